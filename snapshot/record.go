@@ -33,3 +33,7 @@ type Place struct {
 
 // String returns the place as "input:line".
 func (p Place) String() string { return fmt.Sprintf("%s:%d", p.Input, p.Line) }
+
+// MaxRecordBytes is the size of the largest record, which is also the most that a server takes in
+// one request by default.
+const MaxRecordBytes = 100 << 20

@@ -49,6 +49,9 @@ type TermCursor interface {
 	Err() error
 }
 
+// readBatch is about how many postings one Read returns.
+const readBatch = 2048
+
 // Postings is a batch of one term's occurrences.
 type Postings struct {
 	// Docs ascends.

@@ -18,3 +18,6 @@ func Split(src Source, f *Field, size int) [][]byte {
 	}
 	return cuts
 }
+
+// termWeight is how many occurrences take as long to read and write as one more term does.
+const termWeight = 8

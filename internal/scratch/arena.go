@@ -1,6 +1,9 @@
 package scratch
 
-import "unsafe"
+import (
+	"sync"
+	"unsafe"
+)
 
 // Plain is a type without pointers, which may live outside the Go heap.
 type Plain interface {
@@ -9,19 +12,98 @@ type Plain interface {
 
 // Arena hands out arrays that are all released together. It is safe for concurrent use.
 // A nil *Arena allocates on the Go heap.
-type Arena struct{}
+type Arena struct {
+	pool *Pool
+
+	mu    sync.Mutex
+	owned []extent
+	rest  extent // of the chunk that small arrays share
+}
+
+const (
+	chunkSize = 64 << 10
+	alignment = 64
+)
 
 // Arena returns an empty arena. A nil *Pool returns a nil *Arena.
-func (p *Pool) Arena() *Arena { return nil }
+func (p *Pool) Arena() *Arena {
+	if p == nil {
+		return nil
+	}
+	return &Arena{pool: p}
+}
 
 // Release frees the arena's arrays, which must not be touched again. The arena can be reused.
-func (a *Arena) Release() {}
+func (a *Arena) Release() {
+	if a == nil {
+		return
+	}
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.pool.release(a.owned)
+	a.owned, a.rest = nil, extent{}
+}
 
-// Make returns n zeroes.
-func Make[T Plain](a *Arena, n int) []T { _ = unsafe.Sizeof(n); return make([]T, n) }
+// Make returns n zeroes, or nil if n is 0.
+func Make[T Plain](a *Arena, n int) []T {
+	if n == 0 {
+		return nil
+	}
+	if s := place[T](a, n, nil); s != nil {
+		return s
+	}
+	return make([]T, n)
+}
 
-// Keep returns a read-only copy of s.
-func Keep[T Plain](a *Arena, s []T) []T { return append([]T(nil), s...) }
+// Keep returns a read-only copy of s, or nil if s is empty.
+func Keep[T Plain](a *Arena, s []T) []T {
+	if len(s) == 0 {
+		return nil
+	}
+	content := unsafe.Slice((*byte)(unsafe.Pointer(&s[0])), len(s)*int(unsafe.Sizeof(s[0])))
+	if kept := place[T](a, len(s), content); kept != nil {
+		return kept
+	}
+	return append([]T(nil), s...)
+}
 
-// Pool is a memory budget.
-type Pool struct{}
+// place returns n elements that hold content, or zeroes if that is nil.
+// It returns nil if they have to come from the heap.
+func place[T Plain](a *Arena, n int, content []byte) []T {
+	if a == nil {
+		return nil
+	}
+	size := n * int(unsafe.Sizeof(T(0)))
+	e, err := a.allocate((size+alignment-1)&^(alignment-1), content != nil)
+	if err == nil {
+		err = e.fill(content)
+	}
+	if err != nil {
+		a.pool.fail(err)
+		return nil
+	}
+	return unsafe.Slice((*T)(unsafe.Pointer(&e.region.bytes[e.start])), n)
+}
+
+func (a *Arena) allocate(size int, readOnly bool) (extent, error) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if size <= a.rest.size() {
+		return a.rest.cut(size), nil
+	}
+	small := size < chunkSize/4
+	want := size
+	if small {
+		want = chunkSize
+	}
+	e, err := a.pool.allocate(want, readOnly)
+	if err != nil {
+		return extent{}, err
+	}
+	a.owned = append(a.owned, e)
+	if small {
+		a.rest = e
+		return a.rest.cut(size), nil
+	}
+	return e, nil
+}

@@ -1,0 +1,104 @@
+package segment
+
+func (m *merge) Terms(f *Field, from, to []byte) TermCursor {
+	c := &mergeCursor{merge: m, detail: f.Postings, cursors: make([]TermCursor, len(m.parts))}
+	c.order = newTournament(len(m.parts), func(i int) ([]byte, bool) {
+		c.cursors[i] = m.parts[i].Terms(f, from, to)
+		return c.nextOf(i)
+	})
+	return c
+}
+
+type mergeCursor struct {
+	*merge
+	detail  Detail
+	cursors []TermCursor
+	order   tournament
+	term    []byte
+	unread  bool // the tournament's winner is at term
+	err     error
+}
+
+// nextOf moves the cursor of part i.
+func (c *mergeCursor) nextOf(i int) ([]byte, bool) {
+	if c.cursors[i].Next() {
+		return c.cursors[i].Term(), true
+	}
+	if c.err == nil {
+		c.err = c.cursors[i].Err()
+	}
+	return nil, false
+}
+
+// leavePart moves the winning part past the current term.
+func (c *mergeCursor) leavePart() {
+	next, ok := c.nextOf(c.order.list())
+	c.unread = c.order.advance(c.term, next, ok)
+}
+
+func (c *mergeCursor) Next() bool {
+	for c.unread {
+		c.leavePart()
+	}
+	if c.order.done() || c.err != nil {
+		return false
+	}
+	c.term, c.unread = append(c.term[:0], c.order.term()...), true
+	return true
+}
+
+func (c *mergeCursor) Term() []byte { return c.term }
+func (c *mergeCursor) Err() error   { return c.err }
+
+func (c *mergeCursor) Read(p *Postings) bool {
+	for enough := len(p.Docs) + readBatch/2; c.unread && len(p.Docs) < enough; {
+		i := c.order.list()
+		docs, positions := len(p.Docs), len(p.Positions)
+		more := c.cursors[i].Read(p)
+		if part := &c.parts[i]; part.whole {
+			for j := range p.Docs[docs:] {
+				p.Docs[docs+j] += uint32(part.newFirst)
+			}
+		} else {
+			c.renumber(p, uint32(part.first), docs, positions)
+		}
+		if !more {
+			c.leavePart()
+		}
+	}
+	return c.unread
+}
+
+// renumber maps the end of p, which a part that starts at first has appended, and closes the gaps
+// that dropped documents leave.
+func (c *mergeCursor) renumber(p *Postings, first uint32, start, startPosition int) {
+	docs, kept := p.Docs[start:], 0
+	if c.detail == Docs {
+		for _, doc := range docs {
+			var keep bool
+			if docs[kept], keep = c.newDoc(first + doc); keep {
+				kept++
+			}
+		}
+		p.Docs = p.Docs[:start+kept]
+		return
+	}
+	freqs, positions := p.Freqs[len(p.Freqs)-len(docs):], p.Positions[startPosition:]
+	moved, from, to := 0, 0, 0 // positions[from:to] are kept, and belong at moved
+	for i, doc := range docs {
+		var keep bool
+		freq := freqs[i]
+		if docs[kept], keep = c.newDoc(first + doc); keep {
+			freqs[kept] = freq
+			kept++
+		} else if c.detail == Positions {
+			moved += copy(positions[moved:], positions[from:to])
+			from = to + int(freq)
+		}
+		to += int(freq)
+	}
+	p.Docs, p.Freqs = p.Docs[:start+kept], p.Freqs[:len(p.Freqs)-len(docs)+kept]
+	if from > 0 {
+		p.Positions = p.Positions[:startPosition+moved+copy(positions[moved:], positions[from:])]
+	}
+}

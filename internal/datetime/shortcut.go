@@ -1,0 +1,127 @@
+package datetime
+
+import "math"
+
+// shortcut is straight-line code for a layout's usual inputs. The epoch layouts have nothing else.
+type shortcut uint8
+
+const (
+	noShortcut shortcut = iota
+	isoShortcut
+	strictISOShortcut // also knows that a year has four digits or a sign
+	millisShortcut
+	secondsShortcut
+)
+
+func (s shortcut) read(text []byte) (instant, outcome) {
+	switch {
+	case s == millisShortcut:
+		return readEpochMillis(text)
+	case s == secondsShortcut:
+		return readEpochSeconds(text)
+	case len(text) >= 10 && text[4] == '-' && text[7] == '-':
+		return readISO(text)
+	case s == strictISOShortcut && text[0] != '-' && text[0] != '+' &&
+		(!isDigit(text[0]) || len(text) < 4 || len(text) > 4 && text[4] != '-' && text[4] != 'T'):
+		return instant{}, mismatched
+	}
+	return instant{}, undecided
+}
+
+// readISO takes "2006-01-02", then perhaps "T15:04:05", a fraction, and "Z" or "+07:00".
+func readISO(text []byte) (instant, outcome) {
+	century, y := twoDigits(text[0:]), twoDigits(text[2:])
+	days, ok := calendarDate(century*100+y, twoDigits(text[5:]), twoDigits(text[8:]))
+	if !ok || century > 99 || y > 99 {
+		return instant{}, undecided
+	}
+	t := instant{seconds: days * secondsPerDay}
+	if len(text) == 10 {
+		return t, matched
+	}
+	if len(text) < 19 || text[10] != 'T' || text[13] != ':' || text[16] != ':' {
+		return instant{}, undecided
+	}
+	h, m, s := twoDigits(text[11:]), twoDigits(text[14:]), twoDigits(text[17:])
+	if h > 23 || m > 59 || s > 59 {
+		return instant{}, undecided
+	}
+	t.seconds += int64(h*3600 + m*60 + s)
+
+	rest := text[19:]
+	if len(rest) > 1 && rest[0] == '.' && isDigit(rest[1]) {
+		var count int
+		t.nanos, count = readFraction(rest[1:], 9)
+		rest = rest[1+count:]
+	}
+	if len(rest) == 0 || len(rest) == 1 && rest[0] == 'Z' {
+		return t, matched
+	}
+	if len(rest) != 6 || rest[3] != ':' || rest[0] != '+' && rest[0] != '-' {
+		return instant{}, undecided
+	}
+	h, m = twoDigits(rest[1:]), twoDigits(rest[4:])
+	if h > 17 || m > 59 {
+		return instant{}, undecided
+	}
+	east := int64(h*3600 + m*60)
+	if rest[0] == '-' {
+		east = -east
+	}
+	t.seconds -= east
+	return t, matched
+}
+
+// twoDigits returns 100 if the first two bytes are not digits.
+func twoDigits(text []byte) int {
+	ones, tens := text[1]-'0', text[0]-'0'
+	if tens > 9 || ones > 9 {
+		return 100
+	}
+	return int(tens)*10 + int(ones)
+}
+
+// readDecimal reads a number with up to places decimals, which it gives as billionths. There may
+// be none after the point.
+func readDecimal(text []byte, places int) (minus bool, whole, billionths int64, ok bool) {
+	if minus = len(text) > 0 && text[0] == '-'; minus {
+		text = text[1:]
+	}
+	value, count := readDigits(text, anyWidth)
+	ok = count > 0 && value <= math.MaxInt64
+	if text = text[count:]; len(text) > 0 && text[0] == '.' {
+		billionths, count = readFraction(text[1:], places)
+		text = text[1+count:]
+	}
+	return minus, int64(value), billionths, ok && len(text) == 0
+}
+
+func readEpochMillis(text []byte) (instant, outcome) {
+	if last := len(text) - 1; text[last] == '.' { // the server allows one even after a fraction
+		text = text[:last]
+	}
+	minus, millis, part, ok := readDecimal(text, 6)
+	if !ok {
+		return instant{}, mismatched
+	}
+	t := instant{millis / 1000, millis%1000*1e6 + part/1000}
+	if minus {
+		t.seconds = -t.seconds
+		if t.nanos > 0 {
+			t = instant{t.seconds - 1, 1e9 - t.nanos}
+		}
+	}
+	return t, matched
+}
+
+// readEpochSeconds follows the server in counting the fraction forwards even after a minus sign.
+func readEpochSeconds(text []byte) (instant, outcome) {
+	minus, seconds, nanos, ok := readDecimal(text, 9)
+	if !ok || minus && seconds == 0 {
+		return instant{}, mismatched
+	}
+	if minus {
+		seconds = -seconds
+	}
+	return instant{seconds, nanos}, matched
+}

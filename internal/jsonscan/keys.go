@@ -1,0 +1,76 @@
+package jsonscan
+
+import (
+	"encoding/binary"
+	"hash/maphash"
+	"math/bits"
+	"slices"
+	"unsafe"
+)
+
+// Hash is a quick hash of a key, whose high bits are the best.
+func Hash(key string) uint32 {
+	const odd = 0x9E3779B97F4A7C15
+	b := unsafe.Slice(unsafe.StringData(key), len(key))
+	n := len(b)
+	h := uint64(n)
+	switch {
+	case n >= 8:
+		for i := 0; i < n-8; i += 8 {
+			h = bits.RotateLeft64((h^load(b, i))*odd, 29)
+		}
+		h ^= load(b, n-8)
+	case n >= 4:
+		h += uint64(binary.LittleEndian.Uint32(b))<<4 + uint64(binary.LittleEndian.Uint32(b[n-4:]))<<32
+	case n > 0:
+		h |= uint64(b[0])<<8 | uint64(b[n/2])<<16 | uint64(b[n-1])<<24
+	}
+	return uint32(h * odd >> 32)
+}
+
+// keyFilter is a Bloom filter of key hashes, with two bits for each.
+type keyFilter uint64
+
+func keyBits(hash uint32) keyFilter { return 1<<(hash>>26) | 1<<(hash>>20&63) }
+
+func (f *keyFilter) add(hash uint32)         { *f |= keyBits(hash) }
+func (f keyFilter) mayHold(hash uint32) bool { return keyBits(hash)&^f == 0 }
+
+// fewKeys is the size up to which an object's repeated keys are found by searching it.
+const fewKeys = 48
+
+// search looks for a key among the members from first up to end.
+func (t *Tape) search(first, end int, hash uint32, key string) (index int, found bool) {
+	for i := first; i < end; i = t.Next(i) {
+		if v := &t.values[i]; v.keyHash == hash && !v.removed && string(t.Key(i)) == key {
+			return i, true
+		}
+	}
+	return 0, false
+}
+
+// seed keeps the time for a large object linear, whatever its keys are.
+var seed = maphash.MakeSeed()
+
+// distinctKeys checks the keys of a large object, whose members end the tape.
+func (t *Tape) distinctKeys(first, count int) bool {
+	size := 2 << bits.Len(uint(count))
+	t.slots = slices.Grow(t.slots[:0], size)[:size]
+	clear(t.slots)
+	for i := first; i < len(t.values); i = t.Next(i) {
+		key := t.Key(i)
+		slot := int(maphash.Bytes(seed, key) & uint64(size-1))
+		for ; t.slots[slot] != 0; slot = (slot + 1) & (size - 1) {
+			if other := int(t.slots[slot]); t.KeyHash(other) == t.KeyHash(i) && string(t.Key(other)) == string(key) {
+				t.repeated(i)
+				return false
+			}
+		}
+		t.slots[slot] = uint32(i)
+	}
+	return true
+}
+
+func (t *Tape) repeated(member int) int {
+	return t.fail(int(t.values[member].keyStart)-1, "duplicate key %.100q", t.Key(member))
+}

@@ -1,0 +1,118 @@
+// Package jsonscan answers: where are the keys and values of a JSON text?
+//
+// One pass checks the text and lists its values on a flat [Tape], in the order in which they start.
+// Nothing is decoded or copied until it is asked for. The grammar is that of RFC 8259, and in
+// addition the text must be valid UTF-8 and no object may repeat a key.
+package jsonscan
+
+import "fmt"
+
+// The limits on a text. The first three are also those of the servers.
+const (
+	MaxDepth        = 1000  // objects and arrays within each other
+	MaxKeyBytes     = 50000 // after unescaping
+	MaxNumberDigits = 1000
+	MaxBytes        = 1 << 30
+)
+
+// Kind is the type of a value.
+type Kind uint8
+
+// The kinds of value.
+const (
+	Null Kind = iota
+	False
+	True
+	Integer  // a number with neither a point nor an exponent
+	Fraction // any other number
+	String
+	Array
+	Object
+)
+
+// IsNumber reports whether k is [Integer] or [Fraction].
+func (k Kind) IsNumber() bool { return k == Integer || k == Fraction }
+
+// IsContainer reports whether k is [Array] or [Object].
+func (k Kind) IsContainer() bool { return k >= Array }
+
+// String names the kind, with its article.
+func (k Kind) String() string {
+	return [...]string{"null", "a boolean", "a boolean", "an integer", "a fraction", "a string", "an array", "an object"}[k]
+}
+
+// Root is the index of the outermost value.
+const Root = 0
+
+// Tape lists the values of one text, and is reused from text to text. A value is known by its
+// index. The members or elements of value i are walked like this:
+//
+//	for c := i + 1; c < t.Next(i); c = t.Next(c) { ... }
+//
+// Every byte slice that a Tape returns is read-only, and valid until the next [Tape.Scan].
+type Tape struct {
+	src      []byte
+	values   []value
+	rootKeys keyFilter
+	removals int    // members that are marked, but still in src
+	spare    []byte // only appended to between scans, so that slices of it stay valid
+	slots    []uint32
+	err      error
+}
+
+// value locates a value and its key in the text. The spans of strings leave out the quotes.
+type value struct {
+	kind                         Kind
+	escaped, keyEscaped, removed bool
+	keyHash                      uint32
+	size                         uint32 // of its subtree, in values
+	keyStart, keyEnd             uint32
+	start, end                   uint32
+}
+
+// Error says why a text was refused.
+type Error struct {
+	Offset int // in bytes, from 0
+	Cause  string
+}
+
+func (e *Error) Error() string {
+	return fmt.Sprintf("invalid JSON at byte %d: %s", e.Offset+1, e.Cause)
+}
+
+// Kind returns the type of value i.
+func (t *Tape) Kind(i int) Kind { return t.values[i].kind }
+
+// Next returns the index that follows value i and all that it contains.
+func (t *Tape) Next(i int) int { return i + int(t.values[i].size) }
+
+// Text returns the content of a string, unescaped, or any other value as it is written.
+// An escaped surrogate that lacks its partner becomes U+FFFD.
+func (t *Tape) Text(i int) []byte {
+	v := &t.values[i]
+	if v.escaped {
+		return t.unescape(v.start, v.end)
+	}
+	return t.src[v.start:v.end]
+}
+
+// Key returns the unescaped key of member i.
+func (t *Tape) Key(i int) []byte {
+	v := &t.values[i]
+	if v.keyEscaped {
+		return t.unescape(v.keyStart, v.keyEnd)
+	}
+	return t.src[v.keyStart:v.keyEnd]
+}
+
+// KeyHash returns the [Hash] of the key of member i.
+func (t *Tape) KeyHash(i int) uint32 { return t.values[i].keyHash }
+
+// Member returns the index of an object's member.
+func (t *Tape) Member(object int, key string) (index int, found bool) {
+	hash := Hash(key)
+	if object == Root && !t.rootKeys.mayHold(hash) {
+		return 0, false
+	}
+	return t.search(object+1, t.Next(object), hash, key)
+}

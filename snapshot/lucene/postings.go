@@ -1,0 +1,155 @@
+package lucene
+
+import (
+	"cmp"
+	"context"
+	"encoding/binary"
+	"fmt"
+	"slices"
+
+	"github.com/shardsmith/shardsmith/internal/parallel"
+	"github.com/shardsmith/shardsmith/segment"
+)
+
+// postingsSuffix names the postings format in the names and headers of its files.
+const postingsSuffix = "Lucene912_0"
+
+// The number of occurrences in a range of terms. They are chosen so that a range's output fits the
+// pieces that a worker may have waiting, even if, without frequencies, each occurrence is a term.
+const (
+	postingsRangeDocs   = 16 << 10
+	postingsRangeTokens = 128 << 10
+)
+
+// postingsRange is the part of a field that one worker encodes.
+type postingsRange struct {
+	field    *postingsField
+	from, to []byte // to is nil in the field's last range
+}
+
+// writePostings writes the terms of all fields and their postings, and returns the IDs of the fields
+// that have terms. If none has, it writes no file.
+func (w *writer) writePostings(ctx context.Context) (withTerms map[int]bool, err error) {
+	ranges := w.postingsRanges()
+	encoders := make([]*postingsEncoder, max(w.Workers, 1))
+	files := postingsFiles{w: w, withTerms: map[int]bool{}}
+	err = parallel.Ordered(ctx, len(encoders), len(ranges),
+		func(worker, task int, emit func(*postingsPiece) error) error {
+			if encoders[worker] == nil {
+				encoders[worker] = new(postingsEncoder)
+			}
+			r := ranges[task]
+			err := r.field.load()
+			if err == nil {
+				err = encoders[worker].encode(r, w.src.Terms(r.field.Field, r.from, r.to), emit)
+			}
+			if err != nil {
+				return fmt.Errorf("postings of field %q: %w", r.field.Name, err)
+			}
+			return nil
+		}, files.add)
+	for _, r := range ranges {
+		r.field.mem.Release()
+	}
+	if err != nil {
+		return nil, err
+	}
+	var limits impactLimits
+	for _, e := range encoders {
+		if e != nil {
+			limits.include(e.limits)
+		}
+	}
+	return files.withTerms, files.close(limits)
+}
+
+func (w *writer) postingsRanges() (ranges []postingsRange) {
+	for _, f := range w.src.Fields() {
+		size := postingsRangeTokens
+		switch f.Postings {
+		case segment.NoPostings:
+			continue
+		case segment.Docs:
+			size = postingsRangeDocs
+		}
+		r := postingsRange{field: w.newPostingsField(f)}
+		for _, r.to = range append(segment.Split(w.src, f, size), nil) {
+			ranges = append(ranges, r)
+			r.from = r.to
+		}
+	}
+	return ranges
+}
+
+// postingsFiles joins pieces into files. The .doc and .pos files hold the postings of one term after
+// another. The .psm file holds, little-endian, the [impactLimits] as four int32 and the lengths of
+// the other two as int64.
+type postingsFiles struct {
+	w         *writer
+	doc, pos  *output // pos is nil if no field records positions
+	terms     *termsWriter
+	withTerms map[int]bool
+}
+
+func (f *postingsFiles) open() {
+	f.doc = f.w.create(postingsSuffix, "doc", "Lucene912PostingsWriterDoc", 0)
+	if slices.ContainsFunc(f.w.src.Fields(), func(f *segment.Field) bool { return f.Postings == segment.Positions }) {
+		f.pos = f.w.create(postingsSuffix, "pos", "Lucene912PostingsWriterPos", 0)
+	}
+	header := appendHeader(nil, "Lucene90PostingsWriterTerms", 0, f.w.id, postingsSuffix)
+	f.terms = f.w.newTermsWriter(postingsSuffix, binary.AppendUvarint(header, postingsBlock))
+}
+
+// add appends the next piece and recycles it.
+func (f *postingsFiles) add(p *postingsPiece) error {
+	defer p.recycle()
+	if p.endsField {
+		defer p.field.mem.Release()
+	}
+	if f.doc == nil {
+		if p.size() == 0 {
+			return nil
+		}
+		f.open()
+	}
+	docBase, posBase := f.doc.offset(), int64(0)
+	f.doc.write(p.doc)
+	if p.field.Postings == segment.Positions {
+		posBase = f.pos.offset()
+		f.pos.write(p.pos)
+		if f.pos.err != nil {
+			return f.pos.err
+		}
+	}
+	text := p.text
+	for i := range p.terms {
+		t := &p.terms[i]
+		t.docStart += docBase
+		t.posStart += posBase
+		f.terms.add(p.field.Field, text[:t.length], &t.termPostings)
+		text = text[t.length:]
+	}
+	if p.endsField && f.terms.endField(p.field.docCount()) {
+		f.withTerms[p.field.ID] = true
+	}
+	return cmp.Or(f.doc.err, f.terms.err())
+}
+
+func (f *postingsFiles) close(limits impactLimits) error {
+	if f.doc == nil {
+		return nil
+	}
+	meta := f.w.create(postingsSuffix, "psm", "Lucene912PostingsWriterMeta", 0)
+	for _, level := range limits {
+		meta.putInt32(level.count)
+		meta.putInt32(level.bytes)
+	}
+	data := []*output{f.doc}
+	if f.pos != nil {
+		data = append(data, f.pos)
+	}
+	for _, o := range data {
+		meta.putInt64(o.offset() + footerSize)
+	}
+	return cmp.Or(closeOutputs(append(data, meta)...), f.terms.close())
+}

@@ -1,0 +1,57 @@
+//go:build !purego
+
+package lucene
+
+import "golang.org/x/sys/cpu"
+
+func blockUnion(values *[postingsBlock]uint32) uint32 {
+	if cpu.X86.HasAVX2 {
+		return blockUnionAVX2(values)
+	}
+	return blockUnionGo(values)
+}
+
+func blockSum(values *[postingsBlock]uint32) uint64 {
+	if cpu.X86.HasAVX2 {
+		return blockSumAVX2(values)
+	}
+	return blockSumGo(values)
+}
+
+func blockGaps(gaps, docs *[postingsBlock]uint32, prev uint32) {
+	if cpu.X86.HasAVX2 {
+		blockGapsAVX2(gaps, docs, prev)
+	} else {
+		blockGapsGo(gaps, docs, prev)
+	}
+}
+
+func blockAbove(values *[postingsBlock]uint32, limit uint32) (low, high uint64) {
+	if cpu.X86.HasAVX2 {
+		return blockAboveAVX2(values, limit)
+	}
+	return blockAboveGo(values, limit)
+}
+
+func blockToLanes(words *[postingsBlock / 2]uint64, values *[postingsBlock]uint32, lane int, mask uint32) {
+	if cpu.X86.HasAVX2 {
+		blockToLanesAVX2(words, values, lane, mask)
+	} else {
+		blockToLanesGo(words, values, lane, mask)
+	}
+}
+
+//go:noescape
+func blockUnionAVX2(values *[postingsBlock]uint32) uint32
+
+//go:noescape
+func blockSumAVX2(values *[postingsBlock]uint32) uint64
+
+//go:noescape
+func blockGapsAVX2(gaps, docs *[postingsBlock]uint32, prev uint32)
+
+//go:noescape
+func blockAboveAVX2(values *[postingsBlock]uint32, limit uint32) (low, high uint64)
+
+//go:noescape
+func blockToLanesAVX2(words *[postingsBlock / 2]uint64, values *[postingsBlock]uint32, lane int, mask uint32)

@@ -1,0 +1,85 @@
+package lucene
+
+import (
+	"math/bits"
+	"sync"
+	"sync/atomic"
+
+	"github.com/shardsmith/shardsmith/internal/scratch"
+	"github.com/shardsmith/shardsmith/segment"
+)
+
+// postingsField is what the workers on one field share.
+type postingsField struct {
+	*segment.Field
+	// load fills in the rest when it is first called.
+	load func() error
+	mem  *scratch.Arena
+
+	// norms has an entry for each document, if the field has norms and a term could need impacts.
+	norms             []uint8
+	lowNorm, highNorm int
+	// A document has terms exactly if its norm is not 0. Only a field without norms must
+	// count its documents by marking them in seen.
+	withNorm int
+	seen     []uint32
+}
+
+func (w *writer) newPostingsField(field *segment.Field) *postingsField {
+	f := &postingsField{Field: field, mem: w.Scratch.Arena(), lowNorm: 1, highNorm: 1}
+	f.load = sync.OnceValue(func() error {
+		if !f.Norms {
+			f.seen = scratch.Make[uint32](f.mem, (w.src.Docs()+31)/32)
+			return nil
+		}
+		mem := w.Scratch.Arena()
+		defer mem.Release()
+		column, err := w.src.Norms(field, mem)
+		if err == nil {
+			f.setNorms(&column, w.src.Docs())
+		}
+		return err
+	})
+	return f
+}
+
+func (f *postingsField) setNorms(column *segment.Column, docs int) {
+	if f.Postings >= segment.Freqs && len(column.Values) >= postingsBlock {
+		f.norms = scratch.Make[uint8](f.mem, docs)
+	}
+	f.lowNorm = 255
+	for i, v := range column.Values {
+		if norm := uint8(v); norm != 0 {
+			f.withNorm++
+			f.lowNorm, f.highNorm = min(f.lowNorm, int(norm)), max(f.highNorm, int(norm))
+			if f.norms != nil {
+				f.norms[column.Doc(i)] = norm
+			}
+		}
+	}
+}
+
+// mark records that docs, which ascend, have a term.
+func (f *postingsField) mark(docs []uint32) {
+	if f.Norms {
+		return
+	}
+	for i := 0; i < len(docs); {
+		word, set := docs[i]/32, uint32(0)
+		for ; i < len(docs) && docs[i]/32 == word; i++ {
+			set |= 1 << (docs[i] % 32)
+		}
+		if atomic.LoadUint32(&f.seen[word])&set != set {
+			atomic.OrUint32(&f.seen[word], set)
+		}
+	}
+}
+
+// docCount returns how many documents have a term, once all terms are encoded.
+func (f *postingsField) docCount() int {
+	n := f.withNorm
+	for _, word := range f.seen {
+		n += bits.OnesCount32(word)
+	}
+	return n
+}

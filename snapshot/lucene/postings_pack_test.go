@@ -1,0 +1,166 @@
+package lucene
+
+import (
+	"encoding/binary"
+	"math/bits"
+	"slices"
+	"testing"
+
+	"pgregory.net/rapid"
+)
+
+// drawPostingsBlock draws values of one width, or equal ones, with a few outliers.
+func drawPostingsBlock(t *rapid.T, label string) *[postingsBlock]uint32 {
+	upTo := func() *rapid.Generator[uint32] {
+		return rapid.Uint32Max(1<<rapid.IntRange(0, 31).Draw(t, label+" width") - 1)
+	}
+	usual := upTo()
+	if rapid.Bool().Draw(t, label+" equal") {
+		usual = rapid.Just(usual.Draw(t, label))
+	}
+	values := rapid.SliceOfN(usual, postingsBlock, postingsBlock).Draw(t, label)
+	for _, v := range rapid.SliceOfN(upTo(), 0, 9).Draw(t, label+" outliers") {
+		values[rapid.IntRange(0, postingsBlock-1).Draw(t, "index")] = v
+	}
+	return (*[postingsBlock]uint32)(values)
+}
+
+func TestBlockLoopsMatchPlainGo(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		values, n := drawPostingsBlock(t, "values"), rapid.Uint32Max(1<<31-1).Draw(t, "n")
+		if blockUnion(values) != blockUnionGo(values) || blockSum(values) != blockSumGo(values) {
+			t.Error("the unions or the sums differ")
+		}
+		var gaps, wantGaps [postingsBlock]uint32
+		blockGaps(&gaps, values, n)
+		if blockGapsGo(&wantGaps, values, n); gaps != wantGaps {
+			t.Errorf("gaps are %v, want %v", gaps, wantGaps)
+		}
+		for _, limit := range []uint32{n, values[n%postingsBlock]} {
+			low, high := blockAbove(values, limit)
+			if wantLow, wantHigh := blockAboveGo(values, limit); low != wantLow || high != wantHigh {
+				t.Errorf("above %d are %x %x, want %x %x", limit, low, high, wantLow, wantHigh)
+			}
+		}
+		for lane := 8; lane <= 32; lane *= 2 {
+			var words, want [postingsBlock / 2]uint64
+			mask := ^n >> (32 - lane)
+			blockToLanes(&words, values, lane, mask)
+			if blockToLanesGo(&want, values, lane, mask); words != want {
+				t.Errorf("lanes of %d are %x, want %x", lane, words, want)
+			}
+		}
+	})
+}
+
+// unpackLanes reads a packed block a bit at a time.
+func unpackLanes(packed []byte, lane, width int) (values [postingsBlock]uint32) {
+	words := 2 * width
+	for l := range 64 / lane {
+		read := 0
+		take := func(word, from, n int) { // counting bits from the lane's top
+			for bit := from; bit < from+n; bit, read = bit+1, read+1 {
+				v := &values[l*2*lane+read/width]
+				*v = *v<<1 | uint32(binary.LittleEndian.Uint64(packed[8*word:])>>(63-l*lane-bit)&1)
+			}
+		}
+		for i := range lane / width * words {
+			take(i%words, i/words*width, width)
+		}
+		for word := range words {
+			take(word, lane-lane%width, lane%width)
+		}
+	}
+	return values
+}
+
+func TestPatchedBlocksReadBack(t *testing.T) {
+	var packer postingsPacker
+	rapid.Check(t, func(t *rapid.T) {
+		values := drawPostingsBlock(t, "values")
+		data := packer.appendPatched(nil, values)
+		width, patches, data := int(data[0]&31), int(data[0]>>5), data[1:]
+		var got [postingsBlock]uint32
+		if width == 0 {
+			shared, n := binary.Uvarint(data)
+			got, data = [postingsBlock]uint32(slices.Repeat([]uint32{uint32(shared)}, postingsBlock)), data[n:]
+		} else {
+			got, data = unpackLanes(data, laneFor(width, 8, 16), width), data[16*width:]
+		}
+		for patch := range slices.Chunk(data, 2) {
+			got[patch[0]] |= uint32(patch[1]) << width
+		}
+		if got != *values || len(data) != 2*patches {
+			t.Fatalf("read %v with %d patches in %d bytes", got, patches, len(data))
+		}
+		slices.Sort(got[:])
+		if least := max(1, bits.Len32(got[127-maxPatches]), bits.Len32(got[127])-maxPatchBits); width > least {
+			t.Errorf("the width is %d, but %d would do", width, least)
+		}
+	})
+}
+
+func TestPackedGapsReadBack(t *testing.T) {
+	var packer postingsPacker
+	for width := 2; width <= 31; width++ {
+		var gaps [postingsBlock]uint32
+		for i := range gaps {
+			gaps[i] = max(1, uint32(i)*2654435761>>(32-width))
+		}
+		data := packer.appendGaps(nil, &gaps)
+		if int(data[0]) != width || len(data) != 1+16*width || unpackLanes(data[1:], laneFor(width, 4, 11), width) != gaps {
+			t.Errorf("gaps of %d bits do not read back", width)
+		}
+	}
+}
+
+func TestPostingsVintsMatchStandardLibrary(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		values := append(drawPostingsBlock(t, "values")[:], 127, 128, 1<<14-1, 1<<14, 1<<32-1)
+		var want []byte
+		for _, v := range values {
+			want = binary.AppendUvarint(want, uint64(v))
+		}
+		if got := appendPostingsVints(nil, values); !slices.Equal(got, want) {
+			t.Errorf("got %x, want %x", got, want)
+		}
+	})
+}
+
+func TestImpactsAreTheUnbeatenPairs(t *testing.T) {
+	type pair struct{ freq, norm int64 }
+	var table impactTable
+	rapid.Check(t, func(t *rapid.T) {
+		norms := rapid.SliceOfN(rapid.Uint8Min(1), postingsBlock, postingsBlock).Draw(t, "norms")
+		var docs [postingsBlock]uint32
+		freqs, pairs := drawPostingsBlock(t, "freqs"), map[pair]bool{}
+		for i := range docs {
+			docs[i], freqs[i] = uint32(i), max(freqs[i], 1)
+			pairs[pair{int64(freqs[i]), int64(norms[i])}] = true
+		}
+		for a := range pairs {
+			for b := range pairs {
+				if a != b && a.freq >= b.freq && a.norm <= b.norm {
+					delete(pairs, b)
+				}
+			}
+		}
+		var parent impactTable
+		table.add(&docs, freqs, norms)
+		data, count := table.take(nil, int(slices.Min(norms)), int(slices.Max(norms)), &parent)
+		if again, _ := parent.take(nil, 1, 255, nil); count != len(pairs) || !slices.Equal(again, data) {
+			t.Fatalf("got %d impacts, want %v; they are %x, and the parent's %x", count, pairs, data, again)
+		}
+		for at := (pair{}); len(data) > 0; {
+			step, n := binary.Uvarint(data)
+			at, data = pair{at.freq + 1 + int64(step>>1), at.norm + 1}, data[n:]
+			if step&1 != 0 {
+				skip, n := binary.Varint(data)
+				at.norm, data = at.norm+skip, data[n:]
+			}
+			if !pairs[pair{at.freq, at.norm & 255}] {
+				t.Errorf("%v is not among %v", at, pairs)
+			}
+		}
+	})
+}

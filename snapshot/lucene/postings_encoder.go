@@ -208,14 +208,6 @@ func (e *postingsEncoder) writeTail() {
 	}
 	e.field.mark(p.Docs)
 	e.term.docs += uint32(len(p.Docs))
-	switch {
-	case e.term.docs == 1:
-		e.term.onlyDoc = p.Docs[0]
-	case e.field.Postings == segment.Docs:
-		piece.doc = appendDocsTail(piece.doc, p.Docs, e.blockEnd.doc)
-	default:
-		piece.doc = appendFreqsTail(piece.doc, p.Docs, p.Freqs, e.blockEnd.doc)
-	}
 	switch e.field.Postings {
 	case segment.Docs:
 		e.term.total = int64(e.term.docs)
@@ -227,5 +219,13 @@ func (e *postingsEncoder) writeTail() {
 		e.term.total += int64(len(p.Positions)) - e.term.total%postingsBlock
 		rest := e.writePositions(p.Positions, len(p.Positions))
 		piece.pos = appendPostingsVints(piece.pos, rest)
+	}
+	switch {
+	case e.term.docs == 1:
+		e.term.onlyDoc = p.Docs[0]
+	case e.field.Postings == segment.Docs:
+		piece.doc = appendDocsTail(piece.doc, p.Docs, e.blockEnd.doc)
+	default:
+		piece.doc = appendFreqsTail(piece.doc, p.Docs, p.Freqs, e.blockEnd.doc)
 	}
 }

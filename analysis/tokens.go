@@ -1,5 +1,7 @@
 package analysis
 
+import "slices"
+
 // Padding is how many bytes may be read past the end of any term in [Tokens.Bytes], up to its
 // capacity, so that a consumer can load terms a machine word at a time. Their content is arbitrary.
 const Padding = 16
@@ -23,7 +25,128 @@ type Tokens struct {
 	Offsets []Span
 	// End is the position after the last token, counting trailing tokens that a filter removed.
 	End uint32
+
+	keywords []bool // which tokens stemmers leave alone; empty if none
+
+	// Working space for filters.
+	spare []byte
+	units []uint16
+	picks []uint32
+	stems *stemCache
 }
 
 // Term returns the term of token i.
 func (t *Tokens) Term(i int) []byte { return t.Bytes[t.Terms[i].Start:t.Terms[i].End] }
+
+// Position returns the position of token i.
+func (t *Tokens) Position(i int) uint32 {
+	if len(t.Positions) == 0 {
+		return uint32(i)
+	}
+	return t.Positions[i]
+}
+
+// Add appends a token at the next position. It is for tokenizers.
+func (t *Tokens) Add(term []byte, offsets Span) {
+	t.Terms = append(t.Terms, t.store(term))
+	if t.WantOffsets {
+		t.Offsets = append(t.Offsets, offsets)
+	}
+	t.End++
+}
+
+// SetTerm replaces the term of token i with a copy of term. It is for filters, which may also edit
+// a term in place, since no two terms share bytes.
+func (t *Tokens) SetTerm(i int, term []byte) {
+	if s := &t.Terms[i]; len(term) <= int(s.End-s.Start) {
+		s.End = s.Start + uint32(copy(t.Bytes[s.Start:], term))
+	} else {
+		*s = t.store(term)
+	}
+}
+
+// Remove drops the tokens whose term drop reports. The others keep their positions.
+func (t *Tokens) Remove(drop func(term []byte) bool) {
+	kept := slices.Grow(t.picks[:0], len(t.Terms))[:len(t.Terms)]
+	n := 0
+	for i, s := range t.Terms {
+		kept[n] = uint32(i)
+		if !drop(t.Bytes[s.Start:s.End]) {
+			n++
+		}
+	}
+	t.picks = kept[:n]
+	t.rearrange()
+}
+
+// rearrange replaces the tokens with those that t.picks lists. The list is ascending, and either
+// leaves tokens out or repeats them, but not both.
+func (t *Tokens) rearrange() {
+	if len(t.picks) == len(t.Terms) {
+		return
+	}
+	if len(t.Positions) == 0 {
+		t.Positions = append(t.Positions, t.picks...)
+	} else {
+		t.Positions = gather(t.Positions, t.picks)
+	}
+	t.Terms = gather(t.Terms, t.picks)
+	t.Offsets = gather(t.Offsets, t.picks)
+	t.keywords = gather(t.keywords, t.picks)
+}
+
+// gather rearranges one column of the tokens in place. An empty column stays empty.
+func gather[T any](column []T, picks []uint32) []T {
+	if len(column) == 0 {
+		return column
+	}
+	if len(picks) < len(column) {
+		for to, from := range picks {
+			column[to] = column[from]
+		}
+		return column[:len(picks)]
+	}
+	column = slices.Grow(column, len(picks)-len(column))[:len(picks)]
+	for to, from := range slices.Backward(picks) {
+		column[to] = column[from]
+	}
+	return column
+}
+
+// IsKeyword reports whether a filter has protected token i from stemming.
+func (t *Tokens) IsKeyword(i int) bool { return len(t.keywords) > 0 && t.keywords[i] }
+
+func (t *Tokens) markKeyword(i int) {
+	if len(t.keywords) == 0 {
+		t.keywords = slices.Grow(t.keywords, len(t.Terms))[:len(t.Terms)]
+		clear(t.keywords)
+	}
+	t.keywords[i] = true
+}
+
+func (t *Tokens) reset() {
+	t.Bytes, t.Terms, t.Positions, t.Offsets = t.Bytes[:0], t.Terms[:0], t.Positions[:0], t.Offsets[:0]
+	t.keywords, t.End = t.keywords[:0], 0
+}
+
+// store appends term to Bytes, with room for the padding.
+func (t *Tokens) store(term []byte) Span {
+	start := len(t.Bytes)
+	t.Bytes = append(slices.Grow(t.Bytes, len(term)+Padding), term...)
+	return Span{uint32(start), uint32(len(t.Bytes))}
+}
+
+// mirror fills Bytes with text and a block of zeros, so that a token's offsets also locate its term.
+func (t *Tokens) mirror(text []byte) {
+	t.Bytes = slices.Grow(t.Bytes, len(text)+blockSize)[:len(text)+blockSize]
+	*(*[blockSize]byte)(t.Bytes[len(text):]) = [blockSize]byte{}
+	copy(t.Bytes, text)
+}
+
+// finishMirror completes tokens whose Terms were cut from a mirror and still have their lengths.
+func (t *Tokens) finishMirror() {
+	t.End = uint32(len(t.Terms))
+	if t.WantOffsets {
+		t.Offsets = append(t.Offsets, t.Terms...)
+	}
+}

@@ -1,0 +1,122 @@
+package analysis
+
+import (
+	"math"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// Plugin adds types of components to a [Registry]. Each map goes from a type's name to its factory.
+// Settings can define a component of the type, or name the type to use it without parameters.
+//
+// The server that restores an index must know the same types, and give the same tokens.
+type Plugin struct {
+	Analyzers  map[string]func(*Params) *Analyzer
+	Tokenizers map[string]func(*Params) Tokenizer
+	Filters    map[string]func(*Params) Filter
+}
+
+var builtin = Plugin{
+	Analyzers: map[string]func(*Params) *Analyzer{
+		"standard": func(p *Params) *Analyzer {
+			return NewAnalyzer(standardTokenizer{maxLength: tokenLength(p)}, lowercase, stopWords(p, nil, "stopwords_case"))
+		},
+		"simple":     func(*Params) *Analyzer { return NewAnalyzer(lowercaseTokenizer) },
+		"whitespace": func(*Params) *Analyzer { return NewAnalyzer(whitespaceTokenizer(defaultTokenLength)) },
+		"keyword":    func(*Params) *Analyzer { return NewAnalyzer(keywordTokenizer{}) },
+		"stop": func(p *Params) *Analyzer {
+			return NewAnalyzer(lowercaseTokenizer, stopWords(p, englishStopWords, "stopwords_case"))
+		},
+		"english": func(p *Params) *Analyzer {
+			// The server removes possessives before it lower-cases, with the same result.
+			return NewAnalyzer(standardTokenizer{maxLength: defaultTokenLength}, lowercase, possessiveFilter{},
+				stopWords(p, englishStopWords, "stopwords_case"),
+				keywordMarker{newWordSet(wordList(p, "stem_exclusion", nil), false)}, porterFilter{})
+		},
+	},
+	Tokenizers: map[string]func(*Params) Tokenizer{
+		"standard":   func(p *Params) Tokenizer { return standardTokenizer{maxLength: tokenLength(p)} },
+		"letter":     func(*Params) Tokenizer { return letterTokenizer },
+		"lowercase":  func(*Params) Tokenizer { return lowercaseTokenizer },
+		"whitespace": func(p *Params) Tokenizer { return whitespaceTokenizer(tokenLength(p)) },
+		"keyword": func(p *Params) Tokenizer {
+			p.Int("buffer_size", 256, 1, maxTokenLength) // It has no effect on the token.
+			return keywordTokenizer{}
+		},
+	},
+	Filters: map[string]func(*Params) Filter{
+		"lowercase":      func(*Params) Filter { return lowercase },
+		"uppercase":      func(*Params) Filter { return uppercase },
+		"trim":           func(*Params) Filter { return trimFilter{} },
+		"porter_stem":    func(*Params) Filter { return porterFilter{} },
+		"asciifolding":   func(p *Params) Filter { return foldingFilter{p.Bool("preserve_original", false)} },
+		"stemmer":        newStemmer,
+		"keyword_marker": newKeywordMarker,
+		"stop": func(p *Params) Filter {
+			if !p.Bool("remove_trailing", true) {
+				p.Refuse("remove_trailing: false is not supported")
+			}
+			return stopWords(p, englishStopWords, "ignore_case")
+		},
+	},
+}
+
+func tokenLength(p *Params) int {
+	return p.Int("max_token_length", defaultTokenLength, 1, maxTokenLength)
+}
+
+func positionGap(p *Params) int {
+	return p.Int("position_increment_gap", defaultPositionGap, 0, math.MaxInt32)
+}
+
+// wordList reads a list for which the string _none_ means empty. In an array it is just a word.
+func wordList(p *Params, key string, fallback []string) []string {
+	if p.unread[key] == "_none_" {
+		p.take(key)
+		return nil
+	}
+	return p.List(key, fallback)
+}
+
+var namedList = regexp.MustCompile(`^_[a-z]+_$`)
+
+func stopWords(p *Params, fallback []string, ignoreCaseKey string) Filter {
+	ignoreCase := p.Bool(ignoreCaseKey, false) && p.Has("stopwords") // The server's default list always minds case.
+	var words []string
+	for _, word := range wordList(p, "stopwords", fallback) {
+		switch {
+		case word == "_english_":
+			words = append(words, englishStopWords...)
+		case word != "_none_" && namedList.MatchString(word):
+			p.Refuse("stop word list %q is not supported; list its words instead", word)
+		default:
+			words = append(words, word)
+		}
+	}
+	return stopFilter{newWordSet(words, ignoreCase)}
+}
+
+func newStemmer(p *Params) Filter {
+	switch language := p.String("language", p.String("name", "porter")); strings.ToLower(language) {
+	case "english", "porter":
+	case "possessive_english":
+		return possessiveFilter{}
+	default:
+		p.Refuse("language %q is not supported (only english, porter and possessive_english are)", language)
+	}
+	return porterFilter{}
+}
+
+var hashRule = regexp.MustCompile(`^#[\s\v]*=>`)
+
+func newKeywordMarker(p *Params) Filter {
+	if !p.Has("keywords") {
+		p.Refuse("keywords must be given")
+	}
+	// The server takes an item that starts with # for a comment, unless it looks like a rule for # itself.
+	words := slices.DeleteFunc(p.List("keywords", nil), func(word string) bool {
+		return strings.HasPrefix(word, "#") && !hashRule.MatchString(word)
+	})
+	return keywordMarker{newWordSet(words, p.Bool("ignore_case", false))}
+}

@@ -1,0 +1,133 @@
+package analysis
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+)
+
+// Registry holds the analyzers and normalizers of an index, built-in ones included.
+// It is immutable and safe for concurrent use.
+type Registry struct {
+	analyzers   catalog[*Analyzer]
+	normalizers catalog[*Normalizer]
+}
+
+// NewRegistry reads the nested `analysis` object of index settings, which may be nil. Its error
+// joins one error for each thing that is wrong or not supported, whether or not a field uses it.
+// The registry is usable even then, so that a caller can go on to check the names in a mapping.
+func NewRegistry(settings map[string]any, plugins ...Plugin) (*Registry, error) {
+	r := &Registry{newCatalog[*Analyzer]("analyzer"), newCatalog[*Normalizer]("normalizer")}
+	parts := parts{newCatalog[Tokenizer]("tokenizer"), newCatalog[Filter]("filter"), newCatalog[struct{}]("char_filter")}
+	for _, plugin := range append([]Plugin{builtin}, plugins...) {
+		maps.Copy(r.analyzers.types, plugin.Analyzers)
+		maps.Copy(parts.tokenizers.types, plugin.Tokenizers)
+		maps.Copy(parts.filters.types, plugin.Filters)
+	}
+	r.normalizers.types["lowercase"] = func(*Params) *Normalizer {
+		return &Normalizer{NewAnalyzer(keywordTokenizer{}, lowercase)}
+	}
+	r.analyzers.custom, r.normalizers.custom = parts.analyzer, parts.normalizer
+	r.analyzers.defined["default"] = standard
+
+	top := &Params{subject: "analysis", unread: maps.Clone(settings)}
+	parts.charFilters.define(top)
+	parts.tokenizers.define(top)
+	parts.filters.define(top)
+	r.analyzers.define(top)
+	r.normalizers.define(top)
+	for _, name := range slices.Sorted(maps.Keys(r.analyzers.defined)) {
+		if name == "default_index" {
+			top.Refuse(`the server refuses an analyzer named "default_index"; name it "default"`)
+		} else if strings.HasPrefix(name, "_") {
+			top.Refuse("analyzer name %q must not start with an underscore", name)
+		}
+	}
+	return r, errors.Join(top.finish()...)
+}
+
+// Analyzer returns the analyzer that the settings define under name, or else the built-in one.
+// The name "default" is the standard analyzer unless the settings define it.
+func (r *Registry) Analyzer(name string) (*Analyzer, error) { return r.analyzers.find(name) }
+
+// DefaultSearch returns the analyzer for queries on fields that name none: "default_search" if the
+// settings define it, and else "default".
+func (r *Registry) DefaultSearch() *Analyzer {
+	if a := r.analyzers.defined["default_search"]; a != nil {
+		return a
+	}
+	return r.analyzers.defined["default"]
+}
+
+// Normalizer returns the normalizer that the settings define under name, or else the built-in one.
+func (r *Registry) Normalizer(name string) (*Normalizer, error) { return r.normalizers.find(name) }
+
+// catalog holds the components of one kind.
+type catalog[T any] struct {
+	kind    string // its section of the settings
+	types   map[string]func(*Params) T
+	custom  func(*Params) T // builds one from parts, if the kind has any
+	defined map[string]T    // a definition of unknown type has the zero value
+}
+
+func newCatalog[T any](kind string) catalog[T] {
+	return catalog[T]{kind: kind, types: map[string]func(*Params) T{}, defined: map[string]T{}}
+}
+
+// define builds the components in the catalog's section of the settings.
+func (c *catalog[T]) define(top *Params) {
+	value := top.take(c.kind)
+	section, ok := value.(map[string]any)
+	if !ok && value != nil {
+		top.Refuse("%s must be an object", c.kind)
+	}
+	for _, name := range slices.Sorted(maps.Keys(section)) {
+		values, ok := section[name].(map[string]any)
+		if !ok {
+			top.Refuse("%s %q must be an object", c.kind, name)
+			continue
+		}
+		p := &Params{subject: fmt.Sprintf("%s %q", c.kind, name), unread: maps.Clone(values)}
+		c.defined[name] = c.build(p)
+		top.problems = append(top.problems, p.finish()...)
+	}
+}
+
+func (c *catalog[T]) build(p *Params) (component T) {
+	switch name := p.String("type", ""); {
+	case c.custom != nil && (name == "" || name == "custom"):
+		return c.custom(p)
+	case c.types[name] != nil:
+		return c.types[name](p)
+	case name == "":
+		p.Refuse("type must be given")
+	default:
+		p.Refuse("type %q is not supported%s", name, c.choices())
+	}
+	clear(p.unread) // Its parameters mean nothing to us.
+	if c.custom != nil {
+		return c.custom(&Params{}) // Keeps the registry usable.
+	}
+	return component
+}
+
+func (c *catalog[T]) find(name string) (component T, err error) {
+	if defined, ok := c.defined[name]; ok {
+		return defined, nil
+	}
+	if c.types[name] == nil {
+		return component, fmt.Errorf("%s %q is not defined in the settings and not supported as a built-in%s", c.kind, name, c.choices())
+	}
+	p := &Params{subject: fmt.Sprintf("%s %q", c.kind, name)}
+	component = c.types[name](p)
+	return component, errors.Join(p.finish()...)
+}
+
+func (c *catalog[T]) choices() string {
+	if len(c.types) == 0 {
+		return ""
+	}
+	return " (supported: " + strings.Join(slices.Sorted(maps.Keys(c.types)), ", ") + ")"
+}

@@ -1,0 +1,71 @@
+// Package repository answers: how do a shard's files become a snapshot that a cluster restores?
+//
+// A repository has the layout that OpenSearch and Elasticsearch use, and a manifest of ours for
+// each snapshot, which servers ignore:
+//
+//	index-N                       generation N of the root; the highest one counts
+//	index.latest                  N, as 8 big-endian bytes
+//	shardsmith-SNAPSHOT.manifest  the [Manifest]
+//	snap-SNAPSHOT.dat             the snapshot's name, state and indices
+//	meta-SNAPSHOT.dat             cluster metadata, empty
+//	indices/INDEX/meta-ID.dat     settings, mappings and aliases
+//	indices/INDEX/SHARD/snap-SNAPSHOT.dat  the shard's files in one snapshot
+//	indices/INDEX/SHARD/index-ID           the shard's files in all snapshots
+//	indices/INDEX/SHARD/__ID               one Lucene file
+//
+// SNAPSHOT, INDEX and ID are 22 characters of base64url. Only index.latest is ever overwritten. A
+// build writes blobs under fresh names, waits until they are durable, and then adds the next root
+// generation if nobody else has. So a failure at any moment leaves the earlier snapshots whole.
+package repository
+
+import (
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/base64"
+	"strconv"
+)
+
+const (
+	latestBlob     = "index.latest"
+	rootPrefix     = "index-"
+	manifestPrefix = "shardsmith-"
+	snapshotPrefix = "snap-"
+	metadataPrefix = "meta-"
+	indicesDir     = "indices"
+)
+
+// concurrentCalls is how many small requests to a store are in flight at once.
+const concurrentCalls = 16
+
+func newID() string {
+	var id [16]byte
+	_, _ = rand.Read(id[:]) // never fails
+	return base64.RawURLEncoding.EncodeToString(id[:])
+}
+
+// indexID names an index's folder. A root has one folder for each index name, and builders that
+// know nothing of each other write into it before they commit, so the id follows from the name.
+func indexID(index string) string { return hashID(index) }
+
+func hashID(text string) string {
+	sum := sha256.Sum256([]byte(text))
+	return base64.RawURLEncoding.EncodeToString(sum[:16])
+}
+
+func rootBlob(generation int64) string  { return rootPrefix + strconv.FormatInt(generation, 10) }
+func manifestBlob(uuid string) string   { return manifestPrefix + uuid + ".manifest" }
+func snapshotBlob(uuid string) string   { return snapshotPrefix + uuid + ".dat" }
+func metadataBlob(id string) string     { return metadataPrefix + id + ".dat" }
+func indexDir(index string) string      { return indicesDir + "/" + indexID(index) }
+func indexBlob(index, id string) string { return indexDir(index) + "/" + metadataBlob(id) }
+
+// shardDir is the folder of one shard.
+type shardDir string
+
+func dirOf(index string, shard int) shardDir {
+	return shardDir(indexDir(index) + "/" + strconv.Itoa(shard))
+}
+
+func (d shardDir) blob(name string) string     { return string(d) + "/" + name }
+func (d shardDir) snapshot(uuid string) string { return d.blob(snapshotBlob(uuid)) }
+func (d shardDir) catalog(id string) string    { return d.blob(rootPrefix + id) }

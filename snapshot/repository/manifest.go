@@ -1,0 +1,84 @@
+package repository
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+	"time"
+)
+
+// Manifest says what a build read and what its snapshot holds.
+// Read equals Rejected plus Superseded plus the documents of all indices.
+type Manifest struct {
+	Snapshot   string          `json:"snapshot"`
+	UUID       string          `json:"uuid"`
+	Target     Target          `json:"target"`
+	Time       time.Time       `json:"time"` // of the commit
+	Read       int64           `json:"read"`
+	Rejected   int64           `json:"rejected"`
+	Superseded int64           `json:"superseded"`
+	Indices    []IndexManifest `json:"indices"`
+}
+
+// IndexManifest describes one index of a snapshot.
+type IndexManifest struct {
+	Name          string          `json:"name"`
+	Documents     int64           `json:"documents"`
+	Shards        []ShardManifest `json:"shards"`
+	RoutingShards int             `json:"routing_shards"`
+	Routing       *RoutingSpec    `json:"routing,omitempty"`
+	// Config is the body of a create-index request for the same index.
+	Config json.RawMessage `json:"config,omitempty"`
+}
+
+// ShardManifest describes one shard of an index.
+type ShardManifest struct {
+	Documents int64 `json:"documents"`        // without nested ones
+	Nested    int64 `json:"nested,omitempty"` // the further Lucene documents that nested fields make
+	Bytes     int64 `json:"bytes"`
+}
+
+// RoutingSpec names the strategy that placed an index's documents, for those who search it.
+type RoutingSpec struct {
+	Strategy     string `json:"strategy"`
+	ShardsPerKey int    `json:"shards_per_key,omitempty"`
+}
+
+// Index returns the index of that name or, if name is empty, the only one.
+func (m *Manifest) Index(name string) (*IndexManifest, error) {
+	names := make([]string, len(m.Indices))
+	for i, index := range m.Indices {
+		if index.Name == name || name == "" && len(m.Indices) == 1 {
+			return &m.Indices[i], nil
+		}
+		names[i] = index.Name
+	}
+	if name == "" {
+		return nil, fmt.Errorf("snapshot %q holds several indices; name one of: %s", m.Snapshot, strings.Join(names, ", "))
+	}
+	return nil, fmt.Errorf("snapshot %q has no index %q; it holds: %s", m.Snapshot, name, strings.Join(names, ", "))
+}
+
+// Bytes returns the size of all of the index's files.
+func (m *IndexManifest) Bytes() (total int64) {
+	for _, shard := range m.Shards {
+		total += shard.Bytes
+	}
+	return total
+}
+
+// Aliases returns the aliases that the index's config defines.
+func (m *IndexManifest) Aliases() (map[string]Alias, error) {
+	var config indexConfig
+	if err := json.Unmarshal(m.Config, &config); err != nil {
+		return nil, fmt.Errorf("the config of index %q: %w", m.Name, err)
+	}
+	return ParseAliases(config.Aliases)
+}
+
+// indexConfig is the body of a create-index request.
+type indexConfig struct {
+	Settings map[string]any             `json:"settings"`
+	Mappings json.RawMessage            `json:"mappings"`
+	Aliases  map[string]json.RawMessage `json:"aliases,omitempty"`
+}

@@ -1,0 +1,143 @@
+package repository
+
+import (
+	"bytes"
+	"context"
+	"encoding/binary"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/shardsmith/shardsmith/snapshot/store"
+)
+
+// root is one generation of index-N, in plain JSON. Servers need "snapshots" before "indices" and
+// refuse keys that they do not know. So what marks a root as ours is a final line break, which a
+// server never writes.
+type root struct {
+	MinVersion string               `json:"min_version,omitempty"`
+	Snapshots  []rootSnapshot       `json:"snapshots"` // oldest first
+	Indices    map[string]rootIndex `json:"indices"`
+	// MetadataIDs maps the keys in rootSnapshot.MetadataKeys to the ids of index metadata blobs.
+	MetadataIDs map[string]string `json:"index_metadata_identifiers"`
+
+	generation int64 // -1 before the first snapshot
+	foreign    bool  // written by a server
+}
+
+type rootSnapshot struct {
+	Name         string            `json:"name"`
+	UUID         string            `json:"uuid"`
+	State        int               `json:"state"`
+	MetadataKeys map[string]string `json:"index_metadata_lookup"` // by index id
+	Version      string            `json:"version"`
+	IndexVersion int               `json:"index_version,omitempty"`
+	Start        int64             `json:"start_time_millis,omitempty"`
+	End          int64             `json:"end_time_millis,omitempty"`
+}
+
+const stateSuccess = 1
+
+type rootIndex struct {
+	ID        string   `json:"id"`
+	Snapshots []string `json:"snapshots"`
+	// Catalogs has the id of each shard's catalog, for the most shards that the index ever had.
+	Catalogs []string `json:"shard_generations"`
+}
+
+func (r *root) encode() ([]byte, error) {
+	data, err := json.Marshal(r)
+	return append(data, '\n'), err
+}
+
+func (r *root) decode(data []byte) error {
+	r.foreign = !bytes.HasSuffix(data, []byte("\n"))
+	if err := json.Unmarshal(data, r); err != nil || r.foreign {
+		return err
+	}
+	if len(r.Snapshots) == 0 || r.Indices == nil || r.MetadataIDs == nil {
+		return errors.New("a part is missing")
+	}
+	strict := json.NewDecoder(bytes.NewReader(data))
+	strict.DisallowUnknownFields()
+	return strict.Decode(new(root))
+}
+
+func (r *root) target() Target {
+	if r.MinVersion != "" {
+		return Elasticsearch
+	}
+	return OpenSearch
+}
+
+func (r *root) snapshot(name string) (rootSnapshot, bool) {
+	i := slices.IndexFunc(r.Snapshots, func(s rootSnapshot) bool { return s.Name == name })
+	if i < 0 {
+		return rootSnapshot{}, false
+	}
+	return r.Snapshots[i], true
+}
+
+// readRoot returns the newest root and the listing of the repository's top. Both are empty if the
+// store is, and the listing is nil if its folder does not exist.
+func readRoot(ctx context.Context, st store.Store) (*root, []store.Entry, error) {
+	// index.latest never runs ahead of the roots, provided that it is read first.
+	latest, latestErr := store.ReadAll(ctx, st, latestBlob)
+	top, err := st.List(ctx, "")
+	for _, err := range []error{err, latestErr} {
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return nil, nil, fmt.Errorf("cannot read the repository %s: %w", st, err)
+		}
+	}
+	if err == nil && top == nil {
+		top = []store.Entry{}
+	}
+	r := &root{generation: newestGeneration(top)}
+	if len(latest) == 8 {
+		if stated := int64(binary.BigEndian.Uint64(latest)); stated > r.generation {
+			return nil, nil, fmt.Errorf("the repository %s is damaged: %s, which %s names, is missing",
+				st, rootBlob(stated), latestBlob)
+		}
+	}
+	if r.generation < 0 {
+		r.Indices, r.MetadataIDs = map[string]rootIndex{}, map[string]string{}
+		return r, top, nil
+	}
+	data, err := store.ReadAll(ctx, st, rootBlob(r.generation))
+	if err != nil {
+		return nil, nil, fmt.Errorf("cannot read the repository %s: %w", st, err)
+	}
+	if err := r.decode(data); err != nil {
+		return nil, nil, fmt.Errorf("the repository %s is damaged: %s: %w", st, rootBlob(r.generation), err)
+	}
+	return r, top, nil
+}
+
+func newestGeneration(top []store.Entry) int64 {
+	newest := int64(-1)
+	for _, entry := range top {
+		n, err := strconv.ParseInt(strings.TrimPrefix(entry.Name, rootPrefix), 10, 64)
+		if err == nil && entry.Name == rootBlob(n) {
+			newest = max(newest, n)
+		}
+	}
+	return newest
+}
+
+// writeLatest points index.latest at generation, or at a newer one that another builder has added.
+func writeLatest(ctx context.Context, st store.Store, generation int64) error {
+	for {
+		if err := st.Replace(ctx, latestBlob, binary.BigEndian.AppendUint64(nil, uint64(generation))); err != nil {
+			return err
+		}
+		top, err := st.List(ctx, "")
+		if err != nil || newestGeneration(top) <= generation {
+			return err
+		}
+		generation = newestGeneration(top)
+	}
+}

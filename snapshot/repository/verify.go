@@ -1,0 +1,215 @@
+package repository
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/shardsmith/shardsmith/snapshot/store"
+)
+
+// Verify reads every blob of a snapshot, or of all if snapshot is empty, and checks lengths,
+// checksums and document counts. If any is wrong, it returns the report with a [*DamageError].
+// Unless progress is nil, it hears how many bytes of the shards' files are done, one call at a time.
+func Verify(ctx context.Context, st store.Store, snapshot string, progress func(done, total int64)) (*Report, error) {
+	return (&verifier{readAll: true, progress: progress}).run(ctx, st, snapshot)
+}
+
+// Check is the quick part of [Verify]: of the shards' large files it checks only the length.
+func Check(ctx context.Context, st store.Store, snapshot string) (*Report, error) {
+	return new(verifier).run(ctx, st, snapshot)
+}
+
+type verifier struct {
+	*reader
+	readAll  bool
+	progress func(done, total int64)
+
+	mu          sync.Mutex
+	report      Report
+	toRead      []storedFile // of the right length
+	done, total int64
+}
+
+// place says which blob a check is about. It is a Problem that lacks only its cause.
+type place Problem
+
+type storedFile struct {
+	place
+	dir  shardDir
+	file File
+}
+
+func (v *verifier) run(ctx context.Context, st store.Store, snapshot string) (_ *Report, err error) {
+	if v.reader, err = open(ctx, st); err != nil {
+		return nil, err
+	}
+	snapshots, err := v.named(snapshot)
+	if err != nil {
+		return nil, err
+	}
+	v.report.Problems = []Problem{}
+	var group errgroup.Group
+	group.SetLimit(max(concurrentCalls, runtime.GOMAXPROCS(0)))
+	spawn := func(task func()) { group.Go(func() error { task(); return nil }) }
+	for _, s := range snapshots {
+		v.checkSnapshot(ctx, s, spawn)
+	}
+	_ = group.Wait() // tasks report through note
+	slices.SortFunc(v.toRead, func(a, b storedFile) int { return cmp.Compare(b.file.Length, a.file.Length) })
+	for _, f := range v.toRead {
+		spawn(func() { v.note(f.place, readFile(ctx, st, f.dir, f.file, v.advance)) })
+	}
+	_ = group.Wait()
+	if ctx.Err() != nil {
+		return nil, context.Cause(ctx)
+	}
+	if len(v.report.Problems) == 0 {
+		return &v.report, nil
+	}
+	slices.SortFunc(v.report.Problems, func(a, b Problem) int { return strings.Compare(a.String(), b.String()) })
+	return &v.report, &DamageError{Repository: st.String(), Problems: v.report.Problems}
+}
+
+// note records err, if there is one, and reports whether all is well.
+func (v *verifier) note(at place, err error) bool {
+	if err != nil {
+		v.mu.Lock()
+		defer v.mu.Unlock()
+		at.Cause = err.Error()
+		v.report.Problems = append(v.report.Problems, Problem(at))
+	}
+	return err == nil
+}
+
+func (v *verifier) count(size int64) {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	v.report.Blobs++
+	v.report.Bytes += size
+}
+
+func (v *verifier) advance(piece []byte) error {
+	if v.progress != nil && len(piece) > 0 {
+		v.mu.Lock()
+		defer v.mu.Unlock()
+		v.done += int64(len(piece))
+		v.progress(v.done, v.total)
+	}
+	return nil
+}
+
+// load decodes a metadata blob into body, and reports whether it is whole.
+func (v *verifier) load(ctx context.Context, at place, f format, body any) bool {
+	size, err := f.read(ctx, v.store, at.Blob, body)
+	v.count(size)
+	return v.note(at, err)
+}
+
+// expect notes a contradiction unless ok.
+func (v *verifier) expect(at place, ok bool, format string, args ...any) bool {
+	return ok || v.note(at, fmt.Errorf("inconsistent: "+format, args...))
+}
+
+func (v *verifier) checkSnapshot(ctx context.Context, s rootSnapshot, spawn func(func())) {
+	at := func(blob, role string) place { return place{Snapshot: s.Name, Blob: blob, Role: role} }
+	v.report.Snapshots = append(v.report.Snapshots, s.Name)
+	v.load(ctx, at(metadataBlob(s.UUID), "cluster metadata"), clusterFormat, new(any))
+	var body snapshotBody
+	if where := at(snapshotBlob(s.UUID), "snapshot metadata"); v.load(ctx, where, snapshotFormat, &body) {
+		v.expect(where, body.Snapshot.UUID == s.UUID, "it describes snapshot %q", body.Snapshot.Name)
+	}
+
+	var m Manifest
+	inManifest, inRoot := at(manifestBlob(s.UUID), "manifest"), at(rootBlob(v.generation), "root")
+	if !v.load(ctx, inManifest, manifestFormat, &m) ||
+		!v.expect(inManifest, m.UUID == s.UUID, "it describes snapshot %q", m.Snapshot) {
+		return
+	}
+	if err := m.checkCounts(); err != nil {
+		v.expect(inManifest, false, "%w", err)
+	}
+	want := targetVersions[m.Target]
+	v.expect(inRoot, m.Snapshot == s.Name && s.State == stateSuccess &&
+		(v.foreign || s.Version == want.release && s.IndexVersion == want.indexVersion && v.MinVersion == want.minReader),
+		"it has a wrong name, state or version for the snapshot")
+
+	for _, index := range m.Indices {
+		v.report.Documents += index.Documents
+		entry := v.Indices[index.Name]
+		metadataID := v.MetadataIDs[s.MetadataKeys[entry.ID]]
+		if v.expect(inRoot, entry.ID == indexID(index.Name) && slices.Contains(entry.Snapshots, s.UUID) &&
+			metadataID != "" && len(entry.Catalogs) >= len(index.Shards), "it lacks parts of index %q", index.Name) {
+			var body indexBody
+			where := at(indexBlob(index.Name, metadataID), fmt.Sprintf("metadata of index %q", index.Name))
+			if v.load(ctx, where, indexFormat, &body) {
+				v.expect(where, body[index.Name].Settings["index.uuid"] == metadataID, "it describes another index")
+			}
+		}
+		for shard := range index.Shards {
+			spawn(func() { v.checkShard(ctx, s, index, shard) })
+		}
+	}
+}
+
+func (v *verifier) checkShard(ctx context.Context, s rootSnapshot, index IndexManifest, shard int) {
+	dir, want := dirOf(index.Name, shard), index.Shards[shard]
+	at := func(blob, role string) place {
+		return place{Snapshot: s.Name, Blob: blob, Role: fmt.Sprintf("%s of index %q, shard %d", role, index.Name, shard)}
+	}
+	// A server that has written to the repository has put in catalogs of its own.
+	if ids := v.Indices[index.Name].Catalogs; !v.foreign && shard < len(ids) {
+		v.load(ctx, at(dir.catalog(ids[shard]), "catalog"), catalogFormat, new(struct{}))
+	}
+	var body shardBody
+	inList := at(dir.snapshot(s.UUID), "file list")
+	if !v.load(ctx, inList, snapshotFormat, &body) {
+		return
+	}
+	v.expect(inList, body.Name == s.Name && totalLength(body.Files) == want.Bytes,
+		"it lists %d bytes of snapshot %q, and the manifest %d", totalLength(body.Files), body.Name, want.Bytes)
+	sizes, err := listSizes(ctx, v.store, dir)
+	if err != nil {
+		v.note(at(string(dir), "folder"), unreadable(err))
+		return
+	}
+
+	documents, counted := int64(0), true
+	for _, file := range body.Files {
+		f := storedFile{at(dir.blob(file.Blob), file.Name), dir, file}
+		v.count(file.Length)
+		err := sizes.check(file)
+		if strings.HasSuffix(file.Name, ".si") {
+			var n int64
+			if err == nil {
+				n, err = v.countDocuments(ctx, f)
+			}
+			documents, counted = documents+n, counted && err == nil
+		} else if err == nil && v.readAll {
+			v.mu.Lock()
+			v.toRead, v.total = append(v.toRead, f), v.total+file.Length
+			v.mu.Unlock()
+		}
+		v.note(f.place, err)
+	}
+	v.expect(inList, !counted || documents == want.Documents+want.Nested,
+		"its segments hold %d documents, and the manifest counts %d", documents, want.Documents+want.Nested)
+}
+
+func (v *verifier) countDocuments(ctx context.Context, f storedFile) (int64, error) {
+	var start []byte
+	err := readFile(ctx, v.store, f.dir, f.file, func(p []byte) error {
+		start = append(start, p[:min(len(p), segmentInfoStart-len(start))]...)
+		return nil
+	})
+	if err != nil {
+		return 0, err
+	}
+	return segmentDocuments(start)
+}

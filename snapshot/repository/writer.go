@@ -1,0 +1,154 @@
+package repository
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/shardsmith/shardsmith/snapshot/store"
+)
+
+// Writer adds one snapshot to a repository. Nobody sees it before Commit.
+type Writer struct {
+	store  store.Store
+	name   string
+	uuid   string
+	target Target
+	start  time.Time
+
+	mu         sync.Mutex
+	blobs      map[string]bool // what this build has created, and may still remove
+	committing bool
+	aborted    bool
+}
+
+// Begin starts a snapshot. It checks all that can be known before any data is read: the name is
+// valid and unused, and the repository is writable and either empty or ours, for the same target.
+func Begin(ctx context.Context, st store.Store, name string, target Target) (*Writer, error) {
+	if _, known := targetVersions[target]; !known {
+		return nil, fmt.Errorf("unknown target %q: use %s or %s", target, OpenSearch, Elasticsearch)
+	}
+	if err := ValidateSnapshotName(name); err != nil {
+		return nil, err
+	}
+	w := &Writer{store: st, name: name, uuid: newID(), target: target, start: time.Now(), blobs: map[string]bool{}}
+	if _, err := w.rootToExtend(ctx); err != nil {
+		return nil, err
+	}
+	probe := store.TempPrefix + w.uuid
+	err := st.PutIfAbsent(ctx, probe, nil)
+	if deleteErr := st.Delete(context.WithoutCancel(ctx), probe); err == nil {
+		err = deleteErr
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot write to the repository %s: %w", st, err)
+	}
+	return w, nil
+}
+
+// rootToExtend returns the newest root, if this snapshot may be added to it.
+func (w *Writer) rootToExtend(ctx context.Context) (*root, error) {
+	r, top, err := readRoot(ctx, w.store)
+	if err != nil {
+		return nil, err
+	}
+	if r.generation < 0 {
+		if i := slices.IndexFunc(top, isStranger); i >= 0 {
+			return nil, fmt.Errorf("%s is not a repository, and not empty either (it holds %q): choose an empty or new folder",
+				w.store, top[i].Name)
+		}
+		return r, nil
+	}
+	if r.foreign {
+		return nil, fmt.Errorf("a server has written to the repository %s, and a repository must have one writer: "+
+			"build into another, and let clusters register it read-only", w.store)
+	}
+	if r.target() != w.target {
+		return nil, fmt.Errorf("the repository %s holds snapshots for %s, and cannot hold any for %s: build into another",
+			w.store, r.target(), w.target)
+	}
+	if _, taken := r.snapshot(w.name); taken {
+		return nil, fmt.Errorf("the repository %s already has a snapshot %q: choose another name", w.store, w.name)
+	}
+	return r, nil
+}
+
+// isStranger reports whether neither an unfinished first build nor the system put entry there.
+func isStranger(entry store.Entry) bool {
+	if entry.Dir {
+		return entry.Name != indicesDir && entry.Name != "lost+found"
+	}
+	for _, prefix := range []string{".", store.TempPrefix, manifestPrefix, snapshotPrefix, metadataPrefix} {
+		if strings.HasPrefix(entry.Name, prefix) {
+			return false
+		}
+	}
+	return true
+}
+
+var errAborted = errors.New("the snapshot was aborted")
+
+// create starts a blob that Abort will remove.
+func (w *Writer) create(ctx context.Context, name string) (io.WriteCloser, error) {
+	blob, err := w.store.Create(ctx, name)
+	w.mu.Lock()
+	w.blobs[name] = true // a failed call may have left something too
+	aborted := w.aborted
+	w.mu.Unlock()
+	if err == nil && aborted {
+		_ = blob.Close()
+		w.remove([]string{name})
+		return nil, errAborted
+	}
+	return blob, err
+}
+
+// put writes a metadata blob.
+func (w *Writer) put(ctx context.Context, name string, f format, v any) error {
+	data, err := f.encode(v)
+	if err != nil {
+		return err
+	}
+	blob, err := w.create(ctx, name)
+	if err != nil {
+		return err
+	}
+	_, err = blob.Write(data)
+	return errors.Join(err, blob.Close())
+}
+
+// Abort removes what this build has written, as far as the store allows. It does nothing once the
+// snapshot is published, or may be, so it can be deferred.
+func (w *Writer) Abort() {
+	w.mu.Lock()
+	w.aborted = true
+	names := slices.Collect(maps.Keys(w.blobs))
+	w.mu.Unlock()
+	w.remove(names)
+}
+
+// cleanUpTime bounds the removal of blobs, which outlives the context of the build.
+const cleanUpTime = time.Minute
+
+// remove deletes blobs that no root refers to. One that stays costs only space.
+func (w *Writer) remove(names []string) {
+	ctx, cancel := context.WithTimeout(context.Background(), cleanUpTime)
+	defer cancel()
+	var group errgroup.Group
+	group.SetLimit(concurrentCalls)
+	for _, name := range names {
+		w.mu.Lock()
+		delete(w.blobs, name)
+		w.mu.Unlock()
+		group.Go(func() error { return w.store.Delete(ctx, name) })
+	}
+	_ = group.Wait()
+}

@@ -1,0 +1,54 @@
+package analysis_test
+
+import (
+	"fmt"
+	"log"
+	"slices"
+
+	"github.com/shardsmith/shardsmith/analysis"
+)
+
+func Example() {
+	var tokens analysis.Tokens
+	analysis.Standard().Analyze(&tokens, []byte("Don't pay £1,000.50!"))
+	for i := range tokens.Terms {
+		fmt.Printf("%d %s\n", tokens.Position(i), tokens.Term(i))
+	}
+	// Output:
+	// 0 don't
+	// 1 pay
+	// 2 1,000.50
+}
+
+// reverse is a filter that reverses each term.
+type reverse struct{}
+
+func (reverse) Filter(t *analysis.Tokens) {
+	for i := range t.Terms {
+		runes := []rune(string(t.Term(i)))
+		slices.Reverse(runes)
+		t.SetTerm(i, []byte(string(runes)))
+	}
+}
+
+func ExamplePlugin() {
+	settings := map[string]any{"analyzer": map[string]any{
+		"backwards": map[string]any{"tokenizer": "standard", "filter": []any{"lowercase", "stop", "reverse"}},
+	}}
+	registry, err := analysis.NewRegistry(settings, analysis.Plugin{
+		Filters: map[string]func(*analysis.Params) analysis.Filter{
+			"reverse": func(*analysis.Params) analysis.Filter { return reverse{} },
+		},
+	})
+	if err != nil {
+		log.Fatal(err)
+	}
+	backwards, err := registry.Analyzer("backwards")
+	if err != nil {
+		log.Fatal(err)
+	}
+	var tokens analysis.Tokens
+	backwards.Analyze(&tokens, []byte("The Stressed"))
+	fmt.Printf("%d %s\n", tokens.Position(0), tokens.Term(0))
+	// Output: 1 desserts
+}

@@ -1,6 +1,7 @@
 package lucene
 
 import (
+	"cmp"
 	"encoding/binary"
 	"hash/crc32"
 	"io"
@@ -28,6 +29,20 @@ func appendString(dst []byte, s string) []byte {
 	return append(binary.AppendUvarint(dst, uint64(len(s))), s...)
 }
 
+// appendStrings appends a set of strings.
+func appendStrings(dst []byte, set ...string) []byte { return appendGroups(dst, 1, set) }
+
+// appendMap appends a map of strings, given as keys and values in turn.
+func appendMap(dst []byte, pairs ...string) []byte { return appendGroups(dst, 2, pairs) }
+
+func appendGroups(dst []byte, size int, all []string) []byte {
+	dst = binary.AppendUvarint(dst, uint64(len(all)/size))
+	for _, s := range all {
+		dst = appendString(dst, s)
+	}
+	return dst
+}
+
 // outputBuffer is small enough to stay in the processor's cache between filling and writing.
 const outputBuffer = 128 << 10
 
@@ -43,6 +58,19 @@ type output struct {
 
 // offset returns the position in the file of the next byte.
 func (o *output) offset() int64 { return o.written + int64(len(o.buf)) }
+
+// These append small values to buf. Those of fixed width are little-endian.
+func (o *output) putByte(v byte)   { o.buf = append(o.buf, v) }
+func (o *output) putInt16(v int)   { o.buf = binary.LittleEndian.AppendUint16(o.buf, uint16(v)) }
+func (o *output) putInt32(v int)   { o.buf = binary.LittleEndian.AppendUint32(o.buf, uint32(v)) }
+func (o *output) putInt64(v int64) { o.buf = binary.LittleEndian.AppendUint64(o.buf, uint64(v)) }
+func (o *output) putVint(v int)    { o.buf = binary.AppendUvarint(o.buf, uint64(v)) }
+
+// putExtent appends where a part of data starts, and its length so far.
+func (o *output) putExtent(data *output, start int64) {
+	o.putInt64(start)
+	o.putInt64(data.offset() - start)
+}
 
 // write appends p, without copying it if it is large.
 func (o *output) write(p []byte) {
@@ -83,11 +111,22 @@ func (o *output) close() error {
 	o.buf = binary.BigEndian.AppendUint32(binary.BigEndian.AppendUint32(o.buf, ^headerMagic), 0)
 	o.buf = binary.BigEndian.AppendUint64(o.buf, uint64(crc32.Update(o.crc, crc32.IEEETable, o.buf)))
 	o.flush()
-	if o.file != nil {
-		if err := o.file.Close(); o.err == nil {
-			o.err = err
-		}
-		o.file = nil
-	}
+	o.abandon()
 	return o.err
+}
+
+// abandon closes the file as it is, if it is still open.
+func (o *output) abandon() {
+	if o.file != nil {
+		o.err = cmp.Or(o.err, o.file.Close())
+	}
+	o.file, o.buf = nil, nil
+}
+
+// closeOutputs closes the files, and returns the first error.
+func closeOutputs(files ...*output) (err error) {
+	for _, o := range files {
+		err = cmp.Or(err, o.close())
+	}
+	return err
 }

@@ -3,12 +3,20 @@ package lucene
 
 import (
 	"context"
+	"crypto/rand"
+	"fmt"
 	"io"
+	"math"
 	"sync"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/shardsmith/shardsmith/internal/scratch"
 	"github.com/shardsmith/shardsmith/segment"
 )
+
+// MaxDocs is the most documents, nested ones included, that Lucene allows in a shard.
+const MaxDocs = math.MaxInt32 - 128
 
 // Directory receives the files of one shard. Several are written at once.
 type Directory interface {
@@ -30,8 +38,32 @@ type Options struct {
 }
 
 // Write writes src as a whole shard: one segment, or none if it has no documents, and a commit.
+// The commit comes last. Write closes every file that it creates, but removes none if it fails.
 func Write(ctx context.Context, dir Directory, src segment.Source, opts Options) error {
-	panic("not written yet")
+	if src.Docs() > MaxDocs {
+		return fmt.Errorf("a shard has %d documents, but Lucene allows at most %d: use more shards", src.Docs(), MaxDocs)
+	}
+	opts.Workers = max(opts.Workers, 1)
+	w := &writer{Options: opts, dir: dir, src: src, id: newID(), files: map[string]*output{}}
+	defer func() {
+		for _, o := range w.files {
+			o.abandon()
+		}
+	}()
+	if src.Docs() > 0 {
+		if err := w.writeSegment(ctx); err != nil {
+			return err
+		}
+	}
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	return w.writeCommit()
+}
+
+func newID() (id [16]byte) {
+	_, _ = rand.Read(id[:]) // It never fails.
+	return id
 }
 
 // writer is what the writers of one segment's files share.
@@ -45,6 +77,35 @@ type writer struct {
 	files map[string]*output
 }
 
+func (w *writer) writeSegment(ctx context.Context) error {
+	var withTerms map[int]bool
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() (err error) {
+		withTerms, err = w.writePostings(ctx)
+		return err
+	})
+	group.Go(func() error { return w.writeStored(ctx) })
+	group.Go(func() error { return w.writeColumns(ctx) })
+	group.Go(func() error { return w.writeNorms(ctx) })
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	if err := w.writeFieldInfos(withTerms); err != nil {
+		return err
+	}
+	return w.writeSegmentInfo()
+}
+
+// fieldsWith returns the fields that satisfy has.
+func (w *writer) fieldsWith(has func(*segment.Field) bool) (fields []*segment.Field) {
+	for _, f := range w.src.Fields() {
+		if has(f) {
+			fields = append(fields, f)
+		}
+	}
+	return fields
+}
+
 // create starts the segment's file with the given extension, and writes its header.
 // The suffix is empty but for formats that Lucene chooses by field.
 func (w *writer) create(suffix, extension, format string, version uint32) *output {
@@ -52,8 +113,16 @@ func (w *writer) create(suffix, extension, format string, version uint32) *outpu
 	if suffix != "" {
 		name = "_0_" + suffix + "." + extension
 	}
-	o := &output{buf: appendHeader(nil, format, version, w.id, suffix)}
-	o.file, o.err = w.dir.Create(name)
+	return w.createFile(name, appendHeader(nil, format, version, w.id, suffix))
+}
+
+func (w *writer) createFile(name string, header []byte) *output {
+	o := &output{buf: header}
+	if file, err := w.dir.Create(name); err != nil {
+		o.err = err
+	} else {
+		o.file = file
+	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.files[name] = o

@@ -1,0 +1,60 @@
+package lucene
+
+import (
+	"encoding/binary"
+	"slices"
+
+	"github.com/shardsmith/shardsmith/segment"
+)
+
+func hasNorms(f *segment.Field) bool     { return f.Norms && f.Postings != segment.NoPostings }
+func hasDocValues(f *segment.Field) bool { return f.DocValues && f.Column != segment.NoColumn }
+func hasPoints(f *segment.Field) bool    { return f.Points != segment.NoPoints }
+
+// endOfFields stands in place of a field's number after the last entry of a metadata file.
+const endOfFields = -1
+
+// The codes of the .fnm file.
+var (
+	postingsCodes  = [...]byte{segment.Docs: 1, segment.Freqs: 2, segment.Positions: 3}
+	docValuesCodes = [...]byte{segment.IntColumn: 1, segment.BinaryColumn: 2, segment.TermsColumn: 4, segment.IntsColumn: 5}
+)
+
+// writeFieldInfos writes the .fnm file: the number of fields as a vint, and for each
+//
+//	name, number vint, flags, postings code, doc values code, doc values generation int64,
+//	attributes map, point dimensions vint (unless 0: indexed dimensions vint, bytes in each vint),
+//	vector dimensions vint, vector encoding, vector similarity
+func (w *writer) writeFieldInfos(withTerms map[int]bool) error {
+	const omitNorms = 2
+	fields := slices.SortedFunc(slices.Values(w.src.Fields()), func(a, b *segment.Field) int { return a.ID - b.ID })
+	o := w.create("", "fnm", "Lucene94FieldInfos", 1)
+	o.putVint(len(fields))
+	for _, f := range fields {
+		var flags, docValues byte
+		var attributes []string
+		if f.Postings != segment.NoPostings && !f.Norms {
+			flags = omitNorms
+		}
+		if withTerms[f.ID] {
+			attributes = append(attributes, "PerFieldPostingsFormat.format", "Lucene912", "PerFieldPostingsFormat.suffix", "0")
+		}
+		if hasDocValues(f) {
+			docValues = docValuesCodes[f.Column]
+			attributes = append(attributes, "PerFieldDocValuesFormat.format", "Lucene90", "PerFieldDocValuesFormat.suffix", "0")
+		}
+		o.buf = appendString(o.buf, f.Name)
+		o.putVint(f.ID)
+		o.buf = append(o.buf, flags, postingsCodes[f.Postings], docValues)
+		o.buf = appendMap(binary.LittleEndian.AppendUint64(o.buf, noGeneration), attributes...)
+		shape := pointLayouts[f.Points]
+		o.putVint(shape.dims)
+		if hasPoints(f) {
+			o.putVint(shape.dims)
+			o.putVint(shape.dimBytes)
+		}
+		o.buf = append(o.buf, 0, 1, 0) // No vector, with the default encoding and similarity.
+		o.drain()
+	}
+	return o.close()
+}

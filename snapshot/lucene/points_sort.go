@@ -1,0 +1,138 @@
+package lucene
+
+import (
+	"math"
+	"math/bits"
+	"slices"
+
+	"github.com/shardsmith/shardsmith/internal/scratch"
+)
+
+// keyedDocs is a list of keys, and the document of each.
+type keyedDocs struct {
+	keys []uint64
+	docs []uint32
+}
+
+func makeKeyedDocs(mem *scratch.Arena, n int) keyedDocs {
+	return keyedDocs{scratch.Make[uint64](mem, n), scratch.Make[uint32](mem, n)}
+}
+
+func (k keyedDocs) slice(from, to int) keyedDocs { return keyedDocs{k.keys[from:to], k.docs[from:to]} }
+
+func (k keyedDocs) copyFrom(src keyedDocs) {
+	copy(k.keys, src.keys)
+	copy(k.docs, src.docs)
+}
+
+func (k keyedDocs) inOrder() bool { return slices.IsSorted(k.keys) }
+
+const (
+	// radixBits keeps the places that a pass writes to few enough for the cache, or for a mapped file.
+	radixBits = 10
+	// maxInsertionSort is the longest run that is not worth another radix pass.
+	maxInsertionSort = 32
+)
+
+// sort is a stable radix sort, highest digit first. The digits follow the range of the keys at
+// hand, so that bits which they share cost nothing. It overwrites the start of spare.
+func (k keyedDocs) sort(spare keyedDocs) {
+	if len(k.keys) <= maxInsertionSort {
+		k.insertionSort()
+		return
+	}
+	var low, high uint64 = math.MaxUint64, 0
+	for _, key := range k.keys {
+		low, high = min(low, key), max(high, key)
+	}
+	shift := max(bits.Len64(high-low)-min(radixBits, bits.Len(uint(len(k.keys)))), 0) & 63
+	var next [1 << radixBits]int
+	for _, key := range k.keys {
+		next[(key-low)>>shift%(1<<radixBits)]++
+	}
+	buckets := next[:(high-low)>>shift+1]
+	sum, largest := 0, 0
+	for i, n := range buckets {
+		buckets[i], sum, largest = sum, sum+n, max(largest, n)
+	}
+	docs := k.docs[:len(k.keys)]
+	for i, key := range k.keys {
+		at := &next[(key-low)>>shift%(1<<radixBits)]
+		spare.keys[*at], spare.docs[*at] = key, docs[i]
+		*at++
+	}
+	k.copyFrom(spare)
+	if shift == 0 {
+		return
+	}
+	// Small buckets that lie side by side are sorted together.
+	from, unsorted := 0, 0
+	for i := 0; largest > maxInsertionSort && i < len(buckets); i++ {
+		if to := buckets[i]; to-from > maxInsertionSort {
+			k.slice(unsorted, from).insertionSort()
+			if bucket := k.slice(from, to); !bucket.inOrder() {
+				bucket.sort(spare)
+			}
+			unsorted = to
+		}
+		from = buckets[i]
+	}
+	k.slice(unsorted, len(k.keys)).insertionSort()
+}
+
+func (k keyedDocs) insertionSort() {
+	keys, docs := k.keys, k.docs[:len(k.keys)]
+	for i := 1; i < len(keys); i++ {
+		if key, doc, j := keys[i], docs[i], i; key < keys[i-1] {
+			for ; j > 0 && keys[j-1] > key; j-- {
+				keys[j], docs[j] = keys[j-1], docs[j-1]
+			}
+			keys[j], docs[j] = key, doc
+		}
+	}
+}
+
+// selectRank looks at the 32 bits of each key from shift up, which lie between low and high. It
+// returns the value that would be at index rank if they were sorted, and how many equal ones would
+// come before it. It overwrites spare, which must be longer than keys.
+func selectRank(keys, spare []uint64, shift int, low, high uint32, rank int) (value uint32, ties int) {
+	const digitBits = 8
+	shift &= 63
+	for low < high {
+		digitShift := max(bits.Len32(high-low)-digitBits, 0) & 31
+		digit := func(key uint64) uint8 { return uint8((uint32(key>>shift) - low) >> digitShift) }
+		var counts [1 << digitBits]int
+		for _, key := range keys {
+			counts[digit(key)]++
+		}
+		var wanted uint8
+		for ; rank >= counts[wanted]; wanted++ {
+			rank -= counts[wanted]
+		}
+		n := 0
+		for _, key := range keys {
+			spare[n] = key
+			n += oneIf(digit(key) == wanted)
+		}
+		keys, low = spare[:n], low+uint32(wanted)<<digitShift
+		high = low + min(high-low, 1<<digitShift-1)
+	}
+	return low, rank
+}
+
+// divide moves to the front, in order, the keys whose 32 bits from shift up are below value, and
+// the first ties of those that equal it. It overwrites spare.
+func (k keyedDocs) divide(spare keyedDocs, shift int, value uint32, ties int) {
+	keys, docs := k.keys, k.docs[:len(k.keys)]
+	left := 0
+	for i, key := range keys {
+		v, doc := uint32(key>>(shift&63)), docs[i]
+		keys[left], docs[left] = key, doc
+		spare.keys[i-left], spare.docs[i-left] = key, doc
+		left += oneIf(v < value)
+		if v == value && ties > 0 {
+			left, ties = left+1, ties-1
+		}
+	}
+	k.slice(left, len(keys)).copyFrom(spare)
+}

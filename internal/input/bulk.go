@@ -1,0 +1,116 @@
+package input
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/shardsmith/shardsmith/snapshot"
+)
+
+var (
+	errNoAction   = errors.New(`expected a bulk action such as {"index":{}}; if the input is plain documents, pass --format ndjson`)
+	errNoDocument = errors.New("the bulk action has no document after it")
+)
+
+// bulkSplitter joins the actions of a bulk request with their documents.
+type bulkSplitter struct {
+	objects objectSplitter
+	// strict demands an action before each document. Without it, only a line that names an _id or
+	// _index is an action, so that a file of rejected records may hold both kinds.
+	strict bool
+
+	ahead      []snapshot.Record // read too early, the next one last
+	actionLine []byte
+	names      strings.Builder // holds the strings of many records, to allocate once for all
+}
+
+func (s *bulkSplitter) next(rec *snapshot.Record) error {
+	if err := s.pull(rec); err != nil || rec.Err != nil {
+		return err
+	}
+	var a action
+	if !a.parse(rec.Source) || !s.strict && !a.named {
+		if s.strict {
+			rec.Err = errNoAction
+		}
+		return nil
+	}
+	if a.verb == "delete" {
+		rec.Err = a.fault
+		return nil
+	}
+	actionPlace := rec.Place
+	s.actionLine = append(s.actionLine[:0], rec.Source...)
+	id, index, routing, kind := s.keep(a.id), s.keep(a.index), s.keep(a.routing), s.keep(a.kind)
+
+	switch found, err := s.pullDocument(rec); {
+	case err != nil:
+		return err
+	case !found:
+		*rec = snapshot.Record{Source: s.actionLine, Place: actionPlace, Err: errNoDocument}
+	case a.fault != nil:
+		*rec = snapshot.Record{Source: slices.Concat(s.actionLine, []byte{'\n'}, rec.Source), Place: actionPlace, Err: a.fault}
+	default:
+		rec.ID, rec.Index, rec.Routing, rec.Type, rec.Version = id, index, routing, kind, a.version
+	}
+	return nil
+}
+
+// pullDocument reads the document of an action. A line that looks like another action is the
+// document only if no document follows it.
+func (s *bulkSplitter) pullDocument(rec *snapshot.Record) (found bool, err error) {
+	if err := s.pull(rec); err != nil {
+		return false, ignoreEOF(err)
+	}
+	var a action
+	if !a.parse(rec.Source) || !a.named {
+		return true, nil
+	}
+	rec.Source = bytes.Clone(rec.Source)
+	isDelete := a.verb == "delete"
+	var after snapshot.Record
+	switch err := s.pull(&after); {
+	case err == io.EOF:
+		found = !isDelete
+	case err != nil:
+		return false, err
+	default:
+		found = !isDelete && a.parse(after.Source)
+		s.ahead = append(s.ahead, after)
+	}
+	if !found {
+		s.ahead = append(s.ahead, *rec)
+	}
+	return found, nil
+}
+
+func (s *bulkSplitter) pull(rec *snapshot.Record) error {
+	if last := len(s.ahead) - 1; last >= 0 {
+		*rec, s.ahead = s.ahead[last], s.ahead[:last]
+		return nil
+	}
+	rec.Err = nil
+	return s.objects.next(rec)
+}
+
+func (s *bulkSplitter) keep(text []byte) string {
+	if len(text) == 0 {
+		return ""
+	}
+	if s.names.Cap()-s.names.Len() < len(text) {
+		s.names = strings.Builder{}
+		s.names.Grow(max(len(text), 16<<10))
+	}
+	s.names.Write(text)
+	return s.names.String()[s.names.Len()-len(text):]
+}
+
+func ignoreEOF(err error) error {
+	if err == io.EOF {
+		return nil
+	}
+	return err
+}

@@ -1,0 +1,149 @@
+package input
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"strings"
+
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zstd"
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+const (
+	// maxZstdWindow is what `zstd --long` uses, and the most that zstd itself reads unasked.
+	maxZstdWindow = 128 << 20
+	magicBytes    = 512
+	byteOrderMark = "\xef\xbb\xbf"
+)
+
+// decode turns stored bytes into UTF-8 without a byte-order mark.
+func decode(ctx context.Context, stored io.Reader, enc encoding.Encoding) (io.Reader, error) {
+	text, magic, err := peekMagic(stored)
+	if err != nil {
+		return nil, err
+	}
+	inflated, err := decompress(text, magic)
+	if err != nil {
+		return nil, err
+	}
+	if inflated != nil {
+		if text, magic, err = peekMagic(readAhead(ctx, inflated)); err != nil {
+			return nil, err
+		}
+	}
+	if err := refuseForeign(magic); err != nil {
+		return nil, err
+	}
+	switch {
+	case strings.HasPrefix(magic, byteOrderMark):
+		_, err := text.Discard(len(byteOrderMark))
+		return text, err
+	case enc == nil && !strings.HasPrefix(magic, "\xff\xfe") && !strings.HasPrefix(magic, "\xfe\xff"):
+		return text, nil
+	case enc == nil:
+		enc = encoding.Nop
+	}
+	return readAhead(ctx, transform.NewReader(text, unicode.BOMOverride(enc.NewDecoder()))), nil
+}
+
+// peekMagic returns the first bytes of r, and a reader that still has them.
+func peekMagic(r io.Reader) (*bufio.Reader, string, error) {
+	buffered := bufio.NewReaderSize(r, 32<<10)
+	magic, err := buffered.Peek(magicBytes)
+	if err == io.EOF {
+		// Peek has used up the end, and a terminal would not repeat it.
+		return bufio.NewReader(strings.NewReader(string(magic))), string(magic), nil
+	}
+	return buffered, string(magic), err
+}
+
+// decompress returns nil if magic is not that of a compression that we read.
+func decompress(r io.Reader, magic string) (io.Reader, error) {
+	skippableFrame := len(magic) >= 4 && magic[0]&0xf0 == 0x50 && magic[1:4] == "\x2a\x4d\x18"
+	switch {
+	case strings.HasPrefix(magic, "\x1f\x8b"):
+		inflated, err := gzip.NewReader(r)
+		return decompressor{inflated, "gzip"}, explain("gzip", err)
+	case strings.HasPrefix(magic, "\x28\xb5\x2f\xfd") || skippableFrame:
+		// With a concurrency of one, the decoder has no goroutines and needs no closing.
+		inflated, err := zstd.NewReader(r, zstd.WithDecoderConcurrency(1),
+			zstd.WithDecoderMaxWindow(maxZstdWindow), zstd.WithDecoderLowmem(false))
+		return decompressor{inflated, "zstd"}, err
+	}
+	return nil, nil
+}
+
+// decompressor puts a decompressor's errors in plain words.
+type decompressor struct {
+	io.Reader
+	name string
+}
+
+func (d decompressor) Read(p []byte) (int, error) {
+	n, err := d.Reader.Read(p)
+	return n, explain(d.name, err)
+}
+
+func explain(compression string, err error) error {
+	switch {
+	case err == nil || err == io.EOF:
+		return err
+	case errors.Is(err, io.ErrUnexpectedEOF):
+		return fmt.Errorf("the %s data is truncated: %w", compression, err)
+	case errors.Is(err, zstd.ErrWindowSizeExceeded) || errors.Is(err, zstd.ErrDecoderSizeExceeded):
+		return fmt.Errorf("the zstd data is damaged, or needs a window of more than %d MiB: %w", maxZstdWindow>>20, err)
+	}
+	return fmt.Errorf("reading %s data: %w", compression, err)
+}
+
+const (
+	unpackIt = "unpack it first; gzip and zstd are read as they are"
+	exportIt = "export it as CSV or NDJSON"
+)
+
+// foreignFormats are known by their first bytes, each taken as the rune of the same number.
+var foreignFormats = []struct {
+	magic        *regexp.Regexp
+	name, advice string
+}{
+	{regexp.MustCompile(`(?s)^PK\x03\x04.*(\[Content_Types\]|_rels/|xl/|docProps/)`), "an Excel (xlsx) or other Office file", "save it as CSV"},
+	{regexp.MustCompile(`(?s)^PK\x03\x04.*opendocument`), "an OpenDocument (ods) file", "save it as CSV"},
+	{regexp.MustCompile(`^\xd0\xcf\x11\xe0`), "an Excel (xls) or other Office file", "save it as CSV"},
+	{regexp.MustCompile(`^PK(\x03\x04|\x05\x06)`), "a zip archive", unpackIt},
+	{regexp.MustCompile(`(?s)^.{257}ustar(\x00|  \x00)`), "a tar archive", unpackIt},
+	{regexp.MustCompile(`^7z\xbc\xaf`), "a 7z archive", unpackIt},
+	{regexp.MustCompile(`^Rar!\x1a`), "a RAR archive", unpackIt},
+	{regexp.MustCompile(`^BZh[1-9](1AY&SY|\x17)`), "bzip2 data", unpackIt},
+	{regexp.MustCompile(`^\xfd7zXZ`), "xz data", unpackIt},
+	{regexp.MustCompile(`^\x04\x22\x4d\x18`), "LZ4 data", unpackIt},
+	{regexp.MustCompile(`^\xff\x06\x00\x00sNaPpY`), "Snappy data", unpackIt},
+	{regexp.MustCompile(`^(\x1f\x8b|\x28\xb5\x2f\xfd)`), "data that is compressed twice", "unpack it once"},
+	{regexp.MustCompile(`^PAR1[\x00-\x08\x15]`), "a Parquet file", exportIt},
+	{regexp.MustCompile(`^Obj\x01`), "an Avro file", exportIt},
+	{regexp.MustCompile(`^ARROW1\x00`), "an Arrow file", exportIt},
+	{regexp.MustCompile(`^SQLite format 3\x00`), "an SQLite database", exportIt},
+	{regexp.MustCompile(`^%PDF-`), "a PDF file", exportIt},
+	{regexp.MustCompile(`^(\xef\xbb\xbf)?<\?xml`), "XML", exportIt},
+	{regexp.MustCompile(`^(\xff\xfe\x00\x00|\x00\x00\xfe\xff)`), "UTF-32 text", "save it as UTF-8"},
+}
+
+func refuseForeign(magic string) error {
+	runes := make([]rune, len(magic))
+	for i := range runes {
+		runes[i] = rune(magic[i])
+	}
+	magic = string(runes)
+	for _, f := range foreignFormats {
+		if f.magic.MatchString(magic) {
+			return fmt.Errorf("%s is not supported: %s", f.name, f.advice)
+		}
+	}
+	return nil
+}

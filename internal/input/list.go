@@ -1,0 +1,122 @@
+package input
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+)
+
+var urlPattern = regexp.MustCompile(`^([a-zA-Z][a-zA-Z0-9+.-]+)://`)
+
+// list turns paths into sources, and reports every path that is at fault.
+func list(paths []string, stdin io.Reader) ([]*source, error) {
+	if len(paths) == 0 {
+		return nil, errors.New("no input: name a file, a folder, or - for standard input")
+	}
+	var sources []*source
+	var faults []error
+	for i, path := range paths {
+		var err error
+		switch url := urlPattern.FindStringSubmatch(path); {
+		case url != nil: // The rest of a URL may hold a secret.
+			err = fmt.Errorf("%s:// inputs are not supported: download the file, or pipe it to -", url[1])
+		case path == "-" && stdin == nil:
+			err = errors.New("-: there is no standard input")
+		case path == "-" && slices.Contains(paths[:i], "-"):
+			err = errors.New("-: standard input can be read only once")
+		case path == "-":
+			sources = append(sources, &source{name: "stdin", stdin: stdin, pipe: true})
+		default:
+			before := len(sources)
+			if err = walk(path, nil, &sources); err == nil && len(sources) == before {
+				err = fmt.Errorf("%s: the folder has no files (those named _* and .* do not count)", path)
+			}
+		}
+		faults = append(faults, err)
+	}
+	return sources, errors.Join(faults...)
+}
+
+// walk appends the file at path, or the files below it. It follows symbolic links.
+func walk(path string, parents []fs.FileInfo, sources *[]*source) error {
+	info, err := os.Stat(path)
+	switch {
+	case err != nil:
+		return fmt.Errorf("%s: %w", path, withoutPath(err))
+	case info.Mode().IsRegular():
+		*sources = append(*sources, &source{name: path, size: info.Size()})
+		return nil
+	case !info.IsDir() && len(parents) > 0:
+		return fmt.Errorf("%s: not a regular file; a pipe or device is read only if it is named itself", path)
+	case !info.IsDir():
+		*sources = append(*sources, &source{name: path, pipe: true})
+		return nil
+	case slices.ContainsFunc(parents, func(parent fs.FileInfo) bool { return os.SameFile(parent, info) }):
+		return fmt.Errorf("%s: a link to a folder that holds it", path)
+	}
+	entries, err := os.ReadDir(path)
+	if err != nil {
+		return fmt.Errorf("%s: %w", path, withoutPath(err))
+	}
+	for _, entry := range entries {
+		if name := entry.Name(); name[0] != '_' && name[0] != '.' {
+			if err := walk(filepath.Join(path, name), append(parents, info), sources); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func withoutPath(err error) error {
+	if e, ok := err.(*fs.PathError); ok {
+		return e.Err
+	}
+	return err
+}
+
+// maxNameBytes leaves room, within a server's 255 bytes, for the suffix that a promotion adds.
+const maxNameBytes = 200
+
+// IndexName returns a valid index name made from the name of the first input without its
+// extensions, or "" for standard input and for a name that has nothing to use.
+func IndexName(paths []string) string {
+	if len(paths) == 0 || paths[0] == "-" {
+		return ""
+	}
+	path, err := filepath.Abs(paths[0])
+	if err != nil {
+		return ""
+	}
+	name := filepath.Base(path)
+	info, err := os.Stat(path)
+	if err == nil && !info.IsDir() && !info.Mode().IsRegular() && strings.HasPrefix(path, "/dev/") {
+		return ""
+	}
+	if err != nil || !info.IsDir() {
+		name, _ = splitExtension(name)
+	}
+	words := strings.FieldsFunc(strings.ToLower(name), func(r rune) bool {
+		return !unicode.In(r, unicode.L, unicode.M, unicode.Nd) && r != '_' && r != '.'
+	})
+	name = strings.Trim(strings.Join(words, "-"), "-_.")
+	return strings.ToValidUTF8(name[:min(len(name), maxNameBytes)], "")
+}
+
+// splitExtension returns a file's name without its extension, and that in lower case. The
+// extension of a compression is dropped.
+func splitExtension(name string) (stem, ext string) {
+	ext = filepath.Ext(name)
+	stem, ext = strings.TrimSuffix(name, ext), strings.ToLower(ext)
+	if slices.Contains([]string{".gz", ".gzip", ".zst", ".zstd"}, ext) {
+		return splitExtension(stem)
+	}
+	return stem, ext
+}

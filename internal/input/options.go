@@ -1,0 +1,101 @@
+package input
+
+import (
+	"fmt"
+	"io"
+	"strings"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/htmlindex"
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/shardsmith/shardsmith/index/mapping"
+)
+
+// Options say how to read the inputs. Each may be left out.
+type Options struct {
+	Format    string // ndjson, json, bulk, csv or tsv
+	Encoding  string // a WHATWG label such as windows-1252; a byte-order mark wins over it
+	Delimiter string // between cells: one ASCII character, or tab, comma, semicolon, pipe or space
+	Decimal   string // the decimal mark in cells: point or comma
+	DateOrder string // of dates such as 01/02/03 in cells: dmy, mdy or ymd
+
+	Stdin   io.Reader // the input named "-"
+	TempDir string    // where a table that comes through a pipe waits for its second reading
+
+	Fields      Fields       // the explicit mapping, which types the columns that it names
+	TextColumns []string     // columns whose cells stay strings, untouched
+	Note        func(string) // is told what was skipped or assumed
+}
+
+// Fields is what tables need to know of a mapping.
+type Fields interface {
+	// Kind returns the kind of value that the field at path takes.
+	Kind(path string) mapping.Kind
+	// AcceptsDate reports whether the field at path takes text as a date.
+	AcceptsDate(path string, text []byte) bool
+}
+
+// settings are Options, checked and parsed. Zero values leave the choice to the input.
+type settings struct {
+	Options
+	format    format
+	encoding  encoding.Encoding // nil for UTF-8
+	delimiter byte
+	readings  reading // those that the user chose
+	maxRecord int
+}
+
+var (
+	formatNames = map[string]format{
+		"ndjson": formatLines, "jsonl": formatLines, "json": formatJSON, "bulk": formatBulk,
+		"csv": formatCSV, "tsv": formatTSV,
+	}
+	delimiterNames = map[string]byte{"tab": '\t', `\t`: '\t', "comma": ',', "semicolon": ';', "pipe": '|', "space": ' '}
+	decimalNames   = map[string]reading{"point": decimalPoint, "dot": decimalPoint, ".": decimalPoint, "comma": decimalComma, ",": decimalComma}
+	dateOrderNames = map[string]reading{"dmy": dayFirst, "mdy": monthFirst, "ymd": yearFirst}
+)
+
+func (o Options) parse() (s settings, err error) {
+	if o.Note == nil {
+		o.Note = func(string) {}
+	}
+	if o.Fields == nil {
+		o.Fields = noFields{}
+	}
+	s = settings{Options: o, maxRecord: maxRecordBytes}
+	s.format = choose(&err, "--format", o.Format, formatNames, "ndjson, json, bulk, csv or tsv")
+	s.readings = choose(&err, "--decimal", o.Decimal, decimalNames, "point or comma") |
+		choose(&err, "--date-order", o.DateOrder, dateOrderNames, "dmy, mdy or ymd")
+	if d := o.Delimiter; len(d) == 1 && canDelimit(d[0]) {
+		s.delimiter = d[0]
+	} else {
+		s.delimiter = choose(&err, "--delimiter", d, delimiterNames,
+			"one ASCII character other than a quote, or tab, comma, semicolon, pipe or space")
+	}
+	if o.Encoding != "" {
+		if s.encoding, _ = htmlindex.Get(o.Encoding); s.encoding == nil || s.encoding == encoding.Replacement {
+			return s, fmt.Errorf("--encoding %q is unknown: use a name such as utf-8, utf-16le, windows-1252, latin1 or shift_jis", o.Encoding)
+		}
+		if s.encoding == unicode.UTF8 {
+			s.encoding = nil // its decoder would hide invalid bytes
+		}
+	}
+	return s, err
+}
+
+// choose looks up the value of a flag, and sets *err if there is no such choice.
+func choose[T any](err *error, flag, value string, choices map[string]T, help string) T {
+	choice, ok := choices[strings.ToLower(value)]
+	if !ok && value != "" {
+		*err = fmt.Errorf("%s %q is unknown: use %s", flag, value, help)
+	}
+	return choice
+}
+
+func canDelimit(c byte) bool { return c > 0 && c < 0x80 && c != '"' && c != '\n' && c != '\r' }
+
+type noFields struct{}
+
+func (noFields) Kind(string) mapping.Kind        { return mapping.Unmapped }
+func (noFields) AcceptsDate(string, []byte) bool { return false }

@@ -1,0 +1,159 @@
+// Package input answers: how do users' files become records?
+//
+// It lists files and folders, undoes compression and text encodings, tells NDJSON, JSON arrays,
+// bulk requests and CSV apart, and cuts them into records. JSON is only split: checking it is left
+// to the builder's many workers. Tables are read twice, first to type their columns.
+package input
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+	"slices"
+	"sync/atomic"
+
+	"github.com/shardsmith/shardsmith/snapshot"
+)
+
+// Reader reads the records of several inputs, one input after another.
+type Reader struct {
+	settings
+	sources     []*source
+	total       int64
+	done        atomic.Int64
+	tablesTyped bool
+}
+
+// splitter cuts one input into records.
+type splitter interface {
+	// next sets the zeroed rec to the next record, or returns io.EOF.
+	next(rec *snapshot.Record) error
+}
+
+// Open lists the inputs and checks that every file can be read. A path is a file, a pipe, "-" for
+// Options.Stdin, or a folder, which stands for the files below it in sorted order, without those
+// whose names start with "_" or ".".
+func Open(paths []string, opts Options) (*Reader, error) {
+	settings, err := opts.parse()
+	if err != nil {
+		return nil, err
+	}
+	r := &Reader{settings: settings}
+	if r.sources, err = list(paths, opts.Stdin); err != nil {
+		return nil, err
+	}
+	var faults []error
+	for _, src := range r.sources {
+		if !src.pipe {
+			if _, err := src.open(context.Background(), &r.settings, new(atomic.Int64)); err != nil {
+				faults = append(faults, src.blame(err))
+			}
+			src.release()
+		}
+		r.total += src.size
+	}
+	if slices.ContainsFunc(r.sources, func(src *source) bool { return src.pipe }) {
+		r.total = 0
+	}
+	if len(faults) > 0 {
+		return nil, errors.Join(faults...)
+	}
+	return r, nil
+}
+
+// Records returns the records in input order; it can be ranged over once. A record's Source is
+// valid until the next record. An error ends the sequence, whereas input that spoils only one
+// record comes as a record with Err set.
+func (r *Reader) Records(ctx context.Context) iter.Seq2[snapshot.Record, error] {
+	return func(yield func(snapshot.Record, error) bool) {
+		if err := r.readAll(ctx, yield); err != nil && !errors.Is(err, errStopped) {
+			yield(snapshot.Record{}, err)
+		}
+	}
+}
+
+var errStopped = errors.New("the caller wants no more records")
+
+func (r *Reader) readAll(ctx context.Context, yield func(snapshot.Record, error) bool) error {
+	// Tables come first, so that an ambiguous column stops a build before its long part.
+	if slices.ContainsFunc(r.sources, (*source).isTable) {
+		if err := r.typeTables(ctx); err != nil {
+			return err
+		}
+	}
+	for _, src := range r.sources {
+		if err := r.read(ctx, src, yield); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *Reader) read(ctx context.Context, src *source, yield func(snapshot.Record, error) bool) error {
+	defer src.close()
+	text, err := src.open(ctx, &r.settings, &r.done)
+	if err != nil {
+		return src.blame(err)
+	}
+	if src.isTable() && !r.tablesTyped {
+		if err := r.typeTables(ctx); err != nil {
+			return err
+		}
+		return r.read(ctx, src, yield)
+	}
+	records := r.split(src, text)
+	var rec snapshot.Record
+	for {
+		rec = snapshot.Record{}
+		if err := records.next(&rec); err == io.EOF {
+			return nil
+		} else if err != nil {
+			return src.blame(err)
+		}
+		if !yield(rec, nil) {
+			return errStopped
+		}
+	}
+}
+
+func (r *Reader) split(src *source, text *window) splitter {
+	switch src.format {
+	case formatCSV, formatTSV:
+		return src.table.records(text)
+	case formatArray:
+		return &arraySplitter{text: text}
+	case formatBulk:
+		return &bulkSplitter{objects: objectSplitter{text: text}, strict: true}
+	case formatMixed:
+		return &bulkSplitter{objects: objectSplitter{text: text}}
+	default:
+		return &objectSplitter{text: text}
+	}
+}
+
+// Progress returns how many bytes of the inputs, as they are stored, have been read, and how many
+// there are, or 0 if that is unknown. It may be called from any goroutine.
+func (r *Reader) Progress() (done, total int64) { return r.done.Load(), r.total }
+
+// Close closes the open inputs and removes temporary files. It leaves Options.Stdin open.
+func (r *Reader) Close() error {
+	for _, src := range r.sources {
+		src.close()
+	}
+	return nil
+}
+
+// placeError is a fatal fault at a known line.
+type placeError struct {
+	place snapshot.Place
+	cause error
+}
+
+func (e *placeError) Error() string { return fmt.Sprintf("%v: %v", e.place, e.cause) }
+func (e *placeError) Unwrap() error { return e.cause }
+
+func errorAt(place snapshot.Place, format string, args ...any) error {
+	return &placeError{place, fmt.Errorf(format, args...)}
+}

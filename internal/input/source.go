@@ -1,0 +1,121 @@
+package input
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"sync/atomic"
+)
+
+// source is one input. A file can be opened again and again, a pipe only once unless it is spooled.
+type source struct {
+	name  string
+	size  int64
+	pipe  bool
+	stdin io.Reader
+
+	format format   // known once it has been opened
+	table  *table   // if it is one, once its columns are typed
+	spool  *os.File // the text of a pipe that holds a table
+
+	text *window // while it is open
+	file *os.File
+	stop context.CancelFunc // ends the goroutines that feed text
+}
+
+func (s *source) isTable() bool { return s.format == formatCSV || s.format == formatTSV }
+
+// open returns the source's text, which stays the same until release, and detects its format. It
+// adds the bytes that it reads, as they are stored, to count.
+func (s *source) open(ctx context.Context, opts *settings, count *atomic.Int64) (*window, error) {
+	if s.text != nil {
+		return s.text, nil
+	}
+	ctx, s.stop = context.WithCancel(ctx)
+	text, err := s.stream(ctx, opts, count)
+	if err != nil {
+		return nil, err
+	}
+	s.text = newWindow(ctx, s.name, text, opts.maxRecord)
+	if s.format == formatUnknown {
+		s.format, err = detect(s.text, opts)
+	}
+	return s.text, err
+}
+
+func (s *source) stream(ctx context.Context, opts *settings, count *atomic.Int64) (_ io.Reader, err error) {
+	if s.spool != nil {
+		_, err := s.spool.Seek(0, io.SeekStart)
+		return s.spool, err
+	}
+	stored := s.stdin
+	if stored == nil {
+		if s.file, err = os.Open(s.name); err != nil {
+			return nil, err
+		}
+		stored = s.file
+	}
+	if s.pipe {
+		stored = readAhead(ctx, stored)
+	}
+	return decode(ctx, countingReader{stored, count}, opts.encoding)
+}
+
+// spoolTo moves the text of an open pipe to a temporary file, from which open then reads.
+func (s *source) spoolTo(dir string) (err error) {
+	defer s.release()
+	if s.spool, err = os.CreateTemp(dir, "shardsmith-input-*"); err != nil {
+		return fmt.Errorf("keeping the table for its second reading: %w", err)
+	}
+	_ = os.Remove(s.spool.Name()) // Where open files can be removed, a kill leaves nothing behind.
+	for s.text.has(1) {
+		n, err := s.spool.Write(s.text.data)
+		if err != nil {
+			return fmt.Errorf("keeping the table for its second reading: %w", err)
+		}
+		s.text.advance(n, 0)
+	}
+	return s.text.failure()
+}
+
+// release undoes open.
+func (s *source) release() {
+	if s.stop != nil {
+		s.stop()
+	}
+	if s.file != nil {
+		_ = s.file.Close() // It was only read.
+	}
+	s.text, s.file, s.stop = nil, nil, nil
+}
+
+// close releases the source for good.
+func (s *source) close() {
+	s.release()
+	if s.spool != nil {
+		_ = s.spool.Close()
+		_ = os.Remove(s.spool.Name())
+		s.spool = nil
+	}
+}
+
+// blame makes err name the source, unless it does.
+func (s *source) blame(err error) error {
+	if _, placed := errors.AsType[*placeError](err); placed {
+		return err
+	}
+	return fmt.Errorf("%s: %w", s.name, withoutPath(err))
+}
+
+type countingReader struct {
+	io.Reader
+	count *atomic.Int64
+}
+
+func (c countingReader) Read(p []byte) (int, error) {
+	n, err := c.Reader.Read(p)
+	c.count.Add(int64(n))
+	return n, err
+}

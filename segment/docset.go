@@ -14,11 +14,13 @@ type DocSet []uint64
 // NewDocSet returns an empty set with room for the numbers below docs.
 func NewDocSet(docs int, mem *Arena) DocSet { return scratch.Make[uint64](mem, docs/64+1) }
 
-// Add adds doc. Several goroutines may add at once.
+// Add adds doc. Several goroutines may call Add and Has at once.
 func (s DocSet) Add(doc int) { atomic.OrUint64(&s[doc/64], 1<<(doc%64)) }
 
 // Has reports whether the set holds doc.
-func (s DocSet) Has(doc int) bool { return doc/64 < len(s) && s[doc/64]>>(doc%64)&1 == 1 }
+func (s DocSet) Has(doc int) bool {
+	return doc/64 < len(s) && atomic.LoadUint64(&s[doc/64])>>(doc%64)&1 == 1
+}
 
 // docMap takes the numbers of a merge's documents from before some were dropped to after.
 type docMap struct {

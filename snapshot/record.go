@@ -1,6 +1,9 @@
 package snapshot
 
-import "fmt"
+import (
+	"cmp"
+	"fmt"
+)
 
 // Record is one document on its way into a build. The builder copies what it needs, so the caller
 // may reuse the bytes for the next record.
@@ -18,6 +21,7 @@ type Record struct {
 	Version *int64
 
 	// Place says where the record came from, for messages and for the id of a record without one.
+	// The default is its place in the sequence.
 	Place Place
 	// Err marks input that could not be read as a document. Source then holds its raw text, and
 	// the record is rejected with this cause.
@@ -32,7 +36,9 @@ type Place struct {
 }
 
 // String returns the place as "input:line".
-func (p Place) String() string { return fmt.Sprintf("%s:%d", p.Input, p.Line) }
+func (p Place) String() string { return fmt.Sprintf("%s:%d", p.name(), p.Line) }
+
+func (p Place) name() string { return cmp.Or(p.Input, "record") }
 
 // MaxRecordBytes is the size of the largest record, which is also the most that a server takes in
 // one request by default.

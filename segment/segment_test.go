@@ -1,0 +1,196 @@
+package segment
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/cespare/xxhash/v2"
+
+	"github.com/shardsmith/shardsmith/internal/scratch"
+)
+
+func nativeBytes(t testing.TB, src Source) []byte {
+	var file bytes.Buffer
+	if err := Write(&file, src, nil); err != nil {
+		t.Fatal(err)
+	}
+	return file.Bytes()
+}
+
+func reopen(t testing.TB, src Source) Source {
+	opened, err := Open("test.seg", nativeBytes(t, src))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return opened
+}
+
+func TestSourcesHoldTheirDocuments(t *testing.T) {
+	schema := testSchema(t)
+	for seed := range uint64(40) {
+		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
+			rng := rand.New(rand.NewPCG(seed, 1))
+			pool, err := scratch.NewPool(1<<rng.IntN(24), t.TempDir(), func(err error) { t.Error(err) })
+			if err != nil {
+				t.Fatal(err)
+			}
+			defer func() { _ = pool.Close() }()
+			mem := pool.Arena()
+
+			docs := randomDocs(rng, schema, []int{0, 1, 5, 60, 64, 200, 200, 2000}[seed%8])
+			sources := build(t, rng, schema, docs, mem)
+			for i := range sources {
+				if rng.IntN(3) == 0 {
+					sources[i] = reopen(t, sources[i])
+				}
+			}
+			dropped, share := NewDocSet(len(docs), mem), []float64{0, 0.01, 0.2, 0.9, 1}[seed%5]
+			var kept []plainDoc
+			for i, doc := range docs {
+				if rng.Float64() < share {
+					dropped.Add(i)
+				} else {
+					kept = append(kept, doc)
+				}
+			}
+			merged := Merge(sources, dropped, mem)
+			checkSource(t, schema, merged, kept, 50+rng.IntN(5000), mem)
+			checkSource(t, schema, reopen(t, merged), kept, 50+rng.IntN(5000), mem)
+		})
+	}
+}
+
+func TestSplitIsEven(t *testing.T) {
+	field := &Field{Name: "id", Postings: Docs}
+	var b Builder
+	var d Document
+	var runs []Source
+	b.Reset(Schema{{Field: field}})
+	for run := range 200 {
+		var batch Batch
+		for i := range 500 {
+			d.Reset(nil)
+			d.Root().Term(field, fmt.Appendf(nil, "%03d-%d", run, i))
+			batch = batch.Append(&d, nil)
+		}
+		b.Add(batch)
+		runs = append(runs, b.Seal(nil))
+	}
+	merged := Merge(runs, nil, nil)
+	bounds := slices.Concat([][]byte{nil}, Split(merged, field, 10_000*(termWeight+1)), [][]byte{nil})
+	for i := range bounds[1 : len(bounds)-1] {
+		n := 0
+		for terms := merged.Terms(field, bounds[i], bounds[i+1]); terms.Next(); {
+			n++
+		}
+		if n < 7_000 || n > 13_000 {
+			t.Errorf("range %d has %d terms, want about 10,000", i, n)
+		}
+	}
+	if len(bounds) < 10 {
+		t.Errorf("%d ranges, want about 10", len(bounds)-1)
+	}
+}
+
+func TestBuilderRefusesWhatCannotBeIndexed(t *testing.T) {
+	schema := testSchema(t)
+	english, keyword := schema[1].Field, schema[4].Field
+	var d Document
+	var batch Batch
+	add := func(note string, fill func(*Values)) {
+		d.Reset(nil)
+		fill(d.Root())
+		batch = batch.Append(&d, []byte(note))
+	}
+	add("longest", func(v *Values) { v.Term(keyword, make([]byte, MaxTermBytes)) })
+	add("too long", func(v *Values) {
+		d.EndNested(d.StartNested())
+		v.Term(keyword, make([]byte, MaxTermBytes+1))
+	})
+	add("too far", func(v *Values) {
+		for range 9 {
+			v.Text(english, []byte("word"))
+		}
+	})
+	var b Builder
+	b.Reset(schema)
+	var got []string
+	for _, r := range b.Add(batch) {
+		got = append(got, fmt.Sprintf("%s %d-%d %v", r.Entry.Note(), r.From, r.To, r.Err))
+	}
+	want := []string{
+		`too long 1-3 field "keyword": a term is longer than 32766 bytes`,
+		`too far 3-4 field "english": a token's position is above 2147483519`,
+	}
+	if !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestEncodeLength(t *testing.T) {
+	for length, want := range map[uint32]byte{0: 0, 23: 23, 39: 39, 40: 40, 41: 40, 1000: 87, 1<<31 - 1: 255} {
+		if got := encodeLength(length); got != want {
+			t.Errorf("encodeLength(%d) = %d, want %d", length, got, want)
+		}
+	}
+}
+
+func smallSegment(t testing.TB, schema Schema) []byte {
+	rng := rand.New(rand.NewPCG(3, 3))
+	return nativeBytes(t, Merge(build(t, rng, schema, randomDocs(rng, schema, 5), nil), nil, nil))
+}
+
+func readAll(schema Schema, data []byte) error {
+	src, err := Open("test.seg", data)
+	if err == nil {
+		_, err = describe(schema, src, 1<<62, nil)
+	}
+	return err
+}
+
+func TestDamageIsAnErrorThatNamesTheFile(t *testing.T) {
+	schema := testSchema(t)
+	whole := smallSegment(t, schema)
+	for i := range whole {
+		flipped := bytes.Clone(whole)
+		flipped[i] ^= 1 << (i % 8)
+		for _, data := range [][]byte{flipped, whole[:i]} {
+			err := readAll(schema, data)
+			if err == nil || !strings.HasPrefix(err.Error(), "test.seg: ") || i >= headerSize && !errors.Is(err, ErrCorrupt) {
+				t.Fatalf("damage at byte %d of %d: %v", i, len(whole), err)
+			}
+		}
+	}
+}
+
+// FuzzNativeBlock changes one byte under a correct checksum: reading may fail, but not panic.
+func FuzzNativeBlock(f *testing.F) {
+	schema := testSchema(f)
+	whole := smallSegment(f, schema)
+	var blocks []blockRef
+	for start, end := headerSize, headerSize; end+checksumSize <= len(whole); end++ {
+		if xxhash.Sum64(whole[start:end]) == binary.LittleEndian.Uint64(whole[end:]) {
+			blocks = append(blocks, blockRef{start, end - start})
+			start, end = end+checksumSize, end+checksumSize-1
+		}
+	}
+	for i := range uint(200) {
+		f.Add(i, i*7, byte(i*37))
+	}
+	f.Fuzz(func(t *testing.T, block, at uint, value byte) {
+		data, ref := bytes.Clone(whole), blocks[block%uint(len(blocks))]
+		if payload := data[ref.offset:][:ref.size]; len(payload) > 0 {
+			payload[at%uint(len(payload))] = value
+			binary.LittleEndian.PutUint64(data[ref.offset+ref.size:], xxhash.Sum64(payload))
+		}
+		if err := readAll(schema, data); err != nil && !errors.Is(err, ErrCorrupt) {
+			t.Fatal(err)
+		}
+	})
+}

@@ -1,0 +1,186 @@
+// Package snapshot answers: how do records become a snapshot that a cluster restores?
+//
+// A build has two passes. The first parses and checks every record, watches the fields that the
+// mapping lacks, and spools the record to its shard. Then the mapping is settled. The second
+// inverts each shard's spool in runs, drops superseded records, and writes the merge of the runs
+// straight into the repository.
+package snapshot
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"iter"
+	"maps"
+	"os"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/shardsmith/shardsmith/index/mapping"
+	"github.com/shardsmith/shardsmith/internal/scratch"
+	"github.com/shardsmith/shardsmith/routing"
+	"github.com/shardsmith/shardsmith/snapshot/repository"
+	"github.com/shardsmith/shardsmith/snapshot/store"
+)
+
+// Manifest describes a finished build. In it, Read = all documents + Superseded + Rejected.
+type Manifest = repository.Manifest
+
+// Build indexes records and adds them to the repository in st as a new snapshot. It checks the
+// options and the repository before it reads a record. An error from records ends the build, and
+// a build that fails adds nothing to the repository.
+func Build(ctx context.Context, st store.Store, records iter.Seq2[Record, error], opts Options) (*Manifest, error) {
+	b, ctx, err := newBuild(ctx, opts)
+	if err != nil {
+		return nil, err
+	}
+	defer b.close()
+	name := cmp.Or(opts.Snapshot, cmp.Or(opts.Index, "snapshot")+time.Now().UTC().Format("-20060102t150405"))
+	repo, err := repository.Begin(ctx, st, name, cmp.Or(opts.Target, repository.OpenSearch))
+	if err != nil {
+		return nil, err
+	}
+	defer repo.Abort()
+
+	indices, err := b.readAll(ctx, records)
+	if err == nil {
+		err = b.writeShards(ctx, repo, indices)
+	}
+	if err = cmp.Or(context.Cause(ctx), err); err != nil {
+		return nil, err
+	}
+	summary := repository.Summary{Read: b.progress.Records, Rejected: b.rejected}
+	for _, x := range indices {
+		spec, err := b.describe(x)
+		if err != nil {
+			return nil, err
+		}
+		summary.Indices = append(summary.Indices, spec)
+		for _, s := range x.shards {
+			summary.Superseded += s.superseded
+		}
+	}
+	return repo.Commit(ctx, summary)
+}
+
+// Plan reads and checks records as [Build] does, but writes nothing. It returns the create-index
+// body of each index, with the fields that it inferred.
+func Plan(ctx context.Context, records iter.Seq2[Record, error], opts Options) (map[string]json.RawMessage, error) {
+	b, ctx, err := newBuild(ctx, opts)
+	if err != nil {
+		return nil, err
+	}
+	defer b.close()
+	b.planOnly = true
+	indices, err := b.readAll(ctx, records)
+	if err = cmp.Or(context.Cause(ctx), err); err != nil {
+		return nil, err
+	}
+	configs := map[string]json.RawMessage{}
+	for _, x := range indices {
+		config := *b.config
+		config.Mapping = x.mapping
+		if configs[x.name], err = config.MarshalJSON(); err != nil {
+			return nil, err
+		}
+		if err := b.checkSettled(ctx, x); err != nil {
+			return nil, err
+		}
+	}
+	return configs, nil
+}
+
+// build is the state of one call of Build or Plan.
+type build struct {
+	Options
+	budget
+	config   *mapping.Config
+	strategy routing.Strategy
+	pool     *scratch.Pool
+	cancel   context.CancelCauseFunc
+	planOnly bool     // spool only the records that the settled mapping has yet to check
+	inputs   []string // the names that notes refer to
+
+	indicesMu sync.Mutex
+	indices   map[string]*index
+
+	mu       sync.Mutex // also serialises the callbacks
+	progress Progress
+	rejected int64
+}
+
+func newBuild(ctx context.Context, opts Options) (*build, context.Context, error) {
+	b := &build{Options: opts, indices: map[string]*index{}}
+	var configErr, strategyErr, budgetErr, nameErr, dirErr error
+	if b.config, configErr = opts.ParseConfig(); configErr == nil {
+		b.strategy, strategyErr = routing.NewStrategy(opts.RoutingStrategy, b.config.Routing, opts.ShardsPerKey)
+	}
+	b.budget, budgetErr = opts.budget()
+	if opts.Index != "" {
+		nameErr = repository.ValidateIndexName(opts.Index)
+	}
+	if opts.TempDir != "" {
+		_, dirErr = os.Stat(opts.TempDir)
+	}
+	err := errors.Join(configErr, strategyErr, budgetErr, nameErr, dirErr)
+	if err != nil {
+		return nil, nil, err
+	}
+	if b.pool, err = scratch.NewPool(b.scratch, opts.TempDir, func(err error) { b.cancel(err) }); err != nil {
+		return nil, nil, err
+	}
+	ctx, b.cancel = context.WithCancelCause(ctx)
+	return b, ctx, nil
+}
+
+func (b *build) close() {
+	b.cancel(nil)
+	_ = b.pool.Close() // it holds nothing that anyone still needs
+}
+
+// readAll is the first pass. It returns the indices by name, with their mappings settled.
+func (b *build) readAll(ctx context.Context, records iter.Seq2[Record, error]) ([]*index, error) {
+	if err := b.partition(ctx, records); err != nil {
+		return nil, err
+	}
+	if len(b.indices) == 0 {
+		if _, err := b.index(b.Index); err != nil {
+			return nil, err
+		}
+	}
+	indices := slices.SortedFunc(maps.Values(b.indices), func(x, y *index) int { return cmp.Compare(x.name, y.name) })
+	for _, x := range indices {
+		if err := x.settle(b.config.Mapping); err != nil {
+			return nil, fmt.Errorf("index %s: %w", x.name, err)
+		}
+	}
+	return indices, nil
+}
+
+func (b *build) describe(x *index) (repository.IndexSpec, error) {
+	mappings, err := x.mapping.MarshalJSON()
+	spec := repository.IndexSpec{
+		Name: x.name, Settings: b.config.Settings, Mappings: mappings, Aliases: b.config.Aliases,
+		RoutingShards: b.config.Routing.RoutingShards(),
+	}
+	if b.RoutingStrategy != "" {
+		spec.Routing = &repository.RoutingSpec{Strategy: b.strategy.Name(), ShardsPerKey: b.ShardsPerKey}
+	}
+	for _, s := range x.shards {
+		spec.Shards = append(spec.Shards, s.receipt)
+	}
+	return spec, err
+}
+
+// advance adds to the build's progress.
+func (b *build) advance(by Progress) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.progress = Progress{b.progress.Records + by.Records, min(b.progress.Shards+by.Shards, 1)}
+	if b.Options.Progress != nil {
+		b.Options.Progress(b.progress)
+	}
+}

@@ -1,0 +1,94 @@
+package snapshot
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/shardsmith/shardsmith/index/mapping"
+	"github.com/shardsmith/shardsmith/internal/scratch"
+	"github.com/shardsmith/shardsmith/segment"
+	"github.com/shardsmith/shardsmith/snapshot/repository"
+)
+
+// MaxIndices is the number of indices that one build can make.
+const MaxIndices = 1000
+
+var (
+	errNoIndex        = errors.New("no index is named, by the record or for the build")
+	errTooManyIndices = fmt.Errorf("the records name more than %d indices", MaxIndices)
+)
+
+// index is one index of a build.
+type index struct {
+	name       string
+	shards     []*shard
+	inferences []*mapping.Inference // by worker; nil until that worker meets an unmapped field
+	mapping    *mapping.Mapping     // once it is settled
+}
+
+// index returns the index of that name, starting it if need be.
+func (b *build) index(name string) (*index, error) {
+	b.indicesMu.Lock()
+	defer b.indicesMu.Unlock()
+	if x := b.indices[name]; x != nil {
+		return x, nil
+	}
+	if name == "" {
+		return nil, errNoIndex
+	}
+	if err := repository.ValidateIndexName(name); err != nil {
+		return nil, err
+	}
+	if len(b.indices) == MaxIndices {
+		return nil, errTooManyIndices
+	}
+	x := &index{name: name, inferences: make([]*mapping.Inference, b.workers)}
+	for number := range b.config.Routing.Shards() {
+		x.shards = append(x.shards, &shard{index: x, number: number, mem: b.pool.Arena()})
+	}
+	b.indices[name] = x
+	return x, nil
+}
+
+// settle fixes the index's mapping, as explicit with all that the workers have observed.
+func (x *index) settle(explicit *mapping.Mapping) (err error) {
+	all := explicit.NewInference()
+	for _, inference := range x.inferences {
+		if inference != nil {
+			all.Join(inference)
+		}
+	}
+	x.inferences = nil
+	x.mapping, err = all.Mapping()
+	return err
+}
+
+// shard is one shard of a build: first its spool, and in the end its receipt.
+type shard struct {
+	index  *index
+	number int
+	mem    *scratch.Arena
+
+	spool   []segment.Batch // in mem, in input order
+	size    int             // of the spool
+	waiting segment.Batch   // entries that come after those
+
+	superseded int64
+	receipt    repository.Receipt
+}
+
+// keep copies a batch into the shard's memory.
+func (s *shard) keep(batch segment.Batch) segment.Batch { return scratch.Keep(s.mem, batch) }
+
+// push appends a kept batch to the spool.
+func (s *shard) push(kept segment.Batch) {
+	s.spool, s.size = append(s.spool, kept), s.size+len(kept)
+}
+
+// flush spools the entries that wait.
+func (s *shard) flush() {
+	if len(s.waiting) > 0 {
+		s.push(s.keep(s.waiting))
+		s.waiting = s.waiting[:0]
+	}
+}

@@ -1,0 +1,100 @@
+package snapshot
+
+import (
+	"cmp"
+	"fmt"
+	"runtime"
+
+	"github.com/shardsmith/shardsmith/index/mapping"
+	"github.com/shardsmith/shardsmith/snapshot/repository"
+)
+
+// Options describes a build. All but Index may be left out.
+type Options struct {
+	// Index names the index of the records that do not name their own.
+	Index string
+	// Config is the body of a create-index request, and applies to every index of the build.
+	Config []byte
+	// Shards overrides the config's number of shards.
+	Shards int
+	// Snapshot names the snapshot. The default is Index and the time in UTC.
+	Snapshot string
+	// Target is the product that will restore the snapshot. The default is OpenSearch.
+	Target repository.Target
+
+	// These name fields, by dotted path, that hold a record's metadata and stay in its source.
+	// A record must have the field or else bring that metadata itself.
+	IDField, IndexField, RoutingField, VersionField string
+	// TypeField is mapped as a keyword, unless the config maps it.
+	TypeField string
+
+	// RoutingStrategy and ShardsPerKey turn a record's routing key into its routing.
+	// See [routing.NewStrategy].
+	RoutingStrategy string
+	ShardsPerKey    int
+
+	// MaxErrors is how many bad records the build may leave out; a negative number allows any.
+	// The one after those ends it, with a [*Rejection] as its error.
+	MaxErrors int
+	// Reject is given each record that is left out, one at a time. Its error ends the build.
+	Reject func(Rejection) error
+
+	// Memory is the budget in bytes, at least [MinMemory]. The default is [DefaultMemory].
+	Memory int64
+	// TempDir takes what exceeds the budget. The default is the system's temporary folder.
+	TempDir string
+	// Workers is how many cores to keep busy, as far as Memory allows. The default is all.
+	Workers int
+	// Progress is called often, one call at a time, and must return quickly.
+	Progress func(Progress)
+}
+
+// Progress says how far a build has come. It first reads all records, and then makes the shards.
+type Progress struct {
+	Records int64   // read so far
+	Shards  float64 // the share of the work on shards that is done, from 0 to 1
+}
+
+// ParseConfig returns the settings and explicit mapping that the build starts from. Its error lists
+// all that is wrong with them or cannot be reproduced.
+func (o *Options) ParseConfig() (*mapping.Config, error) {
+	opts := mapping.Options{Shards: o.Shards}
+	if o.Target == repository.Elasticsearch {
+		opts.Dialect = mapping.Elasticsearch
+	}
+	if o.TypeField != "" {
+		opts.Keywords = []string{o.TypeField}
+	}
+	return mapping.ParseConfig(o.Config, opts)
+}
+
+// MinMemory is the smallest budget.
+const MinMemory = 16 << 20
+
+// DefaultMemory returns the budget of a build that sets none: 128 MiB a core, and at least 1 GiB.
+func DefaultMemory() int64 { return max(1<<30, int64(runtime.GOMAXPROCS(0))<<27) }
+
+// budget divides a build's memory.
+type budget struct {
+	workers int
+	run     int // for each worker's segment builder
+	buffers int // for the records that wait to be spooled
+	scratch int // for the spool, sealed runs and merged columns
+}
+
+const (
+	minWorkerMemory = 48 << 20
+	maxRunMemory    = 48 << 20 // larger runs outgrow the processor's cache
+	// workerOverhead covers a worker's blocks in flight and its encoders.
+	workerOverhead = 12 << 20
+)
+
+func (o *Options) budget() (budget, error) {
+	memory := int(cmp.Or(o.Memory, DefaultMemory()))
+	if memory < MinMemory {
+		return budget{}, fmt.Errorf("a memory budget of %d bytes is below the minimum of %d MiB", memory, MinMemory>>20)
+	}
+	workers := max(1, min(cmp.Or(o.Workers, runtime.GOMAXPROCS(0)), memory/minWorkerMemory))
+	run := min(memory/(3*workers), maxRunMemory)
+	return budget{workers, run, memory / 8, max(memory-workers*(run+workerOverhead), memory/4)}, nil
+}

@@ -1,0 +1,163 @@
+package snapshot
+
+import (
+	"encoding/base64"
+	"encoding/binary"
+	"fmt"
+	"strconv"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/shardsmith/shardsmith/index/mapping"
+	"github.com/shardsmith/shardsmith/internal/datetime"
+	"github.com/shardsmith/shardsmith/segment"
+)
+
+// recordParser is one worker's part of the first pass.
+type recordParser struct {
+	*build
+	worker  int
+	parser  *mapping.Parser
+	indices map[string]*index // those that it has met
+
+	// These describe the last record.
+	doc       segment.Document
+	note      note
+	indexName []byte
+
+	encodedNote, hashed []byte
+}
+
+func (b *build) newRecordParser(worker int) *recordParser {
+	return &recordParser{build: b, worker: worker, parser: b.config.Mapping.NewParser(), indices: map[string]*index{}}
+}
+
+// parse reads a record into doc and note, and returns its shard.
+func (p *recordParser) parse(r *Record, input int, ordinal int64) (s *shard, err error) {
+	if r.Err != nil {
+		return nil, r.Err
+	}
+	if len(r.Source) > MaxRecordBytes {
+		return nil, errRecordTooLarge
+	}
+	if err := p.parser.Scan(r.Source); err != nil {
+		return nil, err
+	}
+	p.note.input, p.note.line = input, r.Place.Line
+	if err := p.readMetadata(r); err != nil {
+		return nil, err
+	}
+	meta := p.meta(&p.note)
+	if p.note.complete, err = p.parser.Parse(meta, &p.doc); err != nil {
+		return nil, err
+	}
+	x := p.indices[string(p.indexName)]
+	if x == nil {
+		if x, err = p.index(string(p.indexName)); err != nil {
+			return nil, err
+		}
+		p.indices[x.name] = x
+	}
+	if !p.note.complete {
+		if x.inferences[p.worker] == nil {
+			x.inferences[p.worker] = p.config.Mapping.NewInference()
+		}
+		x.inferences[p.worker].Observe(p.parser, mapping.Place{Ordinal: ordinal, Input: r.Place.name(), Line: r.Place.Line})
+		p.doc.Reset(p.parser.Source()) // the second pass parses it again
+	}
+	return x.shards[p.config.Routing.Shard(meta.ID, meta.Routing)], nil
+}
+
+// meta returns the metadata of a document. Sequence numbers are given when its shard is merged.
+func (b *build) meta(n *note) mapping.Meta {
+	return mapping.Meta{ID: n.id, Routing: b.strategy.Routing(n.id, n.routingKey), Version: n.version, PrimaryTerm: 1}
+}
+
+func (p *recordParser) readMetadata(r *Record) (err error) {
+	n := &p.note
+	var found bool
+	if n.id, found, err = p.metadata(n.id, p.IDField, r.ID, "_id"); err != nil {
+		return err
+	} else if !found {
+		n.id = p.generateID(n.id, r)
+	}
+	if p.indexName, found, err = p.metadata(p.indexName, p.IndexField, r.Index, "_index"); err != nil {
+		return err
+	} else if !found {
+		p.indexName = append(p.indexName, p.Index...)
+	}
+	if n.routingKey, _, err = p.metadata(n.routingKey, p.RoutingField, r.Routing, "_routing"); err != nil {
+		return err
+	}
+	if n.version, err = p.version(r); err != nil {
+		return err
+	}
+	return p.keepType(r)
+}
+
+// metadata takes a member out of the record, and returns in buffer the first that there is of the
+// named field, the given value and that member.
+func (p *recordParser) metadata(buffer []byte, field, given, member string) (value []byte, found bool, err error) {
+	value, found, err = p.parser.Take(member)
+	if buffer = append(buffer[:0], value...); given != "" {
+		buffer, found = append(buffer[:0], given...), true
+	}
+	if field == "" || err != nil {
+		return buffer, found, err
+	}
+	value, inField, err := p.parser.Lookup(field)
+	if err == nil && !inField && !found {
+		err = fmt.Errorf("field %q, which holds the %s, is missing", field, member[1:])
+	}
+	if inField {
+		buffer = append(buffer[:0], value...)
+	}
+	return buffer, true, err
+}
+
+// generateID hashes a record and its place to 120 bits, written as a server writes its own ids.
+func (p *recordParser) generateID(buffer []byte, r *Record) []byte {
+	content := xxh3.Hash128(r.Source).Bytes()
+	p.hashed = append(append(p.hashed[:0], content[:]...), r.Place.Input...)
+	p.hashed = binary.LittleEndian.AppendUint64(p.hashed, uint64(r.Place.Offset))
+	sum := xxh3.Hash128(p.hashed).Bytes()
+	return base64.RawURLEncoding.AppendEncode(buffer[:0], sum[:15])
+}
+
+// version returns the record's version. A date stands for its milliseconds since 1970.
+func (p *recordParser) version(r *Record) (int64, error) {
+	var given string
+	if r.Version != nil {
+		given = strconv.FormatInt(*r.Version, 10)
+	}
+	text, found, err := p.metadata(p.hashed, p.VersionField, given, "_version")
+	if p.hashed = text; !found || err != nil {
+		return 1, err
+	}
+	version := int64(-1)
+	if len(text) > len("2006-") && text[len("2006")] == '-' {
+		if date, ok := datetime.Default.Match(text); ok {
+			version = date.UnixMilli()
+		}
+	} else if n, err := strconv.ParseInt(string(text), 10, 64); err == nil {
+		version = n
+	}
+	if version < 0 {
+		return 0, fmt.Errorf("the version %.40q is neither an integer from 0 to 2^63-1 nor an ISO 8601 date from 1970 on", text)
+	}
+	return version, nil
+}
+
+// keepType turns a document type into the field "type". The type _doc means that there is none.
+func (p *recordParser) keepType(r *Record) error {
+	for _, member := range [...]string{"_type", "_mapping"} {
+		name, found, err := p.metadata(p.hashed, "", r.Type, member)
+		if p.hashed = name; err == nil && found && string(name) != "_doc" {
+			err = p.parser.Put("type", name)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

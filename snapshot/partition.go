@@ -1,0 +1,168 @@
+package snapshot
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"iter"
+	"sync"
+
+	"github.com/shardsmith/shardsmith/internal/parallel"
+	"github.com/shardsmith/shardsmith/segment"
+)
+
+// A block of records and its parsed form fit the cache of one core.
+const (
+	blockSize    = 192 << 10
+	blockRecords = 2048
+)
+
+var errRecordTooLarge = fmt.Errorf("the record is larger than %d MiB", MaxRecordBytes>>20)
+
+// block is a stretch of the input, on its way from the reader through a worker to the spools.
+type block struct {
+	first   int64 // the ordinal of its first record
+	input   int   // the number of its records' input
+	sources []byte
+	records []Record
+
+	entries    segment.Batch
+	shards     []*shard      // of each entry
+	kept       segment.Batch // the entries in their shard's memory, if all have the same
+	rejections []Rejection
+}
+
+// partition parses records on every worker, and spools each to its shard.
+func (b *build) partition(ctx context.Context, records iter.Seq2[Record, error]) error {
+	parsers := make([]*recordParser, b.workers)
+	blocks := sync.Pool{New: func() any { return new(block) }}
+	spooler := spooler{limit: b.buffers}
+	err := parallel.Stream(ctx, b.workers,
+		func(submit func(*block) error) error { return b.cutBlocks(records, &blocks, submit) },
+		func(worker int, blk *block) {
+			if parsers[worker] == nil {
+				parsers[worker] = b.newRecordParser(worker)
+			}
+			parsers[worker].parseBlock(blk)
+		},
+		func(blk *block) error {
+			if err := b.reject(blk.rejections); err != nil {
+				return err
+			}
+			spooler.add(blk)
+			b.advance(Progress{Records: int64(len(blk.records))})
+			if cap(blk.sources) <= blockSize {
+				blocks.Put(blk)
+			}
+			return nil
+		})
+	spooler.flush()
+	return err
+}
+
+// cutBlocks copies records into blocks.
+func (b *build) cutBlocks(records iter.Seq2[Record, error], blocks *sync.Pool, submit func(*block) error) (err error) {
+	var blk *block
+	var ordinal int64
+	for record, readErr := range records {
+		if err = readErr; err != nil {
+			break
+		}
+		newInput := len(b.inputs) == 0 || record.Place.Input != b.inputs[len(b.inputs)-1]
+		if newInput {
+			b.inputs = append(b.inputs, record.Place.Input)
+		}
+		if blk != nil && (newInput || len(blk.records) == blockRecords || len(blk.sources)+len(record.Source) > blockSize) {
+			if err := submit(blk); err != nil {
+				return err
+			}
+			blk = nil
+		}
+		if blk == nil {
+			blk = blocks.Get().(*block)
+			blk.first, blk.input, blk.records, blk.sources = ordinal, len(b.inputs)-1, blk.records[:0], blk.sources[:0]
+			if size := max(len(record.Source), blockSize); size > cap(blk.sources) {
+				blk.sources = make([]byte, 0, size)
+			}
+		}
+		if record.Place == (Place{}) {
+			record.Place.Line, record.Place.Offset = ordinal+1, ordinal
+		}
+		if record.Version != nil {
+			record.Version = new(*record.Version)
+		}
+		start := len(blk.sources)
+		blk.sources = append(blk.sources, record.Source...)
+		record.Source = blk.sources[start:]
+		blk.records = append(blk.records, record)
+		ordinal++
+	}
+	if blk != nil {
+		err = errors.Join(err, submit(blk))
+	}
+	return err
+}
+
+func (p *recordParser) parseBlock(blk *block) {
+	blk.entries, blk.shards, blk.kept, blk.rejections = blk.entries[:0], blk.shards[:0], nil, nil
+	oneShard := true
+	for i := range blk.records {
+		record := &blk.records[i]
+		s, err := p.parse(record, blk.input, blk.first+int64(i))
+		switch {
+		case err != nil:
+			rejected := *record
+			rejected.Source = bytes.Clone(record.Source)
+			blk.rejections = append(blk.rejections, Rejection{rejected, err})
+		case !p.planOnly || !p.note.complete:
+			p.encodedNote = p.note.append(p.encodedNote[:0])
+			blk.entries, blk.shards = blk.entries.Append(&p.doc, p.encodedNote), append(blk.shards, s)
+			oneShard = oneShard && s == blk.shards[0]
+		}
+	}
+	if oneShard && len(blk.entries) >= blockSize/4 {
+		blk.kept = blk.shards[0].keep(blk.entries)
+	}
+}
+
+// spooler gathers the entries of each shard into batches that are worth keeping.
+type spooler struct {
+	limit  int      // of all that waits
+	shards []*shard // that have a buffer
+}
+
+func (sp *spooler) add(blk *block) {
+	if blk.kept != nil {
+		blk.shards[0].flush()
+		blk.shards[0].push(blk.kept)
+		return
+	}
+	i := 0
+	for entry := range blk.entries.Entries() {
+		s := blk.shards[i]
+		i++
+		if s.waiting == nil {
+			sp.shards, s.waiting = append(sp.shards, s), segment.Batch{}
+		}
+		// A buffer can be twice the size of its content.
+		share := min(sp.limit/2/len(sp.shards), blockSize)
+		if len(s.waiting)+len(entry) > share {
+			if s.flush(); cap(s.waiting) > 2*share {
+				s.waiting = segment.Batch{}
+			}
+		}
+		if len(entry) > share {
+			s.push(s.keep(segment.Batch(entry)))
+		} else {
+			s.waiting = append(s.waiting, entry...)
+		}
+	}
+}
+
+func (sp *spooler) flush() {
+	for _, s := range sp.shards {
+		s.flush()
+		s.waiting = nil
+	}
+}

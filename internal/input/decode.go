@@ -8,6 +8,7 @@ import (
 	"io"
 	"regexp"
 	"strings"
+	"sync"
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
@@ -23,18 +24,26 @@ const (
 	byteOrderMark = "\xef\xbb\xbf"
 )
 
-// decode turns stored bytes into UTF-8 without a byte-order mark.
-func decode(ctx context.Context, stored io.Reader, enc encoding.Encoding) (io.Reader, error) {
+// decoder turns stored bytes into text. Files share one, as zstd's window is too large to make anew.
+type decoder struct {
+	running  sync.WaitGroup // its goroutines
+	zstd     *zstd.Decoder
+	zstdFits bool
+}
+
+// decode returns UTF-8 without a byte-order mark. The context of the last call must have ended.
+func (d *decoder) decode(ctx context.Context, stored io.Reader, enc encoding.Encoding) (io.Reader, error) {
+	d.running.Wait()
 	text, magic, err := peekMagic(stored)
 	if err != nil {
 		return nil, err
 	}
-	inflated, err := decompress(text, magic)
+	inflated, err := d.decompress(text, magic)
 	if err != nil {
 		return nil, err
 	}
 	if inflated != nil {
-		if text, magic, err = peekMagic(readAhead(ctx, inflated)); err != nil {
+		if text, magic, err = peekMagic(readAhead(ctx, &d.running, inflated)); err != nil {
 			return nil, err
 		}
 	}
@@ -50,7 +59,7 @@ func decode(ctx context.Context, stored io.Reader, enc encoding.Encoding) (io.Re
 	case enc == nil:
 		enc = encoding.Nop
 	}
-	return readAhead(ctx, transform.NewReader(text, unicode.BOMOverride(enc.NewDecoder()))), nil
+	return readAhead(ctx, &d.running, transform.NewReader(text, unicode.BOMOverride(enc.NewDecoder()))), nil
 }
 
 // peekMagic returns the first bytes of r, and a reader that still has them.
@@ -65,19 +74,31 @@ func peekMagic(r io.Reader) (*bufio.Reader, string, error) {
 }
 
 // decompress returns nil if magic is not that of a compression that we read.
-func decompress(r io.Reader, magic string) (io.Reader, error) {
+func (d *decoder) decompress(r io.Reader, magic string) (io.Reader, error) {
 	skippableFrame := len(magic) >= 4 && magic[0]&0xf0 == 0x50 && magic[1:4] == "\x2a\x4d\x18"
 	switch {
 	case strings.HasPrefix(magic, "\x1f\x8b"):
 		inflated, err := gzip.NewReader(r)
 		return decompressor{inflated, "gzip"}, explain("gzip", err)
 	case strings.HasPrefix(magic, "\x28\xb5\x2f\xfd") || skippableFrame:
-		// With a concurrency of one, the decoder has no goroutines and needs no closing.
-		inflated, err := zstd.NewReader(r, zstd.WithDecoderConcurrency(1),
-			zstd.WithDecoderMaxWindow(maxZstdWindow), zstd.WithDecoderLowmem(false))
-		return decompressor{inflated, "zstd"}, err
+		return d.unzstd(r, magic)
 	}
 	return nil, nil
+}
+
+func (d *decoder) unzstd(r io.Reader, magic string) (_ io.Reader, err error) {
+	// A buffer of twice the window saves moving it, but a frame that fits its window never moves.
+	var header zstd.Header
+	fits := header.Decode([]byte(magic)) == nil && header.SingleSegment
+	if d.zstd == nil || d.zstdFits != fits {
+		// With a concurrency of one, it has no goroutines and needs no closing.
+		d.zstd, err = zstd.NewReader(nil, zstd.WithDecoderConcurrency(1),
+			zstd.WithDecoderMaxWindow(maxZstdWindow), zstd.WithDecoderLowmem(fits))
+		if d.zstdFits = fits; err != nil {
+			return nil, err
+		}
+	}
+	return decompressor{d.zstd, "zstd"}, d.zstd.Reset(r)
 }
 
 // decompressor puts a decompressor's errors in plain words.

@@ -44,6 +44,7 @@ type settings struct {
 	delimiter byte
 	readings  reading // those that the user chose
 	maxRecord int
+	decoder   *decoder // of all files
 }
 
 var (
@@ -63,7 +64,7 @@ func (o Options) parse() (s settings, err error) {
 	if o.Fields == nil {
 		o.Fields = noFields{}
 	}
-	s = settings{Options: o, maxRecord: maxRecordBytes}
+	s = settings{Options: o, maxRecord: maxRecordBytes, decoder: new(decoder)}
 	s.format = choose(&err, "--format", o.Format, formatNames, "ndjson, json, bulk, csv or tsv")
 	s.readings = choose(&err, "--decimal", o.Decimal, decimalNames, "point or comma") |
 		choose(&err, "--date-order", o.DateOrder, dateOrderNames, "dmy, mdy or ymd")

@@ -3,6 +3,7 @@ package input
 import (
 	"context"
 	"io"
+	"sync"
 
 	"github.com/shardsmith/shardsmith/internal/parallel"
 )
@@ -29,12 +30,12 @@ type aheadReader struct {
 
 // readAhead reads r on another goroutine until ctx ends. The returned reader gives up at that
 // moment too, even if r blocks.
-func readAhead(ctx context.Context, r io.Reader) io.Reader {
+func readAhead(ctx context.Context, running *sync.WaitGroup, r io.Reader) io.Reader {
 	a := &aheadReader{ctx: ctx, filled: make(chan chunk, aheadChunks), free: make(chan []byte, aheadChunks)}
 	for range aheadChunks - 1 { // The last one is current.
 		a.free <- nil
 	}
-	go func() {
+	running.Go(func() {
 		for size := minChunkBytes; ; size = min(2*size, maxChunkBytes) {
 			buf, _, err := parallel.Receive(ctx, a.free)
 			if err != nil {
@@ -48,7 +49,7 @@ func readAhead(ctx context.Context, r io.Reader) io.Reader {
 				return
 			}
 		}
-	}()
+	})
 	return a
 }
 

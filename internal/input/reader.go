@@ -68,6 +68,7 @@ func Open(paths []string, opts Options) (*Reader, error) {
 // record comes as a record with Err set.
 func (r *Reader) Records(ctx context.Context) iter.Seq2[snapshot.Record, error] {
 	return func(yield func(snapshot.Record, error) bool) {
+		defer r.release()
 		if err := r.readAll(ctx, yield); err != nil && !errors.Is(err, errStopped) {
 			yield(snapshot.Record{}, err)
 		}
@@ -103,7 +104,10 @@ func (r *Reader) read(ctx context.Context, src *source, yield func(snapshot.Reco
 		}
 		return r.read(ctx, src, yield)
 	}
-	records := r.split(src, text)
+	records, err := r.split(src, text)
+	if err != nil {
+		return src.blame(err)
+	}
 	var rec snapshot.Record
 	for {
 		rec = snapshot.Record{}
@@ -118,18 +122,18 @@ func (r *Reader) read(ctx context.Context, src *source, yield func(snapshot.Reco
 	}
 }
 
-func (r *Reader) split(src *source, text *window) splitter {
+func (r *Reader) split(src *source, text *window) (splitter, error) {
 	switch src.format {
 	case formatCSV, formatTSV:
 		return src.table.records(text)
 	case formatArray:
-		return &arraySplitter{text: text}
+		return &arraySplitter{text: text}, nil
 	case formatBulk:
-		return &bulkSplitter{objects: objectSplitter{text: text}, strict: true}
+		return &bulkSplitter{objects: objectSplitter{text: text}, strict: true}, nil
 	case formatMixed:
-		return &bulkSplitter{objects: objectSplitter{text: text}}
+		return &bulkSplitter{objects: objectSplitter{text: text}}, nil
 	default:
-		return &objectSplitter{text: text}
+		return &objectSplitter{text: text}, nil
 	}
 }
 
@@ -139,10 +143,15 @@ func (r *Reader) Progress() (done, total int64) { return r.done.Load(), r.total 
 
 // Close closes the open inputs and removes temporary files. It leaves Options.Stdin open.
 func (r *Reader) Close() error {
+	r.release()
+	return nil
+}
+
+func (r *Reader) release() {
 	for _, src := range r.sources {
 		src.close()
 	}
-	return nil
+	r.decoder = new(decoder)
 }
 
 // placeError is a fatal fault at a known line.

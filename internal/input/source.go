@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"sync"
 	"sync/atomic"
 )
 
@@ -57,10 +58,11 @@ func (s *source) stream(ctx context.Context, opts *settings, count *atomic.Int64
 		}
 		stored = s.file
 	}
-	if s.pipe {
-		stored = readAhead(ctx, stored)
+	d := opts.decoder
+	if s.pipe { // It may stay open while files are read, and nobody can wait for a read of it to end.
+		stored, d = readAhead(ctx, new(sync.WaitGroup), stored), new(decoder)
 	}
-	return decode(ctx, countingReader{stored, count}, opts.encoding)
+	return d.decode(ctx, countingReader{stored, count}, opts.encoding)
 }
 
 // spoolTo moves the text of an open pipe to a temporary file, from which open then reads.

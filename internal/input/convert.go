@@ -1,0 +1,136 @@
+package input
+
+import (
+	"errors"
+
+	"github.com/shardsmith/shardsmith/index/mapping"
+	"github.com/shardsmith/shardsmith/snapshot"
+)
+
+var errTotals = errors.New("the last row looks like a row of totals: remove it, or set it aside with --max-errors")
+
+// rowConverter is the second reading of a table, which turns its rows into JSON objects.
+type rowConverter struct {
+	rows tableRows
+	keys [][]byte // for each column, a comma, its name and a colon
+	out  []byte
+}
+
+func (t *table) records(text *window) (splitter, error) {
+	rows, _, err := t.rows(text, func(*snapshot.Record) {})
+	keys := make([][]byte, len(t.columns))
+	for i, c := range t.columns {
+		if c != nil {
+			keys[i] = append(appendString([]byte{','}, []byte(c.name)), ':')
+		}
+	}
+	return &rowConverter{rows: rows, keys: keys}, ignoreEOF(err)
+}
+
+func (s *rowConverter) next(rec *snapshot.Record) error {
+	t := s.rows.table
+	err := s.rows.next(rec)
+	for err == nil && rec.Err == errRepeatedHead {
+		err = s.rows.next(rec)
+	}
+	if err != nil || rec.Err != nil {
+		return err
+	}
+	out := s.out[:0]
+	for i, cell := range s.rows.cells {
+		c := t.columns[i]
+		if c == nil {
+			continue
+		}
+		trimmed := cell
+		if c.kind != mapping.String {
+			trimmed = trimCell(cell)
+		}
+		if len(trimmed) == 0 {
+			continue
+		}
+		out = append(out, s.keys[i]...)
+		switch {
+		case c.reading != 0:
+			out = c.appendValue(out, trimmed)
+		case c.kind == mapping.Unmapped && (c.texts > 0 || c.open&anyDate == 0):
+			out = appendString(out, cell)
+		default:
+			out = appendString(out, trimmed)
+		}
+	}
+	if len(out) == 0 { // The file has changed since its first reading.
+		out = append(out, ',')
+	}
+	out[0] = '{'
+	s.out = append(out, '}')
+	rec.Source = s.out
+	if rec.Place.Line == t.totals {
+		rec.Err = errTotals
+	}
+	s.rows.text.checkSize(rec)
+	return nil
+}
+
+// appendValue writes a trimmed cell under the column's reading. A cell that does not fit stays a
+// string, for the mapping to coerce or refuse.
+func (c *column) appendValue(out, cell []byte) []byte {
+	switch {
+	case c.reading&anyNumber != 0:
+		if isSmallInteger(cell) {
+			return append(out, cell...)
+		}
+		var n number
+		if n.parse(cell, c.reading) {
+			return n.appendJSON(out)
+		}
+	case c.reading == boolean:
+		if value := parseBoolean(cell); value != "" {
+			return append(out, value...)
+		}
+	default:
+		return c.appendDate(out, cell)
+	}
+	return appendString(out, cell)
+}
+
+func (c *column) appendDate(out, cell []byte) []byte {
+	mapped := c.kind == mapping.Date
+	var d date
+	if mapped && c.fields.AcceptsDate(c.name, cell) || !d.parse(cell) {
+		return appendString(out, cell)
+	}
+	if day, ok := d.day(c.reading); ok {
+		iso := d.appendISO(append(out, '"'), day)
+		if !mapped || c.fields.AcceptsDate(c.name, iso[len(out)+1:]) {
+			return append(iso, '"')
+		}
+	}
+	return appendString(out, cell)
+}
+
+// escapes has the letter after the backslash for each byte that JSON escapes.
+var escapes = func() (e [256]byte) {
+	for c := range ' ' {
+		e[c] = 'u'
+	}
+	e['"'], e['\\'], e['\n'], e['\r'], e['\t'] = '"', '\\', 'n', 'r', 't'
+	return e
+}()
+
+// appendString writes valid UTF-8 as a JSON string.
+func appendString(out, text []byte) []byte {
+	const hex = "0123456789abcdef"
+	out = append(out, '"')
+	start := 0
+	for i, c := range text {
+		if escapes[c] == 0 {
+			continue
+		}
+		out, start = append(append(out, text[start:i]...), '\\', escapes[c]), i+1
+		if escapes[c] == 'u' {
+			out = append(out, '0', '0', hex[c>>4], hex[c&15])
+		}
+	}
+	return append(append(out, text[start:]...), '"')
+}

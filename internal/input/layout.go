@@ -1,0 +1,192 @@
+package input
+
+import (
+	"bytes"
+	"regexp"
+	"slices"
+
+	"github.com/shardsmith/shardsmith/snapshot"
+)
+
+const (
+	sampleRows   = 200
+	maxTitleRows = 30
+)
+
+// layout is how a table is written.
+type layout struct {
+	dialect
+	sepLine    bool  // the first line only names the delimiter
+	headerLine int64 // 0 if the text has no rows
+}
+
+var sepPattern = regexp.MustCompile(`^(?i)"?sep=([^\r\n"[:^ascii:]])"?[,;\t|]*(\r|\n|$)`)
+
+// detectLayout tries each delimiter on the head of a table, and takes the one under which the most
+// rows are as wide as the header.
+func detectLayout(head []byte, isTSV bool, delimiter byte) layout {
+	// In a tie the first wins: commas are the likeliest to be part of the cells.
+	candidates := []byte{'\t', ';', '|', ','}
+	sep := sepPattern.FindSubmatch(head)
+	if delimiter != 0 {
+		candidates = []byte{delimiter}
+	} else if sep != nil {
+		candidates = sep[1]
+	}
+	var best layout
+	var bestScore [2]int
+	for i, candidate := range candidates {
+		l := layout{dialect: dialect{delimiter: candidate}, sepLine: sep != nil}
+		l.spaced = candidate != ' '
+		rows := l.shapes(head)
+		if l.spaced = l.spaced && isSpaced(rows, candidate); !l.spaced {
+			rows = l.shapes(head)
+		}
+		if len(rows) == 0 {
+			return l
+		}
+		titles := countTitles(rows)
+		header := rows[titles]
+		l.headerLine = header.line
+		var score [2]int
+		if header.width > 1 && (!isTSV || candidate == '\t' || titles == 0) {
+			// A header of values suggests that the delimiter is a decimal comma or part of a text.
+			score = [2]int{1 + count(rows[titles:], header.width), min(header.width, 2+header.filled-header.values)}
+		}
+		// A lone column needs a delimiter that leaves its cells whole.
+		if score[0] == 0 && header.width == 1 {
+			score[1] = count(rows, 1)
+		}
+		if i == 0 || slices.Compare(score[:], bestScore[:]) > 0 {
+			best, bestScore = l, score
+		}
+	}
+	return best
+}
+
+// shape is what tells a title, a header and a row of data apart.
+type shape struct {
+	line                  int64
+	raw                   []byte
+	width, filled, values int  // cells: all, those not empty, and numbers, dates or booleans
+	startsEmpty           bool // its first cell is empty
+	startsWithValue       bool
+	startsWithLabel       bool // as in "Exported:"
+	afterBlank            bool
+}
+
+// shapes describes the first rows that are not empty.
+func (l layout) shapes(head []byte) (shapes []shape) {
+	rows := newRowSplitter(sample("", head), l.dialect)
+	var rec snapshot.Record
+	afterBlank := false
+	for len(shapes) < sampleRows && rows.next(&rec) == nil {
+		if l.sepLine && rec.Place.Line == 1 {
+			continue
+		}
+		if allBlank(rows.cells) {
+			afterBlank = true
+			continue
+		}
+		first := trimCell(rows.cells[0])
+		s := shape{
+			line: rec.Place.Line, raw: rec.Source, width: len(rows.cells), afterBlank: afterBlank,
+			startsEmpty: len(first) == 0, startsWithValue: isValue(first), startsWithLabel: bytes.HasSuffix(first, []byte(":")),
+		}
+		for _, cell := range rows.cells {
+			if cell = trimCell(cell); len(cell) > 0 {
+				s.filled++
+			}
+			if isValue(cell) {
+				s.values++
+			}
+		}
+		if rec.Err != nil {
+			s.width, s.filled = 1, 1
+		}
+		shapes, afterBlank = append(shapes, s), false
+	}
+	return shapes
+}
+
+func isValue(cell []byte) bool { return len(cell) > 0 && classify(cell, anyReading).readings != 0 }
+
+func count(rows []shape, width int) (n int) {
+	for _, row := range rows {
+		if row.width == width {
+			n++
+		}
+	}
+	return n
+}
+
+// isSpaced reports whether all rows of the usual width have a space after each delimiter.
+func isSpaced(rows []shape, delimiter byte) bool {
+	width := usualWidth(rows)
+	return width > 1 && !slices.ContainsFunc(rows, func(row shape) bool {
+		return row.width == width && bytes.Count(row.raw, []byte{delimiter, ' '}) < row.filled-1
+	}) && slices.ContainsFunc(rows, func(row shape) bool { return row.width == width && row.filled > 1 })
+}
+
+// usualWidth returns the most frequent width. Titles alone do not make it 1: three rows of
+// another width at the end are enough.
+func usualWidth(rows []shape) (width int) {
+	most := 0
+	for i, row := range rows {
+		n := count(rows[i:], row.width)
+		if i+n == len(rows) && i <= maxTitleRows && n >= min(3, i+1) && row.width > width {
+			return row.width
+		}
+		if n > most || n == most && row.width > width {
+			width, most = row.width, n
+		}
+	}
+	return width
+}
+
+// countTitles returns how many rows stand above the header. In doubt the first row is the header.
+func countTitles(rows []shape) int {
+	width, used := usualWidth(rows), 0
+	for _, row := range rows {
+		if row.width == width {
+			used = max(used, row.filled)
+		}
+	}
+	// namesAbove reports whether row i has only names, and the next has values.
+	namesAbove := func(i int) bool { return i+1 < len(rows) && rows[i].values == 0 && rows[i+1].values > 0 }
+	isTitle := func(i int) bool {
+		row := rows[i]
+		switch {
+		case i+1 == len(rows):
+			return false
+		case row.width != width && rows[i+1].afterBlank && rows[i+1].values == 0:
+			return true
+		case row.filled >= used:
+			return used == 2 && row.startsWithLabel && row.values+rows[i+1].values > 0 && !namesAbove(i)
+		case row.startsEmpty && row.filled == used-1: // above a column of row numbers
+			return namesAbove(i + 1)
+		}
+		return row.filled == 1 || row.filled <= used/2 || row.values > 0 || row.startsWithLabel || namesAbove(i+1)
+	}
+	if !isTitle(0) {
+		return 0
+	}
+	last := min(maxTitleRows, len(rows)-1)
+	// Above a narrow table, details such as "Exported,2024-01-31" are as wide as the header.
+	for i := 1; i < last && rows[i-1].filled <= 2; i++ {
+		if rows[i].afterBlank && rows[i].filled >= used && namesAbove(i) {
+			return i
+		}
+	}
+	for i := 1; i <= last; i++ {
+		if isTitle(i) {
+			continue
+		}
+		// Years may name columns, but not the first one, and then some row has to follow.
+		if row := rows[i]; row.values == 0 && (i < last || row.afterBlank) || !row.startsWithValue && i < last && rows[i+1].values >= row.values && (row.afterBlank || rows[0].filled == 1) {
+			return i
+		}
+		break
+	}
+	return 0
+}

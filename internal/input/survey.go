@@ -1,0 +1,210 @@
+package input
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"regexp"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"github.com/shardsmith/shardsmith/index/mapping"
+	"github.com/shardsmith/shardsmith/snapshot"
+)
+
+// survey is the first reading of all tables, which finds their layouts and the types of their columns.
+type survey struct {
+	*settings
+	columns []*column
+	byName  map[columnKey]*column
+}
+
+type columnKey struct {
+	name      string
+	delimiter byte
+}
+
+func (r *Reader) typeTables(ctx context.Context) error {
+	r.tablesTyped = true
+	s := survey{settings: &r.settings, byName: map[columnKey]*column{}}
+	for _, src := range r.sources {
+		if err := s.visit(ctx, src, &r.done); err != nil {
+			return src.blame(err)
+		}
+	}
+	return settle(s.columns, &r.settings)
+}
+
+func (s *survey) visit(ctx context.Context, src *source, progress *atomic.Int64) error {
+	if src.format == formatUnknown { // a pipe that nobody has looked into
+		if _, err := src.open(ctx, s.settings, progress); err != nil {
+			return err
+		}
+	}
+	if !src.isTable() {
+		return nil
+	}
+	if src.pipe {
+		if err := src.spoolTo(s.TempDir); err != nil {
+			return err
+		}
+	}
+	defer src.release()
+	text, err := src.open(ctx, s.settings, new(atomic.Int64))
+	if err != nil {
+		return err
+	}
+	src.table = &table{layout: detectLayout(wholeLines(text), src.format == formatTSV, s.delimiter)}
+	return ignoreEOF(s.read(src.table, text))
+}
+
+// wholeLines returns the head of text without the line that it cuts, unless that is the only one.
+func wholeLines(text *window) []byte {
+	head := text.head()
+	if end := bytes.LastIndexAny(head, "\r\n"); end > 0 && len(head) == headBytes {
+		return head[:end]
+	}
+	return head
+}
+
+func (s *survey) read(t *table, text *window) error {
+	rows, header, err := t.rows(text, func(title *snapshot.Record) {
+		s.note(title.Place, "skipped a title above the header: %.80q", bytes.TrimRight(title.Source, " "+string(t.delimiter)))
+	})
+	if err != nil {
+		return err
+	}
+	if err := t.readHeader(&header, rows.cells); err != nil {
+		return err
+	}
+	s.assignColumns(t, header.Place)
+
+	var rec snapshot.Record
+	var held [][]byte // a row of totals, if it turns out to be the last
+	var heldPlace snapshot.Place
+	repeats := 0
+	for n := 0; ; n++ {
+		if err := rows.next(&rec); err == io.EOF {
+			break
+		} else if err != nil {
+			return err
+		}
+		if rec.Err == errRepeatedHead {
+			if repeats++; repeats == 1 {
+				s.note(rec.Place, "skipped a row that repeats the header, and any more of its kind")
+			}
+		}
+		if rec.Err != nil {
+			continue
+		}
+		if held != nil {
+			s.observe(t, held, &heldPlace)
+			held = nil
+		}
+		if n > 0 && totalsLabel(rows.cells) >= 0 {
+			for _, cell := range rows.cells {
+				held = append(held, bytes.Clone(cell))
+			}
+			heldPlace = rec.Place
+			continue
+		}
+		s.observe(t, rows.cells, &rec.Place)
+	}
+	if held != nil {
+		s.judgeTotals(t, held, heldPlace)
+	}
+	return nil
+}
+
+func (s *survey) assignColumns(t *table, header snapshot.Place) {
+	t.columns = make([]*column, len(t.names))
+	for i, name := range t.names {
+		if name == "" {
+			continue
+		}
+		t.columns[i] = s.column(name, t.delimiter)
+		if lower := strings.ToLower(name); t.columns[i].kind == mapping.Unmapped && s.Fields.Kind(lower) != mapping.Unmapped && !slices.Contains(t.names, lower) {
+			s.note(header, "column %q is not the mapping's field %q: names are case-sensitive", name, lower)
+		}
+	}
+	if i := slices.IndexFunc(t.names, func(name string) bool { return isValue([]byte(name)) }); i >= 0 {
+		s.note(header, "this row is taken for the header, although %q looks like a value", t.names[i])
+	}
+}
+
+func (s *survey) column(name string, delimiter byte) *column {
+	key := columnKey{name, delimiter}
+	if s.byName[key] == nil {
+		s.byName[key] = newColumn(name, delimiter, s.settings)
+		s.columns = append(s.columns, s.byName[key])
+	}
+	return s.byName[key]
+}
+
+func (s *survey) observe(t *table, cells [][]byte, place *snapshot.Place) {
+	for i, c := range t.columns[:len(cells)] {
+		if c != nil && c.settled() {
+			continue
+		}
+		cell := trimCell(cells[i])
+		if len(cell) == 0 {
+			continue
+		}
+		if c == nil {
+			name := fmt.Sprintf("column_%d", i+1)
+			for slices.Contains(t.names, name) {
+				name += "_"
+			}
+			s.note(*place, "column %d has values but no name, so it is called %q", i+1, name)
+			c = s.column(name, t.delimiter)
+			t.columns[i] = c
+		}
+		c.observe(cell, place)
+	}
+}
+
+var totalsPattern = regexp.MustCompile(`^(?i)((grand |sub-?)?totals?|sum|summe|gesamt|totale|totaal):?$`)
+
+// totalsLabel returns the index of the cell that calls the row a total, if only numbers follow it.
+func totalsLabel(cells [][]byte) int {
+	label := 0
+	for len(cells[label]) == 0 { // The row is not empty.
+		label++
+	}
+	word := cells[label]
+	if c := word[0] | 0x20; c != 't' && c != 's' && c != 'g' || len(word) < 3 || len(word) > 13 ||
+		strings.IndexByte("oure", word[1]|0x20) < 0 || strings.IndexByte("tmbas", word[2]|0x20) < 0 {
+		return -1
+	}
+	numbers := 0
+	for _, cell := range cells[label+1:] {
+		if cell = trimCell(cell); len(cell) > 0 {
+			if numbers++; classifyNumber(cell).readings == 0 {
+				return -1
+			}
+		}
+	}
+	if numbers == 0 || !totalsPattern.Match(trimCell(word)) {
+		return -1
+	}
+	return label
+}
+
+// judgeTotals decides on a last row that calls itself a total. A firm may have that name too, so
+// the row is refused only if it is also unlike the others.
+func (s *survey) judgeTotals(t *table, cells [][]byte, place snapshot.Place) {
+	c := t.columns[totalsLabel(cells)]
+	hasGaps := slices.ContainsFunc(cells[:t.needed], func(cell []byte) bool { return len(cell) == 0 })
+	if hasGaps || c == nil || c.values > 0 && c.texts == 0 {
+		t.totals = place.Line
+		return
+	}
+	s.note(place, "the last row may be a row of totals, but becomes a document like the others")
+	s.observe(t, cells, &place)
+}
+
+func (s *survey) note(place snapshot.Place, format string, args ...any) {
+	s.Note(errorAt(place, format, args...).Error())
+}

@@ -42,7 +42,17 @@ func NewAnalyzer(tokenizer Tokenizer, filters ...Filter) *Analyzer {
 		s.lowercase = true
 		tokenizer, filters = s, filters[1:]
 	}
-	return &Analyzer{tokenizer, slices.Clone(filters), defaultPositionGap}
+	return &Analyzer{tokenizer, slices.DeleteFunc(slices.Clone(filters), hasNoEffect), defaultPositionGap}
+}
+
+func hasNoEffect(filter Filter) bool {
+	switch f := filter.(type) {
+	case stopFilter:
+		return len(f.words.all) == 0
+	case keywordMarker:
+		return len(f.words.all) == 0
+	}
+	return false
 }
 
 var standard = NewAnalyzer(standardTokenizer{maxLength: defaultTokenLength}, lowercase)

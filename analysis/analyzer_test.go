@@ -107,3 +107,22 @@ func TestNoAllocationOnceWarm(t *testing.T) {
 		}
 	}
 }
+
+func TestCachedStemsEqualFreshOnes(t *testing.T) {
+	a, pieces := NewAnalyzer(keywordTokenizer{}, porterFilter{}), alphabets[len(alphabets)-1]
+	var cached, plain Tokens
+	for _, root := range []string{"", "a", "tap", "éna", "relat"} {
+		for _, first := range pieces {
+			for _, second := range pieces {
+				word := []byte(root + first + second)
+				a.Analyze(&cached, word)
+				a.Analyze(&cached, word)
+				plain.reset()
+				plain.Add(word, Span{})
+				if stem(&plain, 0); string(cached.Term(0)) != string(plain.Term(0)) {
+					t.Fatalf("%s: cached %s, fresh %s", word, cached.Term(0), plain.Term(0))
+				}
+			}
+		}
+	}
+}

@@ -38,7 +38,7 @@ var byteKinds = func() (kinds [256]uint8) {
 
 // scanBlocksPortable scans the blocks of text that start at first, first+64 and so on up to last.
 // It adds caseBit to their ASCII letters, and writes the n offsets where words start or end to edges,
-// which needs room for one for each byte and 32 more.
+// which needs room for one for each byte and 8 more.
 //
 // It stops after a block with an obstacle and returns its offset, or else the end of the last block.
 // Edges in or after the word that touches an obstacle are not reliable. The obstacles are a byte that

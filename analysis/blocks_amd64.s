@@ -10,7 +10,8 @@ DATA groups<>+16(SB)/8, $0x40805080250a0000
 DATA groups<>+24(SB)/8, $0x0000000000000000
 DATA groups<>+32(SB)/4, $0x0cc0200f // the low bits, then the groups of digits, letters and what joins letters
 DATA groups<>+36(SB)/4, $0x0000100b // the groups of what joins digits and of the underscore
-GLOBL groups<>(SB), RODATA|NOPTR, $40
+DATA groups<>+40(SB)/4, $8
+GLOBL groups<>(SB), RODATA|NOPTR, $44
 
 #define GROUPS(bytes, out) \
 	VPSRLW  $4, bytes, Y4  \
@@ -35,21 +36,17 @@ GLOBL groups<>(SB), RODATA|NOPTR, $40
 	MASK(Y4, Y5, out)       \
 	NOTQ     out
 
-#define EDGE(offset) \
-	TZCNTQ CX, DX         \
-	BLSRQ  CX, CX         \
-	ADDL   BX, DX         \
-	MOVL   DX, offset(DI)
-
-#define EIGHT_EDGES(offset) \
-	EDGE(offset+0)  \
-	EDGE(offset+4)  \
-	EDGE(offset+8)  \
-	EDGE(offset+12) \
-	EDGE(offset+16) \
-	EDGE(offset+20) \
-	EDGE(offset+24) \
-	EDGE(offset+28)
+// EDGES writes the offsets, counted from Y0, of the bits in the low byte of CX, and moves on by a byte.
+// It always writes eight, because a loop's exit would be hard to predict.
+#define EDGES \
+	MOVBLZX   CX, DX           \
+	SHRQ      $8, CX           \
+	VPMOVZXBD (R13)(DX*8), Y2  \
+	VPADDD    Y0, Y2, Y2       \
+	VPADDD    Y1, Y0, Y0       \
+	VMOVDQU   Y2, (DI)         \
+	POPCNTL   DX, DX           \
+	LEAQ      (DI)(DX*4), DI
 
 // func scanBlocksAVX2(text *byte, edges *uint32, first, last int, caseBit byte) (n, obstacle int)
 TEXT ·scanBlocksAVX2(SB), NOSPLIT, $0-56
@@ -68,6 +65,7 @@ TEXT ·scanBlocksAVX2(SB), NOSPLIT, $0-56
 	VPBROADCASTB   groups<>+35(SB), Y13
 	VPBROADCASTB   groups<>+36(SB), Y14
 	VPBROADCASTB   groups<>+37(SB), Y15
+	LEAQ           ·bitNumbers(SB), R13
 	XORL           R8, R8               // lastLetter
 	XORL           R9, R9               // lastDigit
 	XORL           R10, R10             // lastWord
@@ -122,27 +120,19 @@ block:
 	MOVQ  AX, R10
 	SHRQ  $63, R10
 
-	// Edges are written in batches, past their true number, because a loop's exit is hard to predict.
-	XORQ    AX, CX
-	POPCNTQ CX, R11
-	LEAQ    (DI)(R11*4), R13
-	EIGHT_EDGES(0)
-	CMPQ    R11, $8
-	JLS     written
+	XORQ         AX, CX
+	VMOVD        BX, X0
+	VPBROADCASTD X0, Y0
+	VPBROADCASTD groups<>+40(SB), Y1
+	EDGES
+	EDGES
+	EDGES
+	EDGES
+	EDGES
+	EDGES
+	EDGES
+	EDGES
 
-more:
-	EIGHT_EDGES(32)
-	EIGHT_EDGES(64)
-	EDGE(96)
-	EDGE(100)
-	EDGE(104)
-	EDGE(108)
-	ADDQ  $80, DI
-	TESTQ CX, CX
-	JNZ   more
-
-written:
-	MOVQ  R13, DI
 	CMPQ  AX, $-1
 	JEQ   done
 	TESTQ R12, R12

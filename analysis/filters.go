@@ -131,18 +131,13 @@ func (trimFilter) Filter(t *Tokens) {
 type stopFilter struct{ words *wordSet }
 
 func (f stopFilter) Filter(t *Tokens) {
-	if len(f.words.all) > 0 {
-		t.Remove(func(term []byte) bool { return f.words.contains(t, term) })
-	}
+	t.Remove(func(term []byte) bool { return f.words.contains(t, term) })
 }
 
 // keywordMarker protects the terms in a set from stemming.
 type keywordMarker struct{ words *wordSet }
 
 func (f keywordMarker) Filter(t *Tokens) {
-	if len(f.words.all) == 0 {
-		return
-	}
 	for i := range t.Terms {
 		if f.words.contains(t, t.Term(i)) {
 			t.markKeyword(i)

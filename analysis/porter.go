@@ -117,7 +117,7 @@ func hasSuffix[U unit](w []U, suffix string) bool {
 		return false
 	}
 	w = w[len(w)-len(suffix):]
-	for i := range len(suffix) {
+	for i := len(suffix) - 1; i >= 0; i-- {
 		if w[i] != U(suffix[i]) {
 			return false
 		}

@@ -9,51 +9,48 @@ import (
 // porterFilter stems the terms that are not keywords.
 type porterFilter struct{}
 
-// stemCache remembers the stems of recent terms of under 16 bytes: a few thousand words make up most
-// of a text, and stemming is a chain of branches that cannot be predicted.
-type stemCache [1 << stemCacheBits]struct{ term, stem shortTerm }
+// stemCache remembers the stems of recent short terms: a few thousand words make up most of a text,
+// and stemming is a chain of branches that cannot be predicted.
+type stemCache [1 << stemCacheBits]cachedStem
 
-const stemCacheBits = 13
+const stemCacheBits = 14
 
-// shortTerm is a term, then zeros, and its length in the last byte.
-type shortTerm struct{ low, high uint64 }
-
-func packTerm(term []byte) shortTerm {
-	n, padded := len(term), term[:16]
-	return shortTerm{
-		binary.LittleEndian.Uint64(padded) & lowBytes(n),
-		binary.LittleEndian.Uint64(padded[8:])&lowBytes(max(n, 8)-8) | uint64(n)<<56,
-	}
+// cachedStem relies on a stem being a prefix of its term but for its last two bytes.
+type cachedStem struct {
+	head       uint64 // the term's first eight bytes
+	tail       uint32 // its next four
+	termLength uint8
+	stemLength uint8
+	ending     [2]byte
 }
+
+const maxCachedTerm = 12
 
 func (porterFilter) Filter(t *Tokens) {
 	if t.stems == nil {
 		t.stems = new(stemCache)
 	}
 	for i, s := range t.Terms {
-		if t.IsKeyword(i) {
-			continue
-		}
 		term := t.Bytes[s.Start:s.End]
-		if len(term) >= 16 {
+		if len(term) <= 2 || t.IsKeyword(i) {
+			continue
+		}
+		if len(term) > maxCachedTerm {
 			stem(t, i)
 			continue
 		}
-		key := packTerm(term)
-		entry := &t.stems[(key.low^key.high*31)*goldenHash>>(64-stemCacheBits)]
-		if entry.term != key {
-			stem(t, i)
-			entry.term, entry.stem = key, packTerm(t.Term(i))
+		padded := term[:Padding]
+		head := binary.LittleEndian.Uint64(padded) & lowBytes(len(term))
+		tail := binary.LittleEndian.Uint32(padded[8:]) & uint32(lowBytes(max(len(term), 8)-8))
+		c := &t.stems[(head+uint64(tail))*goldenHash>>(64-stemCacheBits)]
+		if c.head == head && c.tail == tail && int(c.termLength) == len(term) {
+			*(*[2]byte)(term[c.stemLength-2:]) = c.ending
+			t.Terms[i].End = s.Start + uint32(c.stemLength)
 			continue
 		}
-		// A stem is never longer than its word. Most are a prefix of it, and need no writing.
-		n := int(entry.stem.high >> 56)
-		t.Terms[i].End = s.Start + uint32(n)
-		if packTerm(term[:n]) != entry.stem {
-			var bytes [16]byte
-			binary.LittleEndian.PutUint64(bytes[:], entry.stem.low)
-			binary.LittleEndian.PutUint64(bytes[8:], entry.stem.high)
-			copy(term, bytes[:n])
+		stem(t, i)
+		if result := t.Term(i); len(result) >= 2 && len(result) <= len(term) { // Only invalid UTF-8 grows.
+			*c = cachedStem{head, tail, uint8(len(term)), uint8(len(result)), [2]byte(result[len(result)-2:])}
 		}
 	}
 }

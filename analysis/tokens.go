@@ -71,9 +71,11 @@ func (t *Tokens) Remove(drop func(term []byte) bool) {
 	n := 0
 	for i, s := range t.Terms {
 		kept[n] = uint32(i)
-		if !drop(t.Bytes[s.Start:s.End]) {
-			n++
+		step := 1 // In this form the compiler needs no branch.
+		if drop(t.Bytes[s.Start:s.End]) {
+			step = 0
 		}
+		n += step
 	}
 	t.picks = kept[:n]
 	t.rearrange()

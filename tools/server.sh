@@ -1,0 +1,53 @@
+# shellcheck shell=bash
+# What tools/opensearch and tools/elasticsearch share. Each sets `product` and defines
+#   install VERSION   which sets `home` and `jdk_home`
+#   configure         which may add to the files in $dir/config
+#   environment HEAP  which exports what the server's start script reads
+# and then calls `main "$@"`.
+
+start() {
+  local port=$2 as=()
+  install "$1"
+  mkdir -p "$3"/{data,logs,repo,tmp}; dir=$(realpath "$3")
+  rm -rf "$dir/config"; cp -r "$home/config" "$dir/config"
+  sed -i -e '/Xlog:gc/d' -e '/HeapDump/d' -e "s|logs/|$dir/logs/|" "$dir/config/jvm.options"
+  cat > "$dir/config/$product.yml" <<YAML
+cluster.name: reference-$port
+discovery.type: single-node
+network.host: 127.0.0.1
+http.port: $port
+transport.port: $((port + 100))
+path: {data: $dir/data, logs: $dir/logs, repo: [$dir/repo]}
+cluster.routing.allocation.disk.threshold_enabled: false
+node.attr.testattr: test
+YAML
+  configure
+  printf '{"product":"%s","version":"%s","url":"http://127.0.0.1:%s","repo_root":"%s","home":"%s","java_home":"%s"}\n' \
+    "$product" "$1" "$port" "$dir/repo" "$home" "$jdk_home" > "$dir/server.json"
+  if [ "$(id -u)" = 0 ]; then
+    chown -R nobody "$dir"; as=(setpriv --reuid nobody --regid nogroup --clear-groups)
+  fi
+  environment "${4:-1g}"
+  setsid "${as[@]}" "$home/bin/$product" -p "$dir/pid" >"$dir/logs/stdout" 2>&1 </dev/null &
+  for _ in $(seq 600); do
+    curl -fs --noproxy '*' "127.0.0.1:$port/_cluster/health?wait_for_status=yellow&timeout=1s" >/dev/null && return
+    kill -0 $! 2>/dev/null || break
+    sleep 0.25
+  done
+  tail -20 "$dir/logs/stdout" >&2; echo "$product did not start" >&2; exit 1
+}
+
+stop() {
+  local pid; pid=$(cat "$1/pid" 2>/dev/null) || return 0
+  kill "$pid" 2>/dev/null || return 0
+  while [ -e "$1/pid" ] && kill -0 "$pid" 2>/dev/null; do sleep 0.1; done
+}
+
+main() {
+  case ${1:-} in
+    start | stop) "$@" ;;
+    home) install "$2"; echo "$home" ;;
+    java) install "$2"; echo "$jdk_home" ;;
+    *) sed -n '2,/^set /s/^# \?//p' "$0" >&2; exit 2 ;;
+  esac
+}

@@ -1,24 +1,37 @@
 package datetime
 
-import "math"
+import (
+	"math"
+	"time"
+)
 
 const (
 	secondsPerDay = 24 * 3600
 	maxYear       = 999_999_999
 )
 
+// The range of the calendar, in seconds since 1970.
+var firstSecond, lastSecond = epochDay(-maxYear, 1, 1) * secondsPerDay, epochDay(maxYear+1, 1, 1)*secondsPerDay - 1
+
 // instant is a time since 1970. nanos is from 0 to 999,999,999.
 type instant struct{ seconds, nanos int64 }
 
-func (t instant) fitsMillis() bool {
-	const last, lastMilli = math.MaxInt64 / 1000, math.MaxInt64 % 1000
-	switch t.seconds {
-	case last:
-		return t.nanos/1e6 <= lastMilli
-	case -last - 1:
-		return t.nanos/1e6 >= 999-lastMilli
+// The instants whose milliseconds fit an int64. The server clamps dates to them.
+var earliest, latest = time.UnixMilli(math.MinInt64).UTC(), time.UnixMilli(math.MaxInt64).UTC()
+
+func (t instant) time() time.Time {
+	const limit = math.MaxInt64 / 1000
+	if -limit < t.seconds && t.seconds < limit {
+		return time.Unix(t.seconds, t.nanos).UTC()
 	}
-	return -last <= t.seconds && t.seconds < last
+	at := time.Unix(t.seconds, t.nanos).UTC()
+	if at.Before(earliest) {
+		return earliest
+	}
+	if at.After(latest) {
+		return latest
+	}
+	return at
 }
 
 // epochDay counts the days from 1970-01-01 to a Gregorian date. A day beyond the month's end runs on.

@@ -59,7 +59,7 @@ func compileAlternative(text string, lang locale) ([]layout, error) {
 		}
 		layouts = one(steps)
 	}
-	if lang != rootLocale && !layouts[0].isoWeeks && layouts[0].steps.fields().has(weekYear) {
+	if lang != rootLocale && layouts[0].steps.fields().has(weekYear) {
 		return nil, errors.New("week-based years are supported only without a locale")
 	}
 	return layouts, nil
@@ -68,37 +68,34 @@ func compileAlternative(text string, lang locale) ([]layout, error) {
 // String returns the format as it was given.
 func (f *Format) String() string { return f.source }
 
-// Parse returns the instant that text stands for, in UTC. Its milliseconds since 1970 fit an int64.
+// Parse returns the instant that text stands for, in UTC. Like the server, it clamps the result
+// so that its milliseconds since 1970 fit an int64.
 func (f *Format) Parse(text []byte) (time.Time, error) {
-	t, ok := f.Match(text)
-	if !ok {
-		return t, fmt.Errorf("%.100q is not a date in the format %q", string(text), f.source)
+	switch at, result := f.read(text); result {
+	case matched:
+		return at.time(), nil
+	case unsupported:
+		return time.Time{}, fmt.Errorf("%.100q: named time zones are not supported before 1970, where zone databases disagree: give an offset", string(text))
 	}
-	return t, nil
+	return time.Time{}, fmt.Errorf("%.100q is not a date in the format %q", string(text), f.source)
 }
 
 // Match is like Parse, but does not allocate, except to load a named time zone on its first use.
 func (f *Format) Match(text []byte) (time.Time, bool) {
-	if len(text) == 0 {
-		return time.Time{}, false
-	}
-	for i := range f.layouts {
-		l := &f.layouts[i]
-		at, result := instant{}, undecided
-		if l.shortcut != noShortcut {
-			at, result = l.shortcut.read(text)
-		}
-		if result == undecided {
-			at, result = l.read(text)
-		}
-		if result == matched && at.fitsMillis() {
-			return time.Unix(at.seconds, at.nanos).UTC(), true
-		}
-		if result != mismatched {
-			break
-		}
+	if at, result := f.read(text); result == matched {
+		return at.time(), true
 	}
 	return time.Time{}, false
+}
+
+func (f *Format) read(text []byte) (at instant, result outcome) {
+	for i := 0; i < len(f.layouts) && result == mismatched && len(text) > 0; i++ {
+		l := &f.layouts[i]
+		if at, result = l.shortcut.read(text); result == undecided {
+			at, result = l.read(text)
+		}
+	}
+	return at, result
 }
 
 // outcome is what one layout makes of a text.
@@ -107,8 +104,9 @@ type outcome uint8
 const (
 	mismatched outcome = iota // the next layout gets its turn
 	matched
-	invalid   // the text has this layout but is no date; the server tries no other
-	undecided // a shortcut leaves the text to the layout's steps
+	invalid     // the text has this layout but is no date; the server tries no other
+	unsupported // a date that servers may read differently
+	undecided   // a shortcut leaves the text to the layout's steps
 )
 
 // layout is one way to read a date. A built-in name may stand for several.
@@ -117,7 +115,6 @@ type layout struct {
 	shortcut shortcut
 	overflow overflow
 	foldCase bool // literals and zones match in either case
-	isoWeeks bool // weeks do not follow the locale, and a 53rd week must exist
 }
 
 func (l *layout) read(text []byte) (instant, outcome) {
@@ -125,5 +122,5 @@ func (l *layout) read(text []byte) (instant, outcome) {
 	if !s.run(l.steps) || s.pos != len(text) {
 		return instant{}, mismatched
 	}
-	return s.resolve(l)
+	return s.resolve(l.overflow)
 }

@@ -83,13 +83,12 @@ var named = map[string][]layout{
 	"strict_weekyear":                         one(number(weekYear, 4, 10, plusIfWide)),
 	"strict_weekyear_week":                    one(strictWeek),
 	"strict_weekyear_week_day":                one(strictWeek, dash, free(weekday)),
-	"strict_week_date":                        anyCase(isoWeeks(one(strictWeekday))),
-	"strict_week_date_time":                   anyCase(isoWeeks(zoned(strictWeekday, tee, strictSecond, decimals))),
-	"strict_week_date_time_no_millis":         anyCase(isoWeeks(zoned(strictWeekday, tee, strictSecond))),
-	"strict_basic_week_date":                  isoWeeks(one(strictBasicWeek)),
-	"strict_basic_week_date_time":             isoWeeks(zoned(strictBasicWeek, tee, basicSecond, decimals)),
-	"strict_basic_week_date_time_no_millis": isoWeeks(zoned(fixed(weekYear, 4), literal("W"), fixed(week, 2), free(weekday),
-		tee, basicSecond)),
+	"strict_week_date":                        anyCase(one(strictWeekday)),
+	"strict_week_date_time":                   anyCase(zoned(strictWeekday, tee, strictSecond, decimals)),
+	"strict_week_date_time_no_millis":         anyCase(zoned(strictWeekday, tee, strictSecond)),
+	"strict_basic_week_date":                  one(strictBasicWeek),
+	"strict_basic_week_date_time":             zoned(strictBasicWeek, tee, basicSecond, decimals),
+	"strict_basic_week_date_time_no_millis":   zoned(fixed(weekYear, 4), literal("W"), fixed(week, 2), free(weekday), tee, basicSecond),
 
 	"year":                             one(free(year)),
 	"year_month":                       one(free(year), dash, free(month)),
@@ -118,9 +117,9 @@ var named = map[string][]layout{
 	"weekyear":                    one(free(weekYear)),
 	"weekyear_week":               one(freeWeek),
 	"weekyear_week_day":           one(freeWeek, dash, free(weekday)),
-	"week_date":                   isoWeeks(one(looseWeekday)),
-	"week_date_time":              isoWeeks(zoned(looseWeekday, tee, looseSecond, decimals)),
-	"week_date_time_no_millis":    isoWeeks(zoned(looseWeekday, tee, looseSecond)),
+	"week_date":                   one(looseWeekday),
+	"week_date_time":              zoned(looseWeekday, tee, looseSecond, decimals),
+	"week_date_time_no_millis":    zoned(looseWeekday, tee, looseSecond),
 
 	"basic_date":                        one(number(year, 1, 4, minusOnly), upTo(month, 2), upTo(day, 2)),
 	"basic_date_time":                   zoned(basicDate, tee, basicSecond, decimals),
@@ -132,9 +131,9 @@ var named = map[string][]layout{
 	"basic_ordinal_date":                one(wideYear, fixed(dayOfYear, 3)),
 	"basic_ordinal_date_time":           zoned(number(yearOfEra, 4, anyWidth, plusIfWide), fixed(dayOfYear, 3), tee, basicSecond, decimals),
 	"basic_ordinal_date_time_no_millis": zoned(wideYear, fixed(dayOfYear, 3), tee, basicSecond),
-	"basic_week_date":                   isoWeeks(one(basicWeek)),
-	"basic_week_date_time":              isoWeeks(zoned(basicWeek, tee, basicSecond, decimals)),
-	"basic_week_date_time_no_millis":    isoWeeks(zoned(basicWeek, tee, basicSecond)),
+	"basic_week_date":                   one(basicWeek),
+	"basic_week_date_time":              zoned(basicWeek, tee, basicSecond, decimals),
+	"basic_week_date_time_no_millis":    zoned(basicWeek, tee, basicSecond),
 }
 
 func one(parts ...steps) []layout { return []layout{{steps: join(parts...)}} }
@@ -154,13 +153,6 @@ func endings(start steps, ends ...steps) (layouts []layout) {
 }
 
 func zoned(parts ...steps) []layout { return endings(join(parts...), zone, compactOffset) }
-
-func isoWeeks(layouts []layout) []layout {
-	for i := range layouts {
-		layouts[i].isoWeeks = true
-	}
-	return layouts
-}
 
 func anyCase(layouts []layout) []layout {
 	for i := range layouts {

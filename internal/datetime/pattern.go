@@ -105,7 +105,9 @@ func compileLetters(run string, lang locale) (steps, error) {
 	switch {
 	case isYear && n == 2:
 		s := fixed(f, 2)
-		s[0].base = 2000
+		if s[0].base = 2000; c == 'Y' {
+			s[0].base = 1999 // the week-based year of 2000-01-01
+		}
 		return s, nil
 	case isYear && n < 4:
 		return number(f, n, anyWidth, minusOnly), nil

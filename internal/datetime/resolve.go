@@ -14,9 +14,9 @@ const (
 // resolve turns the fields into an instant, in the server's two stages. First, complete dates and
 // times are checked, and a fault passes the text on to the next layout. Then the gaps in the others
 // are filled, and a fault is final. A year of the era ("yyyy") never makes a date complete.
-func (s *scanner) resolve(l *layout) (instant, outcome) {
-	days, hasDate, dateOK := s.completeDate(l)
-	seconds, hasTime, timeOK := s.timeOfDay(l.overflow)
+func (s *scanner) resolve(rule overflow) (instant, outcome) {
+	days, hasDate, dateOK := s.completeDate(rule)
+	seconds, hasTime, timeOK := s.timeOfDay(rule)
 	offsetOK := validOffset(s.get(offset))
 	if !dateOK || !timeOK || hasDate && (!s.agreesWith(days) || hasTime && !offsetOK) {
 		return instant{}, mismatched
@@ -34,6 +34,8 @@ func (s *scanner) resolve(l *layout) (instant, outcome) {
 		t.nanos = int64(s.get(nano))
 	}
 	switch {
+	case s.region != nil && t.seconds < 0 && hasHistory(s.region):
+		return instant{}, unsupported
 	case s.region != nil:
 		t.seconds = fromWallClock(t.seconds, s.region, !hasTime)
 	case s.hasZone:
@@ -57,7 +59,7 @@ func (s *scanner) or(f field, fallback int) int {
 	return fallback
 }
 
-func (s *scanner) completeDate(l *layout) (days int64, complete, ok bool) {
+func (s *scanner) completeDate(rule overflow) (days int64, complete, ok bool) {
 	y, m, d := s.get(year), s.get(month), s.get(day)
 	if !s.within(yearOfEra, 1, maxYear+1) || !s.within(weekday, 1, 7) ||
 		s.has(year) && s.has(yearOfEra) && s.get(yearOfEra) != max(y, 1-y) {
@@ -65,10 +67,11 @@ func (s *scanner) completeDate(l *layout) (days int64, complete, ok bool) {
 	}
 	switch {
 	case s.has(year) && s.has(month) && s.has(day):
-		if l.overflow == carryOverflow {
-			return epochDay(y+(m+11)/12-1, (m+11)%12+1, d), true, validYear(y)
+		if rule == carryOverflow {
+			days = epochDay(y+(m+11)/12-1, (m+11)%12+1, d)
+			return days, true, validYear(y) && firstSecond <= days*secondsPerDay && days*secondsPerDay <= lastSecond
 		}
-		if l.overflow == clampOverflow && d <= 31 {
+		if rule == clampOverflow && d <= 31 {
 			d = min(d, daysInMonth(y, m))
 			s.values[day] = int32(d)
 		}
@@ -80,9 +83,8 @@ func (s *scanner) completeDate(l *layout) (days int64, complete, ok bool) {
 		if !validYear(y) || !s.within(week, 1, 53) {
 			return 0, false, false
 		}
-		weeks := int(firstMonday(y+1)-firstMonday(y)) / 7
-		days = firstMonday(y) + int64((min(s.get(week), weeks)-1)*7+s.get(weekday)-1)
-		ok = s.get(week) <= weeks || !l.isoWeeks
+		days = firstMonday(y) + int64((s.get(week)-1)*7+s.get(weekday)-1)
+		ok = days < firstMonday(y+1)
 	default:
 		return 0, false, true
 	}
@@ -120,27 +122,28 @@ func (s *scanner) partialDate(hasTime bool) (days int64, ok bool) {
 	case s.has(month):
 		return calendarDate(y, s.get(month), s.or(day, 1))
 	}
-	return 0, hasTime
+	return 0, hasTime && validYear(y)
 }
 
 // timeOfDay returns whole seconds. Without an hour of the day, or with a gap below it, there is no time.
 func (s *scanner) timeOfDay(rule overflow) (seconds int, complete, ok bool) {
-	if !s.within(hourFrom1, 1, 24) || !s.within(halfDayHourFrom1, 1, 12) || !s.within(halfDayHour, 0, 11) ||
+	if !s.within(hourFrom1, 1, 24) || !s.within(halfDayHourFrom1, 1, 12) ||
 		s.has(hourFrom1) && !s.set(hour, s.get(hourFrom1)%24) ||
 		s.has(halfDayHourFrom1) && !s.set(halfDayHour, s.get(halfDayHourFrom1)%12) ||
-		s.has(halfDay) && s.has(halfDayHour) && !s.set(hour, (s.get(halfDay)-1)*12+s.get(halfDayHour)) ||
-		!s.within(minute, 0, 59) || !s.within(second, 0, 59) || !s.within(nano, 0, 999_999_999) {
+		!s.within(halfDayHour, 0, 11) ||
+		s.has(halfDay) && s.has(halfDayHour) && !s.set(hour, (s.get(halfDay)-1)*12+s.get(halfDayHour)) {
 		return 0, false, false
 	}
 	h := s.get(hour)
+	if s.has(hour) && (s.has(second) && !s.has(minute) || s.has(nano) && !s.has(second)) {
+		return 0, false, true
+	}
 	if rule == clampOverflow && h == 24 && s.get(minute)|s.get(second)|s.get(nano) == 0 {
 		return secondsPerDay, true, true
 	}
-	if !s.within(hour, 0, 23) {
-		return 0, false, false
-	}
-	if !s.has(hour) || s.has(second) && !s.has(minute) || s.has(nano) && !s.has(second) {
-		return 0, false, true
+	ok = s.within(hour, 0, 23) && s.within(minute, 0, 59) && s.within(second, 0, 59) && s.within(nano, 0, 999_999_999)
+	if !ok || !s.has(hour) {
+		return 0, false, ok
 	}
 	return h*3600 + s.get(minute)*60 + s.get(second), true, s.set(halfDay, h/12+1) && s.set(halfDayHour, h%12)
 }

@@ -95,7 +95,10 @@ func (s *scanner) number(step *step) bool {
 	if step.sign == plusIfWide && plus != (count > step.least) {
 		return false
 	}
-	return s.set(step.field, step.base+n)
+	if step.base != 0 {
+		n = step.base + (n+100-step.base%100)%100
+	}
+	return s.set(step.field, n)
 }
 
 func (s *scanner) name(step *step) bool {

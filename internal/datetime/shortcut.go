@@ -15,6 +15,7 @@ const (
 
 func (s shortcut) read(text []byte) (instant, outcome) {
 	switch {
+	case s == noShortcut:
 	case s == millisShortcut:
 		return readEpochMillis(text)
 	case s == secondsShortcut:
@@ -122,6 +123,9 @@ func readEpochSeconds(text []byte) (instant, outcome) {
 	}
 	if minus {
 		seconds = -seconds
+	}
+	if seconds < firstSecond || seconds > lastSecond {
+		return instant{}, invalid
 	}
 	return instant{seconds, nanos}, matched
 }

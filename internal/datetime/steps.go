@@ -58,7 +58,7 @@ type step struct {
 	sign        signRule
 	least, most int      // digits of a number or fraction; most is also the length that names are cut to
 	reserve     int      // digits that a number leaves to the fixed-width numbers right after it
-	base        int      // added to a number
+	base        int      // the first year that two digits can mean
 	text        string   // a literal, or an offset's way to write UTC
 	names       []string // of a nameStep
 	shape       offsetShape

@@ -120,6 +120,12 @@ var regions = sync.OnceValue(func() map[string]region {
 	return byName
 })
 
+// hasHistory reports whether a region's offset has ever changed.
+func hasHistory(region *time.Location) bool {
+	start, end := time.Unix(0, 0).In(region).ZoneBounds()
+	return !start.IsZero() || !end.IsZero()
+}
+
 // fromWallClock turns a region's local seconds into UTC. A time that a change of offset repeats or
 // skips takes the offset from before the change; a day whose midnight is skipped starts at the change.
 func fromWallClock(local int64, region *time.Location, startOfDay bool) int64 {

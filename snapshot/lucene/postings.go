@@ -14,12 +14,9 @@ import (
 // postingsSuffix names the postings format in the names and headers of its files.
 const postingsSuffix = "Lucene912_0"
 
-// The number of occurrences in a range of terms. They are chosen so that a range's output fits the
-// pieces that a worker may have waiting, even if, without frequencies, each occurrence is a term.
-const (
-	postingsRangeDocs   = 16 << 10
-	postingsRangeTokens = 128 << 10
-)
+// postingsRangeSize is the size of a range of terms, as [segment.Split] counts. The output of such a
+// range fits the pieces that a worker may have waiting, so workers seldom wait for each other.
+const postingsRangeSize = 128 << 10
 
 // postingsRange is the part of a field that one worker encodes.
 type postingsRange struct {
@@ -64,16 +61,9 @@ func (w *writer) writePostings(ctx context.Context) (withTerms map[int]bool, err
 }
 
 func (w *writer) postingsRanges() (ranges []postingsRange) {
-	for _, f := range w.src.Fields() {
-		size := postingsRangeTokens
-		switch f.Postings {
-		case segment.NoPostings:
-			continue
-		case segment.Docs:
-			size = postingsRangeDocs
-		}
+	for _, f := range w.fieldsWith(func(f *segment.Field) bool { return f.Postings != segment.NoPostings }) {
 		r := postingsRange{field: w.newPostingsField(f)}
-		for _, r.to = range append(segment.Split(w.src, f, size), nil) {
+		for _, r.to = range append(segment.Split(w.src, f, postingsRangeSize), nil) {
 			ranges = append(ranges, r)
 			r.from = r.to
 		}

@@ -43,3 +43,12 @@ func blockToLanesGo(words *[postingsBlock / 2]uint64, values *[postingsBlock]uin
 		words[i] = word
 	}
 }
+
+// blockImpactsGo writes the block's impacts to out and returns their number.
+func blockImpactsGo(out *[256]impact, norms *[postingsBlock]uint8, freqs *[postingsBlock]uint32) int {
+	var table impactTable
+	for i, norm := range norms {
+		table.add(norm, freqs[i])
+	}
+	return table.list(out)
+}

@@ -41,6 +41,16 @@ func blockToLanes(words *[postingsBlock / 2]uint64, values *[postingsBlock]uint3
 	}
 }
 
+func blockImpacts(out *[256]impact, norms *[postingsBlock]uint8, freqs *[postingsBlock]uint32) int {
+	if cpu.X86.HasAVX2 && blockUnionAVX2(freqs) < 256 {
+		return blockImpactsAVX2(out, norms, freqs)
+	}
+	return blockImpactsGo(out, norms, freqs)
+}
+
+//go:noescape
+func blockImpactsAVX2(out *[256]impact, norms *[postingsBlock]uint8, freqs *[postingsBlock]uint32) int
+
 //go:noescape
 func blockUnionAVX2(values *[postingsBlock]uint32) uint32
 

@@ -141,3 +141,77 @@ lanes:
 	JB         words
 	VZEROUPPER
 	RET
+
+// KEYS makes 16 keys, norm<<8 | 255-frequency, given 255 in Y15.
+#define KEYS(i, keys) \
+	VMOVDQU   (64*i)(BX), Y8;        \
+	VPACKUSDW (64*i+32)(BX), Y8, Y8; \
+	VPERMQ    $0xd8, Y8, Y8;         \
+	VPXOR     Y15, Y8, Y8;           \
+	VPMOVZXBW (16*i)(SI), keys;      \
+	VPSLLW    $8, keys, keys;        \
+	VPOR      Y8, keys, keys
+
+// BEAT sets all bits of the keys whose low byte is at least that in Y9, given 0 in Y9's high bytes.
+#define BEAT(keys) \
+	VPSUBUSB keys, Y9, Y8; \
+	VPCMPEQW Y14, Y8, Y8;  \
+	VPOR     Y8, keys, keys
+
+// func blockImpactsAVX2(out *[256]impact, norms *[128]uint8, freqs *[128]uint32) int
+//
+// Frequencies must be from 1 to 255. The lowest key is the next impact, and beats all that are no
+// more frequent.
+TEXT ·blockImpactsAVX2(SB), NOSPLIT, $0-32
+	MOVQ     out+0(FP), DI
+	MOVQ     norms+8(FP), SI
+	MOVQ     freqs+16(FP), BX
+	VPXOR    Y14, Y14, Y14
+	VPCMPEQW Y15, Y15, Y15
+	VPSRLW   $8, Y15, Y15
+	KEYS(0, Y0)
+	KEYS(1, Y1)
+	KEYS(2, Y2)
+	KEYS(3, Y3)
+	KEYS(4, Y4)
+	KEYS(5, Y5)
+	KEYS(6, Y6)
+	KEYS(7, Y7)
+	XORQ     CX, CX
+
+next:
+	VPMINUW      Y0, Y1, Y8
+	VPMINUW      Y2, Y3, Y9
+	VPMINUW      Y4, Y5, Y10
+	VPMINUW      Y6, Y7, Y11
+	VPMINUW      Y8, Y9, Y8
+	VPMINUW      Y10, Y11, Y10
+	VPMINUW      Y8, Y10, Y8
+	VEXTRACTI128 $1, Y8, X9
+	VPMINUW      X8, X9, X8
+	VPHMINPOSUW  X8, X8
+	VPEXTRW      $0, X8, AX
+	CMPL         AX, $0xffff
+	JE           done
+	MOVBLZX      AX, DX
+	XORL         $255, DX
+	SHRL         $8, AX
+	MOVL         DX, (DI)(CX*8)
+	MOVL         AX, 4(DI)(CX*8)
+	INCQ         CX
+	VPBROADCASTW X8, Y9
+	VPAND        Y15, Y9, Y9
+	BEAT(Y0)
+	BEAT(Y1)
+	BEAT(Y2)
+	BEAT(Y3)
+	BEAT(Y4)
+	BEAT(Y5)
+	BEAT(Y6)
+	BEAT(Y7)
+	JMP          next
+
+done:
+	MOVQ CX, ret+24(FP)
+	VZEROUPPER
+	RET

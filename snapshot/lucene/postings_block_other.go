@@ -15,3 +15,7 @@ func blockAbove(values *[postingsBlock]uint32, limit uint32) (low, high uint64) 
 func blockToLanes(words *[postingsBlock / 2]uint64, values *[postingsBlock]uint32, lane int, mask uint32) {
 	blockToLanesGo(words, values, lane, mask)
 }
+
+func blockImpacts(out *[256]impact, norms *[postingsBlock]uint8, freqs *[postingsBlock]uint32) int {
+	return blockImpactsGo(out, norms, freqs)
+}

@@ -43,11 +43,14 @@ type postingsEncoder struct {
 	unwritten          segment.Postings
 	blockEnd, groupEnd postingsMark
 	group              []byte // the blocks since groupEnd
+	groupImpacts       impactTable
 
-	blockImpacts, groupImpacts impactTable
-	packer                     postingsPacker
-	gaps                       [postingsBlock]uint32
-	impacts, body              []byte
+	// Working space.
+	norms         [postingsBlock]uint8
+	found         [256]impact
+	packer        postingsPacker
+	gaps          [postingsBlock]uint32
+	impacts, body []byte
 }
 
 // postingsMark is a place in a term's postings, between blocks.
@@ -144,8 +147,12 @@ func (e *postingsEncoder) writePositions(positions []uint32, n int) []uint32 {
 func (e *postingsEncoder) writeBlock(docs, freqs *[postingsBlock]uint32) {
 	body := e.body[:0]
 	if freqs != nil {
-		e.blockImpacts.add(docs, freqs, e.field.norms)
-		e.takeImpacts(0, &e.blockImpacts, &e.groupImpacts)
+		e.field.normsOf(&e.norms, docs)
+		count := blockImpacts(&e.found, &e.norms, freqs)
+		for _, found := range e.found[:count] {
+			e.groupImpacts.add(uint8(found.norm), found.freq)
+		}
+		e.encodeImpacts(0, count)
 		body = append(binary.AppendUvarint(body, uint64(len(e.impacts))), e.impacts...)
 		body = e.appendPositionsSkip(body, e.blockEnd)
 	}
@@ -166,7 +173,7 @@ func (e *postingsEncoder) writeBlock(docs, freqs *[postingsBlock]uint32) {
 func (e *postingsEncoder) writeGroup() {
 	header := e.body[:0]
 	if e.field.Postings >= segment.Freqs {
-		e.takeImpacts(1, &e.groupImpacts, nil)
+		e.encodeImpacts(1, e.groupImpacts.list(&e.found))
 		header = e.appendPositionsSkip(append(append(header, 0, 0, 0, 0), e.impacts...), e.groupEnd)
 		binary.LittleEndian.PutUint16(header, uint16(len(header)-2))
 		binary.LittleEndian.PutUint16(header[2:], uint16(len(e.impacts)))
@@ -174,13 +181,12 @@ func (e *postingsEncoder) writeGroup() {
 	doc := binary.AppendUvarint(e.piece.doc, uint64(e.blockEnd.doc-e.groupEnd.doc))
 	doc = binary.AppendUvarint(doc, uint64(len(header)+len(e.group)))
 	e.piece.doc = append(append(doc, header...), e.group...)
-	e.group, e.groupEnd = e.group[:0], e.blockEnd
+	e.group, e.groupEnd, e.groupImpacts = e.group[:0], e.blockEnd, impactTable{}
 }
 
-// takeImpacts encodes a table as e.impacts, for a block (level 0) or a group (level 1).
-func (e *postingsEncoder) takeImpacts(level int, table, parent *impactTable) {
-	var count int
-	e.impacts, count = table.take(e.impacts[:0], e.field.lowNorm, e.field.highNorm, parent)
+// encodeImpacts sets e.impacts to the first count that were found for a block (level 0) or a group (1).
+func (e *postingsEncoder) encodeImpacts(level, count int) {
+	e.impacts = appendImpacts(e.impacts[:0], e.found[:count])
 	e.limits[level].include(impactLimit{count, len(e.impacts)})
 }
 
@@ -203,8 +209,7 @@ func (e *postingsEncoder) writeTail() {
 	p, piece := &e.unwritten, e.piece
 	if len(e.group) > 0 {
 		piece.doc = append(piece.doc, e.group...)
-		e.group = e.group[:0]
-		clear(e.groupImpacts[e.field.lowNorm : e.field.highNorm+1])
+		e.group, e.groupImpacts = e.group[:0], impactTable{}
 	}
 	e.field.mark(p.Docs)
 	e.term.docs += uint32(len(p.Docs))

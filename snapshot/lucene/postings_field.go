@@ -17,8 +17,7 @@ type postingsField struct {
 	mem  *scratch.Arena
 
 	// norms has an entry for each document, if the field has norms and a term could need impacts.
-	norms             []uint8
-	lowNorm, highNorm int
+	norms []uint8
 	// A document has terms exactly if its norm is not 0. Only a field without norms must
 	// count its documents by marking them in seen.
 	withNorm int
@@ -26,7 +25,7 @@ type postingsField struct {
 }
 
 func (w *writer) newPostingsField(field *segment.Field) *postingsField {
-	f := &postingsField{Field: field, mem: w.Scratch.Arena(), lowNorm: 1, highNorm: 1}
+	f := &postingsField{Field: field, mem: w.Scratch.Arena()}
 	f.load = sync.OnceValue(func() error {
 		if !f.Norms {
 			f.seen = scratch.Make[uint32](f.mem, (w.src.Docs()+31)/32)
@@ -47,15 +46,27 @@ func (f *postingsField) setNorms(column *segment.Column, docs int) {
 	if f.Postings >= segment.Freqs && len(column.Values) >= postingsBlock {
 		f.norms = scratch.Make[uint8](f.mem, docs)
 	}
-	f.lowNorm = 255
 	for i, v := range column.Values {
 		if norm := uint8(v); norm != 0 {
 			f.withNorm++
-			f.lowNorm, f.highNorm = min(f.lowNorm, int(norm)), max(f.highNorm, int(norm))
 			if f.norms != nil {
 				f.norms[column.Doc(i)] = norm
 			}
 		}
+	}
+}
+
+// normsOf looks up a block's norms. Without norms, every document counts as having norm 1.
+func (f *postingsField) normsOf(out *[postingsBlock]uint8, docs *[postingsBlock]uint32) {
+	norms := f.norms
+	if norms == nil {
+		for i := range out {
+			out[i] = 1
+		}
+		return
+	}
+	for i, doc := range docs {
+		out[i] = norms[doc]
 	}
 }
 

@@ -1,56 +1,43 @@
 package lucene
 
-import (
-	"encoding/binary"
-	"slices"
-)
+import "encoding/binary"
 
-// impactTable holds the highest frequency for each norm among some postings. Their impacts are the
-// pairs that no other beats with both a frequency as high and a norm as low; these bound their scores.
-type impactTable [256]uint32
+// impact is a pair that no other among some postings beats with both a frequency as high and a norm
+// as low. Such pairs bound the postings' scores. They are listed in ascending order.
+type impact struct{ freq, norm uint32 }
 
-// add includes a block. Without norms, every document has norm 1.
-func (t *impactTable) add(docs, freqs *[postingsBlock]uint32, norms []uint8) {
-	if norms == nil {
-		t[1] = max(t[1], slices.Max(freqs[:]))
-		return
-	}
-	for i, doc := range docs {
-		norm := norms[doc]
-		t[norm] = max(t[norm], freqs[i])
-	}
-}
-
-// take empties the table, whose norms lie from low to high. It appends the impacts, includes them in
-// parent unless that is nil, and returns their number.
-//
-// Impacts ascend from (0, 0), and norms count as signed bytes. Each is a vint of the frequency's
-// increase less one, << 1. If the norm's increase less one is not 0, the vint's low bit is set and
-// that follows as a zigzag vlong.
-func (t *impactTable) take(dst []byte, low, high int, parent *impactTable) (_ []byte, count int) {
-	var best [256]uint8
-	var top uint32
-	for norm := low; norm <= high; norm++ {
-		freq := t[uint8(norm)]
-		best[uint8(count)] = uint8(norm)
-		count += int((uint64(top) - uint64(freq)) >> 63)
-		top = max(top, freq)
-	}
-	prevFreq, prevNorm := uint32(0), int64(0)
-	for _, norm := range best[:count] {
-		freq, signed := t[norm], int64(int8(norm))
-		if step := uint64(freq-prevFreq-1) << 1; signed == prevNorm+1 {
+// appendImpacts encodes a list, counting from (0, 0) and with norms as signed bytes. Each is a vint of
+// the frequency's increase less one, << 1. If the norm's increase less one is not 0, the vint's low bit
+// is set and that follows as a zigzag vlong.
+func appendImpacts(dst []byte, impacts []impact) []byte {
+	var prev impact
+	for _, next := range impacts {
+		step := uint64(next.freq-prev.freq-1) << 1
+		if skip := int64(int8(next.norm)) - int64(int8(prev.norm)) - 1; skip == 0 {
 			dst = binary.AppendUvarint(dst, step)
 		} else {
-			dst = binary.AppendVarint(binary.AppendUvarint(dst, step|1), signed-prevNorm-1)
+			dst = binary.AppendVarint(binary.AppendUvarint(dst, step|1), skip)
 		}
-		if parent != nil {
-			parent[norm] = max(parent[norm], freq)
-		}
-		prevFreq, prevNorm = freq, signed
+		prev = next
 	}
-	clear(t[low : high+1])
-	return dst, count
+	return dst
+}
+
+// impactTable holds the highest frequency for each norm among some postings.
+type impactTable [256]uint32
+
+func (t *impactTable) add(norm uint8, freq uint32) { t[norm] = max(t[norm], freq) }
+
+// list writes the impacts to out and returns their number.
+func (t *impactTable) list(out *[256]impact) (count int) {
+	var top uint32
+	for norm, freq := range t {
+		if freq > top {
+			out[count], top = impact{freq, uint32(norm)}, freq
+			count++
+		}
+	}
+	return count
 }
 
 // impactLimit is the most that a list of impacts holds. Readers size their buffers by it.

@@ -1,7 +1,9 @@
 package lucene
 
 import (
+	"cmp"
 	"encoding/binary"
+	"maps"
 	"math/bits"
 	"slices"
 	"testing"
@@ -128,38 +130,22 @@ func TestPostingsVintsMatchStandardLibrary(t *testing.T) {
 }
 
 func TestImpactsAreTheUnbeatenPairs(t *testing.T) {
-	type pair struct{ freq, norm int64 }
-	var table impactTable
 	rapid.Check(t, func(t *rapid.T) {
-		norms := rapid.SliceOfN(rapid.Uint8Min(1), postingsBlock, postingsBlock).Draw(t, "norms")
-		var docs [postingsBlock]uint32
-		freqs, pairs := drawPostingsBlock(t, "freqs"), map[pair]bool{}
-		for i := range docs {
-			docs[i], freqs[i] = uint32(i), max(freqs[i], 1)
-			pairs[pair{int64(freqs[i]), int64(norms[i])}] = true
+		norms := (*[postingsBlock]uint8)(rapid.SliceOfN(rapid.Uint8Min(1), postingsBlock, postingsBlock).Draw(t, "norms"))
+		freqs, pairs := drawPostingsBlock(t, "freqs"), map[impact]bool{}
+		mask := rapid.SampledFrom([]uint32{7, 255, 1<<31 - 1}).Draw(t, "mask")
+		for i := range freqs {
+			freqs[i] = max(freqs[i]&mask, 1)
+			pairs[impact{freqs[i], uint32(norms[i])}] = true
 		}
 		for a := range pairs {
-			for b := range pairs {
-				if a != b && a.freq >= b.freq && a.norm <= b.norm {
-					delete(pairs, b)
-				}
-			}
+			maps.DeleteFunc(pairs, func(b impact, _ bool) bool { return a != b && a.freq >= b.freq && a.norm <= b.norm })
 		}
-		var parent impactTable
-		table.add(&docs, freqs, norms)
-		data, count := table.take(nil, int(slices.Min(norms)), int(slices.Max(norms)), &parent)
-		if again, _ := parent.take(nil, 1, 255, nil); count != len(pairs) || !slices.Equal(again, data) {
-			t.Fatalf("got %d impacts, want %v; they are %x, and the parent's %x", count, pairs, data, again)
-		}
-		for at := (pair{}); len(data) > 0; {
-			step, n := binary.Uvarint(data)
-			at, data = pair{at.freq + 1 + int64(step>>1), at.norm + 1}, data[n:]
-			if step&1 != 0 {
-				skip, n := binary.Varint(data)
-				at.norm, data = at.norm+skip, data[n:]
-			}
-			if !pairs[pair{at.freq, at.norm & 255}] {
-				t.Errorf("%v is not among %v", at, pairs)
+		want := slices.SortedFunc(maps.Keys(pairs), func(a, b impact) int { return cmp.Compare(a.norm, b.norm) })
+		var fast, plain [256]impact
+		for _, got := range [][]impact{fast[:blockImpacts(&fast, norms, freqs)], plain[:blockImpactsGo(&plain, norms, freqs)]} {
+			if !slices.Equal(got, want) {
+				t.Errorf("got %v, want %v", got, want)
 			}
 		}
 	})

@@ -1,6 +1,7 @@
 package lucene
 
 import (
+	"bytes"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -26,7 +27,7 @@ type invertedTerm struct {
 
 // addField adds a field, whose name must sort last. It drops repeated terms.
 func (s *invertedSource) addField(r *rand.Rand, name string, detail segment.Detail, norms bool, terms []invertedTerm) {
-	slices.SortStableFunc(terms, func(a, b invertedTerm) int { return slices.Compare(a.text, b.text) })
+	slices.SortFunc(terms, func(a, b invertedTerm) int { return bytes.Compare(a.text, b.text) })
 	terms = slices.CompactFunc(terms, func(a, b invertedTerm) bool { return slices.Equal(a.text, b.text) })
 	var column segment.Column
 	if norms {
@@ -45,6 +46,9 @@ func (s *invertedSource) addField(r *rand.Rand, name string, detail segment.Deta
 		if len(column.Docs) == s.docs {
 			column.Docs = nil
 		}
+	}
+	for i := range terms { // Reading in order is then as kind to the cache as a real segment.
+		terms[i].text, terms[i].Docs = slices.Clone(terms[i].text), slices.Clone(terms[i].Docs)
 	}
 	s.fields = append(s.fields, &segment.Field{ID: len(s.fields), Name: name, Postings: detail, Norms: norms})
 	s.terms, s.norms = append(s.terms, terms), append(s.norms, column)

@@ -47,7 +47,7 @@ func Build(ctx context.Context, st store.Store, records iter.Seq2[Record, error]
 
 	indices, err := b.readAll(ctx, records)
 	if err == nil {
-		err = b.writeShards(ctx, repo, indices)
+		err = b.mergeShards(ctx, indices, func(ctx context.Context, s *shardSource) error { return s.writeLucene(ctx, repo) })
 	}
 	if err = cmp.Or(context.Cause(ctx), err); err != nil {
 		return nil, err

@@ -13,10 +13,10 @@ import (
 // MaxIndices is the number of indices that one build can make.
 const MaxIndices = 1000
 
-var (
-	errNoIndex        = errors.New("no index is named, by the record or for the build")
-	errTooManyIndices = fmt.Errorf("the records name more than %d indices", MaxIndices)
-)
+// ErrNoIndex is the cause when neither a record nor the options name an index.
+var ErrNoIndex = errors.New("no index is named")
+
+var errTooManyIndices = fmt.Errorf("the records name more than %d indices", MaxIndices)
 
 // index is one index of a build.
 type index struct {
@@ -34,7 +34,7 @@ func (b *build) index(name string) (*index, error) {
 		return x, nil
 	}
 	if name == "" {
-		return nil, errNoIndex
+		return nil, ErrNoIndex
 	}
 	if err := repository.ValidateIndexName(name); err != nil {
 		return nil, err

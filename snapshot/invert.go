@@ -31,16 +31,16 @@ type inverted struct {
 type docRange struct{ from, to int }
 
 // invertShard makes runs of a shard's whole spool.
-func (w *shardWriter) invertShard(ctx context.Context, s *shard) (all inverted, err error) {
-	stretches := cutSpool(s, w.run/spoolExpansion, w.shardWorkers)
-	err = parallel.Ordered(ctx, w.shardWorkers, len(stretches),
+func (m *shardMerger) invertShard(ctx context.Context, s *shard) (all inverted, err error) {
+	stretches := cutSpool(s, m.run/spoolExpansion, m.shardWorkers)
+	err = parallel.Ordered(ctx, m.shardWorkers, len(stretches),
 		func(_, i int, emit func(inverted) error) error {
-			v, _, err := parallel.Receive(ctx, w.inverters)
+			v, _, err := parallel.Receive(ctx, m.inverters)
 			if err != nil {
 				return err
 			}
-			defer func() { w.inverters <- v }()
-			return emit(v.invert(s, stretches[i], w.shareOfByte/2))
+			defer func() { m.inverters <- v }()
+			return emit(v.invert(s, stretches[i], m.shareOfByte))
 		},
 		func(part inverted) error {
 			for _, r := range part.refused {
@@ -50,7 +50,7 @@ func (w *shardWriter) invertShard(ctx context.Context, s *shard) (all inverted, 
 			if all.docs > segment.MaxDocs {
 				return fmt.Errorf("more than %d documents: use more shards", segment.MaxDocs)
 			}
-			return w.reject(part.rejections)
+			return m.reject(part.rejections)
 		})
 	return all, err
 }

@@ -16,18 +16,17 @@ import (
 	"github.com/shardsmith/shardsmith/snapshot/repository"
 )
 
-// shardWriter runs the second pass.
-type shardWriter struct {
+// shardMerger runs the second pass.
+type shardMerger struct {
 	*build
-	repo         *repository.Writer
 	inverters    chan *inverter // the idle ones
 	shardWorkers int            // how many workers one shard may use
-	shareOfByte  float64        // the progress that a spooled byte stands for
+	shareOfByte  float64        // the progress made by inverting a spooled byte, and again by writing it
 }
 
-// writeShards writes every shard into the repository: side by side if there are many, and each
+// mergeShards merges every shard and hands it to write: side by side if there are many, and each
 // on several workers if there are few.
-func (b *build) writeShards(ctx context.Context, repo *repository.Writer, indices []*index) error {
+func (b *build) mergeShards(ctx context.Context, indices []*index, write func(context.Context, *shardSource) error) error {
 	var shards []*shard
 	for _, x := range indices {
 		shards = append(shards, x.shards...)
@@ -37,21 +36,25 @@ func (b *build) writeShards(ctx context.Context, repo *repository.Writer, indice
 	for _, s := range shards {
 		total += s.size
 	}
-	w := &shardWriter{build: b, repo: repo, inverters: make(chan *inverter, b.workers), shareOfByte: 1 / float64(total)}
+	m := &shardMerger{build: b, inverters: make(chan *inverter, b.workers), shareOfByte: 0.5 / float64(total)}
 	for range b.workers {
-		w.inverters <- &inverter{build: b}
+		m.inverters <- &inverter{build: b}
 	}
 	// Each shard gets the workers that the largest needs to finish with the rest.
-	w.shardWorkers = min(b.workers*shards[0].size/total+1, b.workers)
+	m.shardWorkers = b.workers*shards[0].size/total + 1
 	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(b.workers/w.shardWorkers + min(b.workers%w.shardWorkers, 1))
+	group.SetLimit((b.workers + m.shardWorkers - 1) / m.shardWorkers)
 	for _, s := range shards {
 		group.Go(func() error {
+			defer s.mem.Release()
 			if ctx.Err() != nil {
 				return context.Cause(ctx)
 			}
-			err := w.writeShard(ctx, s)
-			if _, rejected := errors.AsType[*Rejection](err); err != nil && !rejected {
+			src, err := m.merge(ctx, s)
+			if err == nil {
+				err = write(ctx, src)
+			}
+			if err != nil && !errors.As(err, new(*Rejection)) {
 				err = fmt.Errorf("index %s, shard %d: %w", s.index.name, s.number, err)
 			}
 			return err
@@ -60,51 +63,53 @@ func (b *build) writeShards(ctx context.Context, repo *repository.Writer, indice
 	return group.Wait()
 }
 
-func (w *shardWriter) writeShard(ctx context.Context, s *shard) error {
-	defer s.mem.Release()
-	inverted, err := w.invertShard(ctx, s)
+func (m *shardMerger) merge(ctx context.Context, s *shard) (*shardSource, error) {
+	inverted, err := m.invertShard(ctx, s)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	schema, dropped := s.index.mapping.Schema(), segment.NewDocSet(inverted.docs, s.mem)
 	for _, r := range inverted.refused {
 		r.addTo(dropped)
 	}
-	mem := w.pool.Arena()
-	s.superseded, err = supersede(ctx, segment.Merge(inverted.runs, nil, nil), schema, dropped, w.shardWorkers, mem)
+	mem := m.pool.Arena()
+	s.superseded, err = supersede(ctx, segment.Merge(inverted.runs, nil, nil), schema, dropped, m.shardWorkers, mem)
 	if mem.Release(); err != nil {
-		return err
+		return nil, err
 	}
 
-	src := &shardSource{Source: segment.Merge(inverted.runs, dropped, s.mem)}
+	src := &shardSource{Source: segment.Merge(inverted.runs, dropped, s.mem), merger: m, shard: s}
 	src.roots = src.Docs()
 	if s.index.mapping.HasNested() {
 		primaryTerms, err := src.Column(schema[mapping.FieldPrimaryTerm].Field, s.mem)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		src.roots, src.rootDocs = len(primaryTerms.Values), primaryTerms.Docs
 	}
-	src.storedRead = func(docs int) {
-		w.advance(Progress{Shards: w.shareOfByte / 2 * float64(s.size) * float64(docs) / float64(max(src.Docs(), 1))})
-	}
-	files := w.repo.Shard(ctx, s.index.name, s.number)
-	err = lucene.Write(ctx, files, src, lucene.Options{
-		BestCompression: w.config.BestCompression, Nested: src.roots < src.Docs(), MaxSeqNo: int64(src.roots) - 1,
-		Workers: w.shardWorkers, Scratch: w.pool,
-	})
-	if err == nil {
-		s.receipt, err = files.Finish(int64(src.roots), int64(src.Docs()-src.roots))
-	}
-	return err
+	return src, nil
 }
 
 // shardSource is a merged shard, whose records have the sequence numbers 0, 1, 2 and so on.
 type shardSource struct {
 	segment.Source
-	roots      int
-	rootDocs   []uint32 // nil if no document is nested
-	storedRead func(docs int)
+	merger   *shardMerger
+	shard    *shard
+	roots    int
+	rootDocs []uint32 // nil if no document is nested
+}
+
+// writeLucene writes the shard into a repository, and keeps the receipt.
+func (s *shardSource) writeLucene(ctx context.Context, repo *repository.Writer) error {
+	m, files := s.merger, repo.Shard(ctx, s.shard.index.name, s.shard.number)
+	err := lucene.Write(ctx, files, s, lucene.Options{
+		BestCompression: m.config.BestCompression, Nested: s.roots < s.Docs(), MaxSeqNo: int64(s.roots) - 1,
+		Workers: m.shardWorkers, Scratch: m.pool,
+	})
+	if err == nil {
+		s.shard.receipt, err = files.Finish(int64(s.roots), int64(s.Docs()-s.roots))
+	}
+	return err
 }
 
 func (s *shardSource) Column(f *segment.Field, mem *segment.Arena) (segment.Column, error) {
@@ -120,7 +125,8 @@ func (s *shardSource) Column(f *segment.Field, mem *segment.Arena) (segment.Colu
 	return segment.Column{Values: seqNos}, nil
 }
 
+// Stored takes the reading of stored values as the measure of how much of the shard is written.
 func (s *shardSource) Stored(from, to int, visit func([]segment.StoredValue) error) error {
-	defer s.storedRead(to - from)
+	defer s.merger.advance(Progress{Shards: s.merger.shareOfByte * float64(s.shard.size) * float64(to-from) / float64(max(s.Docs(), 1))})
 	return s.Source.Stored(from, to, visit)
 }

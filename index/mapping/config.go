@@ -1,0 +1,151 @@
+package mapping
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/shardsmith/shardsmith/internal/jsonscan"
+	"github.com/shardsmith/shardsmith/routing"
+)
+
+// Options adjusts a create-index body.
+type Options struct {
+	Dialect Dialect
+	// Shards, unless it is 0, overrides number_of_shards.
+	Shards int
+	// Keywords are the paths of fields that become keywords, unless the body maps them.
+	Keywords []string
+}
+
+// Config is a create-index body that has been checked.
+type Config struct {
+	Mapping *Mapping
+	Routing routing.Table
+	// BestCompression says that index.codec asks for DEFLATE in stored fields.
+	BestCompression bool
+	// Settings has flat keys that start with "index.", and values of the type string or []string.
+	// It always holds the numbers of shards and of replicas.
+	Settings map[string]any
+	// Aliases holds the definition of each alias, as in a create-index body.
+	Aliases map[string]json.RawMessage
+}
+
+// ParseConfig reads a create-index body, which may be empty, or a server's reply to GET /INDEX.
+// Its error joins one error for each thing that is wrong or not supported.
+func ParseConfig(body []byte, opts Options) (*Config, error) {
+	members, err := decodeConfig(body)
+	if err != nil {
+		return nil, fmt.Errorf("config: %w", err)
+	}
+	var problems problems
+	p := newParams("config", members, &problems)
+	settings := readSettings(p.object("settings"), opts, &problems)
+	config := &Config{
+		Routing:         settings.routing(&problems),
+		BestCompression: settings.bestCompression(),
+		Aliases:         readAliases(p.object("aliases"), &problems),
+		Settings:        settings.prefixed(),
+	}
+
+	definition := withoutTypeName(p.object("mappings"))
+	expandDots(definition, "", &problems)
+	for _, path := range opts.Keywords {
+		mapAsKeyword(definition, path, &problems)
+	}
+	config.Mapping = compile(definition, settings.environment(opts.Dialect, &problems), nil, nil, &problems)
+	if config.Routing.PartitionSize() > 1 && !config.Mapping.routingRequired {
+		problems.add(`setting "index.routing_partition_size"`, `needs "_routing": {"required": true} in the mappings`)
+	}
+	p.finish()
+	if len(problems) > 0 {
+		return nil, problems.err()
+	}
+	return config, nil
+}
+
+// MarshalJSON returns a create-index body that [ParseConfig] and a server accept.
+func (c *Config) MarshalJSON() ([]byte, error) {
+	return json.Marshal(struct {
+		Settings map[string]any             `json:"settings,omitempty"`
+		Mappings *Mapping                   `json:"mappings,omitempty"`
+		Aliases  map[string]json.RawMessage `json:"aliases,omitempty"`
+	}{c.Settings, c.Mapping, c.Aliases})
+}
+
+func decodeConfig(body []byte) (object, error) {
+	body = bytes.TrimPrefix(body, []byte("\uFEFF"))
+	if len(bytes.TrimSpace(body)) == 0 {
+		return nil, nil
+	}
+	var tape jsonscan.Tape // finds duplicate keys, which encoding/json lets pass
+	var syntax *SyntaxError
+	if errors.As(tape.Scan(body), &syntax) {
+		return nil, fmt.Errorf("line %d: %w", 1+bytes.Count(body[:syntax.Offset], []byte("\n")), syntax)
+	}
+	if kind := tape.Kind(jsonscan.Root); kind != jsonscan.Object {
+		return nil, fmt.Errorf("expected an object, but found %v", kind)
+	}
+	var members object
+	decoder := json.NewDecoder(bytes.NewReader(body))
+	decoder.UseNumber()
+	if err := decoder.Decode(&members); err != nil {
+		return nil, err
+	}
+	isBody := func(o object) bool { return o["mappings"] != nil || o["settings"] != nil || o["aliases"] != nil }
+	if len(members) == 1 && !isBody(members) {
+		for _, v := range members {
+			if index, _ := v.(object); isBody(index) {
+				return index, nil
+			}
+		}
+	}
+	return members, nil
+}
+
+// withoutTypeName unwraps mappings from the type name that index metadata puts around them.
+func withoutTypeName(mappings object) object {
+	if inner, ok := mappings["_doc"].(object); ok && len(mappings) == 1 {
+		return inner
+	}
+	if mappings == nil {
+		return object{}
+	}
+	return mappings
+}
+
+func readAliases(aliases object, problems *problems) map[string]json.RawMessage {
+	result := make(map[string]json.RawMessage, len(aliases))
+	all := newParams("aliases", aliases, problems)
+	for _, name := range sortedKeys(aliases) {
+		definition := all.object(name)
+		p := newParams(fmt.Sprintf("alias %q", name), definition, problems)
+		const forbidden = `\/*?"<>| ,#:`
+		if name == "" || name == "." || name == ".." || len(name) > 255 ||
+			strings.ContainsAny(name, forbidden) || strings.ContainsAny(name[:1], "_-+") {
+			p.refuse("a name has 1 to 255 bytes, none of them among %s, and does not start with _, - or +", forbidden)
+		}
+		if filter := p.object("filter"); len(filter) > 1 {
+			p.refuse(`"filter" must hold one query`)
+		}
+		if strings.Contains(p.text("index_routing", p.text("routing", "")), ",") {
+			p.refuse("the routing for indexing must be a single value")
+		}
+		p.text("search_routing", "")
+		for _, key := range []string{"is_write_index", "is_hidden"} {
+			if p.has(key) {
+				definition[key] = p.flag(key, false)
+			}
+		}
+		for _, key := range []string{"routing", "index_routing", "search_routing"} {
+			if text, ok := scalarText(definition[key]); ok {
+				definition[key] = text // the server skips a number here
+			}
+		}
+		p.finish()
+		result[name] = json.RawMessage(show(definition))
+	}
+	return result
+}

@@ -1,0 +1,95 @@
+// Package mapping answers: which values does a JSON document give to which fields?
+//
+// [ParseConfig] reads a create-index body, and refuses what cannot be reproduced exactly. A [Parser]
+// turns JSON into a [segment.Document] with the very fields that the server would index, and
+// rejects what the server would reject. An [Inference] finds types for the fields that the mapping
+// lacks, from all of their values. docs/mappings.md is the reference.
+package mapping
+
+import (
+	"encoding/json"
+
+	"github.com/shardsmith/shardsmith/analysis"
+	"github.com/shardsmith/shardsmith/segment"
+)
+
+// Dialect is the product whose rules apply.
+type Dialect uint8
+
+// The dialects.
+const (
+	OpenSearch Dialect = iota
+	Elasticsearch
+)
+
+// String returns the product's name.
+func (d Dialect) String() string {
+	if d == Elasticsearch {
+		return "Elasticsearch"
+	}
+	return "OpenSearch"
+}
+
+// Mapping is an index's fields, and its rules for new ones. It is immutable, and safe for
+// concurrent use.
+type Mapping struct {
+	*environment
+	rootRules
+	root    *node
+	nodes   map[string]*node // by path, with multi-fields and without the root
+	schema  segment.Schema
+	nested  int
+	clashes map[string]*clash
+}
+
+// environment is what a mapping takes from the rest of the config.
+type environment struct {
+	dialect      Dialect
+	analyzers    *analysis.Registry
+	similarities map[string]bool
+
+	coerce, ignoreMalformed bool // the defaults for fields
+
+	maxFields, maxDepth, maxNameLength, maxNestedFields, maxNestedDocs int
+}
+
+// MarshalJSON returns the "mappings" object of a create-index body.
+func (m *Mapping) MarshalJSON() ([]byte, error) { return json.Marshal(m.root.definition) }
+
+// Schema returns the fields that a [Parser] gives values to. It is read-only.
+// The metadata fields come first: see [FieldID].
+func (m *Mapping) Schema() segment.Schema { return m.schema }
+
+// HasNested reports whether any object is of the type nested.
+func (m *Mapping) HasNested() bool { return m.nested > 0 }
+
+// Kind is the sort of value that a field expects.
+type Kind uint8
+
+// The kinds of field.
+const (
+	Unmapped Kind = iota
+	String        // text, keyword, ip and binary
+	Number
+	Boolean
+	Date
+	Other // objects and geo_point
+)
+
+// Kind returns the kind of the field at a dotted path.
+func (m *Mapping) Kind(path string) Kind {
+	if n := m.nodes[path]; n != nil {
+		return n.typ.kind
+	}
+	return Unmapped
+}
+
+// AcceptsDate reports whether path is a date field that can hold text.
+func (m *Mapping) AcceptsDate(path string, text []byte) bool {
+	n := m.nodes[path]
+	if n == nil || n.typ.kind != Date {
+		return false
+	}
+	_, ok := n.date(text)
+	return ok
+}

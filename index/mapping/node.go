@@ -1,0 +1,82 @@
+package mapping
+
+import (
+	"math/bits"
+
+	"github.com/shardsmith/shardsmith/analysis"
+	"github.com/shardsmith/shardsmith/internal/datetime"
+	"github.com/shardsmith/shardsmith/internal/jsonscan"
+	"github.com/shardsmith/shardsmith/segment"
+)
+
+// node is a compiled object or field.
+type node struct {
+	name, path string
+	hash       uint32 // of name
+	typ        *fieldType
+	clash      *clash // why inference turns some values away, if it does
+
+	// Fields have these.
+	field                        *segment.Field
+	multiFields                  []*node
+	copyTo                       []string
+	existsTerms                  []string // what a value adds to _field_names
+	indexed, docValues, stored   bool
+	coerce, ignoreZ              bool
+	ignoreMalformed, skipsErrors bool
+	nullValue                    value // of the kind Null if there is none
+	ignoreAbove                  int
+	normalizer                   *analysis.Normalizer
+	analyzer                     *analysis.Analyzer
+	positionGap                  int
+	format                       *datetime.Format
+	scalingFactor                float64
+
+	// Objects have these.
+	children         []*node // a hash table: see child
+	shift            uint8
+	dynamic          dynamicMode
+	setsDynamic      bool // rather than inheriting it
+	disabled         bool
+	inParent, inRoot bool // the include_in_ parameters, less what is redundant
+	reachesRoot      bool // its values are also the root's
+
+	scope      string // the path of the nearest nested object, itself included
+	definition object
+}
+
+func (n *node) isObject() bool { return n.typ.class == objectClass }
+
+// dynamicMode says what happens to an object's unmapped members.
+type dynamicMode uint8
+
+const (
+	dynamicTrue dynamicMode = iota
+	dynamicFalse
+	dynamicStrict
+	dynamicTemplatesOnly
+)
+
+// setChildren builds a table that is at most a quarter full, so that most searches take one step.
+func (n *node) setChildren(children []*node) {
+	size := bits.Len(uint(len(children))) + 2
+	n.children, n.shift = make([]*node, 1<<size), uint8(32-size)
+	for _, c := range children {
+		slot := int(c.hash >> n.shift)
+		for n.children[slot] != nil {
+			slot = (slot + 1) & (len(n.children) - 1)
+		}
+		n.children[slot] = c
+	}
+}
+
+// child returns the member of an object with that name and [jsonscan.Hash], or nil.
+func (n *node) child(name string, hash uint32) *node {
+	for slot := int(hash >> (n.shift & 31)); ; slot = (slot + 1) & (len(n.children) - 1) {
+		if c := n.children[slot]; c == nil || c.hash == hash && c.name == name {
+			return c
+		}
+	}
+}
+
+func (n *node) childNamed(name string) *node { return n.child(name, jsonscan.Hash(name)) }

@@ -1,0 +1,98 @@
+package mapping
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf16"
+	"unicode/utf8"
+	"unsafe"
+)
+
+func fieldName(path string) string { return fmt.Sprintf("field %q", path) }
+
+func joinPath(parent, name string) string {
+	if parent == "" {
+		return name
+	}
+	return parent + "." + name
+}
+
+// splitPath cuts a path at its last dot.
+func splitPath(path string) (parent, name string) {
+	dot := strings.LastIndexByte(path, '.')
+	return path[:max(dot, 0)], path[dot+1:]
+}
+
+// isWithin reports whether path lies under the object at ancestor, which is "" for the root.
+func isWithin(path, ancestor string) bool {
+	return ancestor == "" || len(path) > len(ancestor) && path[len(ancestor)] == '.' && path[:len(ancestor)] == ancestor
+}
+
+var errBlankName = errors.New("a field name, and each part of a dotted one, must not be empty or blank")
+
+// checkKey checks a key, and returns it without the trailing dots, which the server overlooks.
+func checkKey(key string) (string, error) {
+	path := strings.TrimRight(key, ".")
+	if key != "" && !strings.Contains(key, ".") {
+		return key, nil
+	}
+	for name := range strings.SplitSeq(path, ".") {
+		if isBlank(name) {
+			return "", errBlankName
+		}
+	}
+	return path, nil
+}
+
+// isBlank reports whether s holds only what Java counts as white space.
+func isBlank(s string) bool {
+	return !strings.ContainsFunc(s, func(r rune) bool {
+		isSeparator := r >= 0x1C && r <= 0x1F
+		return !isSeparator && (!unicode.IsSpace(r) || strings.ContainsRune("\u0085\u00A0\u2007\u202F", r))
+	})
+}
+
+// longerThan reports whether text has more than limit UTF-16 units, which is how Java counts.
+func longerThan(text string, limit int) bool {
+	return len(text) > limit && utf16Length(text) > limit
+}
+
+func utf16Length(text string) (units int) {
+	for _, r := range text {
+		if units++; r >= utf8.RuneSelf {
+			units += utf16.RuneLen(r) - 1
+		}
+	}
+	return units
+}
+
+// matches reports whether text fits a pattern in which * stands for any characters.
+func matches(pattern, text string) bool {
+	prefix, rest, wild := strings.Cut(pattern, "*")
+	text, ok := strings.CutPrefix(text, prefix)
+	if !ok || !wild {
+		return ok && text == ""
+	}
+	for {
+		var part string
+		if part, rest, wild = strings.Cut(rest, "*"); !wild {
+			return strings.HasSuffix(text, part)
+		}
+		if _, text, ok = strings.Cut(text, part); !ok {
+			return false
+		}
+	}
+}
+
+func matchesAny(patterns []string, text string) bool {
+	return slices.ContainsFunc(patterns, func(pattern string) bool { return matches(pattern, text) })
+}
+
+// view returns b as a string, which must not outlive it.
+func view(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
+
+// bytesOf returns s as bytes, which must not be changed.
+func bytesOf(s string) []byte { return unsafe.Slice(unsafe.StringData(s), len(s)) }

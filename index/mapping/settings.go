@@ -1,0 +1,161 @@
+package mapping
+
+import (
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+
+	"github.com/shardsmith/shardsmith/analysis"
+	"github.com/shardsmith/shardsmith/routing"
+)
+
+// settings holds valid index settings: flat keys without "index.", and values that are of the type
+// string or []string.
+type settings map[string]any
+
+func settingName(key string) string { return fmt.Sprintf("setting %q", "index."+key) }
+
+func readSettings(given object, opts Options, problems *problems) settings {
+	s := settings{}
+	s.flatten("", given, problems)
+	if opts.Shards != 0 {
+		s["number_of_shards"] = strconv.Itoa(opts.Shards)
+	}
+	for _, key := range sortedKeys(s) {
+		if matchesAny(serversOwnSettings, key) {
+			delete(s, key)
+		} else if err := checkSetting(key, s[key], opts.Dialect); err != nil {
+			problems.add(settingName(key), "%w", err)
+			delete(s, key)
+		}
+	}
+	for _, key := range []string{"number_of_shards", "number_of_replicas"} {
+		if s[key] == nil {
+			s[key] = "1"
+		}
+	}
+	return s
+}
+
+func (s settings) flatten(prefix string, members object, problems *problems) {
+	for _, name := range sortedKeys(members) {
+		key := strings.TrimPrefix(prefix+name, "index.")
+		if inner, ok := members[name].(object); ok {
+			s.flatten(prefix+name+".", inner, problems)
+		} else if s[key] != nil {
+			problems.add(settingName(key), "is given twice")
+		} else if text, ok := scalarText(members[name]); ok {
+			s[key] = text
+		} else if texts, ok := scalarTexts(members[name]); ok {
+			s[key] = texts
+		} else if members[name] != nil {
+			problems.add(settingName(key), "an array may hold only strings, numbers and booleans")
+		}
+	}
+}
+
+func (s settings) prefixed() map[string]any {
+	out := make(map[string]any, len(s))
+	for key, v := range s {
+		out["index."+key] = v
+	}
+	return out
+}
+
+// group returns the settings under a prefix as nested objects.
+func (s settings) group(prefix string, problems *problems) object {
+	group := object{}
+	for _, key := range sortedKeys(s) {
+		rest, ok := strings.CutPrefix(key, prefix)
+		if !ok {
+			continue
+		}
+		names, parent := strings.Split(rest, "."), group
+		for _, name := range names[:len(names)-1] {
+			if parent = childObject(parent, name); parent == nil {
+				problems.add(settingName(key), "%q already has a value", name)
+				parent = object{}
+			}
+		}
+		v := s[key]
+		if texts, ok := v.([]string); ok {
+			list := make([]any, len(texts))
+			for i, text := range texts {
+				list[i] = text
+			}
+			v = list
+		}
+		parent[names[len(names)-1]] = v
+	}
+	return group
+}
+
+func (s settings) integer(key string, fallback int) int {
+	text, _ := s[key].(string)
+	n, err := strconv.ParseInt(text, 10, 64)
+	if err != nil {
+		return fallback
+	}
+	return int(min(n, math.MaxInt32))
+}
+
+func (s settings) bestCompression() bool {
+	return s["codec"] == "best_compression" || s["codec"] == "zlib"
+}
+
+// routing returns the routing table, and records its size where a server would choose another.
+func (s settings) routing(problems *problems) routing.Table {
+	table, err := routing.NewTable(s.integer("number_of_shards", 0), s.integer("number_of_routing_shards", 0), s.integer("routing_partition_size", 0))
+	if err != nil {
+		problems.add("settings", "%w", err)
+	} else if table.PartitionSize() > 1 {
+		s["number_of_routing_shards"] = strconv.Itoa(table.RoutingShards())
+	}
+	return table
+}
+
+func (s settings) environment(dialect Dialect, problems *problems) *environment {
+	analyzers, err := analysis.NewRegistry(s.group("analysis.", problems))
+	if joined, ok := err.(interface{ Unwrap() []error }); ok {
+		*problems = append(*problems, joined.Unwrap()...)
+	} else if err != nil {
+		*problems = append(*problems, err)
+	}
+	return &environment{
+		dialect:         dialect,
+		analyzers:       analyzers,
+		similarities:    readSimilarities(s.group("similarity.", problems), problems),
+		coerce:          s["mapping.coerce"] != "false",
+		ignoreMalformed: s["mapping.ignore_malformed"] == "true",
+		maxFields:       s.integer("mapping.total_fields.limit", 1000),
+		maxDepth:        s.integer("mapping.depth.limit", 20),
+		maxNameLength:   s.integer("mapping.field_name_length.limit", math.MaxInt32),
+		maxNestedFields: s.integer("mapping.nested_fields.limit", 50),
+		maxNestedDocs:   s.integer("mapping.nested_objects.limit", 10000),
+	}
+}
+
+// readSimilarities returns the names that fields may use. All of them write the same norms.
+func readSimilarities(group object, problems *problems) map[string]bool {
+	names := map[string]bool{"BM25": true, "boolean": true}
+	all := newParams(settingName("similarity"), group, problems)
+	for _, name := range sortedKeys(group) {
+		p := newParams(settingName("similarity."+name), all.object(name), problems)
+		if names[name] {
+			p.refuse("a built-in similarity cannot be redefined")
+		}
+		names[name] = true
+		if !p.has("type") {
+			p.refuse(`"type" is missing`)
+		}
+		if p.oneOf("type", "BM25", "boolean") == "BM25" {
+			if k1, b := p.number("k1"), p.number("b"); k1 < 0 || b < 0 || b > 1 {
+				p.refuse(`"k1" must be at least 0, and "b" from 0 to 1`)
+			}
+			p.oneOf("discount_overlaps", "true")
+		}
+		p.finish()
+	}
+	return names
+}

@@ -1,0 +1,268 @@
+package mapping
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"net/netip"
+	"strconv"
+
+	"github.com/shardsmith/shardsmith/analysis"
+	"github.com/shardsmith/shardsmith/internal/jsonscan"
+	"github.com/shardsmith/shardsmith/segment"
+)
+
+// This file gives one value to one field.
+
+var (
+	errNotScalar  = errors.New("expected a string, a number or a boolean")
+	errNotBoolean = errors.New("expected true or false")
+	errNotIP      = errors.New("is not an IP address")
+	errNotDate    = errors.New("is not a date of the field's format")
+	errNanosRange = errors.New("is outside the range of date_nanos, from 1970 to 2262-04-11")
+
+	// These pass the limits of a segment, and reject a document whatever ignore_malformed says.
+	errLongTerm = fmt.Errorf("has a term of more than %d bytes", segment.MaxTermBytes)
+	errManyGaps = fmt.Errorf("the position gaps of the document's texts add up to more than %d", maxGaps)
+)
+
+// maxGaps leaves the other half of the 31 bits of a position to tokens.
+const maxGaps = 1 << 30
+
+// field gives a value to a field and its multi-fields.
+func (p *Parser) field(n *node, v value) error {
+	if n.clash != nil {
+		if err := n.checkClash(v); err != nil {
+			return err
+		}
+	}
+	if err := p.index(n, v); err != nil {
+		if err = p.malformed(n, v, err); err != nil {
+			return err
+		}
+	}
+	for _, multiField := range n.multiFields {
+		if err := p.field(multiField, v); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// malformed decides whether a value that a field cannot read rejects the document.
+func (p *Parser) malformed(n *node, v value, cause error) error {
+	switch {
+	case cause == errLongTerm || cause == errManyGaps:
+	case n.ignoreMalformed && (cause != errNotScalar || n.typ.class == geoPointClass):
+		if n.typ.class != scaledFloatClass || p.mapping.dialect != OpenSearch {
+			p.ignore(n)
+		}
+		return nil
+	case n.skipsErrors:
+		return nil
+	}
+	if cause == errNotDate {
+		cause = fmt.Errorf("is not a date of the format %q", n.format)
+	}
+	return n.reject(v, cause)
+}
+
+func (p *Parser) index(n *node, v value) error {
+	class := n.typ.class
+	if v.kind == jsonscan.Null || len(v.text) == 0 && n.coerce {
+		if v = n.nullValue; v.kind == jsonscan.Null {
+			return nil
+		}
+	}
+	switch {
+	case class == geoPointClass:
+		return p.indexPoints(n, v)
+	case !n.indexed && !n.docValues && !n.stored && (class == binaryClass || class == booleanClass):
+		return nil // the server does not look at these
+	case v.kind.IsContainer():
+		return errNotScalar
+	}
+	switch class {
+	case textClass:
+		return p.indexText(n, v.text)
+	case keywordClass:
+		return p.indexKeyword(n, v.text)
+	case dateClass, dateNanosClass:
+		return p.indexDate(n, v.text)
+	case booleanClass:
+		return p.indexBoolean(n, v)
+	case ipClass:
+		return p.indexIP(n, v.text)
+	case binaryClass:
+		return p.indexBinary(n, v)
+	}
+	return p.indexNumber(n, v)
+}
+
+func (p *Parser) indexText(n *node, text []byte) error {
+	if n.indexed {
+		if p.gaps += n.positionGap; p.gaps > maxGaps {
+			return errManyGaps
+		}
+		// No filter makes a term more than twice as long.
+		if len(text) > segment.MaxTermBytes/2 && p.hasLongTerm(n.analyzer, text) {
+			return errLongTerm
+		}
+		for _, out := range p.targets {
+			out.Text(n.field, text)
+		}
+	}
+	p.finishBytes(n, text)
+	return nil
+}
+
+func (p *Parser) hasLongTerm(analyzer *analysis.Analyzer, text []byte) bool {
+	if analyzer == analysis.Standard() {
+		return false
+	}
+	analyzer.Analyze(&p.tokens, text)
+	for _, term := range p.tokens.Terms {
+		if term.End-term.Start > segment.MaxTermBytes {
+			return true
+		}
+	}
+	return false
+}
+
+func (p *Parser) indexKeyword(n *node, term []byte) error {
+	if longerThan(view(term), n.ignoreAbove) {
+		if p.mapping.dialect == Elasticsearch && (n.indexed || n.docValues || n.stored) {
+			p.ignore(n)
+		}
+		return nil
+	}
+	if n.normalizer != nil {
+		term = n.normalizer.Normalize(&p.tokens, term)
+	}
+	if len(term) > segment.MaxTermBytes && (n.indexed || n.docValues) {
+		return errLongTerm
+	}
+	p.addTerm(n, term)
+	return nil
+}
+
+func (p *Parser) indexDate(n *node, text []byte) error {
+	instant, ok := n.date(text)
+	if !ok {
+		if _, ok := n.format.Match(text); ok {
+			return errNanosRange
+		}
+		return errNotDate
+	}
+	p.addNumber(n, instant, instant)
+	return nil
+}
+
+// date returns the milliseconds or nanoseconds since 1970.
+func (n *node) date(text []byte) (int64, bool) {
+	t, ok := n.format.Match(text)
+	if n.typ.class == dateClass {
+		return t.UnixMilli(), ok
+	}
+	nanos := t.UnixNano()
+	return nanos, ok && t.Unix() >= 0 && t.Unix() <= math.MaxInt64/1_000_000_000 && nanos >= 0
+}
+
+func (p *Parser) indexBoolean(n *node, v value) error {
+	term, number := "F", int64(0)
+	switch text := view(v.text); {
+	case text == "true":
+		term, number = "T", 1
+	case text != "false" && text != "":
+		return errNotBoolean
+	}
+	for _, out := range p.targets {
+		if n.indexed {
+			out.Term(n.field, bytesOf(term))
+		}
+		if n.docValues {
+			out.Int(n.field, number)
+		}
+	}
+	p.finishBytes(n, bytesOf(term))
+	return nil
+}
+
+func (p *Parser) indexIP(n *node, text []byte) error {
+	address, err := netip.ParseAddr(view(text))
+	if err != nil {
+		return errNotIP
+	}
+	term := address.As16()
+	p.scratch = append(p.scratch[:0], term[:]...)
+	p.addTerm(n, p.scratch)
+	return nil
+}
+
+func (p *Parser) indexNumber(n *node, v value) error {
+	if n.typ.class == unsignedClass {
+		u, err := n.unsigned(v)
+		if err == nil {
+			p.addInt(n, int64(u))
+			p.scratch = strconv.AppendUint(p.scratch[:0], u, 10)
+			p.finishBytes(n, p.scratch)
+		}
+		return err
+	}
+	sortable, stored, err := n.number(v)
+	if err == nil {
+		p.addNumber(n, sortable, stored)
+	}
+	return err
+}
+
+func (p *Parser) addTerm(n *node, term []byte) {
+	if n.indexed || n.docValues {
+		for _, out := range p.targets {
+			out.Term(n.field, term)
+		}
+	}
+	p.finishBytes(n, term)
+}
+
+func (p *Parser) addInt(n *node, number int64) {
+	if n.indexed || n.docValues {
+		for _, out := range p.targets {
+			out.Int(n.field, number)
+		}
+	}
+}
+
+func (p *Parser) addNumber(n *node, sortable, stored int64) {
+	p.addInt(n, sortable)
+	if n.stored {
+		for _, out := range p.targets {
+			out.StoreNumber(n.field, n.typ.stored, stored)
+		}
+	}
+	p.addExists(n)
+}
+
+// finishBytes stores a value and notes that it exists, as far as the field asks for either.
+func (p *Parser) finishBytes(n *node, stored []byte) {
+	if n.stored || n.existsTerms != nil {
+		p.storeBytes(n, stored)
+	}
+}
+
+func (p *Parser) storeBytes(n *node, stored []byte) {
+	if n.stored {
+		for _, out := range p.targets {
+			out.StoreBytes(n.field, n.typ.stored, stored)
+		}
+	}
+	p.addExists(n)
+}
+
+func (p *Parser) addExists(n *node) {
+	for _, term := range n.existsTerms {
+		for _, out := range p.targets {
+			out.Term(&metadataFields[fieldFieldNames], bytesOf(term))
+		}
+	}
+}

@@ -1,0 +1,147 @@
+// Package cluster answers: how does a command talk to a running OpenSearch or Elasticsearch?
+//
+// No error or string of this package holds a password or a key.
+package cluster
+
+import (
+	"bytes"
+	"context"
+	"crypto/tls"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+)
+
+const (
+	// maxReply is the largest reply that a client reads.
+	maxReply = 256 << 20
+	// A GET that meets a passing fault is sent again, after pauses that start at firstPause and double.
+	retries    = 4
+	firstPause = 100 * time.Millisecond
+)
+
+// Client sends JSON requests to one cluster. It is safe for concurrent use.
+type Client struct {
+	base, index   string
+	authorization string
+	secrets       []string
+	http          *http.Client
+}
+
+// New checks the options and returns a client. It sends nothing.
+func New(opts Options) (*Client, error) {
+	u, err := parseURL(opts.URL)
+	if err != nil {
+		return nil, err
+	}
+	c, path := new(Client), u.EscapedPath()
+	last := max(0, strings.LastIndex(path, "/"))
+	c.base = u.Scheme + "://" + u.Host + path[:last]
+	if c.index, err = url.PathUnescape(strings.TrimPrefix(path[last:], "/")); err != nil {
+		return nil, err
+	}
+	if c.authorization, c.secrets, err = opts.authorization(u.User); err != nil {
+		return nil, err
+	}
+	if c.http, err = opts.httpClient(u.Scheme); err != nil {
+		return nil, err
+	}
+	return c, nil
+}
+
+// String returns the cluster's URL, without credentials or index.
+func (c *Client) String() string { return c.base }
+
+// Index returns the index that the URL ended in, if any.
+func (c *Client) Index() string { return c.index }
+
+// Close releases idle connections.
+func (c *Client) Close() { c.http.CloseIdleConnections() }
+
+// Path joins segments into a request path, escaped so that each stays one segment.
+func Path(segments ...string) string {
+	var path strings.Builder
+	for _, segment := range segments {
+		path.WriteString("/" + strings.ReplaceAll(url.PathEscape(segment), "+", "%2B"))
+	}
+	return path.String()
+}
+
+// Get is Do for a GET without a body.
+func (c *Client) Get(ctx context.Context, path string, reply any) error {
+	return c.Do(ctx, http.MethodGet, path, nil, reply)
+}
+
+// Do sends body as JSON and decodes the answer into reply; either may be nil. The path is already
+// escaped, and may have a query. An answer outside 2xx is an [*Error].
+func (c *Client) Do(ctx context.Context, method, path string, body, reply any) (err error) {
+	var request []byte
+	if body != nil {
+		if request, err = json.Marshal(body); err != nil {
+			return err
+		}
+	}
+	answer, err := c.send(ctx, method, path, request)
+	for retry := 0; retry < retries && method == http.MethodGet && isPassing(err); retry++ {
+		if err = Sleep(ctx, firstPause<<retry); err == nil {
+			answer, err = c.send(ctx, method, path, request)
+		}
+	}
+	if err == nil && reply != nil {
+		if err = json.Unmarshal(answer, reply); err != nil {
+			err = fmt.Errorf("the answer is not what OpenSearch or Elasticsearch would send: %w", err)
+		}
+	}
+	if err != nil {
+		path, _, _ = strings.Cut(path, "?")
+		return fmt.Errorf("%s %s%s: %w", method, c.base, path, err)
+	}
+	return nil
+}
+
+func (c *Client) send(ctx context.Context, method, path string, body []byte) ([]byte, error) {
+	request, err := http.NewRequestWithContext(ctx, method, c.base+path, bytes.NewReader(body))
+	if err != nil {
+		return nil, err
+	}
+	request.Header.Set("Accept", "application/json")
+	if body != nil {
+		request.Header.Set("Content-Type", "application/json")
+	}
+	if c.authorization != "" {
+		request.Header.Set("Authorization", c.authorization)
+	}
+	response, err := c.http.Do(request)
+	if err != nil {
+		if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted {
+			return nil, fmt.Errorf("%w (if the cluster has its own certificate authority, give its CA file)", errors.Unwrap(err))
+		}
+		return nil, errors.Unwrap(err) // the url.Error around it repeats the request
+	}
+	defer func() { _ = response.Body.Close() }()
+	answer, err := io.ReadAll(io.LimitReader(response.Body, maxReply+1))
+	switch {
+	case err != nil:
+		return nil, err
+	case len(answer) > maxReply:
+		return nil, fmt.Errorf("the answer is longer than %d bytes", maxReply)
+	case response.StatusCode/100 != 2:
+		return nil, c.newError(response.StatusCode, answer)
+	}
+	return answer, nil
+}
+
+// Sleep waits for d, unless ctx ends first.
+func Sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-time.After(d):
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}

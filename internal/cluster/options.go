@@ -1,0 +1,95 @@
+package cluster
+
+import (
+	"cmp"
+	"crypto/tls"
+	"crypto/x509"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"os"
+	"strings"
+	"time"
+)
+
+// DefaultTimeout is how long one request may take, unless [Options] says otherwise.
+const DefaultTimeout = 2 * time.Minute
+
+// Options say where a cluster is and how to log in.
+type Options struct {
+	// URL is http[s]://[USER:PASSWORD@]HOST[:PORT][/PREFIX]/[INDEX]. A path's last part names an
+	// index, so a proxy's prefix alone needs its final slash.
+	URL string
+	// Username and Password each take the place of the one in the URL.
+	Username, Password string
+	// APIKey is an encoded key, or ID:KEY.
+	APIKey string
+	// CAFile holds PEM certificates to trust instead of the system's.
+	CAFile string
+	// Timeout bounds each request.
+	Timeout time.Duration
+}
+
+// parseURL never quotes text that it cannot parse, because a password may be anywhere in it.
+func parseURL(text string) (*url.URL, error) {
+	if !strings.Contains(text, "://") && !strings.Contains(text, "@") {
+		text = "http://" + text
+	}
+	_, rest, _ := strings.Cut(text, "://")
+	_, path, _ := strings.Cut(rest, "/")
+	u, err := url.Parse(text)
+	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" ||
+		strings.ContainsAny(text, "?#") || strings.Contains(path, "@") {
+		return nil, errors.New("the cluster's URL must look like http[s]://[USER:PASSWORD@]HOST[:PORT][/INDEX], " +
+			"with any of / ? # @ % inside a part percent-encoded")
+	}
+	return u, nil
+}
+
+// authorization returns the header's value, and the strings that no message may show.
+func (o Options) authorization(inURL *url.Userinfo) (header string, secrets []string, err error) {
+	password, _ := inURL.Password()
+	user, password := cmp.Or(o.Username, inURL.Username()), cmp.Or(o.Password, password)
+	key := strings.TrimSpace(o.APIKey)
+	switch {
+	case key != "" && user+password != "":
+		return "", nil, errors.New("give an API key or a user and password, not both")
+	case key != "":
+		encoded := key
+		if _, secret, plain := strings.Cut(key, ":"); plain {
+			encoded, key = base64.StdEncoding.EncodeToString([]byte(key)), secret
+		}
+		return "ApiKey " + encoded, []string{encoded, key}, nil
+	case user != "":
+		encoded := base64.StdEncoding.EncodeToString([]byte(user + ":" + password))
+		return "Basic " + encoded, []string{encoded, password}, nil
+	case password != "":
+		return "", nil, errors.New("a password needs a user name")
+	}
+	return "", nil, nil
+}
+
+func (o Options) httpClient(scheme string) (*http.Client, error) {
+	transport := &http.Transport{Proxy: http.ProxyFromEnvironment, IdleConnTimeout: time.Minute}
+	if o.CAFile != "" {
+		if scheme != "https" {
+			return nil, errors.New("a CA file needs an https URL")
+		}
+		pem, err := os.ReadFile(o.CAFile)
+		if err != nil {
+			return nil, fmt.Errorf("the CA file: %w", err)
+		}
+		transport.TLSClientConfig = &tls.Config{RootCAs: x509.NewCertPool()}
+		if !transport.TLSClientConfig.RootCAs.AppendCertsFromPEM(pem) {
+			return nil, fmt.Errorf("the CA file %s holds no PEM certificate", o.CAFile)
+		}
+	}
+	return &http.Client{
+		Transport: transport,
+		Timeout:   cmp.Or(o.Timeout, DefaultTimeout),
+		// A redirect would turn a POST into a GET, or take the credentials elsewhere.
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}, nil
+}

@@ -1,0 +1,82 @@
+package promote
+
+import (
+	"time"
+
+	"github.com/shardsmith/shardsmith/internal/cluster"
+)
+
+// DefaultTimeout is how long a restore may stand still, unless [Options] says otherwise.
+const DefaultTimeout = 10 * time.Minute
+
+// Options say what to promote, and where. Only the cluster's URL is required.
+type Options struct {
+	// Cluster is the destination. An index at the end of its URL stands for Alias.
+	Cluster cluster.Options
+	// Snapshot defaults to the newest that holds Index.
+	Snapshot string
+	// Index picks one of the snapshot's indices. It defaults to the one named like Alias, or else to all.
+	Index string
+	// Alias is the name that clients use. It defaults to each index's own.
+	Alias string
+	// Location is the repository's path on the cluster's nodes, if that is not its path here.
+	Location string
+	// DeleteIndex consents to deleting an index that has the name of an alias, as the alias is added.
+	DeleteIndex bool
+	// SkipChecksums checks only that the shards' files are there and of the right length. The
+	// cluster still checks every checksum while it restores.
+	SkipChecksums bool
+	// Rollback moves the aliases back to where they were before the last promotion.
+	Rollback bool
+	// Timeout is how long the cluster may make no progress.
+	Timeout time.Duration
+	// Progress, unless nil, hears how far each stage has come, one call at a time.
+	Progress func(Progress)
+}
+
+// Stage is a part of a promotion that takes time.
+type Stage string
+
+// The stages, in order. Each counts bytes.
+const (
+	Verifying   Stage = "verifying"
+	Restoring   Stage = "restoring"
+	Replicating Stage = "replicating"
+)
+
+// Progress is how many bytes of a stage are done.
+type Progress struct {
+	Stage       Stage
+	Done, Total int64
+}
+
+// Result is what a promotion or a rollback did.
+type Result struct {
+	Cluster  string       `json:"cluster"`
+	Server   cluster.Info `json:"server"`
+	Snapshot string       `json:"snapshot,omitempty"`
+	// Repository is the name under which the cluster knows the repository.
+	Repository string `json:"repository,omitempty"`
+	Rollback   bool   `json:"rollback,omitempty"`
+	// Changed is false if the aliases were already where they should be.
+	Changed bool `json:"changed"`
+	// Indices are those that serve now.
+	Indices []Index `json:"indices"`
+	// Previous are the indices that lost an alias. They are kept.
+	Previous []string `json:"previous,omitempty"`
+	// Deleted are the indices that had an alias's name.
+	Deleted []string `json:"deleted,omitempty"`
+	// Notes are sentences that the user should see, such as why replicas are unassigned.
+	Notes []string `json:"notes,omitempty"`
+}
+
+// Index is an index on the cluster. The counts are given only if this run has checked them.
+type Index struct {
+	Name               string   `json:"name"`
+	Source             string   `json:"source,omitempty"` // its name in the snapshot
+	Aliases            []string `json:"aliases"`
+	Documents          *int64   `json:"documents,omitempty"`
+	Shards             int      `json:"shards,omitempty"`
+	Replicas           int      `json:"replicas,omitempty"` // started copies, over all shards
+	UnassignedReplicas int      `json:"unassigned_replicas,omitempty"`
+}

@@ -1,0 +1,170 @@
+// Package promote answers: how does a cluster come to serve a snapshot, with no moment at which
+// it serves half of one?
+//
+// The snapshot's indices are restored under names that no client uses, and checked. Then one
+// request moves the aliases. Nothing before that request touches what is being served, and the names
+// follow from the snapshot, so a run that was cut short is taken up by the next.
+package promote
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/shardsmith/shardsmith/internal/cluster"
+	"github.com/shardsmith/shardsmith/snapshot/repository"
+	"github.com/shardsmith/shardsmith/snapshot/store"
+)
+
+// promotion is one call of Run.
+type promotion struct {
+	Options
+	store  store.Store
+	client *cluster.Client
+	result Result
+}
+
+// Run promotes a snapshot of the repository in st, or rolls a promotion back. A rollback that is
+// given an alias or an index does not read the repository.
+func Run(ctx context.Context, st store.Store, opts Options) (*Result, error) {
+	client, err := cluster.New(opts.Cluster)
+	if err != nil {
+		return nil, err
+	}
+	defer client.Close()
+	p := &promotion{Options: opts, store: st, client: client, result: Result{Cluster: client.String()}}
+	if err := p.settleOptions(); err != nil {
+		return nil, err
+	}
+	run := p.promote
+	if p.Rollback {
+		run = p.rollBack
+	}
+	if err := run(ctx); err != nil {
+		return nil, err
+	}
+	return &p.result, nil
+}
+
+func (p *promotion) settleOptions() error {
+	inURL := p.client.Index()
+	if p.Alias = cmp.Or(p.Alias, inURL); inURL != "" && inURL != p.Alias {
+		return fmt.Errorf("the URL ends in %q, but the alias is %q: give one, or end a proxy's prefix with a slash", inURL, p.Alias)
+	}
+	if p.Timeout < 0 {
+		return errors.New("the timeout must not be negative")
+	}
+	p.Timeout = cmp.Or(p.Timeout, DefaultTimeout)
+	if p.Progress == nil {
+		p.Progress = func(Progress) {}
+	}
+	if p.Alias != "" {
+		return repository.ValidateAliasName(p.Alias)
+	}
+	return nil
+}
+
+func (p *promotion) promote(ctx context.Context) error {
+	m, err := p.findSnapshot(ctx)
+	if err != nil {
+		return err
+	}
+	p.result.Snapshot = m.Snapshot
+	if p.result.Server, err = p.client.Info(ctx); err != nil {
+		return err
+	}
+	if err := checkServer(m, p.result.Server); err != nil {
+		return err
+	}
+	now, err := p.readAliases(ctx)
+	if err != nil {
+		return err
+	}
+	restores, moves, err := p.prepare(ctx, m, now)
+	if err != nil {
+		return err
+	}
+	// Whatever would stop the last step should stop the first.
+	if _, err := planMoves(now, moves, p.DeleteIndex); err != nil {
+		return err
+	}
+	if err := p.restoreAll(ctx, m, restores); err != nil {
+		return fmt.Errorf("%w\nno alias was moved", err)
+	}
+
+	if now, err = p.readAliases(ctx); err != nil {
+		return err
+	}
+	plan, err := planMoves(now, moves, p.DeleteIndex)
+	if err != nil {
+		return err
+	}
+	p.remember(ctx, now, plan)
+	for _, r := range restores {
+		p.result.Indices = append(p.result.Indices, r.Index)
+	}
+	return p.apply(ctx, plan)
+}
+
+// findSnapshot returns the manifest, cut down to the indices to promote.
+func (p *promotion) findSnapshot(ctx context.Context) (*repository.Manifest, error) {
+	index := cmp.Or(p.Index, p.Alias)
+	m, err := repository.Find(ctx, p.store, p.Snapshot, index)
+	if errors.Is(err, repository.ErrNotFound) && index != p.Index {
+		index = ""
+		m, err = repository.Find(ctx, p.store, p.Snapshot, index)
+	}
+	if err == nil && index != "" {
+		m.Indices = slices.DeleteFunc(m.Indices, func(i repository.IndexManifest) bool { return i.Name != index })
+	}
+	return m, err
+}
+
+// oldestServers are the first releases that have Lucene 9.12.
+var oldestServers = map[repository.Target][2]int{repository.OpenSearch: {2, 18}, repository.Elasticsearch: {8, 16}}
+
+func checkServer(m *repository.Manifest, server cluster.Info) error {
+	if string(m.Target) != server.Product {
+		return fmt.Errorf("snapshot %q was built for %s, but the cluster runs %s: build again with --target %s, into another repository",
+			m.Snapshot, m.Target, server, server.Product)
+	}
+	if oldest := oldestServers[m.Target]; server.Before(oldest[0], oldest[1]) {
+		return fmt.Errorf("snapshot %q needs %s %d.%d or later, but the cluster runs %s",
+			m.Snapshot, m.Target, oldest[0], oldest[1], server)
+	}
+	return nil
+}
+
+// prepare decides which index on the cluster stands for each of the snapshot, and which aliases it gets.
+func (p *promotion) prepare(ctx context.Context, m *repository.Manifest, now aliasTable) ([]*restore, []move, error) {
+	var restores []*restore
+	byAlias := map[string]move{}
+	for _, index := range m.Indices {
+		aliases, err := index.Aliases()
+		if err != nil {
+			return nil, nil, err
+		}
+		alias := cmp.Or(p.Alias, index.Name)
+		r, err := p.chooseIndex(ctx, now, restoredName(m, index.Name, alias), alias, index)
+		if err != nil {
+			return nil, nil, err
+		}
+		if _, defined := aliases[alias]; !defined {
+			aliases[alias] = repository.Alias{}
+		}
+		if byAlias[alias].to == nil {
+			byAlias[alias] = move{alias: alias, to: aliasTable{}}
+		}
+		byAlias[alias].to[r.Name] = aliases
+		restores = append(restores, r)
+	}
+	byName := func(a, b move) int { return cmp.Compare(a.alias, b.alias) }
+	return restores, slices.SortedFunc(maps.Values(byAlias), byName), nil
+}
+
+func (p *promotion) note(format string, args ...any) {
+	p.result.Notes = append(p.result.Notes, fmt.Sprintf(format, args...))
+}

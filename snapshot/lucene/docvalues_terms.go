@@ -49,8 +49,7 @@ func (p *packer) writeDictionary(terms *segment.Dictionary, mem *scratch.Arena) 
 		if len(block) > 0 {
 			largestBlock = max(largestBlock, len(block))
 			p.data.putVint(len(block))
-			compressor.SetDictionary(first)
-			p.data.buf = compressor.Append(p.data.buf, block)
+			p.data.buf, _ = compressor.AppendBlocks(p.data.buf, first, block, len(block))
 		}
 	}
 	p.meta.putVint(n)

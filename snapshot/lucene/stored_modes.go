@@ -61,19 +61,16 @@ func (c *lz4Chunks) appendCompressed(dst, plain []byte) []byte {
 	// Every size is below 1<<14. Written as a vint of two bytes, needed or not, it can be filled in later.
 	sizeAt := len(dst)
 	dst = append(dst, make([]byte, 2*(1+blocks))...)
-	appendBlock := func(block []byte) {
-		start := len(dst)
-		dst = c.Append(dst, block)
-		size := len(dst) - start
-		dst[sizeAt], dst[sizeAt+1] = byte(size)|0x80, byte(size>>7)
-		sizeAt += 2
+	appendBlocks := func(dict, src []byte, blockSize int) {
+		var sizes []int
+		dst, sizes = c.AppendBlocks(dst, dict, src, blockSize)
+		for _, size := range sizes {
+			dst[sizeAt], dst[sizeAt+1] = byte(size)|0x80, byte(size>>7)
+			sizeAt += 2
+		}
 	}
-	c.SetDictionary(nil)
-	appendBlock(dict)
-	c.SetDictionary(dict)
-	for from := len(dict); from < len(plain); from += blockSize {
-		appendBlock(plain[from:min(from+blockSize, len(plain))])
-	}
+	appendBlocks(nil, dict, len(dict))
+	appendBlocks(dict, plain[len(dict):], blockSize)
 	return dst
 }
 

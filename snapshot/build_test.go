@@ -186,7 +186,7 @@ func TestBadRecordsNameTheirPlaceAndCause(t *testing.T) {
 		{second: `{"n":`, want: []string{"JSON"}},
 		{second: `{"o":3}`, want: []string{`"o"`, "in.ndjson:1"}},
 		{second: `{"_id":{}}`, want: []string{"_id"}},
-		{second: `{"_id":""}`, want: []string{"id", "empty"}},
+		{second: `{"_id":""}`, want: []string{"_id", "not 0"}},
 		{second: `{"_version":-1}`, want: []string{"version", "-1"}},
 		{second: `{"_index":"A/b"}`, want: []string{"A/b"}},
 		{second: `{}`, opts: Options{IDField: "k"}, want: []string{`"k"`, "missing"}},

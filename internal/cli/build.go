@@ -1,0 +1,186 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"os"
+	"runtime/debug"
+	"slices"
+	"time"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/shardsmith/shardsmith/internal/input"
+	"github.com/shardsmith/shardsmith/snapshot"
+)
+
+type buildCommand struct {
+	Inputs []string `arg:"" name:"input" help:"Files or folders of NDJSON, JSON arrays, bulk requests, CSV or TSV, or - for standard input."`
+
+	Index string `placeholder:"NAME" help:"The index of records that name none (default: after the first input)."`
+	repoFlag
+	Config   string `placeholder:"FILE" help:"The body of a create-index request: settings, mappings and aliases."`
+	Shards   *int   `placeholder:"N" help:"The number of shards, instead of the config's."`
+	Snapshot string `placeholder:"NAME" help:"The snapshot's name (default: the index and the time in UTC)."`
+	Target   string `default:"opensearch" help:"Who restores it: opensearch, elasticsearch, either with a version (opensearch-3.5), or a cluster's URL."`
+	DryRun   bool   `help:"Read and check all input, and print the config that the build would use."`
+
+	MaxErrors int    `group:"Bad records" placeholder:"N" help:"Leave out up to N bad records instead of stopping; -1 allows any number."`
+	Rejects   string `group:"Bad records" placeholder:"FILE" help:"Where they go, as NDJSON (default: INDEX-TIME.rejects.ndjson)."`
+
+	IDField         string `group:"Metadata" placeholder:"F" help:"The field that holds the id."`
+	IndexField      string `group:"Metadata" placeholder:"F" help:"The field that names the index."`
+	TypeField       string `group:"Metadata" placeholder:"F" help:"The field that holds the document's type; it becomes a keyword."`
+	RoutingField    string `group:"Metadata" placeholder:"F" help:"The field that holds the routing key."`
+	VersionField    string `group:"Metadata" placeholder:"F" help:"The field that holds the version, an integer or a date; the highest wins."`
+	RoutingStrategy string `group:"Metadata" placeholder:"S" help:"default, or spread to put each routing key on several shards."`
+	ShardsPerKey    int    `group:"Metadata" placeholder:"N" help:"How many shards spread gives each key."`
+
+	Format    string `group:"Reading" help:"ndjson, json, bulk, csv or tsv (default: by name and content)."`
+	Encoding  string `group:"Reading" help:"The text's encoding, such as windows-1252 (default: UTF-8, or what a BOM says)."`
+	Delimiter string `group:"Reading" help:"The character between cells, or tab, comma, semicolon, pipe or space."`
+	Decimal   string `group:"Reading" help:"The decimal mark in cells: point or comma."`
+	DateOrder string `group:"Reading" help:"The order of dates such as 01/02/03 in cells: dmy, mdy or ymd."`
+
+	Memory  byteSize `group:"Resources" placeholder:"SIZE" help:"The memory budget, such as 256MiB (default: 128MiB a core, at least 1GiB)."`
+	TempDir string   `group:"Resources" placeholder:"DIR" help:"Takes what exceeds the budget (default: the system's temporary folder)."`
+	Workers int      `group:"Resources" placeholder:"N" help:"How many cores to use (default: all)."`
+
+	accessFlags `group:"Cluster access"`
+}
+
+func (*buildCommand) Help() string {
+	return `Examples:
+
+  shardsmith build places.csv
+  shardsmith build --index logs --config logs.json --shards 8 --repo /mnt/snapshots exports/`
+}
+
+// byteSize is a flag such as 256MiB.
+type byteSize int64
+
+func (s *byteSize) UnmarshalText(text []byte) error {
+	n, err := humanize.ParseBytes(string(text))
+	if err != nil || n < snapshot.MinMemory || n > math.MaxInt {
+		return fmt.Errorf("%q is not a size of at least %s", text, humanize.IBytes(snapshot.MinMemory))
+	}
+	*s = byteSize(n)
+	return nil
+}
+
+func (b *buildCommand) Validate() error {
+	if b.Shards != nil && *b.Shards < 1 {
+		return errors.New("--shards must be at least 1")
+	}
+	if b.Workers < 0 {
+		return errors.New("--workers must be at least 1")
+	}
+	return nil
+}
+
+func (b *buildCommand) options(ctx context.Context) (opts snapshot.Options, err error) {
+	opts = snapshot.Options{
+		Index: cmp.Or(b.Index, input.IndexName(b.Inputs)), Snapshot: b.Snapshot, MaxErrors: b.MaxErrors,
+		IDField: b.IDField, IndexField: b.IndexField, TypeField: b.TypeField, RoutingField: b.RoutingField,
+		VersionField: b.VersionField, RoutingStrategy: b.RoutingStrategy, ShardsPerKey: b.ShardsPerKey,
+		Memory: cmp.Or(int64(b.Memory), snapshot.DefaultMemory()), TempDir: b.TempDir, Workers: b.Workers,
+	}
+	if b.Shards != nil {
+		opts.Shards = *b.Shards
+	}
+	if opts.Target, err = resolveTarget(ctx, b.Target, &b.accessFlags); err == nil && b.Config != "" {
+		opts.Config, err = os.ReadFile(b.Config)
+	}
+	return opts, err
+}
+
+func (b *buildCommand) Run(ctx context.Context, c *console) error {
+	started := time.Now()
+	st, err := b.open()
+	if err != nil {
+		return err
+	}
+	opts, err := b.options(ctx)
+	if err != nil {
+		return err
+	}
+	config, err := opts.ParseConfig()
+	if err != nil {
+		return fmt.Errorf("%s cannot be used:\n%w", cmp.Or(b.Config, "the config"), err)
+	}
+	reader, err := input.Open(b.Inputs, input.Options{
+		Format: b.Format, Encoding: b.Encoding, Delimiter: b.Delimiter, Decimal: b.Decimal, DateOrder: b.DateOrder,
+		Stdin: c.stdin, TempDir: b.TempDir, Fields: config.Mapping, Note: func(note string) { c.notef("%s", note) },
+		TextColumns: slices.DeleteFunc([]string{b.IDField, b.IndexField, b.TypeField, b.RoutingField}, func(f string) bool { return f == "" }),
+	})
+	if err != nil {
+		return err
+	}
+	defer func() { _ = reader.Close() }()
+	rejects, err := b.openRejects(c, opts.Index)
+	if err != nil {
+		return err
+	}
+	defer rejects.close()
+	limitHeap(opts.Memory)
+
+	meter := c.startMeter()
+	defer meter.stop()
+	opts.Reject = rejects.add
+	opts.Progress = func(p snapshot.Progress) {
+		if p.Shards > 0 {
+			meter.set(stage{"2/2 indexing", p.Shards, int64(p.Shards * float64(p.Records)), "records"})
+		} else {
+			meter.set(stage{"1/2 reading", share(reader.Progress()), p.Records, "records"})
+		}
+	}
+	if b.DryRun {
+		configs, err := snapshot.Plan(ctx, reader.Records(ctx), opts)
+		if meter.stop(); err != nil {
+			return withAdvice(err)
+		}
+		for _, config := range configs {
+			if len(configs) == 1 {
+				return c.result(config, nil)
+			}
+		}
+		return c.result(configs, nil)
+	}
+	manifest, err := snapshot.Build(ctx, st, reader.Records(ctx), opts)
+	if meter.stop(); err != nil {
+		return withAdvice(err)
+	}
+	if err := c.result(withoutConfigs(manifest), func() []string { return manifestTable(manifest) }); err != nil {
+		return err
+	}
+	if manifest.Rejected > 0 {
+		c.notef("The rejected records are in %s.", rejects.path)
+	}
+	if !c.quiet {
+		c.notef("Built in %s. To serve it: shardsmith promote --repo %s --snapshot %s --to URL",
+			time.Since(started).Round(time.Millisecond), shellWord(b.Repo), shellWord(manifest.Snapshot))
+	}
+	return nil
+}
+
+// limitHeap has the collector run seldom, yet keep the heap to its part of the budget.
+// The builder keeps the rest outside the heap.
+func limitHeap(memory int64) {
+	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetGCPercent(400)
+		debug.SetMemoryLimit(memory/2 + 32<<20)
+	}
+}
+
+func withAdvice(err error) error {
+	switch {
+	case errors.Is(err, snapshot.ErrNoIndex):
+		return usagef("%w: give --index", err)
+	case errors.As(err, new(*snapshot.Rejection)):
+		return fmt.Errorf("%w\nNothing was built. Mend the record, or let --max-errors set bad records aside", err)
+	}
+	return err
+}

@@ -1,0 +1,97 @@
+// Package cli answers: what does each command of shardsmith take, and what does it print?
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"runtime/debug"
+	"strings"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/shardsmith/shardsmith/snapshot/store"
+)
+
+type commands struct {
+	Build   buildCommand   `cmd:"" help:"Index files into a snapshot."`
+	List    listCommand    `cmd:"" help:"List a repository's snapshots."`
+	Verify  verifyCommand  `cmd:"" help:"Check every blob, checksum and count of a repository."`
+	Promote promoteCommand `cmd:"" help:"Have a cluster restore a snapshot, and move the aliases to it."`
+
+	JSON    bool             `help:"Print the result as JSON, as is done when it does not go to a terminal."`
+	Quiet   bool             `short:"q" help:"Show no progress."`
+	Version kong.VersionFlag `env:"-" help:"Print the version."`
+}
+
+// The exit statuses.
+const (
+	success = iota
+	failure
+	wrongCall
+)
+
+// usageError is a fault in the command line itself.
+type usageError struct{ error }
+
+func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
+
+// urlCredentials finds the secret in a URL that the parser quotes as a stray argument.
+var urlCredentials = regexp.MustCompile(`://\S*@`)
+
+// Run runs the command that args name, and returns its exit status.
+func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	var cmds commands
+	answered := false // by --help or --version
+	parser := kong.Must(&cmds,
+		kong.Name("shardsmith"),
+		kong.Description("Builds Elasticsearch and OpenSearch indices offline, as snapshots that a cluster restores."),
+		kong.DefaultEnvars("SHARDSMITH"),
+		kong.Vars{"version": version()},
+		kong.Writers(stdout, stderr),
+		kong.Exit(func(int) { answered = true }),
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
+		kong.WithHyphenPrefixedParameters(true),
+		kong.BindTo(ctx, (*context.Context)(nil)),
+	)
+	call, err := parser.Parse(args)
+	switch {
+	case answered:
+		return success
+	case err != nil:
+		err = usagef("%s", urlCredentials.ReplaceAllString(err.Error(), "://"))
+	default:
+		err = call.Run(newConsole(stdin, stdout, stderr, cmds.JSON, cmds.Quiet))
+	}
+	if err == nil {
+		return success
+	}
+	message := "shardsmith: " + strings.ReplaceAll(printable(err.Error()), "\n", "\n  ")
+	if errors.As(err, new(usageError)) {
+		_, _ = fmt.Fprintf(stderr, "%s\nSee shardsmith --help.\n", message)
+		return wrongCall
+	}
+	_, _ = fmt.Fprintln(stderr, message)
+	return failure
+}
+
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok {
+		return "shardsmith " + info.Main.Version
+	}
+	return "shardsmith"
+}
+
+// repoFlag is the flag of every command that works on a repository.
+type repoFlag struct {
+	Repo string `default:"snapshots" placeholder:"REPO" help:"The repository's folder (default: ${default})."`
+}
+
+func (f repoFlag) open() (store.Store, error) {
+	if scheme, _, isURL := strings.Cut(f.Repo, "://"); isURL {
+		return nil, usagef("--repo: %s:// repositories are not supported; give a folder", scheme)
+	}
+	return store.NewFolder(f.Repo), nil
+}

@@ -1,0 +1,79 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"regexp"
+	"strings"
+
+	"github.com/shardsmith/shardsmith/internal/cluster"
+	"github.com/shardsmith/shardsmith/internal/promote"
+	"github.com/shardsmith/shardsmith/snapshot/repository"
+)
+
+// accessFlags are the flags of every command that talks to a cluster.
+type accessFlags struct {
+	Username     string `placeholder:"NAME" help:"The user for basic authentication, unless the URL has one."`
+	Password     string `xor:"password" placeholder:"SECRET" help:"Its password; prefer the variable or the file."`
+	PasswordFile string `xor:"password" placeholder:"FILE" help:"A file that holds the password."`
+	APIKey       string `xor:"key" placeholder:"SECRET" help:"An API key, encoded or as ID:KEY; prefer the variable or the file."`
+	APIKeyFile   string `xor:"key" placeholder:"FILE" help:"A file that holds the API key."`
+	CAFile       string `placeholder:"FILE" help:"PEM certificates to trust instead of the system's."`
+}
+
+func (a *accessFlags) cluster(url string) (opts cluster.Options, err error) {
+	opts = cluster.Options{URL: url, Username: a.Username, CAFile: a.CAFile}
+	if opts.Password, err = secret(a.Password, a.PasswordFile); err == nil {
+		opts.APIKey, err = secret(a.APIKey, a.APIKeyFile)
+	}
+	return opts, err
+}
+
+func secret(value, file string) (string, error) {
+	if file == "" {
+		return value, nil
+	}
+	content, err := os.ReadFile(file)
+	return strings.TrimRight(string(content), "\r\n"), err
+}
+
+var productAndVersion = regexp.MustCompile(`^(opensearch|elasticsearch)(?:-(\d+)((?:\.\d+){0,2}))?$`)
+
+// lastMinor ends OpenSearch 2 and Elasticsearch 8. A major version alone stands for its last release.
+const lastMinor = ".19"
+
+// resolveTarget returns the format for a product, a product with its version, or a cluster's URL.
+func resolveTarget(ctx context.Context, target string, access *accessFlags) (repository.Target, error) {
+	if match := productAndVersion.FindStringSubmatch(strings.ToLower(target)); match != nil {
+		server := cluster.Info{Product: match[1]}
+		if major, rest := match[2], match[3]; major != "" {
+			server.Version = major + cmp.Or(rest, lastMinor)
+		}
+		resolved, err := promote.TargetFor(server)
+		if err != nil {
+			return "", usageError{err}
+		}
+		return resolved, nil
+	}
+	if target == "native" {
+		return "", usagef("--target native is not supported")
+	}
+	if !strings.Contains(target, "://") {
+		return "", usagef("--target must be opensearch, elasticsearch, either with a version such as opensearch-3.5, or a cluster's URL")
+	}
+	opts, err := access.cluster(target)
+	if err != nil {
+		return "", err
+	}
+	client, err := cluster.New(opts)
+	if err != nil {
+		return "", usageError{err}
+	}
+	defer client.Close()
+	server, err := client.Info(ctx)
+	if err != nil {
+		return "", err
+	}
+	return promote.TargetFor(server)
+}

@@ -1,0 +1,98 @@
+package cli
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"regexp"
+	"strings"
+	"sync"
+	"text/tabwriter"
+	"unicode"
+
+	"github.com/dustin/go-humanize"
+	"golang.org/x/term"
+)
+
+// console is a command's standard input, output and error.
+type console struct {
+	stdin          io.Reader
+	stdout, stderr io.Writer
+	json, quiet    bool
+
+	mu          sync.Mutex // of stderr
+	statusShown bool       // the terminal's last line is one that the next replaces
+}
+
+func newConsole(stdin io.Reader, stdout, stderr io.Writer, json, quiet bool) *console {
+	return &console{stdin: stdin, stdout: stdout, stderr: stderr, json: json || terminalWidth(stdout) == 0, quiet: quiet}
+}
+
+// terminalWidth returns 0 if w is not a terminal.
+func terminalWidth(w io.Writer) int {
+	if f, ok := w.(*os.File); ok {
+		if width, _, err := term.GetSize(int(f.Fd())); err == nil {
+			return max(width, 40)
+		}
+	}
+	return 0
+}
+
+// result prints v as JSON or, for people, the rows that table returns, with tabs between columns.
+func (c *console) result(v any, table func() []string) error {
+	if c.json || table == nil {
+		encoder := json.NewEncoder(c.stdout)
+		encoder.SetEscapeHTML(false)
+		encoder.SetIndent("", "  ")
+		return encoder.Encode(v)
+	}
+	var text bytes.Buffer
+	columns := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	for _, row := range table() {
+		_, _ = fmt.Fprintln(columns, printable(row))
+	}
+	_ = columns.Flush()
+	_, err := text.WriteTo(c.stdout)
+	return err
+}
+
+// notef prints a message.
+func (c *console) notef(format string, args ...any) {
+	c.print(printable(fmt.Sprintf(format, args...))+"\n", false)
+}
+
+// print writes to standard error, over the status line if one is shown.
+func (c *console) print(text string, isStatus bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.statusShown {
+		text = "\r\x1b[K" + text
+	}
+	c.statusShown = isStatus
+	_, _ = io.WriteString(c.stderr, text)
+}
+
+// printable keeps text that comes from data from steering the terminal.
+func printable(s string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) && r != '\n' && r != '\t' {
+			return unicode.ReplacementChar
+		}
+		return r
+	}, s)
+}
+
+var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
+
+// shellWord quotes s for a command that the user may paste.
+func shellWord(s string) string {
+	if plainWord.MatchString(s) {
+		return s
+	}
+	return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'"
+}
+
+func count(n int64) string { return humanize.Comma(n) }
+func size(n int64) string  { return humanize.Bytes(uint64(n)) }

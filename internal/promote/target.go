@@ -1,0 +1,17 @@
+package promote
+
+import (
+	"fmt"
+
+	"github.com/shardsmith/shardsmith/internal/cluster"
+	"github.com/shardsmith/shardsmith/snapshot/repository"
+)
+
+// TargetFor returns the format of snapshot that a server restores.
+func TargetFor(server cluster.Info) (repository.Target, error) {
+	target := repository.Target(server.Product)
+	if oldest := oldestServers[target]; server.Before(oldest[0], oldest[1]) {
+		return "", fmt.Errorf("%s is too old: the snapshots need %s %d.%d or later", server, target, oldest[0], oldest[1])
+	}
+	return target, nil
+}

@@ -86,13 +86,6 @@ func TestEverySplitSeparatesItsSides(t *testing.T) {
 	})
 }
 
-// columnsOnly stores nothing, at next to no cost.
-type columnsOnly struct{ *plainSource }
-
-func (columnsOnly) Stored(from, to int, visit func([]segment.StoredValue) error) error {
-	return visit(nil)
-}
-
 func BenchmarkColumn(b *testing.B) {
 	const docs = 200_000
 	r := newPlainSource(1, 0).r
@@ -123,7 +116,7 @@ func BenchmarkColumn(b *testing.B) {
 		b.Run(c.name, func(b *testing.B) {
 			src := newPlainSource(1, docs)
 			src.addColumn(c.field, everyDoc, c.value, c.term)
-			b.ReportMetric(benchmarkWrite(b, columnsOnly{src}, Options{}, docs, "value")/docs, "B/value")
+			b.ReportMetric(benchmarkFiles(b, (*writer).writeColumns, src, Options{}, docs, "value")/docs, "B/value")
 		})
 	}
 }

@@ -111,7 +111,7 @@ func (c *chunker) compress(src segment.Source, from, to int, emit func(*storedPi
 	c.reset()
 	var piece *storedPiece
 	next := from
-	return src.Stored(from, to, func(values []segment.StoredValue) error {
+	err := src.Stored(from, to, func(values []segment.StoredValue) error {
 		start := len(c.plain)
 		for i := range values {
 			c.plain = appendStoredValue(c.plain, &values[i])
@@ -136,6 +136,10 @@ func (c *chunker) compress(src segment.Source, from, to int, emit func(*storedPi
 		piece = nil
 		return emit(full)
 	})
+	if err == nil && next != to {
+		err = fmt.Errorf("the segment gave stored values for %d documents instead of %d", next-from, to-from)
+	}
+	return err
 }
 
 func (c *chunker) reset() { c.plain, c.counts, c.sizes = c.plain[:0], c.counts[:0], c.sizes[:0] }

@@ -28,7 +28,7 @@ func BenchmarkStored(b *testing.B) {
 			size := float64(src.StoredSize() - 2*int64(src.docs))
 			for _, mode := range []*storedMode{bestSpeed, bestCompression} {
 				b.Run(mode.name, func(b *testing.B) {
-					written := benchmarkWrite(b, src, Options{BestCompression: mode == bestCompression}, size, "byte")
+					written := benchmarkFiles(b, (*writer).writeStored, src, Options{BestCompression: mode == bestCompression}, size, "byte")
 					b.ReportMetric(written/size, "ratio")
 				})
 			}

@@ -43,8 +43,7 @@ func Write(ctx context.Context, dir Directory, src segment.Source, opts Options)
 	if src.Docs() > MaxDocs {
 		return fmt.Errorf("a shard has %d documents, but Lucene allows at most %d: use more shards", src.Docs(), MaxDocs)
 	}
-	opts.Workers = max(opts.Workers, 1)
-	w := &writer{Options: opts, dir: dir, src: src, id: newID(), files: map[string]*output{}}
+	w := newWriter(dir, src, opts)
 	defer func() {
 		for _, o := range w.files {
 			o.abandon()
@@ -75,6 +74,11 @@ type writer struct {
 
 	mu    sync.Mutex
 	files map[string]*output
+}
+
+func newWriter(dir Directory, src segment.Source, opts Options) *writer {
+	opts.Workers = max(opts.Workers, 1)
+	return &writer{Options: opts, dir: dir, src: src, id: newID(), files: map[string]*output{}}
 }
 
 func (w *writer) writeSegment(ctx context.Context) error {

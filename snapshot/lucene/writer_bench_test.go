@@ -1,6 +1,7 @@
 package lucene
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"math"
@@ -22,8 +23,8 @@ func (d *countingDir) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-// benchmarkWrite reports the best round's time for each unit, and returns the bytes written.
-func benchmarkWrite(b *testing.B, src segment.Source, opts Options, units float64, unit string) float64 {
+// benchmarkFiles reports the best round's time for each unit, and returns the bytes written.
+func benchmarkFiles(b *testing.B, write func(*writer, context.Context) error, src segment.Source, opts Options, units float64, unit string) float64 {
 	b.ReportAllocs()
 	opts.Scratch = newScratch(b, 256<<20)
 	var dir countingDir
@@ -31,7 +32,7 @@ func benchmarkWrite(b *testing.B, src segment.Source, opts Options, units float6
 	for b.Loop() {
 		dir.Store(0)
 		start := time.Now()
-		if err := Write(b.Context(), &dir, src, opts); err != nil {
+		if err := write(newWriter(&dir, src, opts), b.Context()); err != nil {
 			b.Fatal(err)
 		}
 		best = min(best, time.Since(start))
@@ -46,5 +47,5 @@ func BenchmarkTinyShard(b *testing.B) {
 		src.addColumn(numbersField("number", segment.Int64Points), everyDoc, src.below(1000), nil)
 		src.addColumn(termsField("keyword", segment.NoPoints), everyDoc, src.below(1000), func(v int64) string { return fmt.Sprint(v) })
 	}
-	benchmarkWrite(b, src, Options{Workers: 2}, float64(len(src.fields)), "field")
+	benchmarkFiles(b, (*writer).writeSegment, src, Options{Workers: 2}, float64(len(src.fields)), "field")
 }

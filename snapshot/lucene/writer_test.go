@@ -163,6 +163,9 @@ func (s brokenSource) Column(f *segment.Field, _ *segment.Arena) (segment.Column
 }
 
 func (s brokenSource) Stored(from, to int, visit func([]segment.StoredValue) error) error {
+	if s.kind == "short" {
+		to--
+	}
 	return errors.Join(s.plainSource.Stored(from, to, visit), s.fail("stored"))
 }
 
@@ -183,6 +186,7 @@ func TestNoCommitAfterAnError(t *testing.T) {
 		{cancelled, good, "injected"},
 		{cancelled, newPlainSource(1, 0), "injected"},
 		{t.Context(), brokenSource{good, "stored"}, "injected"},
+		{t.Context(), brokenSource{good, "short"}, "29 documents instead of 30"},
 		{t.Context(), brokenSource{good, "norms"}, `norms": injected`},
 		{t.Context(), brokenSource{good, "004-table"}, `"004-table": injected`},
 		{t.Context(), newPlainSource(1, MaxDocs+1), "at most 2147483519"},

@@ -16,6 +16,13 @@ var firstSecond, lastSecond = epochDay(-maxYear, 1, 1) * secondsPerDay, epochDay
 // instant is a time since 1970. nanos is from 0 to 999,999,999.
 type instant struct{ seconds, nanos int64 }
 
+func (t instant) negated() instant {
+	if t.nanos == 0 {
+		return instant{-t.seconds, 0}
+	}
+	return instant{-t.seconds - 1, 1e9 - t.nanos}
+}
+
 // The instants whose milliseconds fit an int64. The server clamps dates to them.
 var earliest, latest = time.UnixMilli(math.MinInt64).UTC(), time.UnixMilli(math.MaxInt64).UTC()
 

@@ -31,11 +31,9 @@ func Compile(format, locale string) (*Format, error) {
 		return nil, err
 	}
 	f := &Format{source: format}
-	// A leading 8 once chose Java's syntax over Joda's, and is still skipped.
-	alternatives := strings.Split(strings.TrimPrefix(format, "8"), "||")
-	for _, text := range alternatives {
-		text = strings.TrimFunc(text, func(r rune) bool { return r <= ' ' })
-		if text == rfc3339Name && len(alternatives) > 1 {
+	texts := alternatives(format)
+	for _, text := range texts {
+		if text == rfc3339Name && len(texts) > 1 {
 			return nil, fmt.Errorf("date format %q: %s never matches on the server when it has alternatives", format, text)
 		}
 		layouts, err := compileAlternative(text, lang)
@@ -45,6 +43,15 @@ func Compile(format, locale string) (*Format, error) {
 		f.layouts = append(f.layouts, layouts...)
 	}
 	return f, nil
+}
+
+func alternatives(format string) []string {
+	// A leading 8 once chose Java's syntax over Joda's, and is still skipped.
+	texts := strings.Split(strings.TrimPrefix(format, "8"), "||")
+	for i, text := range texts {
+		texts[i] = strings.TrimFunc(text, func(r rune) bool { return r <= ' ' })
+	}
+	return texts
 }
 
 func compileAlternative(text string, lang locale) ([]layout, error) {

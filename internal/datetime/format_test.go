@@ -76,6 +76,28 @@ func TestRefusals(t *testing.T) {
 	}
 }
 
+func TestForElasticsearch(t *testing.T) {
+	for _, c := range []struct {
+		format, text string
+		millis       int64
+	}{{Default.source, "-78175", -78175}, {"epoch_second", "-1.25", -1250}} {
+		f, _ := Compile(c.format, "")
+		f, err := f.ForElasticsearch()
+		if err != nil {
+			t.Fatal(err)
+		}
+		if at, ok := f.Match([]byte(c.text)); !ok || at.UnixMilli() != c.millis {
+			t.Errorf("%s: %q gives %v, %v", c.format, c.text, at, ok)
+		}
+	}
+	for _, format := range []string{rfc3339Name, "date||YYYY-MM-dd", "yyyy-MM-dd e"} {
+		f, _ := Compile(format, "")
+		if _, err := f.ForElasticsearch(); err == nil {
+			t.Errorf("%s was accepted", format)
+		}
+	}
+}
+
 func TestCalendarAgreesWithGo(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		days := rapid.Int64Range(-365*maxYear, 365*maxYear).Draw(t, "days")

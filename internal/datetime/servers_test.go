@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"math"
+	"regexp"
 	"testing"
 
 	"github.com/shardsmith/shardsmith/internal/oracle"
@@ -18,25 +19,33 @@ var transitions = []string{
 	"2011-12-30T12:00:00Pacific/Apia", "2100-07-01T00:00:00Europe/London",
 }
 
+// OpenSearch reads "UT-0330" as UTC and Elasticsearch as an offset.
+var prefixedOffset = regexp.MustCompile(`(UTC?|GMT)[-+]`)
+
 // TestServerReadsTheSameDates indexes texts in and near every format, and compares which of them
-// are dates, and their values.
+// are dates, and their values. With Elasticsearch, it compares the values of those that both accept.
 func TestServerReadsTheSameDates(t *testing.T) {
 	perFormat := 60
 	if oracle.Full() {
 		perFormat = 1000
 	}
 	oracle.Each(t, func(t *testing.T, server oracle.Server) {
-		if server.Product != "opensearch" {
-			t.Skip("OpenSearch is the reference for dates")
-		}
+		elastic := server.Product == "elasticsearch"
 		properties := map[string]any{}
-		formats := everyFormat()
-		texts := make([][]string, len(formats))
-		for i, text := range formats {
+		var formats []*Format
+		var texts [][]string
+		for _, text := range everyFormat() {
 			f, locale, err := compileWithLocale(text)
 			if err != nil {
 				t.Fatal(err)
 			}
+			if elastic {
+				if f, err = f.ForElasticsearch(); err != nil {
+					continue
+				}
+			}
+			i := len(formats)
+			formats, texts = append(formats, f), append(texts, nil)
 			field := map[string]any{"type": "date", "format": f.String(), "ignore_malformed": true, "index": false}
 			if locale != "" {
 				field["locale"] = locale
@@ -81,8 +90,7 @@ func TestServerReadsTheSameDates(t *testing.T) {
 		}
 
 		dates := 0
-		for i, format := range formats {
-			f, _, _ := compileWithLocale(format)
+		for i, f := range formats {
 			for _, hit := range reply.Hits.Hits {
 				text, got := texts[i][hit.ID], []string{}
 				switch at, result := f.read([]byte(text)); result {
@@ -92,8 +100,12 @@ func TestServerReadsTheSameDates(t *testing.T) {
 					got = append(got, fmt.Sprint(max(at.time().UnixMilli(), -math.MaxInt64))) // as the server prints it
 					dates++
 				}
-				if want := hit.Fields[fmt.Sprint("f", i)]; fmt.Sprint(got) != fmt.Sprint(want) {
-					t.Errorf("%s: %q gives %v, on the server %v", format, text, got, want)
+				want := hit.Fields[fmt.Sprint("f", i)]
+				if elastic && (len(got) != len(want) || prefixedOffset.MatchString(text)) {
+					continue
+				}
+				if fmt.Sprint(got) != fmt.Sprint(want) {
+					t.Errorf("%v: %q gives %v, on the server %v", f, text, got, want)
 				}
 			}
 		}

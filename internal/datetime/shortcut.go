@@ -10,7 +10,8 @@ const (
 	isoShortcut
 	strictISOShortcut // also knows that a year has four digits or a sign
 	millisShortcut
-	secondsShortcut
+	secondsShortcut       // counts a fraction forwards even after a minus sign, as OpenSearch does
+	signedSecondsShortcut // gives the fraction the number's sign
 )
 
 func (s shortcut) read(text []byte) (instant, outcome) {
@@ -18,8 +19,8 @@ func (s shortcut) read(text []byte) (instant, outcome) {
 	case s == noShortcut:
 	case s == millisShortcut:
 		return readEpochMillis(text)
-	case s == secondsShortcut:
-		return readEpochSeconds(text)
+	case s == secondsShortcut || s == signedSecondsShortcut:
+		return readEpochSeconds(text, s == signedSecondsShortcut)
 	case len(text) >= 10 && text[4] == '-' && text[7] == '-':
 		return readISO(text)
 	case s == strictISOShortcut && text[0] != '-' && text[0] != '+' &&
@@ -107,25 +108,24 @@ func readEpochMillis(text []byte) (instant, outcome) {
 	}
 	t := instant{millis / 1000, millis%1000*1e6 + part/1000}
 	if minus {
-		t.seconds = -t.seconds
-		if t.nanos > 0 {
-			t = instant{t.seconds - 1, 1e9 - t.nanos}
-		}
+		t = t.negated()
 	}
 	return t, matched
 }
 
-// readEpochSeconds follows the server in counting the fraction forwards even after a minus sign.
-func readEpochSeconds(text []byte) (instant, outcome) {
+func readEpochSeconds(text []byte, signedFraction bool) (instant, outcome) {
 	minus, seconds, nanos, ok := readDecimal(text, 9)
-	if !ok || minus && seconds == 0 {
+	t := instant{seconds, nanos}
+	switch {
+	case !ok || minus && !signedFraction && seconds == 0:
 		return instant{}, mismatched
+	case minus && signedFraction:
+		t = t.negated()
+	case minus:
+		t.seconds = -seconds
 	}
-	if minus {
-		seconds = -seconds
-	}
-	if seconds < firstSecond || seconds > lastSecond {
+	if t.seconds < firstSecond || t.seconds > lastSecond {
 		return instant{}, invalid
 	}
-	return instant{seconds, nanos}, matched
+	return t, matched
 }

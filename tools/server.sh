@@ -2,8 +2,9 @@
 # What tools/opensearch and tools/elasticsearch share. Each sets `product` and defines
 #   install VERSION   which sets `home` and `jdk_home`
 #   configure         which may add to the files in $dir/config
-#   environment HEAP  which exports what the server's start script reads
+#   environment FLAGS which exports the JVM flags and what the server's start script reads
 # and then calls `main "$@"`.
+# A caller may add lines to the YAML settings in SERVER_SETTINGS, and JVM flags in SERVER_JAVA_OPTS.
 
 start() {
   local port=$2 as=()
@@ -20,6 +21,7 @@ transport.port: $((port + 100))
 path: {data: $dir/data, logs: $dir/logs, repo: [$dir/repo]}
 cluster.routing.allocation.disk.threshold_enabled: false
 node.attr.testattr: test
+${SERVER_SETTINGS:-}
 YAML
   configure
   printf '{"product":"%s","version":"%s","url":"http://127.0.0.1:%s","repo_root":"%s","home":"%s","java_home":"%s"}\n' \
@@ -27,7 +29,7 @@ YAML
   if [ "$(id -u)" = 0 ]; then
     chown -R nobody "$dir"; as=(setpriv --reuid nobody --regid nogroup --clear-groups)
   fi
-  environment "${4:-1g}"
+  environment "-Xms${4:-1g} -Xmx${4:-1g} ${SERVER_JAVA_OPTS:-}"
   setsid "${as[@]}" "$home/bin/$product" -p "$dir/pid" >"$dir/logs/stdout" 2>&1 </dev/null &
   for _ in $(seq 600); do
     curl -fs --noproxy '*' "127.0.0.1:$port/_cluster/health?wait_for_status=yellow&timeout=1s" >/dev/null && return

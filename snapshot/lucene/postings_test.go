@@ -12,6 +12,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/shardsmith/shardsmith/internal/scratch"
 	"github.com/shardsmith/shardsmith/segment"
 )
 
@@ -43,12 +44,12 @@ func (s postingsSink) Create(name string) (io.WriteCloser, error) {
 	return postingsSinkFile{s[extension]}, nil
 }
 
-func (s postingsSink) write(ctx context.Context, src segment.Source, workers int) (map[int]bool, error) {
-	w := &writer{Options: Options{Workers: workers}, dir: s, src: src, files: map[string]*output{}}
+func (s postingsSink) write(ctx context.Context, src segment.Source, opts Options) (map[int]bool, error) {
+	w := &writer{Options: opts, dir: s, src: src, files: map[string]*output{}}
 	return w.writePostings(ctx)
 }
 
-func TestPostingsDoNotDependOnWorkers(t *testing.T) {
+func TestPostingsDoNotDependOnWorkersOrMemory(t *testing.T) {
 	src := variedPostings(1, 50_000)
 	want := map[int]bool{}
 	for id, terms := range src.terms {
@@ -58,10 +59,15 @@ func TestPostingsDoNotDependOnWorkers(t *testing.T) {
 			}
 		}
 	}
+	pool, err := scratch.NewPool(0, t.TempDir(), func(err error) { t.Error(err) })
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer func() { _ = pool.Close() }()
 	one, many := postingsSink{}, postingsSink{}
-	for workers, sink := range map[int]postingsSink{1: one, 5: many} {
-		if got, err := sink.write(t.Context(), src, workers); err != nil || !maps.Equal(got, want) {
-			t.Fatalf("%d workers: fields with terms are %v, want %v; error %v", workers, got, want, err)
+	for opts, sink := range map[Options]postingsSink{{Workers: 1}: one, {Workers: 5, Scratch: pool}: many} {
+		if got, err := sink.write(t.Context(), src, opts); err != nil || !maps.Equal(got, want) {
+			t.Fatalf("%d workers: fields with terms are %v, want %v; error %v", opts.Workers, got, want, err)
 		}
 	}
 	for _, extension := range []string{"doc", "pos", "psm", "tim", "tip", "tmd"} {
@@ -74,7 +80,7 @@ func TestPostingsDoNotDependOnWorkers(t *testing.T) {
 func TestNoTermsMakeNoPostingsFiles(t *testing.T) {
 	src, sink := &invertedSource{docs: 3}, postingsSink{}
 	src.addField(nil, "text", segment.Positions, false, []invertedTerm{{text: []byte("dropped")}})
-	if withTerms, err := sink.write(t.Context(), src, 2); err != nil || len(withTerms) > 0 || len(sink) > 0 {
+	if withTerms, err := sink.write(t.Context(), src, Options{Workers: 2}); err != nil || len(withTerms) > 0 || len(sink) > 0 {
 		t.Errorf("got fields %v, %d files and error %v", withTerms, len(sink), err)
 	}
 }
@@ -82,17 +88,17 @@ func TestNoTermsMakeNoPostingsFiles(t *testing.T) {
 func TestPostingsReportErrors(t *testing.T) {
 	src := variedPostings(2, 1000)
 	for _, extension := range []string{"doc", "pos", "psm", "tim", "tip", "tmd"} {
-		if _, err := (postingsSink{extension: nil}).write(t.Context(), src, 2); !errors.Is(err, errSinkFull) {
+		if _, err := (postingsSink{extension: nil}).write(t.Context(), src, Options{Workers: 2}); !errors.Is(err, errSinkFull) {
 			t.Errorf("with a failing .%s file: got %v", extension, err)
 		}
 	}
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	if _, err := postingsSink(nil).write(ctx, src, 2); !errors.Is(err, context.Canceled) {
+	if _, err := postingsSink(nil).write(ctx, src, Options{Workers: 2}); !errors.Is(err, context.Canceled) {
 		t.Errorf("after cancelling: got %v", err)
 	}
 	src.err = io.ErrUnexpectedEOF
-	if _, err := postingsSink(nil).write(t.Context(), src, 1); !errors.Is(err, src.err) || !strings.Contains(err.Error(), src.fields[0].Name) {
+	if _, err := postingsSink(nil).write(t.Context(), src, Options{Workers: 1}); !errors.Is(err, src.err) || !strings.Contains(err.Error(), src.fields[0].Name) {
 		t.Errorf("with a failing source: got %v", err)
 	}
 }
@@ -125,7 +131,7 @@ func BenchmarkPostings(b *testing.B) {
 		b.Run(name, func(b *testing.B) {
 			b.ReportAllocs()
 			for b.Loop() {
-				if _, err := postingsSink(nil).write(b.Context(), src, 1); err != nil {
+				if _, err := postingsSink(nil).write(b.Context(), src, Options{Workers: 1}); err != nil {
 					b.Fatal(err)
 				}
 			}

@@ -59,7 +59,13 @@ func (m *merge) Docs() int         { return m.keptBelow(m.oldDocs) }
 func (m *merge) Fields() []*Field  { return m.fields }
 func (m *merge) StoredSize() int64 { return m.storedSize }
 
+// minStepPerPart keeps the ranges of a very wide merge long, as each starts with a search in every part.
+const minStepPerPart = 128
+
 func (m *merge) Sample(f *Field, first, step int) (terms [][]byte) {
+	if least := minStepPerPart * len(m.parts); step < least {
+		first, step = first*least/step, least
+	}
 	// Sources are alike and may each be smaller than a step, so each starts at its own phase.
 	for i, p := range m.parts {
 		_, phase := math.Modf(float64(i) * math.Phi)

@@ -72,9 +72,9 @@ func TestSplitIsEven(t *testing.T) {
 	var d Document
 	var runs []Source
 	b.Reset(Schema{{Field: field}})
-	for run := range 200 {
+	for run := range 80 {
 		var batch Batch
-		for i := range 500 {
+		for i := range 1250 {
 			d.Reset(nil)
 			d.Root().Term(field, fmt.Appendf(nil, "%03d-%d", run, i))
 			batch = batch.Append(&d, nil)

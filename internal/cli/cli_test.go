@@ -85,6 +85,7 @@ func TestBadRecords(t *testing.T) {
 	write(t, "config.json", `{"mappings":{"properties":{"n":{"type":"long"}}}}`)
 	write(t, "in.ndjson", "{\"n\":1}\n{\"_id\":\"b\",\"n\":\"x\"}\n{\"n\":\n{\"n\":4}\n")
 	t.Setenv("SHARDSMITH_CONFIG", "config.json")
+	t.Setenv("SHARDSMITH_REPO", t.TempDir())
 	run(t, "", "build", "in.ndjson").mustFail(t, failure, "in.ndjson:2", `"n"`, "--max-errors")
 
 	built := run(t, "", "build", "in.ndjson", "--max-errors", "2", "--rejects", "bad.ndjson")

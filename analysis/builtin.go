@@ -111,7 +111,7 @@ func newStemmer(p *Params) Filter {
 var hashRule = regexp.MustCompile(`^#[\s\v]*=>`)
 
 func newKeywordMarker(p *Params) Filter {
-	if !p.Has("keywords") {
+	if !p.Has("keywords") || p.unread["keywords"] == "" {
 		p.Refuse("keywords must be given")
 	}
 	// The server takes an item that starts with # for a comment, unless it looks like a rule for # itself.

@@ -31,6 +31,9 @@ type comparison struct {
 
 func eachServer(t *testing.T, test func(*testing.T, comparison)) {
 	oracle.Each(t, func(t *testing.T, s oracle.Server) {
+		if s.Product != "opensearch" {
+			t.Skip("the comparison is with OpenSearch, whose distribution has every component")
+		}
 		c := comparison{s, fmt.Sprintf("/analysis-%x", rand.Uint64())}
 		s.Do(t, "PUT", c.index, `{"settings": {"number_of_replicas": 0, "analyze.max_token_count": 10000000,
 			"analysis": `+testSettings+`}}`, nil)
@@ -149,9 +152,10 @@ func TestServersOnCorpora(t *testing.T) {
 // TestServersOnCodePoints tries every code point at full size, and else those where properties change.
 func TestServersOnCodePoints(t *testing.T) {
 	eachServer(t, func(t *testing.T, c comparison) {
+		sameJava := strings.HasPrefix(c.Version, "2.")
 		var codePoints []rune
 		for r := rune(1); r <= unicode.MaxRune; r++ {
-			if utf8.ValidRune(r) && !dependsOnJava(r) && (oracle.Full() || chars.Of(r) != chars.Of(r-1)) {
+			if utf8.ValidRune(r) && (sameJava || !dependsOnJava(r)) && (oracle.Full() || chars.Of(r) != chars.Of(r-1)) {
 				codePoints = append(codePoints, r)
 			}
 		}

@@ -78,6 +78,9 @@ func (m *Mapping) checkCopy(from *node, target string) error {
 	if n := m.nodes[target]; n != nil && n.isObject() {
 		return errors.New("the target is an object")
 	}
+	if parent, _ := splitPath(target); m.nodes[parent] != nil && !m.nodes[parent].isObject() {
+		return errors.New("the target is a multi-field")
+	}
 	for path := target; path != ""; path, _ = splitPath(path) {
 		if n := m.nodes[path]; n != nil && n.scope != "" && !isWithin(from.path, n.scope) {
 			return fmt.Errorf("the target is in the nested object %q, and this field is not", n.scope)

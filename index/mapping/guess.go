@@ -118,7 +118,7 @@ func (m *Mapping) newField(parent *node, path string, s shape) ([]*node, error) 
 	}
 	var problems problems
 	c := compiler{environment: m.environment, problems: &problems}
-	c.node(parent, name, template.define(path, name, s, &problems))
+	c.node(parent, name, template.define(path, s, m.dialect, &problems))
 	c.checkCopies(m)
 	if len(problems) > 0 {
 		return nil, &FieldError{Field: path, Err: errors.Unwrap(problems[0])}

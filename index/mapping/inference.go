@@ -175,8 +175,9 @@ func (in *Inference) followCopies(fields map[string]*evidence, path string) (cha
 	if template == nil || template.definition["copy_to"] == nil || own.sorts&scalarSorts == 0 {
 		return false
 	}
-	_, name := splitPath(path)
-	for _, target := range newParams("", template.define(path, name, shape, new(problems)), new(problems)).texts("copy_to") {
+	var reported problems // elsewhere
+	definition := template.define(path, shape, in.base.dialect, &reported)
+	for _, target := range newParams(path, definition, &reported).texts("copy_to") {
 		target, _ = checkKey(target)
 		for step := target; step != "" && in.base.nodes[step] == nil; step, _ = splitPath(step) {
 			e := evidenceFor(fields, step)

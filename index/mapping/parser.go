@@ -19,17 +19,17 @@ type Parser struct {
 	scanned bool
 
 	// The state of one Parse.
-	doc                          *segment.Document
-	idTerm                       []byte
-	seqNo, version               int64
-	targets                      []*segment.Values // the documents that values now go to
-	scopes                       []scope
-	targetStack                  []*segment.Values // backs the scopes' targets
-	nestedDocs, arrayDepth, gaps int
-	ignored                      []string
-	blobs                        []blob
-	blobBytes                    []byte
-	unmapped                     []*guess
+	doc                    *segment.Document
+	idTerm                 []byte
+	seqNo, version         int64
+	targets                []*segment.Values // the documents that values now go to
+	scopes                 []scope
+	targetStack            []*segment.Values // backs the scopes' targets
+	nestedDocs, arrayDepth int
+	ignored                []string
+	blobs                  []blob
+	blobBytes              []byte
+	unmapped               []*guess
 
 	guesses map[guessKey]*guess
 	points  []point
@@ -152,7 +152,7 @@ func (p *Parser) Parse(meta Meta, doc *segment.Document) (complete bool, err err
 	source := p.Source()
 	doc.Reset(source)
 	root := doc.Root()
-	p.doc, p.nestedDocs, p.arrayDepth, p.gaps = doc, 0, 0, 0
+	p.doc, p.nestedDocs, p.arrayDepth = doc, 0, 0
 	p.ignored, p.blobs, p.blobBytes = p.ignored[:0], p.blobs[:0], p.blobBytes[:0]
 	p.targetStack = append(p.targetStack[:0], root)
 	p.targets = p.targetStack

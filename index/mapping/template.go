@@ -115,7 +115,7 @@ func (c *compiler) tryTemplate(t *template, where string) {
 		}
 		var found problems
 		trial := compiler{environment: c.environment, problems: &found, template: where}
-		trial.node(&node{typ: objectType}, namePlaceholder, t.define(namePlaceholder, namePlaceholder, s, &found))
+		trial.node(&node{typ: objectType}, namePlaceholder, t.define(namePlaceholder, s, c.dialect, &found))
 		if len(found) == 0 {
 			return
 		}
@@ -145,7 +145,8 @@ func (r *rootRules) templateFor(path string, s shape) *template {
 }
 
 // define returns the definition of a new field. A nil template gives the default.
-func (t *template) define(path, name string, s shape, problems *problems) object {
+func (t *template) define(path string, s shape, dialect Dialect, problems *problems) object {
+	_, name := splitPath(path)
 	definition := object{}
 	if t != nil {
 		fill := strings.NewReplacer(namePlaceholder, name, "{dynamic_type}", s.typeName, "{dynamicType}", s.typeName)
@@ -162,6 +163,9 @@ func (t *template) define(path, name string, s shape, problems *problems) object
 	case typ == nil:
 	case typ.kind == Date && definition["format"] == nil && s.format != nil && s.format.String() != datetime.Default.String():
 		definition["format"] = s.format.String()
+		if dialect == OpenSearch && definition["print_format"] == nil {
+			definition["print_format"], _, _ = strings.Cut(s.format.String(), "||")
+		}
 	case typ == objectType && t != nil && t.isOpenEnded():
 		// One template for all types also meets objects, which overlook the parameters of fields.
 		for key := range definition {

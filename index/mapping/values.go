@@ -7,7 +7,6 @@ import (
 	"net/netip"
 	"strconv"
 
-	"github.com/shardsmith/shardsmith/analysis"
 	"github.com/shardsmith/shardsmith/internal/jsonscan"
 	"github.com/shardsmith/shardsmith/segment"
 )
@@ -21,13 +20,9 @@ var (
 	errNotDate    = errors.New("is not a date of the field's format")
 	errNanosRange = errors.New("is outside the range of date_nanos, from 1970 to 2262-04-11")
 
-	// These pass the limits of a segment, and reject a document whatever ignore_malformed says.
+	// errLongTerm rejects a document whatever ignore_malformed says.
 	errLongTerm = fmt.Errorf("has a term of more than %d bytes", segment.MaxTermBytes)
-	errManyGaps = fmt.Errorf("the position gaps of the document's texts add up to more than %d", maxGaps)
 )
-
-// maxGaps leaves the other half of the 31 bits of a position to tokens.
-const maxGaps = 1 << 30
 
 // field gives a value to a field and its multi-fields.
 func (p *Parser) field(n *node, v value) error {
@@ -52,13 +47,13 @@ func (p *Parser) field(n *node, v value) error {
 // malformed decides whether a value that a field cannot read rejects the document.
 func (p *Parser) malformed(n *node, v value, cause error) error {
 	switch {
-	case cause == errLongTerm || cause == errManyGaps:
+	case cause == errLongTerm:
 	case n.ignoreMalformed && (cause != errNotScalar || n.typ.class == geoPointClass):
 		if n.typ.class != scaledFloatClass || p.mapping.dialect != OpenSearch {
 			p.ignore(n)
 		}
 		return nil
-	case n.skipsErrors:
+	case n.skipsErrors && cause != errNotBase64 && n.typ.class != scaledFloatClass:
 		return nil
 	}
 	if cause == errNotDate {
@@ -77,14 +72,15 @@ func (p *Parser) index(n *node, v value) error {
 	switch {
 	case class == geoPointClass:
 		return p.indexPoints(n, v)
-	case !n.indexed && !n.docValues && !n.stored && (class == binaryClass || class == booleanClass):
-		return nil // the server does not look at these
 	case v.kind.IsContainer():
 		return errNotScalar
+	case (class == binaryClass || class == booleanClass) && !n.indexed && !n.docValues && !n.stored:
+		return nil // the server does not look at these
 	}
 	switch class {
 	case textClass:
-		return p.indexText(n, v.text)
+		p.addText(n, v.text)
+		return nil
 	case keywordClass:
 		return p.indexKeyword(n, v.text)
 	case dateClass, dateNanosClass:
@@ -99,34 +95,13 @@ func (p *Parser) index(n *node, v value) error {
 	return p.indexNumber(n, v)
 }
 
-func (p *Parser) indexText(n *node, text []byte) error {
+func (p *Parser) addText(n *node, text []byte) {
 	if n.indexed {
-		if p.gaps += n.positionGap; p.gaps > maxGaps {
-			return errManyGaps
-		}
-		// No filter makes a term more than twice as long.
-		if len(text) > segment.MaxTermBytes/2 && p.hasLongTerm(n.analyzer, text) {
-			return errLongTerm
-		}
 		for _, out := range p.targets {
 			out.Text(n.field, text)
 		}
 	}
 	p.finishBytes(n, text)
-	return nil
-}
-
-func (p *Parser) hasLongTerm(analyzer *analysis.Analyzer, text []byte) bool {
-	if analyzer == analysis.Standard() {
-		return false
-	}
-	analyzer.Analyze(&p.tokens, text)
-	for _, term := range p.tokens.Terms {
-		if term.End-term.Start > segment.MaxTermBytes {
-			return true
-		}
-	}
-	return false
 }
 
 func (p *Parser) indexKeyword(n *node, term []byte) error {

@@ -1,9 +1,13 @@
 package segment
 
 func (m *merge) Terms(f *Field, from, to []byte) TermCursor {
-	c := &mergeCursor{merge: m, detail: f.Postings, cursors: make([]TermCursor, len(m.parts))}
+	c := &mergeCursor{merge: m, detail: f.Postings, cursors: make([]partCursor, len(m.parts))}
 	c.order = newTournament(len(m.parts), func(i int) ([]byte, bool) {
-		c.cursors[i] = m.parts[i].Terms(f, from, to)
+		part, cursor := &m.parts[i], &c.cursors[i]
+		cursor.TermCursor = part.Terms(f, from, to)
+		if run, ok := cursor.TermCursor.(*runCursor); ok && part.whole {
+			run.base, cursor.renumbers = uint32(part.newFirst), true
+		}
 		return c.nextOf(i)
 	})
 	return c
@@ -12,11 +16,16 @@ func (m *merge) Terms(f *Field, from, to []byte) TermCursor {
 type mergeCursor struct {
 	*merge
 	detail  Detail
-	cursors []TermCursor
+	cursors []partCursor
 	order   tournament
 	term    []byte
 	unread  bool // the tournament's winner is at term
 	err     error
+}
+
+type partCursor struct {
+	TermCursor
+	renumbers bool // it gives the merge's document numbers itself
 }
 
 // nextOf moves the cursor of part i.
@@ -55,12 +64,8 @@ func (c *mergeCursor) Read(p *Postings) bool {
 		i := c.order.list()
 		docs, positions := len(p.Docs), len(p.Positions)
 		more := c.cursors[i].Read(p)
-		if part := &c.parts[i]; part.whole {
-			for j := range p.Docs[docs:] {
-				p.Docs[docs+j] += uint32(part.newFirst)
-			}
-		} else {
-			c.renumber(p, uint32(part.first), docs, positions)
+		if !c.cursors[i].renumbers {
+			c.renumber(p, &c.parts[i], docs, positions)
 		}
 		if !more {
 			c.leavePart()
@@ -69,10 +74,16 @@ func (c *mergeCursor) Read(p *Postings) bool {
 	return c.unread
 }
 
-// renumber maps the end of p, which a part that starts at first has appended, and closes the gaps
-// that dropped documents leave.
-func (c *mergeCursor) renumber(p *Postings, first uint32, start, startPosition int) {
-	docs, kept := p.Docs[start:], 0
+// renumber maps the end of p, which a part has appended, and closes the gaps that dropped
+// documents leave.
+func (c *mergeCursor) renumber(p *Postings, part *part, start, startPosition int) {
+	docs, first, kept := p.Docs[start:], uint32(part.first), 0
+	if part.whole {
+		for i := range docs {
+			docs[i] += uint32(part.newFirst)
+		}
+		return
+	}
 	if c.detail == Docs {
 		for _, doc := range docs {
 			var keep bool

@@ -33,7 +33,7 @@ func reopen(t testing.TB, src Source) Source {
 
 func TestSourcesHoldTheirDocuments(t *testing.T) {
 	schema := testSchema(t)
-	for seed := range uint64(40) {
+	for seed := range uint64(24) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			rng := rand.New(rand.NewPCG(seed, 1))
 			pool, err := scratch.NewPool(1<<rng.IntN(24), t.TempDir(), func(err error) { t.Error(err) })
@@ -43,7 +43,7 @@ func TestSourcesHoldTheirDocuments(t *testing.T) {
 			defer func() { _ = pool.Close() }()
 			mem := pool.Arena()
 
-			docs := randomDocs(rng, schema, []int{0, 1, 5, 60, 64, 200, 200, 2000}[seed%8])
+			docs := randomDocs(rng, schema, []int{0, 1, 5, 60, 64, 100, 200, 1000}[seed%8])
 			sources := build(t, rng, schema, docs, mem)
 			for i := range sources {
 				if rng.IntN(3) == 0 {

@@ -34,13 +34,13 @@ const (
 )
 
 // hashSeeds differ from process to process, so that no input is slow every time.
-var hashSeeds = [2]uint64{rand.Uint64(), rand.Uint64() | 1<<63}
+var hashSeeds = [3]uint64{rand.Uint64(), rand.Uint64() | 1<<63, 0x9e3779b97f4a7c15}
 
-// shortTermMasks keeps the first n of 12 bytes.
+// shortTermMasks has in low and high the masks that keep the first n of 12 bytes, and in id the
+// length's mark. The entry past the short lengths makes a key that no slot holds.
 var shortTermMasks = func() (masks [16]termSlot) {
-	for n := range shortTermBytes + 1 {
-		masks[n].low = 1<<(8*min(n, 8)) - 1
-		masks[n].high = 1<<(8*max(n-8, 0)) - 1
+	for n := range uint32(shortTermBytes + 2) {
+		masks[n] = termSlot{1<<(8*min(n, 8)) - 1, 1<<(8*(min(max(n, 8), shortTermBytes)-8)) - 1, (n + 1) << 24}
 	}
 	return masks
 }()
@@ -48,12 +48,12 @@ var shortTermMasks = func() (masks [16]termSlot) {
 // shortKey returns the key of the term that is the first n bytes of window.
 func shortKey(window *[12]byte, n uint32) (low uint64, high uint32) {
 	mask := &shortTermMasks[n%16]
-	return binary.LittleEndian.Uint64(window[:]) & mask.low, binary.LittleEndian.Uint32(window[8:])&mask.high | (n+1)<<24
+	return binary.LittleEndian.Uint64(window[:]) & mask.low, binary.LittleEndian.Uint32(window[8:])&mask.high | mask.id
 }
 
 func hashKey(low uint64, high uint32) uint64 {
 	a, b := bits.Mul64(low^hashSeeds[0], uint64(high)^hashSeeds[1])
-	return (a ^ b) * 0x9e3779b97f4a7c15 >> 32
+	return (a ^ b) * hashSeeds[2] >> 32
 }
 
 func (t *termTable) len() int { return len(t.ends) }
@@ -101,22 +101,38 @@ func (t *termTable) tokenIDs(ids []uint32, tokens *analysis.Tokens) bool {
 	if len(t.slots) == 0 {
 		t.grow()
 	}
-	text, slots := tokens.Bytes[:cap(tokens.Bytes)], t.slots
-	ids = ids[:len(tokens.Terms)]
-	for i, span := range tokens.Terms {
-		if n := span.End - span.Start; n <= shortTermBytes {
-			low, high := shortKey((*[12]byte)(text[span.Start:int(span.Start)+12]), n)
-			if slot := &slots[hashKey(low, high)&uint64(len(slots)-1)]; slot.low == low && slot.high == high {
-				ids[i] = slot.id
-				continue
+	text := tokens.Bytes[:cap(tokens.Bytes)]
+	var missed [lookupBatch]uint8
+	for spans := tokens.Terms; len(spans) > 0; {
+		n := min(len(spans), lookupBatch)
+		for _, i := range missed[:lookUp(t.slots, text, spans[:n], ids, &missed)] {
+			term := text[spans[i].Start:spans[i].End]
+			if len(term) > MaxTermBytes {
+				return false
 			}
-		} else if n > MaxTermBytes {
-			return false
+			ids[i] = t.id(term)
 		}
-		ids[i] = t.id(text[span.Start:span.End])
-		slots = t.slots
+		spans, ids = spans[n:], ids[n:]
 	}
 	return true
+}
+
+const lookupBatch = 256
+
+// lookUpPortable sets ids for the short terms that lie in the first slot that they hash to, as
+// nearly all do. It lists the other tokens in missed, and returns their number. It does not branch
+// on what it finds, so the cache misses of many tokens overlap.
+func lookUpPortable(slots []termSlot, text []byte, spans []analysis.Span, ids []uint32, missed *[lookupBatch]uint8) (misses int) {
+	ids = ids[:len(spans)]
+	for i, span := range spans {
+		low, high := shortKey((*[12]byte)(text[span.Start:int(span.Start)+12]), min(span.End-span.Start, shortTermBytes+1))
+		slot := &slots[hashKey(low, high)&uint64(len(slots)-1)]
+		ids[i], missed[uint8(misses)] = slot.id, uint8(i)
+		if (slot.low^low)|uint64(slot.high^high) != 0 {
+			misses++
+		}
+	}
+	return misses
 }
 
 func (t *termTable) grow() {

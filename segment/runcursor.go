@@ -1,0 +1,88 @@
+package segment
+
+type runCursor struct {
+	*runField
+	detail        Detail
+	base          uint32 // is added to every document
+	term, endTerm int
+	next, end     uint32 // the current term's unread occurrences
+}
+
+func (c *runCursor) Next() bool {
+	if c.term+1 >= c.endTerm {
+		return false
+	}
+	c.term++
+	c.next, c.end = c.starts[c.term], c.starts[c.term+1]
+	return true
+}
+
+func (c *runCursor) Term() []byte { return c.terms.Term(c.term) }
+func (c *runCursor) Err() error   { return nil }
+
+// vectorSlack is how many elements past their results the assembly kernels may overwrite.
+const vectorSlack = 16
+
+func (c *runCursor) Read(p *Postings) bool {
+	var n, docs int
+	if c.narrow != nil {
+		list := wholeDocuments(c.narrow[c.next:c.end], c.positionBits)
+		n = p.reserve(len(list))
+		docs = splitNarrow(list, c.positionBits, c.base, spare(p.Docs), spare(p.Freqs), spare(p.Positions))
+	} else {
+		list := wholeDocuments(c.wide[c.next:c.end], c.positionBits)
+		n = p.reserve(len(list))
+		docs = splitOccurrences(list, c.positionBits, c.base, spare(p.Docs), spare(p.Freqs), spare(p.Positions))
+	}
+	p.Docs = p.Docs[:len(p.Docs)+docs]
+	if c.detail >= Freqs {
+		p.Freqs = p.Freqs[:len(p.Freqs)+docs]
+	}
+	if c.detail >= Positions {
+		p.Positions = p.Positions[:len(p.Positions)+n]
+	}
+	c.next += uint32(n)
+	return c.next < c.end
+}
+
+// wholeDocuments returns the start of list that makes one batch.
+func wholeDocuments[T occurrence](list []T, positionBits uint) []T {
+	n := min(len(list), readBatch)
+	for n < len(list) && list[n]>>positionBits == list[n-1]>>positionBits {
+		n++
+	}
+	return list[:n]
+}
+
+// reserve makes room for n more occurrences, and returns n.
+func (p *Postings) reserve(n int) int {
+	if room := n + vectorSlack; min(len(spare(p.Docs)), len(spare(p.Freqs)), len(spare(p.Positions))) < room {
+		p.Docs, p.Freqs, p.Positions = grow(p.Docs, room), grow(p.Freqs, room), grow(p.Positions, room)
+	}
+	return n
+}
+
+// spare returns the room after the end of s.
+func spare(s []uint32) []uint32 { return s[len(s):cap(s)] }
+
+// splitOccurrences turns occurrences into postings, and returns the number of documents.
+// It does not branch on the data, which no processor could predict.
+func splitOccurrences[T occurrence](list []T, positionBits uint, base uint32, docs, freqs, positions []uint32) int {
+	positionBits &= 63
+	docs, freqs, positions = docs[:len(list)], freqs[:len(list)], positions[:len(list)]
+	last, freq, lastDoc, previous := -1, uint32(0), ^uint32(0), T(0)
+	for i, at := range list {
+		doc := uint32(at >> positionBits)
+		start := T(doc) << positionBits
+		if doc != lastDoc {
+			last++
+		}
+		if doc != lastDoc {
+			freq = 0
+		}
+		freq++
+		docs[last], freqs[last], positions[i] = base+doc, freq, uint32(at-max(previous, start))
+		lastDoc, previous = doc, at
+	}
+	return last + 1
+}

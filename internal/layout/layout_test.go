@@ -1,0 +1,52 @@
+// Package layout holds the packages to the order in docs/architecture.md.
+package layout
+
+import (
+	"os"
+	"os/exec"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+)
+
+const module = "github.com/shardsmith/shardsmith/"
+
+func TestPackagesImportOnlyThoseAboveThem(t *testing.T) {
+	doc, err := os.ReadFile("../../docs/architecture.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	rows := map[string]int{}
+	for row, cell := range regexp.MustCompile("(?m)^\\| `[^|]*").FindAllString(string(doc), -1) {
+		for _, name := range regexp.MustCompile("[a-z0-9/]+").FindAllString(cell, -1) {
+			rows[name] = row
+		}
+	}
+	listing, err := exec.Command("go", "list", "-f", `{{if .GoFiles}}{{.ImportPath}} {{join .Imports " "}}{{end}}`, module+"...").Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	for line := range strings.Lines(string(listing)) {
+		paths := strings.Fields(line)
+		name := owner(paths[0])
+		if slices.Contains([]string{"internal/oracle", "internal/conformance"}, name) {
+			continue
+		}
+		if _, listed := rows[name]; !listed {
+			t.Errorf("%s is not in the table", name)
+		}
+		for _, path := range paths[1:] {
+			row, listed := rows[owner(path)]
+			if strings.HasPrefix(path, module) && owner(path) != name && (!listed || row >= rows[name]) {
+				t.Errorf("%s imports %s, which is not above it", name, owner(path))
+			}
+		}
+	}
+}
+
+// owner returns the package that path is, or is a private part of.
+func owner(path string) string {
+	name, _, _ := strings.Cut(strings.TrimPrefix(path, module), "/internal/")
+	return name
+}

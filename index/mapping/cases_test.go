@@ -80,6 +80,9 @@ func valueScenario(name, settings string, dialect mapping.Dialect, parameters fu
 
 // isDisputed reports the malformed values that some versions drop and others reject.
 func isDisputed(typ, parameters, v string) bool {
+	if strings.Contains(v, ",{") && typ != "geo_point" {
+		return true // the server's parser loses its place
+	}
 	if !strings.Contains(parameters, "ignore_malformed") {
 		return false
 	}

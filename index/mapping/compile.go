@@ -78,7 +78,7 @@ func (m *Mapping) checkCopy(from *node, target string) error {
 	if n := m.nodes[target]; n != nil && n.isObject() {
 		return errors.New("the target is an object")
 	}
-	if parent, _ := splitPath(target); m.nodes[parent] != nil && !m.nodes[parent].isObject() {
+	if parent, _ := splitPath(target); m.nodes[target] != nil && parent != "" && !m.nodes[parent].isObject() {
 		return errors.New("the target is a multi-field")
 	}
 	for path := target; path != ""; path, _ = splitPath(path) {

@@ -27,6 +27,10 @@ func (p *Parser) indexPoints(n *node, v value) error {
 	first, end := v.index+1, p.tape.Next(v.index)
 	if v.kind != jsonscan.Array || first < end && p.tape.Kind(first).IsNumber() {
 		at, err := p.point(n, v)
+		if end > first+3 && v.kind == jsonscan.Array && n.ignoreMalformed && p.mapping.dialect == OpenSearch {
+			p.ignore(n) // the server makes a point of the first three numbers, and drops the rest
+			at, err = n.checked(p.arrayPoint(n, v.index, first+3))
+		}
 		if err == nil {
 			p.addPoint(n, at)
 		}
@@ -71,18 +75,21 @@ func (at point) appendTo(dst []byte) []byte {
 	return appendJavaDouble(append(appendJavaDouble(dst, at.lat), ", "...), at.lon)
 }
 
-// point reads a point in any of its forms. With ignore_malformed, it is wrapped around the globe.
-func (p *Parser) point(n *node, v value) (at point, err error) {
+// point reads a point in any of its forms.
+func (p *Parser) point(n *node, v value) (point, error) {
 	switch v.kind {
 	case jsonscan.Object:
-		at, err = p.objectPoint(n, v.index)
+		return n.checked(p.objectPoint(n, v.index))
 	case jsonscan.Array:
-		at, err = p.arrayPoint(n, v.index)
+		return n.checked(p.arrayPoint(n, v.index, p.tape.Next(v.index)))
 	case jsonscan.String:
-		at, err = n.textPoint(view(v.text))
-	default:
-		err = errNotPoint
+		return n.checked(n.textPoint(view(v.text)))
 	}
+	return point{}, errNotPoint
+}
+
+// checked rejects a point that is off the globe, or with ignore_malformed wraps it around.
+func (n *node) checked(at point, err error) (point, error) {
 	switch {
 	case err != nil || at.isValid():
 		return at, err
@@ -138,14 +145,14 @@ func (p *Parser) objectPoint(n *node, object int) (point, error) {
 			return point{lat, lon}, nil
 		}
 	case first == "type" && second == "coordinates" && strings.EqualFold(view(t.Text(a)), "point") && t.Kind(b) == jsonscan.Array:
-		return p.arrayPoint(n, b)
+		return p.arrayPoint(n, b, t.Next(b))
 	}
 	return point{}, errNotPoint
 }
 
-func (p *Parser) arrayPoint(n *node, array int) (point, error) {
+func (p *Parser) arrayPoint(n *node, array, end int) (point, error) {
 	var xyz [3]float64
-	count := p.tape.Next(array) - array - 1
+	count := end - array - 1
 	if count > len(xyz) {
 		return point{}, errNotPoint
 	}

@@ -1,0 +1,14 @@
+module github.com/shardsmith/shardsmith/bench/peers
+
+go 1.26.0
+
+replace github.com/shardsmith/shardsmith => ../..
+
+require (
+	github.com/alecthomas/kong v1.17.0
+	github.com/klauspost/compress v1.21.0
+	github.com/shardsmith/shardsmith v0.0.0
+	golang.org/x/sync v0.25.0
+)
+
+require golang.org/x/sys v0.51.0 // indirect

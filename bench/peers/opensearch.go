@@ -1,0 +1,221 @@
+package main
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+)
+
+// openSearch is a single node, tuned for loading.
+type openSearch struct {
+	*bench
+	dir, url string
+	pid      int
+	client   *http.Client
+	used     bool // it has an index and a repository
+}
+
+func startOpenSearch(b *bench) (*openSearch, error) {
+	s := &openSearch{
+		bench: b, dir: filepath.Join(b.work, "opensearch"), url: fmt.Sprint("http://127.0.0.1:", b.Port),
+		client: &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 1024, DisableCompression: true}},
+	}
+	start := b.openSearchTool("start", openSearchVersion, strconv.Itoa(b.Port), s.dir, b.heapSize())
+	start.Env = append(os.Environ(), "SERVER_JAVA_OPTS=-XX:-UseG1GC -XX:+UseParallelGC -XX:+UseTransparentHugePages",
+		"SERVER_SETTINGS=indices.memory.index_buffer_size: 50%\nindices.breaker.total.use_real_memory: false")
+	_, err := output(start)
+	var pid []byte
+	if err == nil {
+		pid, err = os.ReadFile(filepath.Join(s.dir, "pid"))
+	}
+	if err == nil {
+		s.pid, err = strconv.Atoi(strings.TrimSpace(string(pid)))
+	}
+	if err != nil {
+		return nil, errors.Join(err, s.close())
+	}
+	return s, nil
+}
+
+func (*openSearch) name() string  { return "opensearch-" + openSearchVersion }
+func (*openSearch) warmsUp() bool { return true }
+
+func (s *openSearch) close() error {
+	stop := s.openSearchTool("stop", s.dir)
+	_, err := output(exec.Command(stop.Path, stop.Args[1:]...)) // even after an interrupt
+	return err
+}
+
+// do sends a request and decodes its reply, unless that is nil.
+func (s *openSearch) do(method, path string, body []byte, reply any) error {
+	request, err := http.NewRequestWithContext(s.ctx, method, s.url+path, bytes.NewReader(body))
+	if err != nil {
+		return err
+	}
+	request.Header.Set("Content-Type", "application/json")
+	response, err := s.client.Do(request)
+	if err != nil {
+		return err
+	}
+	text, err := io.ReadAll(response.Body)
+	switch err := errors.Join(err, response.Body.Close()); {
+	case err != nil:
+		return err
+	case response.StatusCode >= 300:
+		return fmt.Errorf("%s %s: %s: %.1000s", method, path, response.Status, text)
+	case reply == nil:
+		return nil
+	}
+	return json.Unmarshal(text, reply)
+}
+
+func (s *openSearch) plans(c *corpus) ([]plan, error) {
+	config, err := loadingConfig(c.settled)
+	if err != nil {
+		return nil, err
+	}
+	var bulk []byte
+	var ends []int
+	for line := range c.lines {
+		if bulk, err = appendBulk(bulk, line); err != nil {
+			return nil, err
+		}
+		ends = append(ends, len(bulk))
+	}
+	var plans []plan
+	for _, p := range []struct{ size, clients int }{{1 << 20, 2 * s.threads}, {8 << 20, 2 * s.threads}, {4 << 20, s.threads}} {
+		var bodies [][]byte
+		for start := 0; start < len(bulk); {
+			last, _ := slices.BinarySearch(ends, min(start+p.size, len(bulk)))
+			bodies, start = append(bodies, bulk[start:ends[last]]), ends[last]
+		}
+		plans = append(plans, plan{fmt.Sprintf("bulks of %d MiB, %d clients", p.size>>20, p.clients), func() (built, error) {
+			return s.build(config, bodies, p.clients)
+		}})
+	}
+	return plans, nil
+}
+
+// loadingConfig adds the settings for a bulk load to a create-index body.
+func loadingConfig(config []byte) ([]byte, error) {
+	var body struct {
+		Settings map[string]any  `json:"settings"`
+		Mappings json.RawMessage `json:"mappings,omitempty"`
+	}
+	if err := json.Unmarshal(config, &body); err != nil {
+		return nil, err
+	}
+	settings := map[string]any{}
+	var flatten func(key string, value any)
+	flatten = func(key string, value any) {
+		object, ok := value.(map[string]any)
+		if !ok {
+			settings[strings.TrimPrefix(key[1:], "index.")] = value
+		}
+		for name, inner := range object {
+			flatten(key+"."+name, inner)
+		}
+	}
+	flatten("", body.Settings)
+	flatten("", map[string]any{
+		"number_of_replicas": 0, "refresh_interval": -1, "use_compound_file": false, "compound_format": false,
+		"merge.scheduler.auto_throttle": false, "merge_on_flush.enabled": false,
+		"translog": map[string]any{"durability": "async", "sync_interval": "1h", "flush_threshold_size": "64gb"},
+	})
+	body.Settings = settings
+	return json.Marshal(body)
+}
+
+const (
+	indexPath      = "/" + indexName
+	repositoryPath = "/_snapshot/" + indexName
+)
+
+// reset leaves an empty index and an empty repository in repo.
+func (s *openSearch) reset(config []byte, repo string) error {
+	if s.used {
+		if err := errors.Join(s.do("DELETE", indexPath, nil, nil), s.do("DELETE", repositoryPath, nil, nil)); err != nil {
+			return err
+		}
+	}
+	s.used = true
+	if err := os.RemoveAll(repo); err != nil {
+		return err
+	}
+	body, err := json.Marshal(map[string]any{"type": "fs", "settings": map[string]any{"location": repo, "max_snapshot_bytes_per_sec": "0"}})
+	if err == nil {
+		err = s.do("PUT", repositoryPath, body, nil)
+	}
+	if err != nil {
+		return err
+	}
+	return s.do("PUT", indexPath, config, nil)
+}
+
+func (s *openSearch) build(config []byte, bodies [][]byte, clients int) (result built, err error) {
+	repo := filepath.Join(s.dir, "repo", indexName)
+	if err := s.reset(config, repo); err != nil {
+		return result, err
+	}
+	result.cost, err = timeWork(s.pid, func() error {
+		if err := s.load(bodies, clients); err != nil {
+			return err
+		}
+		if err := s.do("POST", indexPath+"/_forcemerge?max_num_segments=1", nil, nil); err != nil {
+			return err
+		}
+		var reply struct{ Snapshot struct{ State string } }
+		err := s.do("PUT", repositoryPath+"/one?wait_for_completion=true", nil, &reply)
+		if err == nil && reply.Snapshot.State != "SUCCESS" {
+			err = fmt.Errorf("the snapshot ended in the state %s", reply.Snapshot.State)
+		}
+		return err
+	})
+	if err == nil {
+		err = s.do("POST", indexPath+"/_refresh", nil, nil)
+	}
+	var reply struct{ Count int64 }
+	if err == nil {
+		err = s.do("GET", indexPath+"/_count", nil, &reply)
+	}
+	if err == nil {
+		result.bytes, err = dirSize(repo)
+	}
+	result.documents, result.luceneDir = reply.Count, s.shardDir
+	return result, err
+}
+
+func (s *openSearch) load(bodies [][]byte, clients int) error {
+	var group errgroup.Group
+	group.SetLimit(clients)
+	for _, body := range bodies {
+		group.Go(func() error {
+			var reply struct{ Items []json.RawMessage }
+			err := s.do("POST", indexPath+"/_bulk?filter_path=items.*.error", body, &reply)
+			if err == nil && len(reply.Items) > 0 {
+				err = fmt.Errorf("a document was rejected: %s", reply.Items[0])
+			}
+			return err
+		})
+	}
+	return group.Wait()
+}
+
+func (s *openSearch) shardDir() (string, error) {
+	var reply []struct{ UUID string }
+	if err := s.do("GET", "/_cat/indices"+indexPath+"?format=json", nil, &reply); err != nil {
+		return "", err
+	}
+	return filepath.Join(s.dir, "data", "nodes", "0", "indices", reply[0].UUID, "0", "index"), nil
+}

@@ -1,0 +1,57 @@
+package main
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+)
+
+// member is a top-level key of a record, and where it and its value are in the line.
+type member struct {
+	key               string
+	start, value, end int // start is before any comma that leads up to the key
+}
+
+// members returns a record's members, and the position among them of its _id, which is a string.
+func members(line []byte) (all []member, id int, err error) {
+	id = -1
+	decoder := json.NewDecoder(bytes.NewReader(line))
+	if token, err := decoder.Token(); err != nil || token != json.Delim('{') {
+		return nil, 0, fmt.Errorf("a record is not a JSON object: %.100s", line)
+	}
+	for decoder.More() {
+		start := int(decoder.InputOffset())
+		var value json.RawMessage
+		token, err := decoder.Token()
+		if err == nil {
+			err = decoder.Decode(&value)
+		}
+		if err != nil {
+			return nil, 0, fmt.Errorf("%w: %.100s", err, line)
+		}
+		key, _ := token.(string)
+		if key == "_id" && value[0] == '"' {
+			id = len(all)
+		}
+		end := int(decoder.InputOffset())
+		all = append(all, member{key, start, end - len(value), end})
+	}
+	if id < 0 {
+		return nil, 0, fmt.Errorf("a record has no string _id: %.100s", line)
+	}
+	return all, id, nil
+}
+
+// appendBulk appends a record as the two lines of a bulk request.
+func appendBulk(body, line []byte) ([]byte, error) {
+	all, i, err := members(line)
+	if err != nil {
+		return nil, err
+	}
+	id := all[i]
+	after := line[id.end:]
+	if i == 0 {
+		after = bytes.TrimPrefix(bytes.TrimSpace(after), []byte(","))
+	}
+	return fmt.Appendf(body, "{\"index\":{\"_id\":%s}}\n%s%s\n", line[id.value:id.end], line[:id.start], after), nil
+}

@@ -65,10 +65,13 @@ func valueScenario(name, settings string, dialect mapping.Dialect, parameters fu
 			} else if typ == "unsigned_long" && !strings.Contains(extra, `"index"`) {
 				extra += `,"index":false`
 			}
+			if typ == "keyword" && dialect == mapping.Elasticsearch {
+				extra = strings.ReplaceAll(extra, "freqs", "docs")
+			}
 			field := fmt.Sprintf("%s%d", typ, i)
 			fields = append(fields, fmt.Sprintf(`%q:{"type":%q%s}`, field, typ, extra))
 			for j, v := range oddValues {
-				if !isDisputed(typ, settings+extra, v) && (oracle.Full() || (j+len(fields))%4 == 0) {
+				if !isDisputed(dialect, typ, settings+extra, v) && (oracle.Full() || (j+len(fields))%4 == 0) {
 					s.docs = append(s.docs, fmt.Sprintf(`{%q:%s}`, field, v))
 				}
 			}
@@ -78,10 +81,15 @@ func valueScenario(name, settings string, dialect mapping.Dialect, parameters fu
 	return s
 }
 
-// isDisputed reports the malformed values that some versions drop and others reject.
-func isDisputed(typ, parameters, v string) bool {
+// isDisputed reports the odd values on which a product's versions differ, or that derail its parser.
+func isDisputed(dialect mapping.Dialect, typ, parameters, v string) bool {
+	if dialect == mapping.Elasticsearch && (v == `"\ud83d"` ||
+		strings.HasPrefix(typ, "date") && (strings.HasPrefix(v, "-21474836") || strings.Contains(v, "-0") || strings.Contains(v, "-") && strings.Contains(v, ".")) ||
+		typ == "geo_point" && (v == `[1]` || v == `[1,"x",2]` || v == `[1,2,3,4]`)) {
+		return true
+	}
 	if strings.Contains(v, ",{") && typ != "geo_point" {
-		return true // the server's parser loses its place
+		return true
 	}
 	if !strings.Contains(parameters, "ignore_malformed") {
 		return false

@@ -47,6 +47,9 @@ func compile(definition object, env *environment, base *Mapping, clashes map[str
 			m.schema = append(m.schema, segment.SchemaField{Field: n.field, Analyzer: n.analyzer, PositionGap: n.positionGap})
 		}
 	}
+	for _, n := range c.nodes {
+		n.findShortcut()
+	}
 	c.checkCopies(m)
 	if err := env.checkCounts(len(m.nodes), m.nested); err != nil {
 		problems.add("mappings", "%w", err)
@@ -138,6 +141,7 @@ func (c *compiler) checkName(n, parent *node, p *params) {
 
 func (c *compiler) nesting(n, parent *node, p *params) {
 	if n.typ != nestedType {
+		n.reachesRoot = parent.reachesRoot && c.dialect == Elasticsearch // OpenSearch loses track, and includes twice
 		return
 	}
 	n.scope = n.path

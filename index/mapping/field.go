@@ -35,6 +35,9 @@ func (c *compiler) field(n, parent *node, p *params) {
 	case class == keywordClass:
 		hasNorms = c.postings(n, p, false, "docs", "freqs")
 		c.keyword(n, p)
+		if n.field.Norms && n.field.Postings == segment.Freqs && c.dialect == Elasticsearch { // which counts each value twice
+			p.refuse(`"norms" with "index_options": "freqs" is not supported on a keyword for Elasticsearch`)
+		}
 	case class == booleanClass && n.indexed:
 		n.field.Postings = segment.Docs
 	case class == geoPointClass:

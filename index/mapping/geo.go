@@ -36,18 +36,16 @@ func (p *Parser) indexPoints(n *node, v value) error {
 		}
 		return err
 	}
+	if p.mapping.dialect == Elasticsearch {
+		return p.eachPoint(n, first, end)
+	}
 	p.points = p.points[:0]
 	for i := first; i < end; i = p.tape.Next(i) {
 		at, err := p.point(n, p.valueAt(i))
 		if err != nil && n.ignoreMalformed {
-			// The server loses the points before a malformed one, and takes the rest one by one.
+			// OpenSearch loses the points before a malformed one, and takes the rest one by one.
 			p.ignore(n)
-			for i = p.tape.Next(i); i < end; i = p.tape.Next(i) {
-				if p.index(n, p.valueAt(i)) != nil {
-					p.ignore(n)
-				}
-			}
-			return nil
+			return p.eachPoint(n, p.tape.Next(i), end)
 		} else if err != nil {
 			return err
 		}
@@ -56,8 +54,18 @@ func (p *Parser) indexPoints(n *node, v value) error {
 	for _, at := range p.points {
 		p.addPoint(n, at)
 	}
-	if p.mapping.dialect == OpenSearch {
-		p.addExists(n) // even for an empty array
+	p.addExists(n) // even for an empty array
+	return nil
+}
+
+// eachPoint takes elements of an array as values of their own.
+func (p *Parser) eachPoint(n *node, first, end int) error {
+	for i := first; i < end; i = p.tape.Next(i) {
+		if err := p.index(n, p.valueAt(i)); err != nil && !n.ignoreMalformed {
+			return err
+		} else if err != nil {
+			p.ignore(n)
+		}
 	}
 	return nil
 }
@@ -128,7 +136,7 @@ func (p *Parser) objectPoint(n *node, object int) (point, error) {
 		return point{}, errNotPoint
 	}
 	b := t.Next(a)
-	if b == end && string(t.Key(a)) == "geohash" && t.Kind(a) == jsonscan.String {
+	if b == end && p.mapping.dialect == OpenSearch && string(t.Key(a)) == "geohash" && t.Kind(a) == jsonscan.String {
 		return geohashPoint(view(t.Text(a)))
 	}
 	if b == end || t.Next(b) != end {

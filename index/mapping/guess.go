@@ -50,7 +50,7 @@ func (p *Parser) forgetUnmapped() {
 func (p *Parser) standIn(parent *node, name string, v value, onTheWay bool) (*node, error) {
 	m := p.mapping
 	switch {
-	case v.kind == jsonscan.Null && (m.dialect == OpenSearch || parent.dynamic != dynamicStrict), parent.dynamic == dynamicFalse:
+	case v.kind == jsonscan.Null && (m.dialect == OpenSearch || parent.dynamic != dynamicStrict && !onTheWay), parent.dynamic == dynamicFalse:
 		return nil, nil
 	case parent.dynamic == dynamicStrict:
 		return nil, parent.notAllowed(name)

@@ -35,10 +35,10 @@ var commonSettings = []settingRule{
 	{`number_of_shards number_of_routing_shards routing_partition_size mapping.depth.limit
 	  mapping.field_name_length.limit analyze.max_token_count highlight.max_analyzed_offset max_inner_result_window
 	  max_regex_length max_rescore_window max_result_window max_slices_per_scroll max_terms_count
-	  merge.scheduler.max_merge_count merge.scheduler.max_thread_count`, integerFrom(1)},
+	  max_shingle_diff merge.scheduler.max_merge_count merge.scheduler.max_thread_count`, integerFrom(1)},
 	{`number_of_replicas priority allocation.max_retries mapping.total_fields.limit mapping.nested_fields.limit
 	  mapping.nested_objects.limit max_docvalue_fields_search max_ngram_diff max_refresh_listeners max_script_fields
-	  max_shingle_diff soft_deletes.retention.operations`, integerFrom(0)},
+	  soft_deletes.retention.operations`, integerFrom(0)},
 	{`routing.allocation.total_shards_per_node`, integerFrom(-1)},
 	{`merge.policy.max_merge_at_once`, integerFrom(2)},
 	{`merge.policy.segments_per_tier`, numberIn(2, math.MaxInt32)},
@@ -47,8 +47,8 @@ var commonSettings = []settingRule{
 	{`mapping.coerce mapping.ignore_malformed hidden blocks.write load_fixed_bitset_filters_eagerly
 	  merge.scheduler.auto_throttle queries.cache.enabled requests.cache.enable query_string.lenient
 	  query.parse.allow_unmapped_fields indexing.slowlog.reformat warmer.enabled`, among("true", "false")},
-	{`refresh_interval gc_deletes search.idle.after soft_deletes.retention_lease.period
-	  unassigned.node_left.delayed_timeout store.stats_refresh_interval ` + slowlogThresholds(), duration},
+	{`refresh_interval gc_deletes store.stats_refresh_interval ` + slowlogThresholds(), like(`(?i)^(-1|0|`+times+`)$`, "a time such as 30s, or -1")},
+	{`search.idle.after soft_deletes.retention_lease.period unassigned.node_left.delayed_timeout`, like(`(?i)^(0|`+times+`)$`, "a time such as 30s")},
 	{`translog.sync_interval`, like(`(?i)^([1-9]\d{2,8}ms|[1-9]\d{0,4}[smhd])$`, "a time of at least 100ms")},
 	{`translog.flush_threshold_size translog.generation_threshold_size flush_after_merge merge.policy.floor_segment
 	  merge.policy.max_merged_segment`, like(`(?i)^([1-9]\d{2,17}b|[1-9]\d{0,5}(\.\d+)?[kmgt]b?)$`, "a size such as 512mb")},
@@ -80,11 +80,9 @@ var dialectSettings = map[Dialect][]settingRule{
 		{`search.concurrent.max_slice_count`, integerFrom(0)},
 		{`max_slices_per_pit query.max_nested_depth`, integerFrom(1)},
 		{`max_adjacency_matrix_filters`, integerFrom(2)},
-		{`merge_on_flush.max_full_flush_merge_wait_time`, duration},
 		{`search.slowlog.level indexing.slowlog.level`, like(`(?i)^(warn|info|debug|trace)$`, "warn, info, debug or trace")},
 		{`search.default_pipeline`, like(`.`, "a name")},
-		{`append_only.enabled composite_index derived_source.enabled remote_store.enabled
-		  optimize_doc_id_lookup.fuzzy_set.enabled`, only("false", "it changes what the index holds")},
+		{`append_only.enabled composite_index optimize_doc_id_lookup.fuzzy_set.enabled`, only("false", "it changes what the index holds")},
 	},
 	Elasticsearch: {
 		{`codec`, among("default", "best_compression")},
@@ -156,7 +154,7 @@ func like(pattern, want string) func(string) error {
 	return must(want, func(text string) bool { return regexp.MustCompile(pattern).MatchString(text) })
 }
 
-var duration = like(`(?i)^(-1|0|\d{1,12}(nanos|micros|ms)|\d{1,9}s|\d{1,5}[mhd])$`, "a time such as 30s, or -1")
+const times = `\d{1,12}(nanos|micros|ms)|\d{1,9}s|\d{1,5}[mhd]`
 
 var replicaRange = must("false or a range such as 0-1 or 0-all", func(text string) bool {
 	from, to, _ := strings.Cut(text, "-")

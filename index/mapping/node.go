@@ -1,6 +1,7 @@
 package mapping
 
 import (
+	"math"
 	"math/bits"
 
 	"github.com/shardsmith/shardsmith/analysis"
@@ -15,6 +16,11 @@ type node struct {
 	hash       uint32 // of name
 	typ        *fieldType
 	clash      *clash // why inference turns some values away, if it does
+
+	// A string of fewer than verbatimBelow bytes goes unchanged to these fields, and nowhere else.
+	// That is a shortcut for the commonest mappings.
+	verbatim      []verbatimField
+	verbatimBelow int
 
 	// Fields have these.
 	field                        *segment.Field
@@ -43,6 +49,31 @@ type node struct {
 
 	scope      string // the path of the nearest nested object, itself included
 	definition object
+}
+
+type verbatimField struct {
+	field  *segment.Field
+	isText bool
+}
+
+// findShortcut sets verbatim, once the fields have their IDs.
+func (n *node) findShortcut() {
+	if n.copyTo != nil || n.clash != nil {
+		return
+	}
+	var fields []verbatimField
+	longest := math.MaxInt32 - 1
+	for _, f := range append([]*node{n}, n.multiFields...) {
+		isText := f.typ.class == textClass
+		if !isText && f.typ.class != keywordClass || !f.indexed || f.stored || f.existsTerms != nil ||
+			f.normalizer != nil || f != n && f.multiFields != nil {
+			return
+		}
+		if fields = append(fields, verbatimField{f.field, isText}); !isText {
+			longest = min(longest, f.ignoreAbove, segment.MaxTermBytes)
+		}
+	}
+	n.verbatim, n.verbatimBelow = fields, longest+1
 }
 
 func (n *node) isObject() bool { return n.typ.class == objectClass }

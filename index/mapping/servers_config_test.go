@@ -5,6 +5,7 @@ package mapping_test
 import (
 	"fmt"
 	"os"
+	"strings"
 	"testing"
 
 	"github.com/shardsmith/shardsmith/index/mapping"
@@ -28,7 +29,9 @@ func TestServersRefuseTheSameConfigs(t *testing.T) {
 func TestConfigSurvivesAServer(t *testing.T) {
 	oracle.Each(t, func(t *testing.T, s oracle.Server) {
 		_, pasted := s.Try(t, "GET", "/"+createIndex(t, s, "full", mustConfig(t, fullConfig, dialectOf(s))), nil)
-		createIndex(t, s, "pasted", mustConfig(t, string(pasted), dialectOf(s)))
+		config := mustConfig(t, string(pasted), dialectOf(s))
+		delete(config.Aliases, "mine") // it has a write index already
+		createIndex(t, s, "pasted", config)
 	})
 }
 
@@ -38,6 +41,9 @@ func TestServersKnowOurSettings(t *testing.T) {
 	oracle.Each(t, func(t *testing.T, s oracle.Server) {
 
 		for _, name := range mapping.KnownSettings(dialectOf(s)) {
+			if strings.HasPrefix(name, "lifecycle.") { // the test distribution lacks that module
+				continue
+			}
 			for _, v := range values {
 				body := setting(fmt.Sprintf(`%q:%q`, name, v))
 				if _, err := mapping.ParseConfig([]byte(body), mapping.Options{Dialect: dialectOf(s)}); err != nil {

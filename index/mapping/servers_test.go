@@ -3,11 +3,13 @@
 package mapping_test
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -63,9 +65,16 @@ func bulk(t *testing.T, s oracle.Server, index string, docs []string, send func(
 func mappingOf(t *testing.T, s oracle.Server, index string) any {
 	t.Helper()
 	var reply map[string]any
-	s.Do(t, "GET", "/"+index+"/_mapping", nil, &reply)
+	_, text := s.Try(t, "GET", "/"+index+"/_mapping", nil)
+	if err := json.Unmarshal(bytes.ReplaceAll(text, []byte(`,"locale":""`), nil), &reply); err != nil { // "" is the default
+		t.Fatal(err)
+	}
 	return reply[index]
 }
+
+// newerIgnored finds the differences that come from the age of an index: in one that a current
+// Elasticsearch creates, _ignored has doc values and is not stored.
+var newerIgnored = regexp.MustCompile(`(?m)^ *got (field|stored|\(the end of value) "_ignored".*\nwant .*\n`)
 
 type folder string
 
@@ -101,7 +110,11 @@ func TestAgainstServers(t *testing.T) {
 				if err := lucene.Write(t.Context(), folder(dir), ours.source, opts); err != nil {
 					t.Fatal(err)
 				}
-				if diff := oracle.DiffShards(t, s, dir, s.ShardDirs(t, accepted)[0]); diff != "" {
+				diff := oracle.DiffShards(t, s, dir, s.ShardDirs(t, accepted)[0])
+				if dialectOf(s) == mapping.Elasticsearch {
+					diff = newerIgnored.ReplaceAllString(diff, "")
+				}
+				if diff != "" {
 					t.Error(diff)
 				}
 			})

@@ -35,6 +35,9 @@ func readSettings(given object, opts Options, problems *problems) settings {
 			s[key] = "1"
 		}
 	}
+	if key := "write.wait_for_active_shards"; s.integer(key, 0)-1 > s.integer("number_of_replicas", 0) {
+		problems.add(settingName(key), "is more than the copies of a shard")
+	}
 	return s
 }
 

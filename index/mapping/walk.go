@@ -26,13 +26,30 @@ type scope struct {
 }
 
 func (p *Parser) members(parent *node, object int) error {
-	for i, end := object+1, p.tape.Next(object); i < end; i = p.tape.Next(i) {
-		key := view(p.tape.Key(i))
+	t := &p.tape
+	for i, end := object+1, t.Next(object); i < end; i = t.Next(i) {
+		key, text, plain := t.Written(i)
+		if !plain {
+			key, text = t.Key(i), t.Text(i)
+		}
 		var err error
-		if n := parent.child(key, p.tape.KeyHash(i)); n != nil {
-			err = p.value(n, p.valueAt(i))
-		} else {
-			err = p.otherMember(parent, key, i)
+		switch n, v := parent.child(view(key), t.KeyHash(i)), (value{text, i, t.Kind(i)}); {
+		case n == nil:
+			err = p.otherMember(parent, view(key), v)
+		case v.kind == jsonscan.String && len(text) < n.verbatimBelow:
+			for _, out := range p.targets {
+				for _, f := range n.verbatim {
+					if f.isText {
+						out.Text(f.field, text)
+					} else {
+						out.Term(f.field, text)
+					}
+				}
+			}
+		case !n.isObject() && v.kind != jsonscan.Array && n.copyTo == nil:
+			err = p.field(n, v)
+		default:
+			err = p.value(n, v)
 		}
 		if err != nil {
 			return err
@@ -42,12 +59,11 @@ func (p *Parser) members(parent *node, object int) error {
 }
 
 // otherMember handles a key that is dotted or unmapped.
-func (p *Parser) otherMember(parent *node, key string, i int) error {
+func (p *Parser) otherMember(parent *node, key string, v value) error {
 	path, err := checkKey(key)
 	if err != nil {
 		return &FieldError{Field: strings.Clone(joinPath(parent.path, key)), Err: err}
 	}
-	v := p.valueAt(i)
 	if v.kind == jsonscan.Null && parent.setsDynamic && parent.dynamic >= dynamicStrict && !parent.reaches(path) {
 		return parent.notAllowed(path)
 	}
@@ -91,7 +107,7 @@ func (p *Parser) descend(parent *node, path string, v value, isCopy bool) error 
 		return p.field(n, v)
 	case !dotted:
 		return p.value(n, v)
-	case !n.isObject() && v.kind == jsonscan.Null, n.disabled:
+	case !n.isObject() && v.kind == jsonscan.Null && p.mapping.dialect == OpenSearch, n.disabled:
 		return nil
 	case !n.isObject():
 		return n.mismatch(v, "the key of "+joinPath(n.path, rest)+" treats this field as an object")

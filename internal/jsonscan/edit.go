@@ -32,9 +32,9 @@ func (t *Tape) applyRemovals() {
 		if !values[i].removed {
 			previousEnd = values[i].outerEnd()
 			for ; i < next; i, kept = i+1, kept+1 {
-				v := &values[kept]
-				*v = values[i]
-				v.keyStart, v.keyEnd, v.start, v.end = v.keyStart-cut, v.keyEnd-cut, v.start-cut, v.end-cut
+				from, to := &values[i], &values[kept]
+				to.form, to.keyHash, to.size = from.form, from.keyHash, from.size
+				to.keyStart, to.keyEnd, to.start, to.end = from.keyStart-cut, from.keyEnd-cut, from.start-cut, from.end-cut
 			}
 			continue
 		}
@@ -78,7 +78,7 @@ func (t *Tape) Add(key string, text []byte) error {
 	if root.size > 1 {
 		out = append(out, ',')
 	}
-	v := value{kind: String, size: 1, keyHash: Hash(key), keyStart: uint32(len(out) - base + 1)}
+	v := value{form: form{kind: String}, size: 1, keyHash: Hash(key), keyStart: uint32(len(out) - base + 1)}
 	out = appendQuoted(out, key)
 	v.keyEnd = uint32(len(out) - base - 1)
 	out = appendQuoted(append(out, ':'), view(text))

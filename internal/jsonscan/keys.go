@@ -28,6 +28,28 @@ func Hash(key string) uint32 {
 	return uint32(h * odd >> 32)
 }
 
+// recentKey is a short key that an earlier text had at some place on the tape. Texts in a row
+// mostly have the same keys, and then one comparison checks a key and gives its hash.
+type recentKey struct {
+	words, masks [2]uint64 // of the key with its quotes and colon
+	length, hash uint32
+}
+
+const recentBytes = 16
+
+func (k *recentKey) isAt(src []byte, i int) bool {
+	return i <= len(src)-recentBytes && k.length > 0 &&
+		(load(src, i)&k.masks[0]^k.words[0])|(load(src, i+8)&k.masks[1]^k.words[1]) == 0
+}
+
+func (k *recentKey) set(src []byte, i, length int, hash uint32) {
+	if size := length + len(`"":`); size <= recentBytes && i <= len(src)-recentBytes {
+		k.length, k.hash = uint32(length), hash
+		k.masks[0], k.masks[1] = 1<<uint(8*size)-1, 1<<uint(8*max(size-8, 0))-1
+		k.words[0], k.words[1] = load(src, i)&k.masks[0], load(src, i+8)&k.masks[1]
+	}
+}
+
 // keyFilter is a Bloom filter of key hashes, with two bits for each.
 type keyFilter uint64
 

@@ -70,33 +70,31 @@ func (t *Tape) members(i, depth int) int {
 	}
 	var keys keyFilter
 	for count := 1; ; count++ {
-		if at(src, i) != '"' {
-			return t.expected(i, "a key in quotes")
-		}
-		end, escaped := t.stringEnd(i + 1)
-		if end == failed {
-			return failed
-		}
 		self := len(t.values)
 		t.values = append(t.values, value{})
 		v := &t.values[self]
-		v.size, v.keyStart, v.keyEnd, v.keyEscaped = 1, uint32(i+1), uint32(end-1), escaped
-		key := view(t.Key(self))
-		if len(key) > MaxKeyBytes {
-			return t.fail(i, "a key is longer than %d bytes", MaxKeyBytes)
+		v.size, v.keyStart = 1, uint32(i+1)
+		if known := &t.recent[self%len(t.recent)]; known.isAt(src, i) {
+			v.keyHash, v.keyEnd = known.hash, uint32(i+1)+known.length
+			i += len(`"":`) + int(known.length)
+		} else if i = t.key(i, known); i == failed {
+			return failed
 		}
-		v.keyHash = Hash(key)
 		if keys.mayHold(v.keyHash) && count <= fewKeys {
-			if _, found := t.search(first, self, v.keyHash, key); found {
+			if _, found := t.search(first, self, v.keyHash, view(t.Key(self))); found {
 				return t.repeated(self)
 			}
 		}
 		keys.add(v.keyHash)
 
-		if i = skipSpace(src, end); at(src, i) != ':' {
-			return t.expected(i, "':'")
+		if at(src, i) == '"' { // the commonest value saves a call
+			v.kind, v.start = String, uint32(i+1)
+			i, v.escaped = t.stringEnd(i + 1)
+			v.end = uint32(i - 1)
+		} else {
+			i = t.value(skipSpace(src, i), depth)
 		}
-		if i = t.value(skipSpace(src, i+1), depth); i == failed {
+		if i == failed {
 			return failed
 		}
 		switch i = skipSpace(src, i); at(src, i) {
@@ -112,6 +110,33 @@ func (t *Tape) members(i, depth int) int {
 			return t.expected(i, "',' or '}'")
 		}
 	}
+}
+
+// key reads the key of the tape's last entry and the colon after it, and remembers it if it can.
+func (t *Tape) key(start int, remember *recentKey) int {
+	src, self := t.src, len(t.values)-1
+	if at(src, start) != '"' {
+		return t.expected(start, "a key in quotes")
+	}
+	end, escaped := t.stringEnd(start + 1)
+	if end == failed {
+		return failed
+	}
+	v := &t.values[self]
+	v.keyEnd, v.keyEscaped = uint32(end-1), escaped
+	key := t.Key(self)
+	if len(key) > MaxKeyBytes {
+		return t.fail(start, "a key is longer than %d bytes", MaxKeyBytes)
+	}
+	v.keyHash = Hash(view(key))
+	colon := skipSpace(src, end)
+	if at(src, colon) != ':' {
+		return t.expected(colon, "':'")
+	}
+	if colon == end && !escaped {
+		remember.set(src, start, len(key), v.keyHash)
+	}
+	return colon + 1
 }
 
 func (t *Tape) elements(i, depth int) int {

@@ -87,17 +87,19 @@ func repeatsKey(d *json.Decoder) (repeats bool) {
 func FuzzScan(f *testing.F) {
 	for _, seed := range []string{
 		`{"a":[1,-0,2.5e-3,true,false,null,{}],"é\n":"\ud83d\ude00 \ud83d \udc00\u0041 \/ long enough for words"}`,
-		` [ [ ] , { "a" : 1 } ] `, `{"a":1,"\u0061":2}`, `{"a":01}`, `{"a":1.}`, `[1,]`, `{"a":1,}`, `{"a"}`, `nul`, `-`, `1e+`, ``,
+		` [ [ ] , { "a" : 1 } ] `, `{"a":1,"\u0061":2}`, `{"a":"and more text","a":"and more text"}`, `{"a":01}`, `{"a":1.}`, `[1,]`, `{"a":1,}`, `{"a"}`, `nul`, `-`, `1e+`, ``,
 		"\"0123456789\xff\"", "\"\xed\xa0\x80\"", "\"0123456789\t\"", `"!#[]\x"`, `"\u12g4"`, `"open`, `{} {}`, "{}\x00", "\"\x7f !\"",
 	} {
-		f.Add([]byte(seed))
+		f.Add([]byte(`{"a":"and more text","b":"and more text"}`), []byte(seed))
+		f.Add([]byte(seed), []byte(seed))
 	}
 	var tape jsonscan.Tape
-	f.Fuzz(func(t *testing.T, text []byte) {
+	f.Fuzz(func(t *testing.T, earlier, text []byte) {
 		if len(text) > jsonscan.MaxNumberDigits { // below every limit
 			return
 		}
 		given := bytes.Clone(text)
+		_ = tape.Scan(earlier) // whose keys it now expects
 		err := tape.Scan(text)
 		if valid := json.Valid(text) && utf8.Valid(text) && !repeatsKey(newDecoder(text)); valid != (err == nil) {
 			t.Fatalf("valid is %v, but the error is %v", valid, err)

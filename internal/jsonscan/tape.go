@@ -57,17 +57,22 @@ type Tape struct {
 	removals int    // members that are marked, but still in src
 	spare    []byte // only appended to between scans, so that slices of it stay valid
 	slots    []uint32
+	recent   [64]recentKey // by index on the tape
 	err      error
 }
 
 // value locates a value and its key in the text. The spans of strings leave out the quotes.
 type value struct {
+	form
+	keyHash          uint32
+	size             uint32 // of its subtree, in values
+	keyStart, keyEnd uint32
+	start, end       uint32
+}
+
+type form struct {
 	kind                         Kind
 	escaped, keyEscaped, removed bool
-	keyHash                      uint32
-	size                         uint32 // of its subtree, in values
-	keyStart, keyEnd             uint32
-	start, end                   uint32
 }
 
 // Error says why a text was refused.
@@ -103,6 +108,13 @@ func (t *Tape) Key(i int) []byte {
 		return t.unescape(v.keyStart, v.keyEnd)
 	}
 	return t.src[v.keyStart:v.keyEnd]
+}
+
+// Written returns the key of member i and its text as they are written, and reports whether
+// neither has escapes. It is the quick way to both [Tape.Key] and [Tape.Text].
+func (t *Tape) Written(i int) (key, text []byte, plain bool) {
+	v := &t.values[i]
+	return t.src[v.keyStart:v.keyEnd], t.src[v.start:v.end], !v.keyEscaped && !v.escaped
 }
 
 // KeyHash returns the [Hash] of the key of member i.

@@ -31,7 +31,7 @@ type lane struct {
 }
 
 type match struct {
-	start, source uint16
+	start, source uint16 //nolint:unused // Only the assembly uses source.
 	length        uint32
 }
 

@@ -222,6 +222,7 @@ func (s *plainSource) addDocShapes() *plainSource {
 	}
 	s.addColumn(numbersField("ranges", segment.Int32Points), ranges, s.below(3), nil)
 	s.addColumn(numbersField("scattered", segment.Int32Points), s.oneIn(s.docs/3000), s.below(1<<30), nil)
+	s.addColumn(numbersField("short-leaf", segment.Int32Points), func(doc int) int { return oneIf(doc%20_000 == 0 && doc < 300_000) }, s.below(99), nil)
 	s.addColumn(normsField("first-range"), func(doc int) int { return oneIf(doc < maxListedDocs) }, s.below(256), nil)
 	s.addColumn(numbersField("pairs", segment.NoPoints), func(doc int) int { return oneIf(doc < 70_000) * (1 + oneIf(doc%9 == 0)) }, s.below(9), nil)
 	return s

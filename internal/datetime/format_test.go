@@ -109,6 +109,16 @@ func TestCalendarAgreesWithGo(t *testing.T) {
 	})
 }
 
+func TestLeadingNumber(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		text := append([]byte(rapid.StringMatching(`[0-9]{0,21}`).Draw(t, "digits")), rapid.SliceOf(rapid.Byte()).Draw(t, "rest")...)
+		got, count := leadingNumber(text)
+		if want, wantCount := readDigits(text, anyWidth); got != want || count != wantCount {
+			t.Fatalf("%q gives %d in %d digits", text, got, count)
+		}
+	})
+}
+
 // checkShortcuts compares the ISO shortcuts with the steps that they stand in for.
 func checkShortcuts(t *testing.T, f *Format, text []byte) {
 	for _, l := range f.layouts {

@@ -1,6 +1,9 @@
 package datetime
 
-import "math"
+import (
+	"encoding/binary"
+	"math"
+)
 
 // shortcut is straight-line code for a layout's usual inputs. The epoch layouts have nothing else.
 type shortcut uint8
@@ -32,20 +35,20 @@ func (s shortcut) read(text []byte) (instant, outcome) {
 
 // readISO takes "2006-01-02", then perhaps "T15:04:05", a fraction, and "Z" or "+07:00".
 func readISO(text []byte) (instant, outcome) {
-	century, y := twoDigits(text[0:]), twoDigits(text[2:])
-	days, ok := calendarDate(century*100+y, twoDigits(text[5:]), twoDigits(text[8:]))
-	if !ok || century > 99 || y > 99 {
+	century := twoDigits(text)
+	y, m, d, ok := threePairs(text[2:], '-')
+	if !ok || century > 99 || m < 1 || m > 12 || d < 1 || d > 28 && d > daysInMonth(century*100+y, m) {
 		return instant{}, undecided
 	}
-	t := instant{seconds: days * secondsPerDay}
+	t := instant{seconds: epochDay(century*100+y, m, d) * secondsPerDay}
 	if len(text) == 10 {
 		return t, matched
 	}
-	if len(text) < 19 || text[10] != 'T' || text[13] != ':' || text[16] != ':' {
+	if len(text) < 19 || text[10] != 'T' {
 		return instant{}, undecided
 	}
-	h, m, s := twoDigits(text[11:]), twoDigits(text[14:]), twoDigits(text[17:])
-	if h > 23 || m > 59 || s > 59 {
+	h, m, s, ok := threePairs(text[11:], ':')
+	if !ok || h > 23 || m > 59 || s > 59 {
 		return instant{}, undecided
 	}
 	t.seconds += int64(h*3600 + m*60 + s)
@@ -74,6 +77,30 @@ func readISO(text []byte) (instant, outcome) {
 	return t, matched
 }
 
+// threePairs reads eight bytes such as "15:04:05" at once.
+func threePairs(text []byte, separator uint64) (a, b, c int, ok bool) {
+	// What is left is each digit's value, and 0 for a separator. Anything more overflows into a top bit.
+	x := binary.LittleEndian.Uint64(text) ^ (0x3030_00_3030_00_3030 | separator*0x01_0000_01_0000)
+	ok = (x|(x+0x7676_7f_7676_7f_7676))&0x8080808080808080 == 0
+	x = x*10 + x>>8
+	return int(byte(x)), int(byte(x >> 24)), int(byte(x >> 48)), ok
+}
+
+// leadingNumber is readDigits for up to 19 digits. It takes the first eight at once.
+func leadingNumber(text []byte) (value uint64, count int) {
+	if len(text) >= 8 {
+		if x := binary.LittleEndian.Uint64(text) ^ 0x3030303030303030; (x|(x+0x7676767676767676))&0x8080808080808080 == 0 {
+			x = (x*10 + x>>8) & 0x00ff00ff00ff00ff
+			x = (x*100 + x>>16) & 0x0000ffff0000ffff
+			value, count = (x*10000+x>>32)&0xffffffff, 8
+		}
+	}
+	for ; count < min(len(text), anyWidth) && isDigit(text[count]); count++ {
+		value = value*10 + uint64(text[count]-'0')
+	}
+	return value, count
+}
+
 // twoDigits returns 100 if the first two bytes are not digits.
 func twoDigits(text []byte) int {
 	ones, tens := text[1]-'0', text[0]-'0'
@@ -89,7 +116,7 @@ func readDecimal(text []byte, places int) (minus bool, whole, billionths int64, 
 	if minus = len(text) > 0 && text[0] == '-'; minus {
 		text = text[1:]
 	}
-	value, count := readDigits(text, anyWidth)
+	value, count := leadingNumber(text)
 	ok = count > 0 && value <= math.MaxInt64
 	if text = text[count:]; len(text) > 0 && text[0] == '.' {
 		billionths, count = readFraction(text[1:], places)
@@ -99,6 +126,9 @@ func readDecimal(text []byte, places int) (minus bool, whole, billionths int64, 
 }
 
 func readEpochMillis(text []byte) (instant, outcome) {
+	if !isDigit(text[0]) && text[0] != '-' {
+		return instant{}, mismatched
+	}
 	if last := len(text) - 1; text[last] == '.' { // the server allows one even after a fraction
 		text = text[:last]
 	}

@@ -3,6 +3,7 @@ package mapping
 import (
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/shardsmith/shardsmith/internal/jsonscan"
 )
@@ -43,6 +44,8 @@ func (n *node) reject(v value, cause error) error {
 	cut := len(text) < len(v.text)
 	if v.kind == jsonscan.String {
 		text = fmt.Sprintf("%q", text)
+	} else {
+		text = strings.Join(strings.Fields(text), " ") // keeps the message on one line
 	}
 	if cut {
 		text += "..."

@@ -54,6 +54,8 @@ func (p *Parser) standIn(parent *node, name string, v value, onTheWay bool) (*no
 		return nil, nil
 	case parent.dynamic == dynamicStrict:
 		return nil, parent.notAllowed(name)
+	case v.kind == jsonscan.Array && !onTheWay && !m.makesPoint(parent, name):
+		return nil, nil
 	}
 	g := p.guesses[guessKey{parent, name}]
 	if g == nil {
@@ -66,9 +68,6 @@ func (p *Parser) standIn(parent *node, name string, v value, onTheWay bool) (*no
 		sort, formats = m.classify(g.path, v)
 	}
 	s := g.standIn(m, parent, sort, formats)
-	if !onTheWay && v.kind == jsonscan.Array && (s.node == nil || s.node.typ.class != geoPointClass) {
-		return nil, nil // only a template that makes points of objects takes an array as a whole
-	}
 	if s.err != nil {
 		return nil, s.err
 	}

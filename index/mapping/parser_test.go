@@ -97,6 +97,13 @@ func TestStructure(t *testing.T) {
 func nestedArrays(n int) string { return strings.Repeat("[", n) + strings.Repeat("]", n) }
 func manyObjects(n int) string  { return strings.Repeat("{},", n) + "{}" }
 
+func TestShortcutForStringsKeepsTheLimits(t *testing.T) {
+	m := mustMapping(t, `{"properties":{"f":{"type":"text","fields":{"k":{"type":"keyword","ignore_above":2}}}}}`)
+	for text, want := range map[string]string{"Ab": `f:ab f.k:Ab f.k=Ab`, "Éé": `f:éé f.k:Éé f.k=Éé`, "Abc": `f:abc`} {
+		expect(t, m, `{"f":"`+text+`"}`, want)
+	}
+}
+
 func TestElasticsearchDialect(t *testing.T) {
 	m := mustConfig(t, `{"mappings":{"properties":{"o.p":{"type":"keyword","doc_values":false,"ignore_above":1},
 		"n":{"type":"nested","properties":{"a":{"type":"long"}}}}}}`, mapping.Elasticsearch).Mapping

@@ -35,10 +35,10 @@ var errBlankName = errors.New("a field name, and each part of a dotted one, must
 
 // checkKey checks a key, and returns it without the trailing dots, which the server overlooks.
 func checkKey(key string) (string, error) {
-	path := strings.TrimRight(key, ".")
-	if key != "" && !strings.Contains(key, ".") {
+	if key != "" && strings.IndexByte(key, '.') < 0 {
 		return key, nil
 	}
+	path := strings.TrimRight(key, ".")
 	for name := range strings.SplitSeq(path, ".") {
 		if isBlank(name) {
 			return "", errBlankName

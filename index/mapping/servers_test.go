@@ -86,7 +86,11 @@ func (f folder) Create(name string) (io.WriteCloser, error) {
 // from the rest, and holds the same in Lucene.
 func TestAgainstServers(t *testing.T) {
 	oracle.Each(t, func(t *testing.T, s oracle.Server) {
-		for _, c := range scenarios(dialectOf(s)) {
+		corpus := scenario{name: "corpus", config: string(oracle.CorpusConfig(t, "nested"))}
+		for _, doc := range oracle.Corpus(t, "nested", 200) {
+			corpus.docs = append(corpus.docs, strings.Replace(string(doc), `{"_id":`, `{"id":`, 1))
+		}
+		for _, c := range append(scenarios(dialectOf(s)), corpus) {
 			t.Run(c.name, func(t *testing.T) {
 				config := mustConfig(t, c.config, dialectOf(s))
 				ours := build(t, config.Mapping, c.docs)

@@ -132,6 +132,13 @@ func (t *template) isOpenEnded() bool {
 	return !ok || strings.Contains(name, "{")
 }
 
+// makesPoint reports whether an object of that name would become a geo_point. If so, an array
+// does too, instead of being typed by its elements.
+func (r *rootRules) makesPoint(parent *node, name string) bool {
+	isPoint := func(t *template) bool { return t != nil && t.definition["type"] == "geo_point" }
+	return slices.ContainsFunc(r.templates, isPoint) && isPoint(r.templateFor(joinPath(parent.path, name), objectShape))
+}
+
 // templateFor returns the first template that matches, or nil.
 func (r *rootRules) templateFor(path string, s shape) *template {
 	_, name := splitPath(path)

@@ -15,17 +15,32 @@ func (t *Tape) Remove(member int) {
 // Bytes returns the text: as it was given, but for the edits. If it has to apply removals, the
 // indexes of values change. From then on, Text and Key return parts of these bytes.
 func (t *Tape) Bytes() []byte {
-	if t.removals > 0 {
+	if t.removals == 1 && t.values[1].removed && t.Next(1) < len(t.values) {
+		t.removeFirst()
+	} else if t.removals > 0 {
 		t.applyRemovals()
 	}
-	return t.src
+	return t.src[t.head:]
+}
+
+// removeFirst is the commonest case. In a copy of the text and on the tape, it moves the root's
+// start up to the second member, so that all else keeps its place.
+func (t *Tape) removeFirst() {
+	second := t.Next(1)
+	from, to := t.values[1].keyStart-1, t.values[second].keyStart-1
+	text := t.keep(append(t.spare, t.src...))
+	copy(text[t.head+to-from:], t.src[t.head:from])
+	root := t.values[Root]
+	root.size, root.start = root.size-t.values[1].size, root.start+to-from
+	t.src, t.head, t.values, t.removals = text, t.head+to-from, t.values[second-1:], 0
+	t.values[Root] = root
 }
 
 // applyRemovals copies the text without the removed members, and moves the tape to the copy.
 // A member leaves with the comma after it, or else the one before it.
 func (t *Tape) applyRemovals() {
 	values, out := t.values, t.spare
-	var copied, cut, previousEnd uint32 // offsets in the old text, and the bytes dropped so far
+	copied, cut, previousEnd := t.head, t.head, t.head // cut counts the bytes dropped so far
 	kept := 1
 	for i := 1; i < len(values); {
 		next := i + int(values[i].size)
@@ -51,8 +66,9 @@ func (t *Tape) applyRemovals() {
 		out = append(out, t.src[copied:from]...)
 		copied, cut, i = to, cut+to-from, next
 	}
-	values[Root].size, values[Root].end = uint32(kept), values[Root].end-cut
-	t.src, t.values, t.removals = t.keep(append(out, t.src[copied:]...)), values[:kept], 0
+	root := &values[Root]
+	root.size, root.start, root.end = uint32(kept), root.start-t.head, root.end-cut
+	t.src, t.head, t.values, t.removals = t.keep(append(out, t.src[copied:]...)), 0, values[:kept], 0
 }
 
 // outerEnd is the offset after the value, and after its closing quote.
@@ -68,11 +84,10 @@ func (t *Tape) Add(key string, text []byte) error {
 	if !utf8.ValidString(key) || !utf8.Valid(text) {
 		return errors.New("the text is not valid UTF-8")
 	}
-	src := t.Bytes()
-	if len(key) > MaxKeyBytes || len(key)+len(text) > (MaxBytes-len(src))/6 {
+	if len(key) > MaxKeyBytes || len(key)+len(text) > (MaxBytes-len(t.Bytes()))/len(`\u0000`) {
 		return errors.New("the text is too long")
 	}
-	root := &t.values[Root]
+	src, root := t.src, &t.values[Root] // Bytes has applied the removals
 	brace, base := root.end-1, len(t.spare)
 	out := append(t.spare, src[:brace]...)
 	if root.size > 1 {
@@ -88,6 +103,9 @@ func (t *Tape) Add(key string, text []byte) error {
 	root.size, root.end = root.size+1, v.end+2
 	t.src, t.values = t.keep(append(out, src[brace:]...)), append(t.values, v)
 	t.rootKeys.add(v.keyHash)
+	if cap(t.values) > cap(t.room) {
+		t.room = t.values
+	}
 	return nil
 }
 

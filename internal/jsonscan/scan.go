@@ -11,8 +11,8 @@ const failed = -1
 // Scan replaces the tape's content with the values of src, which it keeps but never changes.
 // After an error, which is an [*Error], the tape holds a lone null.
 func (t *Tape) Scan(src []byte) error {
-	t.src, t.spare, t.rootKeys, t.removals, t.err = src, t.spare[:0], 0, 0, nil
-	t.values = append(t.values[:0], value{size: 1})
+	t.src, t.head, t.spare, t.rootKeys, t.removals, t.err = src, 0, t.spare[:0], 0, 0, nil
+	t.values = append(t.room[:0], value{size: 1})
 	if len(src) > MaxBytes {
 		t.fail(MaxBytes, "the text is longer than %d bytes", MaxBytes)
 	} else if i := t.value(skipSpace(src, 0), 0); i != failed {
@@ -23,6 +23,7 @@ func (t *Tape) Scan(src []byte) error {
 	if t.err != nil {
 		t.values, t.rootKeys = append(t.values[:0], value{size: 1}), 0
 	}
+	t.room = t.values
 	return t.err
 }
 

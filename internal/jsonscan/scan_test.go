@@ -187,6 +187,9 @@ func TestEditsKeepTapeAndTextInStep(t *testing.T) {
 			if i, found := tape.Member(jsonscan.Root, key); found {
 				tape.Remove(i)
 				delete(want, key)
+				if rapid.Bool().Draw(t, "apply") && !bytes.Equal(tape.Bytes(), tape.Text(jsonscan.Root)) {
+					t.Fatalf("the root is %s", tape.Text(jsonscan.Root))
+				}
 				continue
 			}
 			added := rapid.String().Draw(t, "added")

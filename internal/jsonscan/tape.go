@@ -52,7 +52,9 @@ const Root = 0
 // Every byte slice that a Tape returns is read-only, and valid until the next [Tape.Scan].
 type Tape struct {
 	src      []byte
+	head     uint32 // bytes at the start of src that are no longer part of the text
 	values   []value
+	room     []value // all the memory of values
 	rootKeys keyFilter
 	removals int    // members that are marked, but still in src
 	spare    []byte // only appended to between scans, so that slices of it stay valid

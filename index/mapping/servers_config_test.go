@@ -35,13 +35,15 @@ func TestConfigSurvivesAServer(t *testing.T) {
 	})
 }
 
-// TestServersKnowOurSettings tries every setting in the tables with each value that passes our check.
+// TestServersKnowOurSettings tries the settings in the tables with values that pass our check.
 func TestServersKnowOurSettings(t *testing.T) {
-	values := []string{"-1", "0", "1", "2", "5", "50", "100", "0.5", "true", "false", "100ms", "30s", "100b", "512mb", "0-all", "all", "async", "none", "warn"}
+	values := strings.Fields(`-1 0 1 2 5 50 100 0.5 true false 100ms 30s 100b 512mb 0-all all async none warn _none
+		lz4 zlib niofs mmapfs SEGMENT DOCUMENT tiered log_byte_size primaries checksum auto standard`)
 	oracle.Each(t, func(t *testing.T, s oracle.Server) {
 
 		for _, name := range mapping.KnownSettings(dialectOf(s)) {
-			if strings.HasPrefix(name, "lifecycle.") { // the test distribution lacks that module
+			// The test distribution has no lifecycles, and a simulated index has no replicas.
+			if strings.HasPrefix(name, "lifecycle.") || name == "write.wait_for_active_shards" {
 				continue
 			}
 			for _, v := range values {

@@ -129,6 +129,12 @@ func scenarios(dialect mapping.Dialect) []scenario {
 	long := strings.Repeat("x", 32766)
 	return []scenario{
 		valueScenario("values", "", dialect, variedParameters),
+		valueScenario("unindexed", "", dialect, func(typ string) []string {
+			if typ == "binary" {
+				return nil
+			}
+			return []string{`,"index":false`, `,"index":false,"doc_values":false,"store":true`}
+		}),
 		valueScenario("lenient", `"mapping.ignore_malformed":true,"mapping.coerce":false`, dialect, func(string) []string { return []string{`,"store":true`} }),
 		{"structure", `{"settings":{"mapping.depth.limit":5,"mapping.nested_objects.limit":6},"mappings":{"dynamic":false,"properties":{
 			"k":{"type":"keyword","copy_to":["all","o.n"],"fields":{"t":{"type":"text"},"n":{"type":"long","ignore_malformed":true,"null_value":4}}},

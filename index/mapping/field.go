@@ -42,6 +42,12 @@ func (c *compiler) field(n, parent *node, p *params) {
 		n.field.Postings = segment.Docs
 	case class == geoPointClass:
 		n.ignoreZ = p.flag("ignore_z_value", true)
+		if c.dialect == OpenSearch && !n.indexed {
+			// The server loses this parameter whenever it writes a mapping out, and then indexes points.
+			// A segment without them would make every later write to the field fail.
+			n.indexed = true
+			delete(n.definition, "index")
+		}
 	case n.typ.kind == Number:
 		c.number(n, p)
 	case n.typ.kind == Date:

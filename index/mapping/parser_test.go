@@ -62,7 +62,8 @@ func TestValues(t *testing.T) {
 			`f=4611686019501129728 f#45.0, 90.0`},
 		{`"geo_point"`, `"91,0"`, `!latitude must be`},
 		{`"geo_point"`, `"POINT EMPTY"`, `!is not a point`},
-		{`"geo_point","ignore_malformed":true,"index":false,"doc_values":false,"store":true`, `"100,10"`, `_field_names:f f#80.0, -170.0`},
+		{`"geo_point","ignore_malformed":true,"store":true`, `"135,-90"`, `f=4611686019501129728 f#45.0, 90.0`},
+		{`"geo_point","index":false,"doc_values":false`, `"0,0"`, `_field_names:f f=0`},
 	} {
 		expect(t, mustMapping(t, `{"properties":{"f":{"type":`+c[0]+`}}}`), `{"f":`+c[1]+`}`, c[2])
 	}

@@ -47,16 +47,16 @@ func (p *Parser) field(n *node, v value) error {
 // malformed decides whether a value that a field cannot read rejects the document.
 func (p *Parser) malformed(n *node, v value, cause error) error {
 	switch {
-	case cause == errLongTerm:
-	case n.ignoreMalformed && (cause != errNotScalar || n.typ.class == geoPointClass):
+	case errors.Is(cause, errLongTerm):
+	case n.ignoreMalformed && (!errors.Is(cause, errNotScalar) || n.typ.class == geoPointClass):
 		if n.typ.class != scaledFloatClass || p.mapping.dialect != OpenSearch {
 			p.ignore(n)
 		}
 		return nil
-	case n.skipsErrors && cause != errNotBase64 && n.typ.class != scaledFloatClass:
+	case n.skipsErrors && !errors.Is(cause, errNotBase64) && n.typ.class != scaledFloatClass:
 		return nil
 	}
-	if cause == errNotDate {
+	if errors.Is(cause, errNotDate) {
 		cause = fmt.Errorf("is not a date of the format %q", n.format)
 	}
 	return n.reject(v, cause)

@@ -19,13 +19,12 @@ type column struct {
 	kind      mapping.Kind
 	fields    Fields
 
-	open     reading // the readings that every cell that is a value allows
-	traits   traits  // that any such cell has
-	values   int     // cells that have some reading
-	texts    int     // cells that have none
-	accepted bool    // the mapping takes every cell as a date, as it stands
+	open   reading // the readings that every cell that is a value allows
+	traits traits  // that any such cell has
+	values int     // cells that have some reading
+	texts  int     // cells that have none
 
-	first, firstText, firstAmbiguous, firstShortYear witness
+	first, firstText, firstAmbiguous, firstShortYear, firstSerial witness
 	// proof is the first cell that ruled a reading out, and objection the first that fits no reading left.
 	proof, objection witness
 
@@ -47,11 +46,16 @@ func (w *witness) offer(place *snapshot.Place, cell []byte) {
 	}
 }
 
-func newColumn(name string, delimiter byte, opts *settings) *column {
-	c := &column{name: name, delimiter: delimiter, kind: mapping.String, fields: opts.Fields, accepted: true}
-	if !slices.Contains(metadataColumns, name) && !slices.Contains(opts.TextColumns, name) {
-		c.kind = opts.Fields.Kind(name)
+// kind returns what the mapping or the options demand of a column.
+func (s *settings) kind(name string) mapping.Kind {
+	if slices.Contains(metadataColumns, name) || slices.Contains(s.TextColumns, name) {
+		return mapping.String
 	}
+	return s.Fields.Kind(name)
+}
+
+func newColumn(name string, delimiter byte, opts *settings) *column {
+	c := &column{name: name, delimiter: delimiter, kind: opts.kind(name), fields: opts.Fields}
 	c.open = c.wanted()
 	return c
 }
@@ -82,6 +86,9 @@ func (c *column) settled() bool {
 // observe takes in a trimmed cell that is not empty.
 func (c *column) observe(cell []byte, place *snapshot.Place) {
 	if c.kind == mapping.Date && c.fields.AcceptsDate(c.name, cell) {
+		if countDigits(cell) == len("45293") {
+			c.firstSerial.offer(place, cell)
+		}
 		return
 	}
 	v := classify(cell, c.wanted())
@@ -92,9 +99,6 @@ func (c *column) observe(cell []byte, place *snapshot.Place) {
 	}
 	c.values++
 	c.first.offer(place, cell)
-	if v.readings&anyDate != 0 && c.accepted {
-		c.accepted = c.fields.AcceptsDate(c.name, cell)
-	}
 	if fresh := v.traits &^ c.traits; fresh != 0 {
 		if c.traits |= fresh; fresh&ambiguous != 0 {
 			c.firstAmbiguous.offer(place, cell)
@@ -124,8 +128,6 @@ func (c *column) candidates() reading {
 	case c.kind != mapping.Unmapped:
 	case c.texts > 0 || c.objection.found() || c.traits&long != 0 || c.traits&(codeLike|measured) == codeLike:
 		return 0
-	case c.open&anyDate != 0 && c.accepted:
-		return 0
 	}
 	if c.open == yearFirst {
 		return yearFirst
@@ -133,17 +135,31 @@ func (c *column) candidates() reading {
 	return c.open &^ yearFirst
 }
 
-// doubtful reports whether an unmapped column may well be lists or codes that look like values.
-func (c *column) doubtful() bool {
-	if c.kind != mapping.Unmapped {
+// doubtful reports whether an unmapped column may well be lists or codes that look like values,
+// given the readings that the user chose.
+func (c *column) doubtful(chosen reading) bool {
+	switch vouched := chosen&c.open != 0; {
+	case c.kind != mapping.Unmapped:
 		return false
+	case c.traits&serialLike != 0 || c.open == yearFirst:
+		return !vouched
+	case c.traits&(listLike|numberLike) != listLike:
+		return false
+	default: // Spreadsheets put semicolons between cells because commas are in their numbers.
+		return c.traits&(measured|ambiguous) == 0 || !vouched && (c.delimiter != ';' || c.open != decimalComma)
 	}
-	if c.traits&serialLike != 0 || c.open == yearFirst {
-		return true
+}
+
+// class returns the readings of the column's JSON type: all for strings, and none if it is empty.
+func (c *column) class(chosen reading) reading {
+	class := c.open.class()
+	switch {
+	case c.values+c.texts == 0:
+		return 0
+	case c.candidates() == 0 || c.doubtful(chosen) || chosen&class != 0 && chosen&c.open == 0:
+		return anyReading
 	}
-	// Spreadsheets put semicolons between cells because commas are in their numbers.
-	usual := c.delimiter == ';' && c.open == decimalComma && c.traits&(measured|ambiguous) != 0
-	return c.traits&(listLike|numberLike) == listLike && !usual
+	return class
 }
 
 // say words a remark about one cell of the column.

@@ -53,7 +53,7 @@ func (s *rowConverter) next(rec *snapshot.Record) error {
 		switch {
 		case c.reading != 0:
 			out = c.appendValue(out, trimmed)
-		case c.kind == mapping.Unmapped && (c.texts > 0 || c.open&anyDate == 0):
+		case c.kind == mapping.Unmapped:
 			out = appendString(out, cell)
 		default:
 			out = appendString(out, trimmed)

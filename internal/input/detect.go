@@ -45,7 +45,8 @@ func detect(text *window, opts *settings) (format, error) {
 	if err := text.failure(); err != nil {
 		return formatUnknown, err
 	}
-	if bytes.IndexByte(head, 0) >= 0 && !hasPrefix(head, `{"`) && !hasObjectLine(head) {
+	firstLine, _, _ := bytes.Cut(head, []byte{'\n'})
+	if bytes.IndexByte(firstLine, 0) >= 0 && !hasPrefix(head, `{"`) && !hasObjectLine(head) {
 		return formatUnknown, errors.New("this is binary data, not JSON or CSV; if it is UTF-16 text, pass --encoding utf-16le or utf-16be")
 	}
 	if opts.format > formatJSON {
@@ -56,7 +57,6 @@ func detect(text *window, opts *settings) (format, error) {
 	if opts.format == formatJSON {
 		named = formatJSON
 	}
-	firstLine, _, _ := bytes.Cut(head, []byte{'\n'})
 	switch {
 	case (named == formatCSV || named == formatTSV) && !hasObjectLine(firstLine):
 		return named, nil
@@ -95,7 +95,8 @@ func isArray(head []byte, named format) bool {
 		return true
 	}
 	// An array may start with something else than a document, if it is well-formed that far.
-	return named != formatLines && json.Valid(c.value()) && (c.skip(',') || c.skip(']')) && (named == formatJSON || len(first) == 1 || bytes.Contains(first, []byte(`{"`)))
+	sound := json.Valid(c.value()) && (c.skip(',') || c.skip(']'))
+	return sound && (named == formatJSON || named == formatUnknown && (len(first) == 1 || bytes.Contains(first, []byte(`{"`))))
 }
 
 // isBulk tells a bulk request from documents, which may have a field named like an action.

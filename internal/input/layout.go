@@ -22,8 +22,7 @@ type layout struct {
 
 var sepPattern = regexp.MustCompile(`^(?i)"?sep=([^\r\n"[:^ascii:]])"?[,;\t|]*(\r|\n|$)`)
 
-// detectLayout tries each delimiter on the head of a table, and takes the one under which the most
-// rows are as wide as the header.
+// detectLayout tries each delimiter on the head of a table, and takes the one that makes the best table.
 func detectLayout(head []byte, isTSV bool, delimiter byte) layout {
 	// In a tie the first wins: commas are the likeliest to be part of the cells.
 	candidates := []byte{'\t', ';', '|', ','}
@@ -34,10 +33,9 @@ func detectLayout(head []byte, isTSV bool, delimiter byte) layout {
 		candidates = sep[1]
 	}
 	var best layout
-	var bestScore [2]int
+	var bestScore []int
 	for i, candidate := range candidates {
-		l := layout{dialect: dialect{delimiter: candidate}, sepLine: sep != nil}
-		l.spaced = candidate != ' '
+		l := layout{dialect: dialect{delimiter: candidate, spaced: candidate != ' '}, sepLine: sep != nil}
 		rows := l.shapes(head)
 		if l.spaced = l.spaced && isSpaced(rows, candidate); !l.spaced {
 			rows = l.shapes(head)
@@ -46,22 +44,33 @@ func detectLayout(head []byte, isTSV bool, delimiter byte) layout {
 			return l
 		}
 		titles := countTitles(rows)
-		header := rows[titles]
-		l.headerLine = header.line
-		var score [2]int
-		if header.width > 1 && (!isTSV || candidate == '\t' || titles == 0) {
-			// A header of values suggests that the delimiter is a decimal comma or part of a text.
-			score = [2]int{1 + count(rows[titles:], header.width), min(header.width, 2+header.filled-header.values)}
+		l.headerLine = rows[titles].line
+		score := rate(rows, titles)
+		if isTSV && candidate != '\t' && titles > 0 {
+			continue
 		}
-		// A lone column needs a delimiter that leaves its cells whole.
-		if score[0] == 0 && header.width == 1 {
-			score[1] = count(rows, 1)
-		}
-		if i == 0 || slices.Compare(score[:], bestScore[:]) > 0 {
+		if i == 0 || slices.Compare(score, bestScore) > 0 {
 			best, bestScore = l, score
 		}
 	}
 	return best
+}
+
+// rate says how well rows make a table. Of two results, the first difference decides.
+func rate(rows []shape, titles int) []int {
+	header, table := rows[titles], rows[titles:]
+	agreeing := count(table, header.width)
+	// A header of values suggests that the delimiter is a decimal comma or part of a text.
+	names := min(header.width, 2+header.filled-header.values)
+	switch {
+	case header.width == 1: // A lone column needs a delimiter that leaves its cells whole.
+		return []int{1, agreeing}
+	case len(table) > 1 && table[1].width == header.width && 4*agreeing >= 3*len(table):
+		return []int{3, -titles, agreeing, names}
+	case titles == 0 || header.width > 2:
+		return []int{2, agreeing, names}
+	}
+	return nil
 }
 
 // shape is what tells a title, a header and a row of data apart.
@@ -120,21 +129,30 @@ func count(rows []shape, width int) (n int) {
 	return n
 }
 
-// isSpaced reports whether all rows of the usual width have a space after each delimiter.
-func isSpaced(rows []shape, delimiter byte) bool {
+// isSpaced reports whether all rows of the usual width have a space after each delimiter, except
+// perhaps before a quote.
+func isSpaced(rows []shape, delimiter byte) (spaced bool) {
 	width := usualWidth(rows)
-	return width > 1 && !slices.ContainsFunc(rows, func(row shape) bool {
-		return row.width == width && bytes.Count(row.raw, []byte{delimiter, ' '}) < row.filled-1
-	}) && slices.ContainsFunc(rows, func(row shape) bool { return row.width == width && row.filled > 1 })
+	for _, row := range rows {
+		if row.width != width || row.filled < 2 {
+			continue
+		}
+		spaces := bytes.Count(row.raw, []byte{delimiter, ' '})
+		if spaces+bytes.Count(row.raw, []byte{delimiter, '"'}) < row.filled-1 {
+			return false
+		}
+		spaced = spaced || spaces >= row.filled-1 && bytes.IndexByte(row.raw, '"') < 0 || bytes.Count(row.raw, []byte{delimiter, ' ', '"'}) == width-1
+	}
+	return spaced
 }
 
-// usualWidth returns the most frequent width. Titles alone do not make it 1: three rows of
-// another width at the end are enough.
+// usualWidth returns the most frequent width, or that of a few wider rows at the end, which titles
+// may outnumber.
 func usualWidth(rows []shape) (width int) {
 	most := 0
 	for i, row := range rows {
 		n := count(rows[i:], row.width)
-		if i+n == len(rows) && i <= maxTitleRows && n >= min(3, i+1) && row.width > width {
+		if i+n == len(rows) && i <= maxTitleRows && (n >= min(3, i+1) || n == 2 && row.afterBlank) && row.width > width {
 			return row.width
 		}
 		if n > most || n == most && row.width > width {
@@ -182,8 +200,12 @@ func countTitles(rows []shape) int {
 		if isTitle(i) {
 			continue
 		}
-		// Years may name columns, but not the first one, and then some row has to follow.
-		if row := rows[i]; row.values == 0 && (i < last || row.afterBlank) || !row.startsWithValue && i < last && rows[i+1].values >= row.values && (row.afterBlank || rows[0].filled == 1) {
+		row, setOff := rows[i], rows[i].afterBlank
+		if row.values == 0 && (i < last || setOff) {
+			return i
+		}
+		// Years may name columns, but not the first one.
+		if !row.startsWithValue && i < last && rows[i+1].values >= row.values && (setOff || rows[0].filled == 1) {
 			return i
 		}
 		break

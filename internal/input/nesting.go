@@ -51,7 +51,7 @@ func (n *nesting) passQuotes(b []byte) {
 	if n.escaped {
 		b, n.escaped = b[1:], false
 	}
-	if len(b) <= 1 && (len(b) == 0 || b[0] == n.open) {
+	if len(b) == 1 && b[0] == n.open {
 		return
 	}
 	quotes := bytes.Count(b, []byte{'"'})

@@ -24,13 +24,12 @@ const (
 type objectSplitter struct {
 	text     *window
 	lineWise bool // the last object had a line to itself
-	overlong bool // the rest of the line belongs to a record that was refused
+	glued    bool // some object had another on its line
 }
 
 func (s *objectSplitter) next(rec *snapshot.Record) error {
 	w := s.text
-	if s.overlong {
-		s.overlong = false
+	if w.overlong {
 		w.skipLine()
 	}
 	start := w.place
@@ -69,7 +68,7 @@ func (s *objectSplitter) nextWithCare(rec *snapshot.Record, indent int) error {
 			after++
 		}
 		if after < len(w.data) && w.data[after] == '{' && (!s.lineWise || !oneLine) {
-			s.lineWise = false
+			s.lineWise, s.glued = false, true
 			w.take(rec, after)
 			return nil
 		}
@@ -83,10 +82,14 @@ func (s *objectSplitter) nextWithCare(rec *snapshot.Record, indent int) error {
 	if err := w.failure(); err != nil {
 		return err
 	}
-	w.take(rec, end)
-	if s.overlong = !w.ended(); s.overlong {
-		w.refuseSize(rec)
+	if w.ended() {
+		w.take(rec, end)
+		return nil
 	}
+	if s.glued || bytes.IndexByte(w.data, '\n') >= 0 { // The next line need not start a record.
+		return errorAt(w.place, "the record is larger than the limit of %d MiB, or is not closed", w.limit>>20)
+	}
+	w.refuseLine(rec)
 	return nil
 }
 
@@ -125,7 +128,8 @@ func (s *objectSplitter) objectEnd() int {
 // of a pretty-printed object count as its own, lest an object nested in it pass for a document.
 func (s *objectSplitter) brokenEnd(indent int) int {
 	w := s.text
-	end := w.lineEnd(0)
+	first := w.lineEnd(0)
+	end := first
 	pretty := len(trimEnd(w.data[:end])) == 1
 	for at := end; w.has(at + 2); {
 		next := w.lineEnd(at + 1)
@@ -139,7 +143,7 @@ func (s *objectSplitter) brokenEnd(indent int) int {
 			if filled[0] == '{' || !pretty && bytes.IndexByte([]byte(`}]",`), filled[0]) < 0 {
 				break
 			}
-		} else if !pretty && filled[0] == '{' && filled[len(trimEnd(filled))-1] == '}' && end == w.lineEnd(0) {
+		} else if !pretty && filled[0] == '{' && filled[len(trimEnd(filled))-1] == '}' && end == first {
 			break // NDJSON with a stray indent
 		}
 		end = next

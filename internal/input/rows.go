@@ -27,7 +27,6 @@ type rowSplitter struct {
 
 	stops     [256]bool // the bytes that end an unquoted cell
 	unescaped []byte    // holds the cells that had doubled quotes
-	overlong  bool      // the rest of the line belongs to a row that was refused
 }
 
 func newRowSplitter(text *window, d dialect) *rowSplitter {
@@ -40,8 +39,7 @@ func newRowSplitter(text *window, d dialect) *rowSplitter {
 // quotes has Err set and ends with the line on which the faulty cell starts.
 func (s *rowSplitter) next(rec *snapshot.Record) error {
 	w := s.text
-	if s.overlong {
-		s.overlong = false
+	if w.overlong {
 		w.skipLine()
 	}
 	if !w.has(1) {
@@ -53,10 +51,8 @@ func (s *rowSplitter) next(rec *snapshot.Record) error {
 			if w.err != nil {
 				return w.err
 			}
-			if bytes.IndexByte(w.data, '\n') < 0 {
-				w.take(rec, len(w.data))
-				w.refuseSize(rec)
-				s.overlong = true
+			if !bytes.ContainsAny(w.data, "\r\n") {
+				w.refuseLine(rec)
 				return nil
 			}
 			return errorAt(w.place, "the row is larger than the limit of %d MiB, or a quoted cell has no closing quote", w.limit>>20)

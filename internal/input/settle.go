@@ -3,6 +3,7 @@ package input
 import (
 	"errors"
 	"math/bits"
+	"regexp"
 
 	"github.com/shardsmith/shardsmith/index/mapping"
 )
@@ -23,19 +24,14 @@ func (r reading) rival() reading { return r ^ r.class()&^yearFirst }
 func settle(columns []*column, opts *settings) error {
 	proven := map[byte]reading{} // by some column with that delimiter
 	for _, c := range columns {
-		if left := c.candidates(); bits.OnesCount8(uint8(left)) == 1 && !c.doubtful() {
+		if left := c.candidates(); bits.OnesCount8(uint8(left)) == 1 && !c.doubtful(0) {
 			proven[c.delimiter] |= left
 		}
 	}
 	// Tables with different delimiters have their own conventions, but a name has one type.
 	types := map[string]reading{}
 	for _, c := range columns {
-		if c.values+c.texts > 0 {
-			types[c.name] |= c.open.class()
-			if c.candidates() == 0 && (c.open&anyDate == 0 || c.texts > 0) || c.doubtful() && opts.readings&c.open == 0 {
-				types[c.name] = anyReading
-			}
-		}
+		types[c.name] |= c.class(opts.readings)
 	}
 	var faults []error
 	for _, c := range columns {
@@ -47,6 +43,9 @@ func settle(columns []*column, opts *settings) error {
 			faults = append(faults, remark)
 		} else if remark != nil {
 			opts.Note(remark.Error())
+		}
+		if c.firstSerial.found() {
+			opts.Note(c.say(c.firstSerial, "goes to the mapping as it is; if it is a spreadsheet's day number, format the column as dates and save again").Error())
 		}
 		if c.reading&anyDate != 0 && c.traits&shortYear != 0 {
 			opts.Note(c.say(c.firstShortYear, "has a two-digit year, read as one from %d to %d, with %s; --date-order changes the order",
@@ -71,15 +70,17 @@ func (c *column) settle(chosen, proven reading) (remark error, fatal bool) {
 		return c.whyStrings(), false
 	}
 	lowest := left & -left
-	chosen &= left.class()
-	switch {
-	case chosen != 0 && (c.kind != mapping.Unmapped || c.open&chosen != 0):
-		c.reading = chosen
-	case chosen != 0:
+	switch chosen &= left.class(); {
+	case c.kind == mapping.Unmapped && chosen != 0 && c.open&chosen == 0:
 		return c.say(c.tellingCell(), "does not fit %s, so the column stays strings", conventions[chosen].flag), false
-	case c.doubtful():
-		return c.say(c.tellingCell(), "may be a list or a code, so the column stays strings; for values, pass %s or map the field",
-			conventions[lowest].flag), false
+	case c.doubtful(chosen):
+		remedy := "map the field"
+		if !c.doubtful(lowest) {
+			remedy += " or pass " + conventions[lowest].flag
+		}
+		return c.say(c.tellingCell(), "may be a list or a code, so the column stays strings; if it is not, %s", remedy), false
+	case chosen != 0:
+		c.reading = chosen
 	case c.traits&ambiguous == 0 || left == lowest && !c.objection.found():
 		c.reading = lowest
 		if c.objection.found() && left&anyNumber != 0 && c.delimiter != ';' {
@@ -125,11 +126,16 @@ func (c *column) settleAmbiguous(pair, proven reading) (remark error, fatal bool
 		conventions[one].phrase, conventions[one.rival()].phrase, conventions[one].flag, conventions[one.rival()].flag), true
 }
 
+var amountPattern = regexp.MustCompile(`^-?(\p{Sc}\p{Zs}?-?\d[\d.,]*|\d[\d.,]*\p{Zs}?[\p{Sc}%])$`)
+
 // whyStrings names the cell that keeps a column of values from being typed, unless it is plain to see.
 func (c *column) whyStrings() error {
 	const outcome = "so the whole column is strings"
 	switch {
-	case c.kind != mapping.Unmapped || c.values == 0:
+	case c.kind != mapping.Unmapped:
+	case c.values == 0 && amountPattern.MatchString(c.firstText.text):
+		return c.say(c.firstText, "has a unit, %s; remove the units to get numbers", outcome)
+	case c.values == 0:
 	case c.texts == 0 && c.objection.found():
 		return c.say(c.objection, "does not agree with %q at %v, %s", c.tellingCell().text, c.tellingCell().place, outcome)
 	case c.texts > 0 && c.texts <= c.values/2 && countDigits([]byte(c.firstText.text)) < len(c.firstText.text):

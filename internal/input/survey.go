@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"regexp"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -125,8 +124,9 @@ func (s *survey) assignColumns(t *table, header snapshot.Place) {
 			continue
 		}
 		t.columns[i] = s.column(name, t.delimiter)
-		if lower := strings.ToLower(name); t.columns[i].kind == mapping.Unmapped && s.Fields.Kind(lower) != mapping.Unmapped && !slices.Contains(t.names, lower) {
-			s.note(header, "column %q is not the mapping's field %q: names are case-sensitive", name, lower)
+		lower := strings.ToLower(name)
+		if t.columns[i].kind == mapping.Unmapped && s.kind(lower) != mapping.Unmapped && !slices.Contains(t.names, lower) {
+			s.note(header, "column %q is not the field %q: names are case-sensitive", name, lower)
 		}
 	}
 	if i := slices.IndexFunc(t.names, func(name string) bool { return isValue([]byte(name)) }); i >= 0 {
@@ -165,28 +165,21 @@ func (s *survey) observe(t *table, cells [][]byte, place *snapshot.Place) {
 	}
 }
 
-var totalsPattern = regexp.MustCompile(`^(?i)((grand |sub-?)?totals?|sum|summe|gesamt|totale|totaal):?$`)
+var totalsWords = []string{"total", "totals", "grand total", "subtotal", "sum", "summe", "gesamt", "totale", "totaal"}
 
 // totalsLabel returns the index of the cell that calls the row a total, if only numbers follow it.
 func totalsLabel(cells [][]byte) int {
-	label := 0
-	for len(cells[label]) == 0 { // The row is not empty.
-		label++
-	}
-	word := cells[label]
-	if c := word[0] | 0x20; c != 't' && c != 's' && c != 'g' || len(word) < 3 || len(word) > 13 ||
-		strings.IndexByte("oure", word[1]|0x20) < 0 || strings.IndexByte("tmbas", word[2]|0x20) < 0 {
+	label := slices.IndexFunc(cells, func(cell []byte) bool { return len(cell) > 0 })
+	word := bytes.TrimSuffix(trimCell(cells[label]), []byte{':'})
+	if !slices.ContainsFunc(totalsWords, func(w string) bool { return len(w) == len(word) && strings.EqualFold(w, string(word)) }) {
 		return -1
 	}
-	numbers := 0
 	for _, cell := range cells[label+1:] {
-		if cell = trimCell(cell); len(cell) > 0 {
-			if numbers++; classifyNumber(cell).readings == 0 {
-				return -1
-			}
+		if cell = trimCell(cell); len(cell) > 0 && classifyNumber(cell).readings == 0 {
+			return -1
 		}
 	}
-	if numbers == 0 || !totalsPattern.Match(trimCell(word)) {
+	if allBlank(cells[label+1:]) {
 		return -1
 	}
 	return label

@@ -22,9 +22,10 @@ const (
 // window slides over an input's text. Splitters look at data, ask for more until it holds a whole
 // record, and advance past that. Slices of data stay valid until the next call of more.
 type window struct {
-	data  []byte         // read, and not yet passed
-	place snapshot.Place // of data[0]
-	limit int            // on the size of a record
+	data     []byte         // read, and not yet passed
+	place    snapshot.Place // of data[0]
+	limit    int            // on the size of a record
+	overlong bool           // the rest of the line belongs to a record that was refused
 
 	ctx context.Context
 	r   io.Reader
@@ -102,6 +103,13 @@ func (w *window) checkSize(rec *snapshot.Record) {
 	}
 }
 
+// refuseLine makes rec the line that fills data. Its rest is skipped only if the caller reads on.
+func (w *window) refuseLine(rec *snapshot.Record) {
+	w.take(rec, len(w.data))
+	w.refuseSize(rec)
+	w.overlong = true
+}
+
 func (w *window) refuseSize(rec *snapshot.Record) {
 	rec.Source = rec.Source[:min(len(rec.Source), excerptBytes)]
 	rec.Err = fmt.Errorf("the record is larger than the limit of %d MiB", w.limit>>20)
@@ -139,6 +147,7 @@ func (w *window) lineEnd(from int) int {
 
 // skipLine passes the rest of the line, however long it is.
 func (w *window) skipLine() {
+	w.overlong = false
 	for w.has(1) {
 		if i := bytes.IndexByte(w.data, '\n'); i >= 0 {
 			w.advance(i+1, 1)

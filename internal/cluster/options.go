@@ -12,6 +12,7 @@ import (
 	"os"
 	"strings"
 	"time"
+	"unicode"
 )
 
 // DefaultTimeout is how long one request may take, unless [Options] says otherwise.
@@ -56,6 +57,8 @@ func (o Options) authorization(inURL *url.Userinfo) (header string, secrets []st
 	switch {
 	case key != "" && user+password != "":
 		return "", nil, errors.New("give an API key or a user and password, not both")
+	case strings.ContainsFunc(key, unicode.IsControl):
+		return "", nil, errors.New("the API key must be one line of text")
 	case key != "":
 		encoded := key
 		if _, secret, plain := strings.Cut(key, ":"); plain {

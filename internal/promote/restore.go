@@ -90,9 +90,9 @@ func (p *promotion) restoreAll(ctx context.Context, m *repository.Manifest, rest
 	if !errors.Is(err, errBadRestore) {
 		return err // what has been restored stays, for the next run to use
 	}
-	// A failed restore would keep the cluster red. Only what this run has started is certainly unused.
+	// An index with a failed shard has never served, and would keep the cluster red.
 	for _, r := range restores {
-		if r.found != intact {
+		if found, _ := p.examine(ctx, r); found == failed {
 			err = errors.Join(err, p.deleteIndex(ctx, r.Name))
 		}
 	}

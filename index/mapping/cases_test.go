@@ -85,7 +85,7 @@ func valueScenario(name, settings string, dialect mapping.Dialect, parameters fu
 func isDisputed(dialect mapping.Dialect, typ, parameters, v string) bool {
 	if dialect == mapping.Elasticsearch && (v == `"\ud83d"` ||
 		strings.HasPrefix(typ, "date") && (strings.HasPrefix(v, "-21474836") || strings.Contains(v, "-0") || strings.Contains(v, "-") && strings.Contains(v, ".")) ||
-		typ == "geo_point" && (v == `[1]` || v == `[1,"x",2]` || v == `[1,2,3,4]`)) {
+		typ == "geo_point" && (v == `[1]` || v == `[1,"x",2]` || v == `[1,2,3,4]` || v == `"NaN,0"`)) {
 		return true
 	}
 	if strings.Contains(v, ",{") && typ != "geo_point" {

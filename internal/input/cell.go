@@ -51,7 +51,7 @@ type verdict struct {
 
 // classify tries the wanted readings on a trimmed cell that is not empty.
 func classify(cell []byte, wanted reading) verdict {
-	if wanted&anyNumber != 0 {
+	if wanted&anyNumber != 0 && cell[0]|0x20-'a' >= 26 {
 		if v := classifyNumber(cell); v.readings != 0 {
 			return v
 		}

@@ -91,6 +91,10 @@ func (c *column) observe(cell []byte, place *snapshot.Place) {
 		}
 		return
 	}
+	if c.first.found() && c.open&anyNumber != 0 && isSmallInteger(cell) { // It tells nothing new.
+		c.values++
+		return
+	}
 	v := classify(cell, c.wanted())
 	if v.readings == 0 {
 		c.texts++

@@ -17,14 +17,18 @@ type rowConverter struct {
 }
 
 func (t *table) records(text *window) (splitter, error) {
-	rows, _, err := t.rows(text, func(*snapshot.Record) {})
+	_, _, err := t.rows(text, func(*snapshot.Record) {})
 	keys := make([][]byte, len(t.columns))
 	for i, c := range t.columns {
 		if c != nil {
 			keys[i] = append(appendString([]byte{','}, []byte(c.name)), ':')
 		}
 	}
-	return &rowConverter{rows: rows, keys: keys}, ignoreEOF(err)
+	return &blockConverter{serial: t.converter(text, keys), starts: t.blocks}, ignoreEOF(err)
+}
+
+func (t *table) converter(text *window, keys [][]byte) *rowConverter {
+	return &rowConverter{rows: tableRows{newRowSplitter(text, t.dialect), t}, keys: keys, out: make([]byte, 0, 1<<10)}
 }
 
 func (s *rowConverter) next(rec *snapshot.Record) error {
@@ -122,6 +126,9 @@ var escapes = func() (e [256]byte) {
 func appendString(out, text []byte) []byte {
 	const hex = "0123456789abcdef"
 	out = append(out, '"')
+	if out, ok := appendVerbatim(out, text); ok {
+		return append(out, '"')
+	}
 	start := 0
 	for i, c := range text {
 		if escapes[c] == 0 {

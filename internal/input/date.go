@@ -34,8 +34,10 @@ func (d *date) parse(cell []byte) bool {
 	if len(cell) < len("1/2/24") || len(cell) > 64 {
 		return false
 	}
-	if _, rest, ok := cutName(cell, weekdayNames); ok {
-		cell = bytes.TrimLeft(rest, "., ")
+	if !isDigit(cell[0]) {
+		if _, rest, ok := cutName(cell, weekdayNames); ok {
+			cell = bytes.TrimLeft(rest, "., ")
+		}
 	}
 	named := false
 	var gaps [2][]byte

@@ -28,7 +28,7 @@ type Options struct {
 	Note        func(string) // is told what was skipped or assumed
 }
 
-// Fields is what tables need to know of a mapping.
+// Fields is what tables need to know of a mapping. It is called from several goroutines.
 type Fields interface {
 	// Kind returns the kind of value that the field at path takes.
 	Kind(path string) mapping.Kind

@@ -18,8 +18,8 @@ type dialect struct {
 	spaced    bool // spaces follow each delimiter and belong to no cell
 }
 
-// rowSplitter cuts text into rows of cells. It replaces encoding/csv, which is several times
-// slower (see BenchmarkRows), has no limit on a row's size and does not know lone carriage returns.
+// rowSplitter cuts text into rows of cells. It replaces encoding/csv, which is slower
+// (see BenchmarkRows), has no limit on a row's size and does not know lone carriage returns.
 type rowSplitter struct {
 	dialect
 	text  *window
@@ -89,9 +89,7 @@ func (s *rowSplitter) cut(data []byte, atEnd bool) (end, lines int, fault error)
 			}
 		}
 		if unquoted {
-			for at < len(data) && !s.stops[data[at]] {
-				at++
-			}
+			at = indexStop(data, at, s.delimiter)
 			cells = append(cells, data[start:at])
 		}
 		if at < len(data) && data[at] == s.delimiter {
@@ -133,6 +131,9 @@ func (s *rowSplitter) unquote(data []byte) (cell []byte, n int, err error) {
 }
 
 func countLines(text []byte) int {
+	if indexStop(text, 0, '\n') == len(text) {
+		return 0
+	}
 	lines := bytes.Count(text, []byte{'\n'})
 	if lines == 0 {
 		return bytes.Count(text, []byte{'\r'})

@@ -83,19 +83,21 @@ func (s *survey) read(t *table, text *window) error {
 	var rec snapshot.Record
 	var held [][]byte // a row of totals, if it turns out to be the last
 	var heldPlace snapshot.Place
-	repeats := 0
+	repeats, validUTF8 := 0, true
 	for n := 0; ; n++ {
 		if err := rows.next(&rec); err == io.EOF {
 			break
 		} else if err != nil {
 			return err
 		}
+		t.markBlock(rec.Place)
 		if rec.Err == errRepeatedHead {
 			if repeats++; repeats == 1 {
 				s.note(rec.Place, "skipped a row that repeats the header, and any more of its kind")
 			}
 		}
 		if rec.Err != nil {
+			validUTF8 = validUTF8 && rec.Err != errNotUTF8
 			continue
 		}
 		if held != nil {
@@ -111,6 +113,7 @@ func (s *survey) read(t *table, text *window) error {
 		}
 		s.observe(t, rows.cells, &rec.Place)
 	}
+	t.validUTF8 = validUTF8
 	if held != nil {
 		s.judgeTotals(t, held, heldPlace)
 	}

@@ -22,10 +22,12 @@ var (
 // table is what the first reading of a CSV or TSV input found.
 type table struct {
 	layout
-	names   []string  // of the header's cells; empty for a column without one
-	columns []*column // likewise
-	needed  int       // how many cells a row must have: up to the last named one
-	totals  int64     // the line of a row of totals at its end
+	names     []string   // of the header's cells; empty for a column without one
+	columns   []*column  // likewise
+	needed    int        // how many cells a row must have: up to the last named one
+	validUTF8 bool       // all of it, so the second reading need not check
+	blocks    []rowStart // where the second reading may cut the text
+	totals    int64      // the line of a row of totals at its end
 }
 
 // tableRows yields the rows of data of a table.
@@ -105,7 +107,7 @@ func (r tableRows) next(rec *snapshot.Record) error {
 	}
 	width := len(r.table.names)
 	switch n := len(r.cells); {
-	case !utf8.Valid(rec.Source):
+	case !r.table.validUTF8 && !utf8.Valid(rec.Source):
 		rec.Err = errNotUTF8
 	case n < r.table.needed:
 		rec.Err = fmt.Errorf("the row has %d of the header's %d cells", n, r.table.needed)

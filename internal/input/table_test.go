@@ -167,6 +167,21 @@ func TestLateCellTypesTheColumn(t *testing.T) {
 	expect(t, []string{got[0], got[len(got)-1]}, `2 {"n":"12345","m":1}`, `50002 {"n":"007","m":1.5}`)
 }
 
+func TestBlocksKeepOrderAndPlaces(t *testing.T) {
+	text, want, line := []byte("n,text\r\n"), []string(nil), 2
+	for i := range 60000 {
+		row, record := fmt.Sprintf("%d,\"a\nb\"\r\n\n", i), fmt.Sprintf(`{"n":%d,"text":"a\nb"}`, i)
+		if i%1001 == 1000 {
+			row, record = "1,\xff\n", "1,\xff bad: …UTF-8…"
+		} else if i == 30000 {
+			row, record = strings.Repeat("x", 2<<20)+"\n", "x… bad: …limit…"
+		}
+		text, want = append(text, row...), append(want, fmt.Sprint(line, " ", record))
+		line += strings.Count(row, "\n")
+	}
+	expect(t, transcript(Options{Stdin: bytes.NewReader(text), Format: "csv"}, "-"), want...)
+}
+
 func splitRows(text *window, d dialect) (rows [][]string) {
 	s := newRowSplitter(text, d)
 	for rec := new(snapshot.Record); s.next(rec) == nil; {
@@ -195,6 +210,17 @@ func TestRowsMatchEncodingCSV(t *testing.T) {
 		got := splitRows(cutAt(text.Bytes(), rapid.IntRange(0, text.Len()).Draw(t, "cut")), dialect{delimiter: byte(w.Comma)})
 		if !slices.EqualFunc(got, want, slices.Equal) {
 			t.Fatalf("got %q, want %q", got, want)
+		}
+	})
+}
+
+func TestStringsMatchEncodingJSON(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		text := rapid.StringOf(rapid.RuneFrom([]rune("abcdefghijklmn !#[]é\x7f\"\\\n\x00\x1f"))).Draw(t, "text")
+		cell := []byte(text + "\n\"more of the row")[:len(text)]
+		var got string
+		if err := json.Unmarshal(appendString(make([]byte, 0, 64), cell), &got); err != nil || got != text {
+			t.Fatalf("got %q, %v", got, err)
 		}
 	})
 }

@@ -3,6 +3,7 @@ package cluster
 import (
 	"context"
 	"fmt"
+	"net/http"
 	"strings"
 )
 
@@ -19,7 +20,9 @@ func (c *Client) Info(ctx context.Context) (Info, error) {
 		Tagline string
 		Version struct{ Number, Distribution string }
 	}
-	if err := c.Get(ctx, "/", &reply); err != nil {
+	if err := c.Get(ctx, "/", &reply); HasStatus(err, http.StatusMethodNotAllowed) {
+		return c.nodeInfo(ctx, err)
+	} else if err != nil {
 		return Info{}, err
 	}
 	switch {
@@ -31,6 +34,25 @@ func (c *Client) Info(ctx context.Context) (Info, error) {
 		return Info{Product: "opensearch"}, nil
 	}
 	return Info{"elasticsearch", reply.Version.Number}, nil
+}
+
+// nodeInfo identifies an Elasticsearch that lacks the module that answers at "/", as Elastic's minimal
+// distribution does. For anything else it returns rootErr.
+func (c *Client) nodeInfo(ctx context.Context, rootErr error) (Info, error) {
+	var reply struct {
+		Nodes map[string]struct {
+			Version string
+			Flavor  string `json:"build_flavor"` // which OpenSearch does not have
+		}
+	}
+	if c.Get(ctx, "/_nodes/_local/http", &reply) == nil {
+		for _, node := range reply.Nodes {
+			if node.Flavor != "" {
+				return Info{"elasticsearch", node.Version}, nil
+			}
+		}
+	}
+	return Info{}, rootErr
 }
 
 // Before reports whether the version is known, and older than major.minor.

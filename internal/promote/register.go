@@ -43,10 +43,9 @@ func (p *promotion) register(ctx context.Context, m *repository.Manifest) error 
 		_ = p.client.Do(ctx, http.MethodDelete, path, nil, nil) // it may not exist, or be in use
 	}
 	return fmt.Errorf(`the cluster cannot see snapshot %q at %s: %w
-Every node must be able to read the repository, in a folder under its path.repo (%s).
-  - Either add this to %s.yml on every node, and restart it:  path.repo: [%q]
-  - or copy or mount the repository under a folder that is listed there, and give that path as --location.
-The server's user must be allowed to read the folder and to enter every folder above it.`,
+Every node must have the repository under its path.repo (%s), readable by the server's user. Either
+  - list the folder in %s.yml on every node, and restart the node:  path.repo: [%q]
+  - or copy or mount the repository under a folder that is listed, and give its path there as --location`,
 		m.Snapshot, location, err, p.describePathRepo(ctx), m.Target, location)
 }
 

@@ -1,0 +1,162 @@
+//go:build servers
+
+package promote
+
+import (
+	"crypto/rand"
+	"encoding/json"
+	"fmt"
+	"io"
+	"log"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/shardsmith/shardsmith/internal/cluster"
+	"github.com/shardsmith/shardsmith/internal/oracle"
+	"github.com/shardsmith/shardsmith/snapshot"
+	"github.com/shardsmith/shardsmith/snapshot/repository"
+	"github.com/shardsmith/shardsmith/snapshot/store"
+)
+
+// fixture is a repository and a name of its own on a server. In the texts that it takes and
+// returns, NAME stands for that name.
+type fixture struct {
+	*testing.T
+	server oracle.Server
+	store  *store.Folder
+	name   string
+	builds int
+}
+
+// onEachServer runs a test on all servers at once, and beside the other tests.
+func onEachServer(t *testing.T, test func(*fixture)) {
+	t.Parallel()
+	oracle.Each(t, func(t *testing.T, s oracle.Server) {
+		t.Parallel()
+		f := &fixture{T: t, server: s, store: store.NewFolder(s.RepoDir(t)), name: "promote-" + strings.ToLower(rand.Text()[:8])}
+		t.Cleanup(f.cleanUp)
+		test(f)
+	})
+}
+
+func (f *fixture) cleanUp() {
+	for _, index := range f.indices() {
+		f.do("DELETE", cluster.Path(index), "")
+	}
+	f.server.Try(f, "DELETE", "/_component_template/shardsmith-promotions-"+f.name+"*", nil)
+	var repositories map[string]struct{ Settings struct{ Location string } }
+	f.server.Do(f, "GET", "/_snapshot", nil, &repositories)
+	for name, r := range repositories {
+		if r.Settings.Location == f.store.String() {
+			f.do("DELETE", "/_snapshot/"+name, "")
+		}
+	}
+}
+
+func (f *fixture) expand(text string) string { return strings.ReplaceAll(text, "NAME", f.name) }
+
+func (f *fixture) do(method, path, body string) string {
+	f.Helper()
+	var reply json.RawMessage
+	f.server.Do(f, method, f.expand(path), f.expand(body), &reply)
+	return strings.ReplaceAll(string(reply), f.name, "NAME")
+}
+
+func (f *fixture) indices() []string {
+	var reply map[string]any
+	f.server.Do(f, "GET", "/"+f.name+"*/_alias", nil, &reply)
+	return keys(reply)
+}
+
+// build adds a snapshot that has that many documents in each index, by default in NAME.
+func (f *fixture) build(config string, documents int, indices ...string) *repository.Manifest {
+	f.Helper()
+	if len(indices) == 0 {
+		indices = []string{"NAME"}
+	}
+	records := func(yield func(snapshot.Record, error) bool) {
+		for i := range documents * len(indices) {
+			source := fmt.Appendf(nil, `{"n":%d,"parts":[{"size":1},{"size":2}]}`, i/len(indices))
+			if !yield(snapshot.Record{Index: f.expand(indices[i%len(indices)]), ID: fmt.Sprint(i / len(indices)), Source: source}, nil) {
+				return
+			}
+		}
+	}
+	f.builds++
+	m, err := snapshot.Build(f.Context(), f.store, records, snapshot.Options{
+		Config: []byte(f.expand(config)), Snapshot: fmt.Sprint("build+", f.builds), Target: repository.Target(f.server.Product),
+	})
+	must(f, err)
+	return m
+}
+
+func (f *fixture) try(opts Options) (*Result, error) {
+	if opts.Alias = f.expand(opts.Alias); opts.Cluster.URL == "" {
+		opts.Cluster.URL = f.server.URL
+	}
+	return Run(f.Context(), f.store, opts)
+}
+
+func (f *fixture) promote(opts Options) *Result {
+	f.Helper()
+	result, err := f.try(opts)
+	must(f, err)
+	return result
+}
+
+func (f *fixture) refuses(opts Options, parts ...string) {
+	f.Helper()
+	_, err := f.try(opts)
+	wantError(f, err, parts...)
+}
+
+func (f *fixture) count(alias string) int {
+	f.Helper()
+	var reply struct{ Count int }
+	f.server.Do(f, "GET", cluster.Path(f.expand(alias), "_count"), nil, &reply)
+	return reply.Count
+}
+
+func (f *fixture) serves(alias string, documents int) {
+	f.Helper()
+	if got := f.count(alias); got != documents {
+		f.Fatalf("%s serves %d documents, want %d", alias, got, documents)
+	}
+}
+
+func (f *fixture) hasIndices(want int) {
+	f.Helper()
+	if got := f.indices(); len(got) != want {
+		f.Fatalf("the server has the indices %v, want %d", got, want)
+	}
+}
+
+// largestBlob returns the path of a shard's file.
+func (f *fixture) largestBlob() (path string, data []byte) {
+	paths, _ := filepath.Glob(filepath.Join(f.store.String(), "indices", "*", "*", "__*"))
+	for _, candidate := range paths {
+		content, err := os.ReadFile(candidate)
+		if must(f, err); len(content) > len(data) {
+			path, data = candidate, content
+		}
+	}
+	return path, data
+}
+
+// proxy returns an unstarted proxy of the server, whose handler decides what to pass on.
+func (f *fixture) proxy(handle func(w http.ResponseWriter, r *http.Request, pass http.Handler)) *httptest.Server {
+	target, err := url.Parse(f.server.URL)
+	must(f, err)
+	pass := httputil.NewSingleHostReverseProxy(target)
+	proxy := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { handle(w, r, pass) }))
+	pass.ErrorLog = log.New(io.Discard, "", 0)
+	proxy.Config.ErrorLog = pass.ErrorLog
+	f.Cleanup(proxy.Close)
+	return proxy
+}

@@ -15,7 +15,7 @@ type action struct {
 	id, index, routing, kind []byte
 	version                  *int64
 
-	named   bool  // it has an _id or _index, so it is hardly a document
+	named   bool  // it has an _id, _index or pipeline, so it is hardly a document
 	foreign bool  // it has a key that no server knows
 	fault   error // why it cannot be built
 }
@@ -91,7 +91,9 @@ func (a *action) set(key, value []byte) (err error) {
 		if string(value) != `"external"` && string(value) != `"external_gte"` {
 			err = fmt.Errorf("must be external or external_gte, not %.40s", value)
 		}
-	case "pipeline", "if_seq_no", "if_primary_term", "require_alias", "require_data_stream", "retry_on_conflict",
+	case "pipeline":
+		a.named, err = true, errUnsupported
+	case "if_seq_no", "if_primary_term", "require_alias", "require_data_stream", "retry_on_conflict",
 		"dynamic_templates", "list_executed_pipelines", "op_type", "_source":
 		err = errUnsupported
 	default:

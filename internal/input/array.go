@@ -1,6 +1,7 @@
 package input
 
 import (
+	"errors"
 	"io"
 
 	"github.com/shardsmith/shardsmith/snapshot"
@@ -71,7 +72,7 @@ func (s *arraySplitter) seekElement() error {
 }
 
 func (s *arraySplitter) truncated(where string) error {
-	if s.text.err != io.EOF {
+	if !errors.Is(s.text.err, io.EOF) {
 		return s.text.err
 	}
 	return errorAt(s.text.place, "the input ends inside %s", where)

@@ -60,7 +60,7 @@ func BenchmarkRows(b *testing.B) {
 	b.Run("ours", func(b *testing.B) {
 		b.SetBytes(int64(len(text)))
 		for b.Loop() {
-			rows := newRowSplitter(sample("", text), dialect{delimiter: ','})
+			rows := newRowSplitter(sample(text), dialect{delimiter: ','})
 			for rec := new(snapshot.Record); rows.next(rec) == nil; {
 			}
 		}

@@ -77,7 +77,7 @@ func (s *blockConverter) begin(b *block) bool {
 		b = &block{done: make(chan struct{}, 1)}
 	}
 	b.text = append(b.text[:0], text.data[:size]...)
-	part := sample("", b.text)
+	part := sample(b.text)
 	part.place, part.limit = text.place, text.limit
 	text.advance(int(size), int(end.line-text.place.Line))
 	s.running = append(s.running, b)

@@ -18,8 +18,8 @@ var (
 // bulkSplitter joins the actions of a bulk request with their documents.
 type bulkSplitter struct {
 	objects objectSplitter
-	// strict demands an action before each document. Without it, only a line that names an _id or
-	// _index is an action, so that a file of rejected records may hold both kinds.
+	// strict demands an action before each document. Without it, only an unmistakable line is an
+	// action, so that a file of rejected records may hold both kinds.
 	strict bool
 
 	ahead      []snapshot.Record // read too early, the next one last
@@ -73,7 +73,7 @@ func (s *bulkSplitter) pullDocument(rec *snapshot.Record) (found bool, err error
 	isDelete := a.verb == "delete"
 	var after snapshot.Record
 	switch err := s.pull(&after); {
-	case err == io.EOF:
+	case errors.Is(err, io.EOF):
 		found = !isDelete
 	case err != nil:
 		return false, err
@@ -109,7 +109,7 @@ func (s *bulkSplitter) keep(text []byte) string {
 }
 
 func ignoreEOF(err error) error {
-	if err == io.EOF {
+	if errors.Is(err, io.EOF) {
 		return nil
 	}
 	return err

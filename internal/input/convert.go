@@ -34,7 +34,7 @@ func (t *table) converter(text *window, keys [][]byte) *rowConverter {
 func (s *rowConverter) next(rec *snapshot.Record) error {
 	t := s.rows.table
 	err := s.rows.next(rec)
-	for err == nil && rec.Err == errRepeatedHead {
+	for err == nil && errors.Is(rec.Err, errRepeatedHead) {
 		err = s.rows.next(rec)
 	}
 	if err != nil || rec.Err != nil {

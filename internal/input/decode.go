@@ -66,7 +66,7 @@ func (d *decoder) decode(ctx context.Context, stored io.Reader, enc encoding.Enc
 func peekMagic(r io.Reader) (*bufio.Reader, string, error) {
 	buffered := bufio.NewReaderSize(r, 32<<10)
 	magic, err := buffered.Peek(magicBytes)
-	if err == io.EOF {
+	if errors.Is(err, io.EOF) {
 		// Peek has used up the end, and a terminal would not repeat it.
 		return bufio.NewReader(strings.NewReader(string(magic))), string(magic), nil
 	}
@@ -114,7 +114,7 @@ func (d decompressor) Read(p []byte) (int, error) {
 
 func explain(compression string, err error) error {
 	switch {
-	case err == nil || err == io.EOF:
+	case err == nil || errors.Is(err, io.EOF):
 		return err
 	case errors.Is(err, io.ErrUnexpectedEOF):
 		return fmt.Errorf("the %s data is truncated: %w", compression, err)

@@ -35,8 +35,8 @@ func (w *window) head() []byte {
 }
 
 // sample returns a window on text that is already in memory.
-func sample(name string, text []byte) *window {
-	return &window{data: text, limit: maxRecordBytes, err: io.EOF, place: snapshot.Place{Input: name, Line: 1}}
+func sample(text []byte) *window {
+	return &window{data: text, limit: maxRecordBytes, err: io.EOF, place: snapshot.Place{Line: 1}}
 }
 
 // detect tells the format of a text from the options, its name and its head.
@@ -101,7 +101,7 @@ func isArray(head []byte, named format) bool {
 
 // isBulk tells a bulk request from documents, which may have a field named like an action.
 func isBulk(head []byte) bool {
-	objects := objectSplitter{text: sample("", head)}
+	objects := objectSplitter{text: sample(head)}
 	var pairs, strays int
 	var a action
 	var rec snapshot.Record

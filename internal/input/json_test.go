@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"io"
 	"slices"
 	"strings"
@@ -37,6 +38,11 @@ func TestRejectsLoadAgain(t *testing.T) {
 		got := transcript(Options{Stdin: strings.NewReader(lines(first, `{"b":1}`, `{"b":2}`))}, "-")
 		expect(t, got, "1 "+first+" bad: …", `… {"b":1}`, `… {"b":2}`)
 	}
+}
+
+func TestRefusedActionOnOneLineStaysRefused(t *testing.T) {
+	got := transcript(Options{Stdin: strings.NewReader(lines(`{"index":{"pipeline":"p"}} {"a":1}`, `{"b":1}`, `{"b":2}`))}, "-")
+	expect(t, got, `1 … bad: …"pipeline"…`, `2 {"b":1}`, `3 {"b":2}`)
 }
 
 func TestArrays(t *testing.T) {
@@ -85,7 +91,7 @@ func cutAt(text []byte, n int) *window {
 func drain(s splitter) (got []string) {
 	for {
 		var rec snapshot.Record
-		if err := s.next(&rec); err == io.EOF {
+		if err := s.next(&rec); errors.Is(err, io.EOF) {
 			return got
 		} else if err != nil {
 			return append(got, "fatal: "+err.Error())
@@ -153,17 +159,17 @@ func FuzzJSON(f *testing.F) {
 		f.Add([]byte(seed), uint(3))
 	}
 	f.Fuzz(func(t *testing.T, text []byte, cut uint) {
-		_, _ = detect(sample("", text), &settings{})
+		_, _ = detect(sample(text), &settings{})
 		for _, format := range []format{formatLines, formatMixed, formatBulk, formatArray} {
 			read := func(w *window) []string {
 				s, _ := new(Reader).split(&source{format: format}, w)
 				return drain(s)
 			}
-			if whole, parts := read(sample("", text)), read(cutAt(text, int(cut%uint(len(text)+1)))); !slices.Equal(whole, parts) {
+			if whole, parts := read(sample(text)), read(cutAt(text, int(cut%uint(len(text)+1)))); !slices.Equal(whole, parts) {
 				t.Fatalf("format %d: %q at once, but %q in parts", format, whole, parts)
 			}
 		}
-		objects, passed := objectSplitter{text: sample("", text)}, int64(0)
+		objects, passed := objectSplitter{text: sample(text)}, int64(0)
 		checkGap := func(end int64) {
 			if gap := text[passed:end]; len(bytes.Trim(gap, " \t\r\n"+byteOrderMark)) > 0 {
 				t.Fatalf("lost %q", gap)

@@ -86,7 +86,7 @@ type shape struct {
 
 // shapes describes the first rows that are not empty.
 func (l layout) shapes(head []byte) (shapes []shape) {
-	rows := newRowSplitter(sample("", head), l.dialect)
+	rows := newRowSplitter(sample(head), l.dialect)
 	var rec snapshot.Record
 	afterBlank := false
 	for len(shapes) < sampleRows && rows.next(&rec) == nil {

@@ -76,7 +76,7 @@ func walk(path string, parents []fs.FileInfo, sources *[]*source) error {
 }
 
 func withoutPath(err error) error {
-	if e, ok := err.(*fs.PathError); ok {
+	if e, ok := err.(*fs.PathError); ok { //nolint:errorlint // A wrapped one is about another file.
 		return e.Err
 	}
 	return err

@@ -111,7 +111,7 @@ func (r *Reader) read(ctx context.Context, src *source, yield func(snapshot.Reco
 	var rec snapshot.Record
 	for {
 		rec = snapshot.Record{}
-		if err := records.next(&rec); err == io.EOF {
+		if err := records.next(&rec); errors.Is(err, io.EOF) {
 			return nil
 		} else if err != nil {
 			return src.blame(err)

@@ -82,7 +82,7 @@ func (s *rowSplitter) cut(data []byte, atEnd bool) (end, lines int, fault error)
 				cells, unquoted = append(cells, cell), false
 				lines += countLines(cell)
 				at += n
-			case err == errUnclosedQuote && !atEnd:
+			case errors.Is(err, errUnclosedQuote) && !atEnd:
 				return -1, 0, nil
 			case s.delimiter != '\t': // Many writers of TSV know no quoting, so there it is text.
 				fault = err

@@ -3,6 +3,7 @@ package input
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -85,19 +86,19 @@ func (s *survey) read(t *table, text *window) error {
 	var heldPlace snapshot.Place
 	repeats, validUTF8 := 0, true
 	for n := 0; ; n++ {
-		if err := rows.next(&rec); err == io.EOF {
+		if err := rows.next(&rec); errors.Is(err, io.EOF) {
 			break
 		} else if err != nil {
 			return err
 		}
 		t.markBlock(rec.Place)
-		if rec.Err == errRepeatedHead {
+		if errors.Is(rec.Err, errRepeatedHead) {
 			if repeats++; repeats == 1 {
 				s.note(rec.Place, "skipped a row that repeats the header, and any more of its kind")
 			}
 		}
 		if rec.Err != nil {
-			validUTF8 = validUTF8 && rec.Err != errNotUTF8
+			validUTF8 = validUTF8 && !errors.Is(rec.Err, errNotUTF8)
 			continue
 		}
 		if held != nil {

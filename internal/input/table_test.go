@@ -247,15 +247,15 @@ func FuzzTable(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text []byte, cut uint) {
 		opts, _ := Options{Fields: kinds{kind: mapping.Kind(cut % 6)}}.parse()
 		table := &table{layout: detectLayout(text, cut%2 == 0, 0)}
-		whole, parts := splitRows(sample("", text), table.dialect), splitRows(cutAt(text, int(cut%uint(len(text)+1))), table.dialect)
+		whole, parts := splitRows(sample(text), table.dialect), splitRows(cutAt(text, int(cut%uint(len(text)+1))), table.dialect)
 		if fmt.Sprintf("%q", whole) != fmt.Sprintf("%q", parts) {
 			t.Fatalf("%q at once, but %q in parts", whole, parts)
 		}
 		s := survey{settings: &opts, byName: map[columnKey]*column{}}
-		if s.read(table, sample("", text)) != nil || settle(s.columns, &opts) != nil {
+		if s.read(table, sample(text)) != nil || settle(s.columns, &opts) != nil {
 			return
 		}
-		records, _ := table.records(sample("", text))
+		records, _ := table.records(sample(text))
 		for rec := new(snapshot.Record); records.next(rec) == nil; {
 			if rec.Err == nil && (!json.Valid(rec.Source) || !utf8.Valid(rec.Source) || len(rec.Source) == len("{}")) {
 				t.Fatalf("a row became %q", rec.Source)

@@ -3,6 +3,7 @@ package input
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 
@@ -72,7 +73,7 @@ func (w *window) has(n int) bool {
 }
 
 // ended reports whether data reaches the proper end of the text.
-func (w *window) ended() bool { return w.err == io.EOF }
+func (w *window) ended() bool { return errors.Is(w.err, io.EOF) }
 
 // failure returns the error that cut the text short, if any.
 func (w *window) failure() error {

@@ -194,9 +194,11 @@ func TestLosingTheClusterAtAnyStep(t *testing.T) {
 			f.promote(Options{})
 			f.serves("NAME", round)
 			f.hasIndices(round + 1)
-			f.promote(Options{Rollback: true})
-			f.serves("NAME", round-1)
-			f.promote(Options{})
+			if round > 2 { // the first two changes are the registration and the restore
+				f.promote(Options{Rollback: true})
+				f.serves("NAME", round-1)
+				f.promote(Options{})
+			}
 		}
 	})
 }

@@ -122,7 +122,7 @@ func (p *plan) inherit(now aliasTable, m move) error {
 				if rival, met := p.add[heir][alias]; met && !sameView(rival, definition) {
 					return fmt.Errorf("alias %q has different filters or routing on the indices to be replaced (%s), "+
 						"and one index cannot keep both: make them agree first", alias, strings.Join(m.replaced(now), ", "))
-				} else if !isWriteIndex(rival) {
+				} else if !rival.Writes() {
 					p.add.set(heir, alias, definition)
 				}
 			}
@@ -168,8 +168,6 @@ func sameView(a, b repository.Alias) bool {
 	return bytes.Equal(a.Filter, b.Filter) && a.IndexRouting == b.IndexRouting && a.SearchRouting == b.SearchRouting
 }
 
-func isWriteIndex(a repository.Alias) bool { return a.IsWriteIndex != nil && *a.IsWriteIndex }
-
 // checkSharing looks at all the indices that an alias will point at.
 func (p *plan) checkSharing(now aliasTable, alias string) error {
 	others := slices.DeleteFunc(now.holders(alias), func(index string) bool {
@@ -180,9 +178,9 @@ func (p *plan) checkSharing(now aliasTable, alias string) error {
 	}
 	writers := slices.DeleteFunc(append(p.add.holders(alias), others...), func(index string) bool {
 		if p.add.has(index, alias) {
-			return !isWriteIndex(p.add[index][alias])
+			return !p.add[index][alias].Writes()
 		}
-		return !isWriteIndex(now[index][alias])
+		return !now[index][alias].Writes()
 	})
 	if len(writers) > 1 {
 		return fmt.Errorf("alias %q can have one write index, but would have these: %s", alias, strings.Join(writers, ", "))

@@ -78,7 +78,7 @@ func TestPromoteRepeatAndRollBack(t *testing.T) {
 func TestAnIndexHasTheName(t *testing.T) {
 	onEachServer(t, func(f *fixture) {
 		f.do("PUT", "/NAME", `{"aliases":{"NAME-too":{}}}`)
-		f.build(plain, 4)
+		f.build(`{"aliases":{"NAME":{"filter":{"range":{"n":{"lt":3}}}}}}`, 4)
 		if _, err := f.try(Options{}); !errors.Is(err, ErrNeedsConsent) {
 			f.Fatal(err)
 		}
@@ -86,7 +86,7 @@ func TestAnIndexHasTheName(t *testing.T) {
 		if result := f.promote(Options{DeleteIndex: true}); len(result.Deleted) != 1 {
 			f.Errorf("the result is %+v", result)
 		}
-		f.serves("NAME", 4)
+		f.serves("NAME", 3)
 		f.serves("NAME-too", 4)
 		f.refuses(Options{Rollback: true}, "no index was kept")
 	})
@@ -243,13 +243,14 @@ func TestAnotherPromotionGetsInFirst(t *testing.T) {
 // A server that is given the repository can read, extend and thin it out. Then it is no longer ours.
 func TestAServerTakesTheRepositoryOver(t *testing.T) {
 	onEachServer(t, func(f *fixture) {
-		f.build(`{"settings":{"number_of_shards":3,"number_of_replicas":0}}`, 9)
+		f.build(`{"settings":{"number_of_shards":3},"aliases":{"NAME-low":{"filter":{"range":{"n":{"lt":3}}}}}}`, 9)
 		f.build(`{"mappings":{"_meta":{"big":18446744073709551615,"half":-0.5,"":""}}}`, 5)
 		must(f, filepath.Walk(f.store.String(), func(path string, _ os.FileInfo, err error) error {
 			return errors.Join(err, os.Chmod(path, 0o777))
 		}))
 		f.do("PUT", "/_snapshot/NAME", `{"type":"fs","settings":{"location":"`+f.store.String()+`"}}`)
 		f.do("POST", "/_snapshot/NAME/build%2B1/_restore?wait_for_completion=true", `{}`)
+		f.serves("NAME-low", 3)
 		f.do("PUT", "/NAME/_doc/new?refresh=true", `{"n":100}`)
 		if got := f.do("PUT", "/_snapshot/NAME/theirs?wait_for_completion=true", `{"indices":"NAME","include_global_state":false}`); !strings.Contains(got, `"SUCCESS"`) {
 			f.Fatal(got)

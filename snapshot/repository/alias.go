@@ -20,6 +20,9 @@ type Alias struct {
 	IsHidden      *bool           `json:"is_hidden,omitempty"`
 }
 
+// Writes reports whether the alias is marked as sending its writes to this index.
+func (a Alias) Writes() bool { return a.IsWriteIndex != nil && *a.IsWriteIndex }
+
 // ParseAliases checks and converts the aliases of a create-index request. It reports every fault.
 func ParseAliases(bodies map[string]json.RawMessage) (map[string]Alias, error) {
 	aliases := make(map[string]Alias, len(bodies))

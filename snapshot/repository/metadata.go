@@ -2,7 +2,6 @@ package repository
 
 import (
 	"encoding/json"
-	"fmt"
 	"strconv"
 )
 
@@ -70,10 +69,15 @@ func (w *Writer) snapshotBody(m *Manifest) snapshotBody {
 	return snapshotBody{info}
 }
 
-func (w *Writer) indexBody(spec IndexSpec) (indexBody, error) {
+func (w *Writer) indexBody(spec IndexSpec, m *Manifest) (indexBody, error) {
 	aliases, err := ParseAliases(spec.Aliases)
 	if err != nil {
-		return nil, fmt.Errorf("index %q: %w", spec.Name, err)
+		return nil, err
+	}
+	// A server cannot even load metadata in which an alias is named like an index. Such an alias is
+	// kept only in the manifest, for a promotion, which renames the index.
+	for _, index := range m.Indices {
+		delete(aliases, index.Name)
 	}
 	config := spec.config()
 	settings := config.Settings

@@ -149,6 +149,12 @@ func TestCommitRefuses(t *testing.T) {
 	}
 }
 
+func TestAnAliasHasOneWriteIndex(t *testing.T) {
+	aliases := map[string]json.RawMessage{"x": []byte(`{"is_write_index":true}`)}
+	summary := Summary{Indices: []IndexSpec{{Name: "a", Aliases: aliases}, {Name: "b", Aliases: aliases}}}
+	wantError(t, summary.checkAliases(), `has "a" and "b"`)
+}
+
 func TestShardWriterRefusesUnfinishedFiles(t *testing.T) {
 	w, err := Begin(t.Context(), store.NewFolder(t.TempDir()), "first", OpenSearch)
 	must(t, err)

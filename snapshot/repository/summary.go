@@ -55,7 +55,28 @@ func (s Summary) fill(m *Manifest) error {
 		}
 		m.Indices = append(m.Indices, index)
 	}
-	return m.checkCounts()
+	return errors.Join(m.checkCounts(), s.checkAliases())
+}
+
+// checkAliases checks the aliases of all indices together, as a server that restores them will.
+func (s Summary) checkAliases() error {
+	writeIndex := map[string]string{}
+	for _, spec := range s.Indices {
+		aliases, err := ParseAliases(spec.Aliases)
+		if err != nil {
+			return fmt.Errorf("index %q: %w", spec.Name, err)
+		}
+		for name, alias := range aliases {
+			if !alias.Writes() {
+				continue
+			}
+			if other, taken := writeIndex[name]; taken {
+				return fmt.Errorf("alias %q can have one write index, but has %q and %q", name, other, spec.Name)
+			}
+			writeIndex[name] = spec.Name
+		}
+	}
+	return nil
 }
 
 // checkCounts checks that the manifest accounts for every record.

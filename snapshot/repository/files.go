@@ -68,7 +68,7 @@ func readFile(ctx context.Context, st store.Store, dir shardDir, file File, cons
 			return err
 		}
 	}
-	if err != io.EOF {
+	if !errors.Is(err, io.EOF) {
 		return unreadable(err)
 	}
 	if err := file.checkLength(sum.length); err != nil {

@@ -58,6 +58,7 @@ const (
 	Int16Points             // integers that fit 16 signed bits
 	Int32Points             // integers that fit 32 signed bits
 	Int64Points             // any integers
+	Uint64Points            // integers read as unsigned, and widened to 128 bits
 	LatLonPoints            // two signed 32-bit dimensions, the first in the integer's high half
 	Term16Points            // terms of exactly 16 bytes
 )

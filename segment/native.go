@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"io"
+	"math"
 
 	"github.com/cespare/xxhash/v2"
 )
@@ -93,7 +94,7 @@ func (d *decoder) upTo(limit int) int {
 	return int(n)
 }
 
-func (d *decoder) int() int   { return d.upTo(1 << 62) }
+func (d *decoder) int() int   { return d.upTo(math.MaxInt >> 1) }
 func (d *decoder) bool() bool { return d.upTo(1) == 1 }
 
 // count reads the number of things that follow, each of which takes at least a byte.

@@ -38,8 +38,7 @@ func Build(ctx context.Context, st store.Store, records iter.Seq2[Record, error]
 		return nil, err
 	}
 	defer b.close()
-	name := cmp.Or(opts.Snapshot, cmp.Or(opts.Index, "snapshot")+time.Now().UTC().Format("-20060102t150405"))
-	repo, err := repository.Begin(ctx, st, name, cmp.Or(opts.Target, repository.OpenSearch))
+	repo, err := b.begin(ctx, st)
 	if err != nil {
 		return nil, err
 	}
@@ -139,6 +138,17 @@ func newBuild(ctx context.Context, opts Options) (*build, context.Context, error
 func (b *build) close() {
 	b.cancel(nil)
 	_ = b.pool.Close() // it holds nothing that anyone still needs
+}
+
+// begin starts the snapshot. Its default name has the first second from now that is still free.
+func (b *build) begin(ctx context.Context, st store.Store) (*repository.Writer, error) {
+	for now := time.Now().UTC(); ; now = now.Add(time.Second) {
+		name := cmp.Or(b.Snapshot, cmp.Or(b.Index, "snapshot")+now.Format("-20060102t150405"))
+		repo, err := repository.Begin(ctx, st, name, cmp.Or(b.Target, repository.OpenSearch))
+		if b.Snapshot != "" || !errors.Is(err, repository.ErrNameTaken) {
+			return repo, err
+		}
+	}
 }
 
 // readAll is the first pass. It returns the indices by name, with their mappings settled.

@@ -269,6 +269,22 @@ func TestOptionsAreCheckedBeforeReading(t *testing.T) {
 	}
 }
 
+func TestDefaultNamesNeverCollide(t *testing.T) {
+	st := store.NewFolder(t.TempDir())
+	for range 3 {
+		if _, err := Build(t.Context(), st, lines(), Options{Index: "test"}); err != nil {
+			t.Fatal(err)
+		}
+	}
+}
+
+func TestAWriteAliasTakesOneIndex(t *testing.T) {
+	opts := Options{MaxErrors: -1, Config: []byte(`{"aliases":{"all":{"is_write_index":true}}}`)}
+	if _, err := Plan(t.Context(), lines(`{"_index":"a"}`, `{"_index":"b"}`), opts); !errors.Is(err, errTooManyIndices) {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestFailedBuildsLeaveEarlierSnapshotsWhole(t *testing.T) {
 	st := store.NewFolder(t.TempDir())
 	if m, err := Build(t.Context(), st, lines(), Options{Index: "test", Snapshot: "first", Shards: 3}); err != nil || len(m.Indices[0].Shards) != 3 {

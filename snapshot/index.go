@@ -16,7 +16,8 @@ const MaxIndices = 1000
 // ErrNoIndex is the cause when neither a record nor the options name an index.
 var ErrNoIndex = errors.New("no index is named")
 
-var errTooManyIndices = fmt.Errorf("the records name more than %d indices", MaxIndices)
+// errTooManyIndices ends a build whatever the number of bad records allowed.
+var errTooManyIndices = errors.New("the records name too many indices")
 
 // index is one index of a build.
 type index struct {
@@ -40,7 +41,16 @@ func (b *build) index(name string) (*index, error) {
 		return nil, err
 	}
 	if len(b.indices) == MaxIndices {
-		return nil, errTooManyIndices
+		return nil, fmt.Errorf("%w: the limit is %d", errTooManyIndices, MaxIndices)
+	}
+	aliases, err := repository.ParseAliases(b.config.Aliases)
+	if err != nil {
+		return nil, err
+	}
+	for name, alias := range aliases {
+		if alias.Writes() && len(b.indices) > 0 {
+			return nil, fmt.Errorf("%w: the config makes each the write index of the alias %q", errTooManyIndices, name)
+		}
 	}
 	x := &index{name: name, inferences: make([]*mapping.Inference, b.workers)}
 	for number := range b.config.Routing.Shards() {

@@ -62,8 +62,6 @@ func valueScenario(name, settings string, dialect mapping.Dialect, parameters fu
 		for i, extra := range parameters(typ) {
 			if typ == "scaled_float" {
 				extra += `,"scaling_factor":100`
-			} else if typ == "unsigned_long" && !strings.Contains(extra, `"index"`) {
-				extra += `,"index":false`
 			}
 			if typ == "keyword" && dialect == mapping.Elasticsearch {
 				extra = strings.ReplaceAll(extra, "freqs", "docs")
@@ -84,7 +82,6 @@ func valueScenario(name, settings string, dialect mapping.Dialect, parameters fu
 // isDisputed reports the odd values on which a product's versions differ, or that derail its parser.
 func isDisputed(dialect mapping.Dialect, typ, parameters, v string) bool {
 	if dialect == mapping.Elasticsearch && (v == `"\ud83d"` ||
-		strings.HasPrefix(typ, "date") && (strings.HasPrefix(v, "-21474836") || strings.Contains(v, "-0") || strings.Contains(v, "-") && strings.Contains(v, ".")) ||
 		typ == "geo_point" && (v == `[1]` || v == `[1,"x",2]` || v == `[1,2,3,4]` || v == `"NaN,0"`)) {
 		return true
 	}

@@ -170,8 +170,6 @@ func (c *compiler) number(n *node, p *params) {
 	case unsignedClass:
 		if c.dialect == Elasticsearch {
 			p.refuse("the type unsigned_long is not supported for Elasticsearch")
-		} else if n.indexed && n.typ.points == segment.NoPoints {
-			p.refuse(`the type unsigned_long is only supported with "index": false`)
 		}
 	}
 }
@@ -179,8 +177,8 @@ func (c *compiler) number(n *node, p *params) {
 func (c *compiler) date(n *node, p *params) {
 	n.format = datetime.Default
 	locale := p.text("locale", "")
-	if p.has("format") || locale != "" {
-		if format, err := datetime.Compile(p.text("format", n.format.String()), locale); err != nil {
+	if p.has("format") || locale != "" || c.dialect == Elasticsearch {
+		if format, err := c.dateFormat(p.text("format", n.format.String()), locale); err != nil {
 			p.refuse("%w", err)
 		} else {
 			n.format = format
@@ -191,6 +189,14 @@ func (c *compiler) date(n *node, p *params) {
 			p.refuse("print_format: %w", err)
 		}
 	}
+}
+
+func (c *compiler) dateFormat(source, locale string) (*datetime.Format, error) {
+	format, err := datetime.Compile(source, locale)
+	if err != nil || c.dialect != Elasticsearch {
+		return format, err
+	}
+	return format.ForElasticsearch()
 }
 
 // nullValue reads the stand-in for null, and tries it out.

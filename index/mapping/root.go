@@ -29,14 +29,14 @@ func (c *compiler) rootRules(p *params) (r rootRules) {
 	routing.finish()
 
 	r.numericDetection = p.flag("numeric_detection", false)
-	if formats := dateFormats(p); p.flag("date_detection", true) {
+	if formats := c.dateFormats(p); p.flag("date_detection", true) {
 		r.dateFormats = formats
 	}
 	r.templates = c.templates(p)
 	return r
 }
 
-func dateFormats(p *params) (formats []*datetime.Format) {
+func (c *compiler) dateFormats(p *params) (formats []*datetime.Format) {
 	const key = "dynamic_date_formats"
 	sources := defaultDateFormats
 	if p.unread[key] == "none" {
@@ -49,7 +49,7 @@ func dateFormats(p *params) (formats []*datetime.Format) {
 		p.refuse("%s: there are more than %d", key, maxDateFormats)
 	}
 	for _, source := range sources {
-		if format, err := datetime.Compile(source, ""); err != nil {
+		if format, err := c.dateFormat(source, ""); err != nil {
 			p.refuse("%s: %w", key, err)
 		} else if strings.HasPrefix(source, "epoch_") {
 			p.refuse("%s: %q cannot be detected", key, source)

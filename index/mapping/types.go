@@ -52,7 +52,7 @@ var fieldTypes = []*fieldType{
 	{"integer", integerClass, Number, segment.IntsColumn, segment.Int32Points, segment.StoredInt32, math.MaxInt32},
 	{"short", integerClass, Number, segment.IntsColumn, segment.Int32Points, segment.StoredInt32, math.MaxInt16},
 	{"byte", integerClass, Number, segment.IntsColumn, segment.Int32Points, segment.StoredInt32, math.MaxInt8},
-	{"unsigned_long", unsignedClass, Number, segment.IntsColumn, segment.NoPoints, segment.StoredString, 0},
+	{"unsigned_long", unsignedClass, Number, segment.IntsColumn, segment.Uint64Points, segment.StoredString, 0},
 	{"double", doubleClass, Number, segment.IntsColumn, segment.Int64Points, segment.StoredFloat64, 0},
 	{"float", floatClass, Number, segment.IntsColumn, segment.Int32Points, segment.StoredFloat32, 0},
 	{"half_float", halfFloatClass, Number, segment.IntsColumn, segment.Int16Points, segment.StoredFloat32, 0},

@@ -123,19 +123,13 @@ func (p *promotion) findSnapshot(ctx context.Context) (*repository.Manifest, err
 	return m, err
 }
 
-// oldestServers are the first releases that have Lucene 9.12.
-var oldestServers = map[repository.Target][2]int{repository.OpenSearch: {2, 18}, repository.Elasticsearch: {8, 16}}
-
 func checkServer(m *repository.Manifest, server cluster.Info) error {
 	if string(m.Target) != server.Product {
 		return fmt.Errorf("snapshot %q was built for %s, but the cluster runs %s: build again with --target %s, into another repository",
 			m.Snapshot, m.Target, server, server.Product)
 	}
-	if oldest := oldestServers[m.Target]; server.Before(oldest[0], oldest[1]) {
-		return fmt.Errorf("snapshot %q needs %s %d.%d or later, but the cluster runs %s",
-			m.Snapshot, m.Target, oldest[0], oldest[1], server)
-	}
-	return nil
+	_, err := TargetFor(server)
+	return err
 }
 
 // prepare decides which index on the cluster stands for each of the snapshot, and which aliases it gets.

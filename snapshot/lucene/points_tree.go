@@ -28,12 +28,13 @@ var pointLayouts = [...]pointLayout{
 	segment.Int16Points:  {1, 2, [2]int{2, 0}, 1 << 15},
 	segment.Int32Points:  {1, 4, [2]int{4, 0}, 1 << 31},
 	segment.Int64Points:  {1, 8, [2]int{8, 0}, 1 << 63},
+	segment.Uint64Points: {1, 16, [2]int{8, 8}, 0},
 	segment.LatLonPoints: {2, 4, [2]int{4, 4}, 1<<63 | 1<<31},
 	segment.Term16Points: {1, 16, [2]int{8, 8}, 0},
 }
 
 // pointTree is a field's points in the order of their leaves. A point's key is its bytes as an
-// unsigned integer or, if it has 16, its ordinal.
+// unsigned integer or, if it is a term, its ordinal.
 type pointTree struct {
 	pointLayout
 	keyedDocs
@@ -75,7 +76,7 @@ func (t *pointTree) setKeys(c column) error {
 	if all>>(8*t.dims*t.dimBytes) != 0 {
 		return fmt.Errorf("a value does not fit %d bits", 8*t.dimBytes)
 	}
-	for i := 0; t.dimBytes == 16 && i < c.Terms.Len(); i++ {
+	for i := range c.Terms.Len() {
 		if n := len(c.Terms.Term(i)); n != 16 {
 			return fmt.Errorf("a value has %d bytes instead of 16", n)
 		}
@@ -110,10 +111,14 @@ func (t *pointTree) expand(points []point, keys []uint64) {
 		for i, key := range keys {
 			points[i] = point{key >> 32 << 32, key << 32}
 		}
-	case t.dimBytes == 16:
+	case t.terms.Len() > 0:
 		for i, key := range keys {
 			term := t.terms.Term(int(key))
 			points[i] = point{binary.BigEndian.Uint64(term), binary.BigEndian.Uint64(term[8:])}
+		}
+	case t.dimBytes == 16:
+		for i, key := range keys {
+			points[i] = point{1 << 63, key}
 		}
 	default:
 		shift := (64 - 8*t.dimBytes) & 63

@@ -30,6 +30,9 @@ type Writer struct {
 	aborted    bool
 }
 
+// ErrNameTaken matches the error about a snapshot name that is in use.
+var ErrNameTaken = errors.New("choose another name")
+
 // Begin starts a snapshot. It checks all that can be known before any data is read: the name is
 // valid and unused, and the repository is writable and either empty or ours, for the same target.
 func Begin(ctx context.Context, st store.Store, name string, target Target) (*Writer, error) {
@@ -76,7 +79,7 @@ func (w *Writer) rootToExtend(ctx context.Context) (*root, error) {
 			w.store, r.target(), w.target)
 	}
 	if _, taken := r.snapshot(w.name); taken {
-		return nil, fmt.Errorf("the repository %s already has a snapshot %q: choose another name", w.store, w.name)
+		return nil, fmt.Errorf("the repository %s already has a snapshot %q: %w", w.store, w.name, ErrNameTaken)
 	}
 	return r, nil
 }

@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"sync"
 	"testing"
@@ -78,6 +79,9 @@ func (in *inspector) start(s Server) error {
 	if !Full() {
 		args = append(args, "-XX:TieredStopAtLevel=1") // samples end before the optimiser pays
 	}
+	// Elasticsearch's codecs call native libraries.
+	platform := runtime.GOOS + "-" + strings.NewReplacer("amd64", "x64", "arm64", "aarch64").Replace(runtime.GOARCH)
+	args = append(args, "--enable-native-access=ALL-UNNAMED", "-Des.nativelibs.path="+filepath.Join(s.Home, "lib", "platform", platform))
 	args = append(args, "-cp", classes+string(filepath.ListSeparator)+jars, "Inspector")
 	process := exec.Command(filepath.Join(s.JavaHome, "bin", "java"), args...)
 	in.stderr.Reset()

@@ -97,10 +97,11 @@ func excerpt(line string, at int) string {
 // DiffShards describes how the dumps of two shards differ, and is empty if they do not. It names
 // each document by its _id and its place in its nested block, so that order, segments and deleted
 // documents do not count. Sequence numbers need only be distinct and covered by the commit.
-func DiffShards(t testing.TB, s Server, gotDir, wantDir string) string {
+// Lines whose kind and name are among except, such as `norm "title"`, are left out.
+func DiffShards(t testing.TB, s Server, gotDir, wantDir string, except ...string) string {
 	t.Helper()
 	// The reply has a pair of lines for each kind and field whose digests differ.
-	pairs := s.inspect(t, "compare", gotDir, wantDir)
+	pairs := s.inspect(t, "compare", append([]string{gotDir, wantDir}, except...)...)
 	var report strings.Builder
 	for i := 0; i+1 < len(pairs); i += 2 {
 		_, lines, _ := strings.Cut(Diff(pairs[i:i+1], pairs[i+1:i+2]), "\n")

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+	"time"
 )
 
 // Server is a running OpenSearch or Elasticsearch, as a script in tools started it.
@@ -51,6 +52,9 @@ func Each(t *testing.T, test func(*testing.T, Server)) {
 	}
 }
 
+// client gives up on a server that never answers, so that the test can name the request.
+var client = http.Client{Timeout: 5 * time.Minute}
+
 // Try sends a request and returns the reply's status and body. A body that is not nil, a string
 // or bytes is encoded as JSON.
 func (s Server) Try(t testing.TB, method, path string, body any) (int, []byte) {
@@ -73,7 +77,7 @@ func (s Server) Try(t testing.TB, method, path string, body any) (int, []byte) {
 		t.Fatal(err)
 	}
 	req.Header.Set("Content-Type", "application/json")
-	resp, err := http.DefaultClient.Do(req)
+	resp, err := client.Do(req)
 	if err != nil {
 		t.Fatal(err)
 	}

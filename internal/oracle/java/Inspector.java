@@ -11,17 +11,18 @@ import org.apache.lucene.store.*;
  * tab-separated words. Its reply is any number of lines, then "=done" or "=failed".
  */
 public final class Inspector {
-  public static void main(String[] args) throws IOException {
+  public static void main(String[] args) throws Exception {
     var in = new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8));
     var out = new PrintWriter(new BufferedOutputStream(new FileOutputStream(FileDescriptor.out)));
     System.setOut(System.err); // a server's classes may log
+    prepareElasticsearch();
     for (String line; (line = in.readLine()) != null; out.flush()) {
       List<String> words = List.of(line.split("\t"));
       try {
         switch (words.get(0)) {
           case "check" -> check(words.get(1));
           case "dump" -> dump(words.get(1), words.subList(2, words.size()), out);
-          case "compare" -> compare(words.get(1), words.get(2), out);
+          case "compare" -> compare(words.get(1), words.get(2), words.subList(3, words.size()), out);
           default -> throw new IllegalArgumentException(line);
         }
         out.println("=done");
@@ -29,6 +30,15 @@ public final class Inspector {
         failure.printStackTrace(out);
         out.println("=failed");
       }
+    }
+  }
+
+  /** Elasticsearch's codecs need its logging to be set up. */
+  private static void prepareElasticsearch() throws ReflectiveOperationException {
+    try {
+      Class.forName("org.elasticsearch.common.logging.LogConfigurator").getMethod("configureESLogging").invoke(null);
+    } catch (ClassNotFoundException otherProduct) {
+      // OpenSearch's need nothing.
     }
   }
 
@@ -69,13 +79,15 @@ public final class Inspector {
   }
 
   /** Prints the first pair of lines that differ in each section. */
-  private static void compare(String gotPath, String wantPath, PrintWriter out) throws Exception {
+  private static void compare(String gotPath, String wantPath, List<String> except, PrintWriter out)
+      throws Exception {
     try (var gotDir = open(gotPath); var gotReader = DirectoryReader.open(gotDir);
         var wantDir = open(wantPath); var wantReader = DirectoryReader.open(wantDir)) {
       var got = new Dump(gotReader, Documents.byId(gotReader)).sections();
       var want = new Dump(wantReader, Documents.byId(wantReader)).sections();
       var names = new LinkedHashSet<>(want.keySet());
       names.addAll(got.keySet());
+      names.removeAll(except);
       // A deleted document still counts in statistics, and leaves its fields behind.
       if (Documents.anyDeleted(gotReader) || Documents.anyDeleted(wantReader)) {
         names.removeIf(name -> name.startsWith("terms ")

@@ -20,6 +20,7 @@ import (
 	"time"
 
 	"github.com/shardsmith/shardsmith/index/mapping"
+	"github.com/shardsmith/shardsmith/internal/names"
 	"github.com/shardsmith/shardsmith/internal/scratch"
 	"github.com/shardsmith/shardsmith/routing"
 	"github.com/shardsmith/shardsmith/snapshot/repository"
@@ -119,7 +120,7 @@ func newBuild(ctx context.Context, opts Options) (*build, context.Context, error
 	}
 	b.budget, budgetErr = opts.budget()
 	if opts.Index != "" {
-		nameErr = repository.ValidateIndexName(opts.Index)
+		nameErr = names.CheckIndex(opts.Index)
 	}
 	if opts.TempDir != "" {
 		_, dirErr = os.Stat(opts.TempDir)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/shardsmith/shardsmith/index/mapping"
+	"github.com/shardsmith/shardsmith/internal/names"
 	"github.com/shardsmith/shardsmith/internal/scratch"
 	"github.com/shardsmith/shardsmith/segment"
 	"github.com/shardsmith/shardsmith/snapshot/repository"
@@ -37,17 +38,13 @@ func (b *build) index(name string) (*index, error) {
 	if name == "" {
 		return nil, ErrNoIndex
 	}
-	if err := repository.ValidateIndexName(name); err != nil {
+	if err := names.CheckIndex(name); err != nil {
 		return nil, err
 	}
 	if len(b.indices) == MaxIndices {
 		return nil, fmt.Errorf("%w: the limit is %d", errTooManyIndices, MaxIndices)
 	}
-	aliases, err := repository.ParseAliases(b.config.Aliases)
-	if err != nil {
-		return nil, err
-	}
-	for name, alias := range aliases {
+	for name, alias := range b.config.Aliases {
 		if alias.Writes() && len(b.indices) > 0 {
 			return nil, fmt.Errorf("%w: the config makes each the write index of the alias %q", errTooManyIndices, name)
 		}

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/shardsmith/shardsmith/internal/jsonscan"
 	"github.com/shardsmith/shardsmith/routing"
@@ -29,8 +28,7 @@ type Config struct {
 	// Settings has flat keys that start with "index.", and values of the type string or []string.
 	// It always holds the numbers of shards and of replicas.
 	Settings map[string]any
-	// Aliases holds the definition of each alias, as in a create-index body.
-	Aliases map[string]json.RawMessage
+	Aliases  map[string]Alias
 }
 
 // ParseConfig reads a create-index body, which may be empty, or a server's reply to GET /INDEX.
@@ -69,9 +67,9 @@ func ParseConfig(body []byte, opts Options) (*Config, error) {
 // MarshalJSON returns a create-index body that [ParseConfig] and a server accept.
 func (c *Config) MarshalJSON() ([]byte, error) {
 	return json.Marshal(struct {
-		Settings map[string]any             `json:"settings,omitempty"`
-		Mappings *Mapping                   `json:"mappings,omitempty"`
-		Aliases  map[string]json.RawMessage `json:"aliases,omitempty"`
+		Settings map[string]any   `json:"settings,omitempty"`
+		Mappings *Mapping         `json:"mappings,omitempty"`
+		Aliases  map[string]Alias `json:"aliases,omitempty"`
 	}{c.Settings, c.Mapping, c.Aliases})
 }
 
@@ -114,38 +112,4 @@ func withoutTypeName(mappings object) object {
 		return object{}
 	}
 	return mappings
-}
-
-func readAliases(aliases object, problems *problems) map[string]json.RawMessage {
-	result := make(map[string]json.RawMessage, len(aliases))
-	all := newParams("aliases", aliases, problems)
-	for _, name := range sortedKeys(aliases) {
-		definition := all.object(name)
-		p := newParams(fmt.Sprintf("alias %q", name), definition, problems)
-		const forbidden = `\/*?"<>| ,#:`
-		if name == "" || name == "." || name == ".." || len(name) > 255 ||
-			strings.ContainsAny(name, forbidden) || strings.ContainsAny(name[:1], "_-+") {
-			p.refuse("a name has 1 to 255 bytes, none of them among %s, and does not start with _, - or +", forbidden)
-		}
-		if filter := p.object("filter"); len(filter) > 1 {
-			p.refuse(`"filter" must hold one query`)
-		}
-		if strings.Contains(p.text("index_routing", p.text("routing", "")), ",") {
-			p.refuse("the routing for indexing must be a single value")
-		}
-		p.text("search_routing", "")
-		for _, key := range []string{"is_write_index", "is_hidden"} {
-			if p.has(key) {
-				definition[key] = p.flag(key, false)
-			}
-		}
-		for _, key := range []string{"routing", "index_routing", "search_routing"} {
-			if text, ok := scalarText(definition[key]); ok {
-				definition[key] = text // the server skips a number here
-			}
-		}
-		p.finish()
-		result[name] = json.RawMessage(show(definition))
-	}
-	return result
 }

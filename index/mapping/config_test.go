@@ -18,7 +18,7 @@ func template(body string) string    { return `{"mappings":{"dynamic_templates":
 var invalidConfigs = map[string]string{
 	`{"mapings":{}}`:                                                      `"mapings" is unknown`,
 	"{\n\"mappings\":{},\"mappings\":{}}":                                 `line 2: invalid JSON at byte 17: duplicate key`,
-	`{"aliases":{"a b":{}}}`:                                              `alias "a b"`,
+	`{"aliases":{"a b":{}}}`:                                              `alias name "a b"`,
 	`{"aliases":{"a":{"routing":"1,2"}}}`:                                 `single value`,
 	`{"mappings":{"properties":{"_id":{"type":"keyword"}}}}`:              `metadata field`,
 	`{"mappings":{"dynamic":"runtime"}}`:                                  `"runtime" is not supported`,
@@ -118,8 +118,8 @@ func TestConfig(t *testing.T) {
 	}
 	m := config.Mapping
 	got := fmt.Sprintln(config.BestCompression, config.Routing.Shards(), m.HasNested(), m.Kind("o.kind") == mapping.String, m.Kind("o") == mapping.Other,
-		m.AcceptsDate("o.d", []byte("31.01.2015")), m.AcceptsDate("o.d", []byte("2015-01-31")), string(config.Aliases["mine"]))
-	if want := `true 6 false true true true false {"filter":{"term":{"o.k":"a"}},"is_write_index":true,"routing":"7"}` + "\n"; got != want {
+		m.AcceptsDate("o.d", []byte("31.01.2015")), m.AcceptsDate("o.d", []byte("2015-01-31")), toJSON(t, config.Aliases["mine"]))
+	if want := `true 6 false true true true false {"filter":{"term":{"o.k":"a"}},"index_routing":"7","search_routing":"7","is_write_index":true}` + "\n"; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 	if text := toJSON(t, m); !strings.Contains(text, "12345678901234567890") || !strings.Contains(text, `"type":"text"`) {
@@ -144,4 +144,23 @@ func FuzzParseConfig(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestAliases(t *testing.T) {
+	for body, want := range map[string]string{
+		`{}`:                                         `{}`,
+		`{"filter":{},"routing":null}`:               `{}`,
+		`{"routing":1,"index_routing":"2"}`:          `{"index_routing":"2","search_routing":"1"}`,
+		`{"is_write_index":"false"}`:                 `{"is_write_index":false}`,
+		`{"filter":{"term":{"n":9007199254740993}}}`: `{"filter":{"term":{"n":9007199254740993}}}`,
+		`{"is_hidden":1}`:                            "is_hidden",
+		`{"routing":[1]}`:                            "routing",
+		`{"filter":"x"}`:                             "filter",
+		`{"size":1}`:                                 "size",
+	} {
+		config, err := mapping.ParseConfig([]byte(`{"aliases":{"X":`+body+`}}`), mapping.Options{})
+		if err != nil && !strings.Contains(err.Error(), want) || err == nil && toJSON(t, config.Aliases["X"]) != want {
+			t.Errorf("%s: got %v, %v; want %s", body, config, err, want)
+		}
+	}
 }

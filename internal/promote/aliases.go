@@ -8,13 +8,13 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/shardsmith/shardsmith/index/mapping"
 	"github.com/shardsmith/shardsmith/internal/cluster"
-	"github.com/shardsmith/shardsmith/snapshot/repository"
 )
 
 // readAliases returns every index of the cluster, also those that have no alias.
 func (p *promotion) readAliases(ctx context.Context) (aliasTable, error) {
-	var reply map[string]struct{ Aliases map[string]repository.Alias }
+	var reply map[string]struct{ Aliases map[string]mapping.Alias }
 	if err := p.client.Get(ctx, "/_alias?expand_wildcards=all", &reply); err != nil {
 		return nil, err
 	}
@@ -30,7 +30,7 @@ type aliasAction struct {
 	Name  string `json:"alias,omitempty"`
 	// MustExist fails the whole request if somebody else has moved the alias since it was read.
 	MustExist bool `json:"must_exist,omitempty"`
-	repository.Alias
+	mapping.Alias
 }
 
 func (p *plan) request() any {

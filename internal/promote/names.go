@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/shardsmith/shardsmith/internal/names"
 	"github.com/shardsmith/shardsmith/snapshot/repository"
 )
 
@@ -16,7 +17,7 @@ import (
 var restoredPattern = regexp.MustCompile(`(?s)^(.+)-\d{8}t\d{6}-[0-9a-f]{6}(-\d+)?$`)
 
 // maxSourceInName leaves room for the rest of a restored name.
-const maxSourceInName = repository.MaxIndexName - len("-20060102t150405-abcdef-9999")
+const maxSourceInName = names.MaxIndex - len("-20060102t150405-abcdef-9999")
 
 func restoredName(m *repository.Manifest, source, alias string) string {
 	hash := sha256.Sum256([]byte(m.UUID + " " + source + " " + alias))

@@ -9,23 +9,23 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/shardsmith/shardsmith/snapshot/repository"
+	"github.com/shardsmith/shardsmith/index/mapping"
 )
 
 // ErrNeedsConsent matches the error about an index that only [Options.DeleteIndex] gets out of the way.
 var ErrNeedsConsent = errors.New("consent is needed to delete it")
 
 // aliasTable has the aliases of each index, by the index's name and then by the alias's.
-type aliasTable map[string]map[string]repository.Alias
+type aliasTable map[string]map[string]mapping.Alias
 
 func (t aliasTable) has(index, alias string) bool {
 	_, ok := t[index][alias]
 	return ok
 }
 
-func (t aliasTable) set(index, alias string, definition repository.Alias) {
+func (t aliasTable) set(index, alias string, definition mapping.Alias) {
 	if t[index] == nil {
-		t[index] = map[string]repository.Alias{}
+		t[index] = map[string]mapping.Alias{}
 	}
 	t[index][alias] = definition
 }
@@ -153,7 +153,7 @@ func (p *plan) define(now aliasTable, m move) {
 
 // overlay returns base with the parts that top sets. A config that merely names an alias must not
 // lift the filter that it has on the cluster.
-func overlay(top, base repository.Alias) repository.Alias {
+func overlay(top, base mapping.Alias) mapping.Alias {
 	if top.Filter == nil {
 		top.Filter = base.Filter
 	}
@@ -164,7 +164,7 @@ func overlay(top, base repository.Alias) repository.Alias {
 	return top
 }
 
-func sameView(a, b repository.Alias) bool {
+func sameView(a, b mapping.Alias) bool {
 	return bytes.Equal(a.Filter, b.Filter) && a.IndexRouting == b.IndexRouting && a.SearchRouting == b.SearchRouting
 }
 

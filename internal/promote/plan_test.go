@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/shardsmith/shardsmith/internal/cluster"
+	"github.com/shardsmith/shardsmith/internal/names"
 	"github.com/shardsmith/shardsmith/snapshot/repository"
 )
 
@@ -98,7 +99,7 @@ func TestRestoredNames(t *testing.T) {
 	if sourceOf(name) != "logs-2" || sourceOf(name+"-3") != "logs-2" || name == restoredName(m, "logs-2", "staging") {
 		t.Errorf("%s is of %s", name, sourceOf(name))
 	}
-	must(t, repository.ValidateIndexName(restoredName(m, "x"+strings.Repeat("é", 127), "x")+"-100"))
+	must(t, names.CheckIndex(restoredName(m, "x"+strings.Repeat("é", 127), "x")+"-100"))
 }
 
 func TestCheckServer(t *testing.T) {

@@ -14,7 +14,9 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/shardsmith/shardsmith/index/mapping"
 	"github.com/shardsmith/shardsmith/internal/cluster"
+	"github.com/shardsmith/shardsmith/internal/names"
 	"github.com/shardsmith/shardsmith/snapshot/repository"
 	"github.com/shardsmith/shardsmith/snapshot/store"
 )
@@ -62,7 +64,7 @@ func (p *promotion) settleOptions() error {
 		p.Progress = func(Progress) {}
 	}
 	if p.Alias != "" {
-		return repository.ValidateAliasName(p.Alias)
+		return names.CheckAlias(p.Alias)
 	}
 	return nil
 }
@@ -147,7 +149,7 @@ func (p *promotion) prepare(ctx context.Context, m *repository.Manifest, now ali
 			return nil, nil, err
 		}
 		if _, defined := aliases[alias]; !defined {
-			aliases[alias] = repository.Alias{}
+			aliases[alias] = mapping.Alias{}
 		}
 		if byAlias[alias].to == nil {
 			byAlias[alias] = move{alias: alias, to: aliasTable{}}

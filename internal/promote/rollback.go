@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/shardsmith/shardsmith/snapshot/repository"
+	"github.com/shardsmith/shardsmith/internal/names"
 )
 
 // errNoPredecessor is the error about an alias whose last promotion replaced nothing that was kept.
@@ -72,7 +72,7 @@ func (p *promotion) rollBack(ctx context.Context) error {
 
 func (p *promotion) aliasesToRollBack(ctx context.Context) (aliases []string, err error) {
 	if alias := cmp.Or(p.Alias, p.Index); alias != "" {
-		return []string{alias}, repository.ValidateAliasName(alias)
+		return []string{alias}, names.CheckAlias(alias)
 	}
 	m, err := p.findSnapshot(ctx)
 	if err != nil {

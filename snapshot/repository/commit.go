@@ -50,11 +50,7 @@ func (w *Writer) writeMetadata(ctx context.Context, summary Summary, m *Manifest
 	group.Go(func() error { return w.put(ctx, metadataBlob(w.uuid), clusterFormat, clusterBody) })
 	for _, spec := range summary.Indices {
 		group.Go(func() error {
-			body, err := w.indexBody(spec, m)
-			if err != nil {
-				return err
-			}
-			return w.put(ctx, indexBlob(spec.Name, w.indexUUID(spec.Name)), indexFormat, body)
+			return w.put(ctx, indexBlob(spec.Name, w.indexUUID(spec.Name)), indexFormat, w.indexBody(spec, m))
 		})
 		for _, receipt := range spec.Shards {
 			group.Go(func() error { return w.writeShardMetadata(ctx, receipt) })

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strings"
 	"time"
+
+	"github.com/shardsmith/shardsmith/index/mapping"
 )
 
 // Manifest says what a build read and what its snapshot holds.
@@ -68,17 +70,17 @@ func (m *IndexManifest) Bytes() (total int64) {
 }
 
 // Aliases returns the aliases that the index's config defines.
-func (m *IndexManifest) Aliases() (map[string]Alias, error) {
-	var config indexConfig
+func (m *IndexManifest) Aliases() (map[string]mapping.Alias, error) {
+	config := indexConfig{Aliases: map[string]mapping.Alias{}}
 	if err := json.Unmarshal(m.Config, &config); err != nil {
 		return nil, fmt.Errorf("the config of index %q: %w", m.Name, err)
 	}
-	return ParseAliases(config.Aliases)
+	return config.Aliases, nil
 }
 
 // indexConfig is the body of a create-index request.
 type indexConfig struct {
-	Settings map[string]any             `json:"settings"`
-	Mappings json.RawMessage            `json:"mappings"`
-	Aliases  map[string]json.RawMessage `json:"aliases,omitempty"`
+	Settings map[string]any           `json:"settings"`
+	Mappings json.RawMessage          `json:"mappings"`
+	Aliases  map[string]mapping.Alias `json:"aliases,omitempty"`
 }

@@ -2,7 +2,10 @@ package repository
 
 import (
 	"encoding/json"
+	"maps"
 	"strconv"
+
+	"github.com/shardsmith/shardsmith/index/mapping"
 )
 
 // The bodies of the metadata blobs, as servers parse them. An unknown key is fatal in most.
@@ -40,7 +43,7 @@ type indexMetadata struct {
 	State           string                       `json:"state"`
 	Settings        map[string]any               `json:"settings"`
 	Mappings        []map[string]json.RawMessage `json:"mappings"`
-	Aliases         map[string]Alias             `json:"aliases"`
+	Aliases         map[string]mapping.Alias     `json:"aliases"`
 	PrimaryTerms    []int                        `json:"primary_terms"`
 	InSync          map[int][]string             `json:"in_sync_allocations"`
 }
@@ -69,11 +72,9 @@ func (w *Writer) snapshotBody(m *Manifest) snapshotBody {
 	return snapshotBody{info}
 }
 
-func (w *Writer) indexBody(spec IndexSpec, m *Manifest) (indexBody, error) {
-	aliases, err := ParseAliases(spec.Aliases)
-	if err != nil {
-		return nil, err
-	}
+func (w *Writer) indexBody(spec IndexSpec, m *Manifest) indexBody {
+	aliases := map[string]mapping.Alias{}
+	maps.Copy(aliases, spec.Aliases)
 	// A server cannot even load metadata in which an alias is named like an index. Such an alias is
 	// kept only in the manifest, for a promotion, which renames the index.
 	for _, index := range m.Indices {
@@ -98,7 +99,7 @@ func (w *Writer) indexBody(spec IndexSpec, m *Manifest) (indexBody, error) {
 		metadata.PrimaryTerms = append(metadata.PrimaryTerms, 1)
 		metadata.InSync[shard] = []string{newID()}
 	}
-	return indexBody{spec.Name: metadata}, nil
+	return indexBody{spec.Name: metadata}
 }
 
 // indexUUID identifies an index as this snapshot has it, and also names its metadata blob.

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/shardsmith/shardsmith/index/mapping"
 	"github.com/shardsmith/shardsmith/snapshot/store"
 )
 
@@ -23,7 +24,7 @@ func TestCommitFromReceiptsAndReadBack(t *testing.T) {
 	summary.Read, summary.Rejected, summary.Superseded = summary.Read+3, 1, 2
 	summary.Indices[0].Settings = map[string]any{"index.query.default_field": []string{"x", "y"}}
 	summary.Indices[0].Mappings = json.RawMessage(`{"properties":{"y":{"type":"long"},"x":{"type":"text"}}}`)
-	summary.Indices[0].Aliases = map[string]json.RawMessage{"mine": json.RawMessage(`{"routing":7}`)}
+	summary.Indices[0].Aliases = map[string]mapping.Alias{"mine": {IndexRouting: "7", SearchRouting: "7"}}
 	sent, err := json.Marshal(summary.Indices[1].Shards)
 	must(t, err)
 	summary.Indices[1].Shards = nil
@@ -124,15 +125,14 @@ func TestBeginRefuses(t *testing.T) {
 
 func TestCommitRefuses(t *testing.T) {
 	for want, spoil := range map[string]func(*Summary){
-		"at least one index":       func(s *Summary) { s.Indices = nil },
-		"4 records were read":      func(s *Summary) { s.Read++ },
-		"given twice":              func(s *Summary) { s.Indices = append(s.Indices, s.Indices[0]) },
-		"3 routing shards":         func(s *Summary) { s.Indices[0].RoutingShards = 3 },
-		"receipts of 2 shards":     func(s *Summary) { s.Indices[0].Settings = map[string]any{shardsSetting: "3"} },
-		"the receipt for shard 0":  func(s *Summary) { slices.Reverse(s.Indices[0].Shards) },
-		"is missing":               func(s *Summary) { s.Indices[0].Shards[0].Files[0].Blob = "__lost" },
-		"no segments_N":            func(s *Summary) { s.Indices[0].Shards[0].Files = nil },
-		`"size" is not a paramete`: func(s *Summary) { s.Indices[0].Aliases = map[string]json.RawMessage{"x": []byte(`{"size":1}`)} },
+		"at least one index":      func(s *Summary) { s.Indices = nil },
+		"4 records were read":     func(s *Summary) { s.Read++ },
+		"given twice":             func(s *Summary) { s.Indices = append(s.Indices, s.Indices[0]) },
+		"3 routing shards":        func(s *Summary) { s.Indices[0].RoutingShards = 3 },
+		"receipts of 2 shards":    func(s *Summary) { s.Indices[0].Settings = map[string]any{shardsSetting: "3"} },
+		"the receipt for shard 0": func(s *Summary) { slices.Reverse(s.Indices[0].Shards) },
+		"is missing":              func(s *Summary) { s.Indices[0].Shards[0].Files[0].Blob = "__lost" },
+		"no segments_N":           func(s *Summary) { s.Indices[0].Shards[0].Files = nil },
 	} {
 		ctx, st := t.Context(), store.NewFolder(t.TempDir())
 		w, err := Begin(ctx, st, "first", OpenSearch)
@@ -150,7 +150,7 @@ func TestCommitRefuses(t *testing.T) {
 }
 
 func TestAnAliasHasOneWriteIndex(t *testing.T) {
-	aliases := map[string]json.RawMessage{"x": []byte(`{"is_write_index":true}`)}
+	aliases := map[string]mapping.Alias{"x": {IsWriteIndex: new(true)}}
 	summary := Summary{Indices: []IndexSpec{{Name: "a", Aliases: aliases}, {Name: "b", Aliases: aliases}}}
 	wantError(t, summary.checkAliases(), `has "a" and "b"`)
 }
@@ -202,36 +202,4 @@ func TestCatalogsFollowChangingShardCountsAndHeal(t *testing.T) {
 		t.Errorf("the catalogs hold %s, want %s", got, want)
 	}
 	wholeSnapshots(t, st)
-}
-
-func TestNames(t *testing.T) {
-	for _, name := range []string{"a", ".a", "größe-1+2$", "a%2f", strings.Repeat("a", MaxIndexName)} {
-		must(t, ValidateIndexName(name))
-	}
-	for _, name := range []string{
-		"", "A", "_a", "-a", "+a", ".", "..", "a b", "a,b", "a*", "a/b", `a\b`, "a:b", "a#", "<a>", "a\n", "\xff",
-		strings.Repeat("é", 128),
-	} {
-		wantError(t, ValidateIndexName(name), "index name")
-	}
-}
-
-func TestParseAliases(t *testing.T) {
-	for body, want := range map[string]string{
-		`{}`:                                         `{}`,
-		`{"filter":{},"routing":null}`:               `{}`,
-		`{"routing":1,"index_routing":"2"}`:          `{"index_routing":"2","search_routing":"1"}`,
-		`{"is_write_index":"false"}`:                 `{"is_write_index":false}`,
-		`{"filter":{"term":{"n":9007199254740993}}}`: `{"filter":{"term":{"n":9007199254740993}}}`,
-		`{"is_hidden":1}`:                            "true or false",
-		`{"routing":[1]}`:                            "must be a string",
-		`{"filter":"x"}`:                             "must be an object",
-	} {
-		aliases, err := ParseAliases(map[string]json.RawMessage{"X": []byte(body)})
-		if got, _ := json.Marshal(aliases["X"]); err != nil {
-			wantError(t, err, want)
-		} else if string(got) != want {
-			t.Errorf("%s became %s, want %s", body, got, want)
-		}
-	}
 }

@@ -6,6 +6,9 @@ import (
 	"fmt"
 	"maps"
 	"strconv"
+
+	"github.com/shardsmith/shardsmith/index/mapping"
+	"github.com/shardsmith/shardsmith/internal/names"
 )
 
 // Summary is all that a commit needs to know of a build.
@@ -20,8 +23,7 @@ type IndexSpec struct {
 	// Settings has flat keys that start with "index.". A value is a string or a []string.
 	Settings map[string]any
 	Mappings json.RawMessage
-	// Aliases are as in a create-index request.
-	Aliases map[string]json.RawMessage
+	Aliases  map[string]mapping.Alias
 	// RoutingShards is the number_of_routing_shards with which the documents were placed.
 	RoutingShards int
 	Routing       *RoutingSpec
@@ -42,7 +44,7 @@ func (s Summary) fill(m *Manifest) error {
 	m.Read, m.Rejected, m.Superseded = s.Read, s.Rejected, s.Superseded
 	seen := map[string]bool{}
 	for _, spec := range s.Indices {
-		if err := ValidateIndexName(spec.Name); err != nil {
+		if err := names.CheckIndex(spec.Name); err != nil {
 			return err
 		}
 		if seen[spec.Name] {
@@ -62,11 +64,7 @@ func (s Summary) fill(m *Manifest) error {
 func (s Summary) checkAliases() error {
 	writeIndex := map[string]string{}
 	for _, spec := range s.Indices {
-		aliases, err := ParseAliases(spec.Aliases)
-		if err != nil {
-			return fmt.Errorf("index %q: %w", spec.Name, err)
-		}
-		for name, alias := range aliases {
+		for name, alias := range spec.Aliases {
 			if !alias.Writes() {
 				continue
 			}

@@ -13,6 +13,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/shardsmith/shardsmith/internal/names"
 	"github.com/shardsmith/shardsmith/snapshot/store"
 )
 
@@ -39,7 +40,7 @@ func Begin(ctx context.Context, st store.Store, name string, target Target) (*Wr
 	if _, known := targetVersions[target]; !known {
 		return nil, fmt.Errorf("unknown target %q: use %s or %s", target, OpenSearch, Elasticsearch)
 	}
-	if err := ValidateSnapshotName(name); err != nil {
+	if err := names.CheckSnapshot(name); err != nil {
 		return nil, err
 	}
 	w := &Writer{store: st, name: name, uuid: newID(), target: target, start: time.Now(), blobs: map[string]bool{}}

@@ -176,9 +176,12 @@ func (c *compiler) number(n *node, p *params) {
 
 func (c *compiler) date(n *node, p *params) {
 	n.format = datetime.Default
-	locale := p.text("locale", "")
+	source, locale := n.format.String(), p.text("locale", "")
+	if c.dialect == Elasticsearch && n.typ.class == dateNanosClass {
+		source = "strict_date_optional_time_nanos||epoch_millis"
+	}
 	if p.has("format") || locale != "" || c.dialect == Elasticsearch {
-		if format, err := c.dateFormat(p.text("format", n.format.String()), locale); err != nil {
+		if format, err := c.dateFormat(p.text("format", source), locale); err != nil {
 			p.refuse("%w", err)
 		} else {
 			n.format = format
@@ -229,6 +232,10 @@ func (c *compiler) nullValue(n *node, p *params) {
 	}
 	if err != nil && !c.isPlaceholder(text) {
 		p.refuse("null_value %s: %w", show(given), err)
+	}
+	if f, _ := v.float(32); err == nil && n.typ.class == halfFloatClass && c.dialect == Elasticsearch {
+		// It stores this one value as a half, and all others with 32 bits.
+		v = value{kind: jsonscan.Fraction, text: appendJavaDouble(nil, nearestHalf(f))}
 	}
 	n.nullValue = v
 }

@@ -12,6 +12,8 @@ var (
 	errNotPoint   = errors.New(`is not a point: expected {"lat", "lon"}, [lon, lat], "lat,lon", a geohash, WKT or GeoJSON`)
 	errPointRange = errors.New("latitude must be from -90 to 90, and longitude from -180 to 180")
 	errZ          = errors.New("has a third coordinate, and ignore_z_value is off")
+	// errCoordinates rejects a document whatever ignore_malformed says.
+	errCoordinates = errors.New("starts as [lon, lat], but does not go on so")
 )
 
 type point struct{ lat, lon float64 }
@@ -27,12 +29,14 @@ func (p *Parser) indexPoints(n *node, v value) error {
 	first, end := v.index+1, p.tape.Next(v.index)
 	if v.kind != jsonscan.Array || first < end && p.tape.Kind(first).IsNumber() {
 		at, err := p.point(n, v)
-		if end > first+3 && v.kind == jsonscan.Array && n.ignoreMalformed && p.mapping.dialect == OpenSearch {
+		if end > first+3 && v.kind == jsonscan.Array && n.ignoreMalformed {
 			p.ignore(n) // the server makes a point of the first three numbers, and drops the rest
 			at, err = n.checked(p.arrayPoint(n, v.index, first+3))
 		}
 		if err == nil {
 			p.addPoint(n, at)
+		} else if errors.Is(err, errNotPoint) && v.kind == jsonscan.Array && p.mapping.dialect == Elasticsearch {
+			err = errCoordinates
 		}
 		return err
 	}
@@ -61,13 +65,25 @@ func (p *Parser) indexPoints(n *node, v value) error {
 // eachPoint takes elements of an array as values of their own.
 func (p *Parser) eachPoint(n *node, first, end int) error {
 	for i := first; i < end; i = p.tape.Next(i) {
-		if err := p.index(n, p.valueAt(i)); err != nil && !n.ignoreMalformed {
+		if err := p.element(n, p.valueAt(i)); err != nil && !n.ignoreMalformed {
 			return err
 		} else if err != nil {
 			p.ignore(n)
 		}
 	}
 	return nil
+}
+
+// element adds an element of an array. For Elasticsearch, an array in there is one point or malformed.
+func (p *Parser) element(n *node, v value) error {
+	if v.kind != jsonscan.Array || p.mapping.dialect == OpenSearch {
+		return p.index(n, v)
+	}
+	at, err := p.point(n, v)
+	if err == nil {
+		p.addPoint(n, at)
+	}
+	return err
 }
 
 func (p *Parser) addPoint(n *node, at point) {
@@ -130,16 +146,25 @@ func wrapAngle(degrees float64) float64 {
 }
 
 func (p *Parser) objectPoint(n *node, object int) (point, error) {
-	t, end := &p.tape, p.tape.Next(object)
-	a := object + 1
-	if a == end {
-		return point{}, errNotPoint
+	t := &p.tape
+	var members [2]int
+	count := 0
+	for i, end := object+1, t.Next(object); i < end; i = t.Next(i) {
+		if p.mapping.dialect == Elasticsearch && string(t.Key(i)) == "z" {
+			if _, err := p.valueAt(i).float(64); err != nil {
+				return point{}, errNotPoint
+			} else if !n.ignoreZ {
+				return point{}, errZ
+			}
+		} else if count++; count <= len(members) {
+			members[count-1] = i
+		}
 	}
-	b := t.Next(a)
-	if b == end && p.mapping.dialect == OpenSearch && string(t.Key(a)) == "geohash" && t.Kind(a) == jsonscan.String {
+	a, b := members[0], members[1]
+	if count == 1 && p.mapping.dialect == OpenSearch && string(t.Key(a)) == "geohash" && t.Kind(a) == jsonscan.String {
 		return geohashPoint(view(t.Text(a)))
 	}
-	if b == end || t.Next(b) != end {
+	if count != len(members) {
 		return point{}, errNotPoint
 	}
 	if key := string(t.Key(a)); key == "lon" || key == "coordinates" {

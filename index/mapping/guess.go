@@ -38,7 +38,7 @@ func (p *Parser) forgetUnmapped() {
 	for _, g := range p.unmapped {
 		g.sorts = 0
 	}
-	p.unmapped = p.unmapped[:0]
+	p.unmapped, p.nullPending = p.unmapped[:0], false
 	if len(p.guesses)-maxGuesses > p.mapping.maxFields {
 		clear(p.guesses)
 	}
@@ -50,7 +50,11 @@ func (p *Parser) forgetUnmapped() {
 func (p *Parser) standIn(parent *node, name string, v value, onTheWay bool) (*node, error) {
 	m := p.mapping
 	switch {
-	case v.kind == jsonscan.Null && (m.dialect == OpenSearch || parent.dynamic != dynamicStrict && !onTheWay), parent.dynamic == dynamicFalse:
+	case parent.dynamic == dynamicFalse:
+		return nil, nil
+	case v.kind == jsonscan.Null && (m.dialect == OpenSearch || parent.dynamic != dynamicStrict && !onTheWay):
+		// A null makes no field, but another record may, from a template with a null_value.
+		p.nullPending = p.nullPending || len(m.templates) > 0 && !m.settled && parent.takesNewFields()
 		return nil, nil
 	case parent.dynamic == dynamicStrict:
 		return nil, parent.notAllowed(name)

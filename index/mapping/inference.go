@@ -85,7 +85,9 @@ func inOrder(fields map[string]*evidence) []string {
 func (in *Inference) Mapping() (*Mapping, error) {
 	base := in.base
 	if len(in.fields) == 0 {
-		return base, nil
+		same := *base
+		same.settled = true
+		return &same, nil
 	}
 	in.trim()
 	fields := in.settledEvidence()
@@ -129,6 +131,7 @@ func (in *Inference) Mapping() (*Mapping, error) {
 	if len(problems) > 0 {
 		return nil, problems.err()
 	}
+	m.settled = true
 	return m, nil
 }
 

@@ -40,6 +40,8 @@ type Mapping struct {
 	schema  segment.Schema
 	nested  int
 	clashes map[string]*clash
+	// settled marks the result of an inference, which gains no more fields for the records that it saw.
+	settled bool
 }
 
 // environment is what a mapping takes from the rest of the config.

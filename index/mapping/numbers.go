@@ -153,12 +153,23 @@ func roundHalfUp(f float64) int64 {
 // halfOverflow is the least magnitude that rounds to an infinite half-precision number.
 const halfOverflow = 65520
 
-// halfBits rounds f to the nearest IEEE 754 half-precision number, or in a tie to the even one.
-func halfBits(f float64) uint16 {
-	const leastExponent, fractionBits = -14, 10
+const halfLeastExponent, halfFractionBits = -14, 10
+
+// splitHalf rounds f's magnitude to the nearest IEEE 754 half-precision number, or in a tie to the even one.
+func splitHalf(f float64) (significand uint16, exponent int) {
 	magnitude := math.Abs(f)
-	exponent := max(math.Ilogb(magnitude), leastExponent)
+	exponent = max(math.Ilogb(magnitude), halfLeastExponent)
+	return uint16(math.RoundToEven(math.Ldexp(magnitude, halfFractionBits-exponent))), exponent
+}
+
+func nearestHalf(f float64) float64 {
+	significand, exponent := splitHalf(f)
+	return math.Copysign(math.Ldexp(float64(significand), exponent-halfFractionBits), f)
+}
+
+// halfBits returns the bits of the nearest half-precision number.
+func halfBits(f float64) uint16 {
 	// The significand's leading 1, and any carry out of it, add to the exponent's bits.
-	significand := uint16(math.RoundToEven(math.Ldexp(magnitude, fractionBits-exponent)))
-	return uint16(math.Float64bits(f)>>63)<<15 | (uint16(exponent-leastExponent)<<fractionBits + significand)
+	significand, exponent := splitHalf(f)
+	return uint16(math.Float64bits(f)>>63)<<15 | (uint16(exponent-halfLeastExponent)<<halfFractionBits + significand)
 }

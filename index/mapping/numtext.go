@@ -5,6 +5,7 @@ import (
 	"math"
 	"strconv"
 	"strings"
+	"unicode"
 )
 
 // This file reads and writes numbers as Java does.
@@ -57,9 +58,22 @@ func splitDecimal(s string) (whole, fraction, exponent string, ok bool) {
 	return whole, fraction, exponent, s == "" && len(whole)+len(fraction) > 0
 }
 
+// asciiDigit turns a digit of any script into the ASCII one. Java reads those in exact numbers, but
+// not in floats, and only if they take one UTF-16 unit.
+func asciiDigit(r rune) rune {
+	if r > unicode.MaxASCII {
+		for _, run := range unicode.Digit.R16 {
+			if rune(run.Lo) <= r && r <= rune(run.Hi) {
+				return '0' + (r-rune(run.Lo))%10
+			}
+		}
+	}
+	return r
+}
+
 // truncateDecimal returns the integer part of a decimal number exactly.
 func truncateDecimal(s string) (negative bool, magnitude uint64, err error) {
-	negative, s = cutSign(s)
+	negative, s = cutSign(strings.Map(asciiDigit, s))
 	whole, fraction, exponent, ok := splitDecimal(s)
 	shift, fits := parseInt(bytesOf(exponent))
 	if !ok || exponent != "" && (!fits || shift != int64(int32(shift))) {

@@ -30,6 +30,7 @@ type Parser struct {
 	blobs                  []blob
 	blobBytes              []byte
 	unmapped               []*guess
+	nullPending            bool // a null went to a field that inference may yet add
 
 	guesses map[guessKey]*guess
 	points  []point
@@ -138,7 +139,7 @@ func (p *Parser) Source() []byte { return p.tape.Bytes() }
 
 // Parse fills doc with the values of the scanned document. They refer to [Parser.Source].
 //
-// If the document has fields that the mapping must first gain, the result is not complete and doc
+// If the document has fields that the mapping may yet gain, the result is not complete and doc
 // is of no use. All of the document has been checked even so: give it to [Inference.Observe].
 // The error is a [*FieldError].
 func (p *Parser) Parse(meta Meta, doc *segment.Document) (complete bool, err error) {
@@ -171,5 +172,5 @@ func (p *Parser) Parse(meta Meta, doc *segment.Document) (complete bool, err err
 	if len(p.blobs) > 0 {
 		p.addBlobs()
 	}
-	return len(p.unmapped) == 0, nil
+	return len(p.unmapped) == 0 && !p.nullPending, nil
 }

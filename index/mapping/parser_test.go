@@ -3,6 +3,7 @@ package mapping_test
 import (
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"testing"
@@ -110,6 +111,60 @@ func TestElasticsearchDialect(t *testing.T) {
 		"n":{"type":"nested","properties":{"a":{"type":"long"}}}}}}`, mapping.Elasticsearch).Mapping
 	expect(t, m, `{"o.p":["a","bc"]}`, `_field_names:o.p _ignored:o.p o.p:a _ignored#o.p`)
 	expect(t, m, `{"n.a":1}`, `_nested_path:n n.a=1 | `)
+}
+
+func TestElasticsearchNanos(t *testing.T) {
+	m := mustConfig(t, field(`{"type":"date_nanos"}`), mapping.Elasticsearch).Mapping
+	expect(t, m, `{"f":"2020-02-29T01"}`, `!is not a date of the format "strict_date_optional_time_nanos||epoch_millis"`)
+}
+
+func TestElasticsearchStoresANullValueAsAHalf(t *testing.T) {
+	m := mustConfig(t, field(`{"type":"half_float","index":false,"doc_values":false,"store":true,"null_value":2049}`), mapping.Elasticsearch).Mapping
+	expect(t, m, `{"f":[null,2049]}`, fmt.Sprintf(`_field_names:f f#%d f#%d`, math.Float32bits(2048), math.Float32bits(2049)))
+}
+
+func TestElasticsearchPoints(t *testing.T) {
+	m := mustConfig(t, field(`{"type":"geo_point","ignore_malformed":true}`), mapping.Elasticsearch).Mapping
+	expect(t, m, `{"f":{"z":3,"lat":0,"lon":0}}`, `f=0`)
+	expect(t, m, `{"f":[["1,2","3,4"],[0,0]]}`, `_ignored:f f=0 _ignored#f`)
+	expect(t, m, `{"f":[0,0,3,4]}`, `_ignored:f f=0 _ignored#f`)
+	expect(t, m, `{"f":[1]}`, `!starts as [lon, lat]`)
+}
+
+func TestDigitsOfOtherScripts(t *testing.T) {
+	m := mustMapping(t, `{"properties":{"l":{"type":"long"},"i":{"type":"integer"}}}`)
+	expect(t, m, `{"l":["-١٢","１9.५"]}`, `l=-12 l=19`)
+	expect(t, m, `{"l":"𝟏"}`, `!is not a number`)
+	expect(t, m, `{"i":"١٢"}`, `!is not a number`)
+}
+
+func TestUnsignedOutOfRange(t *testing.T) {
+	m := mustMapping(t, `{"properties":{"f":{"type":"unsigned_long","ignore_malformed":true}}}`)
+	expect(t, m, `{"f":"-1"}`, `_ignored:f _ignored#f`)
+	expect(t, m, `{"f":-1}`, `!is out of range`)
+	m = mustConfig(t, `{"settings":{"mapping.ignore_malformed":true},"mappings":{"properties":{"f":{"type":"unsigned_long"}}}}`, mapping.OpenSearch).Mapping
+	expect(t, m, `{"f":-1}`, ``)
+}
+
+func TestNullWaitsForTheTemplates(t *testing.T) {
+	m := mustMapping(t, `{"dynamic_templates":[{"t":{"match":"*","mapping":{"type":"keyword","null_value":"none"}}}]}`)
+	if complete, err := parse(m.NewParser(), 0, `{"f":null}`, new(segment.Document)); complete || err != nil {
+		t.Errorf("before inference: complete %t, %v", complete, err)
+	}
+	expect(t, m, `{"f":null}`, ``)
+	if got := build(t, m, []string{`{"f":null,"g":null}`, `{"f":"a"}`}).facts(t)[0]; got != `f:none f=none` {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestDottedNullUnderStrict(t *testing.T) {
+	const config = `{"mappings":{"dynamic":"strict","properties":{"open":{"dynamic":true,"properties":{}}}}}`
+	docs := []string{`{"open.later":null}`, `{"open.never":null}`, `{"open.later":1}`}
+	for dialect, rejects := range map[mapping.Dialect]bool{mapping.OpenSearch: true, mapping.Elasticsearch: false} {
+		if errs := build(t, mustConfig(t, config, dialect).Mapping, docs).errs; errs[0] != nil || (errs[1] != nil) != rejects {
+			t.Errorf("%v: %v", dialect, errs)
+		}
+	}
 }
 
 func TestMeta(t *testing.T) {

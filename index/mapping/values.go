@@ -47,8 +47,8 @@ func (p *Parser) field(n *node, v value) error {
 // malformed decides whether a value that a field cannot read rejects the document.
 func (p *Parser) malformed(n *node, v value, cause error) error {
 	switch {
-	case errors.Is(cause, errLongTerm):
-	case n.ignoreMalformed && (!errors.Is(cause, errNotScalar) || n.typ.class == geoPointClass):
+	case errors.Is(cause, errLongTerm), errors.Is(cause, errCoordinates):
+	case n.ignoreMalformed && n.listsAsIgnored(v, cause):
 		if n.typ.class != scaledFloatClass || p.mapping.dialect != OpenSearch {
 			p.ignore(n)
 		}
@@ -60,6 +60,15 @@ func (p *Parser) malformed(n *node, v value, cause error) error {
 		cause = fmt.Errorf("is not a date of the format %q", n.format)
 	}
 	return n.reject(v, cause)
+}
+
+// listsAsIgnored reports whether a field's own ignore_malformed covers a fault. OpenSearch 2 rejects
+// the document for the others, unless the index setting covers them.
+func (n *node) listsAsIgnored(v value, cause error) bool {
+	if n.typ.class == unsignedClass && v.kind.IsNumber() && errors.Is(cause, errOutOfRange) {
+		return false
+	}
+	return !errors.Is(cause, errNotScalar) || n.typ.class == geoPointClass
 }
 
 func (p *Parser) index(n *node, v value) error {

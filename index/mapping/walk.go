@@ -64,8 +64,13 @@ func (p *Parser) otherMember(parent *node, key string, v value) error {
 	if err != nil {
 		return &FieldError{Field: strings.Clone(joinPath(parent.path, key)), Err: err}
 	}
-	if v.kind == jsonscan.Null && parent.setsDynamic && parent.dynamic >= dynamicStrict && !parent.reaches(path) {
-		return parent.notAllowed(path)
+	// OpenSearch judges a null by the object that holds its key, wherever a dotted key leads.
+	if v.kind == jsonscan.Null && p.mapping.dialect == OpenSearch && parent.setsDynamic && parent.dynamic >= dynamicStrict && !parent.reaches(path) {
+		if p.mapping.settled || parent.dynamic == dynamicStrict && !strings.Contains(path, ".") {
+			return parent.notAllowed(path)
+		}
+		p.nullPending = true // another record may add the field
+		return nil
 	}
 	return p.descend(parent, path, v, false)
 }

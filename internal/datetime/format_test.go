@@ -90,6 +90,13 @@ func TestForElasticsearch(t *testing.T) {
 			t.Errorf("%s: %q gives %v, %v", c.format, c.text, at, ok)
 		}
 	}
+	seconds, _ := Compile("epoch_second", "")
+	seconds, _ = seconds.ForElasticsearch()
+	for text, want := range map[string]bool{"-1.000": false, "-1.": true, "-1.01": true, "9223372036854775": true, "9223372036854776": false} {
+		if _, ok := seconds.Match([]byte(text)); ok != want {
+			t.Errorf("epoch_second: %q matches: %t", text, ok)
+		}
+	}
 	for _, format := range []string{rfc3339Name, "date||YYYY-MM-dd", "yyyy-MM-dd e"} {
 		f, _ := Compile(format, "")
 		if _, err := f.ForElasticsearch(); err == nil {

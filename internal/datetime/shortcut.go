@@ -1,6 +1,7 @@
 package datetime
 
 import (
+	"bytes"
 	"encoding/binary"
 	"math"
 )
@@ -149,6 +150,9 @@ func readEpochSeconds(text []byte, signedFraction bool) (instant, outcome) {
 	switch {
 	case !ok || minus && !signedFraction && seconds == 0:
 		return instant{}, mismatched
+	case signedFraction && seconds > math.MaxInt64/1000, // Elasticsearch does not clamp
+		signedFraction && minus && nanos == 0 && bytes.Contains(text, []byte(".0")): // and fails on "-1.0"
+		return instant{}, invalid
 	case minus && signedFraction:
 		t = t.negated()
 	case minus:

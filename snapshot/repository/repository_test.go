@@ -45,7 +45,7 @@ func TestCommitFromReceiptsAndReadBack(t *testing.T) {
 		t.Errorf("read the manifest\n%s\nafter committing\n%s", got, want)
 	}
 	const config = `{"settings":{"index.number_of_shards":"2","index.query.default_field":["x","y"]},` +
-		`"mappings":{"properties":{"y":{"type":"long"},"x":{"type":"text"}}},"aliases":{"mine":{"routing":7}}}`
+		`"mappings":{"properties":{"y":{"type":"long"},"x":{"type":"text"}}},"aliases":{"mine":{"index_routing":"7","search_routing":"7"}}}`
 	if string(m.Indices[0].Config) != config {
 		t.Errorf("the config is %s", m.Indices[0].Config)
 	}

@@ -26,6 +26,7 @@ type index struct {
 	shards     []*shard
 	inferences []*mapping.Inference // by worker; nil until that worker meets an unmapped field
 	mapping    *mapping.Mapping     // once it is settled
+	inferred   bool                 // some record had an unmapped field
 }
 
 // index returns the index of that name, starting it if need be.
@@ -63,6 +64,7 @@ func (x *index) settle(explicit *mapping.Mapping) (err error) {
 	for _, inference := range x.inferences {
 		if inference != nil {
 			all.Join(inference)
+			x.inferred = true
 		}
 	}
 	x.inferences = nil

@@ -32,7 +32,7 @@ type docRange struct{ from, to int }
 
 // invertShard makes runs of a shard's whole spool.
 func (m *shardMerger) invertShard(ctx context.Context, s *shard) (all inverted, err error) {
-	stretches := cutSpool(s, m.run/spoolExpansion, m.shardWorkers)
+	stretches := cutSpool(s, m.stretch, m.shardWorkers)
 	err = parallel.Ordered(ctx, m.shardWorkers, len(stretches),
 		func(_, i int, emit func(inverted) error) error {
 			v, _, err := parallel.Receive(ctx, m.inverters)
@@ -58,8 +58,15 @@ func (m *shardMerger) invertShard(ctx context.Context, s *shard) (all inverted, 
 const (
 	// spoolExpansion is a little above the bytes that a builder needs for a spooled byte of prose.
 	spoolExpansion = 3
-	minStretch     = 1 << 20
+	// stretchesPerWorker has even a small build reuse its buffers, which costs less than growing them.
+	stretchesPerWorker = 8
+	minStretch         = 1 << 20
 )
+
+// stretchSize returns how much of a spool should make one run, in a build that has spooled total bytes.
+func (b *budget) stretchSize(total int) int {
+	return min(max(total/(stretchesPerWorker*b.workers), 2*minStretch), b.run/spoolExpansion)
+}
 
 // cutSpool cuts a spool into equal stretches of at most about limit bytes, as many for each worker.
 func cutSpool(s *shard, limit, workers int) (stretches [][]segment.Batch) {
@@ -97,6 +104,9 @@ func (v *inverter) invert(s *shard, stretch []segment.Batch, shareOfByte float64
 // complete parses again, with the settled mapping, those entries of a batch that had unmapped
 // fields. If there are any, it returns the new batch, which is valid until the next call.
 func (v *inverter) complete(x *index, batch segment.Batch, rejections *[]Rejection) (_ segment.Batch, changed bool) {
+	if !x.inferred {
+		return nil, false
+	}
 	unchanged := 0
 	for entry := range batch.Entries() {
 		switch {

@@ -14,8 +14,8 @@ import (
 
 // A block of records and its parsed form fit the cache of one core.
 const (
-	blockSize    = 192 << 10
-	blockRecords = 2048
+	blockSize    = 128 << 10
+	blockRecords = 1024
 )
 
 var errRecordTooLarge = fmt.Errorf("the record is larger than %d MiB", MaxRecordBytes>>20)
@@ -36,7 +36,9 @@ type block struct {
 // partition parses records on every worker, and spools each to its shard.
 func (b *build) partition(ctx context.Context, records iter.Seq2[Record, error]) error {
 	parsers := make([]*recordParser, b.workers)
-	blocks := sync.Pool{New: func() any { return new(block) }}
+	blocks := sync.Pool{New: func() any {
+		return &block{records: make([]Record, 0, blockRecords), entries: make(segment.Batch, 0, 2*blockSize)}
+	}}
 	spooler := spooler{limit: b.buffers}
 	err := parallel.Stream(ctx, b.workers,
 		func(submit func(*block) error) error { return b.cutBlocks(records, &blocks, submit) },
@@ -121,7 +123,7 @@ func (p *recordParser) parseBlock(blk *block) {
 			oneShard = oneShard && s == blk.shards[0]
 		}
 	}
-	if oneShard && len(blk.entries) >= blockSize/4 {
+	if oneShard && len(blk.entries) >= blockSize/8 {
 		blk.kept = blk.shards[0].keep(blk.entries)
 	}
 }

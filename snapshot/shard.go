@@ -20,6 +20,7 @@ import (
 type shardMerger struct {
 	*build
 	inverters    chan *inverter // the idle ones
+	stretch      int            // the bytes of spool that should make one run
 	shardWorkers int            // how many workers one shard may use
 	shareOfByte  float64        // the progress made by inverting a spooled byte, and again by writing it
 }
@@ -37,6 +38,7 @@ func (b *build) mergeShards(ctx context.Context, indices []*index, write func(co
 		total += s.size
 	}
 	m := &shardMerger{build: b, inverters: make(chan *inverter, b.workers), shareOfByte: 0.5 / float64(total)}
+	m.stretch = b.stretchSize(total)
 	for range b.workers {
 		m.inverters <- &inverter{build: b}
 	}

@@ -26,7 +26,15 @@ type pieceTerm struct {
 	length int
 }
 
-var postingsPieces = sync.Pool{New: func() any { return new(postingsPiece) }}
+const pieceTermBytes = int(unsafe.Sizeof(pieceTerm{}))
+
+var postingsPieces = sync.Pool{New: func() any {
+	const room = postingsPieceBytes * 9 / 8
+	return &postingsPiece{
+		doc: make([]byte, 0, room), pos: make([]byte, 0, room),
+		text: make([]byte, 0, room/8), terms: make([]pieceTerm, 0, room/pieceTermBytes),
+	}
+}}
 
 func newPostingsPiece(f *postingsField) *postingsPiece {
 	p := postingsPieces.Get().(*postingsPiece)
@@ -35,7 +43,7 @@ func newPostingsPiece(f *postingsField) *postingsPiece {
 }
 
 func (p *postingsPiece) size() int {
-	return len(p.doc) + len(p.pos) + len(p.text) + len(p.terms)*int(unsafe.Sizeof(pieceTerm{}))
+	return len(p.doc) + len(p.pos) + len(p.text) + len(p.terms)*pieceTermBytes
 }
 
 func (p *postingsPiece) recycle() {

@@ -25,7 +25,7 @@ const (
 	// chunk, so it has to span several.
 	storedTaskBytes = 3 << 20
 	// storedPieceBytes is how much compressed data a task gathers before handing it over.
-	storedPieceBytes = 1 << 20
+	storedPieceBytes = 512 << 10
 	// maxStoredBytes is the most that a document may store, so that its chunk's size fits an int32.
 	maxStoredBytes   = math.MaxInt32 - 1<<20
 	storedIndexShift = 10
@@ -39,7 +39,8 @@ type storedPiece struct {
 
 type storedChunk struct{ firstDoc, offset int }
 
-var storedPieces = sync.Pool{New: func() any { return new(storedPiece) }}
+// A piece starts at its full size: pages that stay untouched cost nothing, and growing costs much.
+var storedPieces = sync.Pool{New: func() any { return &storedPiece{bytes: make([]byte, 0, storedPieceBytes*5/4)} }}
 
 func (w *writer) writeStored(ctx context.Context) error {
 	mode, docs := w.storedMode(), w.src.Docs()

@@ -16,9 +16,9 @@ var errNotBase64 = errors.New("is not padded base64")
 
 // blob is a value of a binary field, waiting for the others that share its doc value.
 type blob struct {
-	out   *segment.Values
-	field *segment.Field
-	bytes []byte
+	out, own *segment.Values // own is the document that out includes, or out itself
+	field    *segment.Field
+	bytes    []byte
 }
 
 func (p *Parser) indexBinary(n *node, v value) error {
@@ -30,7 +30,7 @@ func (p *Parser) indexBinary(n *node, v value) error {
 	p.blobBytes = decoded
 	if n.docValues {
 		for _, out := range p.targets {
-			p.blobs = append(p.blobs, blob{out, n.field, decoded[start:]})
+			p.blobs = append(p.blobs, blob{out, p.targets[0], n.field, decoded[start:]})
 		}
 	}
 	p.finishBytes(n, decoded[start:])
@@ -55,11 +55,14 @@ func appendBase64(dst, text []byte) ([]byte, bool) {
 
 // addBlobs gives each document one doc value for each binary field: the number of distinct values,
 // and then each one in byte order, after its length. The numbers are uvarints.
-func (p *Parser) addBlobs() {
+func (p *Parser) addBlobs() error {
 	for rest := p.blobs; len(rest) > 0; {
 		first, size := rest[0], 0
 		for i := range rest {
 			if rest[i].out == first.out && rest[i].field == first.field {
+				if rest[i].own != first.own {
+					return fieldErrorf(first.field.Name, "a parent cannot include the binary doc values of several nested objects")
+				}
 				rest[size], rest[i] = rest[i], rest[size]
 				size++
 			}
@@ -74,4 +77,5 @@ func (p *Parser) addBlobs() {
 		}
 		first.out.Term(first.field, p.scratch)
 	}
+	return nil
 }

@@ -170,7 +170,10 @@ func (p *Parser) Parse(meta Meta, doc *segment.Document) (complete bool, err err
 		p.addIgnored(root)
 	}
 	if len(p.blobs) > 0 {
-		p.addBlobs()
+		if err := p.addBlobs(); err != nil {
+			p.forgetUnmapped()
+			return false, err
+		}
 	}
 	return len(p.unmapped) == 0 && !p.nullPending, nil
 }

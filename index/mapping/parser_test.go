@@ -146,6 +146,15 @@ func TestUnsignedOutOfRange(t *testing.T) {
 	expect(t, m, `{"f":-1}`, ``)
 }
 
+func TestInsideNested(t *testing.T) {
+	m := mustMapping(t, `{"properties":{"n":{"type":"nested","include_in_parent":true,"properties":{
+		"off":{"enabled":false},"b":{"type":"binary","doc_values":true}}}}}`)
+	expect(t, m, `{"n.off.x":1}`, ``)
+	expect(t, m, `{"n.off":1}`, `!cannot lead into the nested object`)
+	expect(t, m, `{"n":[{"b":"QQ=="},{}]}`, `_nested_path:n n.b=\x01\x01A | _nested_path:n | n.b=\x01\x01A`)
+	expect(t, m, `{"n":[{"b":"QQ=="},{"b":"QQ=="}]}`, `!cannot include the binary doc values`)
+}
+
 func TestNullWaitsForTheTemplates(t *testing.T) {
 	m := mustMapping(t, `{"dynamic_templates":[{"t":{"match":"*","mapping":{"type":"keyword","null_value":"none"}}}]}`)
 	if complete, err := parse(m.NewParser(), 0, `{"f":null}`, new(segment.Document)); complete || err != nil {

@@ -91,6 +91,13 @@ func (n *node) reaches(path string) bool {
 	return true
 }
 
+// passesDisabled reports whether a dotted path from an object goes through a disabled one.
+func (n *node) passesDisabled(path string) bool {
+	name, rest, dotted := strings.Cut(path, ".")
+	n = n.childNamed(name)
+	return dotted && n != nil && n.isObject() && (n.disabled || n.passesDisabled(rest))
+}
+
 // descend gives a value to the field at a dotted path under parent.
 func (p *Parser) descend(parent *node, path string, v value, isCopy bool) error {
 	name, rest, dotted := strings.Cut(path, ".")
@@ -120,6 +127,8 @@ func (p *Parser) descend(parent *node, path string, v value, isCopy bool) error 
 		return p.descend(n, rest, v, isCopy)
 	case p.mapping.dialect == Elasticsearch && !isCopy:
 		return p.nested(n, func() error { return p.descend(n, rest, v, false) })
+	case !isCopy && n.passesDisabled(rest):
+		return nil
 	}
 	return fieldErrorf(joinPath(n.path, rest), "a dotted name cannot lead into the nested object %q", n.path)
 }

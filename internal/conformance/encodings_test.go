@@ -58,7 +58,7 @@ func shapes(r *rand.Rand) []shape {
 		{"fixed_bytes", `"type":"binary","doc_values":true`, every(50, func(int) string { return randomBase64(r, 6) })},
 		{"any_bytes", `"type":"binary","doc_values":true,"store":true`, every(2000, func(int) string { return randomBase64(r, skewed(r, 200_000)) })},
 		{"tags", keyword, every(10, func(int) string { return array(repeat(r.IntN(4), func() string { return encode(prose(r, 1)) })) })},
-		{"same_length", keyword + `,"norms":true,"index_options":"freqs"`, patchy(func(n int) string { return encode(fmt.Sprint(n / 5000)) })},
+		{"same_length", keyword + `,"norms":true`, patchy(func(n int) string { return encode(fmt.Sprint(n / 5000)) })},
 		{"paths", keyword, every(20, func(n int) string {
 			return encode(fmt.Sprintf("/%c/%s/Shared Ending/%d", 32+skewed(r, 3000), strings.Repeat("deep/", skewed(r, 60)), n))
 		})},

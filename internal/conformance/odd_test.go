@@ -80,6 +80,7 @@ func TestOddDocuments(t *testing.T) {
 			`{"":1}`, `{" ":1}`, `{".":1}`, `{"a..b":1}`, `{".a":1}`, `{"o":{"":1}}`, `{"off":{"":1,"a..b":2}}`,
 			`{"o.k":"a","o":{"k":"b"}}`, `{"o":[{"k":"a"},[{"k":"b"}],null]}`, `{"k.sub":"a"}`, `{"k":{"sub":"a"}}`, `{"o":"a"}`,
 			`{"n.k":"a","n.i":1}`, `{"n":[{},{"k":"a"}]}`, `{"n":[{},{},{},{}]}`, `{"n":{"n":[{"k":"a"},{"k":"b"}]}}`, `{"n.n.k":"a"}`,
+			`{"n.off.x":1}`, `{"n.off":1}`, `{"n":[{"b":["QQ==","Qg=="]},{}]}`, `{"n":[{"b":"QQ=="},{"b":"Qg=="}]}`,
 			`{"off":1}`, `{"off":[1,{"a":[]}]}`, `{"off.x":1}`, `{"strict":{"x":1}}`, `{"strict":{"x":null}}`, `{"strict":{"x":[]}}`, `{"strict.x.y":1}`,
 			`{"_source":1}`, `{"_seq_no":1}`, `{"_field_names":"a"}`, `{"_ignored":"a"}`, `{"_nested_path":"n"}`, `{"o":{"_id":"a"}}`, `{"_own":1}`,
 			`{"copied":"to a new field"}`, `{"empty":{}}`, `{"nothing":[]}`, `{"none":null}`,
@@ -96,7 +97,8 @@ func TestOddDocuments(t *testing.T) {
 				"k":{"type":"keyword","fields":{"sub":{"type":"text"}}},"i":{"type":"integer"},
 				"copied":{"type":"keyword","copy_to":["made.up","k"]},
 				"o":{"properties":{"k":{"type":"keyword","doc_values":false}}},
-				"n":{"type":"nested","properties":{"n":{"type":"nested"}}},
+				"n":{"type":"nested","include_in_parent":true,"properties":{
+					"n":{"type":"nested"},"off":{"enabled":false},"b":{"type":"binary","doc_values":true}}},
 				"off":{"enabled":false},"strict":{"type":"object","dynamic":"strict"}}}}`)})
 	})
 }

@@ -19,6 +19,10 @@ type Options struct {
 	Delimiter string // between cells: one ASCII character, or tab, comma, semicolon, pipe or space
 	Decimal   string // the decimal mark in cells: point or comma
 	DateOrder string // of dates such as 01/02/03 in cells: dmy, mdy or ymd
+	Quotes    string // in tables: csv if they enclose cells, none if they are text
+	HeaderRow int    // the line of each table's header, from 1
+
+	Exclude []string // files and folders that are skipped where a folder holds them
 
 	Stdin   io.Reader // the input named "-"
 	TempDir string    // where a table that comes through a pipe waits for its second reading
@@ -42,6 +46,7 @@ type settings struct {
 	format    format
 	encoding  encoding.Encoding // nil for UTF-8
 	delimiter byte
+	quotes    quoting
 	readings  reading // those that the user chose
 	maxRecord int
 	decoder   *decoder // of all files
@@ -55,7 +60,14 @@ var (
 	delimiterNames = map[string]byte{"tab": '\t', `\t`: '\t', "comma": ',', "semicolon": ';', "pipe": '|', "space": ' '}
 	decimalNames   = map[string]reading{"point": decimalPoint, "dot": decimalPoint, ".": decimalPoint, "comma": decimalComma, ",": decimalComma}
 	dateOrderNames = map[string]reading{"dmy": dayFirst, "mdy": monthFirst, "ymd": yearFirst}
+	quotingNames   = map[string]quoting{"csv": quotesEnclose, "none": quotesAreText}
 )
+
+// Check reports a fault in the values of the options, without looking at any input.
+func (o *Options) Check() error {
+	_, err := o.parse()
+	return err
+}
 
 func (o Options) parse() (s settings, err error) {
 	if o.Note == nil {
@@ -68,6 +80,10 @@ func (o Options) parse() (s settings, err error) {
 	s.format = choose(&err, "--format", o.Format, formatNames, "ndjson, json, bulk, csv or tsv")
 	s.readings = choose(&err, "--decimal", o.Decimal, decimalNames, "point or comma") |
 		choose(&err, "--date-order", o.DateOrder, dateOrderNames, "dmy, mdy or ymd")
+	s.quotes = choose(&err, "--quotes", o.Quotes, quotingNames, "csv or none")
+	if o.HeaderRow < 0 {
+		return s, fmt.Errorf("--header-row %d is not a line: the first is 1", o.HeaderRow)
+	}
 	if d := o.Delimiter; len(d) == 1 && canDelimit(d[0]) {
 		s.delimiter = d[0]
 	} else {

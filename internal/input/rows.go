@@ -12,6 +12,14 @@ var (
 	errStrayQuote    = errors.New(`a quoted cell goes on after its closing quote: a quote inside a cell is written ""`)
 )
 
+// quoting is what the user says of a table's quotes, if anything.
+type quoting uint8
+
+const (
+	quotesEnclose quoting = iota + 1
+	quotesAreText
+)
+
 // dialect is how a table's rows are cut into cells.
 type dialect struct {
 	delimiter byte

@@ -105,6 +105,16 @@ func TestMetadata(t *testing.T) {
 			records: []string{`{"_id":"a","v":9}`, `{"_id":"a","v":9,"n":2}`, `{"_id":"a","v":0}`},
 			want:    map[string][]string{"test/0": {`a  9 {"v":9,"n":2}`}},
 		},
+		"dates are compared to the nanosecond": {
+			opts:    Options{VersionField: "v"},
+			records: []string{`{"_id":"a","v":"1970-01-01T00:00:01.0009Z"}`, `{"_id":"a","v":"1970-01-01T00:00:01.0001Z"}`},
+			want:    map[string][]string{"test/0": {`a  1000 {"v":"1970-01-01T00:00:01.0009Z"}`}},
+		},
+		"a named field inside the member leaves with it": {
+			opts:    Options{IDField: "_id.$oid"},
+			records: []string{`{"_id":{"$oid":"abc"},"n":1}`},
+			want:    map[string][]string{"test/0": {`abc  1 {"n":1}`}},
+		},
 		"a rejected record beats none": {
 			opts: Options{MaxErrors: 3, Config: []byte(`{"mappings":{"properties":{"n":{"type":"byte"},"t":{"type":"text","analyzer":"keyword"}}}}`)},
 			records: []string{

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"strconv"
+	"strings"
 
 	"github.com/zeebo/xxh3"
 
@@ -68,9 +69,11 @@ func (p *recordParser) parse(r *Record, input int, ordinal int64) (s *shard, err
 	return x.shards[p.config.Routing.Shard(meta.ID, meta.Routing)], nil
 }
 
-// meta returns the metadata of a document. Sequence numbers are given when its shard is merged.
+// meta returns the metadata of a document. Until its shard is merged and numbered, the sequence
+// number only orders records of equal version.
 func (b *build) meta(n *note) mapping.Meta {
-	return mapping.Meta{ID: n.id, Routing: b.strategy.Routing(n.id, n.routingKey), Version: n.version, PrimaryTerm: 1}
+	routing := b.strategy.Routing(n.id, n.routingKey)
+	return mapping.Meta{ID: n.id, Routing: routing, Version: n.version, SeqNo: n.versionNanos, PrimaryTerm: 1}
 }
 
 func (p *recordParser) readMetadata(r *Record) (err error) {
@@ -89,7 +92,7 @@ func (p *recordParser) readMetadata(r *Record) (err error) {
 	if n.routingKey, _, err = p.metadata(n.routingKey, p.RoutingField, r.Routing, "_routing"); err != nil {
 		return err
 	}
-	if n.version, err = p.version(r); err != nil {
+	if n.version, n.versionNanos, err = p.version(r); err != nil {
 		return err
 	}
 	return p.keepType(r)
@@ -98,21 +101,25 @@ func (p *recordParser) readMetadata(r *Record) (err error) {
 // metadata takes a member out of the record, and returns in buffer the first that there is of the
 // named field, the given value and that member.
 func (p *recordParser) metadata(buffer []byte, field, given, member string) (value []byte, found bool, err error) {
-	value, found, err = p.parser.Take(member)
-	if buffer = append(buffer[:0], value...); given != "" {
-		buffer, found = append(buffer[:0], given...), true
+	var inField bool
+	if field != "" {
+		if value, inField, err = p.parser.Lookup(field); err != nil {
+			return buffer, false, err
+		}
 	}
-	if field == "" || err != nil {
-		return buffer, found, err
-	}
-	value, inField, err := p.parser.Lookup(field)
-	if err == nil && !inField && !found {
+	taken, found, err := p.parser.Take(member)
+	switch {
+	case inField:
+		if strings.HasPrefix(field, member+".") {
+			err = nil // the member is the object around the field
+		}
+		return append(buffer[:0], value...), true, err
+	case given != "":
+		return append(buffer[:0], given...), true, err
+	case !found && field != "" && err == nil:
 		err = fmt.Errorf("field %q, which holds the %s, is missing", field, member[1:])
 	}
-	if inField {
-		buffer = append(buffer[:0], value...)
-	}
-	return buffer, true, err
+	return append(buffer[:0], taken...), found, err
 }
 
 // generateID hashes a record and its place to 120 bits, written as a server writes its own ids.
@@ -124,28 +131,28 @@ func (p *recordParser) generateID(buffer []byte, r *Record) []byte {
 	return base64.RawURLEncoding.AppendEncode(buffer[:0], sum[:15])
 }
 
-// version returns the record's version. A date stands for its milliseconds since 1970.
-func (p *recordParser) version(r *Record) (int64, error) {
+// version returns the record's version. A date stands for its milliseconds since 1970, and some nanoseconds.
+func (p *recordParser) version(r *Record) (version, nanos int64, err error) {
 	var given string
 	if r.Version != nil {
 		given = strconv.FormatInt(*r.Version, 10)
 	}
 	text, found, err := p.metadata(p.hashed, p.VersionField, given, "_version")
 	if p.hashed = text; !found || err != nil {
-		return 1, err
+		return 1, 0, err
 	}
-	version := int64(-1)
+	version = -1
 	if len(text) > len("2006-") && text[len("2006")] == '-' {
 		if date, ok := datetime.Default.Match(text); ok {
-			version = date.UnixMilli()
+			version, nanos = date.UnixMilli(), int64(date.Nanosecond()%1e6)
 		}
 	} else if n, err := strconv.ParseInt(string(text), 10, 64); err == nil {
 		version = n
 	}
 	if version < 0 {
-		return 0, fmt.Errorf("the version %.40q is neither an integer from 0 to 2^63-1 nor an ISO 8601 date from 1970 on", text)
+		return 0, 0, fmt.Errorf("the version %.40q is neither an integer from 0 to 2^63-1 nor an ISO 8601 date from 1970 on", text)
 	}
-	return version, nil
+	return version, nanos, nil
 }
 
 // keepType turns a document type into the field "type". The type _doc means that there is none.

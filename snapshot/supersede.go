@@ -22,9 +22,12 @@ func supersede(
 	id := schema[mapping.FieldID].Field
 	bounds := slices.Concat([][]byte{nil}, segment.Split(src, id, idRangeSize), [][]byte{nil})
 	columns := sync.OnceValues(func() (recordColumns, error) {
-		terms, termsErr := src.Column(schema[mapping.FieldPrimaryTerm].Field, mem)
-		versions, versionsErr := src.Column(schema[mapping.FieldVersion].Field, mem)
-		return recordColumns{terms, versions}, cmp.Or(termsErr, versionsErr)
+		var c recordColumns
+		var errs [3]error
+		c.primaryTerms, errs[0] = src.Column(schema[mapping.FieldPrimaryTerm].Field, mem)
+		c.versions, errs[1] = src.Column(schema[mapping.FieldVersion].Field, mem)
+		c.seqNos, errs[2] = src.Column(schema[mapping.FieldSeqNo].Field, mem)
+		return c, cmp.Or(errs[:]...)
 	})
 	// Each task drops documents of its own ids alone, so it can read dropped while others add to it.
 	err = parallel.Ordered(ctx, workers, len(bounds)-1, func(_, i int, emit func(int64) error) error {
@@ -55,17 +58,23 @@ func supersede(
 	return superseded, err
 }
 
-// recordColumns tell of a document whether it is a root, which alone has a primary term, and its version.
-type recordColumns struct{ primaryTerms, versions segment.Column }
+// recordColumns tell of a document whether it is a root, which alone has a primary term, and its rank.
+type recordColumns struct{ primaryTerms, versions, seqNos segment.Column }
 
-// contest finds the winner among the records of one id: the last with the highest version.
+func (c *recordColumns) rank(doc uint32) (rank [2]int64) {
+	rank[0], _ = c.versions.First(doc)
+	rank[1], _ = c.seqNos.First(doc)
+	return rank
+}
+
+// contest finds the winner among the records of one id: the last with the highest rank.
 type contest struct {
 	recordColumns
-	dropped     segment.DocSet
-	best        docRange
-	bestVersion int64
-	start       int // the first document of the record being entered, or -1
-	losers      int64
+	dropped  segment.DocSet
+	best     docRange
+	bestRank [2]int64
+	start    int // the first document of the record being entered, or -1
+	losers   int64
 }
 
 // enter takes the id's next documents. A record is its nested documents and then its root.
@@ -81,8 +90,8 @@ func (c *contest) enter(docs []uint32) {
 			continue
 		}
 		record := docRange{c.start, int(doc) + 1}
-		if version, _ := c.versions.First(doc); c.best == (docRange{}) || version >= c.bestVersion {
-			record, c.best, c.bestVersion = c.best, record, version
+		if rank := c.rank(doc); c.best == (docRange{}) || slices.Compare(rank[:], c.bestRank[:]) >= 0 {
+			record, c.best, c.bestRank = c.best, record, rank
 		}
 		if c.start = -1; record != (docRange{}) {
 			record.addTo(c.dropped)

@@ -56,7 +56,7 @@ func (p *Parser) Scan(source []byte) error {
 }
 
 // Take removes a top-level member from the source, and returns its text. A null is removed too,
-// but counts as not found. An object or an array is an error.
+// but counts as not found. So is an object or an array, which is an error.
 func (p *Parser) Take(key string) (text []byte, found bool, err error) {
 	if !p.scanned {
 		return nil, false, errNotScanned
@@ -65,10 +65,8 @@ func (p *Parser) Take(key string) (text []byte, found bool, err error) {
 	if !found {
 		return nil, false, nil
 	}
-	if text, found, err = p.scalar(i, key); err == nil {
-		p.tape.Remove(i)
-	}
-	return text, found, err
+	p.tape.Remove(i)
+	return p.scalar(i, key)
 }
 
 // Lookup is like [Parser.Take], but removes nothing, and follows a dotted path through objects and

@@ -207,7 +207,7 @@ func TestIDs(t *testing.T) {
 }
 
 func TestEditing(t *testing.T) {
-	const given = `{"_id":"a\"b", "a":{"b.c":7,"list":[{"x":1}]}, "_routing":null, "type":null, "_version":3}`
+	const given = `{"_id":"a\"b", "a":{"b.c":7,"list":[{"x":1}]}, "_routing":null, "type":null, "_index":[1], "_version":3}`
 	p, source := mustMapping(t, `{}`).NewParser(), []byte(given)
 	if err := p.Scan(source); err != nil {
 		t.Fatal(err)
@@ -220,7 +220,7 @@ func TestEditing(t *testing.T) {
 	note(p.Take("_id"))
 	note(p.Take("_id"))
 	note(p.Take("_routing"))
-	note(p.Take("a"))
+	note(p.Take("_index"))
 	note(nil, false, p.Put("type", []byte("x\n")))
 	note(nil, false, p.Put("type", []byte("x\n")))
 	note(nil, false, p.Put("type", []byte("y")))

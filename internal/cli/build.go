@@ -14,6 +14,8 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/shardsmith/shardsmith/internal/input"
+	"github.com/shardsmith/shardsmith/internal/names"
+	"github.com/shardsmith/shardsmith/routing"
 	"github.com/shardsmith/shardsmith/snapshot"
 )
 
@@ -43,6 +45,8 @@ type buildCommand struct {
 	Encoding  string `group:"Reading" help:"The text's encoding, such as windows-1252 (default: UTF-8, or what a BOM says)."`
 	Delimiter string `group:"Reading" help:"The character between cells, or tab, comma, semicolon, pipe or space."`
 	Decimal   string `group:"Reading" help:"The decimal mark in cells: point or comma."`
+	Quotes    string `group:"Reading" help:"csv if quotes enclose cells, or none if they are text."`
+	HeaderRow int    `group:"Reading" placeholder:"N" help:"The line of each table's header, from 1."`
 	DateOrder string `group:"Reading" help:"The order of dates such as 01/02/03 in cells: dmy, mdy or ymd."`
 
 	Memory  byteSize `group:"Resources" placeholder:"SIZE" help:"The memory budget, such as 256MiB (default: 128MiB a core, at least 1GiB)."`
@@ -78,6 +82,14 @@ func (b *buildCommand) Validate() error {
 	if b.Workers < 0 {
 		return errors.New("--workers must be at least 1")
 	}
+	if b.Index != "" {
+		if err := names.CheckIndex(b.Index); err != nil {
+			return err
+		}
+	}
+	if b.Snapshot != "" {
+		return names.CheckSnapshot(b.Snapshot)
+	}
 	return nil
 }
 
@@ -97,6 +109,22 @@ func (b *buildCommand) options(ctx context.Context) (opts snapshot.Options, err 
 	return opts, err
 }
 
+func (b *buildCommand) openInputs(c *console, fields input.Fields) (*input.Reader, error) {
+	given := func(names ...string) []string {
+		return slices.DeleteFunc(names, func(name string) bool { return name == "" })
+	}
+	opts := input.Options{
+		Format: b.Format, Encoding: b.Encoding, Delimiter: b.Delimiter, Decimal: b.Decimal, DateOrder: b.DateOrder,
+		Quotes: b.Quotes, HeaderRow: b.HeaderRow, Exclude: given(b.Repo, b.Config, b.Rejects),
+		Stdin: c.stdin, TempDir: b.TempDir, Fields: fields, Note: func(note string) { c.notef("%s", note) },
+		TextColumns: given(b.IDField, b.IndexField, b.TypeField, b.RoutingField),
+	}
+	if err := opts.Check(); err != nil {
+		return nil, usageError{err}
+	}
+	return input.Open(b.Inputs, opts)
+}
+
 func (b *buildCommand) Run(ctx context.Context, c *console) error {
 	started := time.Now()
 	st, err := b.open()
@@ -111,11 +139,10 @@ func (b *buildCommand) Run(ctx context.Context, c *console) error {
 	if err != nil {
 		return fmt.Errorf("%s cannot be used:\n%w", cmp.Or(b.Config, "the config"), err)
 	}
-	reader, err := input.Open(b.Inputs, input.Options{
-		Format: b.Format, Encoding: b.Encoding, Delimiter: b.Delimiter, Decimal: b.Decimal, DateOrder: b.DateOrder,
-		Stdin: c.stdin, TempDir: b.TempDir, Fields: config.Mapping, Note: func(note string) { c.notef("%s", note) },
-		TextColumns: slices.DeleteFunc([]string{b.IDField, b.IndexField, b.TypeField, b.RoutingField}, func(f string) bool { return f == "" }),
-	})
+	if _, err := routing.NewStrategy(b.RoutingStrategy, config.Routing, b.ShardsPerKey); err != nil {
+		return usageError{err}
+	}
+	reader, err := b.openInputs(c, config.Mapping)
 	if err != nil {
 		return err
 	}
@@ -153,13 +180,15 @@ func (b *buildCommand) Run(ctx context.Context, c *console) error {
 	if meter.stop(); err != nil {
 		return withAdvice(err)
 	}
-	if err := c.result(withoutConfigs(manifest), func() []string { return manifestTable(manifest) }); err != nil {
+	if err := errors.Join(rejects.dropStale(), c.result(withoutConfigs(manifest), func() []string { return manifestTable(manifest) })); err != nil {
 		return err
 	}
 	if manifest.Rejected > 0 {
 		c.notef("The rejected records are in %s.", rejects.path)
 	}
-	if !c.quiet {
+	if manifest.Read == manifest.Rejected {
+		c.notef("The snapshot has no documents.")
+	} else if !c.quiet {
 		c.notef("Built in %s. To serve it: shardsmith promote --repo %s --snapshot %s --to URL",
 			time.Since(started).Round(time.Millisecond), shellWord(b.Repo), shellWord(manifest.Snapshot))
 	}

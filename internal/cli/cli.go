@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"regexp"
 	"runtime/debug"
 	"strings"
@@ -43,6 +44,11 @@ var urlCredentials = regexp.MustCompile(`://\S*@`)
 
 // Run runs the command that args name, and returns its exit status.
 func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	for _, variable := range os.Environ() {
+		if name, value, _ := strings.Cut(variable, "="); value == "" && strings.HasPrefix(name, "SHARDSMITH_") {
+			_ = os.Unsetenv(name) // an empty variable counts as none
+		}
+	}
 	var cmds commands
 	answered := false // by --help or --version
 	parser := kong.Must(&cmds,

@@ -60,6 +60,7 @@ func example(t *testing.T, name string) string {
 func TestBuildListVerifyNeedNoFlag(t *testing.T) {
 	places := example(t, "places.csv")
 	t.Chdir(t.TempDir())
+	t.Setenv("SHARDSMITH_SHARDS", "")
 	built := run(t, "", "build", places)
 	manifest := decode[snapshot.Manifest](t, built)
 	if x := manifest.Indices[0]; x.Name != "places" || x.Documents != 500 || manifest.Read != 500 || !strings.HasPrefix(manifest.Snapshot, "places-20") {
@@ -93,6 +94,9 @@ func TestBadRecords(t *testing.T) {
 		t.Errorf("got %+v", built)
 	}
 	run(t, "", "build", "bad.ndjson", "--rejects", "./bad.ndjson").mustFail(t, wrongCall, "overwrite")
+	run(t, "", "build", "in.ndjson", "--rejects", "config.json").mustFail(t, wrongCall, "overwrite")
+	taken := decode[snapshot.Manifest](t, built).Snapshot
+	run(t, "", "build", "in.ndjson", "--rejects", "bad.ndjson", "--snapshot", taken).mustFail(t, failure, taken)
 	run(t, "", "build", ".", "--index", "x", "--rejects", "bad.ndjson").mustFail(t, wrongCall, "overwrite")
 	if rejects, _ := os.ReadFile("bad.ndjson"); string(rejects) != "{\"_id\":\"b\",\"n\":\"x\"}\n{\"n\":\n" {
 		t.Errorf("the rejects are %q", rejects)
@@ -101,6 +105,10 @@ func TestBadRecords(t *testing.T) {
 	decode[snapshot.Manifest](t, run(t, "", "build", "in.ndjson", "--max-errors", "-1", "--snapshot", "again"))
 	if files, _ := filepath.Glob("in-*.rejects.ndjson"); len(files) != 1 {
 		t.Errorf("the rejects files are %v", files)
+	}
+	decode[snapshot.Manifest](t, run(t, "{}", "build", "--index", "good", "--rejects", "bad.ndjson", "-"))
+	if rejects, _ := os.ReadFile("bad.ndjson"); len(rejects) > 0 {
+		t.Errorf("a clean build left the rejects %q", rejects)
 	}
 }
 
@@ -129,18 +137,22 @@ func TestDryRunPrintsAConfigThatBuilds(t *testing.T) {
 func TestWrongCalls(t *testing.T) {
 	t.Chdir(t.TempDir())
 	for mention, args := range map[string][]string{
-		"build":    {},
-		"<input>":  {"build"},
-		"--colour": {"build", "--colour", "-"},
-		"--index":  {"build", "-"},
-		"--shards": {"build", "--shards", "0", "-"},
-		"16 MiB":   {"build", "--memory", "1kB", "-"},
-		"2.18":     {"build", "--target", "opensearch-1", "-"},
-		"8.16":     {"build", "--target", "elasticsearch-8.15.2", "-"},
-		"--target": {"build", "--target", "solr", "-"},
-		"s3://":    {"list", "--repo", "s3://bucket"},
-		"--to":     {"promote"},
-		"argument": {"promote", "http://me:hunter2@127.0.0.1:1"},
+		"build":      {},
+		"<input>":    {"build"},
+		"--colour":   {"build", "--colour", "-"},
+		"--index":    {"build", "-"},
+		"--shards":   {"build", "--shards", "0", "-"},
+		"16 MiB":     {"build", "--memory", "1kB", "-"},
+		"2.18":       {"build", "--target", "opensearch-1", "-"},
+		"8.16":       {"build", "--target", "elasticsearch-8.15.2", "-"},
+		"--target":   {"build", "--target", "solr", "-"},
+		"s3://":      {"list", "--repo", "s3://bucket"},
+		"lower case": {"build", "--index", "UP", "-"},
+		"spread":     {"build", "--index", "a", "--shards-per-key", "2", "-"},
+		"URL":        {"promote", "--to", "ftp://127.0.0.1"},
+		"klingon":    {"build", "--encoding", "klingon", "-"},
+		"--to":       {"promote"},
+		"argument":   {"promote", "http://me:hunter2@127.0.0.1:1"},
 	} {
 		o := run(t, "{}", args...)
 		if o.mustFail(t, wrongCall, mention); strings.Contains(o.stderr, "hunter2") {

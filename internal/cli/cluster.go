@@ -22,12 +22,19 @@ type accessFlags struct {
 	CAFile       string `placeholder:"FILE" help:"PEM certificates to trust instead of the system's."`
 }
 
-func (a *accessFlags) cluster(url string) (opts cluster.Options, err error) {
+// connect returns a client of the cluster at url, and the options that made it.
+func (a *accessFlags) connect(url string) (client *cluster.Client, opts cluster.Options, err error) {
 	opts = cluster.Options{URL: url, Username: a.Username, CAFile: a.CAFile}
 	if opts.Password, err = secret(a.Password, a.PasswordFile); err == nil {
 		opts.APIKey, err = secret(a.APIKey, a.APIKeyFile)
 	}
-	return opts, err
+	if err == nil {
+		client, err = cluster.New(opts)
+	}
+	if err != nil {
+		return nil, opts, usageError{err}
+	}
+	return client, opts, nil
 }
 
 func secret(value, file string) (string, error) {
@@ -62,13 +69,9 @@ func resolveTarget(ctx context.Context, target string, access *accessFlags) (rep
 	if !strings.Contains(target, "://") {
 		return "", usagef("--target must be opensearch, elasticsearch, either with a version such as opensearch-3.5, or a cluster's URL")
 	}
-	opts, err := access.cluster(target)
+	client, _, err := access.connect(target)
 	if err != nil {
 		return "", err
-	}
-	client, err := cluster.New(opts)
-	if err != nil {
-		return "", usageError{err}
 	}
 	defer client.Close()
 	server, err := client.Info(ctx)

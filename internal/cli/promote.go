@@ -18,6 +18,7 @@ type promoteCommand struct {
 	Alias         string        `placeholder:"NAME" help:"The name that clients use (default: the index's own)."`
 	Location      string        `placeholder:"PATH" help:"Where the cluster's nodes see the repository, if not at the same path."`
 	DeleteIndex   bool          `help:"If an index has the alias's name, delete it as the alias is added."`
+	AllowEmpty    bool          `help:"Let a snapshot without documents replace an index."`
 	SkipChecksums bool          `help:"Leave the checking of checksums to the cluster."`
 	Rollback      bool          `help:"Move the aliases back to where they were before the last promotion."`
 	Timeout       time.Duration `default:"10m" help:"How long the cluster may make no progress."`
@@ -37,14 +38,15 @@ func (p *promoteCommand) Run(ctx context.Context, c *console) error {
 	if err != nil {
 		return err
 	}
-	destination, err := p.cluster(p.To)
+	client, destination, err := p.connect(p.To)
 	if err != nil {
 		return err
 	}
+	client.Close()
 	meter := c.startMeter()
 	result, err := promote.Run(ctx, st, promote.Options{
 		Cluster: destination, Snapshot: p.Snapshot, Index: p.Index, Alias: p.Alias, Location: p.Location,
-		DeleteIndex: p.DeleteIndex, SkipChecksums: p.SkipChecksums, Rollback: p.Rollback, Timeout: p.Timeout,
+		DeleteIndex: p.DeleteIndex, AllowEmpty: p.AllowEmpty, SkipChecksums: p.SkipChecksums, Rollback: p.Rollback, Timeout: p.Timeout,
 		Progress: func(p promote.Progress) { meter.setBytes(string(p.Stage), p.Done, p.Total) },
 	})
 	if meter.stop(); errors.Is(err, promote.ErrNeedsConsent) {

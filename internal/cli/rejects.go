@@ -15,10 +15,11 @@ type rejectsFile struct {
 	console *console
 	path    string   // empty in a dry run
 	file    *os.File // nil until it is needed
+	stale   bool     // it still holds what it did before this build
 }
 
-// openRejects creates a file that the user named at once, so that it never holds an earlier
-// build's records. One with the default name appears only if there is something to put in it.
+// openRejects opens a file that the user named at once, but leaves its content until there is
+// something to replace it with. One with the default name appears only then.
 func (b *buildCommand) openRejects(c *console, index string) (r *rejectsFile, err error) {
 	r = &rejectsFile{console: c, path: b.Rejects}
 	switch {
@@ -26,12 +27,30 @@ func (b *buildCommand) openRejects(c *console, index string) (r *rejectsFile, er
 		r.path = ""
 	case r.path == "":
 		r.path = cmp.Or(index, "snapshot") + time.Now().UTC().Format("-20060102t150405") + ".rejects.ndjson"
-	case isAmong(r.path, b.Inputs, c):
-		err = usagef("--rejects %s would overwrite an input", r.path)
+	case isAmong(r.path, append([]string{b.Config, b.Repo, b.PasswordFile, b.APIKeyFile, b.CAFile}, b.Inputs...), c):
+		err = usagef("--rejects %s would overwrite a file that the build uses", r.path)
 	default:
-		r.file, err = os.Create(r.path)
+		r.stale, err = true, r.open()
 	}
 	return r, err
+}
+
+func (r *rejectsFile) open() (err error) {
+	r.file, err = os.OpenFile(r.path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666)
+	return err
+}
+
+// dropStale removes an earlier build's records.
+func (r *rejectsFile) dropStale() error {
+	if !r.stale {
+		return nil
+	}
+	r.stale = false
+	info, err := r.file.Stat()
+	if err != nil || !info.Mode().IsRegular() {
+		return err
+	}
+	return os.Truncate(r.path, 0)
 }
 
 // isAmong reports whether path is an existing file that is one of inputs, or lies below one.
@@ -61,7 +80,9 @@ func (r *rejectsFile) add(rejection snapshot.Rejection) (err error) {
 		return nil
 	}
 	if r.file == nil {
-		r.file, err = os.OpenFile(r.path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666)
+		err = r.open()
+	} else {
+		err = r.dropStale()
 	}
 	if err == nil {
 		_, err = r.file.Write(rejection.Line())

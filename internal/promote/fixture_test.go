@@ -90,7 +90,7 @@ func (f *fixture) build(config string, documents int, indices ...string) *reposi
 	}
 	f.builds++
 	m, err := snapshot.Build(f.Context(), f.store, records, snapshot.Options{
-		Config: []byte(f.expand(config)), Snapshot: fmt.Sprint("build+", f.builds), Target: repository.Target(f.server.Product),
+		Index: f.name, Config: []byte(f.expand(config)), Snapshot: fmt.Sprint("build+", f.builds), Target: repository.Target(f.server.Product),
 	})
 	must(f, err)
 	return m

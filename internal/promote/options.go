@@ -23,6 +23,8 @@ type Options struct {
 	Location string
 	// DeleteIndex consents to deleting an index that has the name of an alias, as the alias is added.
 	DeleteIndex bool
+	// AllowEmpty lets a snapshot without documents replace an index.
+	AllowEmpty bool
 	// SkipChecksums checks only that the shards' files are there and of the right length. The
 	// cluster still checks every checksum while it restores.
 	SkipChecksums bool

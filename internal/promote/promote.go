@@ -89,6 +89,9 @@ func (p *promotion) promote(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if err := p.checkEmpty(m, now, moves); err != nil {
+		return err
+	}
 	// Whatever would stop the last step should stop the first.
 	if _, err := planMoves(now, moves, p.DeleteIndex); err != nil {
 		return err
@@ -109,6 +112,19 @@ func (p *promotion) promote(ctx context.Context) error {
 		p.result.Indices = append(p.result.Indices, r.Index)
 	}
 	return p.apply(ctx, plan)
+}
+
+// checkEmpty keeps the build of a missing or wholly rejected export from taking an index's place.
+func (p *promotion) checkEmpty(m *repository.Manifest, now aliasTable, moves []move) error {
+	if p.AllowEmpty || slices.ContainsFunc(m.Indices, func(x repository.IndexManifest) bool { return x.Documents > 0 }) {
+		return nil
+	}
+	for _, move := range moves {
+		if replaced := move.replaced(now); len(replaced) > 0 {
+			return fmt.Errorf("snapshot %q has no documents, and would replace %s: give --allow-empty if that is meant", m.Snapshot, replaced[0])
+		}
+	}
+	return nil
 }
 
 // findSnapshot returns the manifest, cut down to the indices to promote.

@@ -75,6 +75,18 @@ func TestPromoteRepeatAndRollBack(t *testing.T) {
 	})
 }
 
+func TestAnEmptySnapshotReplacesNothingUnasked(t *testing.T) {
+	onEachServer(t, func(f *fixture) {
+		f.build(`{}`, 3)
+		f.promote(Options{})
+		f.build(`{}`, 0)
+		f.refuses(Options{}, "--allow-empty")
+		f.serves("NAME", 3)
+		f.promote(Options{AllowEmpty: true})
+		f.serves("NAME", 0)
+	})
+}
+
 func TestAnIndexHasTheName(t *testing.T) {
 	onEachServer(t, func(f *fixture) {
 		f.do("PUT", "/NAME", `{"aliases":{"NAME-too":{}}}`)

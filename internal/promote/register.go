@@ -42,6 +42,9 @@ func (p *promotion) register(ctx context.Context, m *repository.Manifest) error 
 		}
 		_ = p.client.Do(ctx, http.MethodDelete, path, nil, nil) // it may not exist, or be in use
 	}
+	if strings.Contains(err.Error(), "access_denied") {
+		return fmt.Errorf("the server's user may not read %s: %w\nOpen it and the folders above it to that user, as with chmod -R a+rX", location, err)
+	}
 	return fmt.Errorf(`the cluster cannot see snapshot %q at %s: %w
 Every node must have the repository under its path.repo (%s), readable by the server's user. Either
   - list the folder in %s.yml on every node, and restart the node:  path.repo: [%q]

@@ -42,23 +42,12 @@ func (a *action) parse(line []byte) bool {
 	if verb == "update" || verb == "delete" {
 		a.fault = fmt.Errorf("the bulk action %q is not supported: only index and create are", verb)
 	}
-	for first := true; !c.skip('}'); first = false {
-		if !first && !c.skip(',') {
-			return false
+	sound := c.members(func(key, value []byte) {
+		if err := a.set(key, value); err != nil && a.fault == nil {
+			a.fault = fmt.Errorf(`the bulk action's "%s" %w`, key, err)
 		}
-		key := c.value()
-		if !hasPrefix(key, `"`) || !c.skip(':') {
-			return false
-		}
-		value := c.value()
-		if len(value) == 0 {
-			return false
-		}
-		if err := a.set(key[1:len(key)-1], value); err != nil && a.fault == nil {
-			a.fault = fmt.Errorf("the bulk action's %s %w", key, err)
-		}
-	}
-	return c.skip('}') && len(trimStart(c)) == 0
+	})
+	return sound && c.skip('}') && len(trimStart(c)) == 0
 }
 
 var errUnsupported = errors.New("is not supported")
@@ -146,6 +135,26 @@ func (c *cursor) skip(token byte) bool {
 		return false
 	}
 	*c = (*c)[1:]
+	return true
+}
+
+// members passes the rest of an object that has been opened, and reports whether it is well-formed.
+// It shows visit each key, without its quotes, and value.
+func (c *cursor) members(visit func(key, value []byte)) bool {
+	for first := true; !c.skip('}'); first = false {
+		if !first && !c.skip(',') {
+			return false
+		}
+		key := c.value()
+		if !hasPrefix(key, `"`) || !c.skip(':') {
+			return false
+		}
+		value := c.value()
+		if len(value) == 0 {
+			return false
+		}
+		visit(key[1:len(key)-1], value)
+	}
 	return true
 }
 

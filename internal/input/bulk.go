@@ -24,7 +24,7 @@ type bulkSplitter struct {
 
 	ahead      []snapshot.Record // read too early, the next one last
 	actionLine []byte
-	names      strings.Builder // holds the strings of many records, to allocate once for all
+	stringStore
 }
 
 func (s *bulkSplitter) next(rec *snapshot.Record) error {
@@ -96,7 +96,10 @@ func (s *bulkSplitter) pull(rec *snapshot.Record) error {
 	return s.objects.next(rec)
 }
 
-func (s *bulkSplitter) keep(text []byte) string {
+// stringStore holds the strings of many records, to allocate once for all.
+type stringStore struct{ names strings.Builder }
+
+func (s *stringStore) keep(text []byte) string {
 	if len(text) == 0 {
 		return ""
 	}

@@ -28,6 +28,8 @@ type column struct {
 	// proof is the first cell that ruled a reading out, and objection the first that fits no reading left.
 	proof, objection witness
 
+	compact compactDates
+
 	reading reading // the result: one reading, or none for strings
 }
 
@@ -89,6 +91,7 @@ func (c *column) observe(cell []byte, place *snapshot.Place) {
 		if countDigits(cell) == len("45293") {
 			c.firstSerial.offer(place, cell)
 		}
+		c.compact.observe(cell, place)
 		return
 	}
 	if c.first.found() && c.open&anyNumber != 0 && isSmallInteger(cell) { // It tells nothing new.

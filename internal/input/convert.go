@@ -21,31 +21,39 @@ func (t *table) records(text *window) (splitter, error) {
 	keys := make([][]byte, len(t.columns))
 	for i, c := range t.columns {
 		if c != nil {
-			keys[i] = append(appendString([]byte{','}, []byte(c.name)), ':')
+			keys[i] = appendKey(nil, c.name)
 		}
 	}
 	return &blockConverter{serial: t.converter(text, keys), starts: t.blocks}, ignoreEOF(err)
+}
+
+func appendKey(out []byte, name string) []byte {
+	return append(appendString(append(out, ','), []byte(name)), ':')
 }
 
 func (t *table) converter(text *window, keys [][]byte) *rowConverter {
 	return &rowConverter{rows: tableRows{newRowSplitter(text, t.dialect), t}, keys: keys, out: make([]byte, 0, 1<<10)}
 }
 
+// next converts bad rows too, so that a file of rejected records can be loaded again.
 func (s *rowConverter) next(rec *snapshot.Record) error {
 	t := s.rows.table
 	err := s.rows.next(rec)
 	for err == nil && errors.Is(rec.Err, errRepeatedHead) {
 		err = s.rows.next(rec)
 	}
-	if err != nil || rec.Err != nil {
+	if err != nil || len(s.rows.cells) == 0 {
 		return err
 	}
 	out := s.out[:0]
 	for i, cell := range s.rows.cells {
-		c := t.columns[i]
-		if c == nil {
+		if i >= len(t.columns) || t.columns[i] == nil {
+			if len(trimCell(cell)) > 0 {
+				out = appendString(appendKey(out, t.spareName(i)), cell)
+			}
 			continue
 		}
+		c := t.columns[i]
 		trimmed := cell
 		if c.kind != mapping.String {
 			trimmed = trimCell(cell)
@@ -55,7 +63,7 @@ func (s *rowConverter) next(rec *snapshot.Record) error {
 		}
 		out = append(out, s.keys[i]...)
 		switch {
-		case c.reading != 0:
+		case c.reading != 0 || c.compact.convert:
 			out = c.appendValue(out, trimmed)
 		case c.kind == mapping.Unmapped:
 			out = appendString(out, cell)
@@ -101,7 +109,7 @@ func (c *column) appendValue(out, cell []byte) []byte {
 func (c *column) appendDate(out, cell []byte) []byte {
 	mapped := c.kind == mapping.Date
 	var d date
-	if mapped && c.fields.AcceptsDate(c.name, cell) || !d.parse(cell) {
+	if compact := c.compact.convert && d.parseCompact(cell); !compact && (mapped && c.fields.AcceptsDate(c.name, cell) || !d.parse(cell)) {
 		return appendString(out, cell)
 	}
 	if day, ok := d.day(c.reading); ok {
@@ -122,7 +130,7 @@ var escapes = func() (e [256]byte) {
 	return e
 }()
 
-// appendString writes valid UTF-8 as a JSON string.
+// appendString writes text as a JSON string. Bytes that are not valid UTF-8 stay as they are.
 func appendString(out, text []byte) []byte {
 	const hex = "0123456789abcdef"
 	out = append(out, '"')

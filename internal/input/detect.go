@@ -63,7 +63,10 @@ func detect(text *window, opts *settings) (format, error) {
 	case isArray(head, named):
 		return formatArray, nil
 	case named == formatUnknown && len(head) > 0 && head[0] != '{' && !hasObjectLine(head):
-		return formatCSV, nil
+		if opts.delimiter != 0 || opts.HeaderRow != 0 {
+			return formatCSV, nil
+		}
+		return formatCSV, detectLayout(wholeLines(text), false, opts).checkIsTable()
 	case isBulk(head):
 		return formatBulk, nil
 	}

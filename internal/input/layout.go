@@ -2,6 +2,7 @@ package input
 
 import (
 	"bytes"
+	"errors"
 	"regexp"
 	"slices"
 
@@ -11,42 +12,47 @@ import (
 const (
 	sampleRows   = 200
 	maxTitleRows = 30
+	maxNameWords = 3 // more make a title, not the name of a column
 )
 
 // layout is how a table is written.
 type layout struct {
 	dialect
-	sepLine    bool  // the first line only names the delimiter
-	headerLine int64 // 0 if the text has no rows
+	sepLine    bool    // the first line only names the delimiter
+	headerLine int64   // 0 if the text has no rows
+	shapes     []shape // of the first rows
+	titles     int     // how many of those stand above the header
 }
 
 var sepPattern = regexp.MustCompile(`^(?i)"?sep=([^\r\n"[:^ascii:]])"?[,;\t|]*(\r|\n|$)`)
 
 // detectLayout tries each delimiter on the head of a table, and takes the one that makes the best table.
-func detectLayout(head []byte, isTSV bool, delimiter byte) layout {
+func detectLayout(head []byte, isTSV bool, opts *settings) layout {
 	// In a tie the first wins: commas are the likeliest to be part of the cells.
 	candidates := []byte{'\t', ';', '|', ','}
 	sep := sepPattern.FindSubmatch(head)
-	if delimiter != 0 {
-		candidates = []byte{delimiter}
+	if opts.delimiter != 0 {
+		candidates = []byte{opts.delimiter}
 	} else if sep != nil {
 		candidates = sep[1]
 	}
 	var best layout
 	var bestScore []int
 	for i, candidate := range candidates {
-		l := layout{dialect: dialect{delimiter: candidate, spaced: candidate != ' '}, sepLine: sep != nil}
-		rows := l.shapes(head)
+		l := layout{dialect: dialect{delimiter: candidate, quotes: opts.quotes, spaced: candidate != ' '}, sepLine: sep != nil, headerLine: int64(opts.HeaderRow)}
+		rows := l.describe(head)
 		if l.spaced = l.spaced && isSpaced(rows, candidate); !l.spaced {
-			rows = l.shapes(head)
+			rows = l.describe(head)
 		}
 		if len(rows) == 0 {
 			return l
 		}
-		titles := countTitles(rows)
-		l.headerLine = rows[titles].line
-		score := rate(rows, titles)
-		if isTSV && candidate != '\t' && titles > 0 {
+		if l.shapes = rows; opts.HeaderRow == 0 {
+			l.titles = countTitles(rows)
+			l.headerLine = rows[l.titles].line
+		}
+		score := rate(rows, l.titles)
+		if isTSV && candidate != '\t' && l.titles > 0 && opts.delimiter == 0 {
 			continue
 		}
 		if i == 0 || slices.Compare(score, bestScore) > 0 {
@@ -54,6 +60,47 @@ func detectLayout(head []byte, isTSV bool, delimiter byte) layout {
 		}
 	}
 	return best
+}
+
+// checkIsTable refuses text that nothing but its layout calls a table, unless that is plainly one.
+func (l layout) checkIsTable() error {
+	const advice = "; if it is a table, pass --format csv or name it *.csv, and otherwise leave it out"
+	if len(l.shapes) == 0 {
+		return nil
+	}
+	table, fitting := l.shapes[l.titles:], 0
+	for _, row := range table {
+		if row.width >= table[0].reach && row.reach <= table[0].width {
+			fitting++
+		}
+	}
+	switch {
+	case table[0].reach == 1:
+		return errors.New("this text is neither JSON nor a table of several columns" + advice)
+	case 4*fitting < 3*len(table) || l.titles > len(table):
+		return errors.New("this text is neither JSON nor a table with rows of one width" + advice)
+	}
+	return nil
+}
+
+// titleMayBeHeader reports whether the first title could as well name the columns, and the header
+// be a row of data.
+func titleMayBeHeader(rows []shape, titles int) bool {
+	if titles == 0 {
+		return false
+	}
+	first, header, data := rows[0], rows[titles], rows[titles+1:]
+	if first.values > 0 || first.startsWithLabel || len(bytes.Fields(first.raw)) > maxNameWords*first.filled ||
+		slices.ContainsFunc(rows[1:titles+1], func(row shape) bool { return row.afterBlank }) {
+		return false
+	}
+	alike := 0
+	for _, row := range data {
+		if row.values == header.values && row.hasYear == header.hasYear {
+			alike++
+		}
+	}
+	return 2*alike >= len(data)
 }
 
 // rate says how well rows make a table. Of two results, the first difference decides.
@@ -78,19 +125,21 @@ type shape struct {
 	line                  int64
 	raw                   []byte
 	width, filled, values int  // cells: all, those not empty, and numbers, dates or booleans
+	reach                 int  // cells up to the last that is not empty
 	startsEmpty           bool // its first cell is empty
 	startsWithValue       bool
 	startsWithLabel       bool // as in "Exported:"
 	afterBlank            bool
+	hasYear               bool
 }
 
-// shapes describes the first rows that are not empty.
-func (l layout) shapes(head []byte) (shapes []shape) {
+// describe returns the shapes of the first rows that are not empty, from the header on if its line is known.
+func (l layout) describe(head []byte) (shapes []shape) {
 	rows := newRowSplitter(sample(head), l.dialect)
 	var rec snapshot.Record
 	afterBlank := false
 	for len(shapes) < sampleRows && rows.next(&rec) == nil {
-		if l.sepLine && rec.Place.Line == 1 {
+		if l.sepLine && rec.Place.Line == 1 || rec.Place.Line < l.headerLine {
 			continue
 		}
 		if allBlank(rows.cells) {
@@ -102,16 +151,17 @@ func (l layout) shapes(head []byte) (shapes []shape) {
 			line: rec.Place.Line, raw: rec.Source, width: len(rows.cells), afterBlank: afterBlank,
 			startsEmpty: len(first) == 0, startsWithValue: isValue(first), startsWithLabel: bytes.HasSuffix(first, []byte(":")),
 		}
-		for _, cell := range rows.cells {
+		for i, cell := range rows.cells {
 			if cell = trimCell(cell); len(cell) > 0 {
-				s.filled++
+				s.filled, s.reach = s.filled+1, i+1
 			}
 			if isValue(cell) {
 				s.values++
+				s.hasYear = s.hasYear || isYear(cell)
 			}
 		}
 		if rec.Err != nil {
-			s.width, s.filled = 1, 1
+			s.width, s.filled, s.reach = 1, 1, 1
 		}
 		shapes, afterBlank = append(shapes, s), false
 	}

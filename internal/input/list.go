@@ -3,7 +3,6 @@ package input
 import (
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -16,49 +15,63 @@ import (
 var urlPattern = regexp.MustCompile(`^([a-zA-Z][a-zA-Z0-9+.-]+)://`)
 
 // list turns paths into sources, and reports every path that is at fault.
-func list(paths []string, stdin io.Reader) ([]*source, error) {
+func list(paths []string, opts *Options) ([]*source, error) {
 	if len(paths) == 0 {
 		return nil, errors.New("no input: name a file, a folder, or - for standard input")
 	}
-	var sources []*source
+	var found walker
+	for _, path := range opts.Exclude {
+		if info, err := os.Stat(path); err == nil { // What does not exist cannot be found.
+			found.excluded = append(found.excluded, info)
+		}
+	}
 	var faults []error
 	for i, path := range paths {
 		var err error
 		switch url := urlPattern.FindStringSubmatch(path); {
 		case url != nil: // The rest of a URL may hold a secret.
 			err = fmt.Errorf("%s:// inputs are not supported: download the file, or pipe it to -", url[1])
-		case path == "-" && stdin == nil:
+		case path == "-" && opts.Stdin == nil:
 			err = errors.New("-: there is no standard input")
 		case path == "-" && slices.Contains(paths[:i], "-"):
 			err = errors.New("-: standard input can be read only once")
 		case path == "-":
-			sources = append(sources, &source{name: "stdin", stdin: stdin, pipe: true})
+			found.sources = append(found.sources, &source{name: "stdin", stdin: opts.Stdin, pipe: true})
 		default:
-			before := len(sources)
-			if err = walk(path, nil, &sources); err == nil && len(sources) == before {
-				err = fmt.Errorf("%s: the folder has no files (those named _* and .* do not count)", path)
+			before := len(found.sources)
+			if err = found.walk(path, nil); err == nil && len(found.sources) == before {
+				err = fmt.Errorf("%s: the folder has no files (those named _*, .* and *.rejects.ndjson, and the build's own, do not count)", path)
 			}
 		}
 		faults = append(faults, err)
 	}
-	return sources, errors.Join(faults...)
+	return found.sources, errors.Join(faults...)
+}
+
+// walker gathers sources.
+type walker struct {
+	sources  []*source
+	excluded []fs.FileInfo
 }
 
 // walk appends the file at path, or the files below it. It follows symbolic links.
-func walk(path string, parents []fs.FileInfo, sources *[]*source) error {
+func (w *walker) walk(path string, parents []fs.FileInfo) error {
 	info, err := os.Stat(path)
+	isThis := func(other fs.FileInfo) bool { return os.SameFile(other, info) }
 	switch {
 	case err != nil:
 		return fmt.Errorf("%s: %w", path, withoutPath(err))
+	case len(parents) > 0 && slices.ContainsFunc(w.excluded, isThis):
+		return nil
 	case info.Mode().IsRegular():
-		*sources = append(*sources, &source{name: path, size: info.Size()})
+		w.sources = append(w.sources, &source{name: filepath.Clean(path), path: path, size: info.Size()})
 		return nil
 	case !info.IsDir() && len(parents) > 0:
 		return fmt.Errorf("%s: not a regular file; a pipe or device is read only if it is named itself", path)
 	case !info.IsDir():
-		*sources = append(*sources, &source{name: path, pipe: true})
+		w.sources = append(w.sources, &source{name: filepath.Clean(path), path: path, pipe: true})
 		return nil
-	case slices.ContainsFunc(parents, func(parent fs.FileInfo) bool { return os.SameFile(parent, info) }):
+	case slices.ContainsFunc(parents, isThis):
 		return fmt.Errorf("%s: a link to a folder that holds it", path)
 	}
 	entries, err := os.ReadDir(path)
@@ -66,8 +79,8 @@ func walk(path string, parents []fs.FileInfo, sources *[]*source) error {
 		return fmt.Errorf("%s: %w", path, withoutPath(err))
 	}
 	for _, entry := range entries {
-		if name := entry.Name(); name[0] != '_' && name[0] != '.' {
-			if err := walk(filepath.Join(path, name), append(parents, info), sources); err != nil {
+		if name := entry.Name(); name[0] != '_' && name[0] != '.' && !strings.HasSuffix(name, ".rejects.ndjson") {
+			if err := w.walk(filepath.Join(path, name), append(parents, info)); err != nil {
 				return err
 			}
 		}

@@ -34,14 +34,14 @@ type splitter interface {
 
 // Open lists the inputs and checks that every file can be read. A path is a file, a pipe, "-" for
 // Options.Stdin, or a folder, which stands for the files below it in sorted order, without those
-// whose names start with "_" or ".".
+// whose names start with "_" or "." or end with ".rejects.ndjson", and without Options.Exclude.
 func Open(paths []string, opts Options) (*Reader, error) {
 	settings, err := opts.parse()
 	if err != nil {
 		return nil, err
 	}
 	r := &Reader{settings: settings}
-	if r.sources, err = list(paths, opts.Stdin); err != nil {
+	if r.sources, err = list(paths, &opts); err != nil {
 		return nil, err
 	}
 	var faults []error
@@ -52,7 +52,9 @@ func Open(paths []string, opts Options) (*Reader, error) {
 			}
 			src.release()
 		}
-		r.total += src.size
+		if r.total += src.size; src.isTable() {
+			r.total += src.size
+		}
 	}
 	if slices.ContainsFunc(r.sources, func(src *source) bool { return src.pipe }) {
 		r.total = 0
@@ -127,18 +129,19 @@ func (r *Reader) split(src *source, text *window) (splitter, error) {
 	case formatCSV, formatTSV:
 		return src.table.records(text)
 	case formatArray:
-		return &arraySplitter{text: text}, nil
+		return &hitSplitter{records: &arraySplitter{text: text}}, nil
 	case formatBulk:
 		return &bulkSplitter{objects: objectSplitter{text: text}, strict: true}, nil
 	case formatMixed:
-		return &bulkSplitter{objects: objectSplitter{text: text}}, nil
+		return &hitSplitter{records: &bulkSplitter{objects: objectSplitter{text: text}}}, nil
 	default:
 		return &objectSplitter{text: text}, nil
 	}
 }
 
 // Progress returns how many bytes of the inputs, as they are stored, have been read, and how many
-// there are, or 0 if that is unknown. It may be called from any goroutine.
+// there are, or 0 if that is unknown. Tables count twice, as they are read twice.
+// It may be called from any goroutine.
 func (r *Reader) Progress() (done, total int64) { return r.done.Load(), r.total }
 
 // Close closes the open inputs and removes temporary files. It leaves Options.Stdin open.

@@ -132,8 +132,8 @@ func TestDecoding(t *testing.T) {
 		{name: "UTF-16 unmarked", text: utf16(unicode.LittleEndian, unicode.IgnoreBOM), want: []string{"fatal: …--encoding utf-16le…"}},
 		{name: "UTF-16 named", text: utf16(unicode.LittleEndian, unicode.IgnoreBOM), opts: Options{Encoding: "utf-16le"}, want: both},
 		{name: "mark wins", text: byteOrderMark + a + b, opts: Options{Encoding: "latin1"}, want: both},
-		{name: "windows-1252", text: "a\n\xe9\x80\n", opts: Options{Encoding: "windows-1252"}, want: []string{`2 {"a":"é€"}`}},
-		{name: "invalid UTF-8", text: "a\n\xe9\nx\n", opts: Options{Encoding: "UTF-8"}, want: []string{"2 \xe9 bad: …--encoding…", `3 {"a":"x"}`}},
+		{name: "windows-1252", text: "a\n\xe9\x80\n", opts: Options{Encoding: "windows-1252", Format: "csv"}, want: []string{`2 {"a":"é€"}`}},
+		{name: "invalid UTF-8", text: "a\n\xe9\nx\n", opts: Options{Encoding: "UTF-8", Format: "csv"}, want: []string{"2 {\"a\":\"\xe9\"} bad: …--encoding…", `3 {"a":"x"}`}},
 		{name: "xlsx", file: "x.csv", text: "PK\x03\x04\x14\x00\xff[Content_Types].xml", want: []string{"fatal: x.csv: an Excel (xlsx)…"}},
 		{name: "zip", text: "PK\x03\x04\x14\x00a.csv", want: []string{"fatal: stdin: a zip archive is not supported…"}},
 		{name: "bzip2", text: "BZh91AY&SY", want: []string{"fatal: stdin: bzip2…"}},
@@ -175,17 +175,38 @@ func TestFoldersAndProgress(t *testing.T) {
 		got = append(got, fmt.Sprint(filepath.ToSlash(rec.Place.String()), " ", rec.Place.Offset, " ", err))
 	}
 	expect(t, got, "d/a.gz:1 0 <nil>", "d/b/1.json.zst:1 1 <nil>", "d/c.csv:2 2 <nil>", "d/e.zst:1 0 <nil>")
-	if done, total := r.Progress(); done != total || total != int64(len(zstded("[{}]")+gzipped("{}")+zstded("{}"))+4) {
+	if done, total := r.Progress(); done != total || total != int64(len(zstded("[{}]")+gzipped("{}")+zstded("{}"))+2*4) {
 		t.Errorf("progress is %d of %d", done, total)
 	}
 	expect(t, transcript(Options{Stdin: os.Stdin}, "d", "missing", "none", "s3://user:secret@bucket", "-", "-"),
 		"fatal: missing: …\nnone: the folder has no files…\ns3:// inputs are not supported: download the file, or pipe it to -\n-: …only once")
 }
 
+func TestExclusionsAndCleanNames(t *testing.T) {
+	writeFiles(t, "in.ndjson", "{}", "repo/index-0", "{}", "config.json", "{}", "in-1.rejects.ndjson", "{}")
+	r, err := Open([]string{".", "./in.ndjson", "in-1.rejects.ndjson"}, Options{Exclude: []string{"./repo/", "config.json", "missing", ""}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	var got []string
+	for rec, err := range r.Records(t.Context()) {
+		got = append(got, fmt.Sprint(rec.Place.Input, " ", err))
+	}
+	expect(t, got, "in.ndjson <nil>", "in.ndjson <nil>", "in-1.rejects.ndjson <nil>")
+}
+
+func TestCheck(t *testing.T) {
+	var got []string
+	for _, opts := range []Options{{Quotes: "none", HeaderRow: 2}, {Quotes: "x"}, {HeaderRow: -1}} {
+		got = append(got, fmt.Sprint(opts.Check()))
+	}
+	expect(t, got, "<nil>", `--quotes "x"…`, "--header-row -1…")
+}
+
 func TestPipedTableIsTypedWithFilesAndLeavesNothing(t *testing.T) {
-	writeFiles(t, "a.csv", "zip\n12345\n", "b.ndjson", "{}")
+	writeFiles(t, "a.csv", "zip,n\n12345,\n", "b.ndjson", "{}")
 	tmp := t.TempDir()
-	expect(t, transcript(Options{Stdin: strings.NewReader(gzipped("zip\n00123\n")), TempDir: tmp}, "a.csv", "b.ndjson", "-"),
+	expect(t, transcript(Options{Stdin: strings.NewReader(gzipped("zip,n\n00123,\n")), TempDir: tmp}, "a.csv", "b.ndjson", "-"),
 		`2 {"zip":"12345"}`, "1 {}", `2 {"zip":"00123"}`)
 	expect(t, transcript(Options{Stdin: strings.NewReader("{}")}, "a.csv", "-"), `2 {"zip":12345}`, "1 {}")
 	if left, _ := os.ReadDir(tmp); len(left) > 0 {
@@ -229,8 +250,8 @@ func TestRecordLimit(t *testing.T) {
 			want: []string{"1 {}", `2 {"a":"x…"}`, "3 {… bad: " + tooLarge, "4 {… bad: " + tooLarge, "5 {}"}},
 		{name: "pretty", text: "{\n \"a\":\n " + object(2<<20) + "\n}", want: []string{"fatal: stdin:1: " + tooLarge}},
 		{name: "array", text: "[{},\n" + object(2<<20) + "]", want: []string{"1 {}", "fatal: stdin:2: " + tooLarge}},
-		{name: "row", text: "a\n" + strings.Repeat("x", 2<<20) + "\ny", want: []string{"2 x… bad: " + tooLarge, `3 {"a":"y"}`}},
-		{name: "open quote", text: "a\n\"" + strings.Repeat("x\n", 1<<20), want: []string{"fatal: stdin:2: " + tooLarge}},
+		{name: "row", file: "a.csv", text: "a\n" + strings.Repeat("x", 2<<20) + "\ny", want: []string{"2 x… bad: " + tooLarge, `3 {"a":"y"}`}},
+		{name: "open quote", opts: Options{Format: "csv"}, text: "a\n\"" + strings.Repeat("x\n", 1<<20), want: []string{"fatal: stdin:2: " + tooLarge}},
 	})
 	text := newWindow(t.Context(), "endless", io.MultiReader(strings.NewReader(`{"a":"`), endless('x')), 1<<20)
 	var rec snapshot.Record

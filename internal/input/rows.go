@@ -9,7 +9,7 @@ import (
 
 var (
 	errUnclosedQuote = errors.New("a quoted cell has no closing quote")
-	errStrayQuote    = errors.New(`a quoted cell goes on after its closing quote: a quote inside a cell is written ""`)
+	errStrayQuote    = errors.New(`a quoted cell goes on after its closing quote: a quote inside a cell is written "", or pass --quotes none`)
 )
 
 // quoting is what the user says of a table's quotes, if anything.
@@ -23,6 +23,7 @@ const (
 // dialect is how a table's rows are cut into cells.
 type dialect struct {
 	delimiter byte
+	quotes    quoting
 	spaced    bool // spaces follow each delimiter and belong to no cell
 }
 
@@ -30,8 +31,9 @@ type dialect struct {
 // (see BenchmarkRows), has no limit on a row's size and does not know lone carriage returns.
 type rowSplitter struct {
 	dialect
-	text  *window
-	cells [][]byte // of the last row
+	text    *window
+	cells   [][]byte // of the last row; none if it is over the limit
+	unended bool     // the last row has no line end
 
 	stops     [256]bool // the bytes that end an unquoted cell
 	unescaped []byte    // holds the cells that had doubled quotes
@@ -61,13 +63,17 @@ func (s *rowSplitter) next(rec *snapshot.Record) error {
 			}
 			if !bytes.ContainsAny(w.data, "\r\n") {
 				w.refuseLine(rec)
+				s.cells = nil
 				return nil
 			}
-			return errorAt(w.place, "the row is larger than the limit of %d MiB, or a quoted cell has no closing quote", w.limit>>20)
+			return errorAt(w.place, "the row is larger than the limit of %d MiB, or a quoted cell has no closing quote; if quotes are text, pass --quotes none", w.limit>>20)
 		}
 		end, lines, fault = s.cut(w.data, w.ended())
 	}
 	rec.Source, rec.Place, rec.Err = w.data[:end], w.place, fault
+	if s.unended = end == len(w.data); end > w.limit {
+		s.cells = nil
+	}
 	w.advance(end+lineEndLength(w.data[end:]), lines+1)
 	w.checkSize(rec)
 	return nil
@@ -83,7 +89,7 @@ func (s *rowSplitter) cut(data []byte, atEnd bool) (end, lines int, fault error)
 			at++
 		}
 		start, unquoted := at, true
-		if fault == nil && at < len(data) && data[at] == '"' {
+		if fault == nil && at < len(data) && data[at] == '"' && s.quotes != quotesAreText {
 			cell, n, err := s.unquote(data[at:])
 			switch {
 			case err == nil:
@@ -92,7 +98,7 @@ func (s *rowSplitter) cut(data []byte, atEnd bool) (end, lines int, fault error)
 				at += n
 			case errors.Is(err, errUnclosedQuote) && !atEnd:
 				return -1, 0, nil
-			case s.delimiter != '\t': // Many writers of TSV know no quoting, so there it is text.
+			case s.delimiter != '\t' || s.quotes == quotesEnclose: // Many writers of TSV know no quoting, so there it is text.
 				fault = err
 			}
 		}

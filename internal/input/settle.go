@@ -44,6 +44,7 @@ func settle(columns []*column, opts *settings) error {
 		} else if remark != nil {
 			opts.Note(remark.Error())
 		}
+		faults = append(faults, c.settleCompact(opts.Note))
 		if c.firstSerial.found() {
 			opts.Note(c.say(c.firstSerial, "goes to the mapping as it is; if it is a spreadsheet's day number, format the column as dates and save again").Error())
 		}

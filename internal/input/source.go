@@ -1,6 +1,7 @@
 package input
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,11 +9,14 @@ import (
 	"os"
 	"sync"
 	"sync/atomic"
+
+	"github.com/shardsmith/shardsmith/internal/parallel"
 )
 
 // source is one input. A file can be opened again and again, a pipe only once unless it is spooled.
 type source struct {
-	name  string
+	name  string // cleaned, as generated ids depend on it
+	path  string
 	size  int64
 	pipe  bool
 	stdin io.Reader
@@ -53,7 +57,7 @@ func (s *source) stream(ctx context.Context, opts *settings, count *atomic.Int64
 	}
 	stored := s.stdin
 	if stored == nil {
-		if s.file, err = os.Open(s.name); err != nil {
+		if s.file, err = openFile(ctx, s.path); err != nil {
 			return nil, err
 		}
 		stored = s.file
@@ -63,6 +67,23 @@ func (s *source) stream(ctx context.Context, opts *settings, count *atomic.Int64
 		stored, d = readAhead(ctx, new(sync.WaitGroup), stored), new(decoder)
 	}
 	return d.decode(ctx, countingReader{stored, count}, opts.encoding)
+}
+
+// openFile gives up when ctx ends, since opening a named pipe waits for a writer.
+func openFile(ctx context.Context, path string) (*os.File, error) {
+	type result struct {
+		file *os.File
+		err  error
+	}
+	opened := make(chan result)
+	go func() {
+		file, err := os.Open(path)
+		if parallel.Send(ctx, opened, result{file, err}) != nil && err == nil {
+			_ = file.Close()
+		}
+	}()
+	r, _, err := parallel.Receive(ctx, opened)
+	return r.file, cmp.Or(err, r.err)
 }
 
 // spoolTo moves the text of an open pipe to a temporary file, from which open then reads.

@@ -52,11 +52,11 @@ func (s *survey) visit(ctx context.Context, src *source, progress *atomic.Int64)
 		}
 	}
 	defer src.release()
-	text, err := src.open(ctx, s.settings, new(atomic.Int64))
+	text, err := src.open(ctx, s.settings, progress)
 	if err != nil {
 		return err
 	}
-	src.table = &table{layout: detectLayout(wholeLines(text), src.format == formatTSV, s.delimiter)}
+	src.table = &table{layout: detectLayout(wholeLines(text), src.format == formatTSV, s.settings)}
 	return ignoreEOF(s.read(src.table, text))
 }
 
@@ -69,21 +69,45 @@ func wholeLines(text *window) []byte {
 	return head
 }
 
-func (s *survey) read(t *table, text *window) error {
+// readTop reads the titles and the header, and returns the rows below.
+func (s *survey) readTop(t *table, text *window) (tableRows, error) {
+	excerpt := func(row []byte) string { return fmt.Sprintf("%.80q", bytes.TrimRight(row, " "+string(t.delimiter))) }
+	place, shapes := text.place, t.shapes
+	t.shapes = nil // They point into the head, which is about to be passed.
+	if s.HeaderRow != 0 && len(trimStart(text.head())) > 0 && (len(shapes) == 0 || shapes[0].line != t.headerLine) {
+		return tableRows{}, fmt.Errorf("--header-row %d: no row starts on that line, within the first %d KiB", s.HeaderRow, headBytes>>10)
+	}
+	if titleMayBeHeader(shapes, t.titles) {
+		place.Line = shapes[0].line
+		return tableRows{}, errorAt(place, "%s may be the header, or a title above the header %s: pass --header-row %d or --header-row %d",
+			excerpt(shapes[0].raw), excerpt(shapes[t.titles].raw), place.Line, t.headerLine)
+	}
+	var titles []witness
 	rows, header, err := t.rows(text, func(title *snapshot.Record) {
-		s.note(title.Place, "skipped a title above the header: %.80q", bytes.TrimRight(title.Source, " "+string(t.delimiter)))
+		titles = append(titles, witness{title.Place, excerpt(title.Source)})
 	})
+	if err != nil {
+		return rows, err
+	}
+	for _, title := range titles {
+		s.note(title.place, "skipped a title, %s, above the header %s; --header-row names another", title.text, excerpt(header.Source))
+	}
+	if err := t.readHeader(&header, rows.cells); err != nil {
+		return rows, err
+	}
+	s.assignColumns(t, header.Place)
+	return rows, nil
+}
+
+func (s *survey) read(t *table, text *window) error {
+	rows, err := s.readTop(t, text)
 	if err != nil {
 		return err
 	}
-	if err := t.readHeader(&header, rows.cells); err != nil {
-		return err
-	}
-	s.assignColumns(t, header.Place)
-
+	quotes := quoteDoubt{settled: t.quotes != 0}
+	var short shortRows
 	var rec snapshot.Record
-	var held [][]byte // a row of totals, if it turns out to be the last
-	var heldPlace snapshot.Place
+	var totals heldRow // if it turns out to be the last
 	repeats, validUTF8 := 0, true
 	for n := 0; ; n++ {
 		if err := rows.next(&rec); errors.Is(err, io.EOF) {
@@ -92,6 +116,10 @@ func (s *survey) read(t *table, text *window) error {
 			return err
 		}
 		t.markBlock(rec.Place)
+		quotes.observe(t, &rec)
+		if short.observe(rows, &rec); len(short.held) == maxHeldRows {
+			s.observeAll(t, short.release())
+		}
 		if errors.Is(rec.Err, errRepeatedHead) {
 			if repeats++; repeats == 1 {
 				s.note(rec.Place, "skipped a row that repeats the header, and any more of its kind")
@@ -101,24 +129,31 @@ func (s *survey) read(t *table, text *window) error {
 			validUTF8 = validUTF8 && !errors.Is(rec.Err, errNotUTF8)
 			continue
 		}
-		if held != nil {
-			s.observe(t, held, &heldPlace)
-			held = nil
+		if totals.cells != nil {
+			s.observe(t, totals.cells, &totals.place)
+			totals.cells = nil
 		}
 		if n > 0 && totalsLabel(rows.cells) >= 0 {
-			for _, cell := range rows.cells {
-				held = append(held, bytes.Clone(cell))
-			}
-			heldPlace = rec.Place
+			totals = hold(rows.cells, rec.Place)
 			continue
 		}
 		s.observe(t, rows.cells, &rec.Place)
 	}
 	t.validUTF8 = validUTF8
-	if held != nil {
-		s.judgeTotals(t, held, heldPlace)
+	s.observeAll(t, short.release())
+	if t.trimmed = !short.refuted; t.trimmed {
+		s.note(short.first, "%d rows, from this one on, have fewer cells than the header; no row ends with an empty cell, so the last cells are taken to be empty", short.count)
 	}
-	return nil
+	if totals.cells != nil {
+		s.judgeTotals(t, totals.cells, totals.place)
+	}
+	return quotes.err()
+}
+
+func (s *survey) observeAll(t *table, rows []heldRow) {
+	for _, row := range rows {
+		s.observe(t, row.cells, &row.place)
+	}
 }
 
 func (s *survey) assignColumns(t *table, header snapshot.Place) {
@@ -157,10 +192,7 @@ func (s *survey) observe(t *table, cells [][]byte, place *snapshot.Place) {
 			continue
 		}
 		if c == nil {
-			name := fmt.Sprintf("column_%d", i+1)
-			for slices.Contains(t.names, name) {
-				name += "_"
-			}
+			name := t.spareName(i)
 			s.note(*place, "column %d has values but no name, so it is called %q", i+1, name)
 			c = s.column(name, t.delimiter)
 			t.columns[i] = c

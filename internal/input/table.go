@@ -16,6 +16,7 @@ const maxColumns = 16384
 
 var (
 	errNotUTF8      = errors.New("the row is " + notUTF8)
+	errShort        = errors.New("the row has too few cells")
 	errRepeatedHead = errors.New("the row repeats the header")
 )
 
@@ -27,6 +28,7 @@ type table struct {
 	needed    int        // how many cells a row must have: up to the last named one
 	validUTF8 bool       // all of it, so the second reading need not check
 	blocks    []rowStart // where the second reading may cut the text
+	trimmed   bool       // its writer left out the empty cells at the ends of rows
 	totals    int64      // the line of a row of totals at its end
 }
 
@@ -81,6 +83,15 @@ func (t *table) readHeader(header *snapshot.Record, cells [][]byte) error {
 	return nil
 }
 
+// spareName returns the name of column i, for which the header has none.
+func (t *table) spareName(i int) string {
+	name := fmt.Sprintf("column_%d", i+1)
+	for slices.Contains(t.names, name) {
+		name += "_"
+	}
+	return name
+}
+
 func isYear(cell []byte) bool {
 	return len(cell) == 4 && countDigits(cell) == 4 && 1900 <= atoi(cell) && atoi(cell) < 2100
 }
@@ -110,7 +121,9 @@ func (r tableRows) next(rec *snapshot.Record) error {
 	case !r.table.validUTF8 && !utf8.Valid(rec.Source):
 		rec.Err = errNotUTF8
 	case n < r.table.needed:
-		rec.Err = fmt.Errorf("the row has %d of the header's %d cells", n, r.table.needed)
+		if !r.table.trimmed || !r.mayBeTrimmed() {
+			rec.Err = fmt.Errorf("%w: %d of the header's %d", errShort, n, r.table.needed)
+		}
 	case n > width && !allBlank(r.cells[width:]):
 		rec.Err = fmt.Errorf("the row has %d cells, but the header has %d: a cell that holds %q needs quotes around it", n, width, r.delimiter)
 	default:

@@ -21,6 +21,7 @@ func TestLayouts(t *testing.T) {
 	const a, b = `… {"item":"bolt","price":1.5}`, `… {"item":"nut","price":20}`
 	const title = "note: stdin:…: skipped a title…"
 	plain := []string{a, b}
+	asCSV := Options{Format: "csv"}
 	runCases(t, []textCase{
 		{name: "commas", text: byteOrderMark + "item,price\r\nbolt,1.5\r\nnut,20", want: plain},
 		{name: "semicolons", text: "item;price\nbolt;1,5\nnut;20\n", want: plain},
@@ -33,7 +34,7 @@ func TestLayouts(t *testing.T) {
 		{name: "title", text: "Prices, 2024\nitem;price\nbolt;1,5\nnut;20\n", want: []string{title, a, b}},
 		{name: "padded title", text: "Prices,\n,\nitem,price\nbolt,1.5\nnut,20\n", want: []string{title, a, b}},
 		{name: "details", text: "Prices\nExported,2024-01-31\nBy,Ann\n\nitem,price\nbolt,1.5\nnut,20\n", want: []string{title, title, title, a, b}},
-		{name: "more titles than rows", text: "One\nTwo\nThree\n\nitem,price\nbolt,1.5\n", want: []string{title, title, title, a}},
+		{name: "more titles than rows", opts: asCSV, text: "One\nTwo\nThree\n\nitem,price\nbolt,1.5\n", want: []string{title, title, title, a}},
 		{name: "title above years", text: "People,,\nland,2020,2021\nFR,1,2\n", want: []string{title, "note: stdin:2: …header…", `3 {"land":"FR","2020":1,"2021":2}`}},
 		{name: "repeated header", text: "item,price\nbolt,1.5\n" + byteOrderMark + "item,price\nnut,20\n", want: []string{"note: stdin:3: …repeats the header…", a, b}},
 		{name: "totals", text: "id,n,note\n1,5,x\nTotal,5,\n", want: []string{`2 {"id":1,"n":5,"note":"x"}`, `3 {"id":"Total","n":5} bad: …row of totals…`}},
@@ -41,17 +42,17 @@ func TestLayouts(t *testing.T) {
 			want: []string{"note: stdin:4: …totals…", `2 {"firm":"BP","n":1}`, `3 {"firm":"Total","n":2}`, `4 {"firm":"TOTAL","n":3}`}},
 		{name: "unnamed column", text: ",v\n0,a\n1,b\n", want: []string{`note: stdin:2: …"column_1"`, `2 {"column_1":0,"v":"a"}`, `3 {"column_1":1,"v":"b"}`}},
 		{name: "unnamed last column", text: "a,b,\nx,y,z\nu,v,w\n", want: []string{`note: …"column_3"`, `2 {"a":"x",…`, `3 {"a":"u",…`}},
-		{name: "one column", text: "name\nname\nSmith, Ann\n\"a;b\"\n", want: []string{`2 {"name":"name"}`, `3 {"name":"Smith, Ann"}`, `4 {"name":"a;b"}`}},
+		{name: "one column", opts: asCSV, text: "name\nname\nSmith, Ann\n\"a;b\"\n", want: []string{`2 {"name":"name"}`, `3 {"name":"Smith, Ann"}`, `4 {"name":"a;b"}`}},
 		{name: "one column of pairs", file: "a.tsv", text: "at\n1.5,2.5\n3.5,4.5\n", want: []string{`2 {"at":"1.5,2.5"}`, `3 {"at":"3.5,4.5"}`}},
 		{name: "lists in cells", text: "id,tags,n\n1,a;b,2\n2,c;d,3\n", want: []string{`2 {"id":1,"tags":"a;b","n":2}`, `3 {"id":2,"tags":"c;d","n":3}`}},
 		{name: "lists in cells and bad rows", text: "id,tags\n1,a;b\n2,c;d\n3,e;f\n4,g;h\n5,i;j\n6,k;l,\n7,m;n,x\n",
 			want: []string{`2 {"id":1,"tags":"a;b"}`, "3 {…", "4 {…", "5 {…", "6 {…", "7 {…", "8 … bad: …"}},
 		{name: "quotes", text: "a,\"b\nc\"\n\"x\r\n\"\"y\"\"\",5\" \\\x01\nz,\"\"\n", want: []string{`3 {"a":"x\r\n\"y\"","b c":"5\" \\\u0001"}`, `5 {"a":"z"}`}},
 		{name: "quotes in TSV", text: "a\tb\n\"Weird\" Al\t\"x\ny\t\"p\tq\"\n", want: []string{`2 {"a":"\"Weird\" Al","b":"\"x"}`, `3 {"a":"y","b":"p\tq"}`}},
-		{name: "bad rows", text: "a,b\n1,2\n3\nx,y,z\n\"x\"y,1\n4,5\n6,\"open\n7,8\n", want: []string{`2 {"a":1,"b":2}`, "3 3 bad: …1 of the header's 2…",
-			"4 x,y,z bad: …3 cells…", `5 "x"y,1 bad: …closing quote…`, `6 {"a":4,"b":5}`, `7 6,"open bad: …no closing quote`, `8 {"a":7,"b":8}`}},
-		{name: "only a long row", text: "a,b\nx,y,z\n", want: []string{"2 x,y,z bad: …3 cells…"}},
-		{name: "long rows", text: "name,age\nann,3,x\nbob,4,y\ncy,5,z\n", want: []string{"2 … bad: …3 cells…", "3 … bad: …", "4 … bad: …"}},
+		{name: "bad rows", opts: asCSV, text: "a,b\n1,2\n3\nx,y,z\n\"x\"y,1\n4,5\n6,\"open\n7,8\n", want: []string{`2 {"a":1,"b":2}`, `3 {"a":3} bad: …1 of the header's 2`,
+			`4 {"a":"x","b":"y","column_3":"z"} bad: …3 cells…`, `5 {"a":"\"x\"y","b":1} bad: …closing quote…`, `6 {"a":4,"b":5}`, `7 {"a":6,"b":"\"open"} bad: …no closing quote`, `8 {"a":7,"b":8}`}},
+		{name: "only a long row", opts: asCSV, text: "a,b\nx,y,z\n", want: []string{`2 {"a":"x","b":"y","column_3":"z"} bad: …3 cells…`}},
+		{name: "long rows", opts: asCSV, text: "name,age\nann,3,x\nbob,4,y\ncy,5,z\n", want: []string{"2 … bad: …3 cells…", "3 … bad: …", "4 … bad: …"}},
 		{name: "duplicate names", text: "a,b, a\n1,2,3\n", want: []string{`fatal: stdin:1: columns 1 and 3 are both named "a"…`}},
 		{name: "no header", text: "1,Ann\n2,Bob\n", want: []string{"fatal: stdin:1: …add a header"}},
 		{name: "only a header", text: "a,b\n"},
@@ -172,7 +173,7 @@ func TestBlocksKeepOrderAndPlaces(t *testing.T) {
 	for i := range 60000 {
 		row, record := fmt.Sprintf("%d,\"a\nb\"\r\n\n", i), fmt.Sprintf(`{"n":%d,"text":"a\nb"}`, i)
 		if i%1001 == 1000 {
-			row, record = "1,\xff\n", "1,\xff bad: …UTF-8…"
+			row, record = "1,\xff\n", "{\"n\":1,\"text\":\"\xff\"} bad: …UTF-8…"
 		} else if i == 30000 {
 			row, record = strings.Repeat("x", 2<<20)+"\n", "x… bad: …limit…"
 		}
@@ -246,7 +247,7 @@ func FuzzTable(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, text []byte, cut uint) {
 		opts, _ := Options{Fields: kinds{kind: mapping.Kind(cut % 6)}}.parse()
-		table := &table{layout: detectLayout(text, cut%2 == 0, 0)}
+		table := &table{layout: detectLayout(text, cut%2 == 0, &opts)}
 		whole, parts := splitRows(sample(text), table.dialect), splitRows(cutAt(text, int(cut%uint(len(text)+1))), table.dialect)
 		if fmt.Sprintf("%q", whole) != fmt.Sprintf("%q", parts) {
 			t.Fatalf("%q at once, but %q in parts", whole, parts)

@@ -64,9 +64,10 @@ func (in *inspector) ask(s Server, request string) ([]string, error) {
 		}
 		lines = append(lines, line)
 	}
-	err = in.process.Wait()
+	_ = in.process.Wait() // its state says how it ended
+	state := in.process.ProcessState
 	in.process = nil
-	return nil, fmt.Errorf("the JVM ended (%v):\n%s", err, &in.stderr)
+	return nil, fmt.Errorf("the JVM ended with %s:\n%s", state, &in.stderr)
 }
 
 func (in *inspector) start(s Server) error {

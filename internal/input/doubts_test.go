@@ -43,6 +43,7 @@ func TestTitleOrHeader(t *testing.T) {
 		{name: "name first", text: name, opts: first, want: []string{"note: …", "note: …", `2 {"name":"ann","column_2":"rome","column_3":"it"}`, "3 {…"}},
 		{name: "tags second", text: tags, opts: Options{HeaderRow: 2}, want: []string{`note: stdin:1: …"tags"…header "a;b;c"…`, `3 {"a":"d","b":"e","c":"f"}`}},
 		{name: "long title", text: "All of our customers\nname,city\nann,rome\nbob,oslo\n", want: []string{"note: …title…", `3 {"name":"ann","city":"rome"}`, "4 {…"}},
+		{name: "remark", text: "# Exported: today\nname,city\nann,rome\n", want: []string{"note: …title…", `3 {"name":"ann","city":"rome"}`}},
 		{name: "no such line", text: tags, opts: Options{HeaderRow: 9}, want: []string{"fatal: stdin: --header-row 9: no row…"}},
 	})
 }
@@ -50,7 +51,7 @@ func TestTitleOrHeader(t *testing.T) {
 func TestShortRows(t *testing.T) {
 	runCases(t, []textCase{
 		{name: "trimmed", file: "a.csv", text: "a,b,c,d\n1,2\n3,4,5,6\n7,x,8\n9,1,2",
-			want: []string{"note: a.csv:2: 2 rows…", `2 {"a":1,"b":"2"}`, "3 {…}", `4 {"a":7,"b":"x","c":8}`, `5 {"a":9,"b":"1","c":2} bad: …too few…`}},
+			want: []string{"note: a.csv:2: 2 rows…", "note: …strings", `2 {"a":1,"b":"2"}`, "3 {…}", `4 {"a":7,"b":"x","c":8}`, `5 {"a":9,"b":"1","c":2} bad: …too few…`}},
 		{name: "only one", file: "a.csv", text: "a,b,c\n1,2,3\n4,x\n", want: []string{`2 {"a":1,"b":2,"c":3}`, `3 {"a":4,"b":"x"} bad: …`}},
 		{name: "empty cells are written", file: "a.csv", text: "a,b,c\n1,2\n1,2,\n1,2\n", want: []string{"2 … bad: …", "3 {…}", "4 … bad: …"}},
 		{name: "a broken row", file: "a.csv", text: "a,b,c\n1,x\ny,2\n3,z,4\n", want: []string{"2 … bad: …", "3 … bad: …", "4 {…}"}},

@@ -90,7 +90,8 @@ func titleMayBeHeader(rows []shape, titles int) bool {
 		return false
 	}
 	first, header, data := rows[0], rows[titles], rows[titles+1:]
-	if first.values > 0 || first.startsWithLabel || len(bytes.Fields(first.raw)) > maxNameWords*first.filled ||
+	isRemark := first.startsWithLabel || hasPrefix(first.raw, "# ") || bytes.Contains(first.raw, []byte(": "))
+	if first.values > 0 || isRemark || len(bytes.Fields(first.raw)) > maxNameWords*first.filled ||
 		slices.ContainsFunc(rows[1:titles+1], func(row shape) bool { return row.afterBlank }) {
 		return false
 	}

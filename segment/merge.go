@@ -60,7 +60,7 @@ func (m *merge) Fields() []*Field  { return m.fields }
 func (m *merge) StoredSize() int64 { return m.storedSize }
 
 // minStepPerPart keeps the ranges of a very wide merge long, as each starts with a search in every part.
-const minStepPerPart = 128
+const minStepPerPart = 32
 
 func (m *merge) Sample(f *Field, first, step int) (terms [][]byte) {
 	if least := minStepPerPart * len(m.parts); step < least {

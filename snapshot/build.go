@@ -19,6 +19,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/shardsmith/shardsmith/index/mapping"
 	"github.com/shardsmith/shardsmith/internal/names"
 	"github.com/shardsmith/shardsmith/internal/scratch"
@@ -46,6 +48,9 @@ func Build(ctx context.Context, st store.Store, records iter.Seq2[Record, error]
 	defer repo.Abort()
 
 	indices, err := b.readAll(ctx, records)
+	if err == nil && b.MaxErrors == 0 && slices.ContainsFunc(indices, func(x *index) bool { return x.mapping.HasClash() }) {
+		err = b.checkSettled(ctx, indices) // it will fail, so let it do so before any shard is written
+	}
 	if err == nil {
 		err = b.mergeShards(ctx, indices, func(ctx context.Context, s *shardSource) error { return s.writeLucene(ctx, repo) })
 	}
@@ -86,9 +91,9 @@ func Plan(ctx context.Context, records iter.Seq2[Record, error], opts Options) (
 		if configs[x.name], err = config.MarshalJSON(); err != nil {
 			return nil, err
 		}
-		if err := b.checkSettled(ctx, x); err != nil {
-			return nil, err
-		}
+	}
+	if err := b.checkSettled(ctx, indices); err != nil {
+		return nil, err
 	}
 	return configs, nil
 }
@@ -97,12 +102,13 @@ func Plan(ctx context.Context, records iter.Seq2[Record, error], opts Options) (
 type build struct {
 	Options
 	budget
-	config   *mapping.Config
-	strategy routing.Strategy
-	pool     *scratch.Pool
-	cancel   context.CancelCauseFunc
-	planOnly bool     // spool only the records that the settled mapping has yet to check
-	inputs   []string // the names that notes refer to
+	config    *mapping.Config
+	strategy  routing.Strategy
+	pool      *scratch.Pool
+	cancel    context.CancelCauseFunc
+	largeWork *semaphore.Weighted
+	planOnly  bool     // spool only the records that the settled mapping has yet to check
+	inputs    []string // the names that notes refer to
 
 	indicesMu sync.Mutex
 	indices   map[string]*index
@@ -132,6 +138,7 @@ func newBuild(ctx context.Context, opts Options) (*build, context.Context, error
 	if b.pool, err = scratch.NewPool(b.scratch, opts.TempDir, func(err error) { b.cancel(err) }); err != nil {
 		return nil, nil, err
 	}
+	b.largeWork = semaphore.NewWeighted(int64(b.large))
 	ctx, b.cancel = context.WithCancelCause(ctx)
 	return b, ctx, nil
 }
@@ -154,7 +161,7 @@ func (b *build) begin(ctx context.Context, st store.Store) (*repository.Writer, 
 
 // readAll is the first pass. It returns the indices by name, with their mappings settled.
 func (b *build) readAll(ctx context.Context, records iter.Seq2[Record, error]) ([]*index, error) {
-	if err := b.partition(ctx, records); err != nil {
+	if err := b.partition(ctx, records); err != nil && !errors.Is(err, errTooManyFields) {
 		return nil, err
 	}
 	if len(b.indices) == 0 {

@@ -222,6 +222,37 @@ func TestBadRecordsNameTheirPlaceAndCause(t *testing.T) {
 	}
 }
 
+func TestTheFirstClashIsBlamed(t *testing.T) {
+	sources := append([]string{`{"o":{"p":1}}`}, slices.Repeat([]string{`{"o":1}`}, 100)...)
+	_, err := Build(t.Context(), store.NewFolder(t.TempDir()), lines(sources...), Options{Index: "test", Shards: 8})
+	if err == nil || !strings.HasPrefix(err.Error(), "in.ndjson:2: ") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestEndlessFieldsEndTheReading(t *testing.T) {
+	endless := func(yield func(Record, error) bool) {
+		for i := 0; yield(Record{Source: fmt.Appendf(nil, `{"k%d":1}`, i)}, nil); i++ {
+		}
+	}
+	if _, err := Plan(t.Context(), endless, Options{Index: "test"}); err == nil || !strings.Contains(err.Error(), `record:1001: field "k1000"`) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestLargeRecordsTakeTurns(t *testing.T) {
+	large := `{"text":"` + strings.Repeat("word ", largeBatch/4) + `"}`
+	sources := []string{large, `{}`, large, large, `{"text":{"not":1}}`, large}
+	opts := Options{Index: "test", Shards: 2, Memory: 3 * minWorkerMemory, Workers: 3, Config: []byte(`{"mappings":{"properties":{"text":{"type":"text"}}}}`)}
+	if _, err := contents(t, lines(sources...), opts); !errors.As(err, new(*Rejection)) {
+		t.Errorf("got %v", err)
+	}
+	opts.MaxErrors = 1
+	if got, err := contents(t, lines(sources...), opts); err != nil || len(got["test/0"])+len(got["test/1"]) != 5 {
+		t.Errorf("got %d shards, %v", len(got), err)
+	}
+}
+
 func TestRejectsLoadAgain(t *testing.T) {
 	records := func(yield func(Record, error) bool) {
 		_ = yield(Record{Source: []byte(`{"o":{"p":1}}`)}, nil) &&

@@ -3,22 +3,19 @@ package snapshot
 import (
 	"context"
 	"fmt"
+	"slices"
 
-	"github.com/shardsmith/shardsmith/index/mapping"
 	"github.com/shardsmith/shardsmith/internal/parallel"
 	"github.com/shardsmith/shardsmith/segment"
 )
 
 // inverter is one worker's part of the second pass. It serves one shard after another.
 type inverter struct {
-	*build
+	reparser
 	builder segment.Builder
-
-	mapping *mapping.Mapping // of parser
-	parser  *mapping.Parser
-	doc     segment.Document
-	batch   segment.Batch
 }
+
+func (b *build) newInverter() *inverter { return &inverter{reparser: reparser{build: b}} }
 
 // inverted is a stretch of a shard's spool, made into runs.
 type inverted struct {
@@ -35,12 +32,11 @@ func (m *shardMerger) invertShard(ctx context.Context, s *shard) (all inverted, 
 	stretches := cutSpool(s, m.stretch, m.shardWorkers)
 	err = parallel.Ordered(ctx, m.shardWorkers, len(stretches),
 		func(_, i int, emit func(inverted) error) error {
-			v, _, err := parallel.Receive(ctx, m.inverters)
+			part, err := m.invertStretch(ctx, s, stretches[i])
 			if err != nil {
 				return err
 			}
-			defer func() { m.inverters <- v }()
-			return emit(v.invert(s, stretches[i], m.shareOfByte))
+			return emit(part)
 		},
 		func(part inverted) error {
 			for _, r := range part.refused {
@@ -53,6 +49,25 @@ func (m *shardMerger) invertShard(ctx context.Context, s *shard) (all inverted, 
 			return m.reject(part.rejections)
 		})
 	return all, err
+}
+
+func (m *shardMerger) invertStretch(ctx context.Context, s *shard, stretch []segment.Batch) (inverted, error) {
+	largest := len(slices.MaxFunc(stretch, func(a, b segment.Batch) int { return len(a) - len(b) }))
+	done, err := m.admit(ctx, largest)
+	if err != nil {
+		return inverted{}, err
+	}
+	defer done()
+	v, _, err := parallel.Receive(ctx, m.inverters)
+	if err != nil {
+		return inverted{}, err
+	}
+	part := v.invert(s, stretch, m.shareOfByte)
+	if m.swells(largest) {
+		v = m.newInverter()
+	}
+	m.inverters <- v
+	return part, nil
 }
 
 const (
@@ -99,59 +114,4 @@ func (v *inverter) invert(s *shard, stretch []segment.Batch, shareOfByte float64
 		v.advance(Progress{Shards: shareOfByte * float64(len(spooled))})
 	}
 	return out
-}
-
-// complete parses again, with the settled mapping, those entries of a batch that had unmapped
-// fields. If there are any, it returns the new batch, which is valid until the next call.
-func (v *inverter) complete(x *index, batch segment.Batch, rejections *[]Rejection) (_ segment.Batch, changed bool) {
-	if !x.inferred {
-		return nil, false
-	}
-	unchanged := 0
-	for entry := range batch.Entries() {
-		switch {
-		case noteIsComplete(entry.Note()) && !changed:
-			unchanged += len(entry)
-		case noteIsComplete(entry.Note()):
-			v.batch = append(v.batch, entry...)
-		default:
-			if !changed {
-				v.batch, changed = append(v.batch[:0], batch[:unchanged]...), true
-			}
-			if err := v.parseAgain(x.mapping, entry); err != nil {
-				*rejections = append(*rejections, v.spooledRejection(x, entry, err))
-			}
-		}
-	}
-	return v.batch, changed
-}
-
-func (v *inverter) parseAgain(m *mapping.Mapping, entry segment.Entry) error {
-	if v.mapping != m {
-		v.mapping, v.parser = m, m.NewParser()
-	}
-	if err := v.parser.Scan(entry.Source()); err != nil {
-		return err
-	}
-	n := decodeNote(entry.Note())
-	if _, err := v.parser.Parse(v.meta(&n), &v.doc); err != nil {
-		return err
-	}
-	v.batch = v.batch.Append(&v.doc, entry.Note())
-	return nil
-}
-
-// checkSettled rejects the spooled records that the settled mapping does not take.
-func (b *build) checkSettled(ctx context.Context, x *index) error {
-	inverters := make([]inverter, b.workers)
-	var spool []segment.Batch
-	for _, s := range x.shards {
-		spool = append(spool, s.spool...)
-	}
-	return parallel.Ordered(ctx, b.workers, len(spool), func(worker, i int, emit func([]Rejection) error) error {
-		var rejections []Rejection
-		inverters[worker].build = b
-		inverters[worker].complete(x, spool[i], &rejections)
-		return emit(rejections)
-	}, b.reject)
 }

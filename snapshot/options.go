@@ -79,6 +79,7 @@ type budget struct {
 	workers int
 	run     int // for each worker's segment builder
 	buffers int // for the records that wait to be spooled
+	large   int // for the work on large records
 	scratch int // for the spool, sealed runs and merged columns
 }
 
@@ -96,5 +97,5 @@ func (o *Options) budget() (budget, error) {
 	}
 	workers := max(1, min(cmp.Or(o.Workers, runtime.GOMAXPROCS(0)), memory/minWorkerMemory))
 	run := min(memory/(3*workers), maxRunMemory)
-	return budget{workers, run, memory / 8, max(memory-workers*(run+workerOverhead), memory/4)}, nil
+	return budget{workers, run, memory / 8, memory / 3, max(memory-workers*(run+workerOverhead), memory/4)}, nil
 }

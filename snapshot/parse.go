@@ -17,9 +17,10 @@ import (
 // recordParser is one worker's part of the first pass.
 type recordParser struct {
 	*build
-	worker  int
-	parser  *mapping.Parser
-	indices map[string]*index // those that it has met
+	worker     int
+	parser     *mapping.Parser
+	indices    map[string]*index // those that it has met
+	overflowed bool              // one of them has more fields than it may
 
 	// These describe the last record.
 	doc       segment.Document
@@ -64,6 +65,7 @@ func (p *recordParser) parse(r *Record, input int, ordinal int64) (s *shard, err
 			x.inferences[p.worker] = p.config.Mapping.NewInference()
 		}
 		x.inferences[p.worker].Observe(p.parser, mapping.Place{Ordinal: ordinal, Input: r.Place.name(), Line: r.Place.Line})
+		p.overflowed = p.overflowed || x.inferences[p.worker].Overflowed()
 		p.doc.Reset(p.parser.Source()) // the second pass parses it again
 	}
 	return x.shards[p.config.Routing.Shard(meta.ID, meta.Routing)], nil

@@ -18,7 +18,11 @@ const (
 	blockRecords = 1024
 )
 
-var errRecordTooLarge = fmt.Errorf("the record is larger than %d MiB", MaxRecordBytes>>20)
+var (
+	errRecordTooLarge = fmt.Errorf("the record is larger than %d MiB", MaxRecordBytes>>20)
+	// errTooManyFields ends the reading early. Settling the mapping then fails, and names the field.
+	errTooManyFields = errors.New("too many fields")
+)
 
 // block is a stretch of the input, on its way from the reader through a worker to the spools.
 type block struct {
@@ -31,6 +35,8 @@ type block struct {
 	shards     []*shard      // of each entry
 	kept       segment.Batch // the entries in their shard's memory, if all have the same
 	rejections []Rejection
+	overflowed bool   // an index has more fields than it may
+	done       func() // ends the block's admission
 }
 
 // partition parses records on every worker, and spools each to its shard.
@@ -41,16 +47,29 @@ func (b *build) partition(ctx context.Context, records iter.Seq2[Record, error])
 	}}
 	spooler := spooler{limit: b.buffers}
 	err := parallel.Stream(ctx, b.workers,
-		func(submit func(*block) error) error { return b.cutBlocks(records, &blocks, submit) },
+		func(ctx context.Context, submit func(*block) error) error {
+			return b.cutBlocks(records, &blocks, func(blk *block) (err error) {
+				if blk.done, err = b.admit(ctx, len(blk.sources)); err != nil {
+					return err
+				}
+				return submit(blk)
+			})
+		},
 		func(worker int, blk *block) {
 			if parsers[worker] == nil {
 				parsers[worker] = b.newRecordParser(worker)
 			}
-			parsers[worker].parseBlock(blk)
+			if parsers[worker].parseBlock(blk); b.swells(len(blk.sources)) {
+				parsers[worker] = nil
+			}
 		},
 		func(blk *block) error {
+			defer blk.done()
 			if err := b.reject(blk.rejections); err != nil {
 				return err
+			}
+			if blk.overflowed {
+				return errTooManyFields
 			}
 			spooler.add(blk)
 			b.advance(Progress{Records: int64(len(blk.records))})
@@ -123,6 +142,7 @@ func (p *recordParser) parseBlock(blk *block) {
 			oneShard = oneShard && s == blk.shards[0]
 		}
 	}
+	blk.overflowed = p.overflowed
 	if oneShard && len(blk.entries) >= blockSize/8 {
 		blk.kept = blk.shards[0].keep(blk.entries)
 	}

@@ -40,7 +40,7 @@ func (b *build) mergeShards(ctx context.Context, indices []*index, write func(co
 	m := &shardMerger{build: b, inverters: make(chan *inverter, b.workers), shareOfByte: 0.5 / float64(total)}
 	m.stretch = b.stretchSize(total)
 	for range b.workers {
-		m.inverters <- &inverter{build: b}
+		m.inverters <- b.newInverter()
 	}
 	// Each shard gets the workers that the largest needs to finish with the rest.
 	m.shardWorkers = b.workers*shards[0].size/total + 1

@@ -18,6 +18,10 @@ type clash struct {
 	losers    sortSet
 }
 
+// HasClash reports whether no type held all values of some inferred field, so that the mapping
+// rejects some of the records that it was inferred from.
+func (m *Mapping) HasClash() bool { return len(m.clashes) > 0 }
+
 // choose returns the narrowest shape that holds all of a field's values, or else those that came first.
 func (m *Mapping) choose(path string, e *evidence) (shape, *clash) {
 	var c *clash

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"math"
 	"os"
-	"runtime/debug"
 	"slices"
 	"time"
 
@@ -152,7 +151,7 @@ func (b *buildCommand) Run(ctx context.Context, c *console) error {
 		return err
 	}
 	defer rejects.close()
-	limitHeap(opts.Memory)
+	defer limitHeap(opts.Memory)()
 
 	meter := c.startMeter()
 	defer meter.stop()
@@ -193,15 +192,6 @@ func (b *buildCommand) Run(ctx context.Context, c *console) error {
 			time.Since(started).Round(time.Millisecond), shellWord(b.Repo), shellWord(manifest.Snapshot))
 	}
 	return nil
-}
-
-// limitHeap has the collector run seldom, yet keep the heap to its part of the budget.
-// The builder keeps the rest outside the heap.
-func limitHeap(memory int64) {
-	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetGCPercent(400)
-		debug.SetMemoryLimit(memory/2 + 32<<20)
-	}
 }
 
 func withAdvice(err error) error {

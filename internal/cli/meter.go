@@ -37,28 +37,38 @@ func (c *console) startMeter() *meter {
 	if width > 0 {
 		interval = terminalInterval
 	}
+	stop := every(interval, func(now time.Time) {
+		if line := m.line(now); width > 0 {
+			c.print(fmt.Sprintf("%.*s", width-1, line), true)
+		} else if line != "" {
+			c.notef("%s", line)
+		}
+	})
+	m.stop = sync.OnceFunc(func() {
+		stop()
+		c.print("", false)
+	})
+	return m
+}
+
+// every calls f at each interval, until stop returns.
+func every(interval time.Duration, f func(time.Time)) (stop func()) {
 	stopping := make(chan struct{})
 	var running sync.WaitGroup
 	running.Go(func() {
 		for ticks := time.Tick(interval); ; {
 			select {
 			case <-stopping:
-				c.print("", false)
 				return
 			case now := <-ticks:
-				if line := m.line(now); width > 0 {
-					c.print(fmt.Sprintf("%.*s", width-1, line), true)
-				} else if line != "" {
-					c.notef("%s", line)
-				}
+				f(now)
 			}
 		}
 	})
-	m.stop = sync.OnceFunc(func() {
+	return func() {
 		close(stopping)
 		running.Wait()
-	})
-	return m
+	}
 }
 
 func (m *meter) set(s stage) {

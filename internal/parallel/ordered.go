@@ -9,7 +9,7 @@ import (
 )
 
 // Backlog is how many results a task may emit ahead of the consumer before it has to wait.
-const Backlog = 4
+const Backlog = 16
 
 // Ordered runs tasks 0 to n-1 on up to workers goroutines, numbered from 0, and hands all that
 // they emit to consume, task by task, on one goroutine. At most 2*workers+1 tasks are started but

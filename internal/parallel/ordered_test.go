@@ -10,7 +10,7 @@ func TestOrderedKeepsOrderAndStopsAtAnError(t *testing.T) {
 	const tasks = 50
 	var want []int
 	for task := range tasks {
-		for i := range task % 9 {
+		for i := range task % 23 {
 			want = append(want, 100*task+i)
 		}
 	}
@@ -19,7 +19,7 @@ func TestOrderedKeepsOrderAndStopsAtAnError(t *testing.T) {
 		for _, c := range []struct{ badTask, badValue int }{{-1, -1}, {17, -1}, {-1, 2501}} {
 			var got []int
 			err := Ordered(t.Context(), workers, tasks, func(_, task int, emit func(int) error) error {
-				for i := range task % 9 {
+				for i := range task % 23 {
 					if err := emit(100*task + i); err != nil {
 						return err
 					}

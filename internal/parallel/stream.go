@@ -11,7 +11,7 @@ import (
 // 2*workers+2 items are under way. The first error stops the rest; Stream returns when all have stopped.
 func Stream[T any](
 	ctx context.Context, workers int,
-	produce func(submit func(T) error) error,
+	produce func(ctx context.Context, submit func(T) error) error,
 	work func(worker int, item T),
 	consume func(T) error,
 ) error {
@@ -42,7 +42,7 @@ func Stream[T any](
 		}
 		return produceErr
 	})
-	produceErr = produce(func(item T) error {
+	produceErr = produce(ctx, func(item T) error {
 		j := job{item, make(chan struct{})}
 		if err := Send(ctx, inOrder, j); err != nil {
 			return err

@@ -11,10 +11,12 @@ import (
 
 // region is one mapping, of memory or of a temporary file.
 type region struct {
-	bytes   mmap.MMap
-	file    *os.File // nil for memory
-	free    []span   // in order
-	touched int      // the bytes from here on have never been handed out
+	bytes mmap.MMap
+	file  *os.File // nil for memory
+	free  []span   // in order
+	// tooLarge, unless it is 0, is a size that has found no room since the last release.
+	tooLarge int
+	touched  int // the bytes from here on have never been handed out
 }
 
 type span struct{ start, end int }
@@ -66,12 +68,18 @@ func (r *region) close() (err error) {
 
 // allocate takes the first size free bytes that end by limit, so used pages serve before new ones.
 func (r *region) allocate(size, limit int) (extent, bool) {
+	if r.tooLarge > 0 && size >= r.tooLarge {
+		return extent{}, false
+	}
 	for i := range r.free {
 		if free := &r.free[i]; free.size() >= size && free.start+size <= limit {
 			e := extent{r, span{free.start, free.start + size}, free.start >= r.touched}
 			free.start, r.touched = e.end, max(r.touched, e.end)
 			return e, true
 		}
+	}
+	if limit == len(r.bytes) {
+		r.tooLarge = size
 	}
 	return extent{}, false
 }
@@ -89,7 +97,7 @@ func (r *region) coalesce() {
 			joined = append(joined, s)
 		}
 	}
-	r.free = joined
+	r.free, r.tooLarge = joined, 0
 }
 
 // cut takes the first size bytes off e.

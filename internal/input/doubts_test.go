@@ -44,6 +44,7 @@ func TestTitleOrHeader(t *testing.T) {
 		{name: "tags second", text: tags, opts: Options{HeaderRow: 2}, want: []string{`note: stdin:1: …"tags"…header "a;b;c"…`, `3 {"a":"d","b":"e","c":"f"}`}},
 		{name: "long title", text: "All of our customers\nname,city\nann,rome\nbob,oslo\n", want: []string{"note: …title…", `3 {"name":"ann","city":"rome"}`, "4 {…"}},
 		{name: "remark", text: "# Exported: today\nname,city\nann,rome\n", want: []string{"note: …title…", `3 {"name":"ann","city":"rome"}`}},
+		{name: "two remarks", file: "a.csv", text: "# one\n# two, too\nname,city\nann,rome\n", want: open},
 		{name: "no such line", text: tags, opts: Options{HeaderRow: 9}, want: []string{"fatal: stdin: --header-row 9: no row…"}},
 	})
 }

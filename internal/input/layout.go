@@ -91,6 +91,7 @@ func titleMayBeHeader(rows []shape, titles int) bool {
 	}
 	first, header, data := rows[0], rows[titles], rows[titles+1:]
 	isRemark := first.startsWithLabel || hasPrefix(first.raw, "# ") || bytes.Contains(first.raw, []byte(": "))
+	isRemark = isRemark && !hasPrefix(header.raw, "# ") // The header may be one more.
 	if first.values > 0 || isRemark || len(bytes.Fields(first.raw)) > maxNameWords*first.filled ||
 		slices.ContainsFunc(rows[1:titles+1], func(row shape) bool { return row.afterBlank }) {
 		return false

@@ -62,7 +62,7 @@ func BenchmarkInvert(b *testing.B) {
 	if err != nil {
 		b.Fatal(err)
 	}
-	defer func() { _ = pool.Close() }()
+	defer pool.Close()
 	var builder Builder
 	b.SetBytes(size)
 	b.ReportAllocs()

@@ -9,6 +9,8 @@
 TEXT ·splitAVX2(SB), NOSPLIT, $0-64
 	MOVQ list+0(FP), SI
 	MOVQ n+8(FP), CX
+	PREFETCHT0 64(SI)(CX*4)        // a merge comes back for the next term after many other runs
+	PREFETCHT0 128(SI)(CX*4)
 	MOVQ docs+32(FP), R8
 	MOVQ freqs+40(FP), R9
 	MOVQ positions+48(FP), R10
@@ -31,6 +33,7 @@ TEXT ·splitAVX2(SB), NOSPLIT, $0-64
 	XORL BX, BX                    // documents found
 
 split:
+	PREFETCHT0 512(SI)(AX*4)
 	VPCMPGTD Y3, Y2, Y7            // the lanes within the list
 	VPMASKMOVD (SI)(AX*4), Y7, Y8
 	VPERMD Y8, Y5, Y9
@@ -157,3 +160,13 @@ outside:
 	XORL AX, AX
 	MOVL R12, BX
 	JMP  load
+
+// func prefetchAfter(a *byte, b *uint64, c *uint32)
+TEXT ·prefetchAfter(SB), NOSPLIT, $0-24
+	MOVQ a+0(FP), AX
+	MOVQ b+8(FP), BX
+	MOVQ c+16(FP), CX
+	PREFETCHT0 64(AX)
+	PREFETCHT0 64(BX)
+	PREFETCHT0 64(CX)
+	RET

@@ -59,11 +59,12 @@ func (m *merge) Docs() int         { return m.keptBelow(m.oldDocs) }
 func (m *merge) Fields() []*Field  { return m.fields }
 func (m *merge) StoredSize() int64 { return m.storedSize }
 
-// minStepPerPart keeps the ranges of a very wide merge long, as each starts with a search in every part.
-const minStepPerPart = 32
+// leastStep keeps the ranges of a wide merge long, as each starts with a search in every part.
+// The longest are only as long as they must be, since their output waits in memory for its turn.
+func leastStep(parts int) int { return max(min(256*parts, 64<<10), 32*parts) }
 
 func (m *merge) Sample(f *Field, first, step int) (terms [][]byte) {
-	if least := minStepPerPart * len(m.parts); step < least {
+	if least := leastStep(len(m.parts)); step < least {
 		first, step = first*least/step, least
 	}
 	// Sources are alike and may each be smaller than a step, so each starts at its own phase.

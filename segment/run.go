@@ -46,14 +46,24 @@ func (r *run) Column(f *Field, _ *Arena) (Column, error) { return r.field(f).col
 func (r *run) Terms(f *Field, from, to []byte) TermCursor {
 	field := r.field(f)
 	n := max(len(field.starts)-1, 0)
-	search := func(bound []byte) int {
-		return sort.Search(n, func(i int) bool { return bytes.Compare(field.terms.Term(i), bound) >= 0 })
+	search := func(bound []byte, low, high int) int {
+		return low + sort.Search(high-low, func(i int) bool { return bytes.Compare(field.terms.Term(low+i), bound) >= 0 })
 	}
-	c := &runCursor{runField: field, detail: f.Postings, term: search(from) - 1, endTerm: n}
+	if n == 0 {
+		return &runCursor{}
+	}
+	first, end := search(from, 0, n), n
 	if to != nil {
-		c.endTerm = search(to)
+		reach := 8 // a range is mostly short, and so its end is sought nearby
+		for first+reach < n && bytes.Compare(field.terms.Term(first+reach), to) < 0 {
+			reach *= 4
+		}
+		end = search(to, first, min(first+reach, n))
 	}
-	return c
+	return &runCursor{
+		bytes: field.terms.Bytes, offsets: field.terms.Offsets[first:], starts: field.starts[first : end+1],
+		narrow: field.narrow, wide: field.wide, positionBits: uint8(field.positionBits), detail: f.Postings,
+	}
 }
 
 func (r *run) Sample(f *Field, first, step int) (terms [][]byte) {

@@ -1,38 +1,49 @@
 package segment
 
+import "unsafe"
+
+// runCursor holds the unread rest of its arrays itself, as a wide merge has hundreds of cursors
+// that all want a place in the cache.
 type runCursor struct {
-	*runField
-	detail        Detail
-	base          uint32 // is added to every document
-	term, endTerm int
-	next, end     uint32 // the current term's unread occurrences
+	term      []byte
+	bytes     []byte
+	offsets   []uint64 // from the next term's
+	starts    []uint32 // from the next term's to the end of the range
+	narrow    []uint32
+	wide      []uint64
+	next, end uint32 // the current term's unread occurrences
+	base      uint32 // is added to every document
+
+	positionBits uint8
+	detail       Detail
 }
 
 func (c *runCursor) Next() bool {
-	if c.term+1 >= c.endTerm {
+	if len(c.starts) < 2 {
 		return false
 	}
-	c.term++
-	c.next, c.end = c.starts[c.term], c.starts[c.term+1]
+	c.term, c.next, c.end = c.bytes[c.offsets[0]:c.offsets[1]], c.starts[0], c.starts[1]
+	prefetchAfter(unsafe.SliceData(c.term), &c.offsets[1], &c.starts[1])
+	c.offsets, c.starts = c.offsets[1:], c.starts[1:]
 	return true
 }
 
-func (c *runCursor) Term() []byte { return c.terms.Term(c.term) }
+func (c *runCursor) Term() []byte { return c.term }
 func (c *runCursor) Err() error   { return nil }
 
 // vectorSlack is how many elements past their results the assembly kernels may overwrite.
 const vectorSlack = 16
 
 func (c *runCursor) Read(p *Postings) bool {
-	var n, docs int
+	n, docs, positionBits := 0, 0, uint(c.positionBits)
 	if c.narrow != nil {
-		list := wholeDocuments(c.narrow[c.next:c.end], c.positionBits)
+		list := wholeDocuments(c.narrow[c.next:c.end], positionBits)
 		n = p.reserve(len(list))
-		docs = splitNarrow(list, c.positionBits, c.base, spare(p.Docs), spare(p.Freqs), spare(p.Positions))
+		docs = splitNarrow(list, positionBits, c.base, spare(p.Docs), spare(p.Freqs), spare(p.Positions))
 	} else {
-		list := wholeDocuments(c.wide[c.next:c.end], c.positionBits)
+		list := wholeDocuments(c.wide[c.next:c.end], positionBits)
 		n = p.reserve(len(list))
-		docs = splitOccurrences(list, c.positionBits, c.base, spare(p.Docs), spare(p.Freqs), spare(p.Positions))
+		docs = splitOccurrences(list, positionBits, c.base, spare(p.Docs), spare(p.Freqs), spare(p.Positions))
 	}
 	p.Docs = p.Docs[:len(p.Docs)+docs]
 	if c.detail >= Freqs {

@@ -40,7 +40,7 @@ func TestSourcesHoldTheirDocuments(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			defer func() { _ = pool.Close() }()
+			defer pool.Close()
 			mem := pool.Arena()
 
 			docs := randomDocs(rng, schema, []int{0, 1, 5, 60, 64, 100, 200, 1000}[seed%8])
@@ -72,9 +72,9 @@ func TestSplitIsEven(t *testing.T) {
 	var d Document
 	var runs []Source
 	b.Reset(Schema{{Field: field}})
-	for run := range 80 {
+	for run := range 40 {
 		var batch Batch
-		for i := range 1250 {
+		for i := range 2500 {
 			d.Reset(nil)
 			d.Root().Term(field, fmt.Appendf(nil, "%03d-%d", run, i))
 			batch = batch.Append(&d, nil)

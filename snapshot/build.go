@@ -145,7 +145,7 @@ func newBuild(ctx context.Context, opts Options) (*build, context.Context, error
 
 func (b *build) close() {
 	b.cancel(nil)
-	_ = b.pool.Close() // it holds nothing that anyone still needs
+	b.pool.Close()
 }
 
 // begin starts the snapshot. Its default name has the first second from now that is still free.

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/shardsmith/shardsmith/internal/parallel"
+	"github.com/shardsmith/shardsmith/internal/scratch"
 	"github.com/shardsmith/shardsmith/segment"
 )
 
@@ -19,10 +20,20 @@ func (b *build) newInverter() *inverter { return &inverter{reparser: reparser{bu
 
 // inverted is a stretch of a shard's spool, made into runs.
 type inverted struct {
-	runs       []segment.Source
+	runs       []*spooledRun
 	docs       int
 	refused    []docRange // documents of the runs that were rejected
 	rejections []Rejection
+}
+
+// sources returns the runs, each linked to the one after it.
+func (v *inverted) sources() (sources []segment.Source) {
+	for i, run := range v.runs {
+		if sources = append(sources, run); i > 0 {
+			v.runs[i-1].next = run
+		}
+	}
+	return sources
 }
 
 type docRange struct{ from, to int }
@@ -32,6 +43,9 @@ func (m *shardMerger) invertShard(ctx context.Context, s *shard) (all inverted, 
 	stretches := cutSpool(s, m.stretch, m.shardWorkers)
 	err = parallel.Ordered(ctx, m.shardWorkers, len(stretches),
 		func(_, i int, emit func(inverted) error) error {
+			if ahead := i + m.shardWorkers; ahead < len(stretches) {
+				readAhead(stretches[ahead])
+			}
 			part, err := m.invertStretch(ctx, s, stretches[i])
 			if err != nil {
 				return err
@@ -83,6 +97,26 @@ func (b *budget) stretchSize(total int) int {
 	return min(max(total/(stretchesPerWorker*b.workers), 2*minStretch), b.run/spoolExpansion)
 }
 
+func readAhead(batches []segment.Batch) {
+	for _, batch := range batches {
+		scratch.ReadAhead(batch)
+	}
+}
+
+// spooledRun is a run whose stored values may have been paged out with the spool.
+type spooledRun struct {
+	segment.Source
+	batches []segment.Batch
+	next    *spooledRun
+}
+
+func (r *spooledRun) Stored(from, to int, visit func([]segment.StoredValue) error) error {
+	if from == 0 && r.next != nil {
+		readAhead(r.next.batches)
+	}
+	return r.Source.Stored(from, to, visit)
+}
+
 // cutSpool cuts a spool into equal stretches of at most about limit bytes, as many for each worker.
 func cutSpool(s *shard, limit, workers int) (stretches [][]segment.Batch) {
 	n := (s.size/limit/workers + 1) * workers
@@ -98,18 +132,20 @@ func cutSpool(s *shard, limit, workers int) (stretches [][]segment.Batch) {
 
 func (v *inverter) invert(s *shard, stretch []segment.Batch, shareOfByte float64) (out inverted) {
 	v.builder.Reset(s.index.mapping.Schema())
+	var batches []segment.Batch
 	for i, spooled := range stretch {
 		batch := spooled
 		if completed, changed := v.complete(s.index, spooled, &out.rejections); changed {
 			batch = s.keep(completed)
 		}
+		batches = append(batches, batch)
 		for _, r := range v.builder.Add(batch) {
 			out.refused = append(out.refused, docRange{out.docs + r.From, out.docs + r.To})
 			out.rejections = append(out.rejections, v.spooledRejection(s.index, r.Entry, r.Err))
 		}
 		if i == len(stretch)-1 || v.builder.Size() >= v.run {
 			out.docs += v.builder.Docs()
-			out.runs = append(out.runs, v.builder.Seal(s.mem))
+			out.runs, batches = append(out.runs, &spooledRun{Source: v.builder.Seal(s.mem), batches: batches}), nil
 		}
 		v.advance(Progress{Shards: shareOfByte * float64(len(spooled))})
 	}

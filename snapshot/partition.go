@@ -45,7 +45,7 @@ func (b *build) partition(ctx context.Context, records iter.Seq2[Record, error])
 	blocks := sync.Pool{New: func() any {
 		return &block{records: make([]Record, 0, blockRecords), entries: make(segment.Batch, 0, 2*blockSize)}
 	}}
-	spooler := spooler{limit: b.buffers}
+	spooler := spooler{pool: b.pool, limit: b.buffers, untilWriteBack: b.scratch + cachedSpool}
 	err := parallel.Stream(ctx, b.workers,
 		func(ctx context.Context, submit func(*block) error) error {
 			return b.cutBlocks(records, &blocks, func(blk *block) (err error) {
@@ -145,46 +145,5 @@ func (p *recordParser) parseBlock(blk *block) {
 	blk.overflowed = p.overflowed
 	if oneShard && len(blk.entries) >= blockSize/8 {
 		blk.kept = blk.shards[0].keep(blk.entries)
-	}
-}
-
-// spooler gathers the entries of each shard into batches that are worth keeping.
-type spooler struct {
-	limit  int      // of all that waits
-	shards []*shard // that have a buffer
-}
-
-func (sp *spooler) add(blk *block) {
-	if blk.kept != nil {
-		blk.shards[0].flush()
-		blk.shards[0].push(blk.kept)
-		return
-	}
-	i := 0
-	for entry := range blk.entries.Entries() {
-		s := blk.shards[i]
-		i++
-		if s.waiting == nil {
-			sp.shards, s.waiting = append(sp.shards, s), segment.Batch{}
-		}
-		// A buffer can be twice the size of its content.
-		share := min(sp.limit/2/len(sp.shards), blockSize)
-		if len(s.waiting)+len(entry) > share {
-			if s.flush(); cap(s.waiting) > 2*share {
-				s.waiting = segment.Batch{}
-			}
-		}
-		if len(entry) > share {
-			s.push(s.keep(segment.Batch(entry)))
-		} else {
-			s.waiting = append(s.waiting, entry...)
-		}
-	}
-}
-
-func (sp *spooler) flush() {
-	for _, s := range sp.shards {
-		s.flush()
-		s.waiting = nil
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
@@ -49,6 +50,7 @@ func (b *build) mergeShards(ctx context.Context, indices []*index, write func(co
 	for _, s := range shards {
 		group.Go(func() error {
 			defer s.mem.Release()
+			defer s.spoolMem.Release()
 			if ctx.Err() != nil {
 				return context.Cause(ctx)
 			}
@@ -74,13 +76,13 @@ func (m *shardMerger) merge(ctx context.Context, s *shard) (*shardSource, error)
 	for _, r := range inverted.refused {
 		r.addTo(dropped)
 	}
-	mem := m.pool.Arena()
-	s.superseded, err = supersede(ctx, segment.Merge(inverted.runs, nil, nil), schema, dropped, m.shardWorkers, mem)
+	runs, mem := inverted.sources(), m.pool.Arena()
+	s.superseded, err = supersede(ctx, segment.Merge(runs, nil, nil), schema, dropped, m.shardWorkers, mem)
 	if mem.Release(); err != nil {
 		return nil, err
 	}
 
-	src := &shardSource{Source: segment.Merge(inverted.runs, dropped, s.mem), merger: m, shard: s}
+	src := &shardSource{Source: segment.Merge(runs, dropped, s.mem), merger: m, shard: s}
 	src.roots = src.Docs()
 	if s.index.mapping.HasNested() {
 		primaryTerms, err := src.Column(schema[mapping.FieldPrimaryTerm].Field, s.mem)
@@ -95,10 +97,11 @@ func (m *shardMerger) merge(ctx context.Context, s *shard) (*shardSource, error)
 // shardSource is a merged shard, whose records have the sequence numbers 0, 1, 2 and so on.
 type shardSource struct {
 	segment.Source
-	merger   *shardMerger
-	shard    *shard
-	roots    int
-	rootDocs []uint32 // nil if no document is nested
+	merger     *shardMerger
+	shard      *shard
+	roots      int
+	rootDocs   []uint32     // nil if no document is nested
+	storedDocs atomic.Int64 // that have been read
 }
 
 // writeLucene writes the shard into a repository, and keeps the receipt.
@@ -127,8 +130,13 @@ func (s *shardSource) Column(f *segment.Field, mem *segment.Arena) (segment.Colu
 	return segment.Column{Values: seqNos}, nil
 }
 
-// Stored takes the reading of stored values as the measure of how much of the shard is written.
+// Stored gives each document once, and frees the spool after the last. How far it has come is also
+// the measure of how much of the shard is written.
 func (s *shardSource) Stored(from, to int, visit func([]segment.StoredValue) error) error {
-	defer s.merger.advance(Progress{Shards: s.merger.shareOfByte * float64(s.shard.size) * float64(to-from) / float64(max(s.Docs(), 1))})
-	return s.Source.Stored(from, to, visit)
+	err := s.Source.Stored(from, to, visit)
+	if s.storedDocs.Add(int64(to-from)) == int64(s.Docs()) {
+		s.shard.spoolMem.Release()
+	}
+	s.merger.advance(Progress{Shards: s.merger.shareOfByte * float64(s.shard.size) * float64(to-from) / float64(max(s.Docs(), 1))})
+	return err
 }

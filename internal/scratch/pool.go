@@ -5,13 +5,18 @@
 package scratch
 
 import (
-	"errors"
 	"fmt"
+	"slices"
 	"sync"
+	"sync/atomic"
 )
 
-// fileSize is the size of one temporary file, which takes disk space only as it is written.
-const fileSize = 1 << 30
+const (
+	// fileSize is the size of one temporary file, which takes disk space only as it is written.
+	fileSize = 512 << 20
+	// spareBytes is how much disk space an empty file may hold on to.
+	spareBytes = 64 << 20
+)
 
 // Pool is a memory budget, and a folder for what exceeds it. It is safe for concurrent use.
 type Pool struct {
@@ -21,6 +26,9 @@ type Pool struct {
 	mu     sync.Mutex
 	memory *region
 	files  []*region
+
+	background  sync.WaitGroup // writing files back, and deleting them
+	writingBack atomic.Bool
 }
 
 // NewPool returns a pool of budget bytes that spills into dir.
@@ -36,12 +44,32 @@ func NewPool(budget int, dir string, onFail func(error)) (*Pool, error) {
 }
 
 // Close frees all that the pool's arenas have handed out, which must not be touched again.
-func (p *Pool) Close() error {
-	err := p.memory.close()
+func (p *Pool) Close() {
 	for _, r := range p.files {
-		err = errors.Join(err, r.close())
+		p.discard(r)
 	}
-	return err
+	_ = p.memory.close()
+	p.background.Wait()
+}
+
+// discard closes a file whose content nobody needs, and so nobody needs to hear of a failure.
+func (p *Pool) discard(r *region) { p.background.Go(func() { _ = r.close() }) }
+
+// WriteBack starts to write what has spilled to disk, in the background. A caller that spills much
+// and fast does so now and then, or else the system stops it dead once too much is unwritten.
+func (p *Pool) WriteBack() {
+	if p.writingBack.Swap(true) {
+		return
+	}
+	p.mu.Lock()
+	files := slices.Clone(p.files)
+	p.mu.Unlock()
+	p.background.Go(func() {
+		defer p.writingBack.Store(false)
+		for _, r := range files {
+			startWriteback(r.file)
+		}
+	})
 }
 
 func (p *Pool) fail(err error) { p.onFail(fmt.Errorf("spill to the temporary folder: %w", err)) }
@@ -59,6 +87,10 @@ func (p *Pool) allocate(size int, readOnly bool) (extent, error) {
 		return e, nil
 	}
 	for _, r := range p.files {
+		// A file takes one write at a time, so each writer is better off with its own.
+		if r.writers.Load() > 0 {
+			continue
+		}
 		if e, ok := r.allocate(size, len(r.bytes)); ok {
 			return e, nil
 		}
@@ -81,6 +113,9 @@ func (p *Pool) release(extents []extent) {
 		changed[e.region] = true
 	}
 	for r := range changed {
-		r.coalesce()
+		if r.coalesce(); r.file != nil && r.isEmpty() && r.touched > spareBytes {
+			p.files = slices.DeleteFunc(p.files, func(other *region) bool { return other == r })
+			p.discard(r)
+		}
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"slices"
+	"sync/atomic"
 
 	"github.com/edsrzf/mmap-go"
 )
@@ -16,6 +17,7 @@ type region struct {
 	free  []span   // in order
 	// tooLarge, unless it is 0, is a size that has found no room since the last release.
 	tooLarge int
+	writers  atomic.Int32
 	touched  int // the bytes from here on have never been handed out
 }
 
@@ -100,6 +102,8 @@ func (r *region) coalesce() {
 	r.free, r.tooLarge = joined, 0
 }
 
+func (r *region) isEmpty() bool { return len(r.free) == 1 && r.free[0].size() == len(r.bytes) }
+
 // cut takes the first size bytes off e.
 func (e *extent) cut(size int) extent {
 	e.start += size
@@ -111,7 +115,10 @@ var zeroes [256 << 10]byte
 // fill writes content to the start of e, or zeroes to all of it if content is nil.
 // A file is filled by writing, which reports a full disk as an error where a mapping would fault.
 func (e extent) fill(content []byte) (err error) {
-	switch r := e.region; {
+	r := e.region
+	r.writers.Add(1)
+	defer r.writers.Add(-1)
+	switch {
 	case r.file != nil && content != nil:
 		_, err = r.file.WriteAt(content, int64(e.start))
 	case r.file != nil:

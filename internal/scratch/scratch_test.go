@@ -50,11 +50,23 @@ func TestArraysKeepTheirContent(t *testing.T) {
 			t.Errorf("free after releasing everything: %v", r.free)
 		}
 	}
-	if err := pool.Close(); err != nil {
-		t.Fatal(err)
-	}
+	pool.Close()
 	if left, _ := os.ReadDir(dir); len(left) > 0 {
 		t.Errorf("left behind: %v", left)
+	}
+}
+
+func TestEmptiedFilesAreGivenBack(t *testing.T) {
+	pool, err := NewPool(0, t.TempDir(), func(err error) { t.Error(err) })
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer pool.Close()
+	a := pool.Arena()
+	ReadAhead(Make[byte](a, spareBytes+1)[1:])
+	pool.WriteBack()
+	if a.Release(); len(pool.files) != 0 {
+		t.Errorf("%d files are left", len(pool.files))
 	}
 }
 
@@ -64,7 +76,7 @@ func TestFailureToSpillIsReported(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer func() { _ = pool.Close() }()
+	defer pool.Close()
 	if s := Make[byte](pool.Arena(), 1<<20); len(s) != 1<<20 || failure == nil || !strings.Contains(failure.Error(), "missing") {
 		t.Errorf("got %d bytes and the failure %v", len(s), failure)
 	}

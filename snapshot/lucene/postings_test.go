@@ -63,7 +63,7 @@ func TestPostingsDoNotDependOnWorkersOrMemory(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer func() { _ = pool.Close() }()
+	defer pool.Close()
 	one, many := postingsSink{}, postingsSink{}
 	for opts, sink := range map[Options]postingsSink{{Workers: 1}: one, {Workers: 5, Scratch: pool}: many} {
 		if got, err := sink.write(t.Context(), src, opts); err != nil || !maps.Equal(got, want) {

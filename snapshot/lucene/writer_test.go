@@ -80,7 +80,7 @@ func newScratch(t testing.TB, budget int) *scratch.Pool {
 	if err != nil {
 		t.Fatal(err)
 	}
-	t.Cleanup(func() { _ = pool.Close() })
+	t.Cleanup(pool.Close)
 	return pool
 }
 

@@ -19,6 +19,10 @@ const (
 	concurrentSyncs = 64
 	// writebackStep is how much of a blob may wait in memory before the disk is told to start.
 	writebackStep = 4 << 20
+	// A blob's first cachedBytes stay in the system's cache. The rest leave it once they are surely
+	// written, so that a huge blob does not crowd out what is still to be read.
+	cachedBytes = 64 << 20
+	evictionLag = 8 * writebackStep
 )
 
 // folderBlob is a file on its way to the disk. Its writer never waits for the disk: writeback
@@ -42,6 +46,9 @@ func (b *folderBlob) Write(p []byte) (int, error) {
 	// Whole steps only: a page under writeback may block the write that fills the rest of it.
 	if end := b.written - b.written%writebackStep; end > b.flushed {
 		startWriteback(b.file, b.flushed, end-b.flushed)
+		if b.flushed >= cachedBytes+evictionLag {
+			evict(b.file, b.flushed-evictionLag, end-b.flushed)
+		}
 		b.flushed = end
 	}
 	return n, err

@@ -9,4 +9,6 @@ import (
 
 func startWriteback(*os.File, int64, int64) {}
 
+func evict(*os.File, int64, int64) {}
+
 func renameIfAbsent(_, _ string) error { return errors.ErrUnsupported }

@@ -1,0 +1,25 @@
+package scratch
+
+import (
+	"os"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+)
+
+// preferHugePages spares most page faults and address translations. It is only advice.
+func preferHugePages(b []byte) { _ = unix.Madvise(b, unix.MADV_HUGEPAGE) }
+
+// ReadAhead starts to bring an array back from disk, if it has been paged out. It is only advice.
+func ReadAhead(b []byte) {
+	start := uintptr(unsafe.Pointer(unsafe.SliceData(b)))
+	inPage := start % uintptr(os.Getpagesize())
+	_, _, _ = unix.Syscall(unix.SYS_MADVISE, start-inPage, uintptr(len(b))+inPage, unix.MADV_WILLNEED)
+}
+
+// startWriteback has the kernel start to write a file, unless it has been closed. It is only advice.
+func startWriteback(file *os.File) {
+	if conn, err := file.SyscallConn(); err == nil {
+		_ = conn.Control(func(fd uintptr) { _ = unix.SyncFileRange(int(fd), 0, 0, unix.SYNC_FILE_RANGE_WRITE) })
+	}
+}

@@ -1,0 +1,60 @@
+package snapshot
+
+import (
+	"github.com/shardsmith/shardsmith/internal/scratch"
+	"github.com/shardsmith/shardsmith/segment"
+)
+
+// spooler gathers the entries of each shard into batches that are worth keeping.
+type spooler struct {
+	pool           *scratch.Pool
+	untilWriteBack int
+	limit          int      // of all that waits
+	shards         []*shard // that have a buffer
+}
+
+// A short spool can stay in the system's cache until it is deleted. A longer one reaches the disk
+// in any case, and is best sent there while the processors are busy.
+const (
+	cachedSpool   = 512 << 20
+	writeBackStep = 32 << 20
+)
+
+func (sp *spooler) add(blk *block) {
+	if sp.untilWriteBack -= len(blk.entries); sp.untilWriteBack < 0 {
+		sp.untilWriteBack = writeBackStep
+		sp.pool.WriteBack()
+	}
+	if blk.kept != nil {
+		blk.shards[0].flush()
+		blk.shards[0].push(blk.kept)
+		return
+	}
+	i := 0
+	for entry := range blk.entries.Entries() {
+		s := blk.shards[i]
+		i++
+		if s.waiting == nil {
+			sp.shards, s.waiting = append(sp.shards, s), segment.Batch{}
+		}
+		// A buffer can be twice the size of its content.
+		share := min(sp.limit/2/len(sp.shards), blockSize)
+		if len(s.waiting)+len(entry) > share {
+			if s.flush(); cap(s.waiting) > 2*share {
+				s.waiting = segment.Batch{}
+			}
+		}
+		if len(entry) > share {
+			s.push(s.keep(segment.Batch(entry)))
+		} else {
+			s.waiting = append(s.waiting, entry...)
+		}
+	}
+}
+
+func (sp *spooler) flush() {
+	for _, s := range sp.shards {
+		s.flush()
+		s.waiting = nil
+	}
+}

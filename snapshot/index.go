@@ -52,7 +52,7 @@ func (b *build) index(name string) (*index, error) {
 	}
 	x := &index{name: name, inferences: make([]*mapping.Inference, b.workers)}
 	for number := range b.config.Routing.Shards() {
-		x.shards = append(x.shards, &shard{index: x, number: number, spoolMem: b.pool.Arena(), mem: b.pool.Arena()})
+		x.shards = append(x.shards, &shard{index: x, number: number, mem: b.pool.Arena(), runMem: b.pool.Arena()})
 	}
 	b.indices[name] = x
 	return x, nil
@@ -74,10 +74,9 @@ func (x *index) settle(explicit *mapping.Mapping) (err error) {
 
 // shard is one shard of a build: first its spool, and in the end its receipt.
 type shard struct {
-	index  *index
-	number int
-	// The spool is done with once its stored values are written, and the rest only in the end.
-	spoolMem, mem *scratch.Arena
+	index       *index
+	number      int
+	mem, runMem *scratch.Arena // the second holds the runs alone
 
 	spool   []segment.Batch // in input order
 	size    int             // of the spool
@@ -88,7 +87,7 @@ type shard struct {
 }
 
 // keep copies a batch into the shard's memory.
-func (s *shard) keep(batch segment.Batch) segment.Batch { return scratch.Keep(s.spoolMem, batch) }
+func (s *shard) keep(batch segment.Batch) segment.Batch { return scratch.Keep(s.mem, batch) }
 
 // push appends a kept batch to the spool.
 func (s *shard) push(kept segment.Batch) {

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/shardsmith/shardsmith/internal/parallel"
-	"github.com/shardsmith/shardsmith/internal/scratch"
 	"github.com/shardsmith/shardsmith/segment"
 )
 
@@ -97,26 +96,6 @@ func (b *budget) stretchSize(total int) int {
 	return min(max(total/(stretchesPerWorker*b.workers), 2*minStretch), b.run/spoolExpansion)
 }
 
-func readAhead(batches []segment.Batch) {
-	for _, batch := range batches {
-		scratch.ReadAhead(batch)
-	}
-}
-
-// spooledRun is a run whose stored values may have been paged out with the spool.
-type spooledRun struct {
-	segment.Source
-	batches []segment.Batch
-	next    *spooledRun
-}
-
-func (r *spooledRun) Stored(from, to int, visit func([]segment.StoredValue) error) error {
-	if from == 0 && r.next != nil {
-		readAhead(r.next.batches)
-	}
-	return r.Source.Stored(from, to, visit)
-}
-
 // cutSpool cuts a spool into equal stretches of at most about limit bytes, as many for each worker.
 func cutSpool(s *shard, limit, workers int) (stretches [][]segment.Batch) {
 	n := (s.size/limit/workers + 1) * workers
@@ -145,7 +124,7 @@ func (v *inverter) invert(s *shard, stretch []segment.Batch, shareOfByte float64
 		}
 		if i == len(stretch)-1 || v.builder.Size() >= v.run {
 			out.docs += v.builder.Docs()
-			out.runs, batches = append(out.runs, &spooledRun{Source: v.builder.Seal(s.mem), batches: batches}), nil
+			out.runs, batches = append(out.runs, &spooledRun{Source: v.builder.Seal(s.runMem), batches: batches, mem: s.mem}), nil
 		}
 		v.advance(Progress{Shards: shareOfByte * float64(len(spooled))})
 	}

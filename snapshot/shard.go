@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
@@ -50,7 +49,7 @@ func (b *build) mergeShards(ctx context.Context, indices []*index, write func(co
 	for _, s := range shards {
 		group.Go(func() error {
 			defer s.mem.Release()
-			defer s.spoolMem.Release()
+			defer s.runMem.Release()
 			if ctx.Err() != nil {
 				return context.Cause(ctx)
 			}
@@ -97,20 +96,24 @@ func (m *shardMerger) merge(ctx context.Context, s *shard) (*shardSource, error)
 // shardSource is a merged shard, whose records have the sequence numbers 0, 1, 2 and so on.
 type shardSource struct {
 	segment.Source
-	merger     *shardMerger
-	shard      *shard
-	roots      int
-	rootDocs   []uint32     // nil if no document is nested
-	storedDocs atomic.Int64 // that have been read
+	merger   *shardMerger
+	shard    *shard
+	roots    int
+	rootDocs []uint32 // nil if no document is nested
 }
 
 // writeLucene writes the shard into a repository, and keeps the receipt.
 func (s *shardSource) writeLucene(ctx context.Context, repo *repository.Writer) error {
 	m, files := s.merger, repo.Shard(ctx, s.shard.index.name, s.shard.number)
-	err := lucene.Write(ctx, files, s, lucene.Options{
+	opts := lucene.Options{
 		BestCompression: m.config.BestCompression, Nested: s.roots < s.Docs(), MaxSeqNo: int64(s.roots) - 1,
 		Workers: m.shardWorkers, Scratch: m.pool,
-	})
+	}
+	if s.shard.size > m.scratch+cachedSpool {
+		// Deleting gigabytes takes seconds. In this order, it all happens beside other work.
+		opts.BeforeStored = s.shard.runMem.Release
+	}
+	err := lucene.Write(ctx, files, s, opts)
 	if err == nil {
 		s.shard.receipt, err = files.Finish(int64(s.roots), int64(s.Docs()-s.roots))
 	}
@@ -130,13 +133,9 @@ func (s *shardSource) Column(f *segment.Field, mem *segment.Arena) (segment.Colu
 	return segment.Column{Values: seqNos}, nil
 }
 
-// Stored gives each document once, and frees the spool after the last. How far it has come is also
-// the measure of how much of the shard is written.
+// Stored gives each document only once. How far it has come is the measure of how much of the shard is written.
 func (s *shardSource) Stored(from, to int, visit func([]segment.StoredValue) error) error {
 	err := s.Source.Stored(from, to, visit)
-	if s.storedDocs.Add(int64(to-from)) == int64(s.Docs()) {
-		s.shard.spoolMem.Release()
-	}
 	s.merger.advance(Progress{Shards: s.merger.shareOfByte * float64(s.shard.size) * float64(to-from) / float64(max(s.Docs(), 1))})
 	return err
 }

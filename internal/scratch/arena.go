@@ -1,6 +1,8 @@
 package scratch
 
 import (
+	"maps"
+	"slices"
 	"sync"
 	"unsafe"
 )
@@ -15,9 +17,10 @@ type Plain interface {
 type Arena struct {
 	pool *Pool
 
-	mu    sync.Mutex
-	owned []extent
-	rest  extent // of the chunk that small arrays share
+	mu     sync.Mutex
+	chunks []extent         // that small arrays share
+	large  map[*byte]extent // by first byte
+	rest   extent           // of the last chunk
 }
 
 const (
@@ -30,7 +33,7 @@ func (p *Pool) Arena() *Arena {
 	if p == nil {
 		return nil
 	}
-	return &Arena{pool: p}
+	return &Arena{pool: p, large: map[*byte]extent{}}
 }
 
 // Release frees the arena's arrays, which must not be touched again. The arena can be reused.
@@ -40,8 +43,24 @@ func (a *Arena) Release() {
 	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	a.pool.release(a.owned)
-	a.owned, a.rest = nil, extent{}
+	a.pool.release(slices.AppendSeq(a.chunks, maps.Values(a.large)))
+	a.chunks, a.rest = nil, extent{}
+	clear(a.large)
+}
+
+// Drop frees some of an arena's arrays ahead of the rest, if they are large enough for that.
+// They must not be touched again.
+func Drop[B ~[]byte](a *Arena, arrays []B) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	var extents []extent
+	for _, array := range arrays {
+		if e, ok := a.large[unsafe.SliceData(array)]; ok {
+			extents = append(extents, e)
+			delete(a.large, unsafe.SliceData(array))
+		}
+	}
+	a.pool.release(extents)
 }
 
 // Make returns n zeroes, or nil if n is 0.
@@ -100,10 +119,10 @@ func (a *Arena) allocate(size int, readOnly bool) (extent, error) {
 	if err != nil {
 		return extent{}, err
 	}
-	a.owned = append(a.owned, e)
 	if small {
-		a.rest = e
+		a.chunks, a.rest = append(a.chunks, e), e
 		return a.rest.cut(size), nil
 	}
+	a.large[&e.region.bytes[e.start]] = e
 	return e, nil
 }

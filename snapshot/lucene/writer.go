@@ -35,6 +35,9 @@ type Options struct {
 	Workers int
 	// Scratch supplies the memory whose size follows the segment's. The default is the Go heap.
 	Scratch *scratch.Pool
+	// BeforeStored, if set, has the stored values wait until all else has been read from the Source.
+	// It is called in between, and may free what only the rest needed.
+	BeforeStored func()
 }
 
 // Write writes src as a whole shard: one segment, or none if it has no documents, and a commit.
@@ -83,15 +86,22 @@ func newWriter(dir Directory, src segment.Source, opts Options) *writer {
 
 func (w *writer) writeSegment(ctx context.Context) error {
 	var withTerms map[int]bool
-	group, ctx := errgroup.WithContext(ctx)
+	group, groupCtx := errgroup.WithContext(ctx)
 	group.Go(func() (err error) {
-		withTerms, err = w.writePostings(ctx)
+		withTerms, err = w.writePostings(groupCtx)
 		return err
 	})
-	group.Go(func() error { return w.writeStored(ctx) })
-	group.Go(func() error { return w.writeColumns(ctx) })
-	group.Go(func() error { return w.writeNorms(ctx) })
-	if err := group.Wait(); err != nil {
+	if w.BeforeStored == nil {
+		group.Go(func() error { return w.writeStored(groupCtx) })
+	}
+	group.Go(func() error { return w.writeColumns(groupCtx) })
+	group.Go(func() error { return w.writeNorms(groupCtx) })
+	err := group.Wait()
+	if err == nil && w.BeforeStored != nil {
+		w.BeforeStored()
+		err = w.writeStored(ctx)
+	}
+	if err != nil {
 		return err
 	}
 	if err := w.writeFieldInfos(withTerms); err != nil {

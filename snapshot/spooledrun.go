@@ -1,0 +1,36 @@
+package snapshot
+
+import (
+	"sync/atomic"
+
+	"github.com/shardsmith/shardsmith/internal/scratch"
+	"github.com/shardsmith/shardsmith/segment"
+)
+
+// spooledRun is a run whose stored values lie in the spool, which may have been paged out.
+// They can be read once.
+type spooledRun struct {
+	segment.Source
+	batches []segment.Batch
+	mem     *scratch.Arena // of batches
+	next    *spooledRun
+	read    atomic.Int64 // documents
+}
+
+func (r *spooledRun) Stored(from, to int, visit func([]segment.StoredValue) error) error {
+	if from == 0 && r.next != nil {
+		readAhead(r.next.batches)
+	}
+	err := r.Source.Stored(from, to, visit)
+	if from < to && r.read.Add(int64(to-from)) == int64(r.Docs()) {
+		scratch.Drop(r.mem, r.batches)
+	}
+	return err
+}
+
+// readAhead is only advice, and so harmless for batches that have been dropped.
+func readAhead(batches []segment.Batch) {
+	for _, batch := range batches {
+		scratch.ReadAhead(batch)
+	}
+}

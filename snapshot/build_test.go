@@ -87,6 +87,10 @@ func TestMetadata(t *testing.T) {
 			records: []string{`{"a":1,"_id":7,"_index":"other","_routing":"r","_version":5}`},
 			want:    map[string][]string{"other/0": {`7 r 5 {"a":1}`}},
 		},
+		"nothing is left over from the record before": {
+			records: []string{`{"_id":"a","\u005findex":"other"}`, `{"_id":"b","_routing":"r","_version":5}`, `{"_id":"c"}`},
+			want:    map[string][]string{"other/0": {`a  1 {}`}, "test/0": {`b r 5 {}`, `c  1 {}`}},
+		},
 		"named fields stay, and win": {
 			opts:    Options{IDField: "k.id", IndexField: "i", RoutingField: "t", VersionField: "v"},
 			records: []string{`{"_id":"no","k":{"id":"x"},"i":"other","t":"acme","v":"1970-01-01T00:00:02Z"}`},

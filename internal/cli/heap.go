@@ -2,9 +2,12 @@ package cli
 
 import (
 	"os"
+	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
 	"time"
+
+	"github.com/shardsmith/shardsmith/internal/scratch"
 )
 
 // limitHeap has the collector run seldom, yet keep the heap to its part of the budget; the builder
@@ -15,6 +18,9 @@ func limitHeap(memory int64) (stop func()) {
 		return func() {}
 	}
 	const slack = 32 << 20
+	// The advice outlasts the array, so the heap grows into huge pages instead of faulting in small ones.
+	scratch.PreferHugePages(make([]byte, min(memory/4, 128<<20)))
+	runtime.GC()
 	debug.SetGCPercent(400)
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	adjust := func(time.Time) {

@@ -8,7 +8,7 @@ import (
 
 // Stream runs produce on the calling goroutine, hands each item that it submits to work on one of
 // workers goroutines, numbered from 0, and then to consume, in the order of submission. At most
-// 6*workers+2 items are under way. The first error stops the rest; Stream returns when all have stopped.
+// 3*workers+2 items are under way. The first error stops the rest; Stream returns when all have stopped.
 func Stream[T any](
 	ctx context.Context, workers int,
 	produce func(ctx context.Context, submit func(T) error) error,
@@ -20,7 +20,7 @@ func Stream[T any](
 		done chan struct{}
 	}
 	group, ctx := errgroup.WithContext(ctx)
-	waiting, inOrder := make(chan job, 6*workers), make(chan job, 6*workers)
+	waiting, inOrder := make(chan job, 3*workers), make(chan job, 3*workers)
 	for worker := range workers {
 		group.Go(func() error {
 			for j := range waiting {

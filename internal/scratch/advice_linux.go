@@ -7,8 +7,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// preferHugePages spares most page faults and address translations. It is only advice.
-func preferHugePages(b []byte) { _ = unix.Madvise(b, unix.MADV_HUGEPAGE) }
+// PreferHugePages spares most page faults and address translations. It is only advice.
+func PreferHugePages(b []byte) { _ = unix.Madvise(b, unix.MADV_HUGEPAGE) }
 
 // ReadAhead starts to bring an array back from disk, if it has been paged out. It is only advice.
 func ReadAhead(b []byte) {

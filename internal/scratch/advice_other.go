@@ -4,7 +4,8 @@ package scratch
 
 import "os"
 
-func preferHugePages([]byte) {}
+// PreferHugePages does nothing on this system.
+func PreferHugePages([]byte) {}
 
 // ReadAhead does nothing on this system.
 func ReadAhead([]byte) {}

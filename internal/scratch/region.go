@@ -37,7 +37,7 @@ func newMemoryRegion(size int) (*region, error) {
 	if err != nil {
 		return nil, err
 	}
-	preferHugePages(bytes)
+	PreferHugePages(bytes)
 	return &region{bytes: bytes, free: []span{{0, size}}}, nil
 }
 

@@ -43,9 +43,3 @@ func lookUp(slots []termSlot, text []byte, spans []analysis.Span, ids []uint32, 
 
 //go:noescape
 func lookUpBMI2(slots *termSlot, mask int, text *byte, lastStart int, spans *analysis.Span, n int, ids *uint32, missed *[lookupBatch]uint8) int
-
-// prefetchAfter asks for the cache line after each of three places. A wide merge reads more
-// streams than the processor follows by itself.
-//
-//go:noescape
-func prefetchAfter(a *byte, b *uint64, c *uint32)

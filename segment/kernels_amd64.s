@@ -9,8 +9,6 @@
 TEXT ·splitAVX2(SB), NOSPLIT, $0-64
 	MOVQ list+0(FP), SI
 	MOVQ n+8(FP), CX
-	PREFETCHT0 64(SI)(CX*4)        // a merge comes back for the next term after many other runs
-	PREFETCHT0 128(SI)(CX*4)
 	MOVQ docs+32(FP), R8
 	MOVQ freqs+40(FP), R9
 	MOVQ positions+48(FP), R10
@@ -160,13 +158,3 @@ outside:
 	XORL AX, AX
 	MOVL R12, BX
 	JMP  load
-
-// func prefetchAfter(a *byte, b *uint64, c *uint32)
-TEXT ·prefetchAfter(SB), NOSPLIT, $0-24
-	MOVQ a+0(FP), AX
-	MOVQ b+8(FP), BX
-	MOVQ c+16(FP), CX
-	PREFETCHT0 64(AX)
-	PREFETCHT0 64(BX)
-	PREFETCHT0 64(CX)
-	RET

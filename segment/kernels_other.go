@@ -11,5 +11,3 @@ func splitNarrow(list []uint32, positionBits uint, base uint32, docs, freqs, pos
 func lookUp(slots []termSlot, text []byte, spans []analysis.Span, ids []uint32, missed *[lookupBatch]uint8) int {
 	return lookUpPortable(slots, text, spans, ids, missed)
 }
-
-func prefetchAfter(*byte, *uint64, *uint32) {}

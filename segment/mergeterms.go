@@ -1,12 +1,20 @@
 package segment
 
+// wideMerge is the number of parts above which their streams no longer stay in the cache.
+const wideMerge = 48
+
 func (m *merge) Terms(f *Field, from, to []byte) TermCursor {
 	c := &mergeCursor{merge: m, detail: f.Postings, cursors: make([]partCursor, len(m.parts))}
 	c.order = newTournament(len(m.parts), func(i int) ([]byte, bool) {
 		part, cursor := &m.parts[i], &c.cursors[i]
 		cursor.TermCursor = part.Terms(f, from, to)
-		if run, ok := cursor.TermCursor.(*runCursor); ok && part.whole {
-			run.base, cursor.renumbers = uint32(part.newFirst), true
+		if run, ok := cursor.TermCursor.(*runCursor); ok {
+			if len(m.parts) > wideMerge {
+				run.gather()
+			}
+			if part.whole {
+				run.base, cursor.renumbers = uint32(part.newFirst), true
+			}
 		}
 		return c.nextOf(i)
 	})

@@ -1,6 +1,6 @@
 package segment
 
-import "unsafe"
+import "slices"
 
 // runCursor holds the unread rest of its arrays itself, as a wide merge has hundreds of cursors
 // that all want a place in the cache.
@@ -23,13 +23,35 @@ func (c *runCursor) Next() bool {
 		return false
 	}
 	c.term, c.next, c.end = c.bytes[c.offsets[0]:c.offsets[1]], c.starts[0], c.starts[1]
-	prefetchAfter(unsafe.SliceData(c.term), &c.offsets[1], &c.starts[1])
 	c.offsets, c.starts = c.offsets[1:], c.starts[1:]
 	return true
 }
 
 func (c *runCursor) Term() []byte { return c.term }
 func (c *runCursor) Err() error   { return nil }
+
+// maxGather is the most occurrences that are worth copying.
+const maxGather = 8 << 10
+
+// gather copies a short range to fresh memory before it is read. A wide merge reads a little of each
+// of more streams than the processor can follow; copying reads them one at a time, at full speed.
+func (c *runCursor) gather() {
+	terms := len(c.starts) - 1
+	if terms < 1 || c.narrow == nil || c.starts[terms]-c.starts[0] > maxGather {
+		return
+	}
+	c.narrow = slices.Clone(c.narrow[c.starts[0]:c.starts[terms]])
+	c.bytes = slices.Clone(c.bytes[c.offsets[0]:c.offsets[terms]])
+	c.starts, c.offsets = fromZero(c.starts), fromZero(c.offsets[:terms+1])
+}
+
+func fromZero[T uint32 | uint64](offsets []T) []T {
+	moved := make([]T, len(offsets))
+	for i, offset := range offsets {
+		moved[i] = offset - offsets[0]
+	}
+	return moved
+}
 
 // vectorSlack is how many elements past their results the assembly kernels may overwrite.
 const vectorSlack = 16

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"iter"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -31,6 +32,21 @@ func reopen(t testing.TB, src Source) Source {
 	return opened
 }
 
+// records yields each root document, after those nested in it.
+func records(docs []plainDoc) iter.Seq[[]plainDoc] {
+	return func(yield func([]plainDoc) bool) {
+		start := 0
+		for i, doc := range docs {
+			if !doc.nested {
+				if !yield(docs[start : i+1]) {
+					return
+				}
+				start = i + 1
+			}
+		}
+	}
+}
+
 func TestSourcesHoldTheirDocuments(t *testing.T) {
 	schema := testSchema(t)
 	for seed := range uint64(24) {
@@ -45,6 +61,12 @@ func TestSourcesHoldTheirDocuments(t *testing.T) {
 
 			docs := randomDocs(rng, schema, []int{0, 1, 5, 60, 64, 100, 200, 1000}[seed%8])
 			sources := build(t, rng, schema, docs, mem)
+			if seed%8 == 5 { // a wide merge
+				sources = nil
+				for record := range records(docs) {
+					sources = append(sources, build(t, rng, schema, record, mem)...)
+				}
+			}
 			for i := range sources {
 				if rng.IntN(3) == 0 {
 					sources[i] = reopen(t, sources[i])

@@ -19,7 +19,7 @@ step() { printf '\n== %s (at %d s)\n' "$*" "$SECONDS"; }
 with_server() {
   step "$1 $2"
   running=$1
-  "tools/$1" start "$2" 19200 "$work/server" "$3"
+  "tools/$1" start "$2" "${TEST_PORT:-19200}" "$work/server" "$3"
   SHARED_DATA=$shared TEST_SERVERS=$work/server "${@:4}"
   "tools/$1" stop "$work/server"
   running=

@@ -30,12 +30,12 @@ func (b Batch) Append(d *Document, note []byte) Batch {
 	return b
 }
 
-// Entries yields the batch's entries in order.
-func (b Batch) Entries() iter.Seq[Entry] {
-	return func(yield func(Entry) bool) {
-		for rest := b; len(rest) > 0; {
+// Entries yields the batch's entries in order, with their indexes.
+func (b Batch) Entries() iter.Seq2[int, Entry] {
+	return func(yield func(int, Entry) bool) {
+		for i, rest := 0, b; len(rest) > 0; i++ {
 			size := binary.LittleEndian.Uint64(rest)
-			if !yield(Entry(rest[:size])) {
+			if !yield(i, Entry(rest[:size])) {
 				return
 			}
 			rest = rest[size:]

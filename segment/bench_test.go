@@ -50,7 +50,7 @@ func benchBatches(b *testing.B) (batches []Batch, size int64) {
 func sealAll(builder *Builder, batches []Batch, mem *Arena) (runs []Source) {
 	builder.Reset(Schema{{Field: benchField, Analyzer: analysis.Standard()}})
 	for _, batch := range batches {
-		builder.Add(batch)
+		builder.Add(batch, nil)
 		runs = append(runs, builder.Seal(mem))
 	}
 	return runs

@@ -26,6 +26,8 @@ type Builder struct {
 // Refusal describes an entry that could not be indexed.
 type Refusal struct {
 	Entry Entry
+	// Index is the entry's place in its batch.
+	Index int
 	// From and To bound the numbers of its documents. They stay in the segment, partly indexed,
 	// until a [Merge] drops them.
 	From, To int
@@ -56,14 +58,18 @@ func (b *Builder) Size() int {
 	return size
 }
 
-// Add adds the documents of a batch. The segment keeps its stored values by reference, so the
-// batch must not change as long as the segment is in use.
-func (b *Builder) Add(batch Batch) (refused []Refusal) {
-	b.stored.add(batch, b.docs)
-	for entry := range batch.Entries() {
+// Add adds the documents of a batch, but for the entries whose index skip, unless nil, reports.
+// The segment keeps its stored values by reference, so neither the batch nor the answers of skip
+// may change as long as the segment is in use.
+func (b *Builder) Add(batch Batch, skip func(index int) bool) (refused []Refusal) {
+	b.stored.add(storedBatch{batch, skip, b.docs})
+	for i, entry := range batch.Entries() {
+		if skip != nil && skip(i) {
+			continue
+		}
 		first := b.docs
 		if err := b.addEntry(entry); err != nil {
-			refused = append(refused, Refusal{entry, int(first), int(b.docs), err})
+			refused = append(refused, Refusal{entry, i, int(first), int(b.docs), err})
 		}
 	}
 	return refused

@@ -22,6 +22,23 @@ func (s DocSet) Has(doc int) bool {
 	return doc/64 < len(s) && atomic.LoadUint64(&s[doc/64])>>(doc%64)&1 == 1
 }
 
+// AddAll adds the members of a set of the same size.
+func (s DocSet) AddAll(other DocSet) {
+	for i, word := range other {
+		s[i] |= word
+	}
+}
+
+// Intersects reports whether a set of the same size shares a member.
+func (s DocSet) Intersects(other DocSet) bool {
+	for i, word := range other {
+		if s[i]&word != 0 {
+			return true
+		}
+	}
+	return false
+}
+
 // docMap takes the numbers of a merge's documents from before some were dropped to after.
 type docMap struct {
 	dropped DocSet

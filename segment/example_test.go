@@ -19,7 +19,7 @@ func Example() {
 
 	var builder segment.Builder
 	builder.Reset(segment.Schema{{Field: title, Analyzer: analysis.Standard()}})
-	builder.Add(batch)
+	builder.Add(batch, nil)
 	src := builder.Seal(nil)
 
 	for terms := src.Terms(title, nil, []byte("m")); terms.Next(); {

@@ -135,7 +135,7 @@ func build(t testing.TB, rng *rand.Rand, schema Schema, docs []plainDoc, mem *Ar
 		d.Reset(source)
 		seal := i == len(docs)-1 || rng.IntN(runSize) == 0
 		if seal || rng.IntN(10) == 0 {
-			if refused := b.Add(batch); refused != nil {
+			if refused := b.Add(batch, nil); refused != nil {
 				t.Fatal(refused[0].Err)
 			}
 			batch = nil

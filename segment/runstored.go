@@ -4,14 +4,17 @@ import "sort"
 
 // storedBatches reads stored values from the very batches that a builder was given.
 type storedBatches struct {
-	batches   []Batch
-	firstDocs []uint32
-	size      int64
+	batches []storedBatch
+	size    int64
 }
 
-func (s *storedBatches) add(batch Batch, firstDoc uint32) {
-	s.batches, s.firstDocs = append(s.batches, batch), append(s.firstDocs, firstDoc)
+type storedBatch struct {
+	Batch
+	skip     func(index int) bool
+	firstDoc uint32
 }
+
+func (s *storedBatches) add(batch storedBatch) { s.batches = append(s.batches, batch) }
 
 func (s *storedBatches) StoredSize() int64 { return s.size }
 
@@ -19,11 +22,14 @@ func (s *storedBatches) Stored(from, to int, visit func([]StoredValue) error) er
 	if from >= to {
 		return nil
 	}
-	first := sort.Search(len(s.firstDocs), func(i int) bool { return int(s.firstDocs[i]) > from }) - 1
-	doc := int(s.firstDocs[first])
+	first := sort.Search(len(s.batches), func(i int) bool { return int(s.batches[i].firstDoc) > from }) - 1
+	doc := int(s.batches[first].firstDoc)
 	var values []StoredValue
 	for _, batch := range s.batches[first:] {
-		for entry := range batch.Entries() {
+		for i, entry := range batch.Entries() {
+			if batch.skip != nil && batch.skip(i) {
+				continue
+			}
 			for source, next := entry.open(); next < len(entry); doc++ {
 				if doc == to {
 					return nil

@@ -101,7 +101,7 @@ func TestSplitIsEven(t *testing.T) {
 			d.Root().Term(field, fmt.Appendf(nil, "%03d-%d", run, i))
 			batch = batch.Append(&d, nil)
 		}
-		b.Add(batch)
+		b.Add(batch, nil)
 		runs = append(runs, b.Seal(nil))
 	}
 	merged := Merge(runs, nil, nil)
@@ -143,7 +143,7 @@ func TestBuilderRefusesWhatCannotBeIndexed(t *testing.T) {
 	var b Builder
 	b.Reset(schema)
 	var got []string
-	for _, r := range b.Add(batch) {
+	for _, r := range b.Add(batch, nil) {
 		got = append(got, fmt.Sprintf("%s %d-%d %v", r.Entry.Note(), r.From, r.To, r.Err))
 	}
 	want := []string{

@@ -1,8 +1,6 @@
 package segment
 
 import (
-	"slices"
-
 	"github.com/shardsmith/shardsmith/internal/scratch"
 )
 
@@ -90,18 +88,6 @@ func (c *Column) Doc(i int) uint32 {
 		return uint32(i)
 	}
 	return c.Docs[i]
-}
-
-// First returns the lowest value of doc, and whether it has one.
-func (c *Column) First(doc uint32) (int64, bool) {
-	i, found := int(doc), int(doc) < len(c.Values)
-	if c.Docs != nil {
-		i, found = slices.BinarySearch(c.Docs, doc)
-	}
-	if !found {
-		return 0, false
-	}
-	return c.Values[i], true
 }
 
 // Dictionary is a list of distinct byte strings in byte order.

@@ -2,7 +2,7 @@
 //
 // A build has two passes. The first parses and checks every record, watches the fields that the
 // mapping lacks, and spools the record to its shard. Then the mapping is settled. The second
-// inverts each shard's spool in runs, drops superseded records, and writes the merge of the runs
+// sets superseded records aside, inverts the rest of each spool in runs, and writes the merge of the runs
 // straight into the repository.
 package snapshot
 

@@ -6,9 +6,6 @@ import (
 
 	"github.com/shardsmith/shardsmith/index/mapping"
 	"github.com/shardsmith/shardsmith/internal/names"
-	"github.com/shardsmith/shardsmith/internal/scratch"
-	"github.com/shardsmith/shardsmith/segment"
-	"github.com/shardsmith/shardsmith/snapshot/repository"
 )
 
 // MaxIndices is the number of indices that one build can make.
@@ -52,7 +49,7 @@ func (b *build) index(name string) (*index, error) {
 	}
 	x := &index{name: name, inferences: make([]*mapping.Inference, b.workers)}
 	for number := range b.config.Routing.Shards() {
-		x.shards = append(x.shards, &shard{index: x, number: number, mem: b.pool.Arena(), runMem: b.pool.Arena()})
+		x.shards = append(x.shards, &shard{index: x, number: number, mem: b.pool.Arena(), keyMem: b.pool.Arena(), runMem: b.pool.Arena()})
 	}
 	b.indices[name] = x
 	return x, nil
@@ -70,34 +67,4 @@ func (x *index) settle(explicit *mapping.Mapping) (err error) {
 	x.inferences = nil
 	x.mapping, err = all.Mapping()
 	return err
-}
-
-// shard is one shard of a build: first its spool, and in the end its receipt.
-type shard struct {
-	index       *index
-	number      int
-	mem, runMem *scratch.Arena // the second holds the runs alone
-
-	spool   []segment.Batch // in input order
-	size    int             // of the spool
-	waiting segment.Batch   // entries that come after those
-
-	superseded int64
-	receipt    repository.Receipt
-}
-
-// keep copies a batch into the shard's memory.
-func (s *shard) keep(batch segment.Batch) segment.Batch { return scratch.Keep(s.mem, batch) }
-
-// push appends a kept batch to the spool.
-func (s *shard) push(kept segment.Batch) {
-	s.spool, s.size = append(s.spool, kept), s.size+len(kept)
-}
-
-// flush spools the entries that wait.
-func (s *shard) flush() {
-	if len(s.waiting) > 0 {
-		s.push(s.keep(s.waiting))
-		s.waiting = s.waiting[:0]
-	}
 }

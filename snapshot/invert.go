@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/shardsmith/shardsmith/internal/parallel"
+	"github.com/shardsmith/shardsmith/internal/scratch"
 	"github.com/shardsmith/shardsmith/segment"
 )
 
@@ -37,13 +38,44 @@ func (v *inverted) sources() (sources []segment.Source) {
 
 type docRange struct{ from, to int }
 
-// invertShard makes runs of a shard's whole spool.
-func (m *shardMerger) invertShard(ctx context.Context, s *shard) (all inverted, err error) {
-	stretches := cutSpool(s, m.stretch, m.shardWorkers)
+// inversion is one attempt at a shard. Its sets hold record numbers.
+type inversion struct {
+	*shard
+	skipped  segment.DocSet // are not given to a builder
+	rejected segment.DocSet // in this attempt or an earlier one
+}
+
+// invertShard makes runs of the records that win their contest and can be indexed.
+//
+// The second pass can still reject a record. If that had beaten another, as is very rare, the
+// contest was wrong. Then one attempt takes every record, to find all that are bad, and the next
+// takes the true winners.
+func (m *shardMerger) invertShard(ctx context.Context, s *shard) (inverted, error) {
+	defer s.keyMem.Release()
+	rejected := segment.NewDocSet(s.records, s.mem)
+	c := s.supersede(nil, m.pool.Arena())
+	all, err := m.invertSpool(ctx, inversion{s, c.losers, rejected})
+	if err == nil && c.victors.Intersects(rejected) {
+		s.runMem.Release()
+		if _, err = m.invertSpool(ctx, inversion{s, segment.NewDocSet(s.records, s.mem), rejected}); err == nil {
+			s.runMem.Release()
+			c = s.supersede(rejected, m.pool.Arena())
+			all, err = m.invertSpool(ctx, inversion{s, c.losers, rejected})
+		}
+	}
+	s.superseded = c.superseded
+	return all, err
+}
+
+func (m *shardMerger) invertSpool(ctx context.Context, s inversion) (all inverted, err error) {
+	s.skipped.AddAll(s.rejected)
+	stretches := cutSpool(s.shard, m.stretch, m.shardWorkers)
 	err = parallel.Ordered(ctx, m.shardWorkers, len(stretches),
 		func(_, i int, emit func(inverted) error) error {
 			if ahead := i + m.shardWorkers; ahead < len(stretches) {
-				readAhead(stretches[ahead])
+				for _, part := range stretches[ahead] {
+					scratch.ReadAhead(part.batch)
+				}
 			}
 			part, err := m.invertStretch(ctx, s, stretches[i])
 			if err != nil {
@@ -64,8 +96,8 @@ func (m *shardMerger) invertShard(ctx context.Context, s *shard) (all inverted, 
 	return all, err
 }
 
-func (m *shardMerger) invertStretch(ctx context.Context, s *shard, stretch []segment.Batch) (inverted, error) {
-	largest := len(slices.MaxFunc(stretch, func(a, b segment.Batch) int { return len(a) - len(b) }))
+func (m *shardMerger) invertStretch(ctx context.Context, s inversion, stretch []spoolPart) (inverted, error) {
+	largest := len(slices.MaxFunc(stretch, func(a, b spoolPart) int { return len(a.batch) - len(b.batch) }).batch)
 	done, err := m.admit(ctx, largest)
 	if err != nil {
 		return inverted{}, err
@@ -97,36 +129,44 @@ func (b *budget) stretchSize(total int) int {
 }
 
 // cutSpool cuts a spool into equal stretches of at most about limit bytes, as many for each worker.
-func cutSpool(s *shard, limit, workers int) (stretches [][]segment.Batch) {
+func cutSpool(s *shard, limit, workers int) (stretches [][]spoolPart) {
 	n := (s.size/limit/workers + 1) * workers
 	n = min(n, s.size/minStretch+1)
 	start, size := 0, 0
-	for i, batch := range s.spool {
-		if size += len(batch); size*n >= s.size*(len(stretches)+1) {
+	for i, part := range s.spool {
+		if size += len(part.batch); size*n >= s.size*(len(stretches)+1) {
 			stretches, start = append(stretches, s.spool[start:i+1]), i+1
 		}
 	}
 	return stretches
 }
 
-func (v *inverter) invert(s *shard, stretch []segment.Batch, shareOfByte float64) (out inverted) {
+func (v *inverter) invert(s inversion, stretch []spoolPart, shareOfByte float64) (out inverted) {
 	v.builder.Reset(s.index.mapping.Schema())
 	var batches []segment.Batch
-	for i, spooled := range stretch {
-		batch := spooled
-		if completed, changed := v.complete(s.index, spooled, &out.rejections); changed {
-			batch = s.keep(completed)
+	for i, part := range stretch {
+		batch, first := part.batch, part.first
+		skip := func(i int) bool { return s.skipped.Has(first + i) }
+		reject := func(i int, r Rejection) {
+			s.rejected.Add(first + i)
+			out.rejections = append(out.rejections, r)
+		}
+		if completed, changed := v.complete(s.index, batch, skip, func(i int, r Rejection) {
+			s.skipped.Add(first + i)
+			reject(i, r)
+		}); changed {
+			batch = scratch.Keep(s.mem, completed)
 		}
 		batches = append(batches, batch)
-		for _, r := range v.builder.Add(batch) {
+		for _, r := range v.builder.Add(batch, skip) {
 			out.refused = append(out.refused, docRange{out.docs + r.From, out.docs + r.To})
-			out.rejections = append(out.rejections, v.spooledRejection(s.index, r.Entry, r.Err))
+			reject(r.Index, v.spooledRejection(s.index, r.Entry, r.Err))
 		}
 		if i == len(stretch)-1 || v.builder.Size() >= v.run {
 			out.docs += v.builder.Docs()
 			out.runs, batches = append(out.runs, &spooledRun{Source: v.builder.Seal(s.runMem), batches: batches, mem: s.mem}), nil
 		}
-		v.advance(Progress{Shards: shareOfByte * float64(len(spooled))})
+		v.advance(Progress{Shards: shareOfByte * float64(len(part.batch))})
 	}
 	return out
 }

@@ -7,7 +7,6 @@ type note struct {
 	complete       bool // the entry holds all of the record's values
 	input          int
 	line, version  int64
-	versionNanos   int64 // what a date has beyond the milliseconds of its version
 	id, routingKey []byte
 }
 
@@ -15,7 +14,7 @@ func (n *note) append(dst []byte) []byte {
 	if dst = append(dst, 0); n.complete {
 		dst[len(dst)-1] = 1
 	}
-	for _, number := range [...]int64{int64(n.input), n.line, n.version, n.versionNanos, int64(len(n.id))} {
+	for _, number := range [...]int64{int64(n.input), n.line, n.version, int64(len(n.id))} {
 		dst = binary.AppendUvarint(dst, uint64(number))
 	}
 	return append(append(dst, n.id...), n.routingKey...)
@@ -30,7 +29,7 @@ func decodeNote(encoded []byte) note {
 		rest = rest[size:]
 		return int64(n)
 	}
-	n := note{complete: noteIsComplete(encoded), input: int(number()), line: number(), version: number(), versionNanos: number()}
+	n := note{complete: noteIsComplete(encoded), input: int(number()), line: number(), version: number()}
 	idSize := number()
 	n.id, n.routingKey = rest[:idSize], rest[idSize:]
 	return n

@@ -23,9 +23,10 @@ type recordParser struct {
 	overflowed bool              // one of them has more fields than it may
 
 	// These describe the last record.
-	doc       segment.Document
-	note      note
-	indexName []byte
+	doc          segment.Document
+	note         note
+	indexName    []byte
+	versionNanos int64 // what a date has beyond the milliseconds of its version
 
 	encodedNote, hashed []byte
 }
@@ -71,11 +72,10 @@ func (p *recordParser) parse(r *Record, input int, ordinal int64) (s *shard, err
 	return x.shards[p.config.Routing.Shard(meta.ID, meta.Routing)], nil
 }
 
-// meta returns the metadata of a document. Until its shard is merged and numbered, the sequence
-// number only orders records of equal version.
+// meta returns the metadata of a document. Sequence numbers are given when its shard is merged.
 func (b *build) meta(n *note) mapping.Meta {
 	routing := b.strategy.Routing(n.id, n.routingKey)
-	return mapping.Meta{ID: n.id, Routing: routing, Version: n.version, SeqNo: n.versionNanos, PrimaryTerm: 1}
+	return mapping.Meta{ID: n.id, Routing: routing, Version: n.version, PrimaryTerm: 1}
 }
 
 func (p *recordParser) readMetadata(r *Record) (err error) {
@@ -94,7 +94,7 @@ func (p *recordParser) readMetadata(r *Record) (err error) {
 	if n.routingKey, _, err = p.metadata(n.routingKey, p.RoutingField, r.Routing, "_routing"); err != nil {
 		return err
 	}
-	if n.version, n.versionNanos, err = p.version(r); err != nil {
+	if n.version, p.versionNanos, err = p.version(r); err != nil {
 		return err
 	}
 	return p.keepType(r)

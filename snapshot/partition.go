@@ -31,9 +31,9 @@ type block struct {
 	sources []byte
 	records []Record
 
-	entries    segment.Batch
-	shards     []*shard      // of each entry
-	kept       segment.Batch // the entries in their shard's memory, if all have the same
+	parsed     spoolPart
+	shards     []*shard  // of each parsed record
+	kept       spoolPart // parsed, in their shard's memory, if all have the same
 	rejections []Rejection
 	overflowed bool   // an index has more fields than it may
 	done       func() // ends the block's admission
@@ -43,7 +43,7 @@ type block struct {
 func (b *build) partition(ctx context.Context, records iter.Seq2[Record, error]) error {
 	parsers := make([]*recordParser, b.workers)
 	blocks := sync.Pool{New: func() any {
-		return &block{records: make([]Record, 0, blockRecords), entries: make(segment.Batch, 0, 2*blockSize)}
+		return &block{records: make([]Record, 0, blockRecords), parsed: spoolPart{batch: make(segment.Batch, 0, 2*blockSize)}}
 	}}
 	spooler := spooler{pool: b.pool, limit: b.buffers, untilWriteBack: b.scratch + cachedSpool}
 	err := parallel.Stream(ctx, b.workers,
@@ -126,7 +126,8 @@ func (b *build) cutBlocks(records iter.Seq2[Record, error], blocks *sync.Pool, s
 }
 
 func (p *recordParser) parseBlock(blk *block) {
-	blk.entries, blk.shards, blk.kept, blk.rejections = blk.entries[:0], blk.shards[:0], nil, nil
+	blk.parsed.reset()
+	blk.shards, blk.kept, blk.rejections = blk.shards[:0], spoolPart{}, nil
 	oneShard := true
 	for i := range blk.records {
 		record := &blk.records[i]
@@ -138,12 +139,13 @@ func (p *recordParser) parseBlock(blk *block) {
 			blk.rejections = append(blk.rejections, Rejection{rejected, err})
 		case !p.planOnly || !p.note.complete:
 			p.encodedNote = p.note.append(p.encodedNote[:0])
-			blk.entries, blk.shards = blk.entries.Append(&p.doc, p.encodedNote), append(blk.shards, s)
+			blk.parsed.batch = blk.parsed.batch.Append(&p.doc, p.encodedNote)
+			blk.parsed.keys, blk.shards = append(blk.parsed.keys, p.note.key(p.versionNanos)), append(blk.shards, s)
 			oneShard = oneShard && s == blk.shards[0]
 		}
 	}
 	blk.overflowed = p.overflowed
-	if oneShard && len(blk.entries) >= blockSize/8 {
-		blk.kept = blk.shards[0].keep(blk.entries)
+	if oneShard && len(blk.parsed.batch) >= blockSize/8 {
+		blk.kept = blk.shards[0].keep(blk.parsed)
 	}
 }

@@ -19,25 +19,28 @@ type reparser struct {
 }
 
 // complete parses again, with the settled mapping, those entries of a batch that had unmapped
-// fields. If there are any, it returns the new batch, which is valid until the next call.
-func (r *reparser) complete(x *index, batch segment.Batch, rejections *[]Rejection) (_ segment.Batch, changed bool) {
+// fields. If there are any, it returns the new batch, which is valid until the next call. In that,
+// an entry that is skipped or rejected stays as it was.
+func (r *reparser) complete(
+	x *index, batch segment.Batch, skip func(int) bool, reject func(int, Rejection),
+) (_ segment.Batch, changed bool) {
 	if !x.inferred {
 		return nil, false
 	}
 	unchanged := 0
-	for entry := range batch.Entries() {
-		switch {
-		case noteIsComplete(entry.Note()) && !changed:
-			unchanged += len(entry)
-		case noteIsComplete(entry.Note()):
-			r.batch = append(r.batch, entry...)
-		default:
+	for i, entry := range batch.Entries() {
+		if !noteIsComplete(entry.Note()) && !skip(i) {
 			if !changed {
 				r.batch, changed = append(r.batch[:0], batch[:unchanged]...), true
 			}
-			if err := r.parseAgain(x.mapping, entry); err != nil {
-				*rejections = append(*rejections, r.spooledRejection(x, entry, err))
+			err := r.parseAgain(x.mapping, entry)
+			if err == nil {
+				continue
 			}
+			reject(i, r.spooledRejection(x, entry, err))
+		}
+		if unchanged += len(entry); changed {
+			r.batch = append(r.batch, entry...)
 		}
 	}
 	return r.batch, changed
@@ -68,8 +71,8 @@ func (b *build) checkSettled(ctx context.Context, indices []*index) error {
 	var tasks []task
 	for _, x := range indices {
 		for _, s := range x.shards {
-			for _, batch := range s.spool {
-				tasks = append(tasks, task{x, batch})
+			for _, part := range s.spool {
+				tasks = append(tasks, task{x, part.batch})
 			}
 		}
 	}
@@ -77,7 +80,8 @@ func (b *build) checkSettled(ctx context.Context, indices []*index) error {
 	reparsers := slices.Repeat([]reparser{{build: b}}, b.workers)
 	err := parallel.Ordered(ctx, b.workers, len(tasks), func(worker, i int, emit func([]Rejection) error) error {
 		var rejections []Rejection
-		reparsers[worker].complete(tasks[i].index, tasks[i].batch, &rejections)
+		reparsers[worker].complete(tasks[i].index, tasks[i].batch, func(int) bool { return false },
+			func(_ int, r Rejection) { rejections = append(rejections, r) })
 		return emit(rejections)
 	}, func(rejections []Rejection) error {
 		if b.MaxErrors != 0 {

@@ -73,15 +73,11 @@ func (m *shardMerger) merge(ctx context.Context, s *shard) (*shardSource, error)
 	}
 	schema, dropped := s.index.mapping.Schema(), segment.NewDocSet(inverted.docs, s.mem)
 	for _, r := range inverted.refused {
-		r.addTo(dropped)
+		for doc := r.from; doc < r.to; doc++ {
+			dropped.Add(doc)
+		}
 	}
-	runs, mem := inverted.sources(), m.pool.Arena()
-	s.superseded, err = supersede(ctx, segment.Merge(runs, nil, nil), schema, dropped, m.shardWorkers, mem)
-	if mem.Release(); err != nil {
-		return nil, err
-	}
-
-	src := &shardSource{Source: segment.Merge(runs, dropped, s.mem), merger: m, shard: s}
+	src := &shardSource{Source: segment.Merge(inverted.sources(), dropped, s.mem), merger: m, shard: s}
 	src.roots = src.Docs()
 	if s.index.mapping.HasNested() {
 		primaryTerms, err := src.Column(schema[mapping.FieldPrimaryTerm].Field, s.mem)

@@ -19,18 +19,13 @@ type spooledRun struct {
 
 func (r *spooledRun) Stored(from, to int, visit func([]segment.StoredValue) error) error {
 	if from == 0 && r.next != nil {
-		readAhead(r.next.batches)
+		for _, batch := range r.next.batches {
+			scratch.ReadAhead(batch) // only advice, and so harmless if the batch has been dropped
+		}
 	}
 	err := r.Source.Stored(from, to, visit)
 	if from < to && r.read.Add(int64(to-from)) == int64(r.Docs()) {
 		scratch.Drop(r.mem, r.batches)
 	}
 	return err
-}
-
-// readAhead is only advice, and so harmless for batches that have been dropped.
-func readAhead(batches []segment.Batch) {
-	for _, batch := range batches {
-		scratch.ReadAhead(batch)
-	}
 }

@@ -21,33 +21,31 @@ const (
 )
 
 func (sp *spooler) add(blk *block) {
-	if sp.untilWriteBack -= len(blk.entries); sp.untilWriteBack < 0 {
+	if sp.untilWriteBack -= len(blk.parsed.batch); sp.untilWriteBack < 0 {
 		sp.untilWriteBack = writeBackStep
 		sp.pool.WriteBack()
 	}
-	if blk.kept != nil {
+	if blk.kept.keys != nil {
 		blk.shards[0].flush()
 		blk.shards[0].push(blk.kept)
 		return
 	}
-	i := 0
-	for entry := range blk.entries.Entries() {
-		s := blk.shards[i]
-		i++
-		if s.waiting == nil {
-			sp.shards, s.waiting = append(sp.shards, s), segment.Batch{}
+	for i, entry := range blk.parsed.batch.Entries() {
+		s, record := blk.shards[i], spoolPart{batch: segment.Batch(entry), keys: blk.parsed.keys[i : i+1]}
+		if s.waiting.batch == nil {
+			sp.shards, s.waiting.batch = append(sp.shards, s), segment.Batch{}
 		}
 		// A buffer can be twice the size of its content.
 		share := min(sp.limit/2/len(sp.shards), blockSize)
-		if len(s.waiting)+len(entry) > share {
-			if s.flush(); cap(s.waiting) > 2*share {
-				s.waiting = segment.Batch{}
+		if len(s.waiting.batch)+len(entry) > share {
+			if s.flush(); cap(s.waiting.batch) > 2*share {
+				s.waiting = spoolPart{batch: segment.Batch{}}
 			}
 		}
 		if len(entry) > share {
-			s.push(s.keep(segment.Batch(entry)))
+			s.push(s.keep(record))
 		} else {
-			s.waiting = append(s.waiting, entry...)
+			s.waiting.batch, s.waiting.keys = append(s.waiting.batch, entry...), append(s.waiting.keys, record.keys...)
 		}
 	}
 }
@@ -55,6 +53,6 @@ func (sp *spooler) add(blk *block) {
 func (sp *spooler) flush() {
 	for _, s := range sp.shards {
 		s.flush()
-		s.waiting = nil
+		s.waiting = spoolPart{}
 	}
 }

@@ -1,107 +1,107 @@
 package snapshot
 
 import (
-	"cmp"
-	"context"
+	"hash/maphash"
+	"math/bits"
 	"slices"
-	"sync"
 
-	"github.com/shardsmith/shardsmith/index/mapping"
-	"github.com/shardsmith/shardsmith/internal/parallel"
+	"github.com/shardsmith/shardsmith/internal/scratch"
 	"github.com/shardsmith/shardsmith/segment"
 )
 
-// idRangeSize is how much of the _id field one task reads, in the units of [segment.Split].
-const idRangeSize = 1 << 18
+// key is all that it takes to tell which of a shard's records supersedes which: two words of
+// hash that stand for the id, the version, and in the last word the version's nanoseconds above the
+// record's number. Two of the ids in a full shard have the same hash once in 2^67 builds.
+type key = [4]uint64
 
-// supersede adds to dropped the documents of each record that another with its id beats, and
-// returns the number of those records. It finds them in the sorted ids, so it needs no table of all.
-func supersede(
-	ctx context.Context, src segment.Source, schema segment.Schema, dropped segment.DocSet, workers int, mem *segment.Arena,
-) (superseded int64, err error) {
-	id := schema[mapping.FieldID].Field
-	bounds := slices.Concat([][]byte{nil}, segment.Split(src, id, idRangeSize), [][]byte{nil})
-	columns := sync.OnceValues(func() (recordColumns, error) {
-		var c recordColumns
-		var errs [3]error
-		c.primaryTerms, errs[0] = src.Column(schema[mapping.FieldPrimaryTerm].Field, mem)
-		c.versions, errs[1] = src.Column(schema[mapping.FieldVersion].Field, mem)
-		c.seqNos, errs[2] = src.Column(schema[mapping.FieldSeqNo].Field, mem)
-		return c, cmp.Or(errs[:]...)
-	})
-	// Each task drops documents of its own ids alone, so it can read dropped while others add to it.
-	err = parallel.Ordered(ctx, workers, len(bounds)-1, func(_, i int, emit func(int64) error) error {
-		c := contest{dropped: dropped}
-		var p segment.Postings
-		ids := src.Terms(id, bounds[i], bounds[i+1])
-		for ids.Next() {
-			p.Reset()
-			more := ids.Read(&p)
-			if len(p.Docs) == 1 && !more {
-				continue
-			}
-			var err error
-			if c.recordColumns, err = columns(); err != nil {
-				return err
-			}
-			c.best, c.start = docRange{}, -1
-			for c.enter(p.Docs); more; c.enter(p.Docs) {
-				p.Reset()
-				more = ids.Read(&p)
-			}
-		}
-		return cmp.Or(ids.Err(), emit(c.losers))
-	}, func(n int64) error {
-		superseded += n
-		return nil
-	})
-	return superseded, err
+const numberBits = 40
+
+var idSeeds = [2]maphash.Seed{maphash.MakeSeed(), maphash.MakeSeed()}
+
+// key returns the key of a record that has no number yet.
+func (n *note) key(versionNanos int64) key {
+	return key{maphash.Bytes(idSeeds[0], n.id), maphash.Bytes(idSeeds[1], n.id), uint64(n.version), uint64(versionNanos) << numberBits}
 }
 
-// recordColumns tell of a document whether it is a root, which alone has a primary term, and its rank.
-type recordColumns struct{ primaryTerms, versions, seqNos segment.Column }
+func recordNumber(k *key) int { return int(k[3] & (1<<numberBits - 1)) }
 
-func (c *recordColumns) rank(doc uint32) (rank [2]int64) {
-	rank[0], _ = c.versions.First(doc)
-	rank[1], _ = c.seqNos.First(doc)
-	return rank
-}
-
-// contest finds the winner among the records of one id: the last with the highest rank.
+// contest is the outcome among the records of a shard. Of those with one id, the last with the
+// highest version wins.
 type contest struct {
-	recordColumns
-	dropped  segment.DocSet
-	best     docRange
-	bestRank [2]int64
-	start    int // the first document of the record being entered, or -1
-	losers   int64
+	losers, victors segment.DocSet // by record number; a victor has beaten another
+	superseded      int64
 }
 
-// enter takes the id's next documents. A record is its nested documents and then its root.
-func (c *contest) enter(docs []uint32) {
-	for _, doc := range docs {
-		if c.dropped.Has(int(doc)) {
-			continue
-		}
-		if c.start < 0 {
-			c.start = int(doc)
-		}
-		if _, root := c.primaryTerms.First(doc); !root {
-			continue
-		}
-		record := docRange{c.start, int(doc) + 1}
-		if rank := c.rank(doc); c.best == (docRange{}) || slices.Compare(rank[:], c.bestRank[:]) >= 0 {
-			record, c.best, c.bestRank = c.best, record, rank
-		}
-		if c.start = -1; record != (docRange{}) {
-			record.addTo(c.dropped)
-			c.losers++
+// groupSize is about how many keys are compared at a time, in a table that fits the cache.
+const groupSize = 8 << 10
+
+// supersede holds the contest among the records that are not rejected. It sorts their keys into
+// groups by hash, so it needs no table of all ids.
+func (s *shard) supersede(rejected segment.DocSet, temp *scratch.Arena) contest {
+	defer temp.Release()
+	c := contest{losers: segment.NewDocSet(s.records, s.mem), victors: segment.NewDocSet(s.records, s.mem)}
+	ends := make([]int, s.records/groupSize+1)
+	group := func(k *key) *int {
+		i, _ := bits.Mul64(k[0], uint64(len(ends)))
+		return &ends[i]
+	}
+	for _, part := range s.spool {
+		scratch.ReadAhead(part.keys)
+	}
+	for _, part := range s.spool {
+		for i := range part.keys {
+			*group(&part.keys[i])++
 		}
 	}
+	sum := 0
+	for i, n := range ends {
+		ends[i], sum = sum, sum+n
+	}
+	keys := scratch.Make[key](temp, s.records)
+	for _, part := range s.spool {
+		for i := range part.keys {
+			next := group(&part.keys[i])
+			keys[*next] = part.keys[i]
+			keys[*next][3] |= uint64(part.first + i)
+			*next++
+		}
+	}
+	start, best := 0, []int(nil)
+	for _, end := range ends {
+		// However many keys a group has, chance keeps its distinct ids close to groupSize.
+		size := 2 << bits.Len(uint(min(end-start, 2*groupSize-1)))
+		best = slices.Grow(best[:0], size)[:size]
+		clear(best)
+		c.enter(keys[start:end], best, rejected)
+		start = end
+	}
+	return c
 }
 
-func (r docRange) addTo(set segment.DocSet) {
-	for doc := r.from; doc < r.to; doc++ {
-		set.Add(doc)
+// enter takes all keys of some ids. Best is a hash table of each id's leader so far, plus one.
+func (c *contest) enter(keys []key, best []int, rejected segment.DocSet) {
+	mask := uint64(len(best) - 1)
+	for i := range keys {
+		k := &keys[i]
+		if rejected.Has(recordNumber(k)) {
+			continue
+		}
+		slot := k[1] & mask
+		for best[slot] != 0 && [2]uint64(keys[best[slot]-1][:]) != [2]uint64(k[:]) {
+			slot = (slot + 1) & mask
+		}
+		if best[slot] == 0 {
+			best[slot] = i + 1
+			continue
+		}
+		loser := &keys[best[slot]-1]
+		if slices.Compare(k[2:], loser[2:]) > 0 {
+			best[slot] = i + 1
+		} else {
+			k, loser = loser, k
+		}
+		c.victors.Add(recordNumber(k))
+		c.losers.Add(recordNumber(loser))
+		c.superseded++
 	}
 }

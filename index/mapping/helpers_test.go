@@ -89,7 +89,7 @@ func build(t failer, base *mapping.Mapping, docs []string) built {
 	}
 	var builder segment.Builder
 	builder.Reset(b.mapping.Schema())
-	if refused := builder.Add(batch); len(refused) > 0 {
+	if refused := builder.Add(batch, nil); len(refused) > 0 {
 		t.Fatal(refused[0].Err)
 	}
 	b.source = builder.Seal(nil)

@@ -11,10 +11,10 @@ import (
 func PreferHugePages(b []byte) { _ = unix.Madvise(b, unix.MADV_HUGEPAGE) }
 
 // ReadAhead starts to bring an array back from disk, if it has been paged out. It is only advice.
-func ReadAhead(b []byte) {
-	start := uintptr(unsafe.Pointer(unsafe.SliceData(b)))
+func ReadAhead[T Plain](s []T) {
+	start := uintptr(unsafe.Pointer(unsafe.SliceData(s)))
 	inPage := start % uintptr(os.Getpagesize())
-	_, _, _ = unix.Syscall(unix.SYS_MADVISE, start-inPage, uintptr(len(b))+inPage, unix.MADV_WILLNEED)
+	_, _, _ = unix.Syscall(unix.SYS_MADVISE, start-inPage, uintptr(len(s))*unsafe.Sizeof(s[0])+inPage, unix.MADV_WILLNEED)
 }
 
 // startWriteback has the kernel start to write a file, unless it has been closed. It is only advice.

@@ -8,6 +8,6 @@ import "os"
 func PreferHugePages([]byte) {}
 
 // ReadAhead does nothing on this system.
-func ReadAhead([]byte) {}
+func ReadAhead[T Plain]([]T) {}
 
 func startWriteback(*os.File) {}

@@ -9,7 +9,7 @@ import (
 
 // Plain is a type without pointers, which may live outside the Go heap.
 type Plain interface {
-	~int8 | ~uint8 | ~int16 | ~uint16 | ~int32 | ~uint32 | ~int64 | ~uint64
+	~int8 | ~uint8 | ~int16 | ~uint16 | ~int32 | ~uint32 | ~int64 | ~uint64 | ~[4]uint64
 }
 
 // Arena hands out arrays that are all released together. It is safe for concurrent use.
@@ -92,7 +92,7 @@ func place[T Plain](a *Arena, n int, content []byte) []T {
 	if a == nil {
 		return nil
 	}
-	size := n * int(unsafe.Sizeof(T(0)))
+	size := n * int(unsafe.Sizeof(*new(T)))
 	e, err := a.allocate((size+alignment-1)&^(alignment-1), content != nil)
 	if err == nil {
 		err = e.fill(content)

@@ -25,7 +25,7 @@ func ExampleWrite() {
 	doc.Root().Int(year, 1977)
 	var builder segment.Builder
 	builder.Reset(segment.Schema{{Field: year}})
-	builder.Add(segment.Batch(nil).Append(&doc, nil))
+	builder.Add(segment.Batch(nil).Append(&doc, nil), nil)
 
 	dir, err := os.MkdirTemp("", "shard")
 	if err != nil {

@@ -65,8 +65,8 @@ func TestPostingsDoNotDependOnWorkersOrMemory(t *testing.T) {
 	}
 	defer pool.Close()
 	one, many := postingsSink{}, postingsSink{}
-	for opts, sink := range map[Options]postingsSink{{Workers: 1}: one, {Workers: 5, Scratch: pool}: many} {
-		if got, err := sink.write(t.Context(), src, opts); err != nil || !maps.Equal(got, want) {
+	for opts, sink := range map[*Options]postingsSink{{Workers: 1}: one, {Workers: 5, Scratch: pool}: many} {
+		if got, err := sink.write(t.Context(), src, *opts); err != nil || !maps.Equal(got, want) {
 			t.Fatalf("%d workers: fields with terms are %v, want %v; error %v", opts.Workers, got, want, err)
 		}
 	}

@@ -1,0 +1,50 @@
+package snapshot
+
+import (
+	"github.com/shardsmith/shardsmith/internal/scratch"
+	"github.com/shardsmith/shardsmith/segment"
+	"github.com/shardsmith/shardsmith/snapshot/repository"
+)
+
+// shard is one shard of a build: first its spool, and in the end its receipt.
+type shard struct {
+	index  *index
+	number int
+	// Keys and runs have their own memory, because they are done with sooner.
+	mem, keyMem, runMem *scratch.Arena
+
+	spool         []spoolPart // in input order
+	size, records int         // of the spool
+	waiting       spoolPart   // what comes after that
+
+	superseded int64
+	receipt    repository.Receipt
+}
+
+// spoolPart is some records of a shard: an entry and a key for each.
+type spoolPart struct {
+	batch segment.Batch
+	keys  []key
+	first int // the number in the shard of its first record
+}
+
+// keep copies a part into the shard's memory.
+func (s *shard) keep(part spoolPart) spoolPart {
+	return spoolPart{batch: scratch.Keep(s.mem, part.batch), keys: scratch.Keep(s.keyMem, part.keys)}
+}
+
+// push appends a kept part to the spool.
+func (s *shard) push(kept spoolPart) {
+	kept.first = s.records
+	s.spool, s.size, s.records = append(s.spool, kept), s.size+len(kept.batch), s.records+len(kept.keys)
+}
+
+// flush spools the records that wait.
+func (s *shard) flush() {
+	if len(s.waiting.keys) > 0 {
+		s.push(s.keep(s.waiting))
+		s.waiting.reset()
+	}
+}
+
+func (p *spoolPart) reset() { p.batch, p.keys = p.batch[:0], p.keys[:0] }

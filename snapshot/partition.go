@@ -45,7 +45,7 @@ func (b *build) partition(ctx context.Context, records iter.Seq2[Record, error])
 	blocks := sync.Pool{New: func() any {
 		return &block{records: make([]Record, 0, blockRecords), parsed: spoolPart{batch: make(segment.Batch, 0, 2*blockSize)}}
 	}}
-	spooler := spooler{pool: b.pool, limit: b.buffers, untilWriteBack: b.scratch + cachedSpool}
+	spooler := spooler{limit: b.buffers}
 	err := parallel.Stream(ctx, b.workers,
 		func(ctx context.Context, submit func(*block) error) error {
 			return b.cutBlocks(records, &blocks, func(blk *block) (err error) {

@@ -98,6 +98,9 @@ type shardSource struct {
 	rootDocs []uint32 // nil if no document is nested
 }
 
+// longSpill is the size from which temporary files are likely to reach the disk.
+const longSpill = 512 << 20
+
 // writeLucene writes the shard into a repository, and keeps the receipt.
 func (s *shardSource) writeLucene(ctx context.Context, repo *repository.Writer) error {
 	m, files := s.merger, repo.Shard(ctx, s.shard.index.name, s.shard.number)
@@ -105,7 +108,7 @@ func (s *shardSource) writeLucene(ctx context.Context, repo *repository.Writer) 
 		BestCompression: m.config.BestCompression, Nested: s.roots < s.Docs(), MaxSeqNo: int64(s.roots) - 1,
 		Workers: m.shardWorkers, Scratch: m.pool,
 	}
-	if s.shard.size > m.scratch+cachedSpool {
+	if s.shard.size > m.scratch+longSpill {
 		// Deleting gigabytes takes seconds. In this order, it all happens beside other work.
 		opts.BeforeStored = s.shard.runMem.Release
 	}

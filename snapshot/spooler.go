@@ -1,30 +1,16 @@
 package snapshot
 
 import (
-	"github.com/shardsmith/shardsmith/internal/scratch"
 	"github.com/shardsmith/shardsmith/segment"
 )
 
 // spooler gathers the entries of each shard into batches that are worth keeping.
 type spooler struct {
-	pool           *scratch.Pool
-	untilWriteBack int
-	limit          int      // of all that waits
-	shards         []*shard // that have a buffer
+	limit  int      // of all that waits
+	shards []*shard // that have a buffer
 }
 
-// A short spool can stay in the system's cache until it is deleted. A longer one reaches the disk
-// in any case, and is best sent there while the processors are busy.
-const (
-	cachedSpool   = 512 << 20
-	writeBackStep = 32 << 20
-)
-
 func (sp *spooler) add(blk *block) {
-	if sp.untilWriteBack -= len(blk.parsed.batch); sp.untilWriteBack < 0 {
-		sp.untilWriteBack = writeBackStep
-		sp.pool.WriteBack()
-	}
 	if blk.kept.keys != nil {
 		blk.shards[0].flush()
 		blk.shards[0].push(blk.kept)

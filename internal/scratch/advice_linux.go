@@ -16,10 +16,3 @@ func ReadAhead[T Plain](s []T) {
 	inPage := start % uintptr(os.Getpagesize())
 	_, _, _ = unix.Syscall(unix.SYS_MADVISE, start-inPage, uintptr(len(s))*unsafe.Sizeof(s[0])+inPage, unix.MADV_WILLNEED)
 }
-
-// startWriteback has the kernel start to write a file, unless it has been closed. It is only advice.
-func startWriteback(file *os.File) {
-	if conn, err := file.SyscallConn(); err == nil {
-		_ = conn.Control(func(fd uintptr) { _ = unix.SyncFileRange(int(fd), 0, 0, unix.SYNC_FILE_RANGE_WRITE) })
-	}
-}

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"slices"
 	"sync"
-	"sync/atomic"
 )
 
 const (
@@ -27,8 +26,7 @@ type Pool struct {
 	memory *region
 	files  []*region
 
-	background  sync.WaitGroup // writing files back, and deleting them
-	writingBack atomic.Bool
+	background sync.WaitGroup // deleting files, which can take a while
 }
 
 // NewPool returns a pool of budget bytes that spills into dir.
@@ -54,23 +52,6 @@ func (p *Pool) Close() {
 
 // discard closes a file whose content nobody needs, and so nobody needs to hear of a failure.
 func (p *Pool) discard(r *region) { p.background.Go(func() { _ = r.close() }) }
-
-// WriteBack starts to write what has spilled to disk, in the background. A caller that spills much
-// and fast does so now and then, or else the system stops it dead once too much is unwritten.
-func (p *Pool) WriteBack() {
-	if p.writingBack.Swap(true) {
-		return
-	}
-	p.mu.Lock()
-	files := slices.Clone(p.files)
-	p.mu.Unlock()
-	p.background.Go(func() {
-		defer p.writingBack.Store(false)
-		for _, r := range files {
-			startWriteback(r.file)
-		}
-	})
-}
 
 func (p *Pool) fail(err error) { p.onFail(fmt.Errorf("spill to the temporary folder: %w", err)) }
 

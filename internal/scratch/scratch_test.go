@@ -66,7 +66,6 @@ func TestEmptiedFilesAreGivenBack(t *testing.T) {
 	defer a.Release()
 	small, large := Make[byte](a, 1), Make[byte](a, spareBytes+1)
 	ReadAhead(large[1:])
-	pool.WriteBack()
 	if Drop(a, [][]byte{small, large}); len(pool.files) != 0 || small[0] != 0 {
 		t.Errorf("%d files are left", len(pool.files))
 	}

@@ -25,7 +25,7 @@ func TestAnalyzers(t *testing.T) {
 		{"english_own", "the running ponies", "the@0 running@1 poni@2 end@3"},
 		{"default", "the elephants", "eleph@1 ants@2 end@3"},
 		{"threes", "a𝐚𝐚bc", "A𝐚@0 𝐚B@1 C@2 end@3"},
-		{"trimmed", " Æther \n", "AEther@0 end@1"},
+		{"trimmed", " Æon \n", "AEon@0 end@1"},
 		{"folded", "the Cafés", "cafe@1 café@1 end@2"},
 		{"chain", "THE Cafés Running John's jumping", "cafes@1 cafes@1 cafés@1 running@2 john@3 jump@4 end@5"},
 	} {

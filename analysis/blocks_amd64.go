@@ -11,6 +11,8 @@ import (
 var hasAVX2 = cpu.X86.HasAVX2 && cpu.X86.HasBMI1 && cpu.X86.HasPOPCNT
 
 // bitNumbers lists the set bits of each byte, for the assembly.
+//
+//nolint:unused // the linter reads no assembly
 var bitNumbers = func() (table [256][8]uint8) {
 	for b := range table {
 		for i, rest := 0, uint8(b); rest != 0; i, rest = i+1, rest&(rest-1) {

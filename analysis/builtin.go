@@ -40,7 +40,7 @@ var builtin = Plugin{
 		"letter":     func(*Params) Tokenizer { return letterTokenizer },
 		"lowercase":  func(*Params) Tokenizer { return lowercaseTokenizer },
 		"whitespace": func(p *Params) Tokenizer { return whitespaceTokenizer(tokenLength(p)) },
-		"keyword": func(p *Params) Tokenizer {
+		"keyword": func(p *Params) Tokenizer { //nolint:unparam // it takes the empty struct for nil
 			p.Int("buffer_size", 256, 1, maxTokenLength) // It has no effect on the token.
 			return keywordTokenizer{}
 		},

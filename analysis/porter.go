@@ -128,7 +128,7 @@ func hasSuffix[U unit](w []U, suffix string) bool {
 // vowelPattern returns which of the last 64 units of w are vowels, the last in the lowest bit, and
 // how often a consonant follows a vowel. A y is a vowel after a consonant.
 func vowelPattern[U unit](w []U) (vowels uint64, changes int) {
-	const plainVowels uint64 = 1<<('a'-'a') | 1<<('e'-'a') | 1<<('i'-'a') | 1<<('o'-'a') | 1<<('u'-'a')
+	const plainVowels uint64 = 1 | 1<<('e'-'a') | 1<<('i'-'a') | 1<<('o'-'a') | 1<<('u'-'a')
 	for i, c := range w {
 		vowel := plainVowels >> (c - 'a') & 1
 		if c == 'y' && i > 0 {

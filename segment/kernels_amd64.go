@@ -11,6 +11,8 @@ import (
 var hasAVX2 = cpu.X86.HasAVX2 && cpu.X86.HasBMI2 && cpu.X86.HasPOPCNT
 
 // setLanes lists, for each mask of eight lanes, those that it has.
+//
+//nolint:unused // the linter reads no assembly
 var setLanes = func() (table [256][8]byte) {
 	for mask := range table {
 		n := 0

@@ -1,8 +1,8 @@
 package segment
 
-import "github.com/klauspost/compress/s2"
+import "github.com/klauspost/compress/snappy"
 
-// Stored values lie in chunks of about storedChunkSize bytes, each a block compressed with S2:
+// Stored values lie in chunks of about storedChunkSize bytes, each a block compressed with Snappy:
 //
 //	stored index  for each chunk: its number of documents, the block
 //	chunk         for each document: a count of values; for each value its field's ID, its kind,
@@ -15,7 +15,7 @@ func writeStored(w *blockWriter, src Source) (blockRef, error) {
 	var index, chunk, compressed encoder
 	docs := 0
 	finishChunk := func() {
-		compressed = s2.Encode(compressed[:cap(compressed)], chunk)
+		compressed = snappy.Encode(compressed[:cap(compressed)], chunk)
 		index.int(docs)
 		index.ref(w.finish(&compressed))
 		chunk, docs = chunk[:0], 0
@@ -52,7 +52,7 @@ func (s *nativeSegment) Stored(from, to int, visit func([]StoredValue) error) er
 			continue
 		}
 		var err error
-		if buffer, err = s2.Decode(buffer[:cap(buffer)], s.block(ref).rest); err != nil {
+		if buffer, err = snappy.Decode(buffer[:cap(buffer)], s.block(ref).rest); err != nil {
 			return s.corrupt("the stored values")
 		}
 		for chunk := (decoder{rest: buffer}); doc < min(end, to); doc++ {

@@ -198,7 +198,7 @@ func (b *build) advance(by Progress) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.progress = Progress{b.progress.Records + by.Records, min(b.progress.Shards+by.Shards, 1)}
-	if b.Options.Progress != nil {
-		b.Options.Progress(b.progress)
+	if b.Progress != nil {
+		b.Progress(b.progress)
 	}
 }

@@ -189,6 +189,15 @@ func TestDocumentsDependOnTheInputAlone(t *testing.T) {
 	}
 }
 
+func TestWholeRunsCanBeSuperseded(t *testing.T) {
+	same := `{"_id":"a","text":"` + strings.Repeat("word ", 100) + `"}`
+	sources := slices.Concat([]string{`{"_id":"first"}`}, slices.Repeat([]string{same}, 20_000), []string{`{"_id":"a"}`})
+	got, err := contents(t, lines(sources...), Options{Index: "test", Memory: MinMemory})
+	if diff := cmp.Diff(map[string][]string{"test/0": {`first  1 {}`, `a  1 {}`}}, got); err != nil || diff != "" {
+		t.Errorf("%v\n%s", err, diff)
+	}
+}
+
 func TestBadRecordsNameTheirPlaceAndCause(t *testing.T) {
 	const config = `{"mappings":{"properties":{"n":{"type":"integer"}}}}`
 	for _, c := range []struct {

@@ -115,8 +115,11 @@ func TestOutputDependsOnNeitherWorkersNorMemory(t *testing.T) {
 		b := f.Bytes()
 		return b[5+int(b[4])+4+16 : len(b)-8]
 	}
-	want := writeInMemory(t, src, Options{})
-	got := writeInMemory(t, src, Options{Workers: 5, Scratch: newScratch(t, 0)})
+	want, calls := writeInMemory(t, src, Options{}), 0
+	got := writeInMemory(t, src, Options{Workers: 5, Scratch: newScratch(t, 0), BeforeStored: func() { calls++ }})
+	if calls != 1 {
+		t.Errorf("BeforeStored was called %d times", calls)
+	}
 	for _, name := range []string{"_0.fdt", "_0.fdx", "_0.fnm", "_0.si", "_0.nvd", "_0.kdd", "_0.kdi", "_0.kdm", "_0_Lucene90_0.dvd", "_0_Lucene90_0.dvm"} {
 		if !bytes.Equal(body(got[name]), body(want[name])) {
 			t.Errorf("%s differs", name)

@@ -81,7 +81,7 @@ func (s *plainSource) dump() []string {
 			docValues = []string{"", "numeric", "sorted_numeric", "sorted_set", "binary"}[f.Column]
 		}
 		lines = append(lines, fmt.Sprintf("field %s postings=%s norms=%t docvalues=%s points=%s", name,
-			[]string{"none", "docs"}[f.Postings], f.Norms, docValues, []string{"0x0", "1x2", "1x4", "1x8", "2x4", "1x16"}[f.Points]))
+			[]string{"none", "docs"}[f.Postings], f.Norms, docValues, []string{"0x0", "1x2", "1x4", "1x8", "1x16", "2x4", "1x16"}[f.Points]))
 		section := func(kind string, show func(int64) string, arrange func([]string) []string) {
 			eachDoc(c, func(doc uint32, values []int64) {
 				var words []string

@@ -12,8 +12,8 @@ import (
 const MaxDocs = math.MaxInt32 - 128
 
 // Merge returns the documents of sources, one after another, without those in dropped. That set
-// numbers the documents as a merge that dropped none would, and is nil or has room for them all,
-// who are at most [MaxDocs].
+// numbers the documents as a merge that dropped none would, and is nil or has room for them all.
+// Together the sources hold at most [MaxDocs] documents.
 //
 // Nothing is copied until it is read. The result is valid as long as the sources and mem are.
 func Merge(sources []Source, dropped DocSet, mem *Arena) Source {

@@ -6,7 +6,6 @@ import (
 	"crypto/rand"
 	"fmt"
 	"io"
-	"math"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
@@ -16,7 +15,7 @@ import (
 )
 
 // MaxDocs is the most documents, nested ones included, that Lucene allows in a shard.
-const MaxDocs = math.MaxInt32 - 128
+const MaxDocs = segment.MaxDocs
 
 // Directory receives the files of one shard. Several are written at once.
 type Directory interface {

@@ -1,0 +1,83 @@
+package window
+
+import "math/bits"
+
+func countBits(words []uint64) (n int) {
+	for _, word := range words {
+		n += bits.OnesCount64(word)
+	}
+	return n
+}
+
+func andBits(dst, a, b []uint64) (n int) {
+	for i := range dst {
+		dst[i] = a[i] & b[i]
+	}
+	return countBits(dst)
+}
+
+func andNotBits(dst, a, b []uint64) (n int) {
+	for i := range dst {
+		dst[i] = a[i] &^ b[i]
+	}
+	return countBits(dst)
+}
+
+func orBits(dst, a, b []uint64) {
+	for i := range dst {
+		dst[i] = a[i] | b[i]
+	}
+}
+
+func listBits(dst []uint16, words []uint64, first uint16) {
+	n := 0
+	for i, word := range words {
+		for ; word != 0; word &= word - 1 {
+			dst[n] = first + uint16(i<<6+bits.TrailingZeros64(word))
+			n++
+		}
+	}
+}
+
+func addList(b *Bits, docs []uint16) {
+	for _, doc := range docs {
+		b.Add(doc)
+	}
+}
+
+func keepList(dst, docs []uint16, b *Bits, unwanted uint64) (n int) {
+	for _, doc := range docs {
+		dst[n] = doc
+		n += int(b[doc>>6]>>(doc&63)&1 ^ unwanted)
+	}
+	return n
+}
+
+func mergeLists(dst, a, b []uint16) []uint16 {
+	n := 0
+	for ; len(a) > 0 && len(b) > 0; n++ {
+		dst[n] = min(a[0], b[0])
+		if a[0] == dst[n] {
+			a = a[1:]
+		}
+		if b[0] == dst[n] {
+			b = b[1:]
+		}
+	}
+	n += copy(dst[n:], a)
+	return dst[:n+copy(dst[n:], b)]
+}
+
+func locate(docs, indexes, a, b []uint16) (n int) {
+	j := 0
+	for _, doc := range a {
+		for j < len(b) && b[j] < doc {
+			j++
+		}
+		if j < len(b) && b[j] == doc {
+			docs[n], indexes[n] = doc, uint16(j)
+			n++
+		}
+	}
+	return n
+}

@@ -1,0 +1,62 @@
+package query
+
+import (
+	"github.com/shardsmith/shardsmith/internal/dsl"
+	"github.com/shardsmith/shardsmith/internal/fault"
+	"github.com/shardsmith/shardsmith/internal/plan"
+)
+
+// Boost multiplies the scores of a query. It is every query's "boost" parameter.
+type Boost struct {
+	Query Query
+	By    float32
+}
+
+func (q Boost) lower(e *Env) plan.Node {
+	if !(q.By >= 0) {
+		fault.Refuse(fault.IllegalArgument, "a [boost] must not be negative, and is %v", q.By)
+	}
+	return &plan.Boost{Node: e.Lower(q.Query), By: q.By}
+}
+
+// Named has each hit report whether it matches a query. It is every query's "_name" parameter.
+type Named struct {
+	Query Query
+	Name  string
+}
+
+func (q Named) lower(e *Env) plan.Node {
+	node := e.Lower(q.Query)
+	e.Names = append(e.Names, NamedNode{q.Name, node})
+	return node
+}
+
+// common holds the parameters that every query takes.
+type common struct {
+	boost   float32
+	boosted bool
+	name    string
+}
+
+// read takes a member that the query's own reader does not know.
+func (c *common) read(key string, v dsl.Value) {
+	switch key {
+	case "boost":
+		c.boost, c.boosted = v.Float32(), true
+	case "_name":
+		c.name = v.Text()
+	default:
+		v.Unknown()
+	}
+}
+
+// wrap applies the parameters to q.
+func (c *common) wrap(q Query) Query {
+	if c.boosted && c.boost != 1 {
+		q = Boost{q, c.boost}
+	}
+	if c.name != "" {
+		q = Named{q, c.name}
+	}
+	return q
+}

@@ -1,0 +1,66 @@
+// Package query answers: which documents does a query ask for?
+//
+// A [Query] is one of the types here, written in Go or read from Elasticsearch's JSON by [Parse].
+// In each type, a field's zero value is the server's default. docs/queries.md is the reference.
+package query
+
+import (
+	"time"
+
+	"github.com/shardsmith/shardsmith/index/mapping"
+	"github.com/shardsmith/shardsmith/internal/dsl"
+	"github.com/shardsmith/shardsmith/internal/fault"
+	"github.com/shardsmith/shardsmith/internal/plan"
+)
+
+// Query says which documents match, and how they score. It is immutable while it is in use.
+type Query interface {
+	// lower resolves the query against an index. It raises what is wrong with it.
+	lower(*Env) plan.Node
+}
+
+// Error says that a request is wrong, passes a limit, or asks for something that is not supported.
+type Error = fault.Error
+
+// Parse reads a query, such as {"match": {"title": "fox"}}. The error is an [*Error].
+func Parse(text []byte) (Query, error) { return dsl.Parse(text, Read) }
+
+// readers has the reader of each query's body, by the query's name.
+var readers = map[string]func(dsl.Value) Query{}
+
+// Read is [Parse] for the engine's own packages.
+func Read(v dsl.Value) Query {
+	name, body := v.Only()
+	read := readers[name]
+	if read == nil {
+		body.Fail("is an unknown or unsupported type of query")
+	}
+	return read(body)
+}
+
+// Env is what the engine's own packages resolve one request's queries against, for one index.
+type Env struct {
+	Index  string
+	Config *mapping.Config
+	// Now is the instant that date math starts from.
+	Now time.Time
+	// Scope is the path of the nested object whose documents are being searched, if any.
+	Scope string
+
+	// Names lists the named queries that have been lowered.
+	Names []NamedNode
+}
+
+// NamedNode is a query whose name is reported with the hits that it matches.
+type NamedNode struct {
+	Name string
+	Node plan.Node
+}
+
+// Lower resolves a query against the index. A nil query matches all documents.
+func (e *Env) Lower(q Query) plan.Node {
+	if q == nil {
+		return plan.All{}
+	}
+	return q.lower(e)
+}

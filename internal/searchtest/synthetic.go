@@ -169,7 +169,9 @@ func (w *writer) duration(below time.Duration) time.Duration {
 func (w *writer) date(since time.Duration, layout string) { w.quote(epoch.Add(since).Format(layout)) }
 
 // zipf returns a rank below n, whose chance is about inverse to it.
-func (w *writer) zipf(n int) int { return min(int(math.Exp(w.Float64()*math.Log(float64(n+1)))), n) - 1 }
+func (w *writer) zipf(n int) int {
+	return min(int(math.Exp(w.Float64()*math.Log(float64(n+1)))), n) - 1
+}
 
 // list writes an array of up to most values.
 func (w *writer) list(most int, value func(*writer)) {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/shardsmith/shardsmith/analysis"
 	"github.com/shardsmith/shardsmith/internal/datetime"
+	"github.com/shardsmith/shardsmith/internal/java"
 	"github.com/shardsmith/shardsmith/internal/jsonscan"
 	"github.com/shardsmith/shardsmith/segment"
 )
@@ -235,7 +236,7 @@ func (c *compiler) nullValue(n *node, p *params) {
 	}
 	if f, _ := v.float(32); err == nil && n.typ.class == halfFloatClass && c.dialect == Elasticsearch {
 		// It stores this one value as a half, and all others with 32 bits.
-		v = value{kind: jsonscan.Fraction, text: appendJavaDouble(nil, nearestHalf(f))}
+		v = value{kind: jsonscan.Fraction, text: java.AppendDouble(nil, nearestHalf(f))}
 	}
 	n.nullValue = v
 }

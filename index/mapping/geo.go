@@ -5,6 +5,7 @@ import (
 	"math"
 	"strings"
 
+	"github.com/shardsmith/shardsmith/internal/java"
 	"github.com/shardsmith/shardsmith/internal/jsonscan"
 )
 
@@ -96,7 +97,7 @@ func (p *Parser) addPoint(n *node, at point) {
 }
 
 func (at point) appendTo(dst []byte) []byte {
-	return appendJavaDouble(append(appendJavaDouble(dst, at.lat), ", "...), at.lon)
+	return java.AppendDouble(append(java.AppendDouble(dst, at.lat), ", "...), at.lon)
 }
 
 // point reads a point in any of its forms.

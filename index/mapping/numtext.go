@@ -159,22 +159,3 @@ func parseJavaFloat(text []byte, bits int) (float64, error) {
 
 // isSpace reports whether Java trims r from a number.
 func isSpace(r rune) bool { return r <= ' ' }
-
-// appendJavaDouble writes the shortest digits, of which at least one follows the point, and an
-// exponent unless the magnitude is from 0.001 up to 10 million.
-func appendJavaDouble(dst []byte, f float64) []byte {
-	format := byte('f')
-	if magnitude := math.Abs(f); f != 0 && (magnitude < 1e-3 || magnitude >= 1e7) {
-		format = 'e'
-	}
-	var buffer [32]byte
-	digits, exponent, scientific := strings.Cut(view(strconv.AppendFloat(buffer[:0], f, format, -1, 64)), "e")
-	if dst = append(dst, digits...); !strings.Contains(digits, ".") {
-		dst = append(dst, ".0"...)
-	}
-	if scientific {
-		power, _ := parseInt(bytesOf(exponent))
-		dst = strconv.AppendInt(append(dst, 'E'), power, 10)
-	}
-	return dst
-}

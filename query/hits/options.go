@@ -1,0 +1,60 @@
+// Package hits answers: which matches come first, and what is returned of each?
+//
+// [Options] says so for a search, for a top_hits aggregation and for inner hits, and a [Page] is the
+// answer. The rest is for the engine's own packages: [Options.Lower] gives a [Plan] for an index, whose
+// [Collector] finds a shard's best hits. [Options.Merge] joins the pages of shards, and a [Fetcher] reads
+// what the winners return. docs/search.md is the reference.
+package hits
+
+import (
+	"github.com/shardsmith/shardsmith/internal/dsl"
+)
+
+// Options says which of the matches are returned, and what of each.
+type Options struct {
+	// From is the number of hits to skip.
+	From int
+	// Size is the most hits to return. If it is nil, that is 10 for a search and 3 elsewhere.
+	Size *int
+	// Sort is empty for descending score. Hits that it does not tell apart come in order of shard and document.
+	Sort []Sort
+	// TrackScores has hits scored even if they are sorted by something else.
+	TrackScores bool
+	Fetch
+}
+
+// DefaultInnerSize is the size of top_hits and of inner hits, unless they state one.
+const DefaultInnerSize = 3
+
+// SizeOr returns the size, or fallback if there is none.
+func (o *Options) SizeOr(fallback int) int {
+	if o.Size == nil {
+		return fallback
+	}
+	return *o.Size
+}
+
+// Read takes a member of a request's JSON, and reports whether it knows the key.
+func (o *Options) Read(key string, v dsl.Value) bool {
+	switch key {
+	case "from":
+		o.From = readCount(v)
+	case "size":
+		o.Size = new(readCount(v))
+	case "sort":
+		o.Sort = readSorts(v)
+	case "track_scores":
+		o.TrackScores = v.Bool()
+	default:
+		return o.Fetch.read(key, v)
+	}
+	return true
+}
+
+func readCount(v dsl.Value) int {
+	n := v.Int()
+	if n < 0 {
+		v.Fail("must not be negative, and is %d", n)
+	}
+	return n
+}

@@ -49,6 +49,8 @@ type Env struct {
 
 	// Names lists the named queries that have been lowered.
 	Names []NamedNode
+	// InnerHits lists the requests for them, of the nested queries that have been lowered.
+	InnerHits []InnerHits
 }
 
 // NamedNode is a query whose name is reported with the hits that it matches.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/shardsmith/shardsmith/internal/jsonscan"
 	"github.com/shardsmith/shardsmith/segment"
@@ -24,6 +25,7 @@ type compiler struct {
 func compile(definition object, env *environment, base *Mapping, clashes map[string]*clash, problems *problems) *Mapping {
 	c := &compiler{environment: env, problems: problems}
 	m := &Mapping{environment: env, nodes: map[string]*node{}, clashes: clashes, schema: metadataSchema()}
+	m.catalog = sync.OnceValue(m.newCatalog)
 	m.root = &node{typ: objectType, reachesRoot: true, definition: definition}
 	p := newParams("mappings", definition, problems)
 	c.object(m.root, p)

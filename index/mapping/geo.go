@@ -5,6 +5,7 @@ import (
 	"math"
 	"strings"
 
+	"github.com/shardsmith/shardsmith/internal/geo"
 	"github.com/shardsmith/shardsmith/internal/java"
 	"github.com/shardsmith/shardsmith/internal/jsonscan"
 )
@@ -18,12 +19,6 @@ var (
 )
 
 type point struct{ lat, lon float64 }
-
-// The degrees in one step of a coordinate's 32-bit form.
-const (
-	latStep = 180.0 / (1 << 32)
-	lonStep = 360.0 / (1 << 32)
-)
 
 // indexPoints adds a point, or an array of them.
 func (p *Parser) indexPoints(n *node, v value) error {
@@ -88,8 +83,7 @@ func (p *Parser) element(n *node, v value) error {
 }
 
 func (p *Parser) addPoint(n *node, at point) {
-	lat, lon := min(math.Floor(at.lat/latStep), math.MaxInt32), min(math.Floor(at.lon/lonStep), math.MaxInt32)
-	p.addInt(n, int64(lat)<<32|int64(uint32(int32(lon))))
+	p.addInt(n, geo.Encode(at.lat, at.lon))
 	if n.stored {
 		p.scratch = at.appendTo(p.scratch[:0])
 	}
@@ -272,5 +266,5 @@ func geohashPoint(hash string) (point, error) {
 			lonLat[bit%2] |= uint32(digit>>(4-j)&1) << (31 - bit/2)
 		}
 	}
-	return point{float64(lonLat[1])*latStep - 90, float64(lonLat[0])*lonStep - 180}, nil
+	return point{float64(lonLat[1])*geo.LatStep - 90, float64(lonLat[0])*geo.LonStep - 180}, nil
 }

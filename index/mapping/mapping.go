@@ -40,6 +40,7 @@ type Mapping struct {
 	schema  segment.Schema
 	nested  int
 	clashes map[string]*clash
+	catalog func() *catalog
 	// settled marks the result of an inference, which gains no more fields for the records that it saw.
 	settled bool
 }
@@ -49,6 +50,8 @@ type environment struct {
 	dialect      Dialect
 	analyzers    *analysis.Registry
 	similarities map[string]bool
+	unusual      map[string]bool // the similarities that are not the default one in effect
+	search       SearchSettings
 
 	coerce, ignoreMalformed bool // the defaults for fields
 

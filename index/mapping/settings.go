@@ -129,6 +129,8 @@ func (s settings) environment(dialect Dialect, problems *problems) *environment 
 		dialect:         dialect,
 		analyzers:       analyzers,
 		similarities:    readSimilarities(s.group("similarity.", problems), problems),
+		unusual:         s.unusualSimilarities(),
+		search:          s.search(),
 		coerce:          s["mapping.coerce"] != "false",
 		ignoreMalformed: s["mapping.ignore_malformed"] == "true",
 		maxFields:       s.integer("mapping.total_fields.limit", 1000),

@@ -6,6 +6,7 @@ import (
 	"math"
 	"net/netip"
 	"strconv"
+	"time"
 
 	"github.com/shardsmith/shardsmith/internal/jsonscan"
 	"github.com/shardsmith/shardsmith/segment"
@@ -145,11 +146,16 @@ func (p *Parser) indexDate(n *node, text []byte) error {
 // date returns the milliseconds or nanoseconds since 1970.
 func (n *node) date(text []byte) (int64, bool) {
 	t, ok := n.format.Match(text)
+	column, inRange := n.instant(t)
+	return column, ok && inRange
+}
+
+func (n *node) instant(t time.Time) (int64, bool) {
 	if n.typ.class == dateClass {
-		return t.UnixMilli(), ok
+		return t.UnixMilli(), true
 	}
 	nanos := t.UnixNano()
-	return nanos, ok && t.Unix() >= 0 && t.Unix() <= math.MaxInt64/1_000_000_000 && nanos >= 0
+	return nanos, t.Unix() >= 0 && t.Unix() <= math.MaxInt64/1_000_000_000 && nanos >= 0
 }
 
 func (p *Parser) indexBoolean(n *node, v value) error {

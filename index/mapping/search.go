@@ -1,0 +1,172 @@
+package mapping
+
+import (
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/shardsmith/shardsmith/analysis"
+	"github.com/shardsmith/shardsmith/internal/datetime"
+	"github.com/shardsmith/shardsmith/segment"
+)
+
+// Field is what a search needs to know about a field or an object. It is read-only.
+type Field struct {
+	Path string
+	// Type is the "type" parameter, such as "keyword" or "nested". A metadata field's is its name.
+	Type string
+	Kind Kind
+	// Segment says which structures hold the values. It is nil for objects and for _index.
+	Segment *segment.Field
+
+	Indexed, Stored, DocValues, Fielddata bool
+	// Metadata marks the fields that the server adds, such as _id.
+	Metadata bool
+	// Scope is the path of the nearest nested object, itself included, or empty.
+	Scope string
+	// Parent is the field whose values a multi-field takes, or empty.
+	Parent string
+	// CopiedFrom lists the fields that name this one in "copy_to".
+	CopiedFrom []string
+
+	// Only text has analyzers: for its values, for queries, and for phrases.
+	Analyzer, SearchAnalyzer, QuoteAnalyzer *analysis.Analyzer
+	PositionGap                             int
+	// Similarity names the field's similarity, unless that is BM25 with its default parameters.
+	Similarity string
+
+	Normalizer               *analysis.Normalizer // or nil
+	SplitQueriesOnWhitespace bool
+	IgnoreAbove              int
+	// NullValue is "null_value" as decoded JSON with numbers of the type json.Number, or nil.
+	NullValue any
+
+	// Format reads dates. PrintFormat and Locale are those parameters, or empty.
+	Format              *datetime.Format
+	PrintFormat, Locale string
+	ScalingFactor       float64
+
+	node *node // with coerce on
+}
+
+// IsObject reports whether the field is an object, nested or not.
+func (f *Field) IsObject() bool { return f.node.isObject() }
+
+// Field returns the field, multi-field, object or metadata field at a dotted path, or nil.
+func (m *Mapping) Field(path string) *Field { return m.catalog().byPath[path] }
+
+// Fields returns, in order of path, whatever [Mapping.Field] finds at the paths that fit a pattern.
+// In that, * stands for any characters.
+func (m *Mapping) Fields(pattern string) (fields []*Field) {
+	if !strings.Contains(pattern, "*") {
+		if f := m.Field(pattern); f != nil {
+			fields = append(fields, f)
+		}
+		return fields
+	}
+	for _, f := range m.catalog().ordered {
+		if matches(pattern, f.Path) {
+			fields = append(fields, f)
+		}
+	}
+	return fields
+}
+
+// Analyzers returns the built-in analyzers and those that the settings define.
+func (m *Mapping) Analyzers() *analysis.Registry { return m.analyzers }
+
+// StoresSource reports whether documents keep their _source.
+func (m *Mapping) StoresSource() bool { return m.storesSource }
+
+// catalog is built on the first search, since inference compiles many mappings that are never searched.
+type catalog struct {
+	byPath  map[string]*Field
+	ordered []*Field
+}
+
+func (m *Mapping) newCatalog() *catalog {
+	c := &catalog{byPath: map[string]*Field{}}
+	for path, n := range m.nodes {
+		c.byPath[path] = m.describe(n)
+	}
+	for _, f := range describeMetadata() {
+		c.byPath[f.Path] = f
+	}
+	for _, path := range sortedKeys(c.byPath) {
+		f := c.byPath[path]
+		c.ordered = append(c.ordered, f)
+		for _, multiField := range f.node.multiFields {
+			c.byPath[multiField.path].Parent = path
+		}
+		for _, to := range f.node.copyTo {
+			if target := c.byPath[to]; target != nil && !slices.Contains(target.CopiedFrom, path) {
+				target.CopiedFrom = append(target.CopiedFrom, path)
+			}
+		}
+	}
+	return c
+}
+
+func (m *Mapping) describe(n *node) *Field {
+	parameter := func(key string) string {
+		text, _ := scalarText(n.definition[key])
+		return text
+	}
+	lenient := *n
+	lenient.coerce = true
+	f := &Field{
+		Path: n.path, Type: n.typ.name, Kind: n.typ.kind, Segment: n.field, Scope: n.scope,
+		Indexed: n.indexed, Stored: n.stored, DocValues: n.docValues, Fielddata: parameter("fielddata") == "true",
+		Analyzer: n.analyzer, PositionGap: n.positionGap, Normalizer: n.normalizer,
+		SplitQueriesOnWhitespace: parameter("split_queries_on_whitespace") == "true",
+		IgnoreAbove:              n.ignoreAbove, NullValue: n.definition["null_value"],
+		Format: n.format, PrintFormat: parameter("print_format"), Locale: parameter("locale"),
+		ScalingFactor: n.scalingFactor, node: &lenient,
+	}
+	if n.typ.class != keywordClass {
+		f.IgnoreAbove = math.MaxInt32
+	}
+	if f.Similarity = parameter("similarity"); f.Similarity == "" {
+		f.Similarity = "default"
+	}
+	if !m.unusual[f.Similarity] || n.typ.class != textClass && n.typ.class != keywordClass {
+		f.Similarity = ""
+	}
+	if n.typ.class == textClass {
+		f.SearchAnalyzer = m.firstAnalyzer(parameter("search_analyzer"), parameter("analyzer"), "default_search", "default")
+		f.QuoteAnalyzer = m.firstAnalyzer(parameter("search_quote_analyzer"), parameter("search_analyzer"), parameter("analyzer"),
+			"default_search_quoted", "default_search", "default")
+	}
+	return f
+}
+
+// firstAnalyzer returns the first of the analyzers that exists.
+func (m *Mapping) firstAnalyzer(names ...string) *analysis.Analyzer {
+	for _, name := range names {
+		if analyzer, err := m.analyzers.Analyzer(name); err == nil {
+			return analyzer
+		}
+	}
+	return analysis.Standard()
+}
+
+func describeMetadata() []*Field {
+	keyword, long := &node{typ: typeNamed("keyword")}, &node{typ: typeNamed("long"), coerce: true}
+	fields := []*Field{{Path: "_index", Indexed: true}}
+	for i := range metadataFields {
+		if s := &metadataFields[i]; i != FieldPrimaryTerm {
+			fields = append(fields, &Field{
+				Path: s.Name, Segment: s, DocValues: s.DocValues,
+				Indexed: s.Postings != segment.NoPostings || s.Points != segment.NoPoints,
+				Stored:  slices.Contains([]int{FieldID, FieldSource, FieldRouting, fieldIgnored}, i),
+			})
+		}
+	}
+	for _, f := range fields {
+		if f.node = keyword; f.DocValues {
+			f.node = long
+		}
+		f.Type, f.Kind, f.Metadata, f.IgnoreAbove = f.Path, f.node.typ.kind, true, math.MaxInt32
+	}
+	return fields
+}

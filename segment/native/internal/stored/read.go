@@ -2,6 +2,8 @@ package stored
 
 import (
 	"encoding/binary"
+	"sort"
+	"sync/atomic"
 
 	"github.com/shardsmith/shardsmith/internal/fault"
 	"github.com/shardsmith/shardsmith/segment"
@@ -19,26 +21,32 @@ type Section struct {
 }
 
 // Reader reads a [Section]. It is safe for concurrent use, and raises errors with package fault.
-type Reader struct{ section Section }
+type Reader struct {
+	section Section
+	loaded  atomic.Pointer[directory]
+}
+
+// maxOpenStretches bounds the decoding tables that a reader keeps, at 16 KiB a stretch.
+const maxOpenStretches = 1024
+
+// directory is the end of a section.
+type directory struct {
+	entries []byte
+	plain   int64
+	open    []atomic.Pointer[stretch] // by number, modulo its length
+}
 
 // Open touches none of the section's bytes.
-func Open(section Section) *Reader { return &Reader{section} }
-
-// Buffer is memory for [Reader.Document], and remembers what it has last decompressed.
-// Its zero value is ready, and it may serve several readers in turn.
-type Buffer struct {
-	plain  []byte
-	values []segment.StoredValue
-}
+func Open(section Section) *Reader { return &Reader{section: section} }
 
 // Document returns a document's values. They lie in the buffer, and are valid until its next use.
 func (r *Reader) Document(doc int, b *Buffer) []segment.StoredValue {
-	entry := r.bytes(len(r.section.Data)-8*(r.section.Docs+1-doc), 16)
-	from, to := int(binary.LittleEndian.Uint64(entry)), int(binary.LittleEndian.Uint64(entry[8:]))
-	b.plain = append(b.plain[:0], r.bytes(from, to-from)...)
-	_, n := binary.Uvarint(b.plain)
+	s := b.stretch
+	if s == nil || s.reader != r || doc < s.firstDoc || doc >= s.endDoc {
+		s = r.stretchOf(doc)
+	}
 	var ok bool
-	b.values, ok = appendValues(b.values[:0], b.plain[max(n, 0):])
+	b.values, ok = appendValues(b.values[:0], b.document(s, doc-s.firstDoc))
 	r.require(ok)
 	return b.values
 }
@@ -55,8 +63,44 @@ func (r *Reader) Range(from, to int, visit func([]segment.StoredValue) error) er
 }
 
 // Size returns the size of all documents before compression.
-func (r *Reader) Size() int64 { return int64(len(r.section.Data)) }
+func (r *Reader) Size() int64 { return r.directory().plain }
 
+func (r *Reader) directory() *directory {
+	if d := r.loaded.Load(); d != nil {
+		return d
+	}
+	end := len(r.section.Data) - trailerBytes
+	trailer := r.bytes(end, trailerBytes)
+	stretches := uint32At(trailer, 8)
+	size := (stretches + 1) * stretchEntryBytes
+	d := &directory{entries: r.bytes(end-size, size), plain: int64(binary.LittleEndian.Uint64(trailer))}
+	r.require(d.firstDoc(0) == 0 && d.firstDoc(stretches) == r.section.Docs && d.plain >= 0)
+	d.open = make([]atomic.Pointer[stretch], min(stretches, maxOpenStretches))
+	r.loaded.Store(d)
+	return d
+}
+
+func (d *directory) firstDoc(stretch int) int { return uint32At(d.entries, stretch*stretchEntryBytes) }
+
+func (d *directory) offset(stretch int) int {
+	return int(binary.LittleEndian.Uint64(d.entries[stretch*stretchEntryBytes+4:]))
+}
+
+func (r *Reader) stretchOf(doc int) *stretch {
+	r.require(doc >= 0 && doc < r.section.Docs)
+	d := r.directory()
+	number := sort.Search(len(d.entries)/stretchEntryBytes-1, func(i int) bool { return d.firstDoc(i+1) > doc })
+	slot := &d.open[number%len(d.open)]
+	s := slot.Load()
+	if s == nil || s.offset != d.offset(number) {
+		s = r.openStretch(d.offset(number), d.firstDoc(number), d.firstDoc(number+1))
+		slot.Store(s)
+	}
+	r.require(doc >= s.firstDoc && doc < s.endDoc)
+	return s
+}
+
+// bytes returns verified bytes of the section.
 func (r *Reader) bytes(from, size int) []byte {
 	r.require(from >= 0 && size >= 0 && size <= len(r.section.Data)-from)
 	r.section.Verify(from, from+size)
@@ -68,3 +112,5 @@ func (r *Reader) require(ok bool) {
 		fault.Raise(r.section.Corrupt("the stored values"))
 	}
 }
+
+func uint32At(b []byte, at int) int { return int(binary.LittleEndian.Uint32(b[at:])) }

@@ -1,6 +1,8 @@
 package query
 
 import (
+	"math"
+
 	"github.com/shardsmith/shardsmith/internal/dsl"
 	"github.com/shardsmith/shardsmith/internal/fault"
 	"github.com/shardsmith/shardsmith/internal/plan"
@@ -13,10 +15,14 @@ type Boost struct {
 }
 
 func (q Boost) lower(e *Env) plan.Node {
-	if !(q.By >= 0) {
-		fault.Refuse(fault.IllegalArgument, "a [boost] must not be negative, and is %v", q.By)
+	checkFactor("boost", q.By)
+	return plan.Boosted(e.part(q.Query), q.By)
+}
+
+func checkFactor(name string, factor float32) {
+	if !(factor >= 0 && factor <= math.MaxFloat32) {
+		fault.Refuse(fault.IllegalArgument, "a [%s] must be finite and not negative, and is %v", name, factor)
 	}
-	return &plan.Boost{Node: e.Lower(q.Query), By: q.By}
 }
 
 // Named has each hit report whether it matches a query. It is every query's "_name" parameter.
@@ -26,8 +32,8 @@ type Named struct {
 }
 
 func (q Named) lower(e *Env) plan.Node {
-	node := e.Lower(q.Query)
-	e.Names = append(e.Names, NamedNode{q.Name, node})
+	node := e.part(q.Query)
+	e.Names = append(e.Names, NamedNode{q.Name, plan.Simplify(node)})
 	return node
 }
 
@@ -43,6 +49,9 @@ func (c *common) read(key string, v dsl.Value) {
 	switch key {
 	case "boost":
 		c.boost, c.boosted = v.Float32(), true
+		if c.boost < 0 {
+			v.Fail("must not be negative")
+		}
 	case "_name":
 		c.name = v.Text()
 	default:

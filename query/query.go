@@ -5,6 +5,7 @@
 package query
 
 import (
+	"reflect"
 	"time"
 
 	"github.com/shardsmith/shardsmith/index/mapping"
@@ -51,6 +52,9 @@ type Env struct {
 	Names []NamedNode
 	// InnerHits lists the requests for them, of the nested queries that have been lowered.
 	InnerHits []InnerHits
+
+	depth int // of the query being lowered
+	parts int // made so far for the outermost query
 }
 
 // NamedNode is a query whose name is reported with the hits that it matches.
@@ -59,10 +63,46 @@ type NamedNode struct {
 	Node plan.Node
 }
 
+// The limits of a query.
+const (
+	// MaxClauses is how many terms, phrases and other leaves a query may have in all of its fields, once
+	// its repeats have been merged. It is also how many clauses one bool may have.
+	MaxClauses = plan.MaxClauses
+	// MaxDepth is how deep queries, and the groups of a query string, may be nested.
+	MaxDepth = 256
+
+	// maxParts ends the work on a query that is far too large, before its repeats are looked for.
+	maxParts = 64 * MaxClauses
+)
+
 // Lower resolves a query against the index. A nil query matches all documents.
 func (e *Env) Lower(q Query) plan.Node {
 	if q == nil {
 		return plan.All{}
 	}
+	if e.depth == 0 {
+		e.parts = 0
+	}
+	return plan.Simplify(e.part(q))
+}
+
+// part lowers a part of a query, in the shape that it is written in.
+func (e *Env) part(q Query) plan.Node {
+	if v := reflect.ValueOf(q); q == nil || v.Kind() == reflect.Pointer && v.IsNil() {
+		fault.Refuse(fault.IllegalArgument, "a part of the query is nil")
+	}
+	if e.depth >= MaxDepth {
+		fault.Refuse(fault.IllegalArgument, "queries are nested too deeply: the limit is %d levels", MaxDepth)
+	}
+	e.spend(1)
+	e.depth++
+	defer func() { e.depth-- }()
 	return q.lower(e)
+}
+
+// spend counts n more parts of the query.
+func (e *Env) spend(n int) {
+	if e.parts += n; e.parts > maxParts {
+		plan.CheckClauses(e.parts)
+	}
 }

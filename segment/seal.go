@@ -162,15 +162,3 @@ func (l *intLog) seal(docs int, mem *Arena) Column {
 	}
 	return column
 }
-
-// encodeLength fits a token count into a byte, as Lucene's norms do. Counts below exactLengths
-// stand for themselves; what lies above is a float with four significant bits, rounded down.
-func encodeLength(n uint32) byte {
-	const exactLengths = 24
-	if n < exactLengths {
-		return byte(n)
-	}
-	n -= exactLengths
-	exponent := max(bits.Len32(n)-4, 0)
-	return byte(exactLengths + exponent<<3 + int(n>>exponent))
-}

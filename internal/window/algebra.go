@@ -1,5 +1,7 @@
 package window
 
+import "sync"
+
 // The operations take sets of one span. A result may share memory with an operand.
 
 // List returns the documents of a set.
@@ -7,15 +9,26 @@ func (s *Scratch) List(a Set) []uint16 {
 	if len(a.List) == a.N {
 		return a.List
 	}
+	if a.IsAll() {
+		return Offsets(int(a.From), int(a.To))
+	}
 	docs := Make[uint16](s, a.N)
-	if a.Bits != nil {
-		listBits(docs, a.Words(a.Bits), uint16(a.From))
-		return docs
-	}
-	for i := range docs {
-		docs[i] = uint16(int(a.From) + i)
-	}
+	listBits(docs, a.Words(a.Bits), uint16(a.From))
 	return docs
+}
+
+var offsets [Size + slack*4]uint16
+
+var fillOffsets = sync.OnceFunc(func() {
+	for i := range offsets {
+		offsets[i] = uint16(i)
+	}
+})
+
+// Offsets returns the numbers [from, to). They are read-only.
+func Offsets(from, to int) []uint16 {
+	fillOffsets()
+	return offsets[from:to]
 }
 
 // Bits returns the documents of a set.
@@ -83,7 +96,7 @@ func (s *Scratch) AndNot(a, b Set) Set {
 	return Set{Span: a.Span, N: andNotBits(a.Words(rest), a.Words(s.Bits(a)), a.Words(s.Bits(b))), Bits: rest}
 }
 
-// Or returns the documents that are in either set. To join many, use [Bits.AddAll].
+// Or returns the documents that are in either set. To join many, use [Scratch.Union].
 func (s *Scratch) Or(a, b Set) Set {
 	if a.N > b.N {
 		a, b = b, a
@@ -91,13 +104,34 @@ func (s *Scratch) Or(a, b Set) Set {
 	switch {
 	case a.N == 0 || b.IsAll():
 		return b
-	case a.Bits == nil && b.Bits == nil && a.N+b.N < a.Len()/512:
+	case a.Bits == nil && b.Bits == nil && (a.N+b.N < a.Len()/512 || a.N*lopsided < b.N && b.N < a.Len()/16):
 		return a.OfList(mergeLists(Make[uint16](s, a.N+b.N), a.List, b.List))
 	}
 	either := s.NewBits(a.Span)
 	either.AddAll(a)
 	either.AddAll(b)
 	return a.OfBits(either)
+}
+
+// Union returns the documents that are in any of n sets of a span.
+func (s *Scratch) Union(span Span, n int, set func(i int) Set) Set {
+	all := span.Empty()
+	for i := range n {
+		next := set(i)
+		if i == n-1 || all.N == 0 || next.N == 0 || all.N+next.N < span.Len()/512 {
+			all = s.Or(all, next)
+			continue
+		}
+		b := s.NewBits(span)
+		b.AddAll(all)
+		b.AddAll(next)
+		for mark := s.Mark(); i < n-1; s.Release(mark) {
+			i++
+			b.AddAll(set(i))
+		}
+		return span.OfBits(b)
+	}
+	return all
 }
 
 // keep returns those of docs whose bit differs from unwanted.

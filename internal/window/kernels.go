@@ -53,19 +53,27 @@ func keepList(dst, docs []uint16, b *Bits, unwanted uint64) (n int) {
 	return n
 }
 
-func mergeLists(dst, a, b []uint16) []uint16 {
-	n := 0
-	for ; len(a) > 0 && len(b) > 0; n++ {
-		dst[n] = min(a[0], b[0])
-		if a[0] == dst[n] {
-			a = a[1:]
-		}
-		if b[0] == dst[n] {
-			b = b[1:]
+// lopsided is the ratio of lengths from which a search in the longer list beats a walk.
+const lopsided = 8
+
+func mergeLists(dst, short, long []uint16) []uint16 {
+	n, i, j := 0, 0, 0
+	for ; i < len(short) && len(short)*lopsided < len(long); i++ {
+		below := Search(long[j:], short[i])
+		n, j = n+copy(dst[n:], long[j:j+below]), j+below
+		if j == len(long) || long[j] != short[i] {
+			dst[n] = short[i]
+			n++
 		}
 	}
-	n += copy(dst[n:], a)
-	return dst[:n+copy(dst[n:], b)]
+	for ; i < len(short) && j < len(long); n++ {
+		a, b := int(short[i]), int(long[j])
+		dst[n] = uint16(min(a, b))
+		i += int(uint(a-b-1) >> (bits.UintSize - 1))
+		j += int(uint(b-a-1) >> (bits.UintSize - 1))
+	}
+	n += copy(dst[n:], short[i:])
+	return dst[:n+copy(dst[n:], long[j:])]
 }
 
 func locate(docs, indexes, a, b []uint16) (n int) {

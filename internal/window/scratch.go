@@ -18,21 +18,16 @@ func (s *Scratch) Mark() Mark { return s.top }
 // Release takes back all that was handed out since the mark.
 func (s *Scratch) Release(m Mark) { s.top = m }
 
-// Number is a type that a [Scratch] can hold.
-type Number interface {
-	~uint8 | ~uint16 | ~int32 | ~uint32 | ~int | ~int64 | ~uint64 | ~float32 | ~float64
-}
-
 // slack is how many words a kernel may write past the end of what it was handed.
 const slack = 8
 
-// Make returns n numbers of any value.
-func Make[T Number](s *Scratch, n int) []T {
-	return unsafe.Slice((*T)(s.take((n*int(unsafe.Sizeof(T(0)))+7)/8)), n)
+// Make returns n elements of any value. T holds no pointers.
+func Make[T any](s *Scratch, n int) []T {
+	return unsafe.Slice((*T)(s.take((n*int(unsafe.Sizeof(*new(T)))+7)/8)), n)
 }
 
 // Zeroes returns n zeroes.
-func Zeroes[T Number](s *Scratch, n int) []T {
+func Zeroes[T any](s *Scratch, n int) []T {
 	numbers := Make[T](s, n)
 	clear(numbers)
 	return numbers

@@ -1,0 +1,158 @@
+package postings
+
+import (
+	"encoding/binary"
+	"math/bits"
+	"slices"
+	"unsafe"
+
+	"github.com/shardsmith/shardsmith/internal/window"
+	"github.com/shardsmith/shardsmith/segment"
+)
+
+// Cursor is at one window of a [List]. Within it, a posting is known by its index.
+type Cursor struct {
+	data   []byte // with its padding
+	detail segment.Detail
+
+	// Of the chunk:
+	next                          int    // where it ends
+	entries, documents            []byte // those after the window's
+	levels                        []Level
+	surpluses, anchors, positions packed
+
+	// Of the window:
+	window, before int // its number, and that of the window before it or -1
+	first, count   int // its postings in the chunk
+	level          Level
+	docs           []uint16
+	bits           *window.Bits
+	ranks          *[len(window.Bits{})]uint16
+}
+
+// Expand gives a list in the short form the form that a [Cursor] reads, which it builds in mem.
+// Such a list has no bounds on its scores.
+func (e *Encoder) Expand(l *List, mem []byte) []byte {
+	if !isShort(l.Docs, l.Tokens) {
+		return mem
+	}
+	var s short
+	e.Reset(l.Detail, nil, 0)
+	at := len(mem)
+	mem = slices.Grow(e.appendChunk(mem, s.decode(l)), Padding)
+	l.Data = mem[at:]
+	return mem
+}
+
+// Start puts the cursor at the first window of a list that has passed through [Encoder.Expand].
+func (c *Cursor) Start(l *List) {
+	c.data, c.detail = l.Data[:len(l.Data)+Padding], l.Detail
+	c.rewind()
+}
+
+func (c *Cursor) rewind() {
+	c.next, c.entries, c.window = 0, nil, -1
+	c.step()
+}
+
+// Seek moves to the first window from w on that has postings, and returns it, or [window.None].
+func (c *Cursor) Seek(w int) int {
+	if w > c.window || w <= c.before {
+		c.move(w)
+	}
+	return c.window
+}
+
+func (c *Cursor) move(w int) {
+	if w <= c.before {
+		c.rewind()
+	}
+	for c.window < min(w, window.None) {
+		c.step()
+	}
+}
+
+func (c *Cursor) step() {
+	c.before, c.first = c.window, c.first+c.count
+	if len(c.entries) == 0 {
+		if c.next >= len(c.data)-Padding {
+			c.window = window.None
+			return
+		}
+		c.openChunk()
+	}
+	entry := c.entries[:entrySize]
+	c.entries = c.entries[entrySize:]
+	c.window, c.count, c.level = int(binary.LittleEndian.Uint16(entry)), int(binary.LittleEndian.Uint16(entry[2:]))+1, entry[4]
+	if c.count < denseFrom {
+		c.docs, c.bits, c.documents = uint16s(c.documents, c.count), nil, c.documents[2*c.count:]
+		return
+	}
+	c.docs, c.bits, c.documents = nil, (*window.Bits)(unsafe.Pointer(&c.documents[0])), c.documents[bitmapSize:]
+	if c.detail >= segment.Freqs {
+		c.ranks, c.documents = (*[len(c.ranks)]uint16)(uint16s(c.documents, len(c.ranks))), c.documents[ranksSize:]
+	}
+}
+
+func (c *Cursor) openChunk() {
+	header, at := c.data[c.next:c.next+headerSize], c.next+headerSize
+	take := func(size int) []byte {
+		at += size
+		return c.data[at-size : at]
+	}
+	takePacked := func(n int, width byte) packed {
+		size := packedSize(n, uint(width))
+		return packed{take(size)[:size+8], uint(width)}
+	}
+	postings, surplus := int(binary.LittleEndian.Uint32(header)), binary.LittleEndian.Uint32(header[8:])
+	c.entries = take(entrySize * int(binary.LittleEndian.Uint16(header[12:])))
+	c.documents = take(int(binary.LittleEndian.Uint32(header[4:])))
+	if c.detail >= segment.Freqs {
+		c.levels, c.surpluses = take(groups(postings)), takePacked(postings+1, header[14])
+	}
+	if c.detail == segment.Positions {
+		c.anchors = takePacked(groups(postings), byte(bits.Len32(surplus)))
+		c.positions = takePacked(postings+int(surplus), header[15])
+	}
+	_ = c.data[at+Padding-1] // kernels rely on the padding
+	c.next, c.first = at, 0
+}
+
+// Level bounds the impacts of the window's postings.
+func (c *Cursor) Level() Level { return c.level }
+
+// Set returns the documents that lie in a span of the window.
+func (c *Cursor) Set(span window.Span) window.Set {
+	if c.bits == nil {
+		from, to := span.Clip(c.docs)
+		return span.OfList(c.docs[from:to])
+	}
+	if c.detail == segment.Docs {
+		return span.OfBits(c.bits)
+	}
+	from, to := c.postingsIn(span)
+	return window.Set{Span: span, N: to - from, Bits: c.bits}
+}
+
+// postingsIn returns the indexes of the postings that lie in a span.
+func (c *Cursor) postingsIn(span window.Span) (from, to int) {
+	if c.bits == nil {
+		return span.Clip(c.docs)
+	}
+	last := (span.To - 1) >> 6
+	return int(c.ranks[span.From>>6]), int(c.ranks[last]) + bits.OnesCount64(c.bits[last])
+}
+
+func (c *Cursor) appendDocs(dst []uint32) []uint32 {
+	base := uint32(c.window) * window.Size
+	dst = slices.Grow(dst, c.count)
+	for _, doc := range c.docs {
+		dst = append(dst, base+uint32(doc))
+	}
+	for i := 0; c.bits != nil && i < len(c.bits); i++ {
+		for word := c.bits[i]; word != 0; word &= word - 1 {
+			dst = append(dst, base+uint32(i<<6+bits.TrailingZeros64(word)))
+		}
+	}
+	return dst
+}

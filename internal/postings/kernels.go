@@ -1,0 +1,80 @@
+package postings
+
+import (
+	"math/bits"
+
+	"github.com/shardsmith/shardsmith/internal/window"
+)
+
+// atLeast returns the indexes of the levels that reach least.
+func atLeast(levels []Level, least Level, mem *window.Scratch) []uint16 {
+	indexes, n := window.Make[uint16](mem, len(levels)), 0
+	for i, level := range levels {
+		if indexes[n] = uint16(i); level >= least {
+			n++
+		}
+	}
+	return indexes[:n]
+}
+
+func rank(dst, docs []uint16, b *window.Bits, ranks *[len(window.Bits{})]uint16) {
+	for i, doc := range docs {
+		dst[i] = ranks[doc>>6] + uint16(bits.OnesCount64(b[doc>>6]&(1<<(doc&63)-1)))
+	}
+}
+
+func (c *Cursor) impacts(dst []float32, docs, postings []uint16, lengths []byte, yields *Yields) {
+	for i, doc := range docs {
+		dst[i] = float32(c.Freq(postings[i])) * yields[lengths[doc]]
+	}
+}
+
+func (c *Cursor) runs(dst []Run, postings []uint16) {
+	for i, posting := range postings {
+		dst[i] = c.Occurrences(posting)
+	}
+}
+
+// places has room in dst for one more than there are.
+func (c *Cursor) places(dst []Place, runs []Run) {
+	n := 0
+	for i, run := range runs {
+		for j := range run.Count {
+			dst[n] = Place{uint32(i), c.Position(run.First + j)}
+			n++
+		}
+	}
+}
+
+// lanes describes a word of packed numbers: how many it surely holds, and the lowest bit of each.
+var lanes = func() (byWidth [33]struct{ count, ones uint64 }) {
+	for width := 1; width < len(byWidth); width++ {
+		l := &byWidth[width]
+		for ; int(l.count+1)*width <= 57; l.count++ {
+			l.ones |= 1 << (int(l.count) * width)
+		}
+	}
+	return byWidth
+}()
+
+func (c *Cursor) following(places []Place, distance uint32, runs []Run) (kept int) {
+	positions, width, mask := c.positions, c.positions.width, c.positions.mask()
+	inWord, ones := uint32(lanes[width].count), lanes[width].ones
+	for _, place := range places {
+		run, wanted := runs[place.Index], uint64(place.Position+distance)
+		for run.Count > inWord {
+			half := run.Count / 2
+			if positions.from(uint(run.First+half))&mask <= wanted {
+				run.First += half
+			}
+			run.Count -= half
+		}
+		// A lane that is 0 borrows, and the lowest one to do so does it rightly.
+		differences := positions.from(uint(run.First)) ^ wanted*ones
+		zeroes := (differences - ones) &^ differences & (ones << (width - 1)) & (1<<(uint(run.Count)*width) - 1)
+		if places[kept] = place; zeroes != 0 && wanted <= mask {
+			kept++
+		}
+	}
+	return kept
+}

@@ -1,0 +1,66 @@
+package postings
+
+import (
+	"encoding/binary"
+
+	"github.com/shardsmith/shardsmith/segment"
+)
+
+func appendShort(dst []byte, detail segment.Detail, p *segment.Postings) []byte {
+	last, positions := uint32(0), p.Positions
+	for i, doc := range p.Docs {
+		gap := uint64(doc - last)
+		switch last = doc; {
+		case detail == segment.Docs:
+			dst = binary.AppendUvarint(dst, gap)
+		case p.Freqs[i] == 1:
+			dst = binary.AppendUvarint(dst, gap<<1|1)
+		default:
+			dst = append(binary.AppendUvarint(dst, gap<<1), byte(p.Freqs[i]))
+		}
+		if detail == segment.Positions {
+			for _, gap := range positions[:p.Freqs[i]] {
+				dst = binary.AppendUvarint(dst, uint64(gap))
+			}
+			positions = positions[p.Freqs[i]:]
+		}
+	}
+	return dst
+}
+
+// short has room for a list in the short form.
+type short struct {
+	docs, freqs [shortDocs]uint32
+	positions   [shortTokens]uint32
+}
+
+func (s *short) decode(l *List) segment.Postings {
+	data, at := l.Data, 0
+	next := func() (n uint32) {
+		for shift := 0; ; shift += 7 {
+			b := data[at]
+			at++
+			if n |= uint32(b&127) << shift; b < 128 {
+				return n
+			}
+		}
+	}
+	doc, freqs, positions := uint32(0), 0, 0
+	for i := range l.Docs {
+		gap := next()
+		if l.Detail >= segment.Freqs {
+			if s.freqs[i] = 1; gap&1 == 0 {
+				s.freqs[i] = next()
+			}
+			gap >>= 1
+			freqs++
+		}
+		doc += gap
+		s.docs[i] = doc
+		for n := s.freqs[i]; n > 0 && l.Detail == segment.Positions; n-- {
+			s.positions[positions] = next()
+			positions++
+		}
+	}
+	return segment.Postings{Docs: s.docs[:l.Docs], Freqs: s.freqs[:freqs], Positions: s.positions[:positions]}
+}

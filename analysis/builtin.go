@@ -22,11 +22,11 @@ var builtin = Plugin{
 		"standard": func(p *Params) *Analyzer {
 			return NewAnalyzer(standardTokenizer{maxLength: tokenLength(p)}, lowercase, stopWords(p, nil, "stopwords_case"))
 		},
-		"simple":     func(*Params) *Analyzer { return NewAnalyzer(lowercaseTokenizer) },
+		"simple":     func(*Params) *Analyzer { return NewAnalyzer(letterTokenizer, lowercase) },
 		"whitespace": func(*Params) *Analyzer { return NewAnalyzer(whitespaceTokenizer(defaultTokenLength)) },
 		"keyword":    func(*Params) *Analyzer { return NewAnalyzer(keywordTokenizer{}) },
 		"stop": func(p *Params) *Analyzer {
-			return NewAnalyzer(lowercaseTokenizer, stopWords(p, englishStopWords, "stopwords_case"))
+			return NewAnalyzer(letterTokenizer, lowercase, stopWords(p, englishStopWords, "stopwords_case"))
 		},
 		"english": func(p *Params) *Analyzer {
 			// The server removes possessives before it lower-cases, with the same result.

@@ -79,10 +79,14 @@ func (q DisMax) lower(e *Env) plan.Node {
 }
 
 func newDisMax(nodes []plan.Node, tieBreaker float32) plan.Node {
+	checkTieBreaker(tieBreaker)
+	return &plan.DisMax{Nodes: nodes, TieBreaker: tieBreaker}
+}
+
+func checkTieBreaker(tieBreaker float32) {
 	if !(0 <= tieBreaker && tieBreaker <= 1) {
 		fault.Refuse(fault.IllegalArgument, "a [tie_breaker] must be from 0 to 1, and is %v", tieBreaker)
 	}
-	return &plan.DisMax{Nodes: nodes, TieBreaker: tieBreaker}
 }
 
 func readDisMax(body dsl.Value) Query {

@@ -1,0 +1,28 @@
+package analysis
+
+// Normalizer returns what the analyzer does to a word that is not cut into tokens, such as the start of
+// a prefix query: its filters that could be part of a normalizer, and no others.
+func (a *Analyzer) Normalizer() *Normalizer {
+	var filters []Filter
+	if s, isStandard := a.tokenizer.(standardTokenizer); isStandard && s.lowercase {
+		filters = append(filters, lowercase)
+	}
+	for _, filter := range a.filters {
+		if _, folds := filter.(foldingFilter); folds {
+			filter = foldingFilter{}
+		}
+		if n, ok := filter.(NormalizingFilter); ok && n.Normalizes() {
+			filters = append(filters, filter)
+		}
+	}
+	return &Normalizer{&Analyzer{tokenizer: keywordTokenizer{}, filters: filters}}
+}
+
+// Split returns the analyzer that cuts a text at white space, and normalizes each word. n may be nil.
+func (n *Normalizer) Split() *Analyzer {
+	split := NewAnalyzer(whitespaceTokenizer(defaultTokenLength))
+	if n != nil {
+		split.filters = n.analyzer.filters
+	}
+	return split
+}

@@ -3,7 +3,6 @@ package segment
 import (
 	"encoding/json"
 	"fmt"
-	"io"
 	"math/rand/v2"
 	"os"
 	"testing"
@@ -91,17 +90,5 @@ func BenchmarkMerge(b *testing.B) {
 				}
 			}
 		})
-	}
-}
-
-func BenchmarkWriteNative(b *testing.B) {
-	batches, size := benchBatches(b)
-	src := Merge(sealAll(new(Builder), batches, nil), nil, nil)
-	b.SetBytes(size)
-	b.ReportAllocs()
-	for b.Loop() {
-		if err := Write(io.Discard, src, nil); err != nil {
-			b.Fatal(err)
-		}
 	}
 }

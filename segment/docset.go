@@ -17,6 +17,27 @@ func NewDocSet(docs int, mem *Arena) DocSet { return scratch.Make[uint64](mem, d
 // Add adds doc. Several goroutines may call Add and Has at once.
 func (s DocSet) Add(doc int) { atomic.OrUint64(&s[doc/64], 1<<(doc%64)) }
 
+// AddAscending is Add for each of docs, which ascend.
+func (s DocSet) AddAscending(docs []uint32) {
+	for i := 0; i < len(docs); {
+		word, set := docs[i]/64, uint64(0)
+		for ; i < len(docs) && docs[i]/64 == word; i++ {
+			set |= 1 << (docs[i] % 64)
+		}
+		if atomic.LoadUint64(&s[word])&set != set {
+			atomic.OrUint64(&s[word], set)
+		}
+	}
+}
+
+// Len returns the number of members.
+func (s DocSet) Len() (n int) {
+	for _, word := range s {
+		n += bits.OnesCount64(word)
+	}
+	return n
+}
+
 // Has reports whether the set holds doc.
 func (s DocSet) Has(doc int) bool {
 	return doc/64 < len(s) && atomic.LoadUint64(&s[doc/64])>>(doc%64)&1 == 1

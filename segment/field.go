@@ -1,7 +1,7 @@
 // Package segment answers: how do documents become an immutable, sorted segment?
 //
 // A [Builder] inverts documents and seals them into a [Source]. [Merge] joins Sources into another.
-// [Write] stores any Source in the native format, and [Open] reads that back as a Source.
+// Package native stores any Source, and reads that back as a Source.
 package segment
 
 // MaxTermBytes is the length of the longest term that can be indexed or held in a sorted column.

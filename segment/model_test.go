@@ -74,7 +74,7 @@ func randomDocs(rng *rand.Rand, schema Schema, n int) []plainDoc {
 		}
 		for range rng.IntN(3) {
 			v := StoredValue{Field: 7, Kind: StoredKind(rng.IntN(6))}
-			if v.Kind.hasBytes() {
+			if v.Kind <= StoredString {
 				v.Bytes = []byte(word())
 			} else {
 				v.Bits = int64(rng.Uint64())
@@ -122,7 +122,7 @@ func build(t testing.TB, rng *rand.Rand, schema Schema, docs []plainDoc, mem *Ar
 			}
 		}
 		for _, s := range doc.stored {
-			if s.Kind.hasBytes() {
+			if s.Kind <= StoredString {
 				v.StoreBytes(schema[s.Field].Field, s.Kind, s.Bytes)
 			} else {
 				v.StoreNumber(schema[s.Field].Field, s.Kind, s.Bits)

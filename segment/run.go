@@ -70,7 +70,7 @@ func (r *run) Sample(f *Field, first, step int) (terms [][]byte) {
 	field := r.field(f)
 	n := max(len(field.starts)-1, 0)
 	for count := first; ; count += step {
-		i := sort.Search(n, func(i int) bool { return int(field.starts[i+1])+termWeight*(i+1) > count })
+		i := sort.Search(n, func(i int) bool { return int(field.starts[i+1])+TermWeight*(i+1) > count })
 		if i == n {
 			return terms
 		}

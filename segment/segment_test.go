@@ -1,36 +1,18 @@
 package segment
 
 import (
-	"bytes"
-	"encoding/binary"
-	"errors"
 	"fmt"
 	"iter"
 	"math/rand/v2"
 	"slices"
-	"strings"
 	"testing"
-
-	"github.com/cespare/xxhash/v2"
 
 	"github.com/shardsmith/shardsmith/internal/scratch"
 )
 
-func nativeBytes(t testing.TB, src Source) []byte {
-	var file bytes.Buffer
-	if err := Write(&file, src, nil); err != nil {
-		t.Fatal(err)
-	}
-	return file.Bytes()
-}
-
-func reopen(t testing.TB, src Source) Source {
-	opened, err := Open("test.seg", nativeBytes(t, src))
-	if err != nil {
-		t.Fatal(err)
-	}
-	return opened
-}
+// Reopen writes a Source in the native format and reads it back. It is set from outside the package,
+// as package native imports this one.
+var Reopen func(*testing.T, Schema, Source) Source
 
 // records yields each root document, after those nested in it.
 func records(docs []plainDoc) iter.Seq[[]plainDoc] {
@@ -69,7 +51,7 @@ func TestSourcesHoldTheirDocuments(t *testing.T) {
 			}
 			for i := range sources {
 				if rng.IntN(3) == 0 {
-					sources[i] = reopen(t, sources[i])
+					sources[i] = Reopen(t, schema, sources[i])
 				}
 			}
 			dropped, share := NewDocSet(len(docs), mem), []float64{0, 0.01, 0.2, 0.9, 1}[seed%5]
@@ -83,7 +65,7 @@ func TestSourcesHoldTheirDocuments(t *testing.T) {
 			}
 			merged := Merge(sources, dropped, mem)
 			checkSource(t, schema, merged, kept, 50+rng.IntN(5000), mem)
-			checkSource(t, schema, reopen(t, merged), kept, 50+rng.IntN(5000), mem)
+			checkSource(t, schema, Reopen(t, schema, merged), kept, 50+rng.IntN(5000), mem)
 		})
 	}
 }
@@ -105,7 +87,7 @@ func TestSplitIsEven(t *testing.T) {
 		runs = append(runs, b.Seal(nil))
 	}
 	merged := Merge(runs, nil, nil)
-	bounds := slices.Concat([][]byte{nil}, Split(merged, field, 10_000*(termWeight+1)), [][]byte{nil})
+	bounds := slices.Concat([][]byte{nil}, Split(merged, field, 10_000*(TermWeight+1)), [][]byte{nil})
 	for i := range bounds[1 : len(bounds)-1] {
 		n := 0
 		for terms := merged.Terms(field, bounds[i], bounds[i+1]); terms.Next(); {
@@ -161,58 +143,4 @@ func TestEncodeLength(t *testing.T) {
 			t.Errorf("encodeLength(%d) = %d, want %d", length, got, want)
 		}
 	}
-}
-
-func smallSegment(t testing.TB, schema Schema) []byte {
-	rng := rand.New(rand.NewPCG(3, 3))
-	return nativeBytes(t, Merge(build(t, rng, schema, randomDocs(rng, schema, 5), nil), nil, nil))
-}
-
-func readAll(schema Schema, data []byte) error {
-	src, err := Open("test.seg", data)
-	if err == nil {
-		_, err = describe(schema, src, 1<<62, nil)
-	}
-	return err
-}
-
-func TestDamageIsAnErrorThatNamesTheFile(t *testing.T) {
-	schema := testSchema(t)
-	whole := smallSegment(t, schema)
-	for i := range whole {
-		flipped := bytes.Clone(whole)
-		flipped[i] ^= 1 << (i % 8)
-		for _, data := range [][]byte{flipped, whole[:i]} {
-			err := readAll(schema, data)
-			if err == nil || !strings.HasPrefix(err.Error(), "test.seg: ") || i >= headerSize && !errors.Is(err, ErrCorrupt) {
-				t.Fatalf("damage at byte %d of %d: %v", i, len(whole), err)
-			}
-		}
-	}
-}
-
-// FuzzNativeBlock changes one byte under a correct checksum: reading may fail, but not panic.
-func FuzzNativeBlock(f *testing.F) {
-	schema := testSchema(f)
-	whole := smallSegment(f, schema)
-	var blocks []blockRef
-	for start, end := headerSize, headerSize; end+checksumSize <= len(whole); end++ {
-		if xxhash.Sum64(whole[start:end]) == binary.LittleEndian.Uint64(whole[end:]) {
-			blocks = append(blocks, blockRef{start, end - start})
-			start, end = end+checksumSize, end+checksumSize-1
-		}
-	}
-	for i := range uint(200) {
-		f.Add(i, i*7, byte(i*37))
-	}
-	f.Fuzz(func(t *testing.T, block, at uint, value byte) {
-		data, ref := bytes.Clone(whole), blocks[block%uint(len(blocks))]
-		if payload := data[ref.offset:][:ref.size]; len(payload) > 0 {
-			payload[at%uint(len(payload))] = value
-			binary.LittleEndian.PutUint64(data[ref.offset+ref.size:], xxhash.Sum64(payload))
-		}
-		if err := readAll(schema, data); err != nil && !errors.Is(err, ErrCorrupt) {
-			t.Fatal(err)
-		}
-	})
 }

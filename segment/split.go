@@ -19,5 +19,5 @@ func Split(src Source, f *Field, size int) [][]byte {
 	return cuts
 }
 
-// termWeight is how many occurrences take as long to read and write as one more term does.
-const termWeight = 8
+// TermWeight is how many occurrences take as long to read and write as one more term does.
+const TermWeight = 8

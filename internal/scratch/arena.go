@@ -9,7 +9,7 @@ import (
 
 // Plain is a type without pointers, which may live outside the Go heap.
 type Plain interface {
-	~int8 | ~uint8 | ~int16 | ~uint16 | ~int32 | ~uint32 | ~int64 | ~uint64 | ~[4]uint64
+	~int8 | ~uint8 | ~int16 | ~uint16 | ~int32 | ~uint32 | ~int64 | ~uint64 | ~[2]uint32 | ~[4]uint64
 }
 
 // Arena hands out arrays that are all released together. It is safe for concurrent use.

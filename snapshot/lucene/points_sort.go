@@ -1,10 +1,10 @@
 package lucene
 
 import (
-	"math"
 	"math/bits"
 	"slices"
 
+	"github.com/shardsmith/shardsmith/internal/radix"
 	"github.com/shardsmith/shardsmith/internal/scratch"
 )
 
@@ -27,69 +27,9 @@ func (k keyedDocs) copyFrom(src keyedDocs) {
 
 func (k keyedDocs) inOrder() bool { return slices.IsSorted(k.keys) }
 
-const (
-	// radixBits keeps the places that a pass writes to few enough for the cache, or for a mapped file.
-	radixBits = 10
-	// maxInsertionSort is the longest run that is not worth another radix pass.
-	maxInsertionSort = 32
-)
-
-// sort is a stable radix sort, highest digit first. The digits follow the range of the keys at
-// hand, so that bits which they share cost nothing. It overwrites the start of spare.
+// sort sorts stably by key. It overwrites the start of spare.
 func (k keyedDocs) sort(spare keyedDocs) {
-	if len(k.keys) <= maxInsertionSort {
-		k.insertionSort()
-		return
-	}
-	var low, high uint64 = math.MaxUint64, 0
-	for _, key := range k.keys {
-		low, high = min(low, key), max(high, key)
-	}
-	shift := max(bits.Len64(high-low)-min(radixBits, bits.Len(uint(len(k.keys)))), 0) & 63
-	var next [1 << radixBits]int
-	for _, key := range k.keys {
-		next[(key-low)>>shift%(1<<radixBits)]++
-	}
-	buckets := next[:(high-low)>>shift+1]
-	sum, largest := 0, 0
-	for i, n := range buckets {
-		buckets[i], sum, largest = sum, sum+n, max(largest, n)
-	}
-	docs := k.docs[:len(k.keys)]
-	for i, key := range k.keys {
-		at := &next[(key-low)>>shift%(1<<radixBits)]
-		spare.keys[*at], spare.docs[*at] = key, docs[i]
-		*at++
-	}
-	k.copyFrom(spare)
-	if shift == 0 {
-		return
-	}
-	// Small buckets that lie side by side are sorted together.
-	from, unsorted := 0, 0
-	for i := 0; largest > maxInsertionSort && i < len(buckets); i++ {
-		if to := buckets[i]; to-from > maxInsertionSort {
-			k.slice(unsorted, from).insertionSort()
-			if bucket := k.slice(from, to); !bucket.inOrder() {
-				bucket.sort(spare)
-			}
-			unsorted = to
-		}
-		from = buckets[i]
-	}
-	k.slice(unsorted, len(k.keys)).insertionSort()
-}
-
-func (k keyedDocs) insertionSort() {
-	keys, docs := k.keys, k.docs[:len(k.keys)]
-	for i := 1; i < len(keys); i++ {
-		if key, doc, j := keys[i], docs[i], i; key < keys[i-1] {
-			for ; j > 0 && keys[j-1] > key; j-- {
-				keys[j], docs[j] = keys[j-1], docs[j-1]
-			}
-			keys[j], docs[j] = key, doc
-		}
-	}
+	radix.Pairs{Keys: k.keys, Docs: k.docs}.Sort(radix.Pairs{Keys: spare.keys, Docs: spare.docs})
 }
 
 // selectRank looks at the 32 bits of each key from shift up, which lie between low and high. It

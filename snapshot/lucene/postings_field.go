@@ -1,9 +1,7 @@
 package lucene
 
 import (
-	"math/bits"
 	"sync"
-	"sync/atomic"
 
 	"github.com/shardsmith/shardsmith/internal/scratch"
 	"github.com/shardsmith/shardsmith/segment"
@@ -21,14 +19,14 @@ type postingsField struct {
 	// A document has terms exactly if its norm is not 0. Only a field without norms must
 	// count its documents by marking them in seen.
 	withNorm int
-	seen     []uint32
+	seen     segment.DocSet
 }
 
 func (w *writer) newPostingsField(field *segment.Field) *postingsField {
 	f := &postingsField{Field: field, mem: w.Scratch.Arena()}
 	f.load = sync.OnceValue(func() error {
 		if !f.Norms {
-			f.seen = scratch.Make[uint32](f.mem, (w.src.Docs()+31)/32)
+			f.seen = segment.NewDocSet(w.src.Docs(), f.mem)
 			return nil
 		}
 		mem := w.Scratch.Arena()
@@ -72,25 +70,10 @@ func (f *postingsField) normsOf(out *[postingsBlock]uint8, docs *[postingsBlock]
 
 // mark records that docs, which ascend, have a term.
 func (f *postingsField) mark(docs []uint32) {
-	if f.Norms {
-		return
-	}
-	for i := 0; i < len(docs); {
-		word, set := docs[i]/32, uint32(0)
-		for ; i < len(docs) && docs[i]/32 == word; i++ {
-			set |= 1 << (docs[i] % 32)
-		}
-		if atomic.LoadUint32(&f.seen[word])&set != set {
-			atomic.OrUint32(&f.seen[word], set)
-		}
+	if !f.Norms {
+		f.seen.AddAscending(docs)
 	}
 }
 
 // docCount returns how many documents have a term, once all terms are encoded.
-func (f *postingsField) docCount() int {
-	n := f.withNorm
-	for _, word := range f.seen {
-		n += bits.OnesCount32(word)
-	}
-	return n
-}
+func (f *postingsField) docCount() int { return f.withNorm + f.seen.Len() }

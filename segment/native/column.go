@@ -111,7 +111,9 @@ func (c *Column) Append(dst []int64, doc int) []int64 {
 	return dst[:len(dst)+to-from]
 }
 
-func (c *Column) checkCount(values int) { c.values.data.require(uint(values) <= uint(c.Len()), "a column") }
+func (c *Column) checkCount(values int) {
+	c.values.data.require(uint(values) <= uint(c.Len()), "a column")
+}
 
 // Read returns the values of a set's documents in order, and the document of each.
 // The caller may overwrite values, but not docs.

@@ -3,6 +3,7 @@ package native
 import (
 	"sync"
 
+	"github.com/shardsmith/shardsmith/internal/fault"
 	"github.com/shardsmith/shardsmith/internal/postings"
 	"github.com/shardsmith/shardsmith/internal/scratch"
 	"github.com/shardsmith/shardsmith/segment"
@@ -38,13 +39,11 @@ func (f *fieldWriter) release() {
 	f.column, f.columnTerms, f.lengths, f.norms, f.seen = layout{}, segment.Dictionary{}, layout{}, nil, nil
 }
 
-func (f *fieldWriter) encodeColumn() error {
+func (f *fieldWriter) encodeColumn() {
 	column, err := f.src.Column(f.Field, f.mem)
-	if err == nil {
-		f.columnTerms = column.Terms
-		f.column.column(f.Field, &column, f.src.Docs(), f.mem)
-	}
-	return err
+	fault.Check(err)
+	f.columnTerms = column.Terms
+	f.column.column(f.Field, &column, f.src.Docs(), f.mem)
 }
 
 func (f *fieldWriter) loadNorms() {
@@ -96,14 +95,14 @@ func (p *piece) recycle() {
 }
 
 // encodeTerms emits the terms t with from <= t < to.
-func (f *fieldWriter) encodeTerms(from, to []byte, emit func(*piece) error) error {
-	if f.load.Do(f.loadNorms); f.loadErr != nil {
-		return f.loadErr
-	}
+func (f *fieldWriter) encodeTerms(from, to []byte, emit func(*piece) error) {
+	f.load.Do(f.loadNorms)
+	fault.Check(f.loadErr)
 	p := f.newPiece()
 	if f.Postings == segment.NoPostings {
 		p.endsField = true
-		return emit(p)
+		fault.Check(emit(p))
+		return
 	}
 	terms := f.src.Terms(f.Field, from, to)
 	if f.seen != nil {
@@ -111,7 +110,7 @@ func (f *fieldWriter) encodeTerms(from, to []byte, emit func(*piece) error) erro
 	}
 	e := encoders.Get().(*postings.Encoder)
 	defer func() {
-		e.Reset(segment.Docs, nil, 0) // lets go of the norms
+		e.Reset(f.Postings, nil, f.meanLength) // lets go of the norms
 		encoders.Put(e)
 	}()
 	e.Reset(f.Postings, f.norms, f.meanLength)
@@ -119,9 +118,7 @@ func (f *fieldWriter) encodeTerms(from, to []byte, emit func(*piece) error) erro
 		var counts termCounts
 		for more := true; more; {
 			if len(p.postings)+len(p.text) >= pieceBytes || len(p.terms) >= pieceTerms {
-				if err := emit(p); err != nil {
-					return err
-				}
+				fault.Check(emit(p))
 				p = f.newPiece()
 			}
 			before := len(p.postings)
@@ -133,11 +130,9 @@ func (f *fieldWriter) encodeTerms(from, to []byte, emit func(*piece) error) erro
 			p.text, p.terms = append(p.text, term...), append(p.terms, pieceTerm{len(term), counts})
 		}
 	}
-	if err := terms.Err(); err != nil {
-		return err
-	}
+	fault.Check(terms.Err())
 	p.endsField = to == nil
-	return emit(p)
+	fault.Check(emit(p))
 }
 
 // markingCursor notes the documents that are read through it.

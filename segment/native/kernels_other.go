@@ -6,6 +6,8 @@ func (f *frame) gather(dst []int64, indexes []uint16, shift int) int {
 	return f.gatherPortable(dst, indexes, shift)
 }
 
-func (f *frame) matchUnits(words []uint64, low, spread uint64) { f.matchPortable(words, 0, low, spread) }
+func (f *frame) matchUnits(words []uint64, low, spread uint64) {
+	f.matchPortable(words, 0, low, spread)
+}
 
 func deposit(dst, masks, from []uint64, offset uint) { depositPortable(dst, masks, from, offset) }

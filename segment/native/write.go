@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sys/cpu"
 
+	"github.com/shardsmith/shardsmith/internal/fault"
 	"github.com/shardsmith/shardsmith/internal/parallel"
 	"github.com/shardsmith/shardsmith/internal/scratch"
 	"github.com/shardsmith/shardsmith/segment"
@@ -115,12 +116,14 @@ func (w *writer) writeFields(ctx context.Context, src segment.Source, opts Optio
 	return nil
 }
 
-func (t *task) run(emit func(*piece) error) (err error) {
-	if t.isColumn {
-		err = t.field.encodeColumn()
-	} else {
-		err = t.field.encodeTerms(t.from, t.to, emit)
-	}
+func (t *task) run(emit func(*piece) error) error {
+	err := fault.Try(func() {
+		if t.isColumn {
+			t.field.encodeColumn()
+		} else {
+			t.field.encodeTerms(t.from, t.to, emit)
+		}
+	})
 	if err != nil {
 		return fmt.Errorf("field %q: %w", t.field.Name, err)
 	}

@@ -26,6 +26,7 @@ type Shard struct {
 	Cache Cache
 
 	ctx context.Context
+	recycled
 }
 
 // Cache remembers the matches of filters, for many searches at once.
@@ -62,6 +63,7 @@ func (s *Shard) Close() {
 	clear(s.Segments)
 	s.Segments, s.ctx, s.Cache = s.Segments[:0], nil, nil
 	s.Scratch.Release(window.Mark{})
+	s.recycle()
 	shards.Put(s)
 }
 

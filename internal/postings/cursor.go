@@ -33,14 +33,14 @@ type Cursor struct {
 // Expand gives a list in the short form the form that a [Cursor] reads, which it builds in mem.
 // Such a list has no bounds on its scores.
 func (e *Encoder) Expand(l *List, mem []byte) []byte {
-	if !isShort(l.Docs, l.Tokens) {
+	if !l.isShort() {
 		return mem
 	}
 	var s short
 	e.Reset(l.Detail, nil, 0)
 	at := len(mem)
 	mem = slices.Grow(e.appendChunk(mem, s.decode(l)), Padding)
-	l.Data = mem[at:]
+	l.Data, l.expanded = mem[at:], true
 	return mem
 }
 

@@ -50,14 +50,17 @@ type List struct {
 	Docs   int   // that hold the term
 	Tokens int64 // its occurrences; equal to Docs in a field without frequencies
 
-	read int // the windows of the first chunk that Read has passed
+	expanded bool // it has chunks, however few its postings
+	read     int  // the windows of the first chunk that Read has passed
 }
 
 func isShort(docs int, tokens int64) bool { return docs <= shortDocs && tokens <= shortTokens }
 
+func (l *List) isShort() bool { return !l.expanded && isShort(l.Docs, l.Tokens) }
+
 // AddTo sets the bit of each of the list's documents. bits has room for all of the segment's.
 func (l *List) AddTo(bits []uint64) {
-	if isShort(l.Docs, l.Tokens) {
+	if l.isShort() {
 		var s short
 		for _, doc := range s.decode(l).Docs {
 			bits[doc>>6] |= 1 << (doc & 63)
@@ -80,7 +83,7 @@ func (l *List) AddTo(bits []uint64) {
 
 // AppendDocs appends the list's documents.
 func (l *List) AppendDocs(dst []uint32) []uint32 {
-	if isShort(l.Docs, l.Tokens) {
+	if l.isShort() {
 		var s short
 		return append(dst, s.decode(l).Docs...)
 	}
@@ -97,7 +100,7 @@ func (l *List) Read(p *segment.Postings) (more bool) {
 	if len(l.Data) == 0 {
 		return false
 	}
-	if isShort(l.Docs, l.Tokens) {
+	if l.isShort() {
 		var s short
 		all := s.decode(l)
 		p.Docs, p.Freqs, p.Positions = append(p.Docs, all.Docs...), append(p.Freqs, all.Freqs...), append(p.Positions, all.Positions...)

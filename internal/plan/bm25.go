@@ -1,0 +1,151 @@
+package plan
+
+import (
+	"bytes"
+	"fmt"
+	"math"
+	"sync"
+
+	"github.com/shardsmith/shardsmith/internal/postings"
+	"github.com/shardsmith/shardsmith/internal/window"
+	"github.com/shardsmith/shardsmith/segment"
+	"github.com/shardsmith/shardsmith/segment/native"
+)
+
+// field is what a shard knows of an indexed field.
+type field struct {
+	name       string
+	parts      []*native.Field // by segment; nil where a segment lacks it
+	docs       int
+	meanLength float32
+
+	// yields suits yieldsFor. Both outlive a search, as the next one is likely to want the same.
+	yields    *postings.Yields
+	yieldsFor float32
+}
+
+func (s *Shard) field(name string) *field {
+	for i := len(s.fields) - 1; i >= 0; i-- {
+		if s.fields[i].name == name {
+			return s.fields[i]
+		}
+	}
+	f := extend(&s.fields)
+	f.name, f.parts, f.docs = name, f.parts[:0], 0
+	tokens := int64(0)
+	for i := range s.Segments {
+		part := s.Segments[i].Field(name)
+		if f.parts = append(f.parts, part); part != nil {
+			f.docs, tokens = f.docs+part.Stats.Docs, tokens+part.Stats.Tokens
+		}
+	}
+	f.meanLength = float32(float64(tokens) / float64(max(f.docs, 1)))
+	return f
+}
+
+// find returns a term's postings in each segment, and how many documents have it in all.
+func (s *Shard) find(f *field, term []byte) (lists []postings.List, docs int) {
+	lists = s.lists.take(len(f.parts))
+	s.Each(func(seg *Segment) {
+		if part := f.parts[seg.Index]; part != nil {
+			lists[seg.Index] = part.Terms().Find(term)
+			docs += lists[seg.Index].Docs
+		}
+	})
+	return lists, docs
+}
+
+// TermDocs returns how many of the shard's documents have a term, deleted ones included.
+func (s *Shard) TermDocs(field string, term []byte) int {
+	_, docs := s.find(s.field(field), term)
+	return docs
+}
+
+// start puts a cursor at the start of a list.
+func (s *Shard) start(c *postings.Cursor, list *postings.List) {
+	s.expanded = s.encoder.Expand(list, s.expanded)
+	c.Start(list)
+}
+
+// rarity is the inverse document frequency of a term that docs documents have.
+func (f *field) rarity(docs int) float32 {
+	return float32(math.Log(1 + (float64(f.docs-docs)+0.5)/(float64(docs)+0.5)))
+}
+
+// bm25 scores the postings of one segment's field.
+type bm25 struct {
+	weight  float32
+	lengths []byte // nil if all count as 1
+	yields  *postings.Yields
+	// drift is at least the ratio of an impact to what the segment's levels took it for.
+	drift float32
+}
+
+func (f *field) bm25(seg *Segment, weight float32) bm25 {
+	if f.yields == nil || f.yieldsFor != f.meanLength {
+		f.yields, f.yieldsFor = postings.NewYields(f.meanLength), f.meanLength
+	}
+	const rounding = 1.001
+	part := f.parts[seg.Index]
+	return bm25{weight, part.Lengths(), f.yields, max(f.meanLength/part.MeanLength, 1) * rounding}
+}
+
+func (b *bm25) score(impact float32) float32 { return b.weight - b.weight/(1+impact) }
+
+// unitLengths stands for the lengths of a field without norms.
+var unitLengths = sync.OnceValue(func() []byte { return bytes.Repeat([]byte{1}, window.Size+4)[:window.Size] })
+
+// lengthsIn returns the encoded lengths of a window's documents.
+func (b *bm25) lengthsIn(span window.Span) []byte {
+	if b.lengths == nil {
+		return unitLengths()
+	}
+	return b.lengths[span.Base():]
+}
+
+// bound returns the greatest score of a level.
+func (b *bm25) bound(level postings.Level) float32 {
+	return b.score(float32(postings.Ceiling(level) * b.drift))
+}
+
+// leastLevel returns a level below which no posting scores floor.
+func (b *bm25) leastLevel(floor float32) postings.Level {
+	if floor <= 0 {
+		return 0
+	}
+	return postings.LevelOf(floor / max(b.weight-floor, 0) / b.drift)
+}
+
+// hits turns the impacts of docs into their scores, and keeps those that reach floor.
+func (b *bm25) hits(docs []uint16, impacts []float32, floor float32, mem *window.Scratch) Hits {
+	saturate(impacts, b.weight)
+	return Hits{docs, impacts}.Above(floor, mem)
+}
+
+// explain describes the score of a document whose frequency is known.
+func (f *field) explain(node Node, seg *Segment, doc int, boost float32, rarity, freq *Explanation) *Explanation {
+	b := f.bm25(seg, boost*rarity.Value)
+	length := b.lengthsIn(seg.Span(doc / window.Size))[doc%window.Size]
+	impact, lengthName := float32(freq.Value*b.yields[length]), "dl, length of field"
+	if segment.DecodeLength(length) >= 40 {
+		lengthName += " (approximate)"
+	}
+	factors := []*Explanation{rarity, Explain(1-1/(1+impact), "tf, computed as freq / (freq + k1 * (1 - b + b * dl / avgdl)) from:",
+		freq,
+		Explain(postings.K1, "k1, term saturation parameter"),
+		Explain(postings.B, "b, length normalization parameter"),
+		Explain(float32(segment.DecodeLength(length)), lengthName),
+		Explain(f.meanLength, "avgdl, average length of field"),
+	)}
+	if boost != 1 {
+		factors = append([]*Explanation{Explain(boost, "boost")}, factors...)
+	}
+	score := Explain(b.score(impact), "score(freq="+FormatFloat(freq.Value)+"), computed as boost * idf * tf from:", factors...)
+	return Explain(score.Value, fmt.Sprintf("weight(%v in %d) [PerFieldSimilarity], result of:", node, doc), score)
+}
+
+func (f *field) explainRarity(docs int) *Explanation {
+	return Explain(f.rarity(docs), "idf, computed as log(1 + (N - n + 0.5) / (n + 0.5)) from:",
+		Explain(float32(docs), "n, number of documents containing term"),
+		Explain(float32(f.docs), "N, total number of documents with field"))
+}

@@ -1,0 +1,141 @@
+package plan
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/shardsmith/shardsmith/internal/window"
+)
+
+// Boost multiplies the scores of a node.
+type Boost struct {
+	Node
+	By float32
+}
+
+func (b Boost) String() string { return fmt.Sprintf("(%v)^%s", b.Node, FormatFloat(b.By)) }
+
+// Children implements [Parent].
+func (b Boost) Children() []Node { return []Node{b.Node} }
+
+// Weigh implements [Node].
+func (b Boost) Weigh(shard *Shard, boost float32, scored bool) Weight {
+	return b.Node.Weigh(shard, b.By*boost, scored)
+}
+
+// FormatFloat writes a number in a description.
+func FormatFloat(f float32) string {
+	text := strconv.FormatFloat(float64(f), 'f', -1, 32)
+	if !strings.Contains(text, ".") {
+		text += ".0"
+	}
+	return text
+}
+
+// Constant matches what Node does, with the score 1.
+type Constant struct{ Node }
+
+func (c Constant) String() string { return fmt.Sprintf("ConstantScore(%v)", c.Node) }
+
+// Children implements [Parent].
+func (c Constant) Children() []Node { return []Node{c.Node} }
+
+// Weigh implements [Node].
+func (c Constant) Weigh(shard *Shard, boost float32, scored bool) Weight {
+	inner := c.Node.Weigh(shard, 1, false)
+	if !scored {
+		return inner
+	}
+	return ConstantWeight(c, boost, func(seg *Segment) Matcher { return inner.Open(seg) })
+}
+
+// All matches every document, with the score 1.
+type All struct{}
+
+func (All) String() string { return "*:*" }
+
+// Weigh implements [Node].
+func (a All) Weigh(_ *Shard, boost float32, _ bool) Weight {
+	return ConstantWeight(a, boost, func(seg *Segment) Matcher { return everything{seg} })
+}
+
+type everything struct{ seg *Segment }
+
+func (e everything) Cost() int                    { return e.seg.Docs() }
+func (everything) Next(w int) int                 { return w }
+func (everything) Match(in window.Set) window.Set { return in }
+
+// None matches no document.
+type None struct{}
+
+func (None) String() string { return `MatchNoDocsQuery("")` }
+
+// Weigh implements [Node].
+func (None) Weigh(*Shard, float32, bool) Weight { return nothing{} }
+
+type nothing struct{}
+
+func (nothing) Open(*Segment) Scorer               { return nil }
+func (nothing) Explain(*Segment, int) *Explanation { return nil }
+
+// ConstantWeight returns the weight of a node whose matches all have one score. open returns nil if
+// nothing in the segment matches.
+func ConstantWeight(node Node, score float32, open func(*Segment) Matcher) Weight {
+	return &constantWeight{node, score, open}
+}
+
+type constantWeight struct {
+	node  Node
+	score float32
+	open  func(*Segment) Matcher
+}
+
+func (w *constantWeight) Open(seg *Segment) Scorer {
+	m := w.open(seg)
+	if m == nil {
+		return nil
+	}
+	return asCostlyAs(&constantScorer{m, w.score, seg.Scratch()}, m)
+}
+
+func (w *constantWeight) Explain(seg *Segment, doc int) *Explanation {
+	if m := w.open(seg); m == nil || m.Match(seg.Only(doc)).N == 0 {
+		return nil
+	}
+	if w.score == 1 {
+		return Explain(1, w.node.String())
+	}
+	return Explain(w.score, w.node.String()+"^"+FormatFloat(w.score))
+}
+
+type constantScorer struct {
+	Matcher
+	score float32
+	mem   *window.Scratch
+}
+
+func (c *constantScorer) Bound(int) float32 { return c.score }
+
+func (c *constantScorer) Score(in window.Set, floor float32) Hits {
+	if c.score < floor {
+		return Hits{}
+	}
+	return uniformHits(c.Match(in), c.score, c.mem)
+}
+
+// costlyScorer makes a scorer [Costly].
+type costlyScorer struct {
+	Scorer
+	narrow func(window.Set) window.Set
+}
+
+func (c *costlyScorer) Narrow(in window.Set) window.Set { return c.narrow(in) }
+
+// asCostlyAs returns a scorer that matches what m does, and is [Costly] if that is.
+func asCostlyAs(s Scorer, m Matcher) Scorer {
+	if costly, ok := m.(Costly); ok {
+		return &costlyScorer{s, costly.Narrow}
+	}
+	return s
+}

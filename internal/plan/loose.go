@@ -1,0 +1,187 @@
+package plan
+
+import (
+	"math"
+	"slices"
+
+	"github.com/shardsmith/shardsmith/internal/postings"
+	"github.com/shardsmith/shardsmith/internal/window"
+)
+
+// loosePhrase measures a phrase that has slop or a choice of terms, in one document at a time.
+type loosePhrase struct {
+	slop  int
+	words []looseWord // in the phrase's order
+}
+
+type looseWord struct {
+	position int
+	rivals   []int // the other words that could claim the same occurrence
+
+	// The word's positions in a batch of documents, and where each document's end.
+	batch, ends []uint32
+
+	// rest has those of the document that lie ahead. start is where the phrase starts if the word is in place.
+	rest  []uint32
+	start int
+}
+
+func newLoosePhrase(p *Phrase) *loosePhrase {
+	l := &loosePhrase{slop: p.Slop, words: make([]looseWord, len(p.Words))}
+	users := map[string][]int{}
+	for i, word := range p.Words {
+		l.words[i].position = word.Position
+		for _, term := range word.Terms {
+			for _, j := range users[string(term)] {
+				if p.Words[j].Position != word.Position {
+					l.words[i].rivals, l.words[j].rivals = append(l.words[i].rivals, j), append(l.words[j].rivals, i)
+				}
+			}
+			users[string(term)] = append(users[string(term)], i)
+		}
+	}
+	return l
+}
+
+func (p *phraseScorer) appendLoose(found Hits, in window.Set, counting bool) Hits {
+	p.seg.Shard.CheckContext()
+	words := p.loose.words
+	for _, word := range p.words {
+		words[word.index].load(word.terms, in, p.mem)
+	}
+	for i, doc := range in.List {
+		for j := range words {
+			w := &words[j]
+			w.rest = w.batch[w.ends[i]:w.ends[i+1]]
+		}
+		var freq float32
+		if p.loose.slop == 0 {
+			freq = p.loose.exactFreq()
+		} else {
+			freq = p.loose.sloppyFreq(counting)
+		}
+		if freq > 0 {
+			found = Hits{append(found.Docs, doc), append(found.Scores, freq)}
+		}
+	}
+	return found
+}
+
+// load reads the positions of any of terms in each of a list's documents.
+func (w *looseWord) load(terms []termScorer, in window.Set, mem *window.Scratch) {
+	type part struct {
+		places  []postings.Place
+		indexes []uint16 // of the places' documents
+	}
+	parts := make([]part, 0, 1)
+	ends := window.Zeroes[uint32](mem, in.N+2)
+	for i := range terms {
+		if c := &terms[i].cursor; c.Seek(int(in.Window)) == int(in.Window) {
+			docs, found := c.Find(in, 0, mem)
+			p := part{c.Places(c.Runs(found, mem), mem), Hits{Docs: docs}.indexesIn(in.List, mem)}
+			for _, place := range p.places {
+				ends[int(p.indexes[place.Index])+2]++
+			}
+			parts = append(parts, p)
+		}
+	}
+	for i := range ends[1:] {
+		ends[i+1] += ends[i]
+	}
+	w.batch, w.ends = window.Make[uint32](mem, int(ends[in.N+1])), ends
+	for _, p := range parts {
+		for _, place := range p.places {
+			end := &ends[int(p.indexes[place.Index])+1]
+			w.batch[*end] = place.Position
+			*end++
+		}
+	}
+	for i := 0; i < in.N && len(parts) > 1; i++ {
+		slices.Sort(w.batch[ends[i]:ends[i+1]])
+	}
+}
+
+// step moves the word to its next occurrence, if it has one.
+func (w *looseWord) step() bool {
+	if len(w.rest) == 0 {
+		return false
+	}
+	w.start, w.rest = int(w.rest[0])-w.position, w.rest[1:]
+	return true
+}
+
+func (l *loosePhrase) exactFreq() (freq float32) {
+	lead, others := &l.words[0], l.words[1:]
+	for i := range others {
+		others[i].start = math.MinInt
+	}
+starts:
+	for lead.step() {
+		for i := range others {
+			w := &others[i]
+			for w.start < lead.start {
+				if !w.step() {
+					return freq
+				}
+			}
+			if w.start > lead.start {
+				continue starts
+			}
+		}
+		freq++
+	}
+	return freq
+}
+
+// sloppyFreq slides a stretch over the document. The word that would start the phrase earliest moves on
+// for as long as it stays the earliest; the narrowest spread of starts meanwhile is one candidate.
+// A candidate within the slop counts 1/(1+spread).
+func (l *loosePhrase) sloppyFreq(counting bool) (freq float32) {
+	latest := math.MinInt
+	for i := range l.words {
+		l.words[i].step()
+		latest = max(latest, l.words[i].start)
+	}
+	for i := range l.words {
+		if !l.separate(i, &latest) {
+			return 0
+		}
+	}
+	for more := true; more && (counting || freq == 0); {
+		first, second := 0, math.MaxInt
+		for i := 1; i < len(l.words); i++ {
+			if start := l.words[i].start; start < l.words[first].start {
+				first, second = i, l.words[first].start
+			} else {
+				second = min(second, start)
+			}
+		}
+		w, spread := &l.words[first], math.MaxInt
+		for more && w.start <= second {
+			spread = min(spread, latest-w.start)
+			more = w.step()
+			latest = max(latest, w.start)
+			more = more && (w.rivals == nil || l.separate(first, &latest))
+		}
+		if spread <= l.slop {
+			freq += 1 / (1 + float32(spread))
+		}
+	}
+	return freq
+}
+
+// separate moves words on until no two claim one occurrence, starting from word i. Of two that do, the
+// later in the phrase gives way. It reports false if one runs out.
+func (l *loosePhrase) separate(i int, latest *int) bool {
+	for {
+		w := &l.words[i]
+		clash := slices.IndexFunc(w.rivals, func(j int) bool { return l.words[j].start+l.words[j].position == w.start+w.position })
+		if clash < 0 {
+			return true
+		}
+		if i = max(i, w.rivals[clash]); !l.words[i].step() {
+			return false
+		}
+		*latest = max(*latest, l.words[i].start)
+	}
+}

@@ -1,0 +1,254 @@
+package plan
+
+import (
+	"bytes"
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/shardsmith/shardsmith/internal/postings"
+	"github.com/shardsmith/shardsmith/internal/window"
+)
+
+// Phrase matches the documents in which terms stand at given distances, and scores them with BM25.
+// The field has positions.
+type Phrase struct {
+	Field string
+	// Words has at least two members, in order of position.
+	Words []Word
+	// Slop is how many moves may bring the words into place.
+	Slop int
+}
+
+// Word is a place in a phrase, and the terms that may stand there.
+type Word struct {
+	Position int
+	Terms    [][]byte
+}
+
+func (p *Phrase) String() string {
+	var words []string
+	for _, word := range p.Words {
+		text := string(bytes.Join(word.Terms, []byte(" ")))
+		if len(word.Terms) > 1 {
+			text = "(" + text + ")"
+		}
+		for len(words) < min(word.Position, 1024) {
+			words = append(words, "?")
+		}
+		words = append(words, text)
+	}
+	text := p.Field + `:"` + strings.Join(words, " ") + `"`
+	if p.Slop > 0 {
+		text += "~" + strconv.Itoa(p.Slop)
+	}
+	return text
+}
+
+// Weigh implements [Node].
+func (p *Phrase) Weigh(shard *Shard, boost float32, scored bool) Weight {
+	w := &phraseWeight{node: p, field: shard.field(p.Field), boost: boost, scored: scored}
+	w.terms = make([]phraseTerm, 0, len(p.Words))
+	rarity := 0.0
+	for i, word := range p.Words {
+		before := len(w.terms)
+		for _, term := range word.Terms {
+			if lists, docs := shard.find(w.field, term); docs > 0 {
+				w.terms = append(w.terms, phraseTerm{i, lists, docs})
+				rarity += float64(w.field.rarity(docs))
+			}
+		}
+		if len(w.terms) == before {
+			return nothing{}
+		}
+	}
+	w.rarity = float32(rarity)
+	return w
+}
+
+type phraseWeight struct {
+	node          *Phrase
+	field         *field
+	terms         []phraseTerm
+	boost, rarity float32
+	scored        bool
+}
+
+type phraseTerm struct {
+	word  int
+	lists []postings.List
+	docs  int
+}
+
+func (w *phraseWeight) Open(seg *Segment) Scorer {
+	words := make([]phraseWord, len(w.node.Words))
+	terms, n := seg.Shard.termScorers.take(len(w.terms)), 0
+	for _, t := range w.terms {
+		if list := &t.lists[seg.Index]; list.Docs > 0 {
+			terms[n].mem = seg.Scratch()
+			seg.Shard.start(&terms[n].cursor, list)
+			n++
+			word := &words[t.word]
+			word.terms, word.cost = terms[n-1-len(word.terms):n], word.cost+list.Docs
+		}
+	}
+	for i := range words {
+		if words[i].index, words[i].position = i, w.node.Words[i].Position; words[i].cost == 0 {
+			return nil
+		}
+	}
+	slices.SortStableFunc(words, func(a, b phraseWord) int { return cmp.Compare(a.cost, b.cost) })
+	p := &phraseScorer{words: words, seg: seg, mem: seg.Scratch()}
+	if w.node.Slop > 0 || n > len(words) {
+		p.loose = newLoosePhrase(w.node)
+	}
+	if w.scored {
+		p.bm25 = w.field.bm25(seg, w.boost*w.rarity)
+	}
+	return p
+}
+
+func (w *phraseWeight) Explain(seg *Segment, doc int) *Explanation {
+	p, ok := w.Open(seg).(*phraseScorer)
+	if !ok {
+		return nil
+	}
+	found := p.find(seg.Only(doc), 0, true)
+	if len(found.Docs) == 0 {
+		return nil
+	}
+	rarity, freq := Explain(w.rarity, "idf, sum of:"), found.Scores[0]
+	for _, t := range w.terms {
+		rarity.Details = append(rarity.Details, w.field.explainRarity(t.docs))
+	}
+	return w.field.explain(w.node, seg, doc, w.boost, rarity, Explain(freq, "phraseFreq="+FormatFloat(freq)))
+}
+
+// phraseWord is a [Word] in one segment.
+type phraseWord struct {
+	index, position, cost int
+	terms                 []termScorer
+}
+
+type phraseScorer struct {
+	words []phraseWord // by ascending cost
+	loose *loosePhrase // nil unless there is slop or a choice of terms
+	bm25
+	seg *Segment
+	mem *window.Scratch
+}
+
+func (p *phraseScorer) Cost() int { return p.words[0].cost }
+
+func (p *phraseScorer) Next(w int) int {
+	for _, word := range p.words {
+		next := window.None
+		for i := range word.terms {
+			next = min(next, word.terms[i].Next(w))
+		}
+		if next > w {
+			return next
+		}
+	}
+	return w
+}
+
+func (p *phraseScorer) Narrow(in window.Set) window.Set { return p.narrow(in, p.words) }
+
+func (p *phraseScorer) narrow(in window.Set, words []phraseWord) window.Set {
+	set := widen(in)
+	for i := 0; i < len(words) && set.N > 0; i++ {
+		if terms := words[i].terms; len(terms) == 1 {
+			set = terms[0].Match(set)
+		} else {
+			set = p.mem.Union(in.Span, len(terms), func(i int) window.Set { return terms[i].Match(set) })
+		}
+	}
+	return restore(set, in, p.mem)
+}
+
+func (p *phraseScorer) Match(in window.Set) window.Set { return in.OfList(p.find(in, 0, false).Docs) }
+
+func (p *phraseScorer) Bound(w int) float32 {
+	if p.Next(w) != w {
+		return 0
+	}
+	bound := p.weight
+	for i := 0; i < len(p.words) && p.loose == nil; i++ { // the phrase occurs no more often than any of its words
+		bound = min(bound, p.bound(p.words[i].terms[0].cursor.Level()))
+	}
+	return bound
+}
+
+func (p *phraseScorer) Score(in window.Set, floor float32) Hits {
+	found, lengths := p.find(in, floor, true), p.lengthsIn(in.Span)
+	for i, doc := range found.Docs {
+		found.Scores[i] *= p.yields[lengths[doc]]
+	}
+	return p.hits(found.Docs, found.Scores, floor, p.mem)
+}
+
+// find returns the matches, with how often each has the phrase in place of its score, if counting.
+// It may leave out those that would score below floor.
+func (p *phraseScorer) find(in window.Set, floor float32, counting bool) Hits {
+	in = p.Narrow(in)
+	if in.N == 0 {
+		return Hits{}
+	}
+	docs := p.mem.List(in)
+	// A word's own frequency bounds the phrase's, and is far cheaper to find.
+	for i := 0; i < len(p.words) && floor > 0 && p.loose == nil && len(docs) > 0; i++ {
+		c := &p.words[i].terms[0].cursor
+		docs = p.hits(docs, c.Impacts(docs, c.Postings(docs, p.mem), p.lengthsIn(in.Span), p.yields, p.mem), floor, p.mem).Docs
+	}
+	found := Hits{window.Make[uint16](p.mem, len(docs))[:0], window.Make[float32](p.mem, len(docs))[:0]}
+	for mark := p.mem.Mark(); len(docs) > 0; p.mem.Release(mark) {
+		batch := docs[:min(len(docs), phraseBatch)]
+		if docs = docs[len(batch):]; p.loose == nil {
+			found = p.appendExact(found, batch)
+		} else {
+			found = p.appendLoose(found, in.OfList(batch), counting)
+		}
+	}
+	return found
+}
+
+// phraseBatch is how many documents' positions are in memory at once.
+const phraseBatch = 1024
+
+// appendExact starts from each occurrence of the rarest word, and keeps those that each further word follows.
+func (p *phraseScorer) appendExact(found Hits, docs []uint16) Hits {
+	lead := &p.words[0].terms[0].cursor
+	places := lead.Places(lead.Runs(lead.Postings(docs, p.mem), p.mem), p.mem)
+	for i := 1; i < len(p.words) && len(places) > 0; i++ {
+		if i > 1 {
+			docs = documentsOf(places, docs, p.mem)
+		}
+		c := &p.words[i].terms[0].cursor
+		places = c.Following(places, p.words[i].position-p.words[0].position, c.Runs(c.Postings(docs, p.mem), p.mem))
+	}
+	if len(places) == 0 {
+		return found
+	}
+	docs = documentsOf(places, docs, p.mem)
+	freqs := found.Scores[len(found.Scores):][:len(docs)]
+	clear(freqs)
+	for _, place := range places {
+		freqs[place.Index]++
+	}
+	return Hits{append(found.Docs, docs...), found.Scores[:len(found.Scores)+len(docs)]}
+}
+
+// documentsOf returns those of docs that have a place, and makes the places refer to that list.
+func documentsOf(places []postings.Place, docs []uint16, mem *window.Scratch) []uint16 {
+	kept, n, last := window.Make[uint16](mem, len(places)), uint32(0), places[0].Index
+	for i := range places {
+		index := places[i].Index
+		if index != last {
+			n++
+		}
+		kept[n], places[i].Index, last = docs[index], n, index
+	}
+	return kept[:n+1]
+}

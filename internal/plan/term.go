@@ -1,0 +1,118 @@
+package plan
+
+import (
+	"github.com/shardsmith/shardsmith/internal/postings"
+	"github.com/shardsmith/shardsmith/internal/window"
+	"github.com/shardsmith/shardsmith/segment"
+)
+
+// Term matches the documents that have a term, and scores them with BM25.
+type Term struct {
+	Field string
+	Term  []byte
+	// Docs, unless it is 0, replaces the number of the shard's documents that have the term.
+	Docs int
+}
+
+func (t *Term) String() string { return t.Field + ":" + string(t.Term) }
+
+// Weigh implements [Node].
+func (t *Term) Weigh(shard *Shard, boost float32, scored bool) Weight {
+	w := shard.termWeights.one()
+	w.node, w.field, w.boost, w.scored = t, shard.field(t.Field), boost, scored
+	if w.lists, w.docs = shard.find(w.field, t.Term); t.Docs > 0 {
+		w.docs = t.Docs
+	}
+	if scored {
+		w.weight = boost * w.field.rarity(w.docs)
+	}
+	return w
+}
+
+type termWeight struct {
+	node          *Term
+	field         *field
+	lists         []postings.List
+	docs          int
+	boost, weight float32
+	scored        bool
+}
+
+func (w *termWeight) Open(seg *Segment) Scorer {
+	list := &w.lists[seg.Index]
+	if list.Docs == 0 {
+		return nil
+	}
+	t := seg.Shard.termScorers.one()
+	t.mem, t.docs, t.hasFreqs = seg.Scratch(), list.Docs, list.Detail >= segment.Freqs
+	if seg.Shard.start(&t.cursor, list); w.scored {
+		t.bm25 = w.field.bm25(seg, w.weight)
+	}
+	return t
+}
+
+func (w *termWeight) Explain(seg *Segment, doc int) *Explanation {
+	t, ok := w.Open(seg).(*termScorer)
+	if !ok || t.Match(seg.Only(doc)).N == 0 {
+		return nil
+	}
+	freq := uint32(1)
+	if t.hasFreqs {
+		freq = t.cursor.Freq(t.cursor.Postings(seg.Only(doc).List, t.mem)[0])
+	}
+	return w.field.explain(w.node, seg, doc, w.boost, w.field.explainRarity(w.docs),
+		Explain(float32(freq), "freq, occurrences of term within document"))
+}
+
+type termScorer struct {
+	cursor postings.Cursor
+	bm25
+	mem      *window.Scratch
+	docs     int
+	hasFreqs bool
+}
+
+func (t *termScorer) Cost() int      { return t.docs }
+func (t *termScorer) Next(w int) int { return t.cursor.Seek(w) }
+
+func (t *termScorer) Match(in window.Set) window.Set {
+	if t.cursor.Seek(int(in.Window)) != int(in.Window) {
+		return in.Empty()
+	}
+	return t.mem.And(in, t.cursor.Set(in.Span))
+}
+
+func (t *termScorer) Bound(w int) float32 {
+	switch {
+	case t.cursor.Seek(w) != w:
+		return 0
+	case !t.hasFreqs && t.lengths == nil:
+		return t.score(t.yields[1])
+	}
+	return t.bound(t.cursor.Level())
+}
+
+func (t *termScorer) Score(in window.Set, floor float32) Hits {
+	if t.cursor.Seek(int(in.Window)) != int(in.Window) {
+		return Hits{}
+	}
+	if t.hasFreqs {
+		docs, found := t.cursor.Find(in, t.leastLevel(floor), t.mem)
+		if len(docs) == 0 {
+			return Hits{}
+		}
+		return t.hits(docs, t.cursor.Impacts(docs, found, t.lengthsIn(in.Span), t.yields, t.mem), floor, t.mem)
+	}
+	if t.lengths == nil {
+		if score := t.score(t.yields[1]); score >= floor {
+			return uniformHits(t.Match(in), score, t.mem)
+		}
+		return Hits{}
+	}
+	docs, lengths := t.mem.List(t.Match(in)), t.lengthsIn(in.Span)
+	impacts := window.Make[float32](t.mem, len(docs))
+	for i, doc := range docs {
+		impacts[i] = t.yields[lengths[doc]]
+	}
+	return t.hits(docs, impacts, floor, t.mem)
+}

@@ -1,0 +1,67 @@
+package breaks
+
+import (
+	"slices"
+	"testing"
+	"unicode/utf8"
+)
+
+func split(text string, around func(*Text, int) (start, end int)) (parts []string) {
+	var t Text
+	t.Reset(text)
+	for unit := 0; unit < t.Len(); {
+		start, end := around(&t, unit)
+		parts, unit = append(parts, text[t.Byte(start):t.Byte(end)]), end
+	}
+	return parts
+}
+
+func TestSentences(t *testing.T) {
+	for _, want := range [][]string{
+		{"It rains. ", "Dr. ", "Who, e.g. in 3.5 days, left!? ", "so (it seems.) ", "Yes"},
+		{"one.  ", "two\nthree\u2029", "四。", "五"},
+		{"He said \"no.\" ", "(Twice.)"},
+	} {
+		if got := split(join(want), (*Text).Sentence); !slices.Equal(got, want) {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
+func TestWords(t *testing.T) {
+	want := []string{"It's", "  ", "well-known", ",", " \r\n", "$1,000.50", " ", "7%", "😀", "漢字", "かな", "カード", "e\u0301.g", "."}
+	if got := split(join(want), (*Text).Word); !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func join(parts []string) (text string) {
+	for _, part := range parts {
+		text += part
+	}
+	return text
+}
+
+func FuzzBoundariesCoverWholeCharacters(f *testing.F) {
+	f.Add("😀.:1 a.\"(2 𝒜\u0301. (B\u200d")
+	f.Fuzz(func(t *testing.T, text string) {
+		if !utf8.ValidString(text) {
+			t.Skip()
+		}
+		var x Text
+		x.Reset(text)
+		for unit := range x.Len() {
+			start, end := x.Sentence(unit)
+			wordStart, wordEnd := x.Word(unit)
+			seen := x.StartSeenFrom(unit)
+			if seen < start || max(seen, wordStart) > unit || min(end, wordEnd) <= unit {
+				t.Fatalf("unit %d lies in [%d or %d, %d) and [%d, %d)", unit, start, seen, end, wordStart, wordEnd)
+			}
+			for _, offset := range []int{start, end, wordStart, wordEnd, seen} {
+				if x.Offset(x.Byte(offset)) != offset || Length(text[:x.Byte(offset)]) != offset {
+					t.Fatalf("%d is inside a character", offset)
+				}
+			}
+		}
+	})
+}

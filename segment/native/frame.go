@@ -1,5 +1,7 @@
 package native
 
+import "sort"
+
 // frame is up to frameSize of an array's [numbers], whose bytes have been verified.
 type frame struct {
 	data              *byte
@@ -45,17 +47,24 @@ func (f *frame) match(words []uint64, least, most int64) {
 	if f.unit != 1 {
 		low, high = low/f.unit+min(low%f.unit, 1), high/f.unit
 	}
-	if low > high {
+	switch {
+	case low > high:
 		clear(words)
-		return
+	case f.slope == 0:
+		f.matchUnits(words, low, high-low)
+	default: // the numbers ascend
+		from := sort.Search(f.count, func(i int) bool { return f.units(uint(i)) >= low })
+		to := sort.Search(f.count, func(i int) bool { return f.units(uint(i)) > high })
+		for w := range words {
+			words[w] = maskOf(uint(max(to-64*w, 0))) &^ maskOf(uint(max(from-64*w, 0)))
+		}
 	}
-	f.matchUnits(words, low, high-low)
 }
 
 // matchPortable is match for the numbers whose units lie from low to low+spread.
-func (f *frame) matchPortable(words []uint64, from uint, low, spread uint64) {
+func (f *frame) matchPortable(words []uint64, low, spread uint64) {
 	for w := range words {
-		first := from + uint(w)*64
+		first := uint(w) * 64
 		var word uint64
 		for i := min(first+64, uint(f.count)); i > first; i-- {
 			var bit uint64

@@ -1,3 +1,5 @@
+//go:build !amd64 || purego
+
 package native
 
 func (f *frame) unpack(dst []int64, from uint) { f.unpackPortable(dst, from) }
@@ -7,7 +9,7 @@ func (f *frame) gather(dst []int64, indexes []uint16, shift int) int {
 }
 
 func (f *frame) matchUnits(words []uint64, low, spread uint64) {
-	f.matchPortable(words, 0, low, spread)
+	f.matchPortable(words, low, spread)
 }
 
 func deposit(dst, masks, from []uint64, offset uint) { depositPortable(dst, masks, from, offset) }

@@ -81,8 +81,10 @@ func (t *Terms) blockOf(term []byte) int {
 		return last
 	}
 	first := last - 1
-	if keys[first] == key {
-		first = lastUpTo(keys[:last], max(key, 1)-1)
+	if key == 0 {
+		first = 0
+	} else if keys[first] == key {
+		first = lastUpTo(keys[:last], key-1)
 	}
 	return first + sort.Search(last-first, func(i int) bool {
 		var b termBlock

@@ -161,7 +161,7 @@ type tally struct {
 func (t *tally) start(hits Hits) {
 	t.docs, t.sums = hits.Docs, window.Make[float64](t.mem, len(hits.Docs))
 	for i, score := range hits.Scores {
-		t.sums[i] = float64(score)
+		t.sums[i] = float64(score) + 0 // a score may be -0
 	}
 }
 
@@ -191,7 +191,7 @@ func (t *tally) add(c *clause, span window.Span, floor float32) {
 		return
 	}
 	for i, index := range indexes {
-		t.sums[index] += float64(hits.Scores[i])
+		t.sums[index] += float64(hits.Scores[i]) + 0
 	}
 	t.mem.Release(mark)
 }

@@ -3,12 +3,7 @@
 // Angles are in degrees and distances in metres.
 package geo
 
-import (
-	"fmt"
-	"math"
-	"strconv"
-	"strings"
-)
+import "math"
 
 // The degrees in one step of a coordinate's 32-bit form.
 const (
@@ -62,46 +57,40 @@ func (o Origin) Versine(lat, lon float64) float64 {
 }
 
 // ArcOf returns the distance that an [Origin.Versine] stands for.
-func ArcOf(versine float64) float64 { return 2 * earthRadius * asin(min(1, math.Sqrt(versine/2))) }
+func ArcOf(versine float64) float64 { return 2 * earthRadius * math.Asin(min(1, math.Sqrt(versine/2))) }
 
-func cos(a float64) float64  { return math.Cos(a) }
-func asin(a float64) float64 { return math.Asin(a) }
+// The cosine of a short distance's angle is nearly 1, so its last bit shows in the distance's eighth digit.
+// cos therefore rounds as the server does: it takes a Taylor polynomial around the nearest of these angles.
+const (
+	cosSteps = 2048
+	// A step is the sum of two numbers, of which the first has so few bits that its multiples are exact.
+	stepHigh = 0x1.921fb544p+2 / cosSteps
+	stepLow  = 0x1.0b4611a626331p-32 / cosSteps
+)
 
-// units is ordered so that a name comes before its own endings.
-var units = []struct {
-	names  string
-	metres float64
-}{
-	{"in inch", 0.0254}, {"yd yards", 0.9144}, {"ft feet", 0.3048}, {"km kilometers", 1000},
-	{"NM nmi nauticalmiles", 1852}, {"mm millimeters", 0.001}, {"cm centimeters", 0.01},
-	{"mi miles", 1609.344}, {"m meters", 1},
-}
-
-// Unit returns the metres in a unit such as "km".
-func Unit(name string) (float64, error) {
-	if number, metres := cutUnit(name, 0); number == "" && metres > 0 {
-		return metres, nil
-	}
-	return 0, fmt.Errorf("%.40q is not a unit of distance", name)
-}
-
-// ParseDistance returns the metres in a text such as "1.5km". A bare number counts units of so many metres.
-func ParseDistance(text string, unit float64) (float64, error) {
-	number, unit := cutUnit(text, unit)
-	n, err := strconv.ParseFloat(strings.TrimSpace(number), 64)
-	if n *= unit; err != nil || math.IsNaN(n) || math.IsInf(n, 0) {
-		return 0, fmt.Errorf("%.40q is not a distance such as 1.5km", text)
-	}
-	return n, nil
-}
-
-func cutUnit(text string, fallback float64) (number string, metres float64) {
-	for _, unit := range units {
-		for name := range strings.FieldsSeq(unit.names) {
-			if number, ok := strings.CutSuffix(text, name); ok {
-				return number, unit.metres
-			}
+var sinCos = func() (table [cosSteps][2]float64) {
+	for i := range table {
+		angle := float64(float64(i)*stepHigh) + float64(float64(i)*stepLow)
+		sine, cosine := math.Sincos(angle)
+		if half := math.Sin(angle / 2); cosine > 0.9 {
+			cosine = 1 - float64(2*half*half) // which rounds better
+		}
+		if table[i] = [2]float64{sine, cosine}; i%(cosSteps/4) == 0 {
+			table[i] = [2]float64{math.Round(sine), math.Round(cosine)}
 		}
 	}
-	return text, fallback
+	return table
+}()
+
+func cos(angle float64) float64 {
+	if angle = math.Abs(angle); !(angle < 1000) {
+		return math.Cos(angle)
+	}
+	steps := int(float64(angle*(1/(stepHigh+stepLow))) + 0.5)
+	d := angle - float64(float64(steps)*stepHigh) - float64(float64(steps)*stepLow)
+	sine, cosine := sinCos[steps%cosSteps][0], sinCos[steps%cosSteps][1]
+	sum := float64(sine*(1.0/6)) + float64(d*cosine*(1.0/24))
+	sum = float64(d*sum) - cosine/2
+	sum = float64(d*sum) - sine
+	return cosine + float64(d*sum)
 }

@@ -1,0 +1,104 @@
+package automaton
+
+import (
+	"slices"
+	"unicode/utf8"
+)
+
+// table is a machine whose moves have been worked out. A state is the offset of its row.
+type table struct {
+	// Characters that the pattern treats alike form a class. firsts has the least of each.
+	firsts  []rune
+	classes [utf8.RuneSelf]uint8 // of ASCII
+	// A row has the next state for each class, and then 1 if the state accepts.
+	rows  []uint32
+	first state
+}
+
+// newTable works out every state of an expression.
+func newTable(b *builder, root expr) *table {
+	t := &table{firsts: b.classify()}
+	for class, first := range t.firsts {
+		for c := first; c < utf8.RuneSelf; c++ {
+			t.classes[c] = uint8(class)
+		}
+	}
+	width := len(t.firsts) + 1
+	rowOf := map[expr]uint32{}
+	var queue []expr
+	row := func(e expr) uint32 {
+		offset, known := rowOf[e]
+		if !known {
+			offset = uint32(len(queue) * width)
+			rowOf[e], queue = offset, append(queue, e)
+			b.countState(e)
+		}
+		return offset
+	}
+	row(nothing)
+	t.first = state(row(root))
+	for i := 0; i < len(queue); i++ {
+		for class := range t.firsts {
+			t.rows = append(t.rows, row(b.derive(queue[i], class)))
+		}
+		t.rows = append(t.rows, uint32(bit(b.nodes[queue[i]].acceptsEmpty)))
+	}
+	return t
+}
+
+// automaton splits off the characters that every accepted text starts with.
+func (t *table) automaton() *Automaton {
+	var prefix []byte
+	for range len(t.rows) / (len(t.firsts) + 1) { // which ends a loop that accepts nothing
+		c, next := t.above(t.first, -1)
+		if _, other := t.above(t.first, c); t.edits(t.first) >= 0 || next == dead || other != dead || !utf8.ValidRune(c) {
+			break
+		}
+		prefix, t.first = utf8.AppendRune(prefix, c), next
+	}
+	leaves := func(next uint32) bool { return state(next) != t.first }
+	if t.edits(t.first) >= 0 && !slices.ContainsFunc(t.rows[t.first:][:len(t.firsts)], leaves) {
+		return &Automaton{prefix: prefix}
+	}
+	return &Automaton{prefix, t}
+}
+
+func (t *table) class(c rune) int {
+	if c < utf8.RuneSelf {
+		return int(t.classes[c])
+	}
+	above, _ := slices.BinarySearch(t.firsts, c+1)
+	return above - 1
+}
+
+func (t *table) start() state { return t.first }
+
+func (t *table) run(states []state, text []byte, at int) int {
+	for s := states[at]; at < len(text); {
+		class, size := int(t.classes[text[at]%utf8.RuneSelf]), 1
+		if text[at] >= utf8.RuneSelf {
+			var c rune
+			c, size = utf8.DecodeRune(text[at:])
+			class = t.class(c)
+		}
+		if s = state(t.rows[int(s)+class]); s == dead {
+			break
+		}
+		at += size
+		states[at] = s
+	}
+	return at
+}
+
+func (t *table) above(s state, c rune) (rune, state) {
+	if c < utf8.MaxRune {
+		for class := t.class(c + 1); class < len(t.firsts); class++ {
+			if next := state(t.rows[int(s)+class]); next != dead {
+				return max(c+1, t.firsts[class]), next
+			}
+		}
+	}
+	return 0, dead
+}
+
+func (t *table) edits(s state) int { return int(t.rows[int(s)+len(t.firsts)]) - 1 }

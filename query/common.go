@@ -25,6 +25,14 @@ func checkFactor(name string, factor float32) {
 	}
 }
 
+func readFactor(v dsl.Value) float32 {
+	factor := v.Float32()
+	if factor < 0 {
+		v.Fail("must not be negative")
+	}
+	return factor
+}
+
 // Named has each hit report whether it matches a query. It is every query's "_name" parameter.
 type Named struct {
 	Query Query
@@ -48,10 +56,7 @@ type common struct {
 func (c *common) read(key string, v dsl.Value) {
 	switch key {
 	case "boost":
-		c.boost, c.boosted = v.Float32(), true
-		if c.boost < 0 {
-			v.Fail("must not be negative")
-		}
+		c.boost, c.boosted = readFactor(v), true
 	case "_name":
 		c.name = v.Text()
 	default:

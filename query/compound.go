@@ -11,6 +11,7 @@ func init() {
 	readers["match_none"] = func(body dsl.Value) Query { return readBare(body, MatchNone{}) }
 	readers["constant_score"] = readConstantScore
 	readers["dis_max"] = readDisMax
+	readers["boosting"] = readBoosting
 }
 
 // MatchAll matches every document, with the score 1.
@@ -103,5 +104,37 @@ func readDisMax(body dsl.Value) Query {
 		}
 	}
 	requireKeys(body, "queries")
+	return c.wrap(q)
+}
+
+// Boosting matches what Positive does, and multiplies the score by NegativeBoost where Negative matches too.
+type Boosting struct {
+	Positive, Negative Query
+	NegativeBoost      float32
+}
+
+func (q Boosting) lower(e *Env) plan.Node {
+	checkFactor("negative_boost", q.NegativeBoost)
+	return &plan.Boosting{
+		Positive: plan.Simplify(e.part(q.Positive)), Negative: plan.Simplify(e.part(q.Negative)), Factor: q.NegativeBoost,
+	}
+}
+
+func readBoosting(body dsl.Value) Query {
+	var q Boosting
+	var c common
+	for key, v := range body.Members() {
+		switch key {
+		case "positive":
+			q.Positive = Read(v)
+		case "negative":
+			q.Negative = Read(v)
+		case "negative_boost":
+			q.NegativeBoost = readFactor(v)
+		default:
+			c.read(key, v)
+		}
+	}
+	requireKeys(body, "positive", "negative", "negative_boost")
 	return c.wrap(q)
 }

@@ -91,13 +91,17 @@ func (e *Env) part(q Query) plan.Node {
 	if v := reflect.ValueOf(q); q == nil || v.Kind() == reflect.Pointer && v.IsNil() {
 		fault.Refuse(fault.IllegalArgument, "a part of the query is nil")
 	}
-	if e.depth >= MaxDepth {
-		fault.Refuse(fault.IllegalArgument, "queries are nested too deeply: the limit is %d levels", MaxDepth)
-	}
+	checkDepth(e.depth + 1)
 	e.spend(1)
 	e.depth++
 	defer func() { e.depth-- }()
 	return q.lower(e)
+}
+
+func checkDepth(depth int) {
+	if depth > MaxDepth {
+		fault.Refuse(fault.IllegalArgument, "queries are nested too deeply: the limit is %d levels", MaxDepth)
+	}
 }
 
 // spend counts n more parts of the query.

@@ -103,8 +103,13 @@ func (s *simplifier) round(node Node) (next Node, changed bool) {
 		} else if changed {
 			return &Constant{inner}, true
 		}
+	case Boost:
+		return &n, true
+	case Constant:
+		return &n, true
 	case *Simplified:
-		return s.ofWritten(n)
+		next, _ = s.round(n.Written)
+		return next, true
 	case Expander:
 		if s.shard != nil {
 			return n.Expand(s.shard), true
@@ -112,11 +117,6 @@ func (s *simplifier) round(node Node) (next Node, changed bool) {
 		s.needsShard = true
 	}
 	return node, false
-}
-
-func (s *simplifier) ofWritten(n *Simplified) (next Node, changed bool) {
-	next, _ = s.round(n.Written)
-	return next, true
 }
 
 func (s *simplifier) ofBoost(n *Boost) (next Node, changed bool) {
@@ -219,7 +219,7 @@ func checkLeaves(n Node) { CheckClauses(leaves(n) - 1) }
 func leaves(nodes ...Node) (count int) {
 	for _, node := range nodes {
 		switch n := node.(type) {
-		case *Term, *Phrase:
+		case *Term, *Phrase, *Synonyms:
 			count++
 		case *Bool:
 			count += leaves(n.Must...) + leaves(n.Filter...) + leaves(n.Should...) + leaves(n.MustNot...)

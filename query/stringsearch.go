@@ -1,0 +1,98 @@
+package query
+
+import (
+	"unicode/utf16"
+
+	"github.com/shardsmith/shardsmith/analysis"
+	"github.com/shardsmith/shardsmith/index/mapping"
+	"github.com/shardsmith/shardsmith/internal/fault"
+	"github.com/shardsmith/shardsmith/internal/plan"
+)
+
+// MaxQueryStringLength is how many UTF-16 units the text of a [QueryString] or [SimpleQueryString] may have.
+const MaxQueryStringLength = 32000
+
+func checkQueryString(text string) {
+	checkText(text)
+	if len(text) <= MaxQueryStringLength {
+		return
+	}
+	if units := len(utf16.Encode([]rune(text))); units > MaxQueryStringLength {
+		fault.Refuse(fault.QueryShard, "the query string has %d characters: the limit is %d", units, MaxQueryStringLength)
+	}
+}
+
+// stringSearch is what the two kinds of query string have in common.
+type stringSearch struct {
+	textSearch
+	env *Env
+	// patterns has the options of fuzzy words. Other words are never fuzzy.
+	patterns FuzzyOptions
+	rewrite  Rewrite
+}
+
+// each joins what lower makes of each field, which may be nil. What does not suit a field is excused.
+func (s *stringSearch) each(fields []boostedField, lower func(*mapping.Field) plan.Node) plan.Node {
+	if len(fields) == 0 {
+		return plan.None{}
+	}
+	nodes := make([]plan.Node, 0, len(fields))
+	for _, f := range fields {
+		if node := s.excuse(func() plan.Node { return lower(f.Field) }); node != nil {
+			nodes = append(nodes, plan.Boosted(node, f.boost))
+		}
+	}
+	return bestOf(nodes, s.tieBreaker)
+}
+
+// normalizerOf returns what is done to the words that are not analysed. It may be nil.
+func (s *stringSearch) normalizerOf(f *mapping.Field) *analysis.Normalizer {
+	switch {
+	case s.analyzer != nil:
+		return s.analyzer.Normalizer()
+	case f.SearchAnalyzer != nil:
+		return f.SearchAnalyzer.Normalizer()
+	}
+	return f.Normalizer
+}
+
+func (s *stringSearch) fuzzyIn(fields []boostedField, word string, edits Fuzziness) plan.Node {
+	options := s.patterns
+	options.Fuzziness = edits
+	return s.each(fields, func(f *mapping.Field) plan.Node {
+		return s.env.part(options.of(f, normalized(s.normalizerOf(f), word)))
+	})
+}
+
+func (s *stringSearch) prefixOf(f *mapping.Field, start string) plan.Node {
+	return s.env.part(Prefix{Field: f.Path, Value: start, Rewrite: s.rewrite})
+}
+
+// analysedPrefix searches for the terms of a text, of which the last is a prefix. It returns nil if there are none.
+func (s *stringSearch) analysedPrefix(f *mapping.Field, a *analysis.Analyzer, text string) plan.Node {
+	tokens, _ := appendTokens(nil, a, text, false)
+	var clauses []plan.Node
+	for rest := tokens; len(rest) > 0; {
+		var place []token
+		if place, rest = cutPlace(rest); len(rest) > 0 {
+			clauses = append(clauses, s.place(s.env, f, place, false))
+			continue
+		}
+		prefixes := make([]plan.Node, len(place))
+		for i, t := range place {
+			prefixes[i] = s.prefixOf(f, string(t.term))
+		}
+		if clauses = append(clauses, prefixes[0]); len(prefixes) > 1 {
+			clauses[len(clauses)-1] = &plan.Bool{Should: prefixes}
+		}
+	}
+	switch {
+	case len(tokens) == 0:
+		return nil
+	case len(tokens) == 1:
+		return clauses[0]
+	case s.operator == And:
+		return &plan.Bool{Must: clauses}
+	}
+	return &plan.Bool{Should: clauses}
+}

@@ -144,7 +144,7 @@ func (s *clauseSearch) clause(c *syntax.Clause, field string) (node plan.Node) {
 	case c.Kind == syntax.Regexp:
 		node = s.regexp(c.Text, field)
 	case c.Kind == syntax.Fuzzy:
-		node = s.fuzzyIn(s.fieldsOf(field, ""), c.Text, editsOf(cmp.Or(Fuzziness(c.Distance), s.patterns.Fuzziness), c.Text))
+		node = s.fuzzyIn(s.fieldsOf(field, ""), c.Text, cmp.Or(Fuzziness(c.Distance), s.patterns.Fuzziness))
 	case c.Kind == syntax.Range:
 		node = s.between(c, field)
 	default:

@@ -6,6 +6,11 @@
 package highlight
 
 import (
+	"slices"
+	"strings"
+
+	"github.com/shardsmith/shardsmith/index/mapping"
+	"github.com/shardsmith/shardsmith/internal/fault"
 	"github.com/shardsmith/shardsmith/internal/plan"
 	"github.com/shardsmith/shardsmith/query"
 )
@@ -30,18 +35,158 @@ type Fragment struct {
 type Span struct{ Start, End int }
 
 // Highlighter highlights the hits of one request in one shard. It serves one goroutine.
-type Highlighter struct{}
+type Highlighter struct {
+	targets   []*target
+	shard     *plan.Shard
+	maxOffset int
+}
+
+// target is a field to highlight.
+type target struct {
+	Settings
+	html  bool
+	field *mapping.Field
+	// analyses are the fields whose analyzers are applied to the text.
+	analyses []*mapping.Field
+	lexicon  *lexicon
+	labels   []int // by clause
+}
 
 // Prepare is for the engine's own packages. node is the request's query, as env has lowered it.
 // It raises what is wrong with the options.
 func (o *Options) Prepare(env *query.Env, node plan.Node, shard *plan.Shard) *Highlighter {
-	return &Highlighter{}
+	fields := env.Config.Mapping
+	h := &Highlighter{shard: shard, maxOffset: fields.SearchSettings().MaxAnalyzedOffset}
+	for _, f := range o.Fields {
+		settings, node := f.inherit(o.Settings).inherit(defaults), node
+		settings.check(f.Name, h.maxOffset)
+		if settings.Query != nil {
+			own := query.Env{Index: env.Index, Config: env.Config, Now: env.Now, Scope: env.Scope}
+			node = own.Lower(settings.Query)
+		}
+		for _, field := range f.resolve(fields, &settings) {
+			t := &target{Settings: settings, html: o.HTML, field: field}
+			t.seek(node, fields, f.MatchedFields)
+			h.targets = slices.DeleteFunc(h.targets, func(earlier *target) bool { return earlier.field == field })
+			if len(t.lexicon.clauses) > 0 || *t.NoMatchSize > 0 {
+				h.targets = append(h.targets, t)
+			}
+		}
+	}
+	return h
+}
+
+func holdsText(field *mapping.Field) bool {
+	return field != nil && (field.Type == "text" || field.Type == "keyword")
+}
+
+// resolve returns the text and keyword fields that f names.
+func (f *Field) resolve(fields *mapping.Mapping, s *Settings) []*mapping.Field {
+	if strings.Contains(f.Name, "*") {
+		return slices.DeleteFunc(fields.Fields(f.Name), func(field *mapping.Field) bool { return !holdsText(field) })
+	}
+	field := fields.Field(f.Name)
+	if holdsText(field) {
+		return []*mapping.Field{field}
+	}
+	if field != nil && !field.IsObject() && (*s.NoMatchSize > 0 || !*s.RequireFieldMatch) {
+		fault.Refuse(fault.IllegalArgument, "cannot highlight [%s]: its type is [%s], and not text or keyword", f.Name, field.Type)
+	}
+	return nil // in which nothing can match
+}
+
+// seek finds what the query seeks in the field, and in those matched with it.
+func (t *target) seek(node plan.Node, fields *mapping.Mapping, matched []string) {
+	k := collector{plain: t.Type == "plain"}
+	if k.plain {
+		matched = nil
+	}
+	k.accepts = func(name string) bool {
+		return name == t.field.Path || slices.Contains(matched, name) || !*t.RequireFieldMatch && name != "_id"
+	}
+	if k.collect(node, clause{boost: 1}); !k.plain {
+		k.clauses = settleOpaque(k.clauses)
+	}
+	t.lexicon = newLexicon(k.clauses)
+	t.labels = patternLabels(k.clauses)
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(matched))) {
+		if !holdsText(fields.Field(name)) {
+			fault.Refuse(fault.IllegalArgument, "cannot highlight [%s]: [%s] of its [matched_fields] is no text or keyword field", t.field.Path, name)
+		}
+		t.analyses = append(t.analyses, fields.Field(name))
+	}
+	t.analyses = append(t.analyses, t.field)
 }
 
 // Highlight returns the fragments of a hit, for the fields that have any.
 //
 // values returns the hit's values of a text or keyword field, by its full name: the stored ones if the
 // field is stored, and else those that the "fields" option would give. Highlight raises its errors.
-func (h *Highlighter) Highlight(values func(field string) []string) []Result {
-	panic("unwritten")
+func (h *Highlighter) Highlight(values func(field string) []string) (results []Result) {
+	w := workspaces.Get().(*workspace)
+	for _, t := range h.targets {
+		h.shard.CheckContext()
+		texts := values(t.field.Path)
+		if len(texts) == 0 {
+			continue
+		}
+		highlight := t.unified
+		if t.Type == "plain" {
+			highlight = t.plain
+		}
+		h.checkLength(t, texts)
+		if fragments := highlight(w, texts); len(fragments) > 0 {
+			results = append(results, Result{t.field.Path, fragments})
+		}
+	}
+	workspaces.Put(w)
+	return results
+}
+
+// checkLength raises an error if a field is too long to be analysed. The plain highlighter counts each value alone.
+func (h *Highlighter) checkLength(t *target, values []string) {
+	size := len(values)
+	if t.Type == "plain" {
+		size = 1
+	}
+	for group := range slices.Chunk(values, size) {
+		bytes := len(group)
+		for _, value := range group {
+			bytes += len(value)
+		}
+		if t.MaxAnalyzerOffset == nil && bytes > h.maxOffset && joinedLength(group) > h.maxOffset {
+			fault.Refuse(fault.IllegalArgument, "cannot highlight [%s]: a hit has more than %d characters there; "+
+				"set [max_analyzer_offset], or raise [index.highlight.max_analyzed_offset]", t.field.Path, h.maxOffset)
+		}
+	}
+}
+
+// fragment returns a part of a value, with the matches in it.
+func (t *target) fragment(w *workspace, value string, part Span, matches []Span) Fragment {
+	f, out, done := Fragment{Text: value[part.Start:part.End]}, w.buffer[:0], part.Start
+	f.Matches = append(f.Matches, matches...)
+	for i, m := range matches {
+		out = append(t.encode(out, value[done:m.Start]), t.PreTags[0]...)
+		out = append(t.encode(out, value[m.Start:m.End]), t.PostTags[0]...)
+		f.Matches[i], done = Span{m.Start - part.Start, m.End - part.Start}, m.End
+	}
+	w.buffer = t.encode(out, value[done:part.End])
+	f.Marked = string(w.buffer)
+	return f
+}
+
+var entities = [256]string{'"': "&quot;", '&': "&amp;", '<': "&lt;", '>': "&gt;", '\'': "&#x27;", '/': "&#x2F;"}
+
+func (t *target) encode(out []byte, text string) []byte {
+	if !t.html {
+		return append(out, text...)
+	}
+	for _, b := range []byte(text) {
+		if entities[b] == "" {
+			out = append(out, b)
+		} else {
+			out = append(out, entities[b]...)
+		}
+	}
+	return out
 }

@@ -82,3 +82,16 @@ func Length(text string) (units int) {
 	}
 	return units
 }
+
+// Cut returns the whole characters among the first units of a text.
+func Cut(text string, units int) string {
+	if len(text) <= units {
+		return text
+	}
+	for i, r := range text {
+		if units -= utf16.RuneLen(r); units < 0 {
+			return text[:i]
+		}
+	}
+	return text
+}

@@ -16,7 +16,7 @@ type worth struct {
 	// Unless anywhere is set, the term counts only within those.
 	places   [][]Span
 	anywhere bool
-	phrase int // the number, from 1, of the last clause that has added places
+	phrase   int // the number, from 1, of the last clause that has added places
 	counted  int // the number, from 1, of the last stretch that has scored the term
 }
 
@@ -73,7 +73,7 @@ func (t *target) weigh(w *workspace) {
 		if !c.phrase {
 			for _, token := range w.slots[c.slot] {
 				term := w.tokens[token].term
-				w.worths[term] = worth{known: true, weight: c.boost * closeness(c.pattern, x.terms[term]), anywhere: true}
+				w.worths[term] = worth{known: true, weight: c.boost, anywhere: true}
 			}
 			continue
 		}

@@ -15,7 +15,7 @@ type token struct {
 	Span
 	value    int32 // its index
 	term     int32 // in the lexicon
-	index int // among the value's tokens
+	index    int   // among the value's tokens
 	position int
 }
 
@@ -33,7 +33,7 @@ type workspace struct {
 	counts   []int  // by label, and all 0 between uses
 	matches  []match
 	passages []passage
-	worths []worth // by term
+	worths   []worth // by term
 	spans    []Span
 }
 

@@ -2,6 +2,7 @@ package highlight
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 	"slices"
 	"strings"
@@ -123,7 +124,7 @@ func patternLabels(clauses []clause) []int {
 	labels, known := make([]int, len(clauses)), map[string]int{}
 	for i, c := range clauses {
 		if c.pattern != nil {
-			key := describe(c.pattern)
+			key := fmt.Sprint(c.pattern)
 			if _, found := known[key]; !found {
 				known[key] = c.slot
 			}

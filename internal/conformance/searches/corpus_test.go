@@ -37,6 +37,9 @@ var shapes = map[string]struct {
 // allCorpora lists the corpora by name.
 var allCorpora = slices.Sorted(maps.Keys(shapes))
 
+// ownCorpora are those that only one file's tests use. It adds them in an init function.
+var ownCorpora = map[string]func() searchtest.Corpus{}
+
 // corpus is the same documents, in the same order, on a server and in our segments.
 type corpus struct {
 	Name string
@@ -60,10 +63,7 @@ func loadCorpus(t *testing.T, server oracle.Server, name string) *corpus {
 	t.Helper()
 	key := [2]string{server.URL, name}
 	if loadedCorpora[key] == nil {
-		shape, known := shapes[name]
-		if !known {
-			t.Fatalf("there is no corpus %q", name)
-		}
+		shape := shapes[name]
 		source := readCorpus(t, name, shape.docs)
 		c := &corpus{Name: name, IndexName: "searches-" + name, Server: server, Ours: searchtest.Build(t, source, shape.Options)}
 		c.Searcher = &search.Index{Name: c.IndexName, Config: c.Ours.Config, Shards: c.Ours.Shards}
@@ -84,6 +84,8 @@ func loadCorpus(t *testing.T, server oracle.Server, name string) *corpus {
 
 func readCorpus(t *testing.T, name string, docs int) searchtest.Corpus {
 	switch synthetic := strings.HasPrefix(name, "synthetic"); {
+	case ownCorpora[name] != nil:
+		return ownCorpora[name]()
 	case synthetic && oracle.Full():
 		return searchtest.Synthetic{Docs: 80000, Nested: true}.Corpus()
 	case synthetic:

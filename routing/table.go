@@ -73,7 +73,25 @@ func (t Table) Shard(id, routing []byte) int {
 	if t.partitionSize > 1 {
 		h += floorMod(hash(id), t.partitionSize) // wraps around, as on the server
 	}
-	return int(floorMod(h, t.routingShards) / (t.routingShards / t.shards))
+	return t.shardOf(h)
+}
+
+// Reaches reports whether a shard may hold documents with this _routing.
+func (t Table) Reaches(routing []byte, shard int) bool {
+	if t.shards <= 1 {
+		return shard == 0
+	}
+	h := hash(routing)
+	for offset := range max(t.partitionSize, 1) {
+		if t.shardOf(h+offset) == shard {
+			return true
+		}
+	}
+	return false
+}
+
+func (t Table) shardOf(hash int32) int {
+	return int(floorMod(hash, t.routingShards) / (t.routingShards / t.shards))
 }
 
 // floorMod is the remainder that is never negative, for a positive n.

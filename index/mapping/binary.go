@@ -6,6 +6,7 @@ import (
 	"encoding/base64"
 	"encoding/binary"
 	"errors"
+	"iter"
 	"slices"
 
 	"github.com/shardsmith/shardsmith/internal/jsonscan"
@@ -78,4 +79,18 @@ func (p *Parser) addBlobs() error {
 		first.out.Term(first.field, p.scratch)
 	}
 	return nil
+}
+
+// Blobs yields the values that a term in the column of a binary field holds.
+func Blobs(term []byte) iter.Seq[[]byte] {
+	return func(yield func([]byte) bool) {
+		_, n := binary.Uvarint(term)
+		for rest := term[n:]; len(rest) > 0; {
+			size, n := binary.Uvarint(rest)
+			if !yield(rest[n:][:size]) {
+				return
+			}
+			rest = rest[n:][size:]
+		}
+	}
 }

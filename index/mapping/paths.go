@@ -9,6 +9,8 @@ import (
 	"unicode/utf16"
 	"unicode/utf8"
 	"unsafe"
+
+	"github.com/shardsmith/shardsmith/internal/names"
 )
 
 func fieldName(path string) string { return fmt.Sprintf("field %q", path) }
@@ -69,26 +71,8 @@ func utf16Length(text string) (units int) {
 	return units
 }
 
-// matches reports whether text fits a pattern in which * stands for any characters.
-func matches(pattern, text string) bool {
-	prefix, rest, wild := strings.Cut(pattern, "*")
-	text, ok := strings.CutPrefix(text, prefix)
-	if !ok || !wild {
-		return ok && text == ""
-	}
-	for {
-		var part string
-		if part, rest, wild = strings.Cut(rest, "*"); !wild {
-			return strings.HasSuffix(text, part)
-		}
-		if _, text, ok = strings.Cut(text, part); !ok {
-			return false
-		}
-	}
-}
-
 func matchesAny(patterns []string, text string) bool {
-	return slices.ContainsFunc(patterns, func(pattern string) bool { return matches(pattern, text) })
+	return slices.ContainsFunc(patterns, func(pattern string) bool { return names.Fits(pattern, text) })
 }
 
 // view returns b as a string, which must not outlive it.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/shardsmith/shardsmith/analysis"
 	"github.com/shardsmith/shardsmith/internal/datetime"
+	"github.com/shardsmith/shardsmith/internal/names"
 	"github.com/shardsmith/shardsmith/segment"
 )
 
@@ -65,7 +66,7 @@ func (m *Mapping) Fields(pattern string) (fields []*Field) {
 		return fields
 	}
 	for _, f := range m.catalog().ordered {
-		if matches(pattern, f.Path) {
+		if names.Fits(pattern, f.Path) {
 			fields = append(fields, f)
 		}
 	}

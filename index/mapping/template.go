@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/shardsmith/shardsmith/internal/datetime"
+	"github.com/shardsmith/shardsmith/internal/names"
 )
 
 const (
@@ -70,7 +71,7 @@ func (c *compiler) readTemplate(p *params) *template {
 			continue
 		}
 		pattern := p.text(key, "")
-		test := func(text string) bool { return matches(pattern, text) }
+		test := func(text string) bool { return names.Fits(pattern, text) }
 		if isRegex {
 			test = compileRegex(p, key, pattern)
 		}

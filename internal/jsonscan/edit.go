@@ -94,9 +94,9 @@ func (t *Tape) Add(key string, text []byte) error {
 		out = append(out, ',')
 	}
 	v := value{form: form{kind: String}, size: 1, keyHash: Hash(key), keyStart: uint32(len(out) - base + 1)}
-	out = appendQuoted(out, key)
+	out = AppendQuoted(out, key)
 	v.keyEnd = uint32(len(out) - base - 1)
-	out = appendQuoted(append(out, ':'), view(text))
+	out = AppendQuoted(append(out, ':'), view(text))
 	v.start, v.end = v.keyEnd+3, uint32(len(out)-base-1)
 	v.keyEscaped, v.escaped = int(v.keyEnd-v.keyStart) != len(key), int(v.end-v.start) != len(text)
 
@@ -109,7 +109,8 @@ func (t *Tape) Add(key string, text []byte) error {
 	return nil
 }
 
-func appendQuoted(out []byte, s string) []byte {
+// AppendQuoted appends s as a JSON string.
+func AppendQuoted(out []byte, s string) []byte {
 	const hex = "0123456789abcdef"
 	out = append(out, '"')
 	for i := range len(s) {

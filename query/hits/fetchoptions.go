@@ -4,20 +4,19 @@ import (
 	"github.com/shardsmith/shardsmith/internal/dsl"
 	"github.com/shardsmith/shardsmith/internal/jsonscan"
 	"github.com/shardsmith/shardsmith/query"
+	"github.com/shardsmith/shardsmith/query/highlight"
 )
 
 // Fetch says what is returned of each hit. By default that is its index, ID, routing and source.
 type Fetch struct {
-	// Nothing leaves out the index, and all that is stored: the hits are only numbers of documents.
-	// No other option may be set. JSON has no way to ask for this.
-	Nothing bool
-	// Source, if nil, returns the whole source unless there are StoredFields or ScriptFields.
+	// Source, if nil, returns the whole source unless there are ScriptFields, or StoredFields is not nil.
 	Source *SourceFilter
 	// StoredFields has names and patterns of stored fields. [NoFields] alone leaves out the ID too.
 	StoredFields []string
 	// DocValueFields are read from columns, and Fields from the source.
 	DocValueFields, Fields []Field
 	ScriptFields           []ScriptField
+	Highlight              *highlight.Options
 
 	Explain, Version, SeqNoPrimaryTerm bool
 	// NamedScores returns the score of each named query that a hit matches.
@@ -45,6 +44,14 @@ type ScriptField struct {
 	IgnoreFailure bool
 }
 
+// IsBare reports whether nothing is returned of a hit but its index.
+func (f *Fetch) IsBare() bool {
+	return f.omitsStored() && (f.Source == nil || f.Source.Disabled) && f.Highlight == nil &&
+		len(f.DocValueFields)+len(f.Fields)+len(f.ScriptFields) == 0 && !f.Explain && !f.Version && !f.SeqNoPrimaryTerm
+}
+
+func (f *Fetch) omitsStored() bool { return len(f.StoredFields) == 1 && f.StoredFields[0] == NoFields }
+
 func (f *Fetch) read(key string, v dsl.Value) bool {
 	switch key {
 	case "_source":
@@ -56,10 +63,13 @@ func (f *Fetch) read(key string, v dsl.Value) bool {
 	case "fields":
 		f.Fields = readFields(v)
 	case "script_fields":
-		f.ScriptFields = []ScriptField{}
 		for name, member := range v.Members() {
 			f.ScriptFields = append(f.ScriptFields, readScriptField(name, member))
 		}
+	case "highlight":
+		f.Highlight = highlight.Read(v)
+	case "include_named_queries_score":
+		f.NamedScores = v.Bool()
 	case "explain":
 		f.Explain = v.Bool()
 	case "version":

@@ -23,15 +23,20 @@ type Options struct {
 	Fetch
 }
 
-// DefaultInnerSize is the size of top_hits and of inner hits, unless they state one.
-const DefaultInnerSize = 3
+// The sizes that hold unless one is stated.
+const (
+	DefaultSize      = 10
+	DefaultInnerSize = 3 // of top_hits and inner hits
+)
 
 // SizeOr returns the size, or fallback if there is none.
-func (o *Options) SizeOr(fallback int) int {
-	if o.Size == nil {
+func (o *Options) SizeOr(fallback int) int { return valueOr(o.Size, fallback) }
+
+func valueOr[T any](given *T, fallback T) T {
+	if given == nil {
 		return fallback
 	}
-	return *o.Size
+	return *given
 }
 
 // Read takes a member of a request's JSON, and reports whether it knows the key.

@@ -1,10 +1,12 @@
 package hits
 
 import (
+	"cmp"
 	"encoding/json"
 	"math"
 
 	"github.com/shardsmith/shardsmith/internal/plan"
+	"github.com/shardsmith/shardsmith/query/highlight"
 )
 
 // Page is some hits in order, and facts about all matches. It is plain data. As JSON, it is a
@@ -37,13 +39,31 @@ var NoScore = float32(math.Inf(-1))
 
 // Hit is a document that matches.
 type Hit struct {
-	// Shard is the place of the hit's shard among all that were searched, and Doc the document's number
-	// in that shard.
-	Shard, Doc int32
+	Origin
+	// Doc is the document's number in its shard.
+	Doc int32
 	// Score may be [NoScore].
 	Score float32
-	// Content is nil if the hits are ranked by score and [Fetch.Nothing] is set.
+	// Content is shared by hits of which nothing but the index is returned. Until the fetch, it is nil
+	// or has only what hits are merged by.
 	*Content
+}
+
+// Origin is a shard of one of the indices that are searched together.
+type Origin struct {
+	Shard uint16
+	// IndexRank is the index's place in the order of their names.
+	IndexRank uint16
+}
+
+// Number returns the origin in the form that [Plan.Collector] takes.
+func (o Origin) Number() int { return int(o.IndexRank)<<16 | int(o.Shard) }
+
+func originOf(number int) Origin { return Origin{uint16(number), uint16(number >> 16)} }
+
+// Compare returns the order in which the hits of two shards come if they tie.
+func (o Origin) Compare(p Origin) int {
+	return cmp.Or(cmp.Compare(o.Shard, p.Shard), cmp.Compare(o.IndexRank, p.IndexRank))
 }
 
 // Content is what a hit returns.
@@ -58,9 +78,11 @@ type Content struct {
 	Source  json.RawMessage
 	// Fields has the stored fields, doc values, fields and script fields.
 	Fields    []FieldValues
-	Highlight map[string][]string
+	Highlight []highlight.Result
 	// Sort has a value for each criterion, unless the hits are ranked by score alone.
-	Sort           []Value
+	Sort []Value
+	// Group is the value that the hit is collapsed by.
+	Group          Value
 	MatchedQueries []MatchedQuery
 	Explanation    *Explanation
 	InnerHits      []InnerPage
@@ -74,8 +96,9 @@ type Step struct {
 
 // FieldValues is what a hit returns of one field.
 type FieldValues struct {
-	Name   string
-	Values []json.RawMessage
+	Name string
+	// Values is an array that is not empty.
+	Values json.RawMessage
 }
 
 // MatchedQuery is a named query that a hit matches. Score is [NoScore] unless [Fetch.NamedScores] is set.
@@ -93,16 +116,5 @@ type InnerPage struct {
 	Page Page
 }
 
-// Value is what a hit is sorted by.
-type Value struct {
-	Kind Kind
-	// Number is an integer, or a float's bits as an integer that sorts as the float does.
-	Number int64
-	Bytes  string
-}
-
-// Kind is the type of a [Value].
-type Kind uint8
-
-// AppendJSON appends the page as the server writes it.
-func (p *Page) AppendJSON(dst []byte) []byte { panic("unwritten") }
+// Skip drops the first n hits. It is the last step after [Options.Merge].
+func (p *Page) Skip(n int) { p.Hits = p.Hits[min(n, len(p.Hits)):] }

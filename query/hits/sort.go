@@ -2,6 +2,7 @@ package hits
 
 import (
 	"github.com/shardsmith/shardsmith/internal/dsl"
+	"github.com/shardsmith/shardsmith/internal/jsonscan"
 	"github.com/shardsmith/shardsmith/query"
 )
 
@@ -21,6 +22,8 @@ type Sort struct {
 	NumericType string
 	Nested      *NestedSort
 
+	// Distance, if set, sorts by how far the points of Field are from others.
+	Distance *Distance
 	// Script, if set, computes a number to sort by, or a string if ScriptType is "string".
 	Script     *query.Script
 	ScriptType string
@@ -55,4 +58,112 @@ func (s *Sort) descends() bool {
 	return s.Order == Descending || s.Order != Ascending && s.Field == ByScore
 }
 
-func readSorts(v dsl.Value) []Sort { panic("unwritten") }
+func readSorts(v dsl.Value) (sorts []Sort) {
+	for element := range v.Elements() {
+		if !element.IsObject() {
+			sorts = append(sorts, Sort{Field: element.Text()})
+			continue
+		}
+		for name, member := range element.Members() {
+			sorts = append(sorts, readSort(name, member))
+		}
+	}
+	return sorts
+}
+
+func readSort(name string, v dsl.Value) Sort {
+	s := Sort{Field: name}
+	if v.Kind() == jsonscan.String {
+		s.Order = readOrder(v)
+		return s
+	}
+	readOwn := s.readFieldOption
+	switch name {
+	case "_geo_distance", "_geoDistance":
+		s.Field, s.Distance, readOwn = "", new(Distance), s.readDistanceOption
+	case "_script":
+		s.Field, readOwn = "", s.readScriptOption
+	}
+	var flat NestedSort // the deprecated form
+	for key, member := range v.Members() {
+		switch {
+		case key == "order":
+			s.Order = readOrder(member)
+		case name == ByScore:
+			member.Unknown()
+		case key == "mode":
+			s.Mode = member.OneOf(modeNames[:]...)
+		case key == "nested":
+			s.Nested = readNestedSort(member)
+		case key == "nested_path":
+			flat.Path = member.Text()
+		case key == "nested_filter":
+			flat.Filter = query.Read(member)
+		default:
+			readOwn(key, member)
+		}
+	}
+	switch {
+	case flat.Path == "" && flat.Filter == nil:
+	case s.Nested != nil:
+		v.Fail("cannot have [nested_path] or [nested_filter] beside [nested]")
+	default:
+		s.Nested = &flat
+	}
+	if name == "_script" && (s.Script == nil || s.ScriptType == "") {
+		v.Fail("needs a [script] and a [type]")
+	}
+	return s
+}
+
+func readOrder(v dsl.Value) Order {
+	if v.OneOf("asc", "desc") == "asc" {
+		return Ascending
+	}
+	return Descending
+}
+
+func (s *Sort) readFieldOption(key string, v dsl.Value) {
+	switch key {
+	case "missing":
+		s.Missing = v.Scalar()
+	case "unmapped_type":
+		s.UnmappedType = v.Text()
+	case "numeric_type":
+		s.NumericType = v.OneOf(numericTypes...)
+	default:
+		v.Unknown()
+	}
+}
+
+func (s *Sort) readScriptOption(key string, v dsl.Value) {
+	switch key {
+	case "script":
+		s.Script = new(query.ReadScript(v))
+	case "type":
+		s.ScriptType = v.OneOf("number", "string")
+	default:
+		v.Unknown()
+	}
+}
+
+func readNestedSort(v dsl.Value) *NestedSort {
+	n := new(NestedSort)
+	for key, member := range v.Members() {
+		switch key {
+		case "path":
+			n.Path = member.Text()
+		case "filter":
+			n.Filter = query.Read(member)
+		case "max_children":
+			if n.MaxChildren = member.Int(); n.MaxChildren < 1 {
+				member.Fail("must be at least 1")
+			}
+		case "nested":
+			n.Nested = readNestedSort(member)
+		default:
+			member.Unknown()
+		}
+	}
+	return n
+}

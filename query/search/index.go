@@ -11,6 +11,7 @@ import (
 	"github.com/shardsmith/shardsmith/internal/fault"
 	"github.com/shardsmith/shardsmith/internal/plan"
 	"github.com/shardsmith/shardsmith/internal/window"
+	"github.com/shardsmith/shardsmith/routing"
 	"github.com/shardsmith/shardsmith/segment"
 	"github.com/shardsmith/shardsmith/segment/native"
 )
@@ -65,3 +66,12 @@ func NewView(seg *native.Segment, deleted segment.DocSet) (view View, err error)
 }
 
 const nestedPathField = "_nested_path"
+
+func (ix *Index) check() {
+	switch {
+	case ix == nil || ix.Config == nil || ix.Config.Mapping == nil:
+		fault.Refuse(fault.IllegalArgument, "an index has no mapping")
+	case len(ix.Shards) > routing.MaxShards:
+		fault.Refuse(fault.IllegalArgument, "the index [%s] has %d shards, and may have at most %d", ix.Name, len(ix.Shards), routing.MaxShards)
+	}
+}

@@ -1,0 +1,195 @@
+package hits
+
+import (
+	"slices"
+
+	"github.com/shardsmith/shardsmith/index/mapping"
+	"github.com/shardsmith/shardsmith/internal/fault"
+	"github.com/shardsmith/shardsmith/internal/plan"
+	"github.com/shardsmith/shardsmith/internal/window"
+	"github.com/shardsmith/shardsmith/query"
+	"github.com/shardsmith/shardsmith/segment/native"
+)
+
+// CollapseBy has [Plan.Top] keep only the first hit of each value of a field, and has the hits return that value.
+func (p *Plan) CollapseBy(env *query.Env, name string) {
+	switch f := env.Config.Mapping.Field(name); {
+	case f == nil:
+		fault.Refuse(fault.IllegalArgument, "the [collapse] field [%s] is not mapped in the index [%s]", name, env.Index)
+	case f.Type != "keyword" && f.Kind != mapping.Number || f.Metadata || f.Type == "scaled_float" || !f.DocValues:
+		fault.Refuse(fault.IllegalArgument, "[collapse] needs a keyword or a number with doc values, which [%s] is not", name)
+	case p.rescores != nil:
+		fault.Refuse(fault.IllegalArgument, "[collapse] cannot be used beside [rescore]")
+	case p.after != nil && (len(p.order) > 1 || p.order[0].name != name):
+		fault.Refuse(fault.IllegalArgument, "[collapse] beside [search_after] needs a sort by [%s] alone", name)
+	default:
+		if p.collapse = f; !slices.ContainsFunc(p.docValues, func(other fieldPlan) bool { return other.Field == f }) {
+			p.docValues = append(p.docValues, planField(f, ""))
+		}
+	}
+}
+
+// collapsed returns the first hit of each of the first groups. It takes the best hits, and then ever more
+// of the best among those of other groups, so that each round can skip as a plain search does.
+func (p *Plan) collapsed(shard *plan.Shard, origin Origin, weight plan.Weight) (heads []Hit) {
+	g := groups{field: p.collapse, seen: map[Value]bool{}}
+	g.checkSingle(shard, weight)
+	const mostAtOnce = 1 << 14
+	for size, rest := 2*p.window, weight; ; size = min(4*size, max(size, mostAtOnce)) {
+		var best []Hit
+		if p.byScore {
+			ranked, _ := shard.Rank(rest, plan.Ranking{Size: size})
+			best = PageOf(ranked, 0, origin, nil).Hits
+		} else {
+			best = p.sorted(shard, origin, rest, size)
+		}
+		for _, hit := range best {
+			if group := g.of(shard, int(hit.Doc)); !g.seen[group] {
+				if g.seen[group] = true; hit.Content == nil {
+					hit.Content = new(Content)
+				}
+				hit.Group = group
+				if heads = append(heads, hit); len(heads) == p.window {
+					return heads
+				}
+			}
+		}
+		if len(best) < size {
+			return heads
+		}
+		rest = plan.Restrict(shard, weight, p.sortsByScores, g.unseen)
+	}
+}
+
+// groups is the values of a field that a collapse has met.
+type groups struct {
+	field  *mapping.Field
+	seen   map[Value]bool
+	buffer []int64
+}
+
+var noGroup = Value{Kind: Missing}
+
+func (g *groups) column(seg *plan.Segment) *native.Column {
+	if field := seg.Field(g.field.Path); field != nil && field.Values().Len() > 0 {
+		return field.Values()
+	}
+	return nil
+}
+
+func (g *groups) checkSingle(shard *plan.Shard, weight plan.Weight) {
+	shard.Each(func(seg *plan.Segment) {
+		column := g.column(seg)
+		if column == nil || column.Single() {
+			return
+		}
+		scorer := weight.Open(seg)
+		if scorer == nil {
+			return
+		}
+		for in := range seg.Candidates(scorer) {
+			docs, values := column.Read(scorer.Match(in), seg.Scratch())
+			for i := 1; i < len(docs); i++ {
+				if docs[i] == docs[i-1] && (values[i] != values[i-1] || g.field.Kind == mapping.Number) {
+					fault.Refuse(fault.IllegalArgument, "a match has several values in the [collapse] field [%s]", g.field.Path)
+				}
+			}
+		}
+	})
+}
+
+// of returns the group of one of a shard's documents.
+func (g *groups) of(shard *plan.Shard, doc int) Value {
+	seg, group := shard.Find(doc), noGroup
+	seg.Guard(func() {
+		column := g.column(seg)
+		if column == nil {
+			return
+		}
+		switch g.buffer = column.Append(g.buffer[:0], doc-seg.Base); {
+		case len(g.buffer) == 0:
+		case g.field.Kind == mapping.Number:
+			group = g.numberGroup(g.buffer[0])
+		default:
+			group = Value{Kind: Text, Bytes: columnTerms(seg, column).term(int(g.buffer[0]))}
+		}
+	})
+	return group
+}
+
+func (g *groups) numberGroup(value int64) Value {
+	switch {
+	case g.field.IsFloat():
+		return Value{Kind: Double, Number: sortable(g.field.Float(value))}
+	case g.field.IsUnsigned():
+		return Value{Kind: Unsigned, Number: value ^ allKeys.least}
+	}
+	return Value{Kind: Integer, Number: value}
+}
+
+// unseen returns the test for the documents of a segment whose groups have not been met.
+func (g *groups) unseen(seg *plan.Segment) func(window.Set) window.Set {
+	column := g.column(seg)
+	if column == nil {
+		if g.seen[noGroup] {
+			return nil
+		}
+		return func(in window.Set) window.Set { return in }
+	}
+	seen := g.seenValues(seg, column)
+	return func(in window.Set) window.Set {
+		mem := seg.Scratch()
+		docs, values := column.Read(in, mem)
+		// Unless the documents without a value are wanted, these are the ones to keep.
+		chosen, keeps := mem.NewBits(in.Span), g.seen[noGroup]
+		for i, value := range values {
+			if seen.has(value) != keeps {
+				chosen.Add(docs[i])
+			}
+		}
+		if keeps {
+			return in.OfBits(chosen)
+		}
+		return mem.AndNot(in, in.OfBits(chosen))
+	}
+}
+
+// seenValues returns what a column holds for the groups that have been met.
+func (g *groups) seenValues(seg *plan.Segment, column *native.Column) (seen valueSet) {
+	var terms *dictionary
+	for group := range g.seen {
+		if group.Kind == Text {
+			if terms == nil {
+				terms = columnTerms(seg, column)
+			}
+			if ordinal, found := terms.find(group.Bytes); found {
+				seen.add(int64(ordinal))
+			}
+		} else if value, err := g.field.Column(group.Any()); err == nil && group != noGroup {
+			seen.add(value)
+		}
+	}
+	slices.Sort(seen.values)
+	return seen
+}
+
+// valueSet is sorted values, and a filter that spares most searches among them.
+type valueSet struct {
+	values []int64
+	hashes [64]uint64
+}
+
+func hashOf(value int64) uint64 { return uint64(value) * 0x9E3779B97F4A7C15 >> (64 - 12) }
+
+func (s *valueSet) add(value int64) {
+	s.values = append(s.values, value)
+	s.hashes[hashOf(value)/64] |= 1 << (hashOf(value) % 64)
+}
+
+func (s *valueSet) has(value int64) bool {
+	if s.hashes[hashOf(value)/64]>>(hashOf(value)%64)&1 == 0 {
+		return false
+	}
+	_, found := slices.BinarySearch(s.values, value)
+	return found
+}

@@ -1,0 +1,149 @@
+package hits
+
+import (
+	"math"
+
+	"github.com/shardsmith/shardsmith/index/mapping"
+	"github.com/shardsmith/shardsmith/internal/dsl"
+	"github.com/shardsmith/shardsmith/internal/fault"
+	"github.com/shardsmith/shardsmith/internal/geo"
+	"github.com/shardsmith/shardsmith/internal/jsonscan"
+	"github.com/shardsmith/shardsmith/internal/window"
+	"github.com/shardsmith/shardsmith/query"
+	"github.com/shardsmith/shardsmith/segment/native"
+)
+
+// Distance makes a [Sort] one by distance. Documents without a point are infinitely far.
+type Distance struct {
+	// From has at least one point.
+	From []query.GeoPoint
+	// Unit is that of the sort values, such as "km". It is metres by default.
+	Unit string
+	// Plane measures on a flat map, and not along great circles.
+	Plane bool
+	// Validation says what becomes of a point off the globe: "strict" by default, "coerce" or "ignore_malformed".
+	Validation     string
+	IgnoreUnmapped bool
+}
+
+func (s *Sort) readDistanceOption(key string, v dsl.Value) {
+	switch d := s.Distance; {
+	case key == "unit":
+		d.Unit = v.Text()
+	case key == "distance_type":
+		d.Plane = v.OneOf("arc", "plane") == "plane"
+	case key == "validation_method":
+		d.Validation = v.OneOf("strict", "coerce", "ignore_malformed")
+	case key == "ignore_unmapped":
+		d.IgnoreUnmapped = v.Bool()
+	case s.Field != "" || !v.Kind().IsContainer() && v.Kind() != jsonscan.String:
+		v.Unknown()
+	default:
+		s.Field = key
+		for element := range v.Elements() {
+			isCoordinate := element.Kind().IsNumber()
+			if isCoordinate {
+				element = v
+			}
+			point, err := mapping.ParseGeoPoint(element.Raw())
+			if err != nil {
+				element.Fail("is not a point: %v", err)
+			}
+			if d.From = append(d.From, point); isCoordinate {
+				break
+			}
+		}
+	}
+}
+
+// distance is a [Distance] that has been checked.
+type distance struct {
+	points  []query.GeoPoint
+	origins []geo.Origin
+	unit    float64 // in metres
+	plane   bool
+}
+
+func (c *criterion) lowerDistance(env *query.Env, s *Sort) {
+	c.basis, c.kind = byDistance, Double
+	c.missing, c.distance = c.extreme(true), &distance{unit: 1, plane: s.Distance.Plane}
+	switch c.field = env.Config.Mapping.Field(s.Field); {
+	case len(s.Distance.From) == 0:
+		fault.Refuse(fault.IllegalArgument, "a sort by distance needs a field and a point")
+	case c.mode == sumMode:
+		fault.Refuse(fault.IllegalArgument, "a sort by distance cannot have the mode [sum]")
+	case c.field == nil && s.Distance.IgnoreUnmapped:
+	case c.field == nil || c.field.Type != "geo_point":
+		fault.Refuse(fault.IllegalArgument, "a sort by distance needs a field of the type geo_point, which [%s] is not", s.Field)
+	default:
+		basisOf(c.field, "be sorted by")
+	}
+	if s.Distance.Unit != "" {
+		var err error
+		if c.distance.unit, err = geo.Unit(s.Distance.Unit); err != nil {
+			fault.Refuse(fault.IllegalArgument, "the sort by distance from [%s]: %v", s.Field, err)
+		}
+	}
+	for _, point := range s.Distance.From {
+		if s.Distance.Validation == "coerce" {
+			point = point.Wrapped()
+		}
+		if !point.Valid() && s.Distance.Validation != "ignore_malformed" {
+			fault.Refuse(fault.Parsing, "the sort by distance from [%s] has a point off the globe: %v, %v", s.Field, point.Lat, point.Lon)
+		}
+		c.distance.points, c.distance.origins = append(c.distance.points, point), append(c.distance.origins, geo.NewOrigin(point.Lat, point.Lon))
+	}
+}
+
+// measure returns the distance of each of a column's points from each origin, and the document of each.
+func (d *distance) measure(docs []uint16, points []int64, mem *window.Scratch) ([]uint16, []int64) {
+	n := len(d.origins)
+	owners, distances := window.Make[uint16](mem, n*len(docs)), window.Make[int64](mem, n*len(docs))
+	for i, point := range points {
+		lat, lon := geo.Decode(point)
+		for k := range n {
+			var metres float64
+			if d.plane {
+				metres = geo.Plane(d.points[k].Lat, d.points[k].Lon, lat, lon)
+			} else {
+				metres = d.origins[k].Arc(lat, lon)
+			}
+			owners[i*n+k], distances[i*n+k] = docs[i], sortable(metres/d.unit)
+		}
+	}
+	return owners, distances
+}
+
+// nearGuide finds the documents that have a point near the one origin.
+type nearGuide struct {
+	blind
+	*distance
+	column *native.Column
+	mem    *window.Scratch
+}
+
+// narrow keeps the documents with a point in a box around the circle of the greatest distance.
+func (g *nearGuide) narrow(in window.Set, keys interval) window.Set {
+	const margin = 1e-4 // degrees, far above the error of a distance
+	origin, degree := g.points[0], geo.Arc(0, 0, 1, 0)
+	angle := floatOf(keys.most)*g.unit/degree*(1+margin) + margin
+	if !(angle < 90) {
+		return in
+	}
+	south, north := geo.Encode(max(origin.Lat-angle, -90), 0), geo.Encode(min(origin.Lat+angle, 90), 0)|math.MaxUint32
+	if in = g.column.Between(south, north, in, g.mem); in.N == 0 || math.Abs(origin.Lat)+angle > 89 {
+		return in
+	}
+	const radians = math.Pi / 180
+	reach := int64(math.Asin(math.Sin(angle*radians)/math.Cos(origin.Lat*radians))/radians/geo.LonStep) + 2
+	centre := int32(geo.Encode(0, origin.Lon))
+	docs, points := g.column.Read(in, g.mem)
+	near := window.Make[uint16](g.mem, len(docs))[:0]
+	for i, point := range points {
+		// The difference wraps around as the globe does.
+		if east := int64(int32(point) - centre); -reach <= east && east <= reach && (len(near) == 0 || near[len(near)-1] != docs[i]) {
+			near = append(near, docs[i])
+		}
+	}
+	return in.OfList(near)
+}

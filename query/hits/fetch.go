@@ -1,0 +1,176 @@
+package hits
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/shardsmith/shardsmith/internal/fault"
+	"github.com/shardsmith/shardsmith/internal/plan"
+	"github.com/shardsmith/shardsmith/internal/scoring"
+	"github.com/shardsmith/shardsmith/query/highlight"
+)
+
+// Fetcher reads the content of hits from one shard.
+type Fetcher struct {
+	*Plan
+	shard       *plan.Shard
+	record      *record // shared with the fetchers of inner hits
+	explainer   plan.Weight
+	highlighter *highlight.Highlighter
+	named       []plan.Weight
+	children    []innerFetcher
+
+	seg     *plan.Segment
+	runners []*scoring.Runner
+	scorers []plan.Scorer // of named
+	numbers []int64
+}
+
+// Fetcher returns a fetcher for a shard.
+func (p *Plan) Fetcher(shard *plan.Shard) *Fetcher {
+	f := &Fetcher{Plan: p, shard: shard}
+	if p.options.Explain {
+		f.explainer = p.main.Weigh(shard, 1, true)
+	}
+	if p.options.Highlight != nil {
+		f.highlighter = p.options.Highlight.Prepare(new(p.env), p.main, shard)
+	}
+	for _, named := range p.names {
+		f.named = append(f.named, named.Node.Weigh(shard, 1, p.options.NamedScores))
+	}
+	return f
+}
+
+// Fetch fills in the content of hits.
+func (f *Fetcher) Fetch(hits []Hit) {
+	if len(hits) == 0 {
+		return
+	}
+	if f.record == nil {
+		f.record = records.Get().(*record)
+		defer f.release()
+	}
+	var contents []Content
+	inOrder := make([]*Hit, len(hits)) // as neighbours are stored together
+	for i := range hits {
+		if inOrder[i] = &hits[i]; hits[i].Content == nil {
+			if contents == nil {
+				contents = make([]Content, len(hits))
+			}
+			hits[i].Content = &contents[i]
+		}
+	}
+	slices.SortFunc(inOrder, func(a, b *Hit) int { return cmp.Compare(a.Doc, b.Doc) })
+	for _, hit := range inOrder {
+		f.shard.CheckContext()
+		seg := f.shard.Find(int(hit.Doc))
+		seg.Guard(func() { f.fetch(seg, hit) })
+	}
+}
+
+func (f *Fetcher) release() {
+	f.record.forget()
+	records.Put(f.record)
+	f.record = nil
+}
+
+func (f *Fetcher) open(seg *plan.Segment) {
+	f.seg, f.runners, f.scorers = seg, f.runners[:0], f.scorers[:0]
+	for _, script := range f.scripts {
+		f.runners = append(f.runners, script.Open(seg))
+	}
+	for _, weight := range f.named {
+		f.scorers = append(f.scorers, weight.Open(seg))
+	}
+}
+
+func (f *Fetcher) fetch(seg *plan.Segment, hit *Hit) {
+	defer seg.Scratch().Release(seg.Scratch().Mark())
+	if seg != f.seg {
+		f.open(seg)
+	}
+	d := document{record: f.record, seg: seg, doc: int(hit.Doc) - seg.Base, scope: f.env.Scope}
+	hit.Index, hit.Nested = f.env.Index, d.locate(f.env.Config.Mapping)
+	if !f.options.omitsStored() || d.scope != "" {
+		d.identify(hit.Content)
+	}
+	if f.source != nil {
+		hit.Source = f.source.apply(&d)
+	}
+	if f.options.Version {
+		hit.Version = f.metadata(&d, "_version")
+	}
+	if f.options.SeqNoPrimaryTerm {
+		hit.SeqNo, hit.PrimaryTerm = f.metadata(&d, "_seq_no"), f.metadata(&d, "_primary_term")
+	}
+	f.fetchFields(&d, hit.Content)
+	if f.highlighter != nil {
+		hit.Highlight = f.highlighter.Highlight(d.texts(f.env.Config.Mapping))
+	}
+	if f.explainer != nil && hit.Explanation == nil {
+		hit.Explanation = explain(f.explainer, seg, d.doc)
+	}
+	f.matchNames(&d, hit.Content)
+	if len(f.inner) > 0 {
+		f.fetchInner(&d, hit)
+	}
+}
+
+func (f *Fetcher) metadata(d *document, name string) int64 {
+	if values := f.column(d, name); len(values) > 0 {
+		return values[0]
+	}
+	return 0
+}
+
+// column returns a document's values in a column, which are valid until the next call.
+func (f *Fetcher) column(d *document, name string) []int64 {
+	f.numbers = f.numbers[:0]
+	if field := d.seg.Field(name); field != nil {
+		f.numbers = field.Values().Append(f.numbers, d.doc)
+	}
+	return f.numbers
+}
+
+func (f *Fetcher) fetchFields(d *document, c *Content) {
+	for _, field := range f.stored {
+		c.setField(field.Path, field.appendStored(nil, d))
+	}
+	for _, field := range f.docValues {
+		c.setField(field.Path, f.appendDocValues(c.openField(field.Path), field, d))
+	}
+	for i, runner := range f.runners {
+		field := &f.options.ScriptFields[i]
+		if c.fieldIndex(field.Name) >= 0 {
+			continue
+		}
+		var array []byte
+		err := fault.Try(func() { array = runner.AppendField(nil, d.doc) })
+		if _, isRequests := err.(*fault.Error); !isRequests || !field.IgnoreFailure { //nolint:errorlint // Damage is never ignored.
+			fault.Check(err)
+		}
+		if len(array) > len("[]") {
+			c.setField(field.Name, array[:len(array)-1])
+		}
+	}
+	for _, field := range f.fields {
+		if !slices.Contains(c.Ignored, field.Path) {
+			c.setField(field.Path, field.appendSourced(nil, d, f.env.Config.Mapping))
+		}
+	}
+}
+
+func (f *Fetcher) matchNames(d *document, c *Content) {
+	for i, scorer := range f.scorers {
+		if scorer == nil {
+			continue
+		}
+		if only := d.seg.Only(d.doc); !f.options.NamedScores {
+			if scorer.Match(only).N > 0 {
+				c.MatchedQueries = append(c.MatchedQueries, MatchedQuery{f.names[i].Name, NoScore})
+			}
+		} else if scores := scorer.Score(only, 0).Scores; len(scores) > 0 {
+			c.MatchedQueries = append(c.MatchedQueries, MatchedQuery{f.names[i].Name, scores[0]})
+		}
+	}
+}

@@ -1,0 +1,159 @@
+package hits
+
+import (
+	"math"
+
+	"github.com/shardsmith/shardsmith/internal/window"
+	"github.com/shardsmith/shardsmith/segment/native"
+)
+
+// guide knows, without reading them, where in a segment the keys of a criterion lie.
+type guide interface {
+	// bounds includes the keys of all documents, and zone those of a zone.
+	bounds() interval
+	zone(zone int) interval
+	// narrow returns some of the candidates, among which are all that have one of keys.
+	narrow(in window.Set, keys interval) window.Set
+}
+
+func (r *reader) guide() guide {
+	switch {
+	case r.basis == byDoc:
+		return &docGuide{reader: r}
+	case r.basis != byColumn && r.basis != byDistance || r.nested != nil:
+		return blind{}
+	case r.source == nil || r.source.Values().Len() == 0:
+		return constant{key: r.missingKey}
+	}
+	column := r.source.Values()
+	if d := r.distance; d != nil {
+		if r.flip == 0 && len(d.points) == 1 && d.points[0].Valid() && !d.plane {
+			return &nearGuide{distance: d, column: column, mem: r.seg.Scratch()}
+		}
+		return blind{}
+	}
+	g := &columnGuide{reader: r, column: column}
+	if g.values.least, g.values.most = column.Bounds(); g.values.and(r.regular) != g.values || r.mode > maxMode && !column.Single() {
+		return blind{}
+	}
+	g.all = g.keysWithMissing(g.values)
+	return g
+}
+
+// blind knows nothing.
+type blind struct{}
+
+func (blind) bounds() interval                            { return allKeys }
+func (blind) zone(int) interval                           { return allKeys }
+func (blind) narrow(in window.Set, _ interval) window.Set { return in }
+
+// constant knows that all documents have one key.
+type constant struct {
+	blind
+	key int64
+}
+
+func (c constant) bounds() interval  { return interval{c.key, c.key} }
+func (c constant) zone(int) interval { return c.bounds() }
+
+// flipped returns the keys of some numbers, or the numbers of some keys.
+func (c *criterion) flipped(i interval) interval {
+	if c.flip != 0 {
+		return interval{^i.most, ^i.least}
+	}
+	return i
+}
+
+type docGuide struct {
+	blind
+	*reader
+}
+
+func (g *docGuide) bounds() interval {
+	return g.flipped(interval{int64(g.seg.Base), int64(g.seg.Base + g.seg.Docs() - 1)})
+}
+
+func (g *docGuide) zone(zone int) interval {
+	first := int64(g.seg.Base + zone*native.ZoneSize)
+	return g.flipped(interval{first, first + native.ZoneSize - 1})
+}
+
+// columnGuide serves where a document's key is that of one of its values, or the missing one.
+type columnGuide struct {
+	*reader
+	column *native.Column
+	values interval // of the whole column
+	all    interval // of keys
+	buffer [2]int64
+}
+
+func (g *columnGuide) bounds() interval { return g.all }
+
+func (g *columnGuide) zone(zone int) interval {
+	least, most := g.column.Zone(zone)
+	return g.keysWithMissing(interval{least, most}.and(g.values))
+}
+
+func (g *columnGuide) narrow(in window.Set, keys interval) window.Set {
+	mem, found := g.seg.Scratch(), in.Empty()
+	if values := g.valuesOf(keys); !values.isEmpty() {
+		found = g.column.Between(values.least, values.most, in, mem)
+	}
+	if g.lacksIn(keys) {
+		found = mem.Or(found, mem.AndNot(in, g.column.Between(math.MinInt64, math.MaxInt64, in, mem)))
+	}
+	return found
+}
+
+// lacksIn reports whether a document without a value may have one of keys.
+func (g *columnGuide) lacksIn(keys interval) bool { return keys.has(g.missingKey) && !g.column.Dense() }
+
+func (g *columnGuide) keysWithMissing(values interval) interval {
+	keys := noKeys
+	if !values.isEmpty() {
+		keys = g.keysOf(values)
+	}
+	if !g.column.Dense() {
+		keys = interval{min(keys.least, g.missingKey), max(keys.most, g.missingKey)}
+	}
+	return keys
+}
+
+func (g *columnGuide) keysOf(values interval) interval { return g.flipped(g.numbersOf(values)) }
+
+func (g *columnGuide) numbersOf(values interval) interval {
+	if g.buffer = [2]int64{values.least, values.most}; g.convert != nil {
+		g.convert(g.buffer[:])
+	}
+	return interval{g.buffer[0], g.buffer[1]}
+}
+
+// valuesOf returns the values within the column's bounds that have some keys.
+func (g *columnGuide) valuesOf(keys interval) interval {
+	numbers := g.flipped(keys)
+	if g.convert == nil {
+		return numbers.and(g.values)
+	}
+	if numbers.and(g.numbersOf(g.values)).isEmpty() {
+		return noKeys
+	}
+	// Two bisections at once: low for the first value that is high enough, and high for the last that is low enough.
+	low, high := g.values, g.values
+	for low.least < low.most || high.least < high.most {
+		middle := interval{low.least + low.half(), high.most - high.half()}
+		found := g.numbersOf(middle)
+		if found.least >= numbers.least {
+			low.most = middle.least
+		} else {
+			low.least = middle.least + 1
+		}
+		if found.most <= numbers.most {
+			high.least = middle.most
+		} else {
+			high.most = middle.most - 1
+		}
+	}
+	return interval{low.least, high.most}
+}
+
+func (i interval) half() int64 { return int64(uint64(i.most-i.least) / 2) }

@@ -1,0 +1,152 @@
+package hits
+
+import (
+	"slices"
+
+	"github.com/shardsmith/shardsmith/internal/plan"
+	"github.com/shardsmith/shardsmith/internal/window"
+	"github.com/shardsmith/shardsmith/segment"
+	"github.com/shardsmith/shardsmith/segment/native"
+)
+
+// ladder finds a segment's documents by the values of a column.
+type ladder interface {
+	// reach returns the value up to which, from one end of values, there are about want documents, and
+	// either not many more or only those of one value. It reports whether there are any.
+	reach(values interval, fromTop bool, want int) (end int64, found bool)
+	// count returns how many documents have the values, with repeats.
+	count(values interval) int
+	// visit yields the documents with the values until it is told to stop. It may leave out those that cannot be
+	// hits. They ascend, within each batch and from one to the next. The first batch should have about want.
+	visit(values interval, want int, yield func([]uint32) bool)
+}
+
+// ladder returns nil if the field is not indexed.
+func (g *columnGuide) ladder() ladder {
+	if ordered := g.column.Ordered(); ordered != nil {
+		return &pointLadder{ordered, g.seg, g.column.Len(), g.values.most}
+	}
+	// The column's terms are among those of the postings. If they are as many, the ordinals agree.
+	if terms := g.source.Terms(); g.kind == Text && terms.Len() == g.column.Terms().Len() {
+		return &termLadder{terms.Cursor(), g.seg, max(1, g.column.Len()/terms.Len())}
+	}
+	return nil
+}
+
+type pointLadder struct {
+	ordered *native.Ordered
+	seg     *plan.Segment
+	len     int
+	most    int64
+}
+
+func (l *pointLadder) ranks(values interval) (from, to int) {
+	if values.most >= l.most {
+		return l.ordered.Rank(values.least), l.len
+	}
+	return l.ordered.Rank(values.least), l.ordered.Rank(values.most + 1)
+}
+
+func (l *pointLadder) reach(values interval, fromTop bool, want int) (end int64, found bool) {
+	from, to := l.ranks(values)
+	switch {
+	case from >= to:
+		return 0, false
+	case fromTop && to-from <= want:
+		return values.least, true
+	case to-from <= want:
+		return values.most, true
+	case fromTop:
+		if end = l.ordered.Value(to - 1 - want); end < l.ordered.Value(to-1) {
+			end++
+		}
+	default:
+		if end = l.ordered.Value(from + want); end > l.ordered.Value(from) {
+			end--
+		}
+	}
+	return end, true
+}
+
+func (l *pointLadder) count(values interval) int {
+	from, to := l.ranks(values)
+	return to - from
+}
+
+func (l *pointLadder) visit(values interval, want int, yield func([]uint32) bool) {
+	from, to := l.ranks(values)
+	buffer := window.Make[uint32](l.seg.Scratch(), to-from)[:0]
+	if l.ordered.Value(from) != l.ordered.Value(to-1) {
+		yield(tidy(l.ordered.AppendDocs(buffer, from, to), l.seg))
+		return
+	}
+	for last := -1; from < to; from, want = from+want, 4*want {
+		docs := l.ordered.AppendDocs(buffer, from, min(from+want, to))
+		for len(docs) > 0 && int(docs[0]) == last { // which holds the value several times
+			docs = docs[1:]
+		}
+		if len(docs) > 0 {
+			if last = int(docs[len(docs)-1]); !yield(tidy(docs, l.seg)) {
+				return
+			}
+		}
+	}
+}
+
+// tidy returns in order, and once each, those of docs that can be hits.
+func tidy(docs []uint32, seg *plan.Segment) []uint32 {
+	if seg.Live != nil {
+		docs = slices.DeleteFunc(docs, func(doc uint32) bool { return !seg.Live[doc/window.Size].Has(uint16(doc)) })
+	}
+	slices.Sort(docs)
+	return slices.Compact(docs)
+}
+
+type termLadder struct {
+	cursor      *native.Cursor
+	seg         *plan.Segment
+	docsPerTerm int
+}
+
+func (l *termLadder) reach(ordinals interval, fromTop bool, want int) (end int64, found bool) {
+	more := min(int64(want/l.docsPerTerm), ordinals.most-ordinals.least)
+	if fromTop {
+		return ordinals.most - more, true
+	}
+	return ordinals.least + more, true
+}
+
+func (l *termLadder) each(ordinals interval, visit func()) {
+	for more := l.cursor.SeekOrdinal(int(ordinals.least)); more && l.cursor.Ordinal() <= int(ordinals.most); more = l.cursor.Next() {
+		visit()
+	}
+}
+
+func (l *termLadder) count(ordinals interval) (n int) {
+	l.each(ordinals, func() { n += l.cursor.Docs() })
+	return n
+}
+
+func (l *termLadder) visit(ordinals interval, want int, yield func([]uint32) bool) {
+	if ordinals.least < ordinals.most {
+		docs := window.Make[uint32](l.seg.Scratch(), 2*want)[:0]
+		l.each(ordinals, func() {
+			list := l.cursor.Postings()
+			docs = list.AppendDocs(docs)
+		})
+		yield(tidy(docs, l.seg))
+		return
+	}
+	l.cursor.SeekOrdinal(int(ordinals.least))
+	list := l.cursor.Postings()
+	part := segment.Postings{Docs: window.Make[uint32](l.seg.Scratch(), list.Docs)}
+	for more := true; more; {
+		part.Reset()
+		more = list.Read(&part)
+		for docs := part.Docs; len(docs) > 0; docs, want = docs[min(want, len(docs)):], min(4*want, window.Size) {
+			if !yield(tidy(docs[:min(want, len(docs))], l.seg)) {
+				return
+			}
+		}
+	}
+}

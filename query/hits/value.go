@@ -1,0 +1,125 @@
+package hits
+
+import (
+	"cmp"
+	"math"
+	"strconv"
+	"strings"
+
+	"github.com/shardsmith/shardsmith/internal/fault"
+	"github.com/shardsmith/shardsmith/internal/fieldformat"
+	"github.com/shardsmith/shardsmith/internal/java"
+	"github.com/shardsmith/shardsmith/internal/jsonscan"
+)
+
+// Value is what a hit is sorted or collapsed by. Values of one kind are in the order of Number, and
+// then of Bytes. [Value.Any] decodes it.
+type Value struct {
+	Kind   Kind
+	Number int64
+	Bytes  string
+}
+
+// Kind is the type of a [Value].
+type Kind uint8
+
+// The kinds. Dates and booleans are integers.
+const (
+	Integer Kind = iota + 1
+	Unsigned
+	Float
+	Double
+	Text
+	Address
+	Binary
+	Missing // in place of a Text, an Address or a Binary
+)
+
+func (k Kind) isFloat() bool { return k == Float || k == Double }
+func (k Kind) isTerm() bool  { return k >= Text }
+
+// sortable returns an integer that sorts as a number does. floatOf is its inverse.
+func sortable(f float64) int64 {
+	bits := int64(math.Float64bits(f))
+	return bits ^ bits>>63&math.MaxInt64
+}
+
+func floatOf(n int64) float64 { return math.Float64frombits(uint64(n ^ n>>63&math.MaxInt64)) }
+
+// Any returns an int64, a uint64, a float32, a float64, a string or nil, as search_after takes them.
+func (v Value) Any() any {
+	switch v.Kind {
+	case Integer:
+		return v.Number
+	case Unsigned:
+		return uint64(v.Number ^ math.MinInt64)
+	case Float:
+		return float32(floatOf(v.Number))
+	case Double:
+		return floatOf(v.Number)
+	case Text, Address, Binary:
+		return v.text()
+	}
+	return nil
+}
+
+var termFormats = map[Kind]*fieldformat.Format{
+	Text:    fieldformat.Spec{}.Compile(),
+	Address: fieldformat.Spec{Kind: fieldformat.IP}.Compile(),
+	Binary:  fieldformat.Spec{Kind: fieldformat.Binary}.Compile(),
+}
+
+func (v Value) text() string {
+	if v.Kind == Text {
+		return v.Bytes
+	}
+	return string(termFormats[v.Kind].AppendTerm(nil, []byte(v.Bytes)))
+}
+
+func (v Value) appendJSON(dst []byte) []byte {
+	switch v.Kind {
+	case Integer:
+		return strconv.AppendInt(dst, v.Number, 10)
+	case Unsigned:
+		return strconv.AppendUint(dst, uint64(v.Number^math.MinInt64), 10)
+	case Float:
+		return appendFloat(dst, floatOf(v.Number), 32)
+	case Double:
+		return appendFloat(dst, floatOf(v.Number), 64)
+	case Text, Address, Binary:
+		return jsonscan.AppendQuoted(dst, v.text())
+	}
+	return append(dst, "null"...)
+}
+
+// appendFloat appends a number as JSON, in quotes unless it is finite.
+func appendFloat(dst []byte, f float64, bits int) []byte {
+	switch {
+	case math.IsInf(f, 0) || math.IsNaN(f):
+		return jsonscan.AppendQuoted(dst, java.Double(f))
+	case bits == 32:
+		return java.AppendFloat(dst, float32(f))
+	}
+	return java.AppendDouble(dst, f)
+}
+
+// compare returns which of two values comes first in a sort. They may be of indices that map the field differently.
+func (v Value) compare(w Value, s *Sort) int {
+	switch {
+	case v.Kind == w.Kind, v.Kind.isTerm() && w.Kind.isTerm(), v.Kind.isFloat() && w.Kind.isFloat():
+	case v.Kind == Integer && w.Kind.isFloat():
+		v.Number = sortable(float64(v.Number))
+	case w.Kind == Integer && v.Kind.isFloat():
+		w.Number = sortable(float64(w.Number))
+	default:
+		fault.Refuse(fault.IllegalArgument, "the indices give the field [%s] types that cannot be sorted together", s.Field)
+	}
+	order := cmp.Compare(v.Number, w.Number)
+	if order == 0 {
+		order = strings.Compare(v.Bytes, w.Bytes)
+	}
+	if s.descends() {
+		return -order
+	}
+	return order
+}

@@ -1,0 +1,95 @@
+package search
+
+import (
+	"context"
+
+	"github.com/shardsmith/shardsmith/internal/dsl"
+	"github.com/shardsmith/shardsmith/internal/fault"
+	"github.com/shardsmith/shardsmith/query"
+	"github.com/shardsmith/shardsmith/query/hits"
+)
+
+// Collapse keeps only the first hit of each value of a field. The documents without one form a group too.
+type Collapse struct {
+	// Field is a keyword or a number, in which no match has several values.
+	Field     string
+	InnerHits []GroupHits
+}
+
+// GroupHits asks for some of the matches in each hit's group.
+type GroupHits struct {
+	Name string
+	hits.Options
+	// CollapseBy, unless empty, collapses these hits in turn.
+	CollapseBy string
+}
+
+func readCollapse(v dsl.Value, outer bool) *Collapse {
+	c := new(Collapse)
+	for key, member := range v.Members() {
+		switch {
+		case key == "field":
+			c.Field = member.Text()
+		case key == "inner_hits" && outer:
+			c.InnerHits = dsl.List(member, readGroupHits)
+		case key == "max_concurrent_group_searches" && outer: // they run one at a time
+			if member.Int() < 1 {
+				member.Fail("must be at least 1")
+			}
+		default:
+			member.Unknown()
+		}
+	}
+	if c.Field == "" {
+		v.Fail("needs a [field]")
+	}
+	return c
+}
+
+func readGroupHits(v dsl.Value) (g GroupHits) {
+	for key, member := range v.Members() {
+		switch {
+		case key == "name":
+			g.Name = member.Text()
+		case key == "collapse":
+			g.CollapseBy = readCollapse(member, false).Field
+		case !g.Read(key, member):
+			member.Unknown()
+		}
+	}
+	return g
+}
+
+func (c *Collapse) check(env *query.Env) {
+	names := map[string]bool{}
+	for _, inner := range c.InnerHits {
+		if inner.Name == "" || names[inner.Name] {
+			fault.Refuse(fault.IllegalArgument, "each of the [inner_hits] of [collapse] needs a [name] of its own")
+		}
+		if names[inner.Name] = true; !env.Config.Mapping.Field(c.Field).Indexed {
+			fault.Refuse(fault.IllegalArgument, "[collapse] has [inner_hits] only for an indexed field, which [%s] is not", c.Field)
+		}
+	}
+}
+
+// expand gives each hit its inner hits, by a search for each.
+func (c *Collapse) expand(ctx context.Context, r *Request, indices []*Index, page []hits.Hit) {
+	for _, hit := range page {
+		var group query.Bool
+		if value := hit.Group.Any(); value != nil {
+			group.Filter = []query.Query{query.Term{Field: c.Field, Value: value}}
+		} else {
+			group.MustNot = []query.Query{query.Exists{Field: c.Field}}
+		}
+		if r.Query != nil {
+			group.Must = []query.Query{r.Query}
+		}
+		for _, inner := range c.InnerHits {
+			request := &Request{Query: group, Options: inner.Options, PostFilter: r.PostFilter, Routing: r.Routing, Now: r.Now}
+			if request.Size = new(inner.SizeOr(hits.DefaultInnerSize)); inner.CollapseBy != "" {
+				request.Collapse = &Collapse{Field: inner.CollapseBy}
+			}
+			hit.InnerHits = append(hit.InnerHits, hits.InnerPage{Name: inner.Name, Page: gather(ctx, request, indices).Hits})
+		}
+	}
+}

@@ -1,0 +1,120 @@
+package search
+
+import (
+	"context"
+	"errors"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/shardsmith/shardsmith/internal/fault"
+	"github.com/shardsmith/shardsmith/query/hits"
+)
+
+// MaxIndices is the most indices that one search may have.
+const MaxIndices = 1 << 15
+
+// task is one shard's share of a search.
+type task struct {
+	*indexPlan
+	origin hits.Origin
+}
+
+// gather runs the phases of a search on all of its shards.
+func gather(ctx context.Context, r *Request, indices []*Index) *Response {
+	tasks, docs := scatter(r, indices)
+	queryCtx, cancel := r.withTimeout(ctx)
+	defer cancel()
+	partials := make([]*Partial, len(tasks))
+	const manyDocs = 1 << 16
+	spread(queryCtx, len(tasks), len(r.Aggs) > 0 && docs > manyDocs, func(ctx context.Context, i int) {
+		partials[i] = tasks[i].query(ctx, tasks[i].origin)
+	})
+	response := r.reduce(partials)
+	fetch(ctx, tasks, response.Hits.Hits)
+	if r.Collapse != nil && len(r.Collapse.InnerHits) > 0 {
+		r.Collapse.expand(ctx, r, indices, response.Hits.Hits)
+	}
+	return response
+}
+
+// scatter returns the tasks in the order of their origins, and how many documents their shards hold.
+func scatter(r *Request, indices []*Index) (tasks []task, docs int) {
+	if len(indices) > MaxIndices {
+		fault.Refuse(fault.IllegalArgument, "a search has %d indices, and may have at most %d", len(indices), MaxIndices)
+	}
+	indices = slices.Clone(indices)
+	slices.SortStableFunc(indices, func(a, b *Index) int { return strings.Compare(a.Name, b.Name) })
+	for rank, ix := range indices {
+		for shard, views := range ix.Shards {
+			if len(r.Routing) > 0 && !slices.ContainsFunc(r.Routing, func(value string) bool { return ix.Config.Routing.Reaches([]byte(value), shard) }) {
+				continue
+			}
+			tasks = append(tasks, task{origin: hits.Origin{Shard: uint16(shard), IndexRank: uint16(rank)}})
+			for _, view := range views {
+				docs += view.Docs()
+			}
+		}
+	}
+	for i := range tasks {
+		if rank := tasks[i].origin.IndexRank; i > 0 && rank == tasks[i-1].origin.IndexRank {
+			tasks[i].indexPlan = tasks[i-1].indexPlan
+		} else {
+			tasks[i].indexPlan = indices[rank].plan(r, len(tasks))
+		}
+	}
+	slices.SortFunc(tasks, func(a, b task) int { return a.origin.Compare(b.origin) })
+	return tasks, docs
+}
+
+// fetch has each shard fill in its own hits.
+func fetch(ctx context.Context, tasks []task, page []hits.Hit) {
+	if len(page) == 0 {
+		return
+	}
+	if len(tasks) == 1 {
+		tasks[0].fetch(ctx, page)
+		return
+	}
+	byShard, owners := make([][]hits.Hit, len(tasks)), make([]int, len(page))
+	for i, hit := range page {
+		owners[i], _ = slices.BinarySearchFunc(tasks, hit.Origin, func(t task, o hits.Origin) int { return t.origin.Compare(o) })
+		byShard[owners[i]] = append(byShard[owners[i]], hit)
+	}
+	const manyHits = 100
+	spread(ctx, len(tasks), len(page) > manyHits, func(ctx context.Context, i int) { tasks[i].fetch(ctx, byShard[i]) })
+	for i, owner := range owners {
+		page[i], byShard[owner] = byShard[owner][0], byShard[owner][1:]
+	}
+}
+
+// spread does n pieces of work. It starts goroutines only if they are known to be long, or once they
+// have proved to be.
+func spread(ctx context.Context, n int, long bool, work func(context.Context, int)) {
+	const worthStarting = 100 * time.Microsecond
+	cores, next := runtime.GOMAXPROCS(0), 0
+	for start := time.Now(); next < n && (next == n-1 || cores == 1 || !long && time.Since(start) < worthStarting); next++ {
+		work(ctx, next)
+	}
+	if next == n {
+		return
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(cores)
+	for i := next; i < n; i++ {
+		group.Go(func() error { return fault.Try(func() { work(ctx, i) }) })
+	}
+	fault.Check(group.Wait())
+}
+
+var errTimeout = errors.New("the search has timed out")
+
+func (r *Request) withTimeout(ctx context.Context) (context.Context, context.CancelFunc) {
+	if r.Timeout <= 0 {
+		return ctx, func() {}
+	}
+	return context.WithTimeoutCause(ctx, r.Timeout, errTimeout)
+}

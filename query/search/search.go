@@ -1,0 +1,87 @@
+package search
+
+import (
+	"context"
+	"time"
+
+	"github.com/shardsmith/shardsmith/internal/fault"
+	"github.com/shardsmith/shardsmith/internal/plan"
+	"github.com/shardsmith/shardsmith/query"
+	"github.com/shardsmith/shardsmith/query/hits"
+)
+
+// Search searches the index. See the function [Search].
+func (ix *Index) Search(ctx context.Context, r *Request) (*Response, error) {
+	return Search(ctx, r, ix)
+}
+
+// Search searches several indices as one. A nil request is the zero one.
+//
+// The error is an [*Error] if the request is at fault, wraps native.ErrCorrupt if a segment is damaged,
+// or else is the cause of the context's end. Any shard's failure fails the search.
+func Search(ctx context.Context, r *Request, indices ...*Index) (response *Response, err error) {
+	defer fault.Catch(&err)
+	start := time.Now()
+	if r == nil {
+		r = new(Request)
+	}
+	for _, ix := range indices {
+		ix.check()
+	}
+	now := r.Now
+	if now.IsZero() {
+		now = start
+	}
+	if len(indices) == 1 && len(indices[0].Shards) == 1 && r.onlyRanks() {
+		response = indices[0].rank(ctx, r, now)
+	} else {
+		dated := *r
+		dated.Now = now
+		response = gather(ctx, &dated, indices)
+	}
+	response.Took = time.Since(start)
+	return response, nil
+}
+
+// rank answers the commonest request on an index of one shard, with nothing around the ranking.
+func (ix *Index) rank(ctx context.Context, r *Request, now time.Time) *Response {
+	all := &struct { // in one allocation
+		env      query.Env
+		response Response
+	}{}
+	env, response := &all.env, &all.response
+	env.Index, env.Config, env.Now = ix.Name, ix.Config, now
+	r.CheckOuter(env)
+	node, ranking := env.Lower(r.Query), plan.Ranking{CountTo: r.countTo()}
+	if size := r.SizeOr(hits.DefaultSize); size > 0 {
+		ranking.Size = r.From + size
+	}
+	var content *hits.Content
+	var fetch *hits.Plan
+	if !r.IsBare() || len(env.Names)+len(env.InnerHits) > 0 {
+		fetch = r.LowerOuter(env, node, nil)
+	} else if ranking.Size > 0 {
+		content = &hits.Content{Index: ix.Name}
+	}
+	shard := plan.NewShard(ctx, ix.Shards[0], ix.Cache)
+	defer shard.Close()
+	shard.CheckContext()
+	ranked, total := shard.Rank(node.Weigh(shard, 1, ranking.Size > 0), ranking)
+	response.Shards, response.Hits = 1, hits.PageOf(ranked, total, hits.Origin{}, content)
+	if r.finish(&response.Hits); fetch != nil {
+		fetch.Fetcher(shard).Fetch(response.Hits.Hits)
+	}
+	*env = query.Env{}
+	return response
+}
+
+// finish turns the merged hits of all shards into those of the response.
+func (r *Request) finish(page *hits.Page) {
+	page.Skip(r.From)
+	switch tracked := r.tracked(); {
+	case tracked < 0:
+		page.Total = hits.Total{Relation: hits.Untracked}
+	case page.Total.Value > tracked && tracked < TrackAll:
+		page.Total = hits.Total{Value: tracked, Relation: hits.AtLeast}
+	}
+}

@@ -1,0 +1,134 @@
+package search
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/shardsmith/shardsmith/internal/fault"
+	"github.com/shardsmith/shardsmith/internal/plan"
+	"github.com/shardsmith/shardsmith/query"
+	"github.com/shardsmith/shardsmith/query/aggs"
+	"github.com/shardsmith/shardsmith/query/hits"
+	"github.com/shardsmith/shardsmith/query/suggest"
+)
+
+// indexPlan is a request resolved against one index. It is safe for concurrent use.
+type indexPlan struct {
+	index            *Index
+	request          *Request
+	node, postFilter plan.Node
+	hits             *hits.Plan
+	aggs             *aggs.Plan
+	suggest          *suggest.Plan
+}
+
+// plan resolves a request, whose results will be joined with those of so many shards.
+func (ix *Index) plan(r *Request, shards int) *indexPlan {
+	env := &query.Env{Index: ix.Name, Config: ix.Config, Now: r.Now}
+	if env.Now.IsZero() {
+		env.Now = time.Now()
+	}
+	p := &indexPlan{index: ix, request: r, node: env.Lower(r.Query)}
+	if r.PostFilter != nil {
+		p.postFilter = env.Lower(r.PostFilter)
+	}
+	if len(r.Rescore) > 0 && !r.ByScore() {
+		fault.Refuse(fault.IllegalArgument, "[sort] cannot be used beside [rescore]")
+	}
+	main := hits.WithRescores(env, p.node, r.Rescore)
+	if p.hits = r.LowerOuter(env, main, r.SearchAfter); r.Collapse != nil {
+		p.hits.CollapseBy(env, r.Collapse.Field)
+		r.Collapse.check(env)
+	}
+	if len(r.Aggs) > 0 {
+		p.aggs = r.Aggs.Lower(env, main, shards)
+	}
+	if len(r.Suggest) > 0 {
+		p.suggest = r.Suggest.Lower(env)
+	}
+	return p
+}
+
+// query finds one shard's matches. If the request's time runs out, it answers as if the shard were empty.
+func (p *indexPlan) query(ctx context.Context, origin hits.Origin) (partial *Partial) {
+	err := fault.Try(func() { partial = p.run(ctx, p.index.Shards[origin.Shard], origin) })
+	if errors.Is(err, errTimeout) {
+		partial = p.run(context.WithoutCancel(ctx), nil, origin)
+		partial.TimedOut = true
+		return partial
+	}
+	fault.Check(err)
+	return partial
+}
+
+func (p *indexPlan) run(ctx context.Context, views []View, origin hits.Origin) *Partial {
+	shard := plan.NewShard(ctx, views, p.index.Cache)
+	defer shard.Close()
+	shard.CheckContext()
+	r, partial := p.request, &Partial{Hits: hits.Page{MaxScore: hits.NoScore}}
+	if p.suggest != nil {
+		partial.Suggest = p.suggest.Run(shard)
+	}
+	if r.onlySuggests() {
+		return partial
+	}
+	scored := r.MinScore > 0 || r.SizeOr(1) > 0 && p.hits.NeedsScores() || p.aggs != nil && p.aggs.NeedsScores()
+	matches := p.node.Weigh(shard, 1, scored)
+	if r.MinScore > 0 {
+		matches = atLeast{matches, r.MinScore}
+	}
+	shown := matches
+	if p.postFilter != nil {
+		shown = plan.Filtered(shard, matches, scored, p.postFilter)
+	}
+	if r.TerminateAfter > 0 {
+		var end int
+		if end, partial.TerminatedEarly = endAfter(shard, shown, r.TerminateAfter); partial.TerminatedEarly {
+			matches, shown = before(shard, matches, scored, end), before(shard, shown, scored, end)
+		}
+	}
+	countTo, total := r.countTo(), 0
+	if p.aggs != nil {
+		if partial.Aggs, total = p.aggregate(shard, matches, origin); p.postFilter == nil {
+			countTo = 0
+		}
+	}
+	if partial.Hits = p.hits.Top(shard, origin, shown, countTo); countTo == 0 {
+		partial.Hits.Total.Value = total
+	}
+	return partial
+}
+
+// aggregate also returns the number of matches.
+func (p *indexPlan) aggregate(shard *plan.Shard, weight plan.Weight, origin hits.Origin) (partial *aggs.Partial, total int) {
+	collector, scored := p.aggs.Collector(shard, origin.Number()), p.aggs.NeedsScores()
+	shard.Each(func(seg *plan.Segment) {
+		scorer := weight.Open(seg)
+		if scorer == nil {
+			return
+		}
+		for matches := range seg.Candidates(scorer) {
+			var found plan.Hits
+			if scored {
+				found = scorer.Score(matches, 0)
+				matches = matches.OfList(found.Docs)
+			} else {
+				matches = scorer.Match(matches)
+			}
+			if total += matches.N; matches.N > 0 {
+				collector.Collect(seg, matches, found.Scores)
+			}
+		}
+	})
+	return collector.Finish(), total
+}
+
+// fetch fills in hits, which are of one shard.
+func (p *indexPlan) fetch(ctx context.Context, page []hits.Hit) {
+	if len(page) > 0 {
+		shard := plan.NewShard(ctx, p.index.Shards[page[0].Shard], p.index.Cache)
+		defer shard.Close()
+		p.hits.Fetcher(shard).Fetch(page)
+	}
+}

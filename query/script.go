@@ -2,6 +2,7 @@ package query
 
 import (
 	"github.com/shardsmith/shardsmith/internal/dsl"
+	"github.com/shardsmith/shardsmith/internal/plan"
 	"github.com/shardsmith/shardsmith/internal/scoring"
 	"github.com/shardsmith/shardsmith/internal/script"
 )
@@ -46,4 +47,69 @@ func ReadScript(v dsl.Value) (s Script) {
 }
 
 // Script compiles a script against the index, for the engine's own packages.
-func (e *Env) Script(s Script, context script.Context) *scoring.Script { panic("unwritten") }
+func (e *Env) Script(s Script, context script.Context) *scoring.Script {
+	return scoring.NewScript(s.Source, s.Params, context, e.Config.Mapping)
+}
+
+func init() {
+	readers["script"] = readScriptFilter
+	readers["script_score"] = readScriptScore
+}
+
+// ScriptFilter matches the documents for which a script returns true, with the score 1.
+// It is the "script" query.
+type ScriptFilter struct{ Script Script }
+
+func (q ScriptFilter) lower(e *Env) plan.Node {
+	return &scoring.ScriptFilter{Script: e.Script(q.Script, script.Filter)}
+}
+
+func readScriptFilter(body dsl.Value) Query {
+	var q ScriptFilter
+	var c common
+	for key, v := range body.Members() {
+		if key == "script" {
+			q.Script = ReadScript(v)
+		} else {
+			c.read(key, v)
+		}
+	}
+	requireKeys(body, "script")
+	return c.wrap(q)
+}
+
+// ScriptScore matches what Query does, with the score that a script returns, which must not be negative.
+type ScriptScore struct {
+	// Query is nil for all documents.
+	Query  Query
+	Script Script
+	// MinScore, unless nil, drops the documents that score less.
+	MinScore *float32
+}
+
+func (q ScriptScore) lower(e *Env) plan.Node {
+	inner := e.Lower(q.Query)
+	if inner == (plan.None{}) {
+		return inner
+	}
+	return &scoring.ScriptScore{Query: inner, Script: e.Script(q.Script, script.Score), MinScore: q.MinScore}
+}
+
+func readScriptScore(body dsl.Value) Query {
+	var q ScriptScore
+	var c common
+	for key, v := range body.Members() {
+		switch key {
+		case "query":
+			q.Query = Read(v)
+		case "script":
+			q.Script = ReadScript(v)
+		case "min_score":
+			q.MinScore = new(v.Float32())
+		default:
+			c.read(key, v)
+		}
+	}
+	requireKeys(body, "query", "script")
+	return c.wrap(q)
+}

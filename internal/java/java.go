@@ -1,4 +1,4 @@
-// Package java answers: how does Java print and convert numbers?
+// Package java answers: which numbers, texts and hashes does Java compute?
 package java
 
 import (

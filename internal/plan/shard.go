@@ -22,6 +22,8 @@ type View struct {
 type Shard struct {
 	Segments []Segment
 	Scratch  window.Scratch
+	// Number is the shard's number in its index, on which random scores depend.
+	Number int
 	// Cache may be nil.
 	Cache Cache
 
@@ -49,7 +51,7 @@ var shards = sync.Pool{New: func() any { return new(Shard) }}
 // NewShard starts a pass, which ends early with ctx. [Shard.Close] ends it.
 func NewShard(ctx context.Context, views []View, cache Cache) *Shard {
 	s := shards.Get().(*Shard)
-	s.ctx, s.Cache = ctx, cache
+	s.ctx, s.Cache, s.Number = ctx, cache, 0
 	base := 0
 	for i, view := range views {
 		s.Segments = append(s.Segments, Segment{view, s, i, base})

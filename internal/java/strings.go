@@ -1,0 +1,41 @@
+package java
+
+import (
+	"unicode/utf16"
+	"unicode/utf8"
+)
+
+// HashString returns a string's hashCode().
+func HashString(s string) (hash int32) {
+	for _, r := range s {
+		if high, low := utf16.EncodeRune(r); high != utf8.RuneError {
+			hash, r = 31*hash+high, low
+		}
+		hash = 31*hash + r
+	}
+	return hash
+}
+
+// HashLong returns a long's hashCode().
+func HashLong(n int64) int32 { return int32(n ^ n>>32) }
+
+// CompareStrings returns what compareTo does: the difference of the first UTF-16 code units that
+// differ, or else of the lengths.
+func CompareStrings(a, b string) int {
+	var bufferA, bufferB [32]uint16
+	x, y := AppendUnits(bufferA[:0], a), AppendUnits(bufferB[:0], b)
+	for i := range min(len(x), len(y)) {
+		if x[i] != y[i] {
+			return int(x[i]) - int(y[i])
+		}
+	}
+	return len(x) - len(y)
+}
+
+// AppendUnits appends a string's UTF-16 code units.
+func AppendUnits(dst []uint16, s string) []uint16 {
+	for _, r := range s {
+		dst = utf16.AppendRune(dst, r)
+	}
+	return dst
+}

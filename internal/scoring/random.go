@@ -1,0 +1,108 @@
+package scoring
+
+import (
+	"bytes"
+	"encoding/binary"
+	"fmt"
+	"math"
+	"math/bits"
+	"strconv"
+
+	"github.com/shardsmith/shardsmith/index/mapping"
+	"github.com/shardsmith/shardsmith/internal/geo"
+	"github.com/shardsmith/shardsmith/internal/java"
+	"github.com/shardsmith/shardsmith/internal/plan"
+	"github.com/shardsmith/shardsmith/internal/window"
+)
+
+// Random is the [Function] that spreads documents evenly over [0, 1), by a hash of the seed, the
+// index, the shard, and the first of the texts of a document's values.
+type Random struct {
+	Seed  int32
+	Index string
+	// Field is nil for a hash of the document's number.
+	Field *mapping.Field
+}
+
+func (r *Random) open(seg *plan.Segment) evaluator {
+	seed, mem := avalanche(uint32(r.Seed^(java.HashString(r.Index)<<10|int32(seg.Shard.Number)))), seg.Scratch()
+	if r.Field == nil {
+		return evaluator{most: 1, values: func(in window.Set, _ []float32) []float64 {
+			values, base := window.Make[float64](mem, in.N), seg.Base+in.Base()
+			for i, doc := range mem.List(in) {
+				values[i] = fraction(avalanche(uint32(base+int(doc)) ^ seed))
+			}
+			return values
+		}}
+	}
+	c := valuesOf(seg, r.Field)
+	appendText := c.textWriter()
+	var least, text []byte
+	return evaluator{most: 1, values: func(in window.Set, _ []float32) []float64 {
+		starts, values := c.byDocument(in, mem)
+		if r.Field.IsFloat() {
+			c.toFloats(values)
+		}
+		results := window.Make[float64](mem, in.N)
+		for row := range results {
+			own := rowOf(starts, values, row)
+			for i, value := range own {
+				if text = appendText(text[:0], value); i == 0 || bytes.Compare(text, least) < 0 {
+					least, text = text, least
+				}
+			}
+			if results[row] = fraction(seed); len(own) > 0 {
+				results[row] = fraction(murmur3(least, seed))
+			}
+		}
+		return results
+	}}
+}
+
+// textWriter returns how the server writes the column's values when it needs bytes. Floats come as their bits.
+func (c *column) textWriter() func(dst []byte, value int64) []byte {
+	switch f := c.field; {
+	case f.Kind == mapping.String:
+		return func(dst []byte, ordinal int64) []byte { return append(dst, c.term(ordinal)...) }
+	case f.IsFloat():
+		return func(dst []byte, value int64) []byte {
+			return java.AppendDouble(dst, math.Float64frombits(uint64(value)))
+		}
+	case f.IsUnsigned():
+		return func(dst []byte, value int64) []byte { return strconv.AppendUint(dst, uint64(value), 10) }
+	case f.Type == "geo_point":
+		return func(dst []byte, point int64) []byte { return append(dst, pointText(geo.Decode(point))...) }
+	case f.Type == "date_nanos":
+		return func(dst []byte, nanos int64) []byte { return strconv.AppendInt(dst, nanos/1e6, 10) }
+	}
+	return func(dst []byte, value int64) []byte { return strconv.AppendInt(dst, value, 10) }
+}
+
+func (r *Random) explain(c explained) *plan.Explanation {
+	field := "null"
+	if r.Field != nil {
+		field = r.Field.Path
+	}
+	return plan.Explain(c.value, fmt.Sprintf("random score function (seed: %d, field: %s%s)", r.Seed, field, c.afterComma()))
+}
+
+func fraction(hash uint32) float64 { return float64(hash&(1<<24-1)) / (1 << 24) }
+
+// murmur3 is MurmurHash3 of 32 bits.
+func murmur3(data []byte, h uint32) uint32 {
+	scramble := func(k uint32) uint32 { return bits.RotateLeft32(k*0xcc9e2d51, 15) * 0x1b873593 }
+	length, tail := uint32(len(data)), uint32(0)
+	for ; len(data) >= 4; data = data[4:] {
+		h = bits.RotateLeft32(h^scramble(binary.LittleEndian.Uint32(data)), 13)*5 + 0xe6546b64
+	}
+	for i, b := range data {
+		tail |= uint32(b) << (8 * i)
+	}
+	return avalanche(h ^ scramble(tail) ^ length)
+}
+
+func avalanche(h uint32) uint32 {
+	h = (h ^ h>>16) * 0x85ebca6b
+	h = (h ^ h>>13) * 0xc2b2ae35
+	return h ^ h>>16
+}

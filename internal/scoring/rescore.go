@@ -1,0 +1,86 @@
+package scoring
+
+import (
+	"math"
+
+	"github.com/shardsmith/shardsmith/internal/plan"
+	"github.com/shardsmith/shardsmith/internal/window"
+)
+
+// rescorer gives the matches of a query other scores.
+type rescorer struct {
+	plan.Scorer
+	mem *window.Scratch
+	// usesScore says that rewrite reads the query's scores, which are 0 otherwise.
+	usesScore bool
+	// rewrite replaces the scores of a set's documents.
+	rewrite func(in window.Set, scores []float32)
+	// most returns the highest score that can come of the query's. It does not descend.
+	most     func(score float32) float32
+	minScore *float32
+
+	floor, queryFloor float32 // the last floor, and what the query's score must reach for it
+}
+
+func unbounded(float32) float32 { return float32(math.Inf(1)) }
+
+// Narrow makes the scorer [plan.Costly], also since a function may fail for a document that other clauses exclude.
+func (r *rescorer) Narrow(in window.Set) window.Set {
+	if costly, ok := r.Scorer.(plan.Costly); ok {
+		return costly.Narrow(in)
+	}
+	return r.Scorer.Match(in)
+}
+
+func (r *rescorer) Match(in window.Set) window.Set {
+	if r.minScore == nil {
+		return r.Scorer.Match(in)
+	}
+	return in.OfList(r.Score(in, 0).Docs)
+}
+
+func (r *rescorer) Bound(w int) float32 {
+	if !r.usesScore {
+		return r.most(0)
+	}
+	return r.most(r.Scorer.Bound(w))
+}
+
+func (r *rescorer) Score(in window.Set, floor float32) (hits plan.Hits) {
+	if r.minScore != nil {
+		floor = max(floor, *r.minScore)
+	}
+	if r.usesScore {
+		hits = r.Scorer.Score(in, r.floorOfQuery(floor))
+		in = in.OfList(hits.Docs)
+	} else {
+		in = r.Scorer.Match(in)
+		hits = plan.Hits{Docs: r.mem.List(in), Scores: window.Zeroes[float32](r.mem, in.N)}
+	}
+	inParts(in, r.mem, func(part window.Set, from, to int) { r.rewrite(part, hits.Scores[from:to]) })
+	return hits.Above(floor, r.mem)
+}
+
+// floorOfQuery finds, by bisection, the least score of the query that can lead to floor.
+func (r *rescorer) floorOfQuery(floor float32) float32 {
+	if floor != r.floor {
+		low, high := uint32(0), math.Float32bits(math.MaxFloat32)
+		for low < high {
+			if middle := (low + high) / 2; r.most(math.Float32frombits(middle)) < floor {
+				low = middle + 1
+			} else {
+				high = middle
+			}
+		}
+		r.floor, r.queryFloor = floor, math.Float32frombits(low)
+	}
+	return r.queryFloor
+}
+
+// atLeast returns an explanation unless its document scores too little.
+func atLeast(minScore *float32, w plan.Weight, seg *plan.Segment, doc int, e *plan.Explanation) *plan.Explanation {
+	if minScore != nil && w.Open(seg).Match(seg.Only(doc)).N == 0 {
+		return nil
+	}
+	return e
+}

@@ -1,0 +1,34 @@
+package script
+
+import "reflect"
+
+// Edit is a document, and what to do with it.
+type Edit struct {
+	// Op is ctx.op: "index" for a document that exists. A script may set any other, such as "noop" or "delete".
+	Op string
+	// Source is ctx._source, a JSON object.
+	Source []byte
+}
+
+// Update runs a script of the context [Update]. meta has the other members of ctx, such as _id and _now.
+// The run has its own copy of params, so it may change them and put them into the source.
+// It calls check now and then, which may raise an error.
+func (p *Program) Update(edit Edit, params, meta map[string]any, check func()) Edit {
+	free := unlimited()
+	m := p.NewMachine(Params{free.fromGo(reflect.ValueOf(params), false, 0).dict()}, nil, check)
+	ctx, op, source := free.fromGo(reflect.ValueOf(meta), false, 0), stringOf("op"), stringOf("_source")
+	free.store(ctx, op, stringOf(edit.Op))
+	free.store(ctx, source, m.fromJSON(edit.Source, true))
+	m.slots[ctxSlot] = ctx
+	m.guard(func() {
+		m.run()
+		edited := m.load(ctx, source)
+		if edited.kind != mapKind {
+			fail("ctx._source must be a map, and is %s", edited.kind)
+		}
+		// Writing back what was read is free, although escapes and numbers may grow.
+		m.bytes, m.steps = m.bytes+6*len(edit.Source), m.steps+16*len(edit.Source)
+		edit = Edit{m.load(ctx, op).text(), m.appendJSON(nil, edited, 0)}
+	})
+	return edit
+}

@@ -1,9 +1,12 @@
-// Package snapshot answers: how do records become a snapshot that a cluster restores?
+// Package snapshot answers: how do records become a snapshot, and a snapshot an index to search?
 //
 // A build has two passes. The first parses and checks every record, watches the fields that the
 // mapping lacks, and spools the record to its shard. Then the mapping is settled. The second
 // sets superseded records aside, inverts the rest of each spool in runs, and writes the merge of the runs
 // straight into the repository.
+//
+// [Open] searches a snapshot without a server. [Restore] turns one in Lucene's format into native
+// segments, by sending its documents through the second pass again.
 package snapshot
 
 import (
@@ -52,7 +55,7 @@ func Build(ctx context.Context, st store.Store, records iter.Seq2[Record, error]
 		err = b.checkSettled(ctx, indices) // it will fail, so let it do so before any shard is written
 	}
 	if err == nil {
-		err = b.mergeShards(ctx, indices, func(ctx context.Context, s *shardSource) error { return s.writeLucene(ctx, repo) })
+		err = b.mergeShards(ctx, indices, func(ctx context.Context, s *shardSource) error { return s.writeInto(ctx, repo) })
 	}
 	if err = cmp.Or(context.Cause(ctx), err); err != nil {
 		return nil, err
@@ -108,6 +111,7 @@ type build struct {
 	cancel    context.CancelCauseFunc
 	largeWork *semaphore.Weighted
 	planOnly  bool     // spool only the records that the settled mapping has yet to check
+	hasSeqNos bool     // the records bring their sequence numbers
 	inputs    []string // the names that notes refer to
 
 	indicesMu sync.Mutex

@@ -20,6 +20,7 @@ type Options struct {
 	// Snapshot names the snapshot. The default is Index and the time in UTC.
 	Snapshot string
 	// Target is the product that will restore the snapshot. The default is OpenSearch.
+	// With [repository.Native], that is shardsmith, and [Open] reads the snapshot in place.
 	Target repository.Target
 
 	// These name fields, by dotted path, that hold a record's metadata and stay in its source.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
@@ -12,6 +13,7 @@ import (
 	"github.com/shardsmith/shardsmith/index/mapping"
 	"github.com/shardsmith/shardsmith/internal/scratch"
 	"github.com/shardsmith/shardsmith/segment"
+	"github.com/shardsmith/shardsmith/segment/native"
 	"github.com/shardsmith/shardsmith/snapshot/lucene"
 	"github.com/shardsmith/shardsmith/snapshot/repository"
 )
@@ -89,7 +91,7 @@ func (m *shardMerger) merge(ctx context.Context, s *shard) (*shardSource, error)
 	return src, nil
 }
 
-// shardSource is a merged shard, whose records have the sequence numbers 0, 1, 2 and so on.
+// shardSource is a merged shard, whose new records get the sequence numbers 0, 1, 2 and so on.
 type shardSource struct {
 	segment.Source
 	merger   *shardMerger
@@ -101,26 +103,43 @@ type shardSource struct {
 // longSpill is the size from which temporary files are likely to reach the disk.
 const longSpill = 512 << 20
 
-// writeLucene writes the shard into a repository, and keeps the receipt.
-func (s *shardSource) writeLucene(ctx context.Context, repo *repository.Writer) error {
+// writeInto writes the shard into a repository, in the target's format, and keeps the receipt.
+func (s *shardSource) writeInto(ctx context.Context, repo *repository.Writer) (err error) {
 	m, files := s.merger, repo.Shard(ctx, s.shard.index.name, s.shard.number)
-	opts := lucene.Options{
-		BestCompression: m.config.BestCompression, Nested: s.roots < s.Docs(), MaxSeqNo: int64(s.roots) - 1,
-		Workers: m.shardWorkers, Scratch: m.pool,
+	if m.Target == repository.Native {
+		err = s.writeNative(ctx, func(int) (io.WriteCloser, error) { return files.Create(repository.NativeFile) })
+	} else {
+		err = lucene.Write(ctx, files, s, lucene.Options{
+			BestCompression: m.config.BestCompression, Nested: s.roots < s.Docs(), MaxSeqNo: int64(s.roots) - 1,
+			Workers: m.shardWorkers, Scratch: m.pool, BeforeStored: s.beforeStored(),
+		})
 	}
-	if s.shard.size > m.scratch+longSpill {
-		// Deleting gigabytes takes seconds. In this order, it all happens beside other work.
-		opts.BeforeStored = s.shard.runMem.Release
-	}
-	err := lucene.Write(ctx, files, s, opts)
 	if err == nil {
 		s.shard.receipt, err = files.Finish(int64(s.roots), int64(s.Docs()-s.roots))
 	}
 	return err
 }
 
+func (s *shardSource) writeNative(ctx context.Context, create func(shard int) (io.WriteCloser, error)) error {
+	file, err := create(s.shard.number)
+	if err != nil {
+		return err
+	}
+	err = native.Write(ctx, file, s, native.Options{Workers: s.merger.shardWorkers, Scratch: s.merger.pool, BeforeStored: s.beforeStored()})
+	return cmp.Or(err, file.Close())
+}
+
+// beforeStored returns what a sink should call when only stored values remain, if they should come last.
+// Deleting gigabytes takes seconds. In that order, it all happens beside other work.
+func (s *shardSource) beforeStored() func() {
+	if s.shard.size > s.merger.scratch+longSpill {
+		return s.shard.runMem.Release
+	}
+	return nil
+}
+
 func (s *shardSource) Column(f *segment.Field, mem *segment.Arena) (segment.Column, error) {
-	if f.ID != mapping.FieldSeqNo {
+	if f.ID != mapping.FieldSeqNo || s.merger.hasSeqNos {
 		return s.Source.Column(f, mem)
 	}
 	seqNos, next := scratch.Make[int64](mem, s.Docs()), 0

@@ -63,11 +63,11 @@ func resolveTarget(ctx context.Context, target string, access *accessFlags) (rep
 		}
 		return resolved, nil
 	}
-	if target == "native" {
-		return "", usagef("--target native is not supported")
+	if strings.EqualFold(target, string(repository.Native)) {
+		return repository.Native, nil
 	}
 	if !strings.Contains(target, "://") {
-		return "", usagef("--target must be opensearch, elasticsearch, either with a version such as opensearch-3.5, or a cluster's URL")
+		return "", usagef("--target must be opensearch, elasticsearch, either with a version such as opensearch-3.5, native, or a cluster's URL")
 	}
 	client, _, err := access.connect(target)
 	if err != nil {

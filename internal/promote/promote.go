@@ -74,6 +74,10 @@ func (p *promotion) promote(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if m.Target == repository.Native {
+		return fmt.Errorf("snapshot %q has shardsmith's native format, which neither OpenSearch nor Elasticsearch restores: "+
+			"build again with the cluster's URL as --target, into another repository", m.Snapshot)
+	}
 	p.result.Snapshot = m.Snapshot
 	if p.result.Server, err = p.client.Info(ctx); err != nil {
 		return err

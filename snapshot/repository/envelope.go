@@ -140,6 +140,11 @@ func (c *checksum) add(p []byte) {
 	c.footer.add(p)
 }
 
+// whole returns the checksum of a stream that has no footer.
+func (c *checksum) whole() uint32 {
+	return crc32.Update(c.crc, crc32.IEEETable, c.last[footerSize-int(min(c.length, checksumSize)):])
+}
+
 // verified returns the stream's checksum, if its footer agrees.
 func (c *checksum) verified() (uint32, error) {
 	stated, err := c.stated()

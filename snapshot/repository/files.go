@@ -8,8 +8,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"os"
-	"path/filepath"
 	"sync"
 
 	"github.com/shardsmith/shardsmith/snapshot/store"
@@ -74,6 +72,12 @@ func readFile(ctx context.Context, st store.Store, dir shardDir, file File, cons
 	if err := file.checkLength(sum.length); err != nil {
 		return err
 	}
+	if file.isNative() {
+		if crc := checksumText(sum.whole()); crc != file.Checksum {
+			return fmt.Errorf("damaged: its checksum is %s instead of %s", crc, file.Checksum)
+		}
+		return nil
+	}
 	crc, err := sum.verified()
 	if err == nil && checksumText(crc) != file.Checksum {
 		err = fmt.Errorf("another file: its checksum is %s instead of %s", checksumText(crc), file.Checksum)
@@ -95,52 +99,4 @@ func segmentDocuments(info []byte) (int64, error) {
 		return 0, errors.New("damaged: it does not describe a Lucene segment")
 	}
 	return int64(binary.LittleEndian.Uint32(info[flag+1+versionSize*int(info[flag]):])), nil
-}
-
-// Extract checks a shard's files and copies them into dir under their own names, as an index that
-// Lucene opens. It overwrites nothing. The snapshot and the index default as in [Find].
-func Extract(ctx context.Context, st store.Store, snapshot, index string, shard int, dir string) error {
-	m, err := Find(ctx, st, snapshot, index)
-	if err != nil {
-		return err
-	}
-	found, err := m.Index(index)
-	if err != nil {
-		return err
-	}
-	if shard < 0 || shard >= len(found.Shards) {
-		return notFound("index %q has no shard %d: it has %d", found.Name, shard, len(found.Shards))
-	}
-	source := dirOf(found.Name, shard)
-	var body shardBody
-	if _, err := snapshotFormat.read(ctx, st, source.snapshot(m.UUID), &body); err != nil {
-		return fmt.Errorf("%s is %w", source.snapshot(m.UUID), err)
-	}
-	if err := os.MkdirAll(dir, 0o777); err != nil {
-		return err
-	}
-	for _, file := range body.Files {
-		if err := extractFile(ctx, st, source, file, dir); err != nil {
-			return fmt.Errorf("extracting %s (%s): %w", source.blob(file.Blob), file.Name, err)
-		}
-	}
-	return nil
-}
-
-func extractFile(ctx context.Context, st store.Store, source shardDir, file File, dir string) error {
-	if !isPlainName(file.Name) {
-		return errors.New("not a valid file name")
-	}
-	out, err := os.OpenFile(filepath.Join(dir, file.Name), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
-	if err != nil {
-		return err
-	}
-	err = readFile(ctx, st, source, file, func(p []byte) error {
-		_, err := out.Write(p)
-		return err
-	})
-	if err = errors.Join(err, out.Close()); err != nil {
-		_ = os.Remove(out.Name())
-	}
-	return err
 }

@@ -11,7 +11,7 @@
 //	indices/INDEX/meta-ID.dat     settings, mappings and aliases
 //	indices/INDEX/SHARD/snap-SNAPSHOT.dat  the shard's files in one snapshot
 //	indices/INDEX/SHARD/index-ID           the shard's files in all snapshots
-//	indices/INDEX/SHARD/__ID               one Lucene file
+//	indices/INDEX/SHARD/__ID               one Lucene file, or a native segment
 //
 // SNAPSHOT, INDEX and ID are 22 characters of base64url. Only index.latest is ever overwritten. A
 // build writes blobs under fresh names, waits until they are durable, and then adds the next root

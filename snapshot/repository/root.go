@@ -71,6 +71,9 @@ func (r *root) target() Target {
 	if r.MinVersion != "" {
 		return Elasticsearch
 	}
+	if len(r.Snapshots) > 0 && r.Snapshots[0].Version == targetVersions[Native].release {
+		return Native
+	}
 	return OpenSearch
 }
 

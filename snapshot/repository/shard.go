@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"io"
 	"io/fs"
 	"slices"
@@ -21,12 +22,12 @@ type Receipt struct {
 	Files     []File `json:"files"`
 }
 
-// File is a Lucene file in a repository, as a shard's metadata describes it.
+// File is a shard's file in a repository, as a shard's metadata describes it.
 type File struct {
 	Blob      string `json:"name"` // in the shard's folder
 	Name      string `json:"physical_name"`
 	Length    int64  `json:"length"`
-	Checksum  string `json:"checksum"` // the CRC-32 in its footer, in base 36
+	Checksum  string `json:"checksum"` // in base 36: the CRC-32 in its footer, or that of a whole native file
 	WrittenBy string `json:"written_by"`
 }
 
@@ -39,15 +40,17 @@ func totalLength(files []File) (total int64) {
 	return total
 }
 
-// isCommit reports whether the file is Lucene's segments_N, which every shard has.
+// isCommit reports whether the file is Lucene's segments_N, which every Lucene shard has.
 func (f File) isCommit() bool { return strings.HasPrefix(f.Name, "segments_") }
+
+func (f File) isNative() bool { return f.Name == NativeFile }
 
 // isPlainName reports whether name is that of a file directly in a folder.
 func isPlainName(name string) bool {
 	return fs.ValidPath(name) && name != "." && !strings.ContainsAny(name, `/\:`)
 }
 
-// ShardWriter receives the Lucene files of one shard, several at once if need be.
+// ShardWriter receives the files of one shard, several at once if need be.
 type ShardWriter struct {
 	ctx    context.Context
 	writer *Writer
@@ -63,12 +66,15 @@ func (w *Writer) Shard(ctx context.Context, index string, shard int) *ShardWrite
 	return &ShardWriter{ctx: ctx, writer: w, index: index, shard: shard}
 }
 
-// Create starts a file, which must end in Lucene's checksum footer.
+// Create starts a file, which must be [NativeFile] or end in Lucene's checksum footer.
 func (s *ShardWriter) Create(name string) (io.WriteCloser, error) {
 	if !isPlainName(name) {
 		return nil, fmt.Errorf("%q is not a valid name for a shard's file", name)
 	}
 	f := &fileWriter{file: File{Blob: "__" + newID(), Name: name, WrittenBy: luceneVersion}}
+	if f.file.isNative() {
+		f.file.WrittenBy = string(Native)
+	}
 	f.blob, f.err = s.writer.create(s.ctx, dirOf(s.index, s.shard).blob(f.file.Blob))
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -104,7 +110,7 @@ func (r Receipt) validate() error {
 	if r.Shard < 0 || r.Documents < 0 || r.Nested < 0 {
 		return fmt.Errorf("%s: a number is negative", where)
 	}
-	if !slices.ContainsFunc(r.Files, File.isCommit) {
+	if !slices.ContainsFunc(r.Files, File.isCommit) && !slices.ContainsFunc(r.Files, File.isNative) {
 		return fmt.Errorf("%s has no segments_N file, which even an empty shard needs", where)
 	}
 	seen := map[string]bool{}
@@ -122,6 +128,7 @@ type fileWriter struct {
 	file   File
 	blob   io.WriteCloser
 	footer footer
+	crc    uint32 // of a native file
 	closed bool
 	err    error
 }
@@ -132,7 +139,9 @@ func (f *fileWriter) Write(p []byte) (n int, err error) {
 	}
 	if f.err == nil {
 		n, f.err = f.blob.Write(p)
-		f.footer.add(p[:n])
+		if f.footer.add(p[:n]); f.file.isNative() {
+			f.crc = crc32.Update(f.crc, crc32.IEEETable, p[:n])
+		}
 	}
 	return n, f.err
 }
@@ -146,7 +155,9 @@ func (f *fileWriter) Close() error {
 		f.err = err
 	}
 	crc, err := f.footer.stated()
-	if f.err == nil && err != nil {
+	if f.file.isNative() {
+		crc = f.crc
+	} else if f.err == nil && err != nil {
 		f.err = fmt.Errorf("%s is %w", f.file.Name, err)
 	}
 	f.file.Length, f.file.Checksum = f.footer.length, checksumText(crc)

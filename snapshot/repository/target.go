@@ -1,13 +1,18 @@
 package repository
 
-// Target is the product that restores a repository's snapshots. No format suits both.
+// Target is the product that restores a repository's snapshots. No format suits two of them.
 type Target string
 
 // The targets.
 const (
 	OpenSearch    Target = "opensearch"
 	Elasticsearch Target = "elasticsearch"
+	// Native is shardsmith itself. Each shard is one native segment, in the file [NativeFile].
+	Native Target = "native"
 )
+
+// NativeFile is the name of the only file of a [Native] shard.
+const NativeFile = "_0.native"
 
 // luceneVersion is the release whose format the shards have.
 const luceneVersion = "9.12.0"
@@ -29,6 +34,7 @@ const (
 )
 
 var targetVersions = map[Target]versions{
+	Native:     {release: string(Native)}, // which is no version, so that no server opens the repository
 	OpenSearch: {snapshot: openSearch2x18, created: openSearch2x18, release: "2.18.0"},
 	Elasticsearch: {
 		snapshot: elasticsearch8x16, created: elasticsearch8x14,

@@ -185,13 +185,14 @@ func (v *verifier) checkShard(ctx context.Context, s rootSnapshot, index IndexMa
 		f := storedFile{at(dir.blob(file.Blob), file.Name), dir, file}
 		v.count(file.Length)
 		err := sizes.check(file)
-		if strings.HasSuffix(file.Name, ".si") {
+		if strings.HasSuffix(file.Name, ".si") || file.isNative() {
 			var n int64
 			if err == nil {
 				n, err = v.countDocuments(ctx, f)
 			}
 			documents, counted = documents+n, counted && err == nil
-		} else if err == nil && v.readAll {
+		}
+		if err == nil && v.readAll && !strings.HasSuffix(file.Name, ".si") {
 			v.mu.Lock()
 			v.toRead, v.total = append(v.toRead, f), v.total+file.Length
 			v.mu.Unlock()
@@ -203,6 +204,13 @@ func (v *verifier) checkShard(ctx context.Context, s rootSnapshot, index IndexMa
 }
 
 func (v *verifier) countDocuments(ctx context.Context, f storedFile) (int64, error) {
+	if f.file.isNative() {
+		seg, err := openNative(ctx, v.store, f.dir, f.file)
+		if err != nil {
+			return 0, err
+		}
+		return int64(seg.Docs()), seg.Close()
+	}
 	var start []byte
 	err := readFile(ctx, v.store, f.dir, f.file, func(p []byte) error {
 		start = append(start, p[:min(len(p), segmentInfoStart-len(start))]...)

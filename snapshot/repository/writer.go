@@ -38,7 +38,7 @@ var ErrNameTaken = errors.New("choose another name")
 // valid and unused, and the repository is writable and either empty or ours, for the same target.
 func Begin(ctx context.Context, st store.Store, name string, target Target) (*Writer, error) {
 	if _, known := targetVersions[target]; !known {
-		return nil, fmt.Errorf("unknown target %q: use %s or %s", target, OpenSearch, Elasticsearch)
+		return nil, fmt.Errorf("unknown target %q: use %s, %s or %s", target, OpenSearch, Elasticsearch, Native)
 	}
 	if err := names.CheckSnapshot(name); err != nil {
 		return nil, err

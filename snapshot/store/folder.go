@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -37,13 +38,19 @@ func NewFolder(path string) *Folder {
 // String returns the folder's absolute path.
 func (f *Folder) String() string { return f.root }
 
-// locate returns the path of a blob. It refuses names that lead out of the folder.
-func (f *Folder) locate(ctx context.Context, name string) (string, error) {
+// Path implements [Local]. It refuses names that lead out of the folder.
+func (f *Folder) Path(name string) (string, error) {
 	local, err := filepath.Localize(name)
 	if err != nil || name == "." {
 		return "", fmt.Errorf("%q is not a valid blob name", name)
 	}
-	return filepath.Join(f.root, local), context.Cause(ctx)
+	return filepath.Join(f.root, local), nil
+}
+
+// locate is Path, unless ctx has ended.
+func (f *Folder) locate(ctx context.Context, name string) (string, error) {
+	path, err := f.Path(name)
+	return path, cmp.Or(err, context.Cause(ctx))
 }
 
 // Create implements [Store].

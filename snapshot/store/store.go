@@ -31,6 +31,12 @@ type Store interface {
 	String() string
 }
 
+// Local is a [Store] whose blobs are files of this machine, and so can be read in place.
+type Local interface {
+	// Path returns where a blob is, or would be.
+	Path(name string) (string, error)
+}
+
 // Entry is a blob or a folder in a listing.
 type Entry struct {
 	Name string // without its folder

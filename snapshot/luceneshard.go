@@ -1,0 +1,51 @@
+package snapshot
+
+import (
+	"context"
+	"io"
+	"os"
+
+	"github.com/shardsmith/shardsmith/snapshot/lucene"
+	"github.com/shardsmith/shardsmith/snapshot/repository"
+)
+
+// luceneShard is a shard that is being restored, and its open files.
+type luceneShard struct {
+	*lucene.Reader
+	files  []*os.File
+	copies string // the folder of the files that could not be read in place, if any
+}
+
+func (s *luceneShard) open(ctx context.Context, r *restore, number int) error {
+	files, err := repository.OpenShard(ctx, r.store, r.manifest, r.described.Name, number)
+	if err != nil {
+		return err
+	}
+	tempDir := func() (_ string, err error) {
+		if s.copies == "" {
+			s.copies, err = os.MkdirTemp(r.TempDir, "shardsmith-restore-")
+		}
+		return s.copies, err
+	}
+	s.Reader, err = lucene.NewReader(files.Names(), func(name string) (*io.SectionReader, error) {
+		file, err := files.Open(ctx, name, tempDir)
+		if err != nil {
+			return nil, err
+		}
+		s.files = append(s.files, file)
+		size, err := file.Seek(0, io.SeekEnd)
+		return io.NewSectionReader(file, 0, size), err
+	})
+	return err
+}
+
+// close can be called again.
+func (s *luceneShard) close() {
+	for _, file := range s.files {
+		_ = file.Close() // it was only read
+	}
+	if s.copies != "" {
+		_ = os.RemoveAll(s.copies)
+	}
+	s.files, s.copies = nil, ""
+}

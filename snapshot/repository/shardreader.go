@@ -1,0 +1,163 @@
+package repository
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/shardsmith/shardsmith/segment/native"
+	"github.com/shardsmith/shardsmith/snapshot/store"
+)
+
+// ShardReader reads the files of one shard of a snapshot. Its errors name the blob.
+type ShardReader struct {
+	store store.Store
+	dir   shardDir
+	files []File
+}
+
+// OpenShard reads the list of a shard's files. The index defaults as in [Manifest.Index].
+func OpenShard(ctx context.Context, st store.Store, m *Manifest, index string, shard int) (*ShardReader, error) {
+	found, err := m.Index(index)
+	if err != nil {
+		return nil, err
+	}
+	if shard < 0 || shard >= len(found.Shards) {
+		return nil, notFound("index %q has no shard %d: it has %d", found.Name, shard, len(found.Shards))
+	}
+	dir := dirOf(found.Name, shard)
+	var body shardBody
+	if _, err := snapshotFormat.read(ctx, st, dir.snapshot(m.UUID), &body); err != nil {
+		return nil, fmt.Errorf("%s is %w", dir.snapshot(m.UUID), err)
+	}
+	return &ShardReader{st, dir, body.Files}, nil
+}
+
+// Names returns the names of the shard's files.
+func (r *ShardReader) Names() (names []string) {
+	for _, file := range r.files {
+		names = append(names, file.Name)
+	}
+	return names
+}
+
+func (r *ShardReader) find(name string) (File, error) {
+	if i := slices.IndexFunc(r.files, func(f File) bool { return f.Name == name }); i >= 0 {
+		return r.files[i], nil
+	}
+	return File{}, fmt.Errorf("the shard in %s has no file %.60q", r.dir, name)
+}
+
+func (r *ShardReader) blame(file File, err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("%s (%s) is %w", r.dir.blob(file.Blob), file.Name, err)
+}
+
+// Open checks a file's length and checksum, and opens it. Unless the store is [store.Local], it makes a
+// copy in tempDir for that, which the caller removes.
+func (r *ShardReader) Open(ctx context.Context, name string, tempDir func() (string, error)) (*os.File, error) {
+	file, err := r.find(name)
+	if err != nil {
+		return nil, err
+	}
+	var path string
+	if local, ok := r.store.(store.Local); ok {
+		if path, err = local.Path(r.dir.blob(file.Blob)); err == nil {
+			err = r.blame(file, readFile(ctx, r.store, r.dir, file, func([]byte) error { return nil }))
+		}
+	} else if path, err = tempDir(); err == nil {
+		path, err = filepath.Join(path, name), r.extract(ctx, file, path)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return os.Open(path)
+}
+
+// Copy writes a file to w, and then checks its length and checksum.
+func (r *ShardReader) Copy(ctx context.Context, w io.Writer, name string) error {
+	file, err := r.find(name)
+	if err != nil {
+		return err
+	}
+	var writeErr error
+	err = readFile(ctx, r.store, r.dir, file, func(p []byte) error {
+		_, writeErr = w.Write(p)
+		return writeErr
+	})
+	if writeErr != nil {
+		return writeErr
+	}
+	return r.blame(file, err)
+}
+
+// Segment opens the segment of a [Native] shard: in place if the store is [store.Local], and else in memory.
+func (r *ShardReader) Segment(ctx context.Context) (*native.Segment, error) {
+	file, err := r.find(NativeFile)
+	if err != nil {
+		return nil, err
+	}
+	seg, err := openNative(ctx, r.store, r.dir, file)
+	return seg, r.blame(file, err)
+}
+
+func openNative(ctx context.Context, st store.Store, dir shardDir, file File) (seg *native.Segment, err error) {
+	blob := dir.blob(file.Blob)
+	if local, ok := st.(store.Local); ok {
+		if blob, err = local.Path(blob); err == nil {
+			seg, err = native.OpenFile(blob)
+		}
+	} else if data, readErr := store.ReadAll(ctx, st, blob); readErr != nil {
+		err = readErr
+	} else {
+		seg, err = native.Open(blob, data)
+	}
+	if errors.Is(err, native.ErrCorrupt) {
+		return nil, fmt.Errorf("damaged: %w", err)
+	} else if err != nil {
+		return nil, unreadable(err)
+	}
+	return seg, nil
+}
+
+// Extract checks a shard's files and copies them into dir under their own names, as an index that
+// Lucene opens. It overwrites nothing. The snapshot and the index default as in [Find].
+func Extract(ctx context.Context, st store.Store, snapshot, index string, shard int, dir string) error {
+	m, err := Find(ctx, st, snapshot, index)
+	if err != nil {
+		return err
+	}
+	r, err := OpenShard(ctx, st, m, index, shard)
+	if err != nil {
+		return err
+	}
+	if err := os.MkdirAll(dir, 0o777); err != nil {
+		return err
+	}
+	for _, file := range r.files {
+		if err := r.extract(ctx, file, dir); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *ShardReader) extract(ctx context.Context, file File, dir string) error {
+	if !isPlainName(file.Name) {
+		return r.blame(file, errors.New("not a valid file name"))
+	}
+	out, err := os.OpenFile(filepath.Join(dir, file.Name), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if err != nil {
+		return err
+	}
+	if err = errors.Join(r.Copy(ctx, out, file.Name), out.Close()); err != nil {
+		_ = os.Remove(out.Name())
+	}
+	return err
+}

@@ -6,7 +6,10 @@ import (
 	"log"
 	"os"
 
+	"github.com/shardsmith/shardsmith/query"
+	"github.com/shardsmith/shardsmith/query/search"
 	"github.com/shardsmith/shardsmith/snapshot"
+	"github.com/shardsmith/shardsmith/snapshot/repository"
 	"github.com/shardsmith/shardsmith/snapshot/store"
 )
 
@@ -34,4 +37,32 @@ func ExampleBuild() {
 	}
 	fmt.Println(manifest.Indices[0].Documents, "documents,", manifest.Superseded, "superseded")
 	// Output: 2 documents, 1 superseded
+}
+
+func ExampleOpen() {
+	repo, err := os.MkdirTemp("", "snapshots")
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer func() { _ = os.RemoveAll(repo) }()
+
+	ctx, st := context.Background(), store.NewFolder(repo)
+	records := func(yield func(snapshot.Record, error) bool) {
+		_ = yield(snapshot.Record{Source: []byte(`{"title": "Dune"}`)}, nil) && yield(snapshot.Record{Source: []byte(`{"title": "Solaris"}`)}, nil)
+	}
+	if _, err := snapshot.Build(ctx, st, records, snapshot.Options{Index: "books", Target: repository.Native}); err != nil {
+		log.Fatal(err)
+	}
+
+	index, err := snapshot.Open(ctx, st, snapshot.OpenOptions{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer func() { _ = index.Close() }()
+	response, err := index.Search(ctx, &search.Request{Query: query.Match{Field: "title", Text: "solaris"}})
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Printf("%s\n", response.Hits.Hits[0].Source)
+	// Output: {"title": "Solaris"}
 }

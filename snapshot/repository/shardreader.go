@@ -118,12 +118,18 @@ func openNative(ctx context.Context, st store.Store, dir shardDir, file File) (s
 	} else {
 		seg, err = native.Open(blob, data)
 	}
-	if errors.Is(err, native.ErrCorrupt) {
-		return nil, fmt.Errorf("damaged: %w", err)
-	} else if err != nil {
-		return nil, unreadable(err)
+	return seg, aboutNative(err)
+}
+
+// aboutNative words an error about a native segment so that it can follow "the blob is".
+func aboutNative(err error) error {
+	switch {
+	case err == nil:
+		return nil
+	case errors.Is(err, native.ErrCorrupt):
+		return fmt.Errorf("damaged: %w", err)
 	}
-	return seg, nil
+	return unreadable(err)
 }
 
 // Extract checks a shard's files and copies them into dir under their own names, as an index that

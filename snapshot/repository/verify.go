@@ -209,7 +209,10 @@ func (v *verifier) countDocuments(ctx context.Context, f storedFile) (int64, err
 		if err != nil {
 			return 0, err
 		}
-		return int64(seg.Docs()), seg.Close()
+		if v.readAll {
+			err = aboutNative(seg.Verify())
+		}
+		return int64(seg.Docs()), cmp.Or(err, seg.Close())
 	}
 	var start []byte
 	err := readFile(ctx, v.store, f.dir, f.file, func(p []byte) error {

@@ -29,8 +29,9 @@ func equal(x, y Node) bool {
 	return reflect.DeepEqual(x, y)
 }
 
+// equals disregards Docs, as the server does. So of a term that two fuzzy words reach, one's rarity counts.
 func (t *Term) equals(other *Term) bool {
-	return bytes.Equal(t.Term, other.Term) && t.Field == other.Field && t.Docs == other.Docs
+	return bytes.Equal(t.Term, other.Term) && t.Field == other.Field
 }
 
 func equalInAnyOrder(a, b []Node) bool {

@@ -1,0 +1,192 @@
+//go:build servers
+
+package searches
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"testing"
+
+	"github.com/shardsmith/shardsmith/query/search"
+)
+
+func init() {
+	sorts.Add(40, func(g *gen) obj { return fieldSort(g, sortField(g)) })
+	sorts.Add(6, func(g *gen) obj {
+		return obj{pick(g, "_score", "_score", "_doc"): pick[any](g, "asc", "desc", obj{"order": "desc"})}
+	})
+	sorts.Add(2, func(g *gen) obj { return obj{pick(g, "_id", "_index"): pick(g, "asc", "desc")} })
+	sorts.Add(2, unmappedSort)
+	sorts.Add(8, distanceSort)
+	sorts.Add(8, nestedSort)
+	sorts.Add(4, scriptSort)
+}
+
+var sortTypes = slices.Concat(numberTypes, dateTypes, []string{"keyword", "boolean", "ip", "binary", "text"})
+
+func hasColumn(f *field) bool {
+	if f.Type == "text" || f.Type == "binary" {
+		return f.Mapping["fielddata"] == true || f.Mapping["doc_values"] == true
+	}
+	return f.Mapping["doc_values"] != false
+}
+
+func sortField(g *gen) *field {
+	if f := g.Field(sortTypes...); f != nil && hasColumn(f) {
+		return f
+	}
+	return nil
+}
+
+func fieldSort(g *gen, f *field) obj {
+	if f == nil {
+		return nil
+	}
+	o := g.Maybe(0.8, obj{}, "order", "asc", "desc")
+	g.Maybe(0.3, o, "missing", "_first", "_last")
+	switch isNumber, isDate := slices.Contains(numberTypes, f.Type), slices.Contains(dateTypes, f.Type); {
+	case isNumber:
+		g.Maybe(0.2, o, "missing", g.AnyValue(f), 0)
+		g.Maybe(0.15, o, "numeric_type", "long", "double")
+		g.Maybe(0.4, o, "mode", "min", "max", "sum", "avg", "median")
+	case isDate:
+		g.Maybe(0.2, o, "missing", g.Time(f).UnixMilli())
+		g.Maybe(0.2, o, "numeric_type", "date", "date_nanos", "long", "double")
+		g.Maybe(0.4, o, "mode", "min", "max", "avg", "median")
+	case f.Type == "keyword":
+		g.Maybe(0.2, o, "missing", g.AnyValue(f), "m", "")
+		fallthrough
+	default:
+		g.Maybe(0.3, o, "mode", "min", "max")
+	}
+	return obj{f.Name: o}
+}
+
+func unmappedSort(g *gen) obj {
+	o := obj{"unmapped_type": pick(g, "long", "integer", "keyword", "double", "float", "date", "boolean", "ip")}
+	return obj{"nowhere": g.Maybe(0.5, g.Maybe(0.5, o, "order", "desc"), "missing", "_first")}
+}
+
+func distanceSort(g *gen) obj {
+	f := g.Field("geo_point")
+	if f == nil {
+		return nil
+	}
+	point := func() any {
+		lat, lon := 90-180*g.Float64(), 180-360*g.Float64()
+		if _, isObject := g.Value(f).(obj); isObject && g.Chance(0.5) && !f.Multi {
+			lat, lon = g.Point(f)
+		}
+		return pick[any](g, obj{"lat": lat, "lon": lon}, []any{lon, lat}, fmt.Sprintf("%.3f,%.3f", lat, lon), "u09tvw")
+	}
+	o := obj{f.Name: point()}
+	g.Maybe(0.2, o, f.Name, []any{obj{"lat": 12.5, "lon": -3}, point()})
+	g.Maybe(0.4, o, "order", "asc", "desc")
+	g.Maybe(0.4, o, "unit", "km", "mi", "m", "nmi")
+	g.Maybe(0.3, o, "mode", "min", "max", "avg", "median")
+	g.Maybe(0.2, o, "distance_type", "plane", "arc")
+	if g.Chance(0.05) {
+		o[f.Name], o["validation_method"] = obj{"lat": 100, "lon": 200}, "coerce"
+	} else if g.Chance(0.05) {
+		o = obj{"nowhere": point(), "ignore_unmapped": true}
+	}
+	return obj{"_geo_distance": o}
+}
+
+func nestedSort(g *gen) obj {
+	paths := slices.DeleteFunc(slices.Clone(g.NestedPaths), func(path string) bool { return !isBelow(path, g.Scope) })
+	if len(paths) == 0 {
+		return nil
+	}
+	path := pick(g, paths...)
+	f := sortField(g.Within(path))
+	if f == nil {
+		return nil
+	}
+	nested := g.Maybe(0.6, obj{"path": path}, "filter", simpleQuery(g.Within(path)))
+	if outer := paths[0]; isBelow(path, outer) && g.Chance(0.6) {
+		nested = g.Maybe(0.6, obj{"path": outer, "nested": nested}, "filter", simpleQuery(g.Within(outer)))
+	}
+	sort := fieldSort(g, f)
+	o := sort[f.Name].(obj)
+	if o["nested"] = g.Maybe(0.2, nested, "max_children", 1, 2); o["mode"] == "median" {
+		o["mode"] = "avg"
+	}
+	return sort
+}
+
+func isBelow(path, outer string) bool {
+	return outer == "" || len(path) > len(outer) && path[:len(outer)+1] == outer+"."
+}
+
+func scriptSort(g *gen) obj {
+	f := g.Field("keyword", "integer", "double")
+	if f == nil || !hasColumn(f) {
+		return nil
+	}
+	o := obj{"type": "number", "script": fmt.Sprintf("doc['%s'].size() == 0 ? -1 : doc['%[1]s'].value %% 7"+pick(g, "", " + _score"), f.Name)}
+	if f.Type == "keyword" {
+		o = obj{"type": "string", "script": fmt.Sprintf("doc['%s'].size() == 0 ? '' : doc['%[1]s'].value.length() + doc['%[1]s'].value", f.Name)}
+	}
+	return obj{"_script": g.Maybe(0.5, o, "order", "desc")}
+}
+
+// simpleQuery returns a query with many matches, and with scores that differ if there is text.
+func simpleQuery(g *gen) obj {
+	text, keyword := g.Field("text"), g.Field("keyword")
+	switch {
+	case text != nil && text.Mapping["index"] != false && g.Chance(0.6):
+		return obj{"match": obj{text.Name: g.Word(text) + " " + g.Word(text) + " the"}}
+	case keyword != nil && keyword.Mapping["index"] != false && g.Chance(0.5):
+		return obj{"bool": obj{"must": obj{"match_all": obj{}}, pick(g, "should", "must_not"): obj{"match": obj{keyword.Name: g.Text(keyword)}}}}
+	}
+	return obj{"match_all": obj{}}
+}
+
+func sortList(g *gen) (list []any) {
+	for range pick(g, 1, 1, 1, 2, 2, 3) {
+		list = append(list, g.Sort())
+	}
+	return list
+}
+
+func TestSorts(t *testing.T) {
+	compare(t, resultCorpora, 80, func(g *gen) obj {
+		body := obj{"sort": sortList(g), "_source": false}
+		g.Maybe(0.7, body, "query", simpleQuery(g), simpleQuery(g), g.Query())
+		g.Maybe(0.5, body, "size", 1, 3, 40)
+		g.Maybe(0.2, body, "track_scores", true)
+		g.Maybe(0.3, body, "track_total_hits", true, false, 50)
+		if g.Chance(0.4) {
+			return continued(g, body)
+		}
+		return g.Maybe(0.2, body, "from", 5, 90)
+	})
+}
+
+// continued has a search start after one of its own hits.
+func continued(g *gen, body obj) obj {
+	text, _ := json.Marshal(body)
+	request, err := search.Parse(text)
+	if err != nil {
+		return body
+	}
+	request.Size = new(pick(g, 3, 30, 700))
+	response, err := g.Searcher.Search(context.Background(), request)
+	if err != nil {
+		return body
+	}
+	var reply struct {
+		Hits struct {
+			Hits []struct{ Sort []json.RawMessage }
+		}
+	}
+	if json.Unmarshal(response.AppendJSON(nil), &reply) == nil && len(reply.Hits.Hits) > 0 {
+		if last := pick(g, reply.Hits.Hits...).Sort; last != nil {
+			body["search_after"] = last
+		}
+	}
+	return body
+}

@@ -27,6 +27,7 @@ const millisPerDay = secondsPerDay * 1000
 const MaxRounded = 1 << 60
 
 // Rounding divides time into the buckets of a date histogram. Instants are milliseconds since 1970.
+// It serves one goroutine, and may be copied.
 type Rounding struct {
 	// Unit, unless it is 0, is the length of a bucket. Otherwise Interval is.
 	Unit     Unit
@@ -34,13 +35,15 @@ type Rounding struct {
 	Zone     *time.Location
 	// Offset moves every boundary.
 	Offset int64
+
+	recent, earlier period // the last that were looked up
 }
 
 // Round returns the key of an instant's bucket. All instants from t to just before until share it.
 // The one at until may too, if the zone's rules change there.
 func (r *Rounding) Round(t int64) (key, until int64) {
 	t -= r.Offset
-	p := periodAt(t, r.Zone)
+	p := r.recent.find(t, r.Zone)
 	start, end := r.localBounds(t + p.offset)
 	return r.instantOf(start, p) + r.Offset, min(end-p.offset, p.end) + r.Offset
 }
@@ -86,7 +89,7 @@ func (r *Rounding) instantOf(local int64, p period) int64 {
 		if at >= p.start+2*millisPerDay {
 			break
 		}
-		before := periodAt(p.start-1, r.Zone)
+		before := r.earlier.find(p.start-1, r.Zone)
 		happenedBefore := local-before.offset < p.start
 		shortUnit := Second <= r.Unit && r.Unit <= Hour
 		switch {
@@ -104,6 +107,14 @@ func (r *Rounding) instantOf(local int64, p period) int64 {
 
 // period is a time [start, end) in which a zone keeps one offset.
 type period struct{ start, end, offset int64 }
+
+// find moves to the period of an instant.
+func (p *period) find(t int64, zone *time.Location) period {
+	if t < p.start || t >= p.end {
+		*p = periodAt(t, zone)
+	}
+	return *p
+}
 
 func periodAt(t int64, zone *time.Location) period {
 	p := period{start: math.MinInt64, end: math.MaxInt64}

@@ -6,58 +6,137 @@
 //
 // The rest is for the engine's own packages, and raises its errors. [Set.Lower] gives a [Plan] for an
 // index, whose [Collector] makes a [Partial] of one shard's matches. [Set.Reduce] joins those.
+//
+// A collector only records the matches. It then works down the tree, in one pass over them for each
+// level. So a parent has settled its buckets before its children start, and they spend nothing on
+// buckets that lose.
 package aggs
 
 import (
-	"github.com/shardsmith/shardsmith/internal/dsl"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/shardsmith/shardsmith/internal/fault"
 	"github.com/shardsmith/shardsmith/internal/plan"
-	"github.com/shardsmith/shardsmith/internal/window"
 	"github.com/shardsmith/shardsmith/query"
 )
 
+// The limits.
+const (
+	// MaxBuckets is the most buckets in the results, as the server's search.max_buckets is by default.
+	MaxBuckets = 65535
+	// MaxDepth is how deeply aggregations may nest.
+	MaxDepth = 32
+
+	// maxShardBuckets is the most buckets that a shard offers, which includes those that will lose.
+	maxShardBuckets = 1 << 21
+	// maxMemory is the most bytes that a shard's counters and sketches take at once.
+	maxMemory = 1 << 30
+)
+
 // Aggregation is one of this package's types, such as [Terms] or [Avg]. It is immutable while it is in use.
-type Aggregation interface{}
+type Aggregation interface {
+	// lower resolves the aggregation, but not its children, against an index. It may change the
+	// lowering for them.
+	lower(*lowering) opener
+	// reducer prepares to join the aggregation's part of each shard.
+	reducer(*reduction, []*Part) reducer
+	children() Set
+}
 
 // Set is aggregations by name.
 type Set map[string]Aggregation
 
-// Parse reads the value of "aggs", such as {"genres": {"terms": {"field": "genre"}}}. The error is a [*query.Error].
-func Parse(text []byte) (Set, error) { return dsl.Parse(text, Read) }
-
-// Read is [Parse] for the engine's own packages.
-func Read(v dsl.Value) Set { panic("unwritten") }
+func (s Set) names() []string { return slices.Sorted(maps.Keys(s)) }
 
 // Plan is a [Set] resolved against one index. It is safe for concurrent use.
-type Plan struct{}
+type Plan struct {
+	nodes  []*node
+	scored bool
+	// alone says that a shard's partial will not be joined with any other.
+	alone bool
+}
+
+// node is an aggregation in a [Plan].
+type node struct {
+	name     string
+	open     opener
+	children []*node
+}
+
+// lowering is the surroundings of one aggregation while it is resolved.
+type lowering struct {
+	query.Env
+	plan *Plan
+	main plan.Node
+	name string
+	// depth counts the ancestors. plain says that they are all filter, nested or reverse_nested.
+	depth                   int
+	plain, inNested, global bool
+}
 
 // Lower resolves the aggregations against an index. main is the query that top_hits highlights and explains.
 // shards is the most partials that will be reduced together, those of other indices included.
-func (s Set) Lower(env *query.Env, main plan.Node, shards int) *Plan { panic("unwritten") }
+func (s Set) Lower(env *query.Env, main plan.Node, shards int) *Plan {
+	l := lowering{Env: *env, plan: &Plan{alone: shards == 1}, main: main, plain: true}
+	l.Names, l.InnerHits = nil, nil
+	l.plan.nodes = s.lower(l)
+	return l.plan
+}
+
+func (s Set) lower(parent lowering) (nodes []*node) {
+	for _, name := range s.names() {
+		l, agg := parent, s[name]
+		switch l.name = name; {
+		case name == "" || strings.ContainsAny(name, "[]>"):
+			l.refuse(`needs a name, and one without "[", "]" or ">"`)
+		case unwrap(agg) == nil:
+			l.refuse("is nil")
+		case l.depth == MaxDepth:
+			l.refuse("is nested more than %d deep", MaxDepth)
+		}
+		open := agg.lower(&l)
+		switch unwrap(agg).(type) {
+		case Filter, *Filter, Nested, *Nested, ReverseNested, *ReverseNested:
+		default:
+			l.plain = false
+		}
+		l.depth++
+		nodes = append(nodes, &node{name, open, agg.children().lower(l)})
+	}
+	return nodes
+}
+
+// refuse raises an error. The message continues a sentence that starts with the aggregation's name.
+func (l *lowering) refuse(format string, args ...any) {
+	fault.Refuse(fault.IllegalArgument, "the aggregation [%s] "+format, append([]any{l.name}, args...)...)
+}
 
 // NeedsScores reports whether a [Collector] must be given scores.
-func (p *Plan) NeedsScores() bool { panic("unwritten") }
+func (p *Plan) NeedsScores() bool { return p.scored }
 
-// Collector aggregates the matches of one shard.
-type Collector struct{}
+func unwrap(agg Aggregation) Aggregation {
+	switch m := agg.(type) {
+	case Meta:
+		return unwrap(m.Aggregation)
+	case *Meta:
+		return unwrap(m.Aggregation)
+	}
+	return agg
+}
 
-// Collector returns a collector for a shard. number is the shard's place among all that are searched.
-func (p *Plan) Collector(shard *plan.Shard, number int) *Collector { panic("unwritten") }
-
-// Collect takes the matches of a window, or of a part of one. Segments and windows come in order.
-// scores has one for each match, or is nil if the plan needs none. Both are copied.
-func (c *Collector) Collect(seg *plan.Segment, matches window.Set, scores []float32) { panic("unwritten") }
-
-// Finish does the work, and so the shard must still be open. It guards the segments itself.
-func (c *Collector) Finish() *Partial { panic("unwritten") }
-
-// Partial is one shard's share of the results. It is plain data, which encoding/gob can carry.
-type Partial struct{}
-
-// Reduce joins the partials of at least one shard.
-func (s Set) Reduce(partials []*Partial) Results { panic("unwritten") }
-
-// Results is the result of each aggregation of a [Set]. As JSON, it is a response's "aggregations".
-type Results map[string]any
-
-// AppendJSON appends the results as the server writes them.
-func (r Results) AppendJSON(dst []byte) []byte { panic("unwritten") }
+func (Values) children() Set          { return nil }
+func (TopHits) children() Set         { return nil }
+func (a Terms) children() Set         { return a.Aggs }
+func (a Histogram) children() Set     { return a.Aggs }
+func (a DateHistogram) children() Set { return a.Aggs }
+func (a Range) children() Set         { return a.Aggs }
+func (a DateRange) children() Set     { return a.Aggs }
+func (a Filter) children() Set        { return a.Aggs }
+func (a Filters) children() Set       { return a.Aggs }
+func (a Missing) children() Set       { return a.Aggs }
+func (a Global) children() Set        { return a.Aggs }
+func (a Nested) children() Set        { return a.Aggs }
+func (a ReverseNested) children() Set { return a.Aggs }
+func (a Composite) children() Set     { return a.Aggs }

@@ -1,0 +1,143 @@
+package aggs
+
+import (
+	"github.com/shardsmith/shardsmith/internal/fault"
+	"github.com/shardsmith/shardsmith/internal/plan"
+	"github.com/shardsmith/shardsmith/internal/window"
+)
+
+// Collector aggregates the matches of one shard.
+type Collector struct {
+	plan    *Plan
+	shard   *plan.Shard
+	number  int
+	mem     *window.Scratch // the shard's
+	matches *matches
+
+	buckets, memory int // in use
+}
+
+// Collector returns a collector for a shard. number is the shard's place among all that are searched.
+func (p *Plan) Collector(shard *plan.Shard, number int) *Collector {
+	return &Collector{plan: p, shard: shard, number: number, mem: &shard.Scratch, matches: newMatches(shard)}
+}
+
+// Collect takes the matches of a window, or of a part of one. Segments and windows come in order.
+// scores has one for each match, or is nil if the plan needs none. Both are copied.
+func (c *Collector) Collect(seg *plan.Segment, matches window.Set, scores []float32) {
+	if !c.plan.scored {
+		scores = nil
+	}
+	c.matches.record(seg, matches, scores)
+}
+
+// Finish does the work, and so the shard must still be open. It guards the segments itself.
+// The collector may not be used afterwards.
+func (c *Collector) Finish() *Partial {
+	defer c.matches.release()
+	return &Partial{Parts: c.evaluate(c.plan.nodes, c.matches.rows()), Alone: c.plan.alone}
+}
+
+// opener starts an aggregation's work on some rows.
+type opener func(c *Collector, in *rows, children []*node) pass
+
+// pass is an aggregation's share of one pass over rows. Only finish must be set.
+type pass struct {
+	// skim may deal with all of a segment's matches at once, and reports whether it has.
+	// It is called only if the rows are just those.
+	skim    func(*plan.Segment) bool
+	collect func(*batch)
+	finish  func() Part
+}
+
+// evaluate returns the part of each node.
+func (c *Collector) evaluate(nodes []*node, in *rows) []Part {
+	mark, memory := c.mem.Mark(), c.memory
+	passes, parts := make([]pass, len(nodes)), make([]Part, len(nodes))
+	for i, n := range nodes {
+		passes[i] = n.open(c, in, n.children)
+	}
+	c.scan(in, passes...)
+	for i, n := range nodes {
+		parts[i] = passes[i].finish()
+		parts[i].Name = n.name
+	}
+	c.mem.Release(mark)
+	c.memory = memory
+	return parts
+}
+
+// scan makes one pass over the rows.
+func (c *Collector) scan(in *rows, passes ...pass) {
+	if in.owners == 0 {
+		return
+	}
+	var active []func(*batch)
+	visit := func(b *batch) {
+		for _, collect := range active {
+			mark := c.mem.Mark()
+			collect(b)
+			c.mem.Release(mark)
+		}
+	}
+	c.shard.Each(func(seg *plan.Segment) {
+		if in.origin.segments[seg.Index].count == 0 {
+			return
+		}
+		active = active[:0]
+		for _, p := range passes {
+			if p.collect != nil && (p.skim == nil || in.derive != nil || !p.skim(seg)) {
+				active = append(active, p.collect)
+			}
+		}
+		if len(active) > 0 {
+			in.origin.each(seg, func(b *batch) { in.from(b, visit) })
+		}
+	})
+}
+
+// addBuckets notes that the shard offers n more buckets.
+func (c *Collector) addBuckets(n int) {
+	if c.buckets += n; c.buckets > maxShardBuckets {
+		fault.Refuse(fault.TooManyBuckets,
+			"the aggregations make more than %d buckets in one shard, and at most %d can be returned", maxShardBuckets, MaxBuckets)
+	}
+}
+
+// reserve notes that the present level of the tree takes more memory.
+func (c *Collector) reserve(bytes int) {
+	if c.memory += bytes; c.memory > maxMemory {
+		fault.Refuse("circuit_breaking_exception", "the aggregations need more than %d MiB in one shard", maxMemory>>20)
+	}
+}
+
+// docs returns the number of the shard's documents, of any kind.
+func (c *Collector) docs() (n int) {
+	for i := range c.shard.Segments {
+		n += c.shard.Segments[i].Docs()
+	}
+	return n
+}
+
+// everything returns the rows of the documents that choose finds in each window, whatever the query.
+func (c *Collector) everything(choose func(*plan.Segment, window.Span) window.Set) *rows {
+	all := newMatches(c.shard)
+	c.shard.Each(func(seg *plan.Segment) {
+		for w := range window.Count(seg.Docs()) {
+			all.add(seg, choose(seg, seg.Span(w)), nil)
+		}
+	})
+	return all.rows()
+}
+
+// perSegment returns a function that remembers what open has returned for the last segment.
+func perSegment[T any](open func(*plan.Segment) T) func(*plan.Segment) T {
+	var last *plan.Segment
+	var opened T
+	return func(seg *plan.Segment) T {
+		if seg != last {
+			opened, last = open(seg), seg
+		}
+		return opened
+	}
+}

@@ -1,0 +1,153 @@
+package aggs
+
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"github.com/shardsmith/shardsmith/internal/fault"
+	"github.com/shardsmith/shardsmith/internal/fieldformat"
+)
+
+// ref names a bucket of one shard's part, which is an owner in that part's children.
+type ref struct{ shard, bucket int32 }
+
+// reducer returns an aggregation's result for one bucket of its parent, given that bucket in each
+// shard that has it. There may be none.
+type reducer func(owners []ref) Result
+
+// reduction is the state of one [Set.Reduce].
+type reduction struct{ buckets int }
+
+// Reduce joins the partials of at least one shard.
+func (s Set) Reduce(partials []*Partial) Results {
+	roots, owners := make([]*Part, len(partials)), make([]ref, len(partials))
+	for i, partial := range partials {
+		if partial.Alone && len(partials) > 1 {
+			fault.Refuse(fault.IllegalArgument, "aggregations that were planned for one shard cannot be joined with others")
+		}
+		roots[i], owners[i].shard = &Part{Children: partial.Parts}, int32(i)
+	}
+	return s.reducer(new(reduction), roots)(owners)
+}
+
+// reducer prepares to join the children of parts.
+func (s Set) reducer(r *reduction, parents []*Part) func([]ref) Results {
+	names := s.names()
+	reducers := make([]reducer, len(names))
+	for i, name := range names {
+		reducers[i] = s[name].reducer(r, childParts(parents, name))
+	}
+	return func(owners []ref) (results Results) {
+		if len(names) > 0 {
+			results = make(Results, len(names))
+		}
+		for i, name := range names {
+			results[name] = reducers[i](owners)
+		}
+		return results
+	}
+}
+
+func childParts(parents []*Part, name string) []*Part {
+	parts := make([]*Part, len(parents))
+	for i, parent := range parents {
+		at, found := slices.BinarySearchFunc(parent.Children, name, func(p Part, name string) int { return strings.Compare(p.Name, name) })
+		if !found {
+			fault.Refuse(fault.IllegalArgument, "a shard has no result for the aggregation [%s]", name)
+		}
+		parts[i] = &parent.Children[at]
+	}
+	return parts
+}
+
+func (m Meta) reducer(r *reduction, parts []*Part) reducer {
+	if !json.Valid(m.Data) {
+		fault.Refuse(fault.IllegalArgument, "the [meta] of the aggregation [%s] is not JSON", parts[0].Name)
+	}
+	reduce := m.Aggregation.reducer(r, parts)
+	return func(owners []ref) Result {
+		result := reduce(owners)
+		result.annotation().Meta = m.Data
+		return result
+	}
+}
+
+// addBuckets notes that the results have n more buckets.
+func (r *reduction) addBuckets(n int) {
+	if r.buckets += n; r.buckets > MaxBuckets {
+		fault.Refuse(fault.TooManyBuckets, "the aggregations make more than %d buckets", MaxBuckets)
+	}
+}
+
+// mapped returns the first part whose source exists, or else the first.
+func mapped(parts []*Part, source int) *Part {
+	return parts[max(slices.IndexFunc(parts, func(p *Part) bool { return !p.Shapes[source].Unmapped }), 0)]
+}
+
+func formatOf(parts []*Part) *fieldformat.Format { return mapped(parts, 0).Shapes[0].Format.Compile() }
+
+// keyShape returns the shape of the keys of one source, which all shards must share.
+func keyShape(parts []*Part, source int) (kind, *fieldformat.Format) {
+	first := mapped(parts, source).Shapes[source]
+	for _, p := range parts {
+		if s := p.Shapes[source]; !s.Unmapped && s.Kind != first.Kind {
+			fault.Refuse(fault.IllegalArgument, "the field of the aggregation [%s] has different types in the indices", p.Name)
+		}
+	}
+	return first.Kind, first.Format.Compile()
+}
+
+// joined is a bucket across shards.
+type joined struct {
+	keys  []key
+	count int64
+	refs  []ref
+	at    int // its place when it was made
+}
+
+// join returns the buckets of owners in ascending order of keys.
+func join(parts []*Part, owners []ref, compare func(a, b []key) int) []joined {
+	total, width := 0, len(parts[0].Shapes)
+	for _, o := range owners {
+		starts := parts[o.shard].Starts
+		total += int(starts[o.bucket+1] - starts[o.bucket])
+	}
+	refs := make([]ref, 0, total)
+	for _, o := range owners {
+		starts := parts[o.shard].Starts
+		for bucket := starts[o.bucket]; bucket < starts[o.bucket+1]; bucket++ {
+			refs = append(refs, ref{o.shard, bucket})
+		}
+	}
+	keysOf := func(r ref) []key { return parts[r.shard].Keys[int(r.bucket)*width:][:width] }
+	slices.SortFunc(refs, func(a, b ref) int {
+		if order := compare(keysOf(a), keysOf(b)); order != 0 {
+			return order
+		}
+		return int(a.shard - b.shard)
+	})
+	buckets := make([]joined, 0, total/max(len(owners), 1))
+	for len(refs) > 0 {
+		b, n := joined{keys: keysOf(refs[0])}, 0
+		for ; n < len(refs) && slices.Equal(b.keys, keysOf(refs[n])); n++ {
+			b.count += parts[refs[n].shard].Counts[refs[n].bucket]
+		}
+		b.refs, refs = refs[:n], refs[n:]
+		buckets = append(buckets, b)
+	}
+	return buckets
+}
+
+func compareOnly(a, b []key) int { return a[0].compare(b[0]) }
+
+// fixedBucket returns one of the width buckets that each owner has, across shards.
+func fixedBucket(parts []*Part, owners []ref, index, width int) (b joined) {
+	for _, o := range owners {
+		if p := parts[o.shard]; len(p.Counts) > 0 {
+			r := ref{o.shard, o.bucket*int32(width) + int32(index)}
+			b.refs, b.count = append(b.refs, r), b.count+p.Counts[r.bucket]
+		}
+	}
+	return b
+}

@@ -1,0 +1,60 @@
+package aggs
+
+import (
+	"slices"
+
+	"github.com/shardsmith/shardsmith/internal/window"
+	"github.com/shardsmith/shardsmith/query/hits"
+)
+
+func (a TopHits) lower(l *lowering) opener {
+	p, nested := a.Lower(&l.Env, l.main), l.Scope != ""
+	l.plan.scored = l.plan.scored || p.NeedsScores() && !l.global
+	return func(c *Collector, in *rows, _ []*node) pass {
+		const bytesPerHit = 512
+		c.reserve(bytesPerHit * min(in.size, in.owners*(a.From+a.SizeOr(hits.DefaultInnerSize))))
+		best := p.Collector(c.shard, c.number)
+		return pass{
+			collect: func(b *batch) {
+				var scores []float32
+				if p.NeedsScores() {
+					scores = in.origin.scores(b, nested)
+				}
+				owners := b.owners
+				if owners == nil && b.owner != 0 {
+					owners = window.Make[int32](c.mem, b.N)
+					for i := range owners {
+						owners[i] = b.owner
+					}
+				}
+				best.Collect(b.seg, b.Span, c.mem.List(b.Set), scores, owners)
+			},
+			finish: func() Part {
+				pages := make([]hits.Page, in.owners)
+				var all []hits.Hit
+				for owner := range pages {
+					pages[owner] = best.Page(owner)
+					all = append(all, pages[owner].Hits...)
+				}
+				p.Fetcher(c.shard).Fetch(all) // at once, so that each block of stored values is read once
+				for owner := range pages {
+					n := len(pages[owner].Hits)
+					pages[owner].Hits, all = slices.Clip(all[:n]), all[n:]
+				}
+				return Part{Pages: pages}
+			},
+		}
+	}
+}
+
+func (a TopHits) reducer(_ *reduction, parts []*Part) reducer {
+	return func(owners []ref) Result {
+		pages := make([]hits.Page, len(owners))
+		for i, o := range owners {
+			pages[i] = parts[o.shard].Pages[o.bucket]
+		}
+		result := &Hits{Page: a.Merge(pages, hits.DefaultInnerSize)}
+		result.Skip(a.From)
+		return result
+	}
+}

@@ -225,7 +225,7 @@ func (x *assignment) eval(m *Machine) value {
 
 // narrowed returns the type that a compound assignment casts to. Even a def keeps its kind of number.
 func (x *assignment) narrowed(old Kind) *typ {
-	if x.t == defType && old.isNumeric() && x.op != concatenate {
+	if x.t == defType && old.isNumeric() {
 		return primitives[old]
 	}
 	return x.t

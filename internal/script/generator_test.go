@@ -35,9 +35,10 @@ func (g *generator) integer(depth int) string {
 	if !g.plain && g.IntN(6) == 0 {
 		return g.fill(depth, "$S.length()", "$S.indexOf($S)", "$L.size()", "$L.indexOf($N)", "$S.compareTo($S)", "$S.hashCode()", "m.size()")
 	}
+	// The server compiles a typed variable's >>= with a def operand into invalid bytecode, hence that cast.
 	return g.fill(depth, "($I "+g.pick("+", "-", "*", "/", "%", "&", "|", "^", "<<", ">>", ">>>")+" $I)", "($I "+g.pick("+", "*")+" $I)",
 		"("+g.pick("-", "~", "+")+" $I)", "(("+g.pick("int", "long", "short", "byte")+") ($N))", "($B ? $I : $I)", "Math.round($N)",
-		"("+g.pick("i", "l", "b", "di")+g.pick("++", "--", " += $N", " *= $I", " >>= $I", " ^= $I")+")")
+		"("+g.pick("i", "l", "b", "di")+g.pick("++", "--", " += $N", " *= $I", " >>= (int) ($I)", " ^= $I")+")")
 }
 
 func (g *generator) number(depth int) string {

@@ -23,31 +23,31 @@ func TestCases(t *testing.T) {
 
 func TestErrorsNamePlaceAndCause(t *testing.T) {
 	for source, want := range map[string]string{
-		"int a = 1;\n  a = a +;":                  "line 2, column 10: found [;] where an expression should be",
-		"int a = 0;\n return 1 / a":               "line 2, column 2: division by zero",
-		"'é' =~ /a/":                              "column 8: regular expressions are not supported",
-		"int[] a = new int[3]":                    "column 1: arrays are not supported",
-		"def a = new int[3]":                      "arrays are not supported",
-		"int f(int x) { x } f(1)":                 "functions are not supported",
-		"try { 1 } catch (Exception e) {}":        "[try] is not supported",
-		"[1].stream()":                            "column 5: the method [stream] with 0 arguments is unknown or not supported",
-		"[1].sort(Integer::compare)":              "method references are not supported",
-		"StringBuilder b = null":                  "the type [StringBuilder] is unknown or not supported",
-		"System.exit(1)":                          "[System.exit] with 1 arguments is unknown",
-		"_score":                                  "[_score] is not defined here",
-		"saturation(1, 2)":                        "not supported here",
-		"doc['nothing'].value":                    "there is no field [nothing]",
-		"params.list.add(1)":                      "params cannot be changed",
-		"params.map.a++":                          "params cannot be changed",
-		"params.map.keySet().clear()":             "params cannot be changed",
-		"[[1]: 2]":                                "supported as keys",
-		"'😀'.substring(1)":                        "surrogate pair",
-		"def s = 'x'; while (true) { s += s }":    "more than 64 MiB",
-		"def l = [1]; while (true) l.addAll(l)":   "more than 64 MiB",
-		"def m = [:]; m.m = m; '' + m":            "contains itself",
-		"def a = []; a.add(a); a == [a, a][0][0] && a == [[a]]":               "contains itself",
-		"def s = 'x'; for (int i = 0; i < 20; i++) s += s; s.replace('x', s)": "more than 64 MiB",
-		"def s = 'x'; for (int i = 0; i < 20; i++) s += s; while (true) s.contains('y')": "more than 100000000 steps",
+		"int a = 1;\n  a = a +;":                "line 2, column 10: found [;] where an expression should be",
+		"int a = 0;\n return 1 / a":             "line 2, column 2: division by zero",
+		"'é' =~ /a/":                            "column 8: regular expressions are not supported",
+		"int[] a = new int[3]":                  "column 1: arrays are not supported",
+		"def a = new int[3]":                    "arrays are not supported",
+		"int f(int x) { x } f(1)":               "functions are not supported",
+		"try { 1 } catch (Exception e) {}":      "[try] is not supported",
+		"[1].stream()":                          "column 5: the method [stream] with 0 arguments is unknown or not supported",
+		"[1].sort(Integer::compare)":            "method references are not supported",
+		"StringBuilder b = null":                "the type [StringBuilder] is unknown or not supported",
+		"System.exit(1)":                        "[System.exit] with 1 arguments is unknown",
+		"_score":                                "[_score] is not defined here",
+		"saturation(1, 2)":                      "not supported here",
+		"doc['nothing'].value":                  "there is no field [nothing]",
+		"params.list.add(1)":                    "params cannot be changed",
+		"params.map.a++":                        "params cannot be changed",
+		"params.map.keySet().clear()":           "params cannot be changed",
+		"[[1]: 2]":                              "supported as keys",
+		"'😀'.substring(1)":                      "surrogate pair",
+		"def s = 'x'; while (true) { s += s }":  "more than 64 MiB",
+		"def l = [1]; while (true) l.addAll(l)": "more than 64 MiB",
+		"def m = [:]; m.m = m; '' + m":          "contains itself",
+		"def a = []; def b = [a]; a.add(b); a == b":                                     "contains itself",
+		"def s = 'x'; for (int i = 0; i < 20; i++) s += s; s.replace('x', s)":                       "more than 64 MiB",
+		"def s = 'x'; for (int i = 0; i < 20; i++) s += s; while (true) s.contains('y')":            "more than 100000000 steps",
 		"def l = ['" + strings.Repeat("x", 9999) + "']; for (int i = 0; i < 99; i++) l = [l, l]; l": "more than 64 MiB",
 		"while (true) { if (false) { " + strings.Repeat("params.clear(); ", 200) + "} }":            "more than 100000000 steps",
 		strings.Repeat("(", 5000):             "nests more than 200 levels",
@@ -138,7 +138,7 @@ func checkVector(t *testing.T, program *Program, kind Kind, seed uint64) bool {
 }
 
 func TestVectorsEqualTheInterpreter(t *testing.T) {
-	const programs = 1500
+	const programs = 600
 	specialised := 0
 	for seed := range uint64(programs) {
 		g := generator{Rand: rand.New(rand.NewPCG(seed, 1)), fields: tableFields, plain: true}

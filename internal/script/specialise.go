@@ -208,7 +208,8 @@ func (s *specialiser) eval(x node) *symbol {
 func (s *specialiser) assign(x *assignment) *symbol {
 	variable, isLocal := x.target.(*local)
 	require(isLocal)
-	old, v := s.slots[variable.slot], s.eval(x.operand)
+	old := s.slots[variable.slot]
+	v := s.eval(x.operand)
 	if x.op != noOp {
 		v = s.spread(func(a ...*symbol) *symbol { return s.convert(s.apply(x.op, a[0], a[1]), x.narrowed(a[0].kind), true) }, old, v)
 	}

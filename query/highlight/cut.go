@@ -7,8 +7,8 @@ type cutter struct {
 	*breaks.Text
 	// The last passage lies in the sentences from start to end, and itself ends at done.
 	start, end, done int
-	// read is the end of the last sentence that has been looked at.
-	read int
+	// These are the boundaries that were found last, or -1. The JDK reads on from there if it can.
+	lastSentence, lastWord int
 }
 
 // cut returns the passage for a match that starts at an offset beyond the last passage.
@@ -25,12 +25,21 @@ func (t *target) cut(c *cutter, at int) (start, end int) {
 }
 
 func (c *cutter) sentence(at int) (start, end int) {
-	start, end = c.Sentence(at)
-	if c.read == 0 || c.read > at {
-		start = c.StartSeenFrom(at)
+	if c.lastSentence < 0 || c.lastSentence > at {
+		start, c.lastSentence = c.SentenceSeenFrom(at)
+	} else {
+		start, c.lastSentence = c.Sentence(at)
 	}
-	c.read = end
-	return start, end
+	return start, c.lastSentence
+}
+
+func (c *cutter) wordEnd(at int) int {
+	if c.lastWord < 0 || c.lastWord >= at {
+		c.lastWord = c.WordEndSeenFrom(at)
+	} else {
+		_, c.lastWord = c.Word(at)
+	}
+	return c.lastWord
 }
 
 // bounded returns the match's sentence and as many after it as fit in size. If that one is too long
@@ -39,20 +48,19 @@ func (c *cutter) bounded(at, size int) (start, end int) {
 	next := at + 1
 	if start = c.done; next >= c.end {
 		c.start, c.end = c.sentence(at)
-		for start = c.start; c.end-start < size && c.end < c.Len(); c.end = c.read {
-			if _, c.read = c.Sentence(c.end); c.read-start > size {
+		for start = c.start; c.end-start < size && c.end < c.Len(); c.end = c.lastSentence {
+			if _, c.lastSentence = c.Sentence(c.end); c.lastSentence-start > size {
 				break
 			}
 		}
 	}
 	if end = c.end; end-start > size {
 		if next-size > start {
-			wordStart, _ := c.Word(next - size - 1)
-			start = max(start, wordStart)
+			c.lastWord, _ = c.Word(next - size - 1)
+			start = max(start, c.lastWord)
 		}
 		if reach := max(next, start+size); reach < end {
-			_, wordEnd := c.Word(reach)
-			end = min(end, wordEnd)
+			end = min(end, c.wordEnd(reach))
 		}
 	}
 	c.done = end

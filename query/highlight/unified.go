@@ -144,7 +144,7 @@ func (t *target) findPassages(w *workspace, values []string) {
 			continue
 		}
 		w.text.Reset(value)
-		for cuts := (cutter{Text: &w.text}); len(rest) > 0 && rest[0].value == int32(i); {
+		for cuts := (cutter{Text: &w.text, lastSentence: -1, lastWord: -1}); len(rest) > 0 && rest[0].value == int32(i); {
 			start, end := t.cut(&cuts, w.text.Offset(rest[0].Start))
 			p := passage{Span: Span{w.text.Byte(start), w.text.Byte(end)}, value: int32(i), offset: base + start}
 			n := 1
@@ -196,7 +196,7 @@ func (t *target) opening(w *workspace, values []string) []Fragment {
 	w.text.Reset(values[first])
 	end := w.text.Len()
 	if *t.NoMatchSize < end {
-		_, end = w.text.Word(*t.NoMatchSize)
+		end = w.text.WordEndSeenFrom(*t.NoMatchSize)
 	}
 	return t.appendPassage(nil, w, values[first], passage{Span: Span{0, w.text.Byte(end)}})
 }

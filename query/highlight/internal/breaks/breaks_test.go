@@ -53,11 +53,11 @@ func FuzzBoundariesCoverWholeCharacters(f *testing.F) {
 		for unit := range x.Len() {
 			start, end := x.Sentence(unit)
 			wordStart, wordEnd := x.Word(unit)
-			seen := x.StartSeenFrom(unit)
-			if seen < start || max(seen, wordStart) > unit || min(end, wordEnd) <= unit {
+			seen, seenEnd := x.SentenceSeenFrom(unit)
+			if max(start, seen, wordStart) > unit || min(end, seenEnd, wordEnd) <= unit {
 				t.Fatalf("unit %d lies in [%d or %d, %d) and [%d, %d)", unit, start, seen, end, wordStart, wordEnd)
 			}
-			for _, offset := range []int{start, end, wordStart, wordEnd, seen} {
+			for _, offset := range []int{start, end, wordStart, wordEnd, seen, seenEnd, x.WordEndSeenFrom(unit)} {
 				if x.Offset(x.Byte(offset)) != offset || Length(text[:x.Byte(offset)]) != offset {
 					t.Fatalf("%d is inside a character", offset)
 				}

@@ -143,42 +143,37 @@ func sentenceEnd(text []class) int {
 	return end
 }
 
-// StartSeenFrom returns where the JDK finds a sentence to start, when it looks back from a unit without
-// having read up to there. It is misled by a period before a symbol, as in "low.:17" or "e.g. £5".
-func (t *Text) StartSeenFrom(unit int) int {
-	start, _ := t.Sentence(unit)
-	for i := unit; i > start; i-- {
+// SentenceSeenFrom is [Text.Sentence] as the JDK answers when it has not read up to the unit. It then
+// looks back for a place to start reading, and takes a period before a symbol for one, as in "low.:17".
+func (t *Text) SentenceSeenFrom(unit int) (start, end int) {
+	start, end = t.Sentence(unit)
+	limit, _ := t.Sentence(max(start-1, 0))
+	for i := unit; i > limit; i-- {
 		if c := t.classes[i].sentence; c != symbol && c != danda {
 			continue
 		}
-		i = t.skipBack(t.skipBack(t.skipBack(i, opener, quote), blank, blank), closer, quote)
-		if i > start && t.classes[i-1].sentence == period {
-			return max(start, t.restBefore(i-1))
+		after := t.skipBack(t.skipBack(t.skipBack(i, opener, quote), blank, blank), closer, quote)
+		if after > 0 && t.classes[after-1].sentence == period {
+			for end = t.restBefore(after - 1); end <= unit; {
+				start, end = end, end+sentenceEnd(t.classes[end:])
+			}
+			break
 		}
 	}
-	return start
+	return start, end
 }
 
-// restBefore returns where the look back ends that has come to a period: after the character before it,
-// or before that one if it follows a mark.
+// restBefore returns where the look back ends that has come to a period: there, or at the character
+// before it if that has marks.
 func (t *Text) restBefore(period int) int {
 	last := max(t.skipBack(period, unseen, unseen)-1, 0)
-	rest := t.skipBack(last, unseen, unseen)
-	if rest == 0 {
+	switch {
+	case t.skipBack(last, unseen, unseen) == 0:
 		return 0
+	case last+1 == period || last+2 == period && t.classes[last+1] == trail:
+		return period
 	}
-	if rest = t.whole(rest); rest == last {
-		rest = t.whole(last + 1)
-	}
-	return rest
-}
-
-// whole rounds an offset up to a whole character.
-func (t *Text) whole(offset int) int {
-	if t.classes[offset] == trail {
-		return offset + 1
-	}
-	return offset
+	return last
 }
 
 // skipBack returns the start of the run of two classes that ends at an offset.

@@ -15,6 +15,7 @@ const (
 	apostrophe // joins letters, and digits
 	dot        // does so too, and may start a number
 	dash       // joins letters
+	softHyphen // does so too, but takes no marks
 	comma      // joins digits
 	currency   // may start a number
 	percent    // may end one
@@ -58,7 +59,9 @@ func wordClassOf(r rune) wordClass {
 		return apostrophe
 	case r == '.':
 		return dot
-	case oneOf(r, "\u00ad‧") || unicode.In(r, unicode.Pd, unicode.Pc):
+	case r == '\u00ad':
+		return softHyphen
+	case r == '‧' || unicode.In(r, unicode.Pd, unicode.Pc):
 		return dash
 	case oneOf(r, ",\u066b"):
 		return comma
@@ -117,7 +120,7 @@ var wordMoves = func() (moves [wordStates][wordClasses]wordState) {
 		on(state, inMarks, mark, kanaMark)
 	}
 	on(beginning, inMarks, other, apostrophe, dash, comma, percent, wordDanda)
-	on(beginning, complete, control, mark)
+	on(beginning, complete, control, mark, softHyphen)
 
 	for _, state := range []wordState{beginning, inSpaces} {
 		on(state, inSpaces, space)
@@ -136,7 +139,7 @@ var wordMoves = func() (moves [wordStates][wordClasses]wordState) {
 		on(state, inDigits, digit)
 	}
 	on(beginning, inPrefix, currency, dot)
-	on(inLetters, joinedLetters, apostrophe, dot, dash)
+	on(inLetters, joinedLetters, apostrophe, dot, dash, softHyphen)
 	on(inLetters, inDanda, wordDanda)
 	on(inDigits, joinedDigits, apostrophe, dot, comma)
 	on(inDigits, complete, percent)
@@ -163,6 +166,16 @@ var wordMoves = func() (moves [wordStates][wordClasses]wordState) {
 	on(inKanji, inKanji, kanji)
 	return moves
 }()
+
+// WordEndSeenFrom is the end of [Text.Word] as the JDK answers when it has not read up to the unit.
+// It then takes the second unit of a character for a character of its own.
+func (t *Text) WordEndSeenFrom(unit int) int {
+	if t.classes[unit] != trail || unit == 1 {
+		_, end := t.Word(unit)
+		return end
+	}
+	return unit + 1
+}
 
 // wordEnd returns the length of a text's first word.
 func wordEnd(text []class) (end int) {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/shardsmith/shardsmith/internal/plan"
+	"github.com/shardsmith/shardsmith/internal/scoring"
 )
 
 // clause is a part of a query that tokens can match: a pattern, or one or more words.
@@ -60,6 +61,8 @@ func (k *collector) enters(parent plan.Node, c *clause) bool {
 	switch n := parent.(type) {
 	case *plan.Boost:
 		c.boost *= n.By
+	case *scoring.FunctionScore, *scoring.ScriptScore:
+		c.opaque = true
 	case *plan.Blend:
 		c.opaque = true
 		return k.plain || !slices.ContainsFunc(n.Terms, func(t plan.Term) bool { return !k.accepts(t.Field) })

@@ -54,6 +54,7 @@ type Env struct {
 	InnerHits []InnerHits
 
 	depth int // of the query being lowered
+	joins int // the nested queries around it
 	parts int // made so far for the outermost query
 }
 

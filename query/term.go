@@ -1,18 +1,59 @@
 package query
 
 import (
-	"encoding/json"
+	"net/netip"
+	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/shardsmith/shardsmith/index/mapping"
+	"github.com/shardsmith/shardsmith/internal/automaton"
+	"github.com/shardsmith/shardsmith/internal/dsl"
+	"github.com/shardsmith/shardsmith/internal/fault"
+	"github.com/shardsmith/shardsmith/internal/filter"
 	"github.com/shardsmith/shardsmith/internal/plan"
 )
 
-// Term matches the documents that have a value, which is not analysed.
+func init() {
+	readers["term"] = readTerm
+	readers["terms"] = readTerms
+	readers["ids"] = readIDs
+}
+
+// Term matches the documents that have a value, which is not analysed. On text and booleans it scores
+// with BM25, and elsewhere 1.
 type Term struct {
 	Field string
-	// Value is a string, a bool, a json.Number, any of Go's numbers, or a time.Time.
-	Value           any
+	// Value is a string, a bool, a json.Number, any of Go's numbers, or a time.Time. That of a date
+	// may have date math, and that of an ip may be a block such as "10.0.0.0/8".
+	Value any
+	// CaseInsensitive ignores the case of ASCII letters. The score is then 1.
 	CaseInsensitive bool
+}
+
+func (q Term) lower(e *Env) plan.Node {
+	f := e.valueField(q.Field)
+	switch {
+	case f == nil:
+		return plan.None{}
+	case f.Type == "_index":
+		return allOrNone(e.isIndex(textOf(q.Value), q.CaseInsensitive))
+	case q.CaseInsensitive && f.Kind == mapping.Boolean && f.Indexed:
+		return &plan.Constant{Node: termNode(f, q.Value)}
+	case q.CaseInsensitive:
+		needStrings(f, "case-insensitive term")
+		return &filter.Terms{Field: f.Segment, Choice: automaton.Folded(string(termOf(f, q.Value)))}
+	case !hasPostings(f) || f.Type == "_id":
+		return e.anyOf(f, q.Value)
+	case f.Type == "keyword":
+		return &plan.Constant{Node: termNode(f, q.Value)}
+	}
+	needBM25(f)
+	return termNode(f, q.Value)
+}
+
+func termNode(f *mapping.Field, value any) plan.Node {
+	return &plan.Term{Field: f.Path, Term: termOf(f, value)}
 }
 
 // Terms matches the documents that have any of the values, which are as in [Term].
@@ -21,104 +62,179 @@ type Terms struct {
 	Values []any
 }
 
+func (q Terms) lower(e *Env) plan.Node {
+	if len(q.Values) == 0 {
+		return plan.None{}
+	}
+	f := e.valueField(q.Field)
+	if f == nil {
+		return plan.None{}
+	}
+	if limit := e.Config.Mapping.SearchSettings().MaxTermsCount; len(q.Values) > limit {
+		fault.Refuse(fault.IllegalArgument, "a [terms] query has %d values: the limit is %d (index.max_terms_count)", len(q.Values), limit)
+	}
+	switch {
+	case f.Type == "_index":
+		return allOrNone(slices.ContainsFunc(q.Values, func(v any) bool { return e.isIndex(textOf(v), false) }))
+	case f.Kind == mapping.Boolean:
+		var wanted [2]bool
+		for _, value := range q.Values {
+			wanted[must(f.Column(value))] = true
+		}
+		return e.booleans(f, wanted[0], wanted[1])
+	}
+	return e.anyOf(f, q.Values...)
+}
+
+// booleans matches either value of a boolean field, or both.
+func (e *Env) booleans(f *mapping.Field, no, yes bool) plan.Node {
+	switch {
+	case no && yes:
+		return hasValue(f)
+	case no || yes:
+		return Term{Field: f.Path, Value: yes}.lower(e)
+	}
+	return plan.None{}
+}
+
+// anyOf matches the documents with any of the values, with the score 1.
+func (e *Env) anyOf(f *mapping.Field, values ...any) plan.Node {
+	if f.Kind == mapping.String {
+		spans := make([]filter.Span, len(values))
+		for i, value := range values {
+			if f.Type == "ip" && strings.Contains(textOf(value), "/") {
+				spans[i] = addressBlock(f, textOf(value))
+			} else {
+				spans[i] = filter.Only(termOf(f, value))
+			}
+		}
+		return &filter.Terms{Field: f.Segment, Choice: filter.Join(spans...)}
+	}
+	intervals := make([]filter.Interval, 0, len(values))
+	for _, value := range values {
+		switch f.Kind {
+		case mapping.Date:
+			intervals = append(intervals, e.intervals(f, &Range{GTE: value, LTE: value})...)
+		case mapping.Boolean:
+			column := must(f.Column(value))
+			intervals = append(intervals, filter.Interval{Least: column, Most: column})
+		default:
+			column, possible, err := f.Exact(value)
+			if must(column, err); possible {
+				intervals = append(intervals, filter.Interval{Least: column, Most: column})
+			}
+		}
+	}
+	return filter.NewValues(f.Path, intervals...)
+}
+
+// addressBlock reads a block of addresses in CIDR notation.
+func addressBlock(f *mapping.Field, text string) filter.Span {
+	address, length, _ := strings.Cut(text, "/")
+	first := termOf(f, address)
+	bits, err := strconv.ParseUint(length, 10, 8)
+	isV4 := netip.AddrFrom16([16]byte(first)).Is4In6()
+	if isV4 {
+		bits += 96
+	}
+	if err != nil || bits > 128 || isV4 && strings.Contains(address, ":") {
+		fault.Refuse(fault.QueryShard, "%.60q is not a block of addresses, such as 10.0.0.0/8, for the field [%s]", text, f.Path)
+	}
+	last := slices.Clone(first)
+	for ; bits < 128; bits++ {
+		first[bits/8] &^= 0x80 >> (bits % 8)
+		last[bits/8] |= 0x80 >> (bits % 8)
+	}
+	return filter.Span{From: first, To: filter.After(last)}
+}
+
 // IDs matches the documents with those ids.
 type IDs struct{ Values []string }
 
-// Range matches the documents with a value between bounds, which are as in [Term], or nil.
-type Range struct {
-	Field            string
-	GT, GTE, LT, LTE any
-	// Format replaces a date field's own.
-	Format string
-	// TimeZone is where days start, and the zone of dates that name none.
-	TimeZone string
+func (q IDs) lower(e *Env) plan.Node {
+	if len(q.Values) == 0 {
+		return plan.None{}
+	}
+	spans := make([]filter.Span, len(q.Values))
+	for i, id := range q.Values {
+		spans[i] = filter.Only(termOf(e.Config.Mapping.Field("_id"), id))
+	}
+	return &filter.Terms{Field: e.Config.Mapping.Field("_id").Segment, Choice: filter.Join(spans...)}
 }
 
-// Exists matches the documents that have a value in a field, in an object, or in any field that fits
-// a pattern with *.
-type Exists struct{ Field string }
-
-// Prefix matches the documents with a term that starts with Value.
-type Prefix struct {
-	Field, Value    string
-	CaseInsensitive bool
-	Rewrite         Rewrite
+// readFieldValue reads {FIELD: VALUE} or {FIELD: {"value": VALUE, ...}}, where another key may stand for
+// "value". option takes the query's own members.
+func readFieldValue(body dsl.Value, otherKey string, option func(key string, v dsl.Value) (taken bool)) (field string, value dsl.Value, c common) {
+	field, options := body.Only()
+	if !options.IsObject() {
+		return field, options, c
+	}
+	found := false
+	for key, v := range options.Members() {
+		if key == "value" || key == otherKey {
+			value, found = v, true
+		} else if !option(key, v) {
+			c.read(key, v)
+		}
+	}
+	if !found {
+		requireKeys(options, "value")
+	}
+	return field, value, c
 }
 
-// Wildcard matches the documents with a term that fits Value, in which * stands for any characters,
-// ? for one, and \ takes the next as it is.
-type Wildcard struct {
-	Field, Value    string
-	CaseInsensitive bool
-	Rewrite         Rewrite
+func readValue(v dsl.Value) any {
+	if v.IsNull() {
+		v.Fail("must not be null")
+	}
+	return v.Scalar()
 }
 
-// Regexp matches the documents with a term that fits a regular expression in Lucene's syntax.
-type Regexp struct {
-	Field, Value string
-	// Flags lists the optional operators, such as "INTERVAL|ANYSTRING". The default is "ALL".
-	Flags           string
-	CaseInsensitive bool
-	// MaxDeterminizedStates limits the expression's complexity. The default is 10,000.
-	MaxDeterminizedStates int
-	Rewrite               Rewrite
+func readTerm(body dsl.Value) Query {
+	var fold bool
+	field, value, c := readFieldValue(body, "term", func(key string, v dsl.Value) bool {
+		if key == "case_insensitive" {
+			fold = v.Bool()
+		}
+		return key == "case_insensitive"
+	})
+	return c.wrap(Term{field, readValue(value), fold})
 }
 
-// Fuzzy matches the documents with a term that is a few edits from Value.
-type Fuzzy struct {
-	Field, Value string
-	Fuzziness    Fuzziness
-	// PrefixLength is the number of characters at the start that are not edited.
-	PrefixLength int
-	// MaxExpansions is the number of terms to search for. The default is 50.
-	MaxExpansions int
-	// NoTranspositions counts a swap of neighbours as two edits.
-	NoTranspositions bool
-	Rewrite          Rewrite
+func readTerms(body dsl.Value) Query {
+	var q Terms
+	var c common
+	for key, v := range body.Members() {
+		switch {
+		case v.IsObject():
+			v.Fail("is a terms lookup, which is not supported: list the values")
+		case v.IsArray() && q.Field != "":
+			v.Fail("is a second field, after %q", q.Field)
+		case v.IsArray():
+			q = Terms{key, dsl.List(v, readValue)}
+		case key == "value_type":
+			v.OneOf("default")
+		case key != "boost" && key != "_name":
+			v.Fail("must be an array of values")
+		default:
+			c.read(key, v)
+		}
+	}
+	if q.Field == "" {
+		body.Fail("must have a field and an array of values")
+	}
+	return c.wrap(q)
 }
 
-// Fuzziness is a number of edits: "0", "1", "2", "AUTO" or "AUTO:3,6". In [Fuzzy] the default is "AUTO".
-type Fuzziness string
-
-// Rewrite says how the terms that fit a pattern are scored: "constant_score", "constant_score_boolean",
-// "scoring_boolean", "top_terms_N", "top_terms_boost_N" or "top_terms_blended_freqs_N".
-type Rewrite string
-
-// GeoPoint is a place on the globe.
-type GeoPoint = mapping.GeoPoint
-
-// Nested matches the documents that hold a nested object that matches.
-type Nested struct {
-	Path  string
-	Query Query
-	// ScoreMode joins the objects' scores: "avg", which is the default, "sum", "min", "max" or "none".
-	ScoreMode      string
-	IgnoreUnmapped bool
-	// InnerHits, unless nil, is the JSON object that asks for the matching objects of each hit.
-	InnerHits json.RawMessage
+func readIDs(body dsl.Value) Query {
+	var q IDs
+	var c common
+	for key, v := range body.Members() {
+		if key == "values" {
+			q.Values = dsl.List(v, dsl.Value.Text)
+		} else {
+			c.read(key, v)
+		}
+	}
+	return c.wrap(q)
 }
-
-// InnerHits is a [Nested] query's request for its matching objects.
-type InnerHits struct {
-	Path string
-	// Scope is the nested path of the documents that the query returns, or empty for the roots.
-	Scope   string
-	Request json.RawMessage
-	// Node matches the objects. It may match other documents too.
-	Node plan.Node
-	// Names lists the named queries in Node.
-	Names []NamedNode
-	// Inner lists the requests of the nested queries in Node.
-	Inner []InnerHits
-}
-
-func (Term) lower(*Env) plan.Node     { panic("unwritten") }
-func (Terms) lower(*Env) plan.Node    { panic("unwritten") }
-func (IDs) lower(*Env) plan.Node      { panic("unwritten") }
-func (Range) lower(*Env) plan.Node    { panic("unwritten") }
-func (Exists) lower(*Env) plan.Node   { panic("unwritten") }
-func (Prefix) lower(*Env) plan.Node   { panic("unwritten") }
-func (Wildcard) lower(*Env) plan.Node { panic("unwritten") }
-func (Regexp) lower(*Env) plan.Node   { panic("unwritten") }
-func (Fuzzy) lower(*Env) plan.Node    { panic("unwritten") }
-func (Nested) lower(*Env) plan.Node   { panic("unwritten") }

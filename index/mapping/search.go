@@ -25,6 +25,8 @@ type Field struct {
 	Metadata bool
 	// Scope is the path of the nearest nested object, itself included, or empty.
 	Scope string
+	// Included marks a nested object whose values its parent or the root has too.
+	Included bool
 	// Parent is the field whose values a multi-field takes, or empty.
 	Parent string
 	// CopiedFrom lists the fields that name this one in "copy_to".
@@ -116,7 +118,7 @@ func (m *Mapping) describe(n *node) *Field {
 	lenient := *n
 	lenient.coerce = true
 	f := &Field{
-		Path: n.path, Type: n.typ.name, Kind: n.typ.kind, Segment: n.field, Scope: n.scope,
+		Path: n.path, Type: n.typ.name, Kind: n.typ.kind, Segment: n.field, Scope: n.scope, Included: n.inParent || n.inRoot,
 		Indexed: n.indexed, Stored: n.stored, DocValues: n.docValues, Fielddata: parameter("fielddata") == "true",
 		Analyzer: n.analyzer, PositionGap: n.positionGap, Normalizer: n.normalizer,
 		SplitQueriesOnWhitespace: parameter("split_queries_on_whitespace") == "true",

@@ -7,6 +7,7 @@ package automaton
 
 import (
 	"bytes"
+	"fmt"
 	"iter"
 	"slices"
 	"unicode/utf16"
@@ -19,6 +20,28 @@ import (
 type Automaton struct {
 	prefix  []byte  // of every accepted term
 	machine machine // reads what follows the prefix; nil takes anything
+	source  source
+}
+
+// source is what an automaton was made of.
+type source struct {
+	before, text, after string // in Lucene's query syntax
+	options             [3]int
+}
+
+func (a *Automaton) madeOf(before, text, after string, options ...int) *Automaton {
+	a.source = source{before: before, text: text, after: after}
+	copy(a.source.options[:], options)
+	return a
+}
+
+// String returns the pattern in Lucene's query syntax.
+func (a *Automaton) String() string { return a.source.before + a.source.text + a.source.after }
+
+// Key returns a text that only automata with the same pattern and options have.
+func (a *Automaton) Key() string {
+	s := &a.source
+	return fmt.Sprintf("%s%q%s%d", s.before, s.text, s.after, s.options)
 }
 
 // state is a machine's memory of the characters that it has read.

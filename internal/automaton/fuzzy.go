@@ -2,6 +2,7 @@ package automaton
 
 import (
 	"math/bits"
+	"strconv"
 	"unicode/utf8"
 )
 
@@ -18,7 +19,8 @@ func Fuzzy(word string, edits, prefix int, transpositions bool) *Automaton {
 	if transpositions {
 		m.swapLanes = m.lanes
 	}
-	return &Automaton{[]byte(string(characters[:prefix])), m}
+	a := &Automaton{prefix: []byte(string(characters[:prefix])), machine: m}
+	return a.madeOf("", word, "~"+strconv.Itoa(edits), prefix, int(bit(transpositions)))
 }
 
 // levenshtein works out its moves as it goes, so that nothing has to be built.

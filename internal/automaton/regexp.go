@@ -33,7 +33,7 @@ func Regexp(pattern string, syntax Syntax, fold bool, states int) *Automaton {
 	if p.rest != "" {
 		p.fail("this ) closes no group")
 	}
-	return newTable(p.builder, e).automaton()
+	return newTable(p.builder, e).automaton().madeOf("/", pattern, "/", int(syntax), int(bit(fold)))
 }
 
 type parser struct {

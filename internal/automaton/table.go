@@ -60,7 +60,7 @@ func (t *table) automaton() *Automaton {
 	if t.edits(t.first) >= 0 && !slices.ContainsFunc(t.rows[t.first:][:len(t.firsts)], leaves) {
 		return &Automaton{prefix: prefix}
 	}
-	return &Automaton{prefix, t}
+	return &Automaton{prefix: prefix, machine: t}
 }
 
 func (t *table) class(c rune) int {

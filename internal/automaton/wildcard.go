@@ -7,7 +7,7 @@ import "strings"
 // Prefix accepts the terms that start with prefix.
 func Prefix(prefix string, fold bool) *Automaton {
 	if !fold {
-		return &Automaton{prefix: []byte(prefix)}
+		return (&Automaton{prefix: []byte(prefix)}).madeOf("", prefix, "*")
 	}
 	return Wildcard(quote.Replace(prefix)+"*", true)
 }
@@ -39,5 +39,5 @@ func Wildcard(pattern string, fold bool) *Automaton {
 			parts = append(parts, b.char(c))
 		}
 	}
-	return newTable(b, b.sequence(parts...)).automaton()
+	return newTable(b, b.sequence(parts...)).automaton().madeOf("", pattern, "", int(bit(fold)))
 }

@@ -1,4 +1,3 @@
-// Package filter answers: which documents have a value that passes a test?
 package filter
 
 import (
@@ -146,6 +145,10 @@ func (l *Level) Children(parents window.Set, deeper *Level, mem *window.Scratch)
 // blocks returns each parent and the documents before it, back to the level's previous one.
 func (l *Level) blocks(span window.Span, parents window.Set, mem *window.Scratch) *window.Bits {
 	held, base := mem.NewBits(span), span.Base()
+	if parents.N == l.In(parents.Span).N {
+		held.AddRange(max(l.Start(base+int(parents.From))-base, int(span.From)), l.Start(base+int(parents.To))-base)
+		return held
+	}
 	if parents.N < span.Len()/64 {
 		for _, parent := range mem.List(parents) {
 			held.AddRange(max(l.Start(base+int(parent))-base, 0), int(parent)+1)
@@ -163,6 +166,18 @@ func (l *Level) blocks(span window.Span, parents window.Set, mem *window.Scratch
 		words[i], previous = bits.Reverse64(chosen|others&^sum), chosen
 	}
 	return held
+}
+
+// addHolders adds to parents, which is a bitmap of their window, the level's documents there that hold
+// any of children.
+func (l *Level) addHolders(parents *window.Bits, children window.Set, mem *window.Scratch) {
+	level := children.Words(&l.windows[children.Window])
+	words, out := children.Words(mem.Bits(children))[:len(level)], children.Words(parents)[:len(level)]
+	var sum, carry uint64
+	for i, parent := range level { // a child's bit carries through its block, into the parent's
+		sum, carry = bits.Add64(^parent, words[i], carry)
+		out[i] |= sum & parent
+	}
 }
 
 // firstOf returns the first document of a set that has one.

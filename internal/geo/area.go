@@ -8,7 +8,7 @@ type Area interface {
 	Band() (least, most int64)
 	// Keep moves to the front of docs those whose value, which is within the band, lies in the area,
 	// and returns how many they are.
-	Keep(docs []uint32, values []int64) int
+	Keep(docs []uint16, values []int64) int
 }
 
 // band is a range of latitudes, in steps.
@@ -38,7 +38,7 @@ func NewBox(south, north, west, east float64) Area {
 	return b
 }
 
-func (b *box) Keep(docs []uint32, values []int64) (n int) {
+func (b *box) Keep(docs []uint16, values []int64) (n int) {
 	for i, v := range values {
 		if docs[n] = docs[i]; uint32(v)-b.west <= b.width {
 			n++
@@ -81,7 +81,7 @@ func versine(angle float64) float64 {
 	return 2 * half * half
 }
 
-func (c *circle) Keep(docs []uint32, values []int64) (n int) {
+func (c *circle) Keep(docs []uint16, values []int64) (n int) {
 	for i, v := range values {
 		index := (v>>32 - c.south) >> (c.shift & 63)
 		s := &c.strips[index]

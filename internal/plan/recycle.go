@@ -11,6 +11,7 @@ type recycled struct {
 	clauses     slab[clause]
 	sums        slab[sum]
 
+	bitmaps  bitmaps
 	encoder  postings.Encoder
 	expanded []byte   // short lists
 	keys     []uint64 // of leaders
@@ -21,6 +22,7 @@ func (r *recycled) recycle() {
 		clear(f.parts)
 	}
 	r.fields, r.expanded = r.fields[:0], r.expanded[:0]
+	r.bitmaps = r.bitmaps[:0]
 	r.lists.reset()
 	r.termWeights.reset()
 	r.termScorers.reset()

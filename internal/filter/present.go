@@ -1,0 +1,38 @@
+package filter
+
+import (
+	"github.com/shardsmith/shardsmith/internal/plan"
+	"github.com/shardsmith/shardsmith/internal/window"
+	"github.com/shardsmith/shardsmith/segment/native"
+)
+
+// Present matches the documents that have a value in a field's column, or else a norm.
+type Present struct{ Field string }
+
+// FieldName returns the field that is searched.
+func (p *Present) FieldName() string { return p.Field }
+
+func (p *Present) String() string { return "FieldExistsQuery [field=" + p.Field + "]" }
+
+// Weigh implements [plan.Node].
+func (p *Present) Weigh(_ *plan.Shard, boost float32, _ bool) plan.Weight {
+	return plan.ConstantWeight(p, boost, func(seg *plan.Segment) plan.Matcher {
+		if field := seg.Field(p.Field); field != nil {
+			return &presence{field, seg}
+		}
+		return nil
+	})
+}
+
+type presence struct {
+	field *native.Field
+	seg   *plan.Segment
+}
+
+func (p *presence) Cost() int {
+	return min(max(p.field.Values().Len(), p.field.Stats.Docs), p.seg.Docs())
+}
+
+func (p *presence) Next(w int) int { return w }
+
+func (p *presence) Match(in window.Set) window.Set { return p.field.Present(in, p.seg.Scratch()) }

@@ -1,0 +1,132 @@
+package filter
+
+import (
+	"github.com/shardsmith/shardsmith/internal/plan"
+	"github.com/shardsmith/shardsmith/internal/window"
+	"github.com/shardsmith/shardsmith/segment"
+	"github.com/shardsmith/shardsmith/segment/native"
+)
+
+// Terms matches the documents with a chosen term, in the field's postings or else in its column.
+type Terms struct {
+	Field *segment.Field
+	Choice
+}
+
+// FieldName implements [plan.Pattern].
+func (t *Terms) FieldName() string { return t.Field.Name }
+
+func (t *Terms) String() string { return t.Field.Name + ":" + t.Choice.String() }
+
+func (t *Terms) key() string { return string(keyOf('t', t.Field.Name)) + t.Key() }
+
+// Weigh implements [plan.Node].
+func (t *Terms) Weigh(shard *plan.Shard, boost float32, _ bool) plan.Weight {
+	// A few terms are joined a window at a time, and only in the windows that the search comes to.
+	const few = 8
+	spans, isSpans := t.Choice.(Spans)
+	if !isSpans || len(spans) > few || t.Field.Postings == segment.NoPostings || !spans.Listed() {
+		return weigh(t, shard, boost)
+	}
+	terms, either := make([]plan.Term, len(spans)), plan.Bool{Should: make([]plan.Node, len(spans))}
+	for i, span := range spans {
+		terms[i] = plan.Term{Field: t.Field.Name, Term: span.From}
+		either.Should[i] = &terms[i]
+	}
+	inner := either.Weigh(shard, 1, false)
+	return plan.ConstantWeight(t, boost, func(seg *plan.Segment) plan.Matcher { return inner.Open(seg) })
+}
+
+// The work of each step.
+const (
+	termWork   = 25  // reading a term, and its postings if it is chosen
+	lookupWork = 200 // finding a term by its ordinal or its text
+)
+
+func (t *Terms) ways(seg *plan.Segment) *ways {
+	field := seg.Field(t.Field.Name)
+	if field == nil {
+		return nil
+	}
+	spans, exact := spansOf(t.Choice)
+	column := field.Values()
+	if t.Field.Postings == segment.NoPostings {
+		if exact {
+			return columnWays(seg, column, ordinalsOf(spans, column.Terms()))
+		}
+		return t.columnWays(seg, column)
+	}
+
+	terms, covered := field.Terms(), len(spans)
+	if !spans.Listed() {
+		covered = 0
+		for _, i := range ordinalsOf(spans, terms) {
+			covered += int(i.Most-i.Least) + 1
+		}
+	}
+	if covered == 0 || terms.Len() == 0 {
+		return nil
+	}
+	w := &ways{matches: int(float64(field.Stats.Postings) * float64(min(covered, terms.Len())) / float64(terms.Len()))}
+	w.price = len(spans)*lookupWork + covered*termWork + w.matches/2
+	w.gather = func(g *gatherer) {
+		for c := range t.Terms(terms, seg.Shard.CheckContext) {
+			g.addPostings(c.Postings())
+		}
+	}
+	switch {
+	case w.price <= cheap || t.Field.Column != segment.TermsColumn:
+	case exact && len(spans) == 1:
+		if byColumn := columnWays(seg, column, ordinalsOf(spans, column.Terms())); byColumn != nil {
+			w.check, w.work = byColumn.check, byColumn.work
+		}
+	default:
+		t.checkEach(w, seg, column)
+	}
+	return w
+}
+
+func ordinalsOf(spans Spans, terms *native.Terms) (ordinals []Interval) {
+	c := terms.Cursor()
+	for _, span := range spans {
+		if i := span.ordinals(terms, c); i.Least <= i.Most {
+			ordinals = appendInterval(ordinals, i)
+		}
+	}
+	return ordinals
+}
+
+// checkEach sets the way that looks up the terms of each candidate.
+func (t *Terms) checkEach(w *ways, seg *plan.Segment, column *native.Column) {
+	w.work = func(in window.Set) int { return in.N * lookupWork * (1 + column.Len()/seg.Docs()) }
+	w.check = func(in window.Set) window.Set {
+		c := column.Terms().Cursor()
+		docs, ordinals := column.Read(in, seg.Scratch())
+		return in.OfList(keep(window.Make[uint16](seg.Scratch(), len(docs)), docs, ordinals, func(ordinal int64) bool {
+			return c.SeekOrdinal(int(ordinal)) && t.Accepts(c.Term())
+		}))
+	}
+}
+
+// columnWays is for a pattern on a field that has only a column. It lists the chosen terms on its first check.
+func (t *Terms) columnWays(seg *plan.Segment, column *native.Column) *ways {
+	var listed *ways
+	done := false
+	return &ways{
+		matches: column.Len(),
+		work:    func(in window.Set) int { return in.N*readWork + column.Terms().Len()*termWork },
+		check: func(in window.Set) window.Set {
+			if !done {
+				var ordinals []Interval
+				for c := range t.Terms(column.Terms(), seg.Shard.CheckContext) {
+					ordinals = appendInterval(ordinals, Interval{int64(c.Ordinal()), int64(c.Ordinal())})
+				}
+				listed, done = columnWays(seg, column, ordinals), true
+			}
+			if listed == nil {
+				return in.Empty()
+			}
+			return listed.check(in)
+		},
+	}
+}

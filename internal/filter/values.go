@@ -1,0 +1,87 @@
+package filter
+
+import (
+	"cmp"
+	"encoding/binary"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/shardsmith/shardsmith/internal/plan"
+)
+
+// Interval is the values of a column from Least to Most, both included.
+type Interval struct{ Least, Most int64 }
+
+// Values matches the documents with a value in any of some intervals.
+type Values struct {
+	field     string
+	intervals []Interval // which ascend, and do not touch
+}
+
+// NewValues returns the node for a column of integers. It takes the intervals over. They may be empty and overlap.
+func NewValues(field string, intervals ...Interval) plan.Node {
+	if intervals = joined(intervals); len(intervals) == 0 {
+		return plan.None{}
+	}
+	return &Values{field, intervals}
+}
+
+func joined(intervals []Interval) []Interval {
+	slices.SortFunc(intervals, func(a, b Interval) int { return cmp.Compare(a.Least, b.Least) })
+	out := intervals[:0]
+	for _, next := range intervals {
+		if next.Least <= next.Most {
+			out = appendInterval(out, next)
+		}
+	}
+	return out
+}
+
+// appendInterval adds an interval that starts no earlier than the last.
+func appendInterval(intervals []Interval, next Interval) []Interval {
+	if last := len(intervals) - 1; last >= 0 && (next.Least <= intervals[last].Most || next.Least-1 == intervals[last].Most) {
+		intervals[last].Most = max(intervals[last].Most, next.Most)
+		return intervals
+	}
+	return append(intervals, next)
+}
+
+// Weigh implements [plan.Node].
+func (v *Values) Weigh(shard *plan.Shard, boost float32, _ bool) plan.Weight {
+	return weigh(v, shard, boost)
+}
+
+// FieldName returns the field that is searched.
+func (v *Values) FieldName() string { return v.field }
+
+func (v *Values) String() string {
+	var parts []string
+	for _, i := range v.intervals {
+		parts = append(parts, fmt.Sprintf("[%d TO %d]", i.Least, i.Most))
+	}
+	return v.field + ":" + strings.Join(parts, " ")
+}
+
+func (v *Values) key() string {
+	key := keyOf('v', v.field)
+	for _, i := range v.intervals {
+		key = binary.AppendVarint(binary.AppendVarint(key, i.Least), i.Most)
+	}
+	return string(key)
+}
+
+func keyOf(kind byte, field string) []byte {
+	return appendCounted(append(make([]byte, 0, 64), kind), field)
+}
+
+func appendCounted[T string | []byte](key []byte, text T) []byte {
+	return append(binary.AppendUvarint(key, uint64(len(text))), text...)
+}
+
+func (v *Values) ways(seg *plan.Segment) *ways {
+	if field := seg.Field(v.field); field != nil {
+		return columnWays(seg, field.Values(), v.intervals)
+	}
+	return nil
+}

@@ -1,0 +1,183 @@
+package query
+
+import (
+	"cmp"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode/utf16"
+
+	"github.com/shardsmith/shardsmith/internal/automaton"
+	"github.com/shardsmith/shardsmith/internal/dsl"
+	"github.com/shardsmith/shardsmith/internal/fault"
+	"github.com/shardsmith/shardsmith/internal/filter"
+	"github.com/shardsmith/shardsmith/internal/plan"
+)
+
+func init() {
+	readers["prefix"] = readPrefix
+	readers["wildcard"] = readWildcard
+	readers["regexp"] = readRegexp
+}
+
+// Prefix matches the documents with a term that starts with Value.
+type Prefix struct {
+	Field, Value string
+	// CaseInsensitive ignores the case of ASCII letters.
+	CaseInsensitive bool
+	Rewrite         Rewrite
+}
+
+func (q Prefix) lower(e *Env) plan.Node {
+	f := e.valueField(q.Field)
+	switch {
+	case f == nil:
+		return plan.None{}
+	case f.Type == "_index":
+		return allOrNone(e.isIndex(q.Value+"*", q.CaseInsensitive))
+	}
+	needStrings(f, "prefix")
+	return q.Rewrite.of(f, filter.Expansion{Automaton: automaton.Prefix(normalized(f.Normalizer, q.Value), q.CaseInsensitive)})
+}
+
+// Wildcard matches the documents with a term that fits Value, in which * stands for any characters,
+// ? for one, and \ takes the next as it is.
+type Wildcard struct {
+	Field, Value string
+	// CaseInsensitive ignores the case of ASCII letters.
+	CaseInsensitive bool
+	Rewrite         Rewrite
+}
+
+func (q Wildcard) lower(e *Env) plan.Node {
+	f := e.valueField(q.Field)
+	switch {
+	case f == nil:
+		return plan.None{}
+	case f.Type == "_index":
+		return allOrNone(e.isIndex(q.Value, q.CaseInsensitive))
+	}
+	needStrings(f, "wildcard")
+	if f.Normalizer != nil {
+		q.Value = editLiterals(q.Value, func(text string) string { return normalized(f.Normalizer, text) })
+	}
+	return q.Rewrite.of(f, filter.Expansion{Automaton: automaton.Wildcard(q.Value, q.CaseInsensitive)})
+}
+
+var wildcardPart = regexp.MustCompile(`\\.|[^?*\\]+`)
+
+// editLiterals edits the stretches of a wildcard pattern that are between its operators and escapes.
+func editLiterals(pattern string, edit func(string) string) string {
+	return wildcardPart.ReplaceAllStringFunc(pattern, func(part string) string {
+		if part[0] == '\\' {
+			return part
+		}
+		return edit(part)
+	})
+}
+
+// Regexp matches the documents with a term that fits a regular expression in Lucene's syntax.
+type Regexp struct {
+	Field, Value string
+	// Flags lists the optional operators, such as "INTERVAL|ANYSTRING". The default is "ALL", which
+	// leaves out "COMPLEMENT".
+	Flags string
+	// CaseInsensitive ignores the case of single characters, but not of ranges.
+	CaseInsensitive bool
+	// MaxDeterminizedStates limits the expression's complexity. The default is 10,000.
+	MaxDeterminizedStates int
+	Rewrite               Rewrite
+}
+
+func (q Regexp) lower(e *Env) plan.Node {
+	if limit := e.Config.Mapping.SearchSettings().MaxRegexLength; len(q.Value) > limit && len(utf16.Encode([]rune(q.Value))) > limit {
+		fault.Refuse(fault.IllegalArgument, "a regular expression is longer than the limit of %d characters (index.max_regex_length)", limit)
+	}
+	checkCount("max_determinized_states", q.MaxDeterminizedStates)
+	f := e.valueField(q.Field)
+	if f != nil {
+		needStrings(f, "regexp")
+		q.Value = normalized(f.Normalizer, q.Value)
+	}
+	a := automaton.Regexp(q.Value, syntaxOf(q.Flags), q.CaseInsensitive, cmp.Or(q.MaxDeterminizedStates, automaton.DefaultStates))
+	if f == nil {
+		return plan.None{}
+	}
+	return q.Rewrite.of(f, filter.Expansion{Automaton: a})
+}
+
+var regexpFlags = map[string]automaton.Syntax{
+	"INTERSECTION": automaton.Intersection, "COMPLEMENT": automaton.Complement, "EMPTY": automaton.Empty,
+	"ANYSTRING": automaton.AnyString, "INTERVAL": automaton.Interval, "NONE": 0,
+}
+
+func syntaxOf(flags string) (syntax automaton.Syntax) {
+	for name := range strings.SplitSeq(strings.ToUpper(cmp.Or(flags, "ALL")), "|") {
+		if name == "ALL" {
+			return automaton.Intersection | automaton.Empty | automaton.AnyString | automaton.Interval
+		}
+		flag, known := regexpFlags[name]
+		if syntax |= flag; !known && name != "" {
+			fault.Refuse(fault.IllegalArgument, "the regexp flag [%s] is unknown", name)
+		}
+	}
+	return syntax
+}
+
+// patternOptions are what prefix, wildcard and regexp share.
+type patternOptions struct {
+	fold    bool
+	rewrite Rewrite
+}
+
+func (o *patternOptions) read(key string, v dsl.Value) (taken bool) {
+	switch {
+	case key == "case_insensitive":
+		o.fold = v.Bool()
+	case key != "rewrite":
+		return false
+	case !v.IsNull():
+		o.rewrite = Rewrite(v.Text())
+	}
+	return true
+}
+
+func readPrefix(body dsl.Value) Query {
+	var o patternOptions
+	field, value, c := readFieldValue(body, "value", o.read)
+	return c.wrap(Prefix{field, value.Text(), o.fold, o.rewrite})
+}
+
+func readWildcard(body dsl.Value) Query {
+	var o patternOptions
+	field, value, c := readFieldValue(body, "wildcard", o.read)
+	return c.wrap(Wildcard{field, value.Text(), o.fold, o.rewrite})
+}
+
+func readRegexp(body dsl.Value) Query {
+	var o patternOptions
+	var flags string
+	var states int
+	field, value, c := readFieldValue(body, "value", func(key string, v dsl.Value) bool {
+		switch key {
+		case "flags":
+			if flags = ""; !v.IsNull() {
+				flags = v.Text()
+			}
+		case "flags_value":
+			flags = "NONE"
+			for _, name := range slices.Sorted(maps.Keys(regexpFlags)) {
+				if automaton.Syntax(v.Int())&regexpFlags[name] != 0 {
+					flags += "|" + name
+				}
+			}
+		case "max_determinized_states":
+			states = readAtLeast(v, 1)
+		default:
+			return o.read(key, v)
+		}
+		return true
+	})
+	return c.wrap(Regexp{field, value.Text(), flags, o.fold, states, o.rewrite})
+}

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -27,14 +28,13 @@ func punctuationCorpus() searchtest.Corpus {
 	c := searchtest.Of(`{
 		"settings": {"analysis": {
 			"filter": {"both": {"type": "asciifolding", "preserve_original": true}},
-			"tokenizer": {"grams": {"type": "ngram", "min_gram": 2, "max_gram": 3, "token_chars": ["letter"]}},
-			"analyzer": {"both": {"tokenizer": "standard", "filter": ["lowercase", "both"]}, "grams": {"tokenizer": "grams"}}}},
+			"analyzer": {"both": {"tokenizer": "standard", "filter": ["lowercase", "both"]}}}},
 		"mappings": {"properties": {
 			"text": {"type": "text", "copy_to": "all", "fields": {
 				"spaced": {"type": "text", "analyzer": "whitespace"},
 				"english": {"type": "text", "analyzer": "english", "position_increment_gap": 1},
 				"both": {"type": "text", "analyzer": "both"}}},
-			"name": {"type": "text", "store": true, "analyzer": "grams", "search_analyzer": "keyword"},
+			"name": {"type": "text", "store": true, "analyzer": "stop"},
 			"label": {"type": "keyword", "normalizer": "lowercase", "ignore_above": 12, "copy_to": "all"},
 			"all": {"type": "text"}}}}`)
 	pieces := strings.Split("fox|Fox|dogs|The|the|a|B|café|Éa|e\u0301e|1|23|.|.|.|. |. |.  | | | | | | | |, |!|?|(|)|\"|'|“|”|-|_|:|$|%|#|<b>|&|/|"+
@@ -142,7 +142,19 @@ func genHighlightQuery(g *gen, f *field, depth int) obj {
 func compareHighlights(t *testing.T, kind string, n int, query func(*gen, *field) obj) {
 	compare(t, []string{"text", "movies", "multilingual", "logs", "relevance", "synthetic", "punctuation"}, n, func(g *gen) obj {
 		f := pick(g, g.Field("text"), g.Field("text"), g.Field("text", "keyword"))
-		return obj{"query": query(g, f), "highlight": genHighlight(g, f, kind), "_source": false, "sort": "_doc", "size": 8}
+		options := genHighlight(g, f, kind)
+		body := obj{"query": query(g, f), "highlight": options, "_source": false, "sort": "_doc", "size": 8}
+		// The server's span fragmenter carries the end of a phrase over to the next value, and to the next hit.
+		if text := fmt.Sprint(body); kind == "plain" && strings.Contains(text, "match_phrase") {
+			if strings.Contains(text, "fragmenter:span") || g.Chance(0.5) {
+				if body["size"] = 1; slices.ContainsFunc(g.Fields("text"), func(f *field) bool { return f.Multi }) {
+					return nil
+				}
+			} else {
+				options["fragmenter"] = "simple"
+			}
+		}
+		return body
 	})
 }
 

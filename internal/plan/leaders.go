@@ -39,9 +39,8 @@ func (l *leaders) add(base int, hits Hits) {
 	keys, floor, after := slices.Grow(l.keys, len(hits.Docs))[:n+len(hits.Docs)], l.floor, l.after
 	for i, doc := range hits.Docs {
 		key := keyOf(base+int(doc)+1, hits.Scores[i])
-		if keys[n] = key; hits.Scores[i] >= floor && key > after {
-			n++
-		}
+		keys[n] = key
+		n += count(hits.Scores[i] >= floor) & count(key > after)
 	}
 	grew := n > len(l.keys)
 	if l.keys = keys[:n]; grew && n >= l.size && (l.floor == 0 || n > l.size+l.size/8) {

@@ -245,9 +245,7 @@ func documentsOf(places []postings.Place, docs []uint16, mem *window.Scratch) []
 	kept, n, last := window.Make[uint16](mem, len(places)), uint32(0), places[0].Index
 	for i := range places {
 		index := places[i].Index
-		if index != last {
-			n++
-		}
+		n += uint32(count(index != last))
 		kept[n], places[i].Index, last = docs[index], n, index
 	}
 	return kept[:n+1]

@@ -25,19 +25,20 @@ var models = map[string]func(searchtest.Failer) *model{
 
 func TestRankEqualsPlainScoring(t *testing.T) {
 	for name, build := range models {
-		t.Run(name, func(t *testing.T) {
-			m := build(t)
-			rapid.Check(t, func(t *rapid.T) {
-				depth := 3
-				if len(m.docs) > window.Size {
-					depth = 1
-				}
-				node := drawNode(t, rapid.IntRange(0, depth).Draw(t, "depth"))
-				t.Log(node)
-				checkRank(t, m, node)
-			})
-		})
+		t.Run(name, func(t *testing.T) { checkModel(t, build(t)) })
 	}
+}
+
+func checkModel(t *testing.T, m *model) {
+	depth := 3
+	if len(m.docs) > window.Size {
+		depth = 1
+	}
+	rapid.Check(t, func(t *rapid.T) {
+		node := drawNode(t, rapid.IntRange(0, depth).Draw(t, "depth"))
+		t.Log(node)
+		checkRank(t, m, node)
+	})
 }
 
 func checkRank(t *rapid.T, m *model, node plan.Node) {

@@ -160,9 +160,7 @@ type tally struct {
 
 func (t *tally) start(hits Hits) {
 	t.docs, t.sums = hits.Docs, window.Make[float64](t.mem, len(hits.Docs))
-	for i, score := range hits.Scores {
-		t.sums[i] = float64(score) + 0 // a score may be -0
-	}
+	startSums(t.sums, hits.Scores)
 }
 
 func (t *tally) startWith(set window.Set, matches bool) {

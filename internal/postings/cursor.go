@@ -28,6 +28,10 @@ type Cursor struct {
 	docs           []uint16
 	bits           *window.Bits
 	ranks          *[len(window.Bits{})]uint16
+
+	// The postings of a list that lie in the span that was last asked about.
+	clipped  window.Span
+	from, to int
 }
 
 // Expand gives a list in the short form the form that a [Cursor] reads, which it builds in mem.
@@ -47,6 +51,7 @@ func (e *Encoder) Expand(l *List, mem []byte) []byte {
 // Start puts the cursor at the first window of a list that has passed through [Encoder.Expand].
 func (c *Cursor) Start(l *List) {
 	c.data, c.detail = l.Data[:len(l.Data)+Padding], l.Detail
+	c.clipped.Window = -1
 	c.rewind()
 }
 
@@ -84,6 +89,9 @@ func (c *Cursor) step() {
 	entry := c.entries[:entrySize]
 	c.entries = c.entries[entrySize:]
 	c.window, c.count, c.level = int(binary.LittleEndian.Uint16(entry)), int(binary.LittleEndian.Uint16(entry[2:]))+1, entry[4]
+	if c.detail >= segment.Freqs {
+		_ = c.levels[(c.first+c.count-1)/groupSize] // kernels rely on the window's lying in the chunk
+	}
 	if c.count < denseFrom {
 		c.docs, c.bits, c.documents = uint16s(c.documents, c.count), nil, c.documents[2*c.count:]
 		return
@@ -112,7 +120,7 @@ func (c *Cursor) openChunk() {
 	}
 	if c.detail == segment.Positions {
 		c.anchors = takePacked(groups(postings), byte(bits.Len32(surplus)))
-		c.positions = takePacked(postings+int(surplus), header[15])
+		c.positions = takePacked(postings+int(surplus), max(header[15], 1))
 	}
 	_ = c.data[at+Padding-1] // kernels rely on the padding
 	c.next, c.first = at, 0
@@ -124,7 +132,7 @@ func (c *Cursor) Level() Level { return c.level }
 // Set returns the documents that lie in a span of the window.
 func (c *Cursor) Set(span window.Span) window.Set {
 	if c.bits == nil {
-		from, to := span.Clip(c.docs)
+		from, to := c.postingsIn(span)
 		return span.OfList(c.docs[from:to])
 	}
 	if c.detail == segment.Docs {
@@ -137,10 +145,28 @@ func (c *Cursor) Set(span window.Span) window.Set {
 // postingsIn returns the indexes of the postings that lie in a span.
 func (c *Cursor) postingsIn(span window.Span) (from, to int) {
 	if c.bits == nil {
-		return span.Clip(c.docs)
+		if span != c.clipped {
+			c.clip(span)
+		}
+		return c.from, c.to
 	}
 	last := (span.To - 1) >> 6
 	return int(c.ranks[span.From>>6]), int(c.ranks[last]) + bits.OnesCount64(c.bits[last])
+}
+
+// clip finds the part of a list that lies in a span, which mostly is the whole window or follows the last.
+func (c *Cursor) clip(span window.Span) {
+	passed := 0
+	if span.Window == c.clipped.Window && span.From >= c.clipped.To {
+		passed = c.to
+	}
+	if span.From == 0 && span.To == window.Size {
+		c.from, c.to = 0, len(c.docs)
+	} else {
+		from, to := span.Clip(c.docs[passed:])
+		c.from, c.to = passed+from, passed+to
+	}
+	c.clipped = span
 }
 
 func (c *Cursor) appendDocs(dst []uint32) []uint32 {

@@ -83,11 +83,5 @@ func keep(docs, postings []uint16, in window.Set, mem *window.Scratch) (keptDocs
 	if in.IsAll() {
 		return docs, postings
 	}
-	keptDocs, keptPostings = window.Make[uint16](mem, len(docs)), window.Make[uint16](mem, len(docs))
-	n := 0
-	for i, doc := range docs {
-		keptDocs[n], keptPostings[n] = doc, postings[i]
-		n += int(in.Bits[doc>>6] >> (doc & 63) & 1)
-	}
-	return keptDocs[:n], keptPostings[:n]
+	return mem.Keep(docs, postings, in.Bits)
 }

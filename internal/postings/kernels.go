@@ -3,12 +3,24 @@ package postings
 import (
 	"math/bits"
 
+	"github.com/shardsmith/shardsmith/internal/simd"
 	"github.com/shardsmith/shardsmith/internal/window"
 )
+
+// Each kernel has a twin in assembly, which clamps every index that it takes from the file, and may read
+// into the padding and write into a scratch's slack.
+
+func fast(n int) bool { return simd.Compiled && simd.Enabled && n > 0 }
+
+// A gathered lane has this many bits, from any bit on.
+const laneBits = 25
 
 // atLeast returns the indexes of the levels that reach least.
 func atLeast(levels []Level, least Level, mem *window.Scratch) []uint16 {
 	indexes, n := window.Make[uint16](mem, len(levels)), 0
+	if fast(len(levels)) {
+		return indexes[:atLeastAVX2(&indexes[0], &levels[0], len(levels), least)]
+	}
 	for i, level := range levels {
 		if indexes[n] = uint16(i); level >= least {
 			n++
@@ -18,25 +30,40 @@ func atLeast(levels []Level, least Level, mem *window.Scratch) []uint16 {
 }
 
 func rank(dst, docs []uint16, b *window.Bits, ranks *[len(window.Bits{})]uint16) {
+	if fast(len(docs)) {
+		rankBMI2(&dst[0], &docs[0], len(docs), b, &ranks[0])
+		return
+	}
 	for i, doc := range docs {
 		dst[i] = ranks[doc>>6] + uint16(bits.OnesCount64(b[doc>>6]&(1<<(doc&63)-1)))
 	}
 }
 
 func (c *Cursor) impacts(dst []float32, docs, postings []uint16, lengths []byte, yields *Yields) {
+	if fast(len(docs)/8) && 2*c.surpluses.width <= laneBits {
+		impactsAVX2(c, &dst[0], &docs[0], &postings[:len(docs)][0], len(docs), &lengths[:len(lengths)+3][0], min(len(lengths), window.Size)-1, yields)
+		return
+	}
 	for i, doc := range docs {
 		dst[i] = float32(c.Freq(postings[i])) * yields[lengths[doc]]
 	}
 }
 
 func (c *Cursor) runs(dst []Run, postings []uint16) {
+	if fast(len(postings)/8) && 2*c.surpluses.width <= laneBits && c.anchors.width <= laneBits {
+		runsAVX2(c, &dst[0], &postings[0], len(postings))
+		return
+	}
 	for i, posting := range postings {
 		dst[i] = c.Occurrences(posting)
 	}
 }
 
-// places has room in dst for one more than there are.
 func (c *Cursor) places(dst []Place, runs []Run) {
+	if fast(len(runs)) && 4*c.positions.width <= 57 {
+		placesAVX2(c, &dst[0], &runs[0], len(runs))
+		return
+	}
 	n := 0
 	for i, run := range runs {
 		for j := range run.Count {
@@ -60,9 +87,13 @@ var lanes = func() (byWidth [33]struct{ count, ones uint64 }) {
 func (c *Cursor) following(places []Place, distance uint32, runs []Run) (kept int) {
 	positions, width, mask := c.positions, c.positions.width, c.positions.mask()
 	inWord, ones := uint32(lanes[width].count), lanes[width].ones
+	if fast(len(places)) && inWord > 0 {
+		_ = runs[places[len(places)-1].Index]
+		return followingBMI2(c, &places[0], len(places), distance, &runs[0], uint64(inWord), ones)
+	}
 	for _, place := range places {
 		run, wanted := runs[place.Index], uint64(place.Position+distance)
-		for run.Count > inWord {
+		for run.Count > max(inWord, 1) {
 			half := run.Count / 2
 			if positions.from(uint(run.First+half))&mask <= wanted {
 				run.First += half

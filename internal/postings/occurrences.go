@@ -47,9 +47,10 @@ func (c *Cursor) Places(runs []Run, mem *window.Scratch) []Place {
 	for _, run := range runs {
 		n += int(run.Count)
 	}
-	places := window.Make[Place](mem, n+1)
+	_ = c.positions.bytes[n*int(c.positions.width)/8] // more than the chunk has must not be given memory
+	places := window.Make[Place](mem, n)
 	c.places(places, runs)
-	return places[:n]
+	return places
 }
 
 // Following keeps, in place, those places that have an occurrence at a distance from them.

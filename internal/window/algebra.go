@@ -137,13 +137,26 @@ func (s *Scratch) Union(span Span, n int, set func(i int) Set) Set {
 // keep returns those of docs whose bit differs from unwanted.
 func (s *Scratch) keep(docs []uint16, b *Bits, unwanted uint64) []uint16 {
 	kept := Make[uint16](s, len(docs))
-	return kept[:keepList(kept, docs, b, unwanted)]
+	return kept[:keepList(kept, kept, docs, docs, b, unwanted)]
+}
+
+// Keep returns those of docs that are in b, and the tag that goes with each.
+func (s *Scratch) Keep(docs, tags []uint16, b *Bits) (keptDocs, keptTags []uint16) {
+	keptDocs, keptTags = Make[uint16](s, len(docs)), Make[uint16](s, len(docs))
+	n := keepList(keptDocs, keptTags, docs, tags, b, 0)
+	return keptDocs[:n], keptTags[:n]
 }
 
 // Locate returns the documents that two ascending lists share, and the index of each in the second.
 func (s *Scratch) Locate(a, b []uint16) (docs, indexes []uint16) {
-	n := min(len(a), len(b))
-	docs, indexes = Make[uint16](s, n), Make[uint16](s, n)
-	n = locate(docs, indexes, a, b)
+	swapped := len(b) < len(a)
+	if swapped {
+		a, b = b, a
+	}
+	if len(a) == 0 {
+		return nil, nil
+	}
+	docs, indexes = Make[uint16](s, len(a)), Make[uint16](s, len(a))
+	n := locate(docs, indexes, a, b, swapped)
 	return docs[:n], indexes[:n]
 }

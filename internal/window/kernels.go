@@ -1,38 +1,70 @@
 package window
 
-import "math/bits"
+import (
+	"math/bits"
+	"slices"
+
+	"github.com/shardsmith/shardsmith/internal/simd"
+)
+
+// Each kernel gives assembly as much as that takes, and finishes the rest itself.
+// Lists that it writes come from a [Scratch], and so have slack.
 
 func countBits(words []uint64) (n int) {
-	for _, word := range words {
+	done := simd.Whole(len(words))
+	if done > 0 {
+		n = countAVX2(&words[0], done)
+	}
+	for _, word := range words[done:] {
 		n += bits.OnesCount64(word)
 	}
 	return n
 }
 
 func andBits(dst, a, b []uint64) (n int) {
-	for i := range dst {
-		dst[i] = a[i] & b[i]
+	done := simd.Whole(len(dst))
+	if done > 0 {
+		n = andAVX2(&dst[0], &a[0], &b[0], done)
 	}
-	return countBits(dst)
+	for i := done; i < len(dst); i++ {
+		dst[i] = a[i] & b[i]
+		n += bits.OnesCount64(dst[i])
+	}
+	return n
 }
 
 func andNotBits(dst, a, b []uint64) (n int) {
-	for i := range dst {
-		dst[i] = a[i] &^ b[i]
+	done := simd.Whole(len(dst))
+	if done > 0 {
+		n = andNotAVX2(&dst[0], &a[0], &b[0], done)
 	}
-	return countBits(dst)
+	for i := done; i < len(dst); i++ {
+		dst[i] = a[i] &^ b[i]
+		n += bits.OnesCount64(dst[i])
+	}
+	return n
 }
 
 func orBits(dst, a, b []uint64) {
-	for i := range dst {
+	done := simd.Whole(len(dst))
+	if done > 0 {
+		orAVX2(&dst[0], &a[0], &b[0], done)
+	}
+	for i := done; i < len(dst); i++ {
 		dst[i] = a[i] | b[i]
 	}
 }
 
+// listBits fills dst with the bits of words, which start at the document first.
 func listBits(dst []uint16, words []uint64, first uint16) {
-	n := 0
-	for i, word := range words {
-		for ; word != 0; word &= word - 1 {
+	n, done := 0, simd.Whole(len(words))
+	if done > 0 && len(dst) > 3*len(words) {
+		n = listDenseAVX2(&dst[0], len(dst), &words[0], done, first)
+	} else if done > 0 {
+		n = listSparseAVX2(&dst[0], len(dst), &words[0], done, first)
+	}
+	for i := done; i < len(words); i++ {
+		for word := words[i]; word != 0; word &= word - 1 {
 			dst[n] = first + uint16(i<<6+bits.TrailingZeros64(word))
 			n++
 		}
@@ -40,14 +72,24 @@ func listBits(dst []uint16, words []uint64, first uint16) {
 }
 
 func addList(b *Bits, docs []uint16) {
-	for _, doc := range docs {
+	done := simd.Whole(len(docs))
+	if done > 0 {
+		addListAVX2(b, &docs[0], done)
+	}
+	for _, doc := range docs[done:] {
 		b.Add(doc)
 	}
 }
 
-func keepList(dst, docs []uint16, b *Bits, unwanted uint64) (n int) {
-	for _, doc := range docs {
-		dst[n] = doc
+// keepList copies the documents whose bit differs from unwanted, and the tag that goes with each.
+func keepList(dst, dstTags, docs, tags []uint16, b *Bits, unwanted uint64) (n int) {
+	done := simd.Whole(len(docs))
+	if tags = tags[:len(docs)]; done > 0 {
+		n = keepListAVX2(&dst[0], &dstTags[0], &docs[0], &tags[0], done, b, unwanted)
+	}
+	for i := done; i < len(docs); i++ {
+		doc := docs[i]
+		dstTags[n], dst[n] = tags[i], doc
 		n += int(b[doc>>6]>>(doc&63)&1 ^ unwanted)
 	}
 	return n
@@ -76,14 +118,29 @@ func mergeLists(dst, short, long []uint16) []uint16 {
 	return dst[:n+copy(dst[n:], long[j:])]
 }
 
-func locate(docs, indexes, a, b []uint16) (n int) {
-	j := 0
-	for _, doc := range a {
-		for j < len(b) && b[j] < doc {
-			j++
+// locate writes the documents that two lists share, and the index of each in one of them.
+func locate(docs, indexes, short, long []uint16, ofShort bool) (n int) {
+	const block = 32
+	if simd.Compiled && simd.Enabled && len(long) > 4 {
+		if len(long) < block {
+			var padded [block]uint16
+			for i := copy(padded[:], long); i < block; i++ {
+				padded[i] = long[len(long)-1]
+			}
+			long = padded[:]
 		}
-		if j < len(b) && b[j] == doc {
-			docs[n], indexes[n] = doc, uint16(j)
+		return seekAVX2(&docs[0], &indexes[0], &short[0], len(short), &long[0], len(long), ofShort)
+	}
+	for i, j := 0, 0; i < len(short); i++ {
+		step := 1
+		for j+step < len(long) && long[j+step] < short[i] {
+			step *= 2
+		}
+		below, found := slices.BinarySearch(long[j:min(j+step+1, len(long))], short[i])
+		if j += below; found {
+			if docs[n], indexes[n] = short[i], uint16(j); ofShort {
+				indexes[n] = uint16(i)
+			}
 			n++
 		}
 	}

@@ -19,7 +19,7 @@ func (s *Scratch) Mark() Mark { return s.top }
 func (s *Scratch) Release(m Mark) { s.top = m }
 
 // slack is how many words a kernel may write past the end of what it was handed.
-const slack = 8
+const slack = 12
 
 // Make returns n elements of any value. T holds no pointers.
 func Make[T any](s *Scratch, n int) []T {

@@ -1,0 +1,391 @@
+//go:build !purego
+
+#include "textflag.h"
+
+#define LANES github·com∕shardsmith∕shardsmith∕internal∕simd·Lanes(SB)
+#define WORDLANES github·com∕shardsmith∕shardsmith∕internal∕simd·WordLanes(SB)
+
+DATA nibbleBits<>+0(SB)/8, $0x0302020102010100
+DATA nibbleBits<>+8(SB)/8, $0x0403030203020201
+GLOBL nibbleBits<>(SB), RODATA|NOPTR, $16
+
+#define START_COUNT \
+	VBROADCASTI128 nibbleBits<>(SB), Y15; \
+	MOVL $0x0f0f0f0f, AX; \
+	VMOVD AX, X14; \
+	VPBROADCASTD X14, Y14; \
+	VPXOR Y13, Y13, Y13; \
+	VPXOR Y12, Y12, Y12
+
+// COUNT adds the bits of Y0 and Y1 to Y12.
+#define COUNT \
+	VPSRLW $4, Y0, Y2; \
+	VPSRLW $4, Y1, Y3; \
+	VPAND Y14, Y0, Y0; \
+	VPAND Y14, Y1, Y1; \
+	VPAND Y14, Y2, Y2; \
+	VPAND Y14, Y3, Y3; \
+	VPSHUFB Y0, Y15, Y0; \
+	VPSHUFB Y1, Y15, Y1; \
+	VPSHUFB Y2, Y15, Y2; \
+	VPSHUFB Y3, Y15, Y3; \
+	VPADDB Y1, Y0, Y0; \
+	VPADDB Y3, Y2, Y2; \
+	VPADDB Y2, Y0, Y0; \
+	VPSADBW Y13, Y0, Y0; \
+	VPADDQ Y0, Y12, Y12
+
+#define END_COUNT \
+	VEXTRACTI128 $1, Y12, X0; \
+	VPADDQ X0, X12, X0; \
+	VPSRLDQ $8, X0, X1; \
+	VPADDQ X1, X0, X0; \
+	VMOVQ X0, AX; \
+	VZEROUPPER
+
+#define COUNT_WORD(offset, sum) POPCNTQ offset(SI), BX; ADDQ BX, sum
+
+#define START_PAIRS \
+	MOVQ dst+0(FP), DI; \
+	MOVQ a+8(FP), SI; \
+	MOVQ b+16(FP), DX; \
+	MOVQ n+24(FP), CX; \
+	XORL BX, BX
+
+// func countAVX2(words *uint64, n int) int
+TEXT ·countAVX2(SB), NOSPLIT, $0-24
+	MOVQ words+0(FP), SI
+	MOVQ n+8(FP), CX
+	START_COUNT
+	XORL R8, R8
+	XORL R9, R9
+
+	// The scalar and the vector units each take half.
+loop:
+	CMPQ CX, $16
+	JB   last
+	VMOVDQU (SI), Y0
+	VMOVDQU 32(SI), Y1
+	COUNT
+	COUNT_WORD(64, R8)
+	COUNT_WORD(72, R9)
+	COUNT_WORD(80, R8)
+	COUNT_WORD(88, R9)
+	COUNT_WORD(96, R8)
+	COUNT_WORD(104, R9)
+	COUNT_WORD(112, R8)
+	COUNT_WORD(120, R9)
+	SUBQ $-128, SI
+	SUBQ $16, CX
+	JMP  loop
+
+last:
+	TESTQ CX, CX
+	JZ    done
+	VMOVDQU (SI), Y0
+	VMOVDQU 32(SI), Y1
+	COUNT
+
+done:
+	END_COUNT
+	ADDQ R8, AX
+	ADDQ R9, AX
+	MOVQ AX, ret+16(FP)
+	RET
+
+#define COMBINE(OP) \
+	VMOVDQU (DX)(BX*8), Y0; \
+	VMOVDQU 32(DX)(BX*8), Y1; \
+	OP (SI)(BX*8), Y0, Y0; \
+	OP 32(SI)(BX*8), Y1, Y1; \
+	VMOVDQU Y0, (DI)(BX*8); \
+	VMOVDQU Y1, 32(DI)(BX*8); \
+	ADDQ $8, BX
+
+// func andAVX2(dst, a, b *uint64, n int) int
+TEXT ·andAVX2(SB), NOSPLIT, $0-40
+	START_PAIRS
+	START_COUNT
+
+loop:
+	COMBINE(VPAND)
+	COUNT
+	CMPQ BX, CX
+	JB   loop
+	END_COUNT
+	MOVQ AX, ret+32(FP)
+	RET
+
+// func andNotAVX2(dst, a, b *uint64, n int) int
+TEXT ·andNotAVX2(SB), NOSPLIT, $0-40
+	START_PAIRS
+	START_COUNT
+
+loop:
+	COMBINE(VPANDN)
+	COUNT
+	CMPQ BX, CX
+	JB   loop
+	END_COUNT
+	MOVQ AX, ret+32(FP)
+	RET
+
+// func orAVX2(dst, a, b *uint64, n int)
+TEXT ·orAVX2(SB), NOSPLIT, $0-32
+	START_PAIRS
+
+loop:
+	COMBINE(VPOR)
+	CMPQ BX, CX
+	JB   loop
+	VZEROUPPER
+	RET
+
+#define NEXT_BIT(offset) TZCNTQ AX, BX; BLSRQ AX, AX; ADDL R10, BX; MOVW BX, offset(DI)
+
+// func listSparseAVX2(dst *uint16, room int, words *uint64, n int, first uint16) int
+TEXT ·listSparseAVX2(SB), 0, $2080-48
+	MOVQ words+16(FP), SI
+	MOVQ n+24(FP), CX
+	LEAQ LANES, R8
+	MOVQ SP, DI
+	VPXOR Y15, Y15, Y15
+	VPXOR X13, X13, X13
+	MOVL $0x00080008, AX
+	VMOVD AX, X14
+	VPBROADCASTD X14, X14
+	XORL DX, DX
+
+	// First list the words that are not 0.
+scan:
+	VPCMPEQQ (SI)(DX*8), Y15, Y0
+	VPCMPEQQ 32(SI)(DX*8), Y15, Y1
+	VMOVMSKPD Y0, AX
+	VMOVMSKPD Y1, BX
+	SHLL $4, BX
+	ORL  BX, AX
+	XORL $0xff, AX
+	VPMOVZXBW (R8)(AX*8), X0
+	VPADDW X13, X0, X0
+	VMOVDQU X0, (DI)
+	VPADDW X14, X13, X13
+	POPCNTL AX, AX
+	LEAQ (DI)(AX*2), DI
+	ADDQ $8, DX
+	CMPQ DX, CX
+	JB   scan
+	VZEROUPPER
+
+	MOVQ DI, R9
+	MOVQ SP, R8
+	MOVQ dst+0(FP), DI
+	MOVQ room+8(FP), R12
+	LEAQ (DI)(R12*2), R12
+	MOVWLZX first+32(FP), R11
+
+word:
+	CMPQ R8, R9
+	JAE  done
+	MOVWLZX (R8), R10
+	ADDQ $2, R8
+	MOVQ (SI)(R10*8), AX
+	SHLL $6, R10
+	ADDL R11, R10
+	POPCNTQ AX, DX
+	LEAQ (DI)(DX*2), DX
+	CMPQ DX, R12
+	JA   done
+
+	// Writing four whatever their number spares most branches.
+four:
+	NEXT_BIT(0)
+	NEXT_BIT(2)
+	NEXT_BIT(4)
+	NEXT_BIT(6)
+	ADDQ $8, DI
+	CMPQ DI, DX
+	JB   four
+	MOVQ DX, DI
+	JMP  word
+
+done:
+	SUBQ dst+0(FP), DI
+	SHRQ $1, DI
+	MOVQ DI, ret+40(FP)
+	RET
+
+#define LIST_BYTE(offset) \
+	MOVBLZX offset(SI), AX; \
+	VPMOVZXBW (R8)(AX*8), X0; \
+	VPADDW X13, X0, X0; \
+	VMOVDQU X0, (DI); \
+	VPADDW X14, X13, X13; \
+	POPCNTL AX, AX; \
+	LEAQ (DI)(AX*2), DI
+
+// func listDenseAVX2(dst *uint16, room int, words *uint64, n int, first uint16) int
+TEXT ·listDenseAVX2(SB), NOSPLIT, $0-48
+	MOVQ dst+0(FP), DI
+	MOVQ room+8(FP), R12
+	LEAQ (DI)(R12*2), R12
+	MOVQ words+16(FP), SI
+	MOVQ n+24(FP), CX
+	LEAQ (SI)(CX*8), CX
+	LEAQ LANES, R8
+	MOVWLZX first+32(FP), AX
+	VMOVD AX, X13
+	VPBROADCASTW X13, X13
+	MOVL $0x00080008, AX
+	VMOVD AX, X14
+	VPBROADCASTD X14, X14
+
+loop:
+	CMPQ DI, R12
+	JA   done
+	LIST_BYTE(0)
+	LIST_BYTE(1)
+	LIST_BYTE(2)
+	LIST_BYTE(3)
+	ADDQ $4, SI
+	CMPQ SI, CX
+	JB   loop
+
+done:
+	SUBQ dst+0(FP), DI
+	SHRQ $1, DI
+	MOVQ DI, ret+40(FP)
+	RET
+
+#define ADD_DOC(list) \
+	MOVWLZX (list), AX; \
+	RORXL $5, AX, BX; \
+	MOVWLZX BX, BX; \
+	SHLXL AX, R8, AX; \
+	ORL AX, (DI)(BX*4); \
+	ADDQ $2, list
+
+// func addListAVX2(b *Bits, docs *uint16, n int)
+TEXT ·addListAVX2(SB), NOSPLIT, $0-24
+	MOVQ b+0(FP), DI
+	MOVQ docs+8(FP), SI
+	MOVQ n+16(FP), CX
+	MOVL $1, R8
+	SHRQ $2, CX
+	LEAQ (SI)(CX*2), R9
+	LEAQ (R9)(CX*2), R10
+	LEAQ (R10)(CX*2), R11
+
+	// Neighbours often share a word, so four distant parts of the list take turns.
+loop:
+	ADD_DOC(SI)
+	ADD_DOC(R9)
+	ADD_DOC(R10)
+	ADD_DOC(R11)
+	DECQ CX
+	JNZ  loop
+	RET
+
+// func keepListAVX2(dst, dstTags, docs, tags *uint16, n int, b *Bits, unwanted uint64) int
+TEXT ·keepListAVX2(SB), NOSPLIT, $0-64
+	MOVQ dst+0(FP), DI
+	MOVQ dstTags+8(FP), R10
+	MOVQ docs+16(FP), SI
+	MOVQ tags+24(FP), R11
+	MOVQ n+32(FP), CX
+	MOVQ b+40(FP), DX
+	MOVQ unwanted+48(FP), R9
+	IMULL $0xff, R9
+	LEAQ WORDLANES, R8
+	MOVL $31, AX
+	VMOVD AX, X15
+	VPBROADCASTD X15, Y15
+	XORL BX, BX
+	XORL R12, R12
+
+loop:
+	VMOVDQU (SI)(BX*2), X0
+	VPMOVZXWD X0, Y1
+	VPSRLD $5, Y1, Y2
+	VPANDN Y15, Y1, Y1
+	VPCMPEQD Y3, Y3, Y3
+	VPXOR Y4, Y4, Y4
+	VPGATHERDD Y3, (DX)(Y2*4), Y4
+	VPSLLVD Y1, Y4, Y4
+	VMOVMSKPS Y4, AX
+	XORL R9, AX
+	POPCNTL AX, R13
+	SHLL $4, AX
+	VMOVDQU (R8)(AX*1), X5
+	VMOVDQU (R11)(BX*2), X6
+	VPSHUFB X5, X0, X0
+	VPSHUFB X5, X6, X6
+	VMOVDQU X6, (R10)(R12*2)
+	VMOVDQU X0, (DI)(R12*2)
+	ADDQ R13, R12
+	ADDQ $8, BX
+	CMPQ BX, CX
+	JB   loop
+	MOVQ R12, ret+56(FP)
+	VZEROUPPER
+	RET
+
+// func seekAVX2(docs, indexes, short *uint16, nShort int, long *uint16, nLong int, ofShort bool) int
+TEXT ·seekAVX2(SB), NOSPLIT, $0-64
+	MOVQ docs+0(FP), DI
+	MOVQ indexes+8(FP), R8
+	MOVQ short+16(FP), SI
+	MOVQ nShort+24(FP), CX
+	MOVQ long+32(FP), R9
+	MOVQ nLong+40(FP), R10
+	MOVBLZX ofShort+48(FP), R14
+	SUBQ $32, R10 // the last block, which may overlap the one before
+	XORL R11, R11 // the block
+	XORL R12, R12 // found
+	XORL BX, BX
+	MOVWLZX (SI), AX
+	JMP  test
+
+skip:
+	CMPQ R11, R10
+	JAE  done
+	ADDQ $32, R11
+	CMPQ R11, R10
+	CMOVQHI R10, R11
+
+test:
+	MOVWLZX 62(R9)(R11*2), R13
+	CMPL AX, R13
+	JA   skip
+
+	// The halves are laid out so that packing them restores their order.
+	VMOVDQU (R9)(R11*2), X1
+	VINSERTI128 $1, 32(R9)(R11*2), Y1, Y1
+	VMOVDQU 16(R9)(R11*2), X2
+	VINSERTI128 $1, 48(R9)(R11*2), Y2, Y2
+
+probe:
+	VPBROADCASTW (SI)(BX*2), Y0
+	VPCMPEQW Y0, Y1, Y3
+	VPCMPEQW Y0, Y2, Y4
+	VPACKSSWB Y4, Y3, Y3
+	VPMOVMSKB Y3, R15
+	TZCNTL R15, DX
+	ADDL R11, DX
+	TESTL R14, R14
+	CMOVLNE BX, DX
+	MOVW AX, (DI)(R12*2)
+	MOVW DX, (R8)(R12*2)
+	NEGL R15
+	ADCQ $0, R12
+	INCQ BX
+	CMPQ BX, CX
+	JAE  done
+	MOVWLZX (SI)(BX*2), AX
+	CMPL AX, R13
+	JBE  probe
+	JMP  skip
+
+done:
+	MOVQ R12, ret+56(FP)
+	VZEROUPPER
+	RET

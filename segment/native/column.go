@@ -1,7 +1,6 @@
 package native
 
 import (
-	"math"
 	"slices"
 
 	"github.com/shardsmith/shardsmith/internal/scratch"
@@ -139,37 +138,25 @@ func (c *Column) readSeveral(held []uint16, first int, ranks []uint16, mem *wind
 		total += int(ends[i] - start)
 	}
 	c.checkCount(total)
-	docs, values = window.Make[uint16](mem, total), window.Make[int64](mem, total)
+	// Each document marks its first value with how far it lies from the one before, and a running sum
+	// does the rest. So there is no branch on a document's number of values, which nothing predicts.
+	docs, values = window.Zeroes[uint16](mem, total), window.Make[int64](mem, total)
+	var at int64
+	var doc uint16
+	for i, next := range held {
+		docs[at], doc, at = next-doc, next, at+ends[i]-starts[i]
+	}
+	doc = 0
+	for i, step := range docs {
+		doc += step
+		docs[i] = doc
+	}
 	if int(ends[len(ends)-1]-starts[0]) == total {
 		c.values.copyTo(values, int(starts[0]))
-		repeatDocs(docs, held, starts)
-		return docs, values
-	}
-	var f frame
-	n := 0
-	for h, doc := range held {
-		for i := int(starts[h]); i < int(ends[h]); i, n = i+1, n+1 {
-			if uint(i-f.first) >= uint(f.count) {
-				c.values.openAt(&f, i)
-			}
-			docs[n], values[n] = doc, f.at(uint(i-f.first))
-		}
+	} else {
+		c.values.copyRanges(values, starts, ends)
 	}
 	return docs, values
-}
-
-// repeatDocs fills dst with each of held, once for each of its values. It has no branch to mispredict.
-func repeatDocs(dst, held []uint16, starts []int64) {
-	clear(dst)
-	var previous uint16
-	for i, doc := range held {
-		dst[starts[i]-starts[0]], previous = doc-previous, doc
-	}
-	var doc uint16
-	for i, step := range dst {
-		doc += step
-		dst[i] = doc
-	}
 }
 
 // Between returns the documents of in that have a value from least to most, both included.
@@ -208,9 +195,6 @@ func (c *Column) scan(least, most int64, w *windowHolders, span window.Span, mem
 	to, _ := c.holders.rank(span.Base() + int(span.To))
 	if w.full && w.before%frameSize == 0 {
 		c.values.match(matches[span.From&^(frameSize-1)/64:], from, to, least, most)
-		if span.To%64 != 0 {
-			matches[span.To/64] &= math.MaxUint64 >> (-span.To & 63)
-		}
 		return span.OfBits(matches)
 	}
 	defer mem.Release(mem.Mark())

@@ -168,17 +168,51 @@ func (n *numbers) copyTo(dst []int64, from int) {
 	}
 }
 
+// copyRanges fills dst with the numbers from each of starts up to its end. No range is empty.
+func (n *numbers) copyRanges(dst, starts, ends []int64) {
+	clear(dst)
+	var at, end int64
+	for i, start := range starts {
+		dst[at], end, at = start-end, ends[i], at+ends[i]-start
+	}
+	at = 0
+	for i, gap := range dst {
+		dst[i], at = at+gap, at+gap+1
+	}
+	pickEach(n, dst, 0, dst)
+}
+
 // gather fills dst with the numbers at first plus each of indexes, which ascend.
 func (n *numbers) gather(dst []int64, first int, indexes []uint16) {
-	if last := len(indexes) - 1; last >= 0 && int(indexes[last]-indexes[0]) == last {
+	const worthOpening = 24 // indexes in a frame
+	switch spread := int(indexes[len(indexes)-1] - indexes[0]); {
+	case spread == len(indexes)-1:
 		n.copyTo(dst, first+int(indexes[0]))
-		return
+	case len(indexes) < worthOpening*(spread/frameSize+1):
+		pickEach(n, dst, first, indexes)
+	default:
+		for f := new(frame); len(indexes) > 0; {
+			n.openAt(f, first+int(indexes[0]))
+			done := f.gather(dst, indexes, first-f.first)
+			dst, indexes = dst[done:], indexes[done:]
+		}
 	}
-	var f frame
-	for len(indexes) > 0 {
-		n.openAt(&f, first+int(indexes[0]))
-		done := f.gather(dst, indexes, first-f.first)
-		dst, indexes = dst[done:], indexes[done:]
+}
+
+// pickEach is gather for a few numbers in each frame. It verifies all frames at once, and opens none.
+func pickEach[T uint16 | int64](n *numbers, dst []int64, first int, indexes []T) {
+	from, to := first+int(indexes[0]), first+int(indexes[len(indexes)-1])+1
+	headers := n.frames(from, to)
+	start, last := headers[0].offset(), &headers[len(headers)-1]
+	data := n.data.bytes(start, last.offset()+packedSize((to-1)%frameSize+1, last.width()))
+	first, dst = first-from&^(frameSize-1), dst[:len(indexes)]
+	for k, index := range indexes {
+		i := uint(first + int(index))
+		h := &headers[i/frameSize]
+		offset := 8*uint(h.offset()-start) + i%frameSize*h.width()
+		n.data.require(offset/8 <= uint(len(data)), "a frame")
+		units := loadBits(unsafe.SliceData(data), offset)&maskOf(h.width()) + h.slope()*uint64(i%frameSize)
+		dst[k] = h.least + int64(n.unit*units)
 	}
 }
 

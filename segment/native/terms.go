@@ -95,11 +95,19 @@ func (t *Terms) blockOf(term []byte) int {
 }
 
 // lastUpTo returns the index of the last of keys that is not above key, or else 0.
+// It looks at three keys at a time, so that their loads overlap.
 func lastUpTo(keys []uint64, key uint64) (at int) {
-	for n := len(keys); n > 1; {
-		half := n / 2
-		_, above := bits.Sub64(key, keys[at+half], 0)
-		at, n = at+half&(int(above)-1), n-half
+	above := func(i int) int {
+		_, borrow := bits.Sub64(key, keys[i], 0)
+		return int(borrow)
+	}
+	n := len(keys)
+	for ; n >= 4; n -= n / 4 * 3 {
+		quarter := n / 4
+		at += quarter * (3 - above(at+quarter) - above(at+2*quarter) - above(at+3*quarter))
+	}
+	for ; n > 1; n-- {
+		at += 1 - above(at+1)
 	}
 	return at
 }

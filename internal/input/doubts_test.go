@@ -82,3 +82,25 @@ func TestBadRowsLoadAgain(t *testing.T) {
 	source, _, _ := strings.Cut(strings.TrimPrefix(got[0], "2 "), " bad: ")
 	expect(t, transcript(Options{Stdin: strings.NewReader(source), Encoding: "latin1"}, "-"), `1 {"n":1,"name":"Zoë"}`)
 }
+
+func TestMissingHeader(t *testing.T) {
+	const people = "Ann,Rome,IT\nBob,Oslo,NO\nCy,Milan,IT\n"
+	runCases(t, []textCase{
+		{name: "a value recurs", text: people, want: []string{`fatal: stdin:1: …seems to be data…"IT"…line 3: add a header…--header-row 1…`}},
+		{name: "confirmed", text: people, opts: Options{HeaderRow: 1}, want: []string{`2 {"Ann":"Bob","Rome":"Oslo","IT":"NO"}`, "3 {…"}},
+		{name: "addresses", text: "Ann,ann@example.com\nBob,bob@example.org\n", want: []string{`fatal: stdin:1: …"ann@example.com" is like…`}},
+		{name: "numbers", text: "Ann,12\nBob,13\n", want: []string{"note: …", `fatal: stdin:1: …"12" is like "13"…`}},
+		{name: "a word above numbers", text: "type,n\ntype,1\nkind,2\n", want: []string{`2 {"type":"type","n":1}`, "3 {…"}},
+		{name: "a known name", text: "_id,type\na,type\n", want: []string{`2 {"_id":"a","type":"type"}`}},
+		{name: "a list of words", file: "a.csv", text: "word\nwood\nword\n", want: []string{`2 {"word":"wood"}`, `3 {"word":"word"}`}},
+	})
+}
+
+func TestPointBesideDecimalComma(t *testing.T) {
+	const places = "price;lat\n1,5;48.137\n2,25;11.575\n"
+	runCases(t, []textCase{
+		{name: "open", text: places, want: []string{`fatal: stdin:2: column "lat": "48.137"…decimal comma: pass --decimal comma…--decimal point`}},
+		{name: "thousands", text: places, opts: Options{Decimal: "comma"}, want: []string{`2 {"price":1.5,"lat":48137}`, "3 {…"}},
+		{name: "proven by the column", text: places + "3;9.5\n", want: []string{`2 {"price":1.5,"lat":48.137}`, "3 {…", "4 {…"}},
+	})
+}

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/shardsmith/shardsmith/index/mapping"
+	"github.com/shardsmith/shardsmith/snapshot"
 )
 
 // Options say how to read the inputs. Each may be left out.
@@ -30,6 +31,8 @@ type Options struct {
 	Fields      Fields       // the explicit mapping, which types the columns that it names
 	TextColumns []string     // columns whose cells stay strings, untouched
 	Note        func(string) // is told what was skipped or assumed
+	// Header is told the names that a table's columns get, unless an earlier table had the same.
+	Header func(at snapshot.Place, names []string)
 }
 
 // Fields is what tables need to know of a mapping. It is called from several goroutines.
@@ -72,6 +75,9 @@ func (o *Options) Check() error {
 func (o Options) parse() (s settings, err error) {
 	if o.Note == nil {
 		o.Note = func(string) {}
+	}
+	if o.Header == nil {
+		o.Header = func(snapshot.Place, []string) {}
 	}
 	if o.Fields == nil {
 		o.Fields = noFields{}

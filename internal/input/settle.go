@@ -111,6 +111,10 @@ func (c *column) settleAmbiguous(pair, proven reading) (remark error, fatal bool
 	case pair == anyNumber && dotted && c.delimiter == ',' && proven&decimalComma == 0:
 		c.reading = decimalPoint // It is the same number in JSON.
 		return nil, false
+	case dotted && proven == decimalComma:
+		// Programs write coordinates with a point even where people write amounts with a comma.
+		return c.say(cell, "may have a decimal point, or a point between thousands, as other columns have a decimal comma: "+
+			"pass --decimal comma for thousands, or --decimal point"), true
 	case proven != 0 && proven != pair:
 		c.reading, why = proven, "as in other columns"
 	case proven == 0 && dotted && pair != anyNumber:

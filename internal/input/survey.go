@@ -2,6 +2,7 @@ package input
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -19,6 +20,7 @@ type survey struct {
 	*settings
 	columns []*column
 	byName  map[columnKey]*column
+	headers map[string]bool // that have been reported
 }
 
 type columnKey struct {
@@ -28,7 +30,7 @@ type columnKey struct {
 
 func (r *Reader) typeTables(ctx context.Context) error {
 	r.tablesTyped = true
-	s := survey{settings: &r.settings, byName: map[columnKey]*column{}}
+	s := survey{settings: &r.settings, byName: map[columnKey]*column{}, headers: map[string]bool{}}
 	for _, src := range r.sources {
 		if err := s.visit(ctx, src, &r.done); err != nil {
 			return src.blame(err)
@@ -96,6 +98,10 @@ func (s *survey) readTop(t *table, text *window) (tableRows, error) {
 		return rows, err
 	}
 	s.assignColumns(t, header.Place)
+	if key := strings.Join(t.names, "\n"); !s.headers[key] {
+		s.headers[key] = true
+		s.Header(header.Place, slices.DeleteFunc(slices.Clone(t.names), func(name string) bool { return name == "" }))
+	}
 	return rows, nil
 }
 
@@ -106,6 +112,7 @@ func (s *survey) read(t *table, text *window) error {
 	}
 	quotes := quoteDoubt{settled: t.quotes != 0}
 	var short shortRows
+	header := headerDoubt{header: t.headerPlace}
 	var rec snapshot.Record
 	var totals heldRow // if it turns out to be the last
 	repeats, validUTF8 := 0, true
@@ -129,6 +136,7 @@ func (s *survey) read(t *table, text *window) error {
 			validUTF8 = validUTF8 && !errors.Is(rec.Err, errNotUTF8)
 			continue
 		}
+		header.observe(t, rows.cells, &rec.Place)
 		if totals.cells != nil {
 			s.observe(t, totals.cells, &totals.place)
 			totals.cells = nil
@@ -147,7 +155,10 @@ func (s *survey) read(t *table, text *window) error {
 	if totals.cells != nil {
 		s.judgeTotals(t, totals.cells, totals.place)
 	}
-	return quotes.err()
+	if s.HeaderRow != 0 {
+		return quotes.err()
+	}
+	return cmp.Or(quotes.err(), header.err(t))
 }
 
 func (s *survey) observeAll(t *table, rows []heldRow) {

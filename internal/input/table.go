@@ -23,13 +23,14 @@ var (
 // table is what the first reading of a CSV or TSV input found.
 type table struct {
 	layout
-	names     []string   // of the header's cells; empty for a column without one
-	columns   []*column  // likewise
-	needed    int        // how many cells a row must have: up to the last named one
-	validUTF8 bool       // all of it, so the second reading need not check
-	blocks    []rowStart // where the second reading may cut the text
-	trimmed   bool       // its writer left out the empty cells at the ends of rows
-	totals    int64      // the line of a row of totals at its end
+	headerPlace snapshot.Place
+	names       []string   // of the header's cells; empty for a column without one
+	columns     []*column  // likewise
+	needed      int        // how many cells a row must have: up to the last named one
+	validUTF8   bool       // all of it, so the second reading need not check
+	blocks      []rowStart // where the second reading may cut the text
+	trimmed     bool       // its writer left out the empty cells at the ends of rows
+	totals      int64      // the line of a row of totals at its end
 }
 
 // tableRows yields the rows of data of a table.
@@ -69,6 +70,7 @@ func (t *table) readHeader(header *snapshot.Record, cells [][]byte) error {
 	case isValue(first) && !isYear(first):
 		return errorAt(header.Place, "the first row starts with the value %.60q, but has to name the columns: add a header", first)
 	}
+	t.headerPlace = header.Place
 	places := map[string]int{}
 	for i, cell := range cells {
 		name := headerName(cell)

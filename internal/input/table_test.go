@@ -158,9 +158,9 @@ func TestColumns(t *testing.T) {
 }
 
 func TestColumnsInformEachOther(t *testing.T) {
-	writeFiles(t, "a.csv", "n,code,on\n1.5,7,01/02/2024\n", "b.csv", "on,code\n31/01/2024,8\n", "c.csv", "n;code;m\n2,5;x;1.234\n")
+	writeFiles(t, "a.csv", "n,code,on\n1.5,7,01/02/2024\n", "b.csv", "on,code\n31/01/2024,8\n", "c.csv", "n;code;m\n2,5;x;1,234\n")
 	expect(t, transcript(Options{}, "."), `note: a.csv:2: column "code": "7" stays a string…`, `note: c.csv:2: column "m": …as in other columns…`,
-		`2 {"n":1.5,"code":"7","on":"2024-02-01"}`, `2 {"on":"2024-01-31","code":"8"}`, `2 {"n":2.5,"code":"x","m":1234}`)
+		`2 {"n":1.5,"code":"7","on":"2024-02-01"}`, `2 {"on":"2024-01-31","code":"8"}`, `2 {"n":2.5,"code":"x","m":1.234}`)
 }
 
 func TestLateCellTypesTheColumn(t *testing.T) {
@@ -252,7 +252,7 @@ func FuzzTable(f *testing.F) {
 		if fmt.Sprintf("%q", whole) != fmt.Sprintf("%q", parts) {
 			t.Fatalf("%q at once, but %q in parts", whole, parts)
 		}
-		s := survey{settings: &opts, byName: map[columnKey]*column{}}
+		s := survey{settings: &opts, byName: map[columnKey]*column{}, headers: map[string]bool{}}
 		if s.read(table, sample(text)) != nil || settle(s.columns, &opts) != nil {
 			return
 		}

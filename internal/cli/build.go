@@ -5,17 +5,17 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"os"
 	"slices"
+	"strings"
 	"time"
-
-	"github.com/dustin/go-humanize"
 
 	"github.com/shardsmith/shardsmith/internal/input"
 	"github.com/shardsmith/shardsmith/internal/names"
 	"github.com/shardsmith/shardsmith/routing"
 	"github.com/shardsmith/shardsmith/snapshot"
+	"github.com/shardsmith/shardsmith/snapshot/repository"
+	"github.com/shardsmith/shardsmith/snapshot/store"
 )
 
 type buildCommand struct {
@@ -26,7 +26,7 @@ type buildCommand struct {
 	Config   string `placeholder:"FILE" help:"The body of a create-index request: settings, mappings and aliases."`
 	Shards   *int   `placeholder:"N" help:"The number of shards, instead of the config's."`
 	Snapshot string `placeholder:"NAME" help:"The snapshot's name (default: the index and the time in UTC)."`
-	Target   string `default:"opensearch" help:"Who restores it: opensearch, elasticsearch, either with a version (opensearch-3.5), or a cluster's URL."`
+	Target   string `default:"opensearch" help:"Who restores it: opensearch, elasticsearch, either with a version (opensearch-3.5), a cluster's URL, or native for shardsmith itself."`
 	DryRun   bool   `help:"Read and check all input, and print the config that the build would use."`
 
 	MaxErrors int    `group:"Bad records" placeholder:"N" help:"Leave out up to N bad records instead of stopping; -1 allows any number."`
@@ -48,11 +48,8 @@ type buildCommand struct {
 	HeaderRow int    `group:"Reading" placeholder:"N" help:"The line of each table's header, from 1."`
 	DateOrder string `group:"Reading" help:"The order of dates such as 01/02/03 in cells: dmy, mdy or ymd."`
 
-	Memory  byteSize `group:"Resources" placeholder:"SIZE" help:"The memory budget, such as 256MiB (default: 128MiB a core, at least 1GiB)."`
-	TempDir string   `group:"Resources" placeholder:"DIR" help:"Takes what exceeds the budget (default: the system's temporary folder)."`
-	Workers int      `group:"Resources" placeholder:"N" help:"How many cores to use (default: all)."`
-
-	accessFlags `group:"Cluster access"`
+	resourceFlags `group:"Resources"`
+	accessFlags   `group:"Cluster access"`
 }
 
 func (*buildCommand) Help() string {
@@ -62,24 +59,12 @@ func (*buildCommand) Help() string {
   shardsmith build --index logs --config logs.json --shards 8 --repo /mnt/snapshots exports/`
 }
 
-// byteSize is a flag such as 256MiB.
-type byteSize int64
-
-func (s *byteSize) UnmarshalText(text []byte) error {
-	n, err := humanize.ParseBytes(string(text))
-	if err != nil || n < snapshot.MinMemory || n > math.MaxInt {
-		return fmt.Errorf("%q is not a size of at least %s", text, humanize.IBytes(snapshot.MinMemory))
-	}
-	*s = byteSize(n)
-	return nil
-}
-
 func (b *buildCommand) Validate() error {
 	if b.Shards != nil && *b.Shards < 1 {
 		return errors.New("--shards must be at least 1")
 	}
-	if b.Workers < 0 {
-		return errors.New("--workers must be at least 1")
+	if err := b.resourceFlags.Validate(); err != nil {
+		return err
 	}
 	if b.Index != "" {
 		if err := names.CheckIndex(b.Index); err != nil {
@@ -97,7 +82,7 @@ func (b *buildCommand) options(ctx context.Context) (opts snapshot.Options, err 
 		Index: cmp.Or(b.Index, input.IndexName(b.Inputs)), Snapshot: b.Snapshot, MaxErrors: b.MaxErrors,
 		IDField: b.IDField, IndexField: b.IndexField, TypeField: b.TypeField, RoutingField: b.RoutingField,
 		VersionField: b.VersionField, RoutingStrategy: b.RoutingStrategy, ShardsPerKey: b.ShardsPerKey,
-		Memory: cmp.Or(int64(b.Memory), snapshot.DefaultMemory()), TempDir: b.TempDir, Workers: b.Workers,
+		Memory: b.memory(), TempDir: b.TempDir, Workers: b.Workers,
 	}
 	if b.Shards != nil {
 		opts.Shards = *b.Shards
@@ -116,12 +101,26 @@ func (b *buildCommand) openInputs(c *console, fields input.Fields) (*input.Reade
 		Format: b.Format, Encoding: b.Encoding, Delimiter: b.Delimiter, Decimal: b.Decimal, DateOrder: b.DateOrder,
 		Quotes: b.Quotes, HeaderRow: b.HeaderRow, Exclude: given(b.Repo, b.Config, b.Rejects),
 		Stdin: c.stdin, TempDir: b.TempDir, Fields: fields, Note: func(note string) { c.notef("%s", note) },
+		Header:      func(at snapshot.Place, names []string) { c.notef("%s: taken as the header: %s", at, listOf(names)) },
 		TextColumns: given(b.IDField, b.IndexField, b.TypeField, b.RoutingField),
 	}
 	if err := opts.Check(); err != nil {
 		return nil, usageError{err}
 	}
 	return input.Open(b.Inputs, opts)
+}
+
+// listOf quotes the first few names.
+func listOf(names []string) string {
+	const most = 40
+	var quoted []string
+	for _, name := range names[:min(len(names), most)] {
+		quoted = append(quoted, fmt.Sprintf("%.60q", name))
+	}
+	if len(names) > most {
+		quoted = append(quoted, fmt.Sprintf("and %d more", len(names)-most))
+	}
+	return strings.Join(quoted, ", ")
 }
 
 func (b *buildCommand) Run(ctx context.Context, c *console) error {
@@ -156,13 +155,7 @@ func (b *buildCommand) Run(ctx context.Context, c *console) error {
 	meter := c.startMeter()
 	defer meter.stop()
 	opts.Reject = rejects.add
-	opts.Progress = func(p snapshot.Progress) {
-		if p.Shards > 0 {
-			meter.set(stage{"2/2 indexing", p.Shards, int64(p.Shards * float64(p.Records)), "records"})
-		} else {
-			meter.set(stage{"1/2 reading", share(reader.Progress()), p.Records, "records"})
-		}
-	}
+	opts.Progress = func(p snapshot.Progress) { meter.setPass(p, share(reader.Progress())) }
 	if b.DryRun {
 		configs, err := snapshot.Plan(ctx, reader.Records(ctx), opts)
 		if meter.stop(); err != nil {
@@ -188,10 +181,24 @@ func (b *buildCommand) Run(ctx context.Context, c *console) error {
 	if manifest.Read == manifest.Rejected {
 		c.notef("The snapshot has no documents.")
 	} else if !c.quiet {
-		c.notef("Built in %s. To serve it: shardsmith promote --repo %s --snapshot %s --to URL",
-			time.Since(started).Round(time.Millisecond), shellWord(b.Repo), shellWord(manifest.Snapshot))
+		c.notef("Built in %s.\n%s", time.Since(started).Round(time.Millisecond), b.nextSteps(ctx, st, manifest))
 	}
 	return nil
+}
+
+// nextSteps suggests commands. That for a search has only the flags that it needs.
+func (b *buildCommand) nextSteps(ctx context.Context, st store.Store, m *snapshot.Manifest) string {
+	steps := "To search it: shardsmith search"
+	if b.Repo != defaultRepo {
+		steps += " --repo " + shellWord(b.Repo)
+	}
+	if _, err := repository.Find(ctx, st, "", ""); err != nil || len(m.Indices) > 1 {
+		steps += " --index " + shellWord(m.Indices[0].Name)
+	}
+	if steps += " WORD"; m.Target == repository.Native {
+		return steps
+	}
+	return fmt.Sprintf("%s\nTo serve it:  shardsmith promote --repo %s --snapshot %s --to URL", steps, shellWord(b.Repo), shellWord(m.Snapshot))
 }
 
 func withAdvice(err error) error {

@@ -18,6 +18,7 @@ import (
 
 type commands struct {
 	Build   buildCommand   `cmd:"" help:"Index files into a snapshot."`
+	Search  searchCommand  `cmd:"" help:"Search a snapshot, without a server."`
 	List    listCommand    `cmd:"" help:"List a repository's snapshots."`
 	Verify  verifyCommand  `cmd:"" help:"Check every blob, checksum and count of a repository."`
 	Promote promoteCommand `cmd:"" help:"Have a cluster restore a snapshot, and move the aliases to it."`
@@ -53,9 +54,9 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	answered := false // by --help or --version
 	parser := kong.Must(&cmds,
 		kong.Name("shardsmith"),
-		kong.Description("Builds Elasticsearch and OpenSearch indices offline, as snapshots that a cluster restores."),
+		kong.Description("Builds Elasticsearch and OpenSearch indices offline, as snapshots that a cluster restores, and searches them."),
 		kong.DefaultEnvars("SHARDSMITH"),
-		kong.Vars{"version": version()},
+		kong.Vars{"version": version(), "defaultRepo": defaultRepo},
 		kong.Writers(stdout, stderr),
 		kong.Exit(func(int) { answered = true }),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
@@ -90,9 +91,11 @@ func version() string {
 	return "shardsmith"
 }
 
+const defaultRepo = "snapshots"
+
 // repoFlag is the flag of every command that works on a repository.
 type repoFlag struct {
-	Repo string `default:"snapshots" placeholder:"REPO" help:"The repository's folder (default: ${default})."`
+	Repo string `default:"${defaultRepo}" placeholder:"REPO" help:"The repository's folder (default: ${default})."`
 }
 
 func (f repoFlag) open() (store.Store, error) {

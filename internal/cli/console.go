@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -11,6 +12,7 @@ import (
 	"sync"
 	"text/tabwriter"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/dustin/go-humanize"
 	"golang.org/x/term"
@@ -21,20 +23,26 @@ type console struct {
 	stdin          io.Reader
 	stdout, stderr io.Writer
 	json, quiet    bool
+	width          int // of stdout, or 0 if that is no terminal
+	color          bool
 
 	mu          sync.Mutex // of stderr
 	statusShown bool       // the terminal's last line is one that the next replaces
 }
 
 func newConsole(stdin io.Reader, stdout, stderr io.Writer, json, quiet bool) *console {
-	return &console{stdin: stdin, stdout: stdout, stderr: stderr, json: json || terminalWidth(stdout) == 0, quiet: quiet}
+	width := terminalWidth(stdout)
+	return &console{
+		stdin: stdin, stdout: stdout, stderr: stderr, json: json || width == 0, quiet: quiet,
+		width: width, color: os.Getenv("NO_COLOR") == "",
+	}
 }
 
 // terminalWidth returns 0 if w is not a terminal.
 func terminalWidth(w io.Writer) int {
 	if f, ok := w.(*os.File); ok {
 		if width, _, err := term.GetSize(int(f.Fd())); err == nil {
-			return max(width, 40)
+			return max(cmp.Or(width, 80), 40)
 		}
 	}
 	return 0
@@ -42,13 +50,21 @@ func terminalWidth(w io.Writer) int {
 
 // result prints v as JSON or, for people, the rows that table returns, with tabs between columns.
 func (c *console) result(v any, table func() []string) error {
+	var text bytes.Buffer
 	if c.json || table == nil {
-		encoder := json.NewEncoder(c.stdout)
+		encoder := json.NewEncoder(&text)
 		encoder.SetEscapeHTML(false)
 		encoder.SetIndent("", "  ")
-		return encoder.Encode(v)
+		if err := encoder.Encode(v); err != nil {
+			return err
+		}
+		out := text.Bytes()
+		if c.width > 0 {
+			out = escapeControls(out)
+		}
+		_, err := c.stdout.Write(out)
+		return err
 	}
-	var text bytes.Buffer
 	columns := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
 	for _, row := range table() {
 		_, _ = fmt.Fprintln(columns, printable(row))
@@ -56,6 +72,18 @@ func (c *console) result(v any, table func() []string) error {
 	_ = columns.Flush()
 	_, err := text.WriteTo(c.stdout)
 	return err
+}
+
+// escapeControls escapes the control characters that JSON lets stand in a string.
+func escapeControls(text []byte) (escaped []byte) {
+	for _, r := range string(text) {
+		if r > ' ' && steers(r) {
+			escaped = fmt.Appendf(escaped, `\u%04x`, r)
+		} else {
+			escaped = utf8.AppendRune(escaped, r)
+		}
+	}
+	return escaped
 }
 
 // notef prints a message.

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"sync"
 	"time"
+
+	"github.com/shardsmith/shardsmith/snapshot"
 )
 
 // meter shows how far a command is: on a terminal in one changing line, and otherwise in a line
@@ -78,6 +80,15 @@ func (m *meter) set(s stage) {
 		m.began = time.Now()
 	}
 	m.current = s
+}
+
+// setPass sets the stage of a build or a restore that has read a share of its input.
+func (m *meter) setPass(p snapshot.Progress, read float64) {
+	if p.Shards > 0 {
+		m.set(stage{"2/2 indexing", p.Shards, int64(p.Shards * float64(p.Records)), "records"})
+	} else {
+		m.set(stage{"1/2 reading", read, p.Records, "records"})
+	}
 }
 
 // setBytes sets a stage that goes through total bytes.

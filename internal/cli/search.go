@@ -1,0 +1,163 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/shardsmith/shardsmith/query"
+	"github.com/shardsmith/shardsmith/query/highlight"
+	"github.com/shardsmith/shardsmith/query/hits"
+	"github.com/shardsmith/shardsmith/query/search"
+	"github.com/shardsmith/shardsmith/snapshot"
+	"github.com/shardsmith/shardsmith/snapshot/repository"
+	"github.com/shardsmith/shardsmith/snapshot/store"
+)
+
+type searchCommand struct {
+	Query []string `arg:"" name:"query" help:"Words in query-string syntax, a search body if it starts with {, or - to read either from standard input."`
+
+	repoFlag
+	Index    string `placeholder:"NAME" help:"The index (default: the only one)."`
+	Snapshot string `placeholder:"NAME" help:"The snapshot (default: the newest that holds the index)."`
+
+	Size    *int     `placeholder:"N" help:"How many hits to show (default: 10)."`
+	From    *int     `placeholder:"N" help:"How many hits to skip."`
+	Sort    []string `placeholder:"F[:desc]" help:"The fields to sort by, instead of the score."`
+	Routing []string `placeholder:"KEY" help:"Search only the shards that hold these routing keys."`
+
+	CacheDir      string `group:"Restoring" placeholder:"DIR" help:"Keeps snapshots that were restored from Lucene's format (default: in the user's cache folder)."`
+	resourceFlags `group:"Restoring"`
+}
+
+func (*searchCommand) Help() string {
+	return `Examples:
+
+  shardsmith search berlin
+  shardsmith search --sort population:desc 'country:DE AND population:>100000'
+  shardsmith search '{"size": 0, "aggs": {"top": {"terms": {"field": "country"}}}}'`
+}
+
+// maxQueryBytes is the most that a server takes in one request by default.
+const maxQueryBytes = 100 << 20
+
+// request returns the query with the flags laid over it.
+func (s *searchCommand) request(stdin io.Reader) (r *search.Request, err error) {
+	text := strings.Join(s.Query, " ")
+	if text == "-" {
+		read, err := io.ReadAll(io.LimitReader(stdin, maxQueryBytes+1))
+		if err != nil {
+			return nil, err
+		}
+		if text = string(read); len(text) > maxQueryBytes {
+			return nil, usagef("the query is larger than %d MiB", maxQueryBytes>>20)
+		}
+	}
+	switch text = strings.TrimSpace(strings.TrimPrefix(text, "\ufeff")); {
+	case text == "":
+		return nil, usagef("the query is empty; '*' matches every document")
+	case text[0] != '{':
+		r = &search.Request{Query: query.QueryString{Text: text}}
+	default:
+		if r, err = search.Parse([]byte(text)); err != nil {
+			return nil, usageError{err}
+		}
+	}
+	if s.Size != nil {
+		r.Size = s.Size
+	}
+	if s.From != nil {
+		r.From = *s.From
+	}
+	if s.Sort != nil {
+		r.Sort = nil
+	}
+	for _, criterion := range s.Sort {
+		sort := hits.Sort{Field: criterion}
+		for suffix, order := range map[string]hits.Order{":asc": hits.Ascending, ":desc": hits.Descending} {
+			if field, ok := strings.CutSuffix(criterion, suffix); ok {
+				sort = hits.Sort{Field: field, Order: order}
+			}
+		}
+		r.Sort = append(r.Sort, sort)
+	}
+	return r, nil
+}
+
+func (s *searchCommand) Run(ctx context.Context, c *console) error {
+	st, err := s.open()
+	if err != nil {
+		return err
+	}
+	request, err := s.request(c.stdin)
+	if err != nil {
+		return err
+	}
+	if err = s.answer(ctx, c, st, *request); errors.Is(err, snapshot.ErrCacheDamaged) {
+		c.notef("%v", err)
+		err = s.answer(ctx, c, st, *request)
+	}
+	if errors.As(err, new(*search.Error)) {
+		return usageError{err}
+	}
+	return err
+}
+
+func (s *searchCommand) answer(ctx context.Context, c *console, st store.Store, request search.Request) error {
+	index, err := s.openIndex(ctx, c, st)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = index.Close() }()
+	for _, key := range s.Routing {
+		request.Routing = append(request.Routing, index.Strategy.SearchRouting(key)...)
+	}
+	if !c.json {
+		askForPeople(&request, index)
+	}
+	response, err := index.Search(ctx, &request)
+	if err != nil {
+		return err
+	}
+	if c.json {
+		return c.result(response, nil)
+	}
+	page := newPage(c.width, c.color)
+	page.response(response, request.From, fmt.Sprintf("%s, snapshot %s", index.Name, index.Manifest.Snapshot))
+	_, err = io.WriteString(c.stdout, page.String())
+	return err
+}
+
+func (s *searchCommand) openIndex(ctx context.Context, c *console, st store.Store) (*snapshot.Index, error) {
+	var progress *meter
+	var documents int64
+	opts := snapshot.OpenOptions{Snapshot: s.Snapshot, Index: s.Index, CacheDir: s.CacheDir}
+	opts.Memory, opts.TempDir, opts.Workers = s.memory(), s.TempDir, s.Workers
+	opts.Restoring = func(index *repository.IndexManifest, folder string) func() {
+		if !c.quiet {
+			c.notef("Restoring %s into %s, for this and later searches.", index.Name, folder)
+		}
+		stopLimit := limitHeap(opts.Memory)
+		progress, documents = c.startMeter(), index.Documents
+		return func() {
+			progress.stop()
+			stopLimit()
+		}
+	}
+	opts.Progress = func(p snapshot.Progress) { progress.setPass(p, share(p.Records, documents)) }
+	return snapshot.Open(ctx, st, opts)
+}
+
+// askForPeople adds an exact total and highlighting to a request that is silent about them.
+func askForPeople(r *search.Request, index *snapshot.Index) {
+	if r.TrackTotalHits == nil {
+		r.TrackTotalHits = new(search.TrackAll)
+	}
+	if r.Highlight == nil && r.Source == nil && r.StoredFields == nil && r.ScriptFields == nil && index.Config.Mapping.StoresSource() {
+		r.Highlight = &highlight.Options{Fields: []highlight.Field{{Name: "*"}}, Settings: highlight.Settings{
+			Fragments: new(0), MaxAnalyzerOffset: new(index.Config.Mapping.SearchSettings().MaxAnalyzedOffset),
+		}}
+	}
+}

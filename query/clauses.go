@@ -8,6 +8,7 @@ import (
 
 	"github.com/shardsmith/shardsmith/analysis"
 	"github.com/shardsmith/shardsmith/index/mapping"
+	"github.com/shardsmith/shardsmith/internal/datetime"
 	"github.com/shardsmith/shardsmith/internal/fault"
 	"github.com/shardsmith/shardsmith/internal/java"
 	"github.com/shardsmith/shardsmith/internal/plan"
@@ -41,6 +42,9 @@ func newClauseSearch(e *Env, q *QueryString) (s *clauseSearch, field string) {
 	}}
 	s.check()
 	s.patterns.check()
+	if q.TimeZone != "" {
+		must(datetime.ParseZone(q.TimeZone))
+	}
 	return s, field
 }
 
@@ -144,7 +148,7 @@ func (s *clauseSearch) clause(c *syntax.Clause, field string) (node plan.Node) {
 	case c.Kind == syntax.Regexp:
 		node = s.regexp(c.Text, field)
 	case c.Kind == syntax.Fuzzy:
-		node = s.fuzzyIn(s.fieldsOf(field, ""), c.Text, cmp.Or(Fuzziness(c.Distance), s.patterns.Fuzziness))
+		node = s.fuzzyIn(s.fieldsOf(field, ""), c.Text, cmp.Or(Fuzziness(c.Distance), s.patterns.Fuzziness).edits(c.Text))
 	case c.Kind == syntax.Range:
 		node = s.between(c, field)
 	default:
@@ -243,7 +247,8 @@ func (s *clauseSearch) wildcard(pattern, field string) plan.Node {
 		default:
 			normalizer = s.analyzer.Normalizer()
 		}
-		return s.env.part(Wildcard{Field: f.Path, Value: normalizedPattern(normalizer, pattern), Rewrite: s.rewrite})
+		value := editLiterals(pattern, func(text string) string { return normalized(normalizer, text) })
+		return s.env.part(Wildcard{Field: f.Path, Value: value, Rewrite: s.rewrite})
 	})
 }
 

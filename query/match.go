@@ -125,6 +125,7 @@ func (o *FuzzyOptions) of(f *mapping.Field, term string) Query {
 func (o *FuzzyOptions) check() {
 	checkCount("prefix_length", o.PrefixLength)
 	checkCount("max_expansions", o.MaxExpansions)
+	o.Fuzziness.edits("")
 }
 
 // read takes a member of a query's body, if it is one of the options. Two of their keys start with lead.

@@ -136,7 +136,7 @@ func (s *simpleSearch) clause(c *syntax.Clause) (node plan.Node, depth int) {
 		phrase.slop, phrase.tieBreaker = distance, 0
 		return phrase.inAll(s.env, PhraseFields, s.env.withSuffix(s.fields, s.q.QuoteFieldSuffix), c.Text), 0
 	case syntax.Fuzzy:
-		return s.fuzzyIn(s.fields, c.Text, Fuzziness(strconv.Itoa(min(distance, 2)))), 0
+		return s.fuzzyIn(s.fields, c.Text, distance), 0
 	case syntax.Prefix:
 		if node := s.each(s.fields, func(f *mapping.Field) plan.Node { return s.prefix(f, c.Text) }); node != nil {
 			return node, 0

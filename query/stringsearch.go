@@ -1,6 +1,7 @@
 package query
 
 import (
+	"strconv"
 	"unicode/utf16"
 
 	"github.com/shardsmith/shardsmith/analysis"
@@ -56,9 +57,9 @@ func (s *stringSearch) normalizerOf(f *mapping.Field) *analysis.Normalizer {
 	return f.Normalizer
 }
 
-func (s *stringSearch) fuzzyIn(fields []boostedField, word string, edits Fuzziness) plan.Node {
+func (s *stringSearch) fuzzyIn(fields []boostedField, word string, edits int) plan.Node {
 	options := s.patterns
-	options.Fuzziness = edits
+	options.Fuzziness = Fuzziness(strconv.Itoa(edits))
 	return s.each(fields, func(f *mapping.Field) plan.Node {
 		return s.env.part(options.of(f, normalized(s.normalizerOf(f), word)))
 	})
@@ -71,6 +72,9 @@ func (s *stringSearch) prefixOf(f *mapping.Field, start string) plan.Node {
 // analysedPrefix searches for the terms of a text, of which the last is a prefix. It returns nil if there are none.
 func (s *stringSearch) analysedPrefix(f *mapping.Field, a *analysis.Analyzer, text string) plan.Node {
 	tokens, _ := appendTokens(nil, a, text, false)
+	if s.env.spend(len(tokens)); len(tokens) > 1 {
+		needBM25(f)
+	}
 	var clauses []plan.Node
 	for rest := tokens; len(rest) > 0; {
 		var place []token

@@ -81,6 +81,9 @@ func (s *textSearch) in(e *Env, f *mapping.Field, text string) plan.Node {
 		tokens, open = append(tokens, token{term: []byte(text)}), s.shape == asWordsAndPrefix && f.Type == "keyword"
 	}
 	e.spend(len(tokens))
+	if f.SearchAnalyzer != nil {
+		needBM25(f)
+	}
 	switch {
 	case len(tokens) == 0:
 		return s.withoutTerms
@@ -185,7 +188,9 @@ func (s *textSearch) phrase(f *mapping.Field, tokens []token) plan.Node {
 }
 
 func (s *textSearch) refusePhrase(f *mapping.Field) plan.Node {
-	checkCount("slop", s.slop)
+	if s.slop < 0 {
+		fault.Refuse(fault.QueryShard, "the slop of a phrase must not be negative, and is %d", s.slop)
+	}
 	if f.SearchAnalyzer == nil {
 		fault.Refuse(fault.QueryShard, "phrases need a text field, and [%s] is of the type [%s]", f.Path, f.Type)
 	}
@@ -199,6 +204,7 @@ func (s *textSearch) try(e *Env, q Query) plan.Node {
 }
 
 // excuse returns what lower does. If the search is lenient, what does not suit its field matches nothing.
+// Limits, and what is not supported, are never excused.
 func (s *textSearch) excuse(lower func() plan.Node) (node plan.Node) {
 	if !s.lenient {
 		return lower()
@@ -207,13 +213,11 @@ func (s *textSearch) excuse(lower func() plan.Node) (node plan.Node) {
 	if err == nil {
 		return node
 	}
-	if refusal, ok := errors.AsType[*Error](err); !ok || isLimit(refusal) {
+	if refusal, ok := errors.AsType[*Error](err); !ok || refusal.Type != fault.QueryShard && refusal.Type != "parse_exception" {
 		fault.Raise(err)
 	}
 	return plan.None{}
 }
-
-func isLimit(refusal *Error) bool { return refusal.Type == fault.TooManyClauses }
 
 // textField returns the field with that name, or nil.
 func (e *Env) textField(name string) *mapping.Field {

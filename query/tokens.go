@@ -1,7 +1,6 @@
 package query
 
 import (
-	"strings"
 	"sync"
 	"unicode/utf8"
 
@@ -110,22 +109,4 @@ func (e *Env) analyzerNamed(name string) *analysis.Analyzer {
 		fault.Refuse(fault.QueryShard, "%v", err)
 	}
 	return a
-}
-
-// normalizedPattern normalizes what lies between the wildcards and escapes of a pattern.
-func normalizedPattern(n *analysis.Normalizer, pattern string) string {
-	var result strings.Builder
-	for {
-		plain := strings.IndexAny(pattern, `*?\`)
-		if plain < 0 {
-			return result.String() + normalized(n, pattern)
-		}
-		end := plain + 1
-		if pattern[plain] == '\\' {
-			_, size := utf8.DecodeRuneInString(pattern[end:])
-			end += size
-		}
-		result.WriteString(normalized(n, pattern[:plain]) + pattern[plain:end])
-		pattern = pattern[end:]
-	}
 }

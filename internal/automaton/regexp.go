@@ -44,7 +44,7 @@ type parser struct {
 }
 
 func (p *parser) fail(format string, args ...any) {
-	fault.Refuse(fault.IllegalArgument, "the regular expression %.100q is wrong at position %d: %s",
+	fault.Refuse(fault.QueryShard, "the regular expression %.100q is wrong at position %d: %s",
 		p.pattern, utf8.RuneCountInString(p.pattern[:len(p.pattern)-len(p.rest)]), fmt.Sprintf(format, args...))
 }
 

@@ -23,6 +23,9 @@ func (q Bool) lower(e *Env) plan.Node {
 	if clauses == 0 {
 		return plan.All{}
 	}
+	if e.isVoidBool(&q) {
+		return plan.None{}
+	}
 	plan.CheckClauses(clauses)
 	b, room := newBool(clauses)
 	lower := func(queries []Query) (nodes []plan.Node) {

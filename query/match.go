@@ -1,6 +1,8 @@
 package query
 
 import (
+	"cmp"
+
 	"github.com/shardsmith/shardsmith/index/mapping"
 	"github.com/shardsmith/shardsmith/internal/dsl"
 	"github.com/shardsmith/shardsmith/internal/fault"
@@ -86,6 +88,7 @@ type MatchPhrasePrefix struct {
 	Field, Text string
 	Slop        int
 	// MaxExpansions is how many of a shard's terms the prefix stands for. The default is 50.
+	// A negative number is the server's 0, which takes only the first term that is found.
 	MaxExpansions     int
 	Analyzer          string
 	ZeroTermsMatchAll bool
@@ -267,7 +270,7 @@ func readMatchPhrasePrefix(body dsl.Value) Query {
 		if key != "max_expansions" {
 			return p.readOption(key, v)
 		}
-		expansions = max(1, readAtLeast(v, 0)) // The server always takes one term.
+		expansions = cmp.Or(readAtLeast(v, 0), -1)
 		return true
 	})
 	return c.wrap(MatchPhrasePrefix{field, text, p.Slop, expansions, p.Analyzer, p.ZeroTermsMatchAll})

@@ -53,9 +53,10 @@ type Env struct {
 	// InnerHits lists the requests for them, of the nested queries that have been lowered.
 	InnerHits []InnerHits
 
-	depth int // of the query being lowered
-	joins int // the nested queries around it
-	parts int // made so far for the outermost query
+	depth   int // of the query being lowered
+	joins   int // the nested queries around it
+	parts   int // made so far for the outermost query
+	glances int // taken by isVoid so far, which is bounded like parts
 }
 
 // NamedNode is a query whose name is reported with the hits that it matches.
@@ -82,7 +83,7 @@ func (e *Env) Lower(q Query) plan.Node {
 		return plan.All{}
 	}
 	if e.depth == 0 {
-		e.parts = 0
+		e.parts, e.glances = 0, 0
 	}
 	return plan.Simplify(e.part(q))
 }

@@ -48,7 +48,6 @@ func (s *textSearch) check() {
 		fault.Refuse(fault.IllegalArgument, "an [operator] must be Or or And")
 	}
 	checkCount("slop", s.slop)
-	checkCount("max_expansions", s.maxExpansions)
 	minimumShould(s.minimumShould, 0)
 	if s.fuzzy != (FuzzyOptions{}) {
 		s.fuzzy.check()
@@ -181,7 +180,8 @@ func (s *textSearch) phrase(f *mapping.Field, tokens []token) plan.Node {
 	if s.shape == asPhrasePrefix {
 		const defaultExpansions = 50
 		return &plan.PhrasePrefix{
-			Field: f.Path, Words: wordsOf(tokens, false), Slop: s.slop, MaxExpansions: cmp.Or(s.maxExpansions, defaultExpansions),
+			Field: f.Path, Words: wordsOf(tokens, false), Slop: s.slop,
+			MaxExpansions: max(0, cmp.Or(s.maxExpansions, defaultExpansions)),
 		}
 	}
 	return plan.NewPhrase(f.Path, wordsOf(tokens, s.noGaps), s.slop)

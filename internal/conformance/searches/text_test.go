@@ -82,6 +82,8 @@ func TestClausesAreCountedAsOnTheServer(t *testing.T) {
 }
 
 // analysedCorpus has few words, so that they repeat, in fields of every kind of analysis.
+// Its two keywords differ in their normalizer. If they did not, the server's cross_fields would split the
+// text for both or for neither, by the hash codes of their names.
 func analysedCorpus() searchtest.Corpus {
 	c := searchtest.Of(`{"settings": {"analysis": {
 		"filter": {"both": {"type": "asciifolding", "preserve_original": true}, "few": {"type": "stop", "stopwords": ["the", "fox"]}},
@@ -105,7 +107,7 @@ func analysedCorpus() searchtest.Corpus {
 		"unindexed": {"type": "text", "index": false},
 		"key": {"type": "keyword"},
 		"folded": {"type": "keyword", "normalizer": "folded"},
-		"split": {"type": "keyword", "normalizer": "folded", "split_queries_on_whitespace": true},
+		"split": {"type": "keyword", "normalizer": "lowercase", "split_queries_on_whitespace": true},
 		"number": {"type": "integer"}, "flag": {"type": "boolean"}, "day": {"type": "date"}}}}`)
 	random := rand.New(rand.NewPCG(1, 2))
 	words := strings.Fields("the fox a dog Fox café cafe of runs running Straße dogs cat's résumé resume 7 do quick quack")

@@ -1,0 +1,62 @@
+//go:build servers
+
+package searches
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// The server lists the clauses of an explanation in the order of their hash codes, and describes a query
+// by the names of its own classes. All values, the structure and all other descriptions must agree.
+func init() {
+	tolerances = append(tolerances, func(d difference) bool {
+		at := slices.Index(d.Path, "_explanation")
+		if at < 0 {
+			return false
+		}
+		want := dig(d.WantResponse, d.Path[:at]...)
+		hits, _ := dig(d.GotResponse, d.Path[:at-1]...).([]any)
+		ours := slices.IndexFunc(hits, func(hit any) bool { return sameHit(hit, want) })
+		return ours >= 0 && sameExplanation(dig(hits[ours], "_explanation"), dig(want, "_explanation"))
+	})
+}
+
+var (
+	endsInQuery = regexp.MustCompile(`^(weight\(FunctionScoreQuery|Matched boosting query|match filter[^:]*:)`)
+	isQueryText = regexp.MustCompile(`^(ConstantScore\(|\w+Query\b|Approximate\(|[^ :(]+:[^ ])`)
+)
+
+// wordingOf returns a description without the query that it quotes, unless that is a term or a phrase.
+func wordingOf(explanation any) string {
+	text, _ := dig(explanation, "description").(string)
+	details, _ := dig(explanation, "details").([]any)
+	switch {
+	case endsInQuery.MatchString(text):
+		return endsInQuery.FindString(text)
+	case len(details) == 0 && isQueryText.MatchString(text):
+		return "a query with a constant score"
+	case strings.HasPrefix(text, "weight(") && strings.Contains(text, `)"`): // The last word's choices are in no order.
+		words := strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(` ()"`, r) })
+		return strings.Join(slices.Sorted(slices.Values(words)), " ")
+	}
+	return text
+}
+
+func sameExplanation(got, want any) bool {
+	ours, _ := dig(got, "details").([]any)
+	theirs, _ := dig(want, "details").([]any)
+	if len(ours) != len(theirs) || wordingOf(got) != wordingOf(want) || !closeScores(asFloat(dig(got, "value")), asFloat(dig(want, "value"))) {
+		return false
+	}
+	ours = slices.Clone(ours)
+	for _, detail := range theirs {
+		i := slices.IndexFunc(ours, func(candidate any) bool { return sameExplanation(candidate, detail) })
+		if i < 0 {
+			return false
+		}
+		ours = slices.Delete(ours, i, i+1)
+	}
+	return true
+}

@@ -69,6 +69,14 @@ func (x *Expansion) Expand(shard *plan.Shard) plan.Node {
 	return either
 }
 
+// Closeness returns the share of a term that its edits leave, which may be negative.
+func (x *Expansion) Closeness(term []byte, edits int) float32 {
+	if edits == 0 {
+		return 1
+	}
+	return 1 - float32(edits)/float32(min(utf8.RuneCount(term), x.Length))
+}
+
 type candidate struct {
 	term      []byte
 	closeness float32
@@ -95,10 +103,7 @@ func (x *Expansion) find(shard *plan.Shard) (best []candidate) {
 			return
 		}
 		for cursor, edits := range x.Near(field.Terms(), shard.CheckContext) {
-			c := candidate{term: cursor.Term(), closeness: 1}
-			if edits > 0 {
-				c.closeness = 1 - float32(edits)/float32(min(utf8.RuneCount(c.term), x.Length))
-			}
+			c := candidate{term: cursor.Term(), closeness: x.Closeness(cursor.Term(), edits)}
 			switch at, known := slices.BinarySearchFunc(best, c, bestFirst); {
 			case known:
 				best[at].docs += cursor.Docs()

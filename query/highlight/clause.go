@@ -1,20 +1,24 @@
 package highlight
 
 import (
-	"bytes"
 	"slices"
 
+	"github.com/shardsmith/shardsmith/internal/automaton"
+	"github.com/shardsmith/shardsmith/internal/filter"
 	"github.com/shardsmith/shardsmith/internal/plan"
 	"github.com/shardsmith/shardsmith/internal/scoring"
+	"github.com/shardsmith/shardsmith/segment"
 )
 
 // clause is a part of a query that tokens can match: a pattern, or one or more words.
 type clause struct {
-	field   string
-	boost   float32
-	pattern plan.Pattern
-	words   []plan.Word
-	slop    int
+	field     string
+	boost     float32
+	pattern   plan.Pattern
+	accepts   func(term []byte) bool    // for the pattern
+	closeness func(term []byte) float32 // for a fuzzy one
+	words     []plan.Word
+	slop      int
 	// phrase is false for a bare term. prefix says that the last word holds prefixes.
 	phrase, prefix bool
 	// opaque marks what lies under a node in which the server's unified highlighter seeks no phrases.
@@ -26,7 +30,6 @@ type clause struct {
 // collector lists the clauses of a query that seek in some fields, in order.
 type collector struct {
 	accepts func(field string) bool
-	plain   bool
 	clauses []clause
 }
 
@@ -39,13 +42,18 @@ func (k *collector) collect(node plan.Node, c clause) {
 		c.field, c.words, c.slop, c.phrase = n.Field, n.Words, n.Slop, true
 	case *plan.PhrasePrefix:
 		c.field, c.words, c.slop, c.phrase, c.prefix = n.Field, n.Words, n.Slop, true, true
-	case plan.Pattern:
-		c.field, c.pattern = n.FieldName(), n
+	case *filter.Expansion:
+		c.field = n.Field
+		c.setPattern(n, n.Automaton)
+	case *filter.Terms:
+		if c.field = n.Field.Name; n.Field.Postings == segment.NoPostings {
+			return
+		}
+		c.setPattern(n, n.Choice)
 	case plan.Parent:
-		if k.enters(node, &c) {
-			for _, child := range n.Children() {
-				k.collect(child, c)
-			}
+		c.enter(n)
+		for _, child := range n.Children() {
+			k.collect(child, c)
 		}
 		return
 	default:
@@ -56,18 +64,47 @@ func (k *collector) collect(node plan.Node, c clause) {
 	}
 }
 
-// enters reports whether the server looks into a parent, and notes in c what its children inherit.
-func (k *collector) enters(parent plan.Node, c *clause) bool {
+// enter notes what a parent's children inherit.
+func (c *clause) enter(parent plan.Parent) {
 	switch n := parent.(type) {
 	case *plan.Boost:
 		c.boost *= n.By
-	case *scoring.FunctionScore, *scoring.ScriptScore:
+	case *scoring.FunctionScore, *scoring.ScriptScore, *plan.Blend:
 		c.opaque = true
-	case *plan.Blend:
-		c.opaque = true
-		return k.plain || !slices.ContainsFunc(n.Terms, func(t plan.Term) bool { return !k.accepts(t.Field) })
 	}
-	return true
+}
+
+// setPattern makes the clause a pattern, or an opaque term if the pattern has only one and is not fuzzy.
+func (c *clause) setPattern(pattern plan.Pattern, choice filter.Choice) {
+	var term []byte
+	var only bool
+	switch choice := choice.(type) {
+	case *automaton.Automaton:
+		edits := choice.Meter()
+		c.accepts = func(term []byte) bool { return edits(term) >= 0 }
+		if fuzzy, _ := pattern.(*filter.Expansion); fuzzy != nil && fuzzy.Length > 0 {
+			c.closeness = func(term []byte) float32 { return fuzzy.Closeness(term, edits(term)) }
+		} else {
+			term, only = choice.Only()
+		}
+	case filter.Spans:
+		if c.accepts, only = choice.Accepts, len(choice) == 1 && choice.Listed(); only {
+			term = choice[0].From
+		}
+	}
+	if only {
+		c.words, c.opaque = []plan.Word{{Terms: [][]byte{term}}}, true
+	} else {
+		c.pattern = pattern
+	}
+}
+
+// weight returns what a term that the clause matches counts for in the plain highlighter.
+func (c *clause) weight(term []byte) float32 {
+	if c.closeness == nil {
+		return c.boost
+	}
+	return c.boost * c.closeness(term)
 }
 
 // settleOpaque does with opaque clauses what the server's unified highlighter does. Beside a phrase that
@@ -87,98 +124,4 @@ func settleOpaque(clauses []clause) (settled []clause) {
 		settled = append(settled, c)
 	}
 	return settled
-}
-
-// lexicon says which slots of some clauses a term fills.
-type lexicon struct {
-	clauses []clause
-	slots   int
-	// ids numbers the terms that fill any slot, and fills has the slots of each. They grow with the
-	// terms that tests accept.
-	ids   map[string]int32
-	terms []string
-	fills [][]int32
-	tests []test
-	// lengths has, by a hash of the first byte, a bit for the length of each term that a clause names.
-	lengths [64]uint16
-}
-
-// test fills a slot with the terms that it accepts.
-type test struct {
-	slot    int32
-	accepts func(term []byte) bool
-}
-
-const noTerm = -1
-
-func newLexicon(clauses []clause) *lexicon {
-	x := &lexicon{clauses: clauses, ids: map[string]int32{}}
-	for i := range clauses {
-		c := &clauses[i]
-		c.slot, x.slots = x.slots, x.slots+max(len(c.words), 1)
-		if c.pattern != nil {
-			x.tests = append(x.tests, test{int32(c.slot), c.pattern.Accepts})
-		} else if c.prefix {
-			x.tests = append(x.tests, test{int32(x.slots - 1), func(term []byte) bool {
-				return slices.ContainsFunc(c.words[len(c.words)-1].Terms, func(prefix []byte) bool { return bytes.HasPrefix(term, prefix) })
-			}})
-		}
-	}
-	for _, c := range clauses {
-		for i, word := range c.words {
-			if !c.prefix || i < len(c.words)-1 {
-				for _, term := range word.Terms {
-					x.name(term, int32(c.slot+i))
-				}
-			}
-		}
-	}
-	return x
-}
-
-// name makes a term fill a slot.
-func (x *lexicon) name(term []byte, slot int32) {
-	if len(term) == 0 {
-		return
-	}
-	x.lengths[term[0]%64] |= 1 << (len(term) % 16)
-	if id := x.find(term); id == noTerm {
-		x.add(term, []int32{slot})
-	} else if !slices.Contains(x.fills[id], slot) {
-		x.fills[id] = append(x.fills[id], slot)
-	}
-}
-
-func (x *lexicon) add(term []byte, slots []int32) int32 {
-	id := int32(len(x.fills))
-	x.terms, x.fills = append(x.terms, string(term)), append(x.fills, slots)
-	x.ids[x.terms[id]] = id
-	return id
-}
-
-// find returns the number of a term, or noTerm if it fills no slot.
-func (x *lexicon) find(term []byte) int32 {
-	if len(term) == 0 {
-		return noTerm
-	}
-	named := x.lengths[term[0]%64]>>(len(term)%16)&1 != 0
-	if named {
-		if id, found := x.ids[string(term)]; found {
-			return id
-		}
-	}
-	var room [4]int32
-	slots := room[:0]
-	for _, t := range x.tests {
-		if t.accepts(term) {
-			slots = append(slots, t.slot)
-		}
-	}
-	if len(slots) == 0 {
-		return noTerm
-	}
-	if id, found := x.ids[string(term)]; found {
-		return id
-	}
-	return x.add(term, slices.Clone(slots))
 }

@@ -14,7 +14,7 @@ type cutter struct {
 // cut returns the passage for a match that starts at an offset beyond the last passage.
 func (t *target) cut(c *cutter, at int) (start, end int) {
 	switch {
-	case *t.Fragments == 0 || t.field.Analyzer == nil:
+	case *t.Fragments == 0 || t.field.Analyzer == nil || c.Len() == 0:
 		return 0, c.Len()
 	case t.BoundaryScanner == "word":
 		return c.Word(at)

@@ -73,7 +73,7 @@ func (t *target) weigh(w *workspace) {
 		if !c.phrase {
 			for _, token := range w.slots[c.slot] {
 				term := w.tokens[token].term
-				w.worths[term] = worth{known: true, weight: c.boost, anywhere: true}
+				w.worths[term] = worth{known: true, weight: c.weight(x.terms[term]), anywhere: true}
 			}
 			continue
 		}

@@ -36,14 +36,19 @@ func (t *target) unified(w *workspace, values []string) []Fragment {
 	}
 	w.matches = w.matches[:0]
 	for _, field := range t.analyses {
+		first := len(w.matches)
 		t.findMatches(w, field, values)
+		slices.SortStableFunc(w.matches[first:], inTextOrder)
+		if first > 0 {
+			w.matches = merge(w.matches[:first], w.matches[first:])
+		}
+	}
+	if last := len(values) - 1; values[last] == "" {
+		w.matches = slices.DeleteFunc(w.matches, func(m match) bool { return int(m.value) == last })
 	}
 	if len(w.matches) == 0 {
 		return t.opening(w, values)
 	}
-	slices.SortStableFunc(w.matches, func(a, b match) int {
-		return cmp.Or(cmp.Compare(a.value, b.value), a.Start-b.Start, a.End-b.End)
-	})
 	t.findPassages(w, values)
 
 	passages := w.passages
@@ -62,6 +67,21 @@ func (t *target) unified(w *workspace, values []string) []Fragment {
 		fragments = t.appendPassage(fragments, w, values[p.value], p)
 	}
 	return fragments
+}
+
+func inTextOrder(a, b match) int {
+	return cmp.Or(cmp.Compare(a.value, b.value), a.Start-b.Start, a.End-b.End)
+}
+
+// merge joins the matches of two analyzers. In a tie, the one that has waited longer goes first.
+func merge(waiting, other []match) (merged []match) {
+	for len(waiting) > 0 && len(other) > 0 {
+		if inTextOrder(waiting[0], other[0]) <= 0 {
+			waiting, other = other, waiting
+		}
+		merged, other = append(merged, other[0]), other[1:]
+	}
+	return slices.Concat(merged, waiting, other)
 }
 
 // findMatches adds the matches among the tokens that a field's analyzer makes of the values.
@@ -148,11 +168,11 @@ func (t *target) findPassages(w *workspace, values []string) {
 			start, end := t.cut(&cuts, w.text.Offset(rest[0].Start))
 			p := passage{Span: Span{w.text.Byte(start), w.text.Byte(end)}, value: int32(i), offset: base + start}
 			n := 1
-			for n < len(rest) && rest[n].value == p.value && rest[n].Start < p.End {
+			for n < len(rest) && rest[n].value == p.value && rest[n].Start < max(p.End, 1) {
 				n++
 			}
 			p.matches, rest = rest[:n], rest[n:]
-			p.score = w.score(p, end-start, fieldLength)
+			p.score = w.score(p, max(end-start, 1), fieldLength)
 			w.passages = append(w.passages, p)
 		}
 		base += w.text.Len() + 1

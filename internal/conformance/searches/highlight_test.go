@@ -115,7 +115,7 @@ func genHighlightQuery(g *gen, f *field, depth int) obj {
 	case kind < 3 && depth < 2:
 		return obj{"bool": g.Maybe(0.2, obj{"should": []obj{inner(), inner()}}, pick(g, "must", "filter", "must_not"), inner())}
 	case kind == 3 && depth < 2:
-		return obj{"dis_max": obj{"queries": []obj{inner(), g.Query()}, "boost": 2}}
+		return obj{"dis_max": obj{"queries": []obj{inner(), inner()}, "boost": 2}}
 	case kind == 4:
 		return obj{"prefix": obj{f.Name: start}}
 	case kind == 5:
@@ -166,6 +166,9 @@ func TestPlainHighlighter(t *testing.T) {
 	compareHighlights(t, "plain", 30, func(g *gen, f *field) obj { return genHighlightQuery(g, f, 0) })
 }
 
+// The server's plain highlighter fails on some queries of numbers and doc values, so it is not tried here.
 func TestHighlightingOfAnyQuery(t *testing.T) {
-	compareHighlights(t, "unified", 30, func(g *gen, _ *field) obj { return g.Query() })
+	compareHighlights(t, "unified", 30, func(g *gen, f *field) obj {
+		return pick(g, g.Query(), obj{"bool": obj{"should": []obj{g.Query(), genHighlightQuery(g, f, 1)}}})
+	})
 }

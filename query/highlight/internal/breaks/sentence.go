@@ -146,9 +146,9 @@ func sentenceEnd(text []class) int {
 // SentenceSeenFrom is [Text.Sentence] as the JDK answers when it has not read up to the unit. It then
 // looks back for a place to start reading, and takes a period before a symbol for one, as in "low.:17".
 func (t *Text) SentenceSeenFrom(unit int) (start, end int) {
+	const lasting = 64 // reading from further before the sentence has fallen into step by its start
 	start, end = t.Sentence(unit)
-	limit, _ := t.Sentence(max(start-1, 0))
-	for i := unit; i > limit; i-- {
+	for i := unit; i > max(start-lasting, 0); i-- {
 		if c := t.classes[i].sentence; c != symbol && c != danda {
 			continue
 		}

@@ -365,3 +365,48 @@ func genSource(g *gen) obj {
 	}
 	return obj{"terms": body}
 }
+
+// TestFormatsOfAggregatedValues writes numbers and dates in patterns and in every built-in format.
+func TestFormatsOfAggregatedValues(t *testing.T) {
+	formats := []string{"epoch_millis", "epoch_second", "iso8601", "rfc3339_lenient", "strict_date_optional_time_nanos",
+		"EEE, d MMM yy hh:mm a Z VV", "Y-w-e D k K n x XXXXX[ SSSSSS]", "basic_date", "basic_ordinal_date", "basic_time", "basic_t_time",
+		"basic_date_time", "basic_ordinal_date_time", "basic_time_no_millis", "basic_t_time_no_millis", "basic_date_time_no_millis", "basic_ordinal_date_time_no_millis"}
+	for name := range strings.FieldsSeq(`date_optional_time year year_month year_month_day date ordinal_date week_date basic_week_date weekyear
+		weekyear_week weekyear_week_day time* t_time* date_time* ordinal_date_time* week_date_time* basic_week_date_time* hour date_hour
+		hour_minute date_hour_minute hour_minute_second date_hour_minute_second hour_minute_second_millis date_hour_minute_second_millis
+		hour_minute_second_fraction date_hour_minute_second_fraction`) {
+		name, timed := strings.CutSuffix(name, "*")
+		if formats = append(formats, name, "strict_"+name); timed {
+			formats = append(formats, name+"_no_millis", "strict_"+name+"_no_millis")
+		}
+	}
+	compare(t, []string{"synthetic"}, 300, func(g *gen) obj {
+		ranges, body := make([]any, 8), obj{"field": "price", "format": pick(g, decimalPatterns...)}
+		g.Maybe(0.3, body, "format", "#", "#.#", ".##", "0.", "00,00.000", "0.0‰", "'#'0' o''clock'", "+0.0;-0.0")
+		for i := range ranges {
+			ranges[i] = obj{"from": float64(g.Between(-99999, 99999)) * math.Pow10(g.Between(-8, 8))}
+		}
+		if g.Chance(0.3) {
+			return obj{"size": 0, "aggs": obj{"a": obj{"range": g.Maybe(1, body, "ranges", ranges)}}}
+		}
+		at := g.Int64N(4e12) - pick[int64](g, 0, 0, 1e11)
+		body = obj{"field": "time", "format": pick(g, formats...), "fixed_interval": "1ms", "hard_bounds": obj{"min": at, "max": at}, "extended_bounds": obj{"min": at, "max": at}}
+		return obj{"size": 0, "aggs": obj{"a": obj{"date_histogram": g.Maybe(0.7, body, "time_zone", aggregatedZones...)}}}
+	})
+}
+
+// TestBucketsAtChangesOfTheClock compares the buckets around changes of offset, with a date in each.
+func TestBucketsAtChangesOfTheClock(t *testing.T) {
+	zones := []string{"Europe/Paris", "Australia/Lord_Howe", "America/Sao_Paulo", "America/Havana", "America/St_Johns", "Pacific/Apia", "Pacific/Chatham"}
+	compare(t, []string{"synthetic"}, 60, func(g *gen) obj {
+		zone, _ := time.LoadLocation(pick(g, zones...))
+		change, _ := time.Date(g.Between(2000, 2018), time.Month(g.Between(1, 12)), 1, 0, 0, 0, 0, zone).ZoneBounds()
+		script := obj{"source": "params.at + (doc['serial'].value - 1000) * 130000L", "params": obj{"at": change.UnixMilli()}}
+		body := obj{"script": script, "time_zone": zone.String(), "min_doc_count": g.IntN(2), "calendar_interval": pick(g, "hour", "day", "week")}
+		if g.Chance(0.5) {
+			delete(body, "calendar_interval")
+			body["fixed_interval"] = pick(g, "20m", "45m", "1h", "2h", "7h", "1d")
+		}
+		return obj{"size": 0, "aggs": obj{"a": obj{"date_histogram": body}}}
+	})
+}

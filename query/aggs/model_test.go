@@ -52,7 +52,10 @@ func (d *document) read(v aggs.Values) []value {
 	return values
 }
 
-type model struct{ all, live []*document }
+type model struct {
+	all, live []*document
+	score     func(doc int) float32
+}
 
 func describeAll(set aggs.Set, describe func(name string) string) (text string) {
 	for _, name := range slices.Sorted(maps.Keys(set)) {
@@ -112,7 +115,7 @@ func (m *model) evaluateOne(agg aggs.Aggregation, docs []*document) (text string
 	case aggs.Missing:
 		return m.bucket(null, a.Aggs, where(docs, func(d *document) bool { return len(d.read(a.Values)) == 0 }))
 	case aggs.Global:
-		return m.bucket(null, a.Aggs, m.live)
+		return (&model{m.all, m.live, func(int) float32 { return 1 }}).bucket(null, a.Aggs, m.live)
 	case aggs.Nested:
 		var children []*document
 		for _, d := range docs {
@@ -126,9 +129,9 @@ func (m *model) evaluateOne(agg aggs.Aggregation, docs []*document) (text string
 		}
 		return m.bucket(null, a.Aggs, slices.Compact(parents))
 	case aggs.TopHits:
-		best := slices.SortedFunc(slices.Values(docs), func(a, b *document) int { return cmp.Compare(scoreOf(b.index), scoreOf(a.index)) })
+		best := slices.SortedFunc(slices.Values(docs), func(a, b *document) int { return cmp.Compare(m.score(b.index), m.score(a.index)) })
 		for _, d := range best[:min(len(best), 3)] {
-			text += fmt.Sprint(scoreOf(d.index), " ")
+			text += fmt.Sprint(m.score(d.index), " ")
 		}
 		return fmt.Sprint(text, len(docs))
 	default:

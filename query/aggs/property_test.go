@@ -57,7 +57,7 @@ type world struct {
 }
 
 func newWorld(t *testing.T, size, children int, opts searchtest.Options) *world {
-	w, random := new(world), rand.New(rand.NewPCG(1, 2))
+	w, random := &world{model: model{score: scoreOf}}, rand.New(rand.NewPCG(1, 2))
 	var corpus searchtest.Corpus
 	fill := func(d *document, from, to int) string {
 		var members []string

@@ -12,6 +12,7 @@ type Printer struct {
 	steps steps
 	// places is how many digits of a second the unit of an epoch format takes.
 	places int
+	inUTC  bool // whatever the zone
 }
 
 // Printer returns the format's printer.
@@ -23,7 +24,7 @@ func (f *Format) Printer() Printer {
 	case name == "epoch_second":
 		return Printer{}
 	case builtIn:
-		return Printer{steps: printedSteps()[name]}
+		return Printer{steps: printedSteps()[name], inUTC: name == "basic_date"}
 	}
 	return Printer{steps: f.layouts[0].steps}
 }
@@ -80,6 +81,9 @@ var printedSteps = sync.OnceValue(func() map[string]steps {
 func (p Printer) Append(dst []byte, t time.Time) []byte {
 	if p.steps == nil {
 		return appendEpoch(dst, instant{t.Unix(), int64(t.Nanosecond())}, p.places)
+	}
+	if p.inUTC {
+		t = t.UTC()
 	}
 	var w wallClock
 	w.set(t)

@@ -81,7 +81,7 @@ func (r *Rounding) localBounds(local int64) (start, end int64) {
 
 // instantOf returns when a bucket began, given its start on the local clock and a period in which it
 // runs. Where the clock has jumped, days and longer units start at their first moment. Shorter units
-// start again if their start is repeated, and join the bucket before if it is skipped. Fixed intervals
+// start again if their start is repeated, and otherwise go on with the bucket before. Fixed intervals
 // start again too, but one whose start is skipped starts at the jump.
 func (r *Rounding) instantOf(local int64, p period) int64 {
 	for p.start != math.MinInt64 {
@@ -95,7 +95,7 @@ func (r *Rounding) instantOf(local int64, p period) int64 {
 		switch {
 		case at >= p.start && (r.Unit < Day || !happenedBefore):
 			return at
-		case shortUnit && before.offset < p.offset, r.Unit == 0 && before.offset > p.offset:
+		case shortUnit, r.Unit == 0 && before.offset > p.offset:
 			local, _ = r.localBounds(p.start - 1 + before.offset)
 		case !happenedBefore:
 			return p.start

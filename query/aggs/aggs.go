@@ -80,7 +80,7 @@ type lowering struct {
 // shards is the most partials that will be reduced together, those of other indices included.
 func (s Set) Lower(env *query.Env, main plan.Node, shards int) *Plan {
 	l := lowering{Env: *env, plan: &Plan{alone: shards == 1}, main: main, plain: true}
-	l.Names, l.InnerHits = nil, nil
+	l.Names, l.InnerHits = slices.Clip(l.Names), slices.Clip(l.InnerHits)
 	l.plan.nodes = s.lower(l)
 	return l.plan
 }
@@ -102,7 +102,7 @@ func (s Set) lower(parent lowering) (nodes []*node) {
 		default:
 			l.plain = false
 		}
-		l.depth++
+		l.depth, l.Names, l.InnerHits = l.depth+1, parent.Names, parent.InnerHits // top_hits reports only the main query's
 		nodes = append(nodes, &node{name, open, agg.children().lower(l)})
 	}
 	return nodes

@@ -152,13 +152,14 @@ func (a Composite) reducer(r *reduction, parts []*Part) reducer {
 		kinds[i], formats[i] = keyShape(parts, i)
 	}
 	reduceChildren := a.Aggs.reducer(r, parts)
+	shards := &joiner{parts: parts, requeues: true, compare: func(x, y []key) (order int) {
+		for i := 0; order == 0 && i < len(x); i++ {
+			order = a.Sources[i].compare(x[i], y[i])
+		}
+		return order
+	}}
 	return func(owners []ref) Result {
-		buckets := join(parts, owners, func(x, y []key) (order int) {
-			for i := 0; order == 0 && i < len(x); i++ {
-				order = a.Sources[i].compare(x[i], y[i])
-			}
-			return order
-		})
+		buckets := shards.join(owners)
 		result := &Buckets{List: make([]Bucket, min(len(buckets), a.size())), style: style{sources: a.Sources}}
 		r.addBuckets(len(result.List))
 		for i := range result.List {

@@ -135,8 +135,8 @@ func (b *Buckets) write(w *writer) {
 			b.writeKey(w.name("key"), bucket.Key)
 			w.optional("key_as_string", bucket.KeyText)
 		}
-		bucket.From.write(w, "from")
-		bucket.To.write(w, "to")
+		bucket.From.write(w, "from", b.style.edges)
+		bucket.To.write(w, "to", b.style.edges)
 		if b.style.showErrors {
 			w.name("doc_count_error_upper_bound").integer(bucket.CountError)
 		}
@@ -171,10 +171,12 @@ func (b *Bucket) name() string {
 	return b.KeyText
 }
 
-func (e *Edge) write(w *writer, name string) {
-	if e != nil {
-		w.name(name).number(e.Value)
-		w.optional(name+"_as_string", e.Text)
+func (e *Edge) write(w *writer, name string, format *fieldformat.Format) {
+	if e == nil {
+		return
+	}
+	if w.name(name).number(e.Value); e.Text != "" && format != nil {
+		w.name(name+"_as_string").formatted(e.Value, format)
 	}
 }
 

@@ -60,10 +60,10 @@ func (y Layout) pass(g *grouping, s shape, extended edges, admit func(code int64
 // reducer joins the parts of a histogram. start returns the key of the first bucket for the least
 // extended bound, and next the key that follows another.
 func (y Layout) reducer(r *reduction, parts []*Part, children Set, kind kind, start, next func(int64) int64) reducer {
-	format, extended := formatOf(parts), mapped(parts, 0).Edges
+	format, extended, shards := formatOf(parts), mapped(parts, 0).Edges, newJoiner(parts, false)
 	reduceChildren, sort := children.reducer(r, parts), newOrdering(y.Order, Order{By: ByKey}, children).sorter(parts)
 	return func(owners []ref) Result {
-		buckets := slices.DeleteFunc(join(parts, owners, compareOnly), func(b joined) bool { return b.count < int64(y.MinDocCount) })
+		buckets := slices.DeleteFunc(shards.join(owners), func(b joined) bool { return b.count < int64(y.MinDocCount) })
 		if r.addBuckets(len(buckets)); y.MinDocCount == 0 {
 			buckets = fillGaps(r, buckets, extended, start, next)
 		}

@@ -153,7 +153,7 @@ func (o ordering) cells(g *grouping, cells [][]cell, children []*node) func(a, b
 	}
 }
 
-// sorter returns a function that sorts the joined buckets of parts, which come in ascending order of key.
+// sorter returns a function that sorts the joined buckets of parts.
 func (o ordering) sorter(parts []*Part) func([]joined) {
 	finders := make([]func([]ref) float64, len(o))
 	for i, c := range o {
@@ -173,7 +173,7 @@ func (o ordering) sorter(parts []*Part) func([]joined) {
 			}
 		}
 		slices.SortFunc(buckets, func(a, b joined) int {
-			return o.compare(numbers, a.at, b.at, a.count, b.count, func() int { return a.at - b.at })
+			return o.compare(numbers, a.at, b.at, a.count, b.count, func() int { return a.keys[0].compare(b.keys[0]) })
 		})
 	}
 }

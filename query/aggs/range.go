@@ -173,5 +173,5 @@ func (a Range) reducer(r *reduction, parts []*Part) reducer {
 		to, toText := edge(edges[2*i+1])
 		blanks[i] = Bucket{Key: cmp.Or(edges[2*i].Text, fromText+"-"+toText), From: from, To: to}
 	}
-	return fixedReducer(r, parts, a.Aggs, blanks, style{keyed: a.Keyed, named: a.Keyed})
+	return fixedReducer(r, parts, a.Aggs, blanks, style{keyed: a.Keyed, named: a.Keyed, edges: format})
 }

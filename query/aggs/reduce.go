@@ -98,49 +98,6 @@ func keyShape(parts []*Part, source int) (kind, *fieldformat.Format) {
 	return first.Kind, first.Format.Compile()
 }
 
-// joined is a bucket across shards.
-type joined struct {
-	keys  []key
-	count int64
-	refs  []ref
-	at    int // its place when it was made
-}
-
-// join returns the buckets of owners in ascending order of keys.
-func join(parts []*Part, owners []ref, compare func(a, b []key) int) []joined {
-	total, width := 0, len(parts[0].Shapes)
-	for _, o := range owners {
-		starts := parts[o.shard].Starts
-		total += int(starts[o.bucket+1] - starts[o.bucket])
-	}
-	refs := make([]ref, 0, total)
-	for _, o := range owners {
-		starts := parts[o.shard].Starts
-		for bucket := starts[o.bucket]; bucket < starts[o.bucket+1]; bucket++ {
-			refs = append(refs, ref{o.shard, bucket})
-		}
-	}
-	keysOf := func(r ref) []key { return parts[r.shard].Keys[int(r.bucket)*width:][:width] }
-	slices.SortFunc(refs, func(a, b ref) int {
-		if order := compare(keysOf(a), keysOf(b)); order != 0 {
-			return order
-		}
-		return int(a.shard - b.shard)
-	})
-	buckets := make([]joined, 0, total/max(len(owners), 1))
-	for len(refs) > 0 {
-		b, n := joined{keys: keysOf(refs[0])}, 0
-		for ; n < len(refs) && slices.Equal(b.keys, keysOf(refs[n])); n++ {
-			b.count += parts[refs[n].shard].Counts[refs[n].bucket]
-		}
-		b.refs, refs = refs[:n], refs[n:]
-		buckets = append(buckets, b)
-	}
-	return buckets
-}
-
-func compareOnly(a, b []key) int { return a[0].compare(b[0]) }
-
 // fixedBucket returns one of the width buckets that each owner has, across shards.
 func fixedBucket(parts []*Part, owners []ref, index, width int) (b joined) {
 	for _, o := range owners {

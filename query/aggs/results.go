@@ -43,6 +43,7 @@ type style struct {
 	named             bool // and do not repeat their keys inside
 	terms, showErrors bool
 	sources           []Source
+	edges             *fieldformat.Format
 }
 
 // Bucket is some documents, and the results of the sub-aggregations for them.

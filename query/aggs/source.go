@@ -140,7 +140,8 @@ func (s *source) setMissing(l *lowering, given any, need need) {
 	}
 	number := s.format.ParseFloat(text, l.Now)
 	whole := java.ToLong(number)
-	if (need == numbers || need == dateNumbers) && (float64(whole) != number || s.Kind == unsigneds) {
+	computes := need == numbers || need == dateNumbers
+	if need != instants && number != math.Trunc(number) || computes && (float64(whole) != number || s.Kind == unsigneds) {
 		s.Kind = floats
 	}
 	s.missing = &key{Number: [...]int64{integers: whole, unsigneds: whole ^ math.MinInt64, floats: sortable(number)}[s.Kind]}

@@ -143,7 +143,7 @@ func (a Terms) reducer(r *reduction, parts []*Part) reducer {
 	t := a.settled()
 	kind, format := keyShape(parts, 0)
 	children, sort := a.Aggs.reducer(r, parts), t.order.sorter(parts)
-	errors := make([]int64, len(parts))
+	shards, errors := newJoiner(parts, t.order[0].Order == Order{ByKey, true}), make([]int64, len(parts))
 	return func(owners []ref) Result {
 		result, sum := &Buckets{style: style{terms: true, showErrors: a.ShowErrors}}, int64(0)
 		for _, o := range owners {
@@ -158,7 +158,7 @@ func (a Terms) reducer(r *reduction, parts []*Part) reducer {
 		if sum < 0 || len(owners) > 1 {
 			result.CountError = sum
 		}
-		buckets := slices.DeleteFunc(join(parts, owners, compareOnly), func(b joined) bool { return b.count < t.minCount })
+		buckets := slices.DeleteFunc(shards.join(owners), func(b joined) bool { return b.count < t.minCount })
 		sort(buckets)
 		result.List = make([]Bucket, min(len(buckets), t.size))
 		r.addBuckets(len(result.List))

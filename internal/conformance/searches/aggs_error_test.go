@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"fmt"
 	"math"
 	"slices"
 	"strconv"
@@ -23,6 +24,8 @@ func init() {
 			return false
 		}
 		switch {
+		case at.rest[0] == "meta": // the server adds an empty one to an aggregation whose queries it rewrites
+			return d.Got == absent && fmt.Sprint(d.Want) == "map[]"
 		case at.definition["cardinality"] != nil:
 			return closeCardinalities(asFloat(d.Got), asFloat(d.Want))
 		case at.definition["percentiles"] != nil:
@@ -85,10 +88,10 @@ func (at aggregationPlace) closeSpread(d difference) bool {
 	return gotNumber && wantNumber && math.Abs(asFloat(d.Got)-asFloat(d.Want)) <= allowed
 }
 
-// closePercentile accepts a value of the server's t-digest that is within 3% in rank of ours, unless
-// there are so few values that it merges none.
+// closePercentile accepts a value of the server's t-digest that is within one of its centroids of ours,
+// unless there are so few values that it merges none. A centroid holds up to a tenth of the values.
 func (at aggregationPlace) closePercentile(d difference) bool {
-	const fewValues, ranks = 30, 3
+	const fewValues = 30
 	if len(at.rest) < 2 || d.Got == absent || d.Want == absent || d.Got == nil || d.Want == nil {
 		return false
 	}
@@ -116,7 +119,7 @@ func (at aggregationPlace) closePercentile(d difference) bool {
 		return dig(response, at.result...)
 	}
 	count := asFloat(dig(instead("stats", obj{}), "count"))
-	margin := ranks + 100/count
+	margin := 1 + percent*(100-percent)/250 + 100/count
 	around := instead("percentiles", obj{"keyed": false, "percents": []float64{max(percent-margin, 0), min(percent+margin, 100)}})
 	least, most := asFloat(dig(around, "values", "0", "value")), asFloat(dig(around, "values", "1", "value"))
 	slack := sumError * max(math.Abs(least), math.Abs(most))

@@ -55,10 +55,13 @@ func TestCompositePages(t *testing.T) {
 		}
 		composite := g.Maybe(0.6, obj{"sources": sources}, "size", 1, 3, 40)
 		agg, path := g.withChildren(obj{"composite": composite}), []string{"aggregations", "a", "after_key"}
+		body := g.Maybe(0.5, obj{"size": 0}, "query", g.Query())
 		if g.Chance(0.1) {
+			// With a query that it can walk in order of keys, the server wrongly ignores a parent.
+			body["query"] = obj{"bool": obj{"must_not": obj{"ids": obj{"values": []string{g.ID()}}}}}
 			agg, path = obj{"filter": g.Query(), "aggs": obj{"b": agg}}, []string{"aggregations", "a", "b", "after_key"}
 		}
-		body := g.Maybe(0.5, obj{"size": 0, "aggs": obj{"a": agg}}, "query", g.Query())
+		body["aggs"] = obj{"a": agg}
 		for range g.IntN(4) {
 			if after := dig(g.askOursQuietly(body), path...); after != nil {
 				composite["after"] = after
@@ -296,7 +299,14 @@ func genRangeAgg(g *gen) obj {
 	if f == nil {
 		return nil
 	}
-	return g.withRanges("range", body, func() any { return pick(g, g.AnyValue(f), any(asFloat(g.AnyValue(f))+0.5)) })
+	// Where the server counts from its index of points, it wrongly rounds the ends to the field's type.
+	fromPoints := body["script"] == nil && body["missing"] == nil && g.Depth == 1
+	return g.withRanges("range", body, func() any {
+		if fromPoints {
+			return math.Floor(asFloat(g.AnyValue(f)))
+		}
+		return pick(g, g.AnyValue(f), any(asFloat(g.AnyValue(f))+0.5))
+	})
 }
 
 func genDateRange(g *gen) obj {
@@ -346,7 +356,8 @@ func genNestedAgg(g *gen) obj {
 
 func genSource(g *gen) obj {
 	f, body := g.valuesOf(pick(g, groupableTypes, []string{"keyword"}, dateTypes)...)
-	if f == nil {
+	// The server counts a document twice if two of its numbers have one key, except where it takes a shortcut.
+	if f == nil || f.Multi && f.Type != "keyword" {
 		return nil
 	}
 	delete(body, "missing")
@@ -401,7 +412,8 @@ func TestBucketsAtChangesOfTheClock(t *testing.T) {
 	compare(t, []string{"synthetic"}, 60, func(g *gen) obj {
 		zone, _ := time.LoadLocation(pick(g, zones...))
 		change, _ := time.Date(g.Between(2000, 2018), time.Month(g.Between(1, 12)), 1, 0, 0, 0, 0, zone).ZoneBounds()
-		script := obj{"source": "params.at + (doc['serial'].value - 1000) * 130000L", "params": obj{"at": change.UnixMilli()}}
+		// The server puts a script's date at the very instant of a change into a bucket months earlier.
+		script := obj{"source": "params.at + (doc['serial'].value - 1000) * 130000L", "params": obj{"at": change.UnixMilli() + 1}}
 		body := obj{"script": script, "time_zone": zone.String(), "min_doc_count": g.IntN(2), "calendar_interval": pick(g, "hour", "day", "week")}
 		if g.Chance(0.5) {
 			delete(body, "calendar_interval")

@@ -12,18 +12,21 @@ const nanosPerMilli = 1_000_000
 
 // setConversion says how the field's column becomes the numbers of a type.
 func (c *criterion) setConversion(sortType string) {
-	f := c.field
+	f, sums := c.field, c.mode == sumMode || c.mode == avgMode
 	if f.IsUnsigned() || c.kind == Unsigned {
 		c.regular.least = 0
 	}
 	switch {
 	case c.kind.isTerm():
 		c.convert = spreadOrdinals
-	case c.kind.isFloat() && f.Type == "double":
+	case c.kind.isFloat() && f.Type == "double" && !sums:
 	case c.kind.isFloat() || f.IsFloat():
 		c.convert = func(values []int64) {
 			floats := unsafe.Slice((*float64)(unsafe.Pointer(unsafe.SliceData(values))), len(values))
 			f.Floats(floats, values)
+			for i := 0; sums && i < len(floats); i++ {
+				floats[i] += 0 // as a sum of -0 alone is 0
+			}
 			c.kind.numbersOf(values, floats)
 		}
 	case c.kind == Unsigned:

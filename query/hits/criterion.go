@@ -105,7 +105,7 @@ var kinds = map[string]Kind{
 	"long": Integer, "integer": Integer, "short": Integer, "byte": Integer, "boolean": Integer,
 	"date": Integer, "date_nanos": Integer, "_seq_no": Integer, "unsigned_long": Unsigned,
 	"float": Float, "half_float": Float, "double": Double, "scaled_float": Double,
-	"keyword": Text, "text": Text, "_id": Text, "_index": Text, "ip": Address, "binary": Binary,
+	"keyword": Text, "text": Text, "_id": Text, "_index": Text, "ip": Address,
 }
 
 var numericTypes = []string{"long", "unsigned_long", "double", "date", "date_nanos"}
@@ -119,9 +119,6 @@ func (c *criterion) lowerField(env *query.Env, s *Sort) {
 		fault.Refuse(fault.QueryShard, "the sort field [%s] is not mapped in the index [%s], and has no [unmapped_type]", s.Field, env.Index)
 	} else if fieldType == "string" {
 		fieldType = "keyword"
-	}
-	if c.field != nil && fieldType == "binary" {
-		c.basis = byFielddata
 	}
 	if c.kind = kinds[fieldType]; c.kind == 0 || c.field == nil && fieldType == "text" {
 		fault.Refuse(fault.IllegalArgument, "the field [%s] of the type [%s] cannot be sorted by", s.Field, fieldType)

@@ -11,8 +11,7 @@ import (
 	"github.com/shardsmith/shardsmith/segment/native"
 )
 
-// fielddata is a column that has been made in memory: of the postings of a field that has none, or of
-// the lists that a binary field holds.
+// fielddata is a column that has been made of the postings of a field that has none.
 type fielddata struct {
 	terms []string
 	// The terms of a document are ordinals[starts[doc]:starts[doc+1]].
@@ -35,9 +34,7 @@ type holding struct {
 
 func newFielddata(seg *plan.Segment, field *mapping.Field) *fielddata {
 	var all []holding
-	if source := seg.Field(field.Path); source != nil && field.Type == "binary" {
-		all = blobHoldings(seg, source.Values())
-	} else if source != nil {
+	if source := seg.Field(field.Path); source != nil {
 		all = termHoldings(seg, source.Terms(), field)
 	}
 	slices.SortFunc(all, func(a, b holding) int { return strings.Compare(a.term, b.term) })
@@ -66,20 +63,6 @@ func termHoldings(seg *plan.Segment, terms *native.Terms, field *mapping.Field) 
 		docs = list.AppendDocs(docs[:0])
 		for _, doc := range docs {
 			all = append(all, holding{term, int(doc)})
-		}
-	}
-	return all
-}
-
-func blobHoldings(seg *plan.Segment, column *native.Column) (all []holding) {
-	var ordinals []int64
-	cursor := column.Terms().Cursor()
-	for doc := range seg.Docs() {
-		seg.Shard.CheckContext()
-		if ordinals = column.Append(ordinals[:0], doc); len(ordinals) > 0 && cursor.SeekOrdinal(int(ordinals[0])) {
-			for blob := range mapping.Blobs(cursor.Term()) {
-				all = append(all, holding{string(blob), doc})
-			}
 		}
 	}
 	return all

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/base64"
 	"encoding/json"
+	"fmt"
 	"math"
 	"slices"
 	"strconv"
@@ -150,7 +151,10 @@ func (f fieldPlan) appendSourced(array []byte, d *document, m *mapping.Mapping) 
 		}
 		switch column, err := f.Column(value); {
 		case err != nil:
-		case f.Type == "float" || f.Type == "half_float":
+		case f.Type == "half_float": // with the digits that the column drops
+			number, _ := strconv.ParseFloat(strings.TrimSpace(fmt.Sprint(value)), 32)
+			array = java.AppendFloat(separate(array), float32(number))
+		case f.Type == "float":
 			array = java.AppendFloat(separate(array), float32(f.Float(column)))
 		case f.Type == "scaled_float":
 			array = java.AppendDouble(separate(array), float64(column)/f.ScalingFactor)

@@ -17,7 +17,7 @@ type innerPlan struct {
 	name string
 }
 
-func (p *fetchPlan) lowerInner(env *query.Env, requests []query.InnerHits) {
+func (p *fetchPlan) lowerInner(env *query.Env, requests []query.InnerHits, otherNames []query.NamedNode) {
 	for _, request := range requests {
 		if request.Scope != env.Scope {
 			continue
@@ -28,9 +28,8 @@ func (p *fetchPlan) lowerInner(env *query.Env, requests []query.InnerHits) {
 		}
 		scope := env.Scope
 		env.Scope = request.Path
-		inner := options.Lower(env, request.Node)
-		inner.setNames(request.Names)
-		inner.lowerInner(env, request.Inner)
+		inner := options.Lower(env, &Outer{Node: request.Node, ownNames: request.Names, otherNames: otherNames})
+		inner.lowerInner(env, request.Inner, otherNames)
 		env.Scope, p.inner = scope, append(p.inner, innerPlan{inner, name})
 	}
 }
@@ -77,7 +76,9 @@ func (f *Fetcher) fetchInner(d *document, hit *Hit) {
 	for i := range f.children {
 		child := &f.children[i]
 		page := child.find(d)
-		page.Skip(child.options.From)
+		if page.Skip(child.options.From); !child.byScore {
+			page.hideScores() // even if they are tracked, as on the server
+		}
 		child.record = f.record
 		child.Fetch(page.Hits)
 		hit.InnerHits = append(hit.InnerHits, InnerPage{f.inner[i].name, page})

@@ -24,24 +24,54 @@ type Plan struct {
 	fetchPlan
 }
 
-// Lower resolves the options of top_hits against an index. The documents are those of env.Scope.
-// main is the query that is highlighted and explained. It raises what is wrong.
-func (o *Options) Lower(env *query.Env, main plan.Node) *Plan {
-	o.CheckInner(env)
-	p := o.lower(env, main, DefaultInnerSize)
-	if env.Scope == "" {
-		p.setNames(env.Names)
-	}
-	return p
+// Outer is a search's query, and what else holds for all of its hits, those of top_hits included.
+type Outer struct {
+	plan.Node
+	// PostFilter may be nil.
+	PostFilter plan.Node
+
+	rescores []rescorePlan
+	inner    []query.InnerHits
+	// Inner hits report the names that lie beside the query, but not its own.
+	ownNames, otherNames []query.NamedNode
 }
 
-// LowerOuter is [Options.Lower] for a search's own hits. These also report the named queries and inner
-// hits that env has met, and start after some sort values, if there are any.
-func (o *Options) LowerOuter(env *query.Env, main plan.Node, after []any) *Plan {
+// NewOuter resolves the parts of a search around its query, which is all that env has lowered so far.
+func NewOuter(env *query.Env, node plan.Node, postFilter query.Query, rescores []Rescore) *Outer {
+	if len(rescores) > MaxRescores {
+		fault.Refuse(fault.IllegalArgument, "[rescore] has %d members, and may have at most %d", len(rescores), MaxRescores)
+	}
+	o := &Outer{Node: node, ownNames: env.Names}
+	if postFilter != nil {
+		o.PostFilter = env.Lower(postFilter)
+	}
+	o.inner = env.InnerHits
+	for i := range rescores {
+		o.rescores = append(o.rescores, rescores[i].lower(env))
+	}
+	o.otherNames = env.Names[len(o.ownNames):]
+	return o
+}
+
+// Lower resolves the options of top_hits against an index. The documents are those of env.Scope.
+// main is the search's [*Outer], or just the query to highlight and explain. It raises what is wrong.
+func (o *Options) Lower(env *query.Env, main plan.Node) *Plan {
+	o.checkWindow(DefaultInnerSize, env.Config.Mapping.SearchSettings().MaxInnerResultWindow, "index.max_inner_result_window")
+	outer, isOuter := main.(*Outer)
+	if !isOuter {
+		outer = &Outer{Node: main}
+	}
+	return o.lower(env, outer, DefaultInnerSize)
+}
+
+// LowerOuter is [Options.Lower] for a search's own hits. These also have inner hits, and start after some
+// sort values, if there are any.
+func (o *Options) LowerOuter(env *query.Env, outer *Outer, after []any) *Plan {
 	o.CheckOuter(env)
-	p := o.lower(env, main, DefaultSize)
-	p.setNames(env.Names)
-	p.lowerInner(env, env.InnerHits)
+	p := o.lower(env, outer, DefaultSize)
+	if p.lowerInner(env, outer.inner, outer.otherNames); len(outer.rescores) > 0 && !p.byScore {
+		fault.Refuse(fault.IllegalArgument, "[sort] cannot be used beside [rescore]")
+	}
 	switch {
 	case len(after) == 0:
 		return p
@@ -63,11 +93,6 @@ func (o *Options) CheckOuter(env *query.Env) {
 	o.checkWindow(DefaultSize, env.Config.Mapping.SearchSettings().MaxResultWindow, "index.max_result_window")
 }
 
-// CheckInner is [Options.CheckOuter] for top_hits and inner hits.
-func (o *Options) CheckInner(env *query.Env) {
-	o.checkWindow(DefaultInnerSize, env.Config.Mapping.SearchSettings().MaxInnerResultWindow, "index.max_inner_result_window")
-}
-
 func (o *Options) checkWindow(defaultSize, limit int, setting string) {
 	switch size := o.SizeOr(defaultSize); {
 	case o.From < 0 || size < 0:
@@ -80,7 +105,7 @@ func (o *Options) checkWindow(defaultSize, limit int, setting string) {
 // MaxSorts is the most criteria that a sort may have.
 const MaxSorts = 256
 
-func (o *Options) lower(env *query.Env, main plan.Node, defaultSize int) *Plan {
+func (o *Options) lower(env *query.Env, outer *Outer, defaultSize int) *Plan {
 	if len(o.Sort) > MaxSorts {
 		fault.Refuse(fault.IllegalArgument, "[sort] has %d criteria, and may have at most %d", len(o.Sort), MaxSorts)
 	}
@@ -88,13 +113,8 @@ func (o *Options) lower(env *query.Env, main plan.Node, defaultSize int) *Plan {
 	if size := o.SizeOr(defaultSize); size > 0 {
 		p.window = o.From + size
 	}
-	if r, ok := main.(*rescored); ok {
-		if main = r.Node; p.byScore {
-			p.rescores = r.rescores
-		}
-	}
 	if p.byScore {
-		p.order, p.sortsByScores = scoreOrder, true
+		p.order, p.sortsByScores, p.rescores = scoreOrder, true, outer.rescores
 	} else {
 		p.order = make([]criterion, len(o.Sort))
 		for i := range p.order {
@@ -103,7 +123,8 @@ func (o *Options) lower(env *query.Env, main plan.Node, defaultSize int) *Plan {
 			p.sortsByScores = p.sortsByScores || c.basis == byScore || c.script != nil && c.script.UsesScore()
 		}
 	}
-	p.fetchPlan.lower(env, main, &o.Fetch)
+	p.fetchPlan.lower(env, outer.Node, &o.Fetch)
+	p.names = lastOfEach(slices.Concat(outer.ownNames, outer.otherNames))
 	return p
 }
 
@@ -112,13 +133,9 @@ var scoreOrder = []criterion{{basis: byScore, kind: Float, flip: -1}}
 // NeedsScores reports whether a [Collector] must be given scores.
 func (p *Plan) NeedsScores() bool { return p.sortsByScores || p.options.TrackScores }
 
-// setNames keeps the last query of each name.
-func (p *fetchPlan) setNames(names []query.NamedNode) {
-	if len(names) == 0 {
-		return
-	}
-	p.names = slices.Clone(names)
-	slices.Reverse(p.names)
-	slices.SortStableFunc(p.names, func(a, b query.NamedNode) int { return strings.Compare(a.Name, b.Name) })
-	p.names = slices.CompactFunc(p.names, func(a, b query.NamedNode) bool { return a.Name == b.Name })
+// lastOfEach returns the last query of each name, in order of name. It reuses the memory of names.
+func lastOfEach(names []query.NamedNode) []query.NamedNode {
+	slices.Reverse(names)
+	slices.SortStableFunc(names, func(a, b query.NamedNode) int { return strings.Compare(a.Name, b.Name) })
+	return slices.CompactFunc(names, func(a, b query.NamedNode) bool { return a.Name == b.Name })
 }

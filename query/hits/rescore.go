@@ -80,37 +80,18 @@ type rescorePlan struct {
 	first, second float32 // weights
 }
 
-// rescored is a search's query and its rescores, which hold for top_hits too.
-type rescored struct {
-	plan.Node
-	rescores []rescorePlan
-}
-
-// WithRescores returns the main query to give to [Options.Lower] and [Options.LowerOuter], so that hits are
-// rescored unless they are sorted.
-func WithRescores(env *query.Env, main plan.Node, rescores []Rescore) plan.Node {
-	if len(rescores) == 0 {
-		return main
+func (r *Rescore) lower(env *query.Env) rescorePlan {
+	p := rescorePlan{
+		scoreModes[cmp.Or(r.ScoreMode, "total")], env.Lower(r.Query),
+		valueOr(r.Window, DefaultSize), valueOr(r.QueryWeight, 1), valueOr(r.RescoreWeight, 1),
 	}
-	if len(rescores) > MaxRescores {
-		fault.Refuse(fault.IllegalArgument, "[rescore] has %d members, and may have at most %d", len(rescores), MaxRescores)
+	if p.join == nil {
+		fault.Refuse(fault.IllegalArgument, "a rescore's [score_mode] cannot be %q", r.ScoreMode)
 	}
-	all, inner := &rescored{Node: main}, env.InnerHits
-	for _, r := range rescores {
-		p := rescorePlan{
-			scoreModes[cmp.Or(r.ScoreMode, "total")], env.Lower(r.Query),
-			valueOr(r.Window, DefaultSize), valueOr(r.QueryWeight, 1), valueOr(r.RescoreWeight, 1),
-		}
-		if p.join == nil {
-			fault.Refuse(fault.IllegalArgument, "a rescore's [score_mode] cannot be %q", r.ScoreMode)
-		}
-		if limit := env.Config.Mapping.SearchSettings().MaxRescoreWindow; p.window < 0 || p.window > limit {
-			fault.Refuse(fault.IllegalArgument, "a rescore's [window_size] is %d, and must be from 0 to %d (index.max_rescore_window)", p.window, limit)
-		}
-		all.rescores = append(all.rescores, p)
+	if limit := env.Config.Mapping.SearchSettings().MaxRescoreWindow; p.window < 0 || p.window > limit {
+		fault.Refuse(fault.IllegalArgument, "a rescore's [window_size] is %d, and must be from 0 to %d (index.max_rescore_window)", p.window, limit)
 	}
-	env.InnerHits = inner
-	return all
+	return p
 }
 
 // depth returns how many hits must be found, so that there are enough to rescore.

@@ -31,8 +31,7 @@ const (
 	Double
 	Text
 	Address
-	Binary
-	Missing // in place of a Text, an Address or a Binary
+	Missing // in place of a Text or an Address
 )
 
 func (k Kind) isFloat() bool { return k == Float || k == Double }
@@ -57,7 +56,7 @@ func (v Value) Any() any {
 		return float32(floatOf(v.Number))
 	case Double:
 		return floatOf(v.Number)
-	case Text, Address, Binary:
+	case Text, Address:
 		return v.text()
 	}
 	return nil
@@ -66,7 +65,6 @@ func (v Value) Any() any {
 var termFormats = map[Kind]*fieldformat.Format{
 	Text:    fieldformat.Spec{}.Compile(),
 	Address: fieldformat.Spec{Kind: fieldformat.IP}.Compile(),
-	Binary:  fieldformat.Spec{Kind: fieldformat.Binary}.Compile(),
 }
 
 func (v Value) text() string {
@@ -86,7 +84,7 @@ func (v Value) appendJSON(dst []byte) []byte {
 		return appendFloat(dst, floatOf(v.Number), 32)
 	case Double:
 		return appendFloat(dst, floatOf(v.Number), 64)
-	case Text, Address, Binary:
+	case Text, Address:
 		return jsonscan.AppendQuoted(dst, v.text())
 	}
 	return append(dst, "null"...)

@@ -59,7 +59,7 @@ func (ix *Index) rank(ctx context.Context, r *Request, now time.Time) *Response 
 	var content *hits.Content
 	var fetch *hits.Plan
 	if !r.IsBare() || len(env.Names)+len(env.InnerHits) > 0 {
-		fetch = r.LowerOuter(env, node, nil)
+		fetch = r.LowerOuter(env, hits.NewOuter(env, node, nil, nil), nil)
 	} else if ranking.Size > 0 {
 		content = &hits.Content{Index: ix.Name}
 	}

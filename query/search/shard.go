@@ -15,12 +15,12 @@ import (
 
 // indexPlan is a request resolved against one index. It is safe for concurrent use.
 type indexPlan struct {
-	index            *Index
-	request          *Request
-	node, postFilter plan.Node
-	hits             *hits.Plan
-	aggs             *aggs.Plan
-	suggest          *suggest.Plan
+	index   *Index
+	request *Request
+	outer   *hits.Outer
+	hits    *hits.Plan
+	aggs    *aggs.Plan
+	suggest *suggest.Plan
 }
 
 // plan resolves a request, whose results will be joined with those of so many shards.
@@ -29,20 +29,13 @@ func (ix *Index) plan(r *Request, shards int) *indexPlan {
 	if env.Now.IsZero() {
 		env.Now = time.Now()
 	}
-	p := &indexPlan{index: ix, request: r, node: env.Lower(r.Query)}
-	if r.PostFilter != nil {
-		p.postFilter = env.Lower(r.PostFilter)
-	}
-	if len(r.Rescore) > 0 && !r.ByScore() {
-		fault.Refuse(fault.IllegalArgument, "[sort] cannot be used beside [rescore]")
-	}
-	main := hits.WithRescores(env, p.node, r.Rescore)
-	if p.hits = r.LowerOuter(env, main, r.SearchAfter); r.Collapse != nil {
+	p := &indexPlan{index: ix, request: r, outer: hits.NewOuter(env, env.Lower(r.Query), r.PostFilter, r.Rescore)}
+	if p.hits = r.LowerOuter(env, p.outer, r.SearchAfter); r.Collapse != nil {
 		p.hits.CollapseBy(env, r.Collapse.Field)
 		r.Collapse.check(env)
 	}
 	if len(r.Aggs) > 0 {
-		p.aggs = r.Aggs.Lower(env, main, shards)
+		p.aggs = r.Aggs.Lower(env, p.outer, shards)
 	}
 	if len(r.Suggest) > 0 {
 		p.suggest = r.Suggest.Lower(env)
@@ -74,13 +67,13 @@ func (p *indexPlan) run(ctx context.Context, views []View, origin hits.Origin) *
 		return partial
 	}
 	scored := r.MinScore > 0 || r.SizeOr(1) > 0 && p.hits.NeedsScores() || p.aggs != nil && p.aggs.NeedsScores()
-	matches := p.node.Weigh(shard, 1, scored)
+	matches := p.outer.Weigh(shard, 1, scored)
 	if r.MinScore > 0 {
 		matches = atLeast{matches, r.MinScore}
 	}
 	shown := matches
-	if p.postFilter != nil {
-		shown = plan.Filtered(shard, matches, scored, p.postFilter)
+	if p.outer.PostFilter != nil {
+		shown = plan.Filtered(shard, matches, scored, p.outer.PostFilter)
 	}
 	if r.TerminateAfter > 0 {
 		var end int
@@ -90,7 +83,7 @@ func (p *indexPlan) run(ctx context.Context, views []View, origin hits.Origin) *
 	}
 	countTo, total := r.countTo(), 0
 	if p.aggs != nil {
-		if partial.Aggs, total = p.aggregate(shard, matches, origin); p.postFilter == nil {
+		if partial.Aggs, total = p.aggregate(shard, matches, origin); p.outer.PostFilter == nil {
 			countTo = 0
 		}
 	}

@@ -24,7 +24,7 @@ func init() {
 	sorts.Add(4, scriptSort)
 }
 
-var sortTypes = slices.Concat(numberTypes, dateTypes, []string{"keyword", "boolean", "ip", "binary", "text"})
+var sortTypes = slices.Concat(numberTypes, dateTypes, []string{"keyword", "boolean", "ip", "text"})
 
 func hasColumn(f *field) bool {
 	if f.Type == "text" || f.Type == "binary" {
@@ -55,6 +55,11 @@ func fieldSort(g *gen, f *field) obj {
 		g.Maybe(0.2, o, "missing", g.Time(f).UnixMilli())
 		g.Maybe(0.2, o, "numeric_type", "date", "date_nanos", "long", "double")
 		g.Maybe(0.4, o, "mode", "min", "max", "avg", "median")
+		// With several shards the server never answers, if a hit's sort value is nanoseconds before 1970.
+		_, isStated := o["missing"].(int64)
+		if inNanos := f.Type == "date_nanos" || o["numeric_type"] == "date_nanos"; inNanos && len(g.Ours.Shards) > 1 && !isStated && (o["missing"] == "_first") != (o["order"] == "desc") {
+			o["missing"] = 0
+		}
 	case f.Type == "keyword":
 		g.Maybe(0.2, o, "missing", g.AnyValue(f), "m", "")
 		fallthrough
@@ -126,7 +131,7 @@ func scriptSort(g *gen) obj {
 	if f == nil || !hasColumn(f) {
 		return nil
 	}
-	o := obj{"type": "number", "script": fmt.Sprintf("doc['%s'].size() == 0 ? -1 : doc['%[1]s'].value %% 7"+pick(g, "", " + _score"), f.Name)}
+	o := obj{"type": "number", "script": fmt.Sprintf("doc['%s'].size() == 0 ? -1 : doc['%[1]s'].value %% 7", f.Name)}
 	if f.Type == "keyword" {
 		o = obj{"type": "string", "script": fmt.Sprintf("doc['%s'].size() == 0 ? '' : doc['%[1]s'].value.length() + doc['%[1]s'].value", f.Name)}
 	}
@@ -159,6 +164,9 @@ func TestSorts(t *testing.T) {
 		g.Maybe(0.5, body, "size", 1, 3, 40)
 		g.Maybe(0.2, body, "track_scores", true)
 		g.Maybe(0.3, body, "track_total_hits", true, false, 50)
+		if g.Chance(0.03) { // Unless it tracks scores, the server gives a sort's script 0 for each.
+			body["sort"], body["track_scores"] = obj{"_script": obj{"type": "number", "script": "Math.floor(_score * 4) % 3"}}, true
+		}
 		if g.Chance(0.4) {
 			return continued(g, body)
 		}

@@ -75,7 +75,10 @@ func (a *Analyzer) Analyze(t *Tokens, text []byte) {
 func (a *Analyzer) PositionGap() int { return a.positionGap }
 
 // Normalizer rewrites a keyword as a whole. It is immutable and safe for concurrent use.
-type Normalizer struct{ analyzer *Analyzer }
+type Normalizer struct {
+	analyzer *Analyzer
+	builtIn  bool
+}
 
 // Normalize returns the normal form of value, which is valid UTF-8. The result is valid until t's next use.
 func (n *Normalizer) Normalize(t *Tokens, value []byte) []byte {

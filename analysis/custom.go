@@ -41,7 +41,7 @@ func (s *parts) normalizer(p *Params) *Normalizer {
 	if len(p.problems) > 0 {
 		filters = nil
 	}
-	return &Normalizer{NewAnalyzer(keywordTokenizer{}, filters...)}
+	return &Normalizer{analyzer: NewAnalyzer(keywordTokenizer{}, filters...)}
 }
 
 // chain returns the filters that p lists, and shows each to check.

@@ -15,11 +15,15 @@ func (a *Analyzer) Normalizer() *Normalizer {
 			filters = append(filters, filter)
 		}
 	}
-	return &Normalizer{&Analyzer{tokenizer: keywordTokenizer{}, filters: filters}}
+	return &Normalizer{analyzer: &Analyzer{tokenizer: keywordTokenizer{}, filters: filters}}
 }
 
 // Split returns the analyzer that cuts a text at white space, and normalizes each word. n may be nil.
+// As on the server, the built-in normalizer leaves the text whole even so.
 func (n *Normalizer) Split() *Analyzer {
+	if n != nil && n.builtIn {
+		return n.analyzer
+	}
 	split := NewAnalyzer(whitespaceTokenizer(defaultTokenLength))
 	if n != nil {
 		split.filters = n.analyzer.filters

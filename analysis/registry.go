@@ -27,7 +27,7 @@ func NewRegistry(settings map[string]any, plugins ...Plugin) (*Registry, error) 
 		maps.Copy(parts.filters.types, plugin.Filters)
 	}
 	r.normalizers.types["lowercase"] = func(*Params) *Normalizer {
-		return &Normalizer{NewAnalyzer(keywordTokenizer{}, lowercase)}
+		return &Normalizer{NewAnalyzer(keywordTokenizer{}, lowercase), true}
 	}
 	r.analyzers.custom, r.normalizers.custom = parts.analyzer, parts.normalizer
 	r.analyzers.defined["default"] = standard

@@ -141,6 +141,15 @@ func (f *field) explain(node Node, seg *Segment, doc int, boost float32, rarity,
 		factors = append([]*Explanation{Explain(boost, "boost")}, factors...)
 	}
 	score := Explain(b.score(impact), "score(freq="+FormatFloat(freq.Value)+"), computed as boost * idf * tf from:", factors...)
+	return explainWeight(node, doc, score)
+}
+
+// explainUnscored describes a match within a filter, to which the server gives a stand-in score.
+func explainUnscored(node Node, doc int, standIn float32, freq *Explanation) *Explanation {
+	return explainWeight(node, doc, Explain(standIn, "score(freq="+FormatFloat(freq.Value)+"), with freq of:", freq))
+}
+
+func explainWeight(node Node, doc int, score *Explanation) *Explanation {
 	return Explain(score.Value, fmt.Sprintf("weight(%v in %d) [PerFieldSimilarity], result of:", node, doc), score)
 }
 

@@ -119,6 +119,9 @@ func (w *phraseWeight) Explain(seg *Segment, doc int) *Explanation {
 		return nil
 	}
 	rarity, freq := Explain(w.rarity, "idf, sum of:"), found.Scores[0]
+	if !w.scored {
+		return explainUnscored(w.node, doc, 1, Explain(freq, "phraseFreq="+FormatFloat(freq)))
+	}
 	for _, t := range w.terms {
 		rarity.Details = append(rarity.Details, w.field.explainRarity(t.docs))
 	}

@@ -56,12 +56,15 @@ func (w *termWeight) Explain(seg *Segment, doc int) *Explanation {
 	if !ok || t.Match(seg.Only(doc)).N == 0 {
 		return nil
 	}
+	const freqName = "freq, occurrences of term within document"
+	if !w.scored {
+		return explainUnscored(w.node, doc, 0, Explain(1, freqName))
+	}
 	freq := uint32(1)
 	if t.hasFreqs {
 		freq = t.cursor.Freq(t.cursor.Postings(seg.Only(doc).List, t.mem)[0])
 	}
-	return w.field.explain(w.node, seg, doc, w.boost, w.field.explainRarity(w.docs),
-		Explain(float32(freq), "freq, occurrences of term within document"))
+	return w.field.explain(w.node, seg, doc, w.boost, w.field.explainRarity(w.docs), Explain(float32(freq), freqName))
 }
 
 type termScorer struct {

@@ -24,8 +24,8 @@ func TestQueryStringsOfAnyCharacters(t *testing.T) {
 	compare(t, []string{"analysed"}, 200, func(g *gen) obj {
 		var text strings.Builder
 		for range g.Between(1, 9) {
-			if g.Chance(0.6) {
-				text.WriteString(pick(g, "fox", "dog", "cafe", " fox ", " dog ", " ", "quick ", " a", "7"))
+			if g.Chance(0.62) {
+				text.WriteString(pick(g, "fox", "dog", " the ", " of ", " fox ", " dog ", " ", "quick ", " a", "7"))
 			} else {
 				text.WriteString(pick(g, " AND ", " OR ", "NOT ", "&&", "||", "|", "+", "-", "!", "(", ")", "()", `"`, `""`, `"a dog"`, "*", "?",
 					"~", "~1", "^2", "^", ":", "second:", `\`, `\u0061`, "/", "[", "]", "{", "}", " TO ", "[a TO e]", ">", "<=", "\t", "\u3000"))

@@ -82,12 +82,12 @@ func TestClausesAreCountedAsOnTheServer(t *testing.T) {
 }
 
 // analysedCorpus has few words, so that they repeat, in fields of every kind of analysis.
-// Its two keywords differ in their normalizer. If they did not, the server's cross_fields would split the
+// Its keywords differ in their normalizer. If they did not, the server's cross_fields would split the
 // text for both or for neither, by the hash codes of their names.
 func analysedCorpus() searchtest.Corpus {
 	c := searchtest.Of(`{"settings": {"analysis": {
 		"filter": {"both": {"type": "asciifolding", "preserve_original": true}, "few": {"type": "stop", "stopwords": ["the", "fox"]}},
-		"normalizer": {"folded": {"filter": ["lowercase", "asciifolding"]}},
+		"normalizer": {"folded": {"filter": ["lowercase", "asciifolding"]}, "lower": {"filter": ["lowercase"]}},
 		"analyzer": {
 			"both": {"tokenizer": "standard", "filter": ["lowercase", "stop", "both"]},
 			"gappy": {"tokenizer": "whitespace", "filter": ["few", "uppercase"], "position_increment_gap": 2},
@@ -107,7 +107,8 @@ func analysedCorpus() searchtest.Corpus {
 		"unindexed": {"type": "text", "index": false},
 		"key": {"type": "keyword"},
 		"folded": {"type": "keyword", "normalizer": "folded"},
-		"split": {"type": "keyword", "normalizer": "lowercase", "split_queries_on_whitespace": true},
+		"split": {"type": "keyword", "normalizer": "lower", "split_queries_on_whitespace": true},
+		"unsplit": {"type": "keyword", "normalizer": "lowercase", "split_queries_on_whitespace": true},
 		"number": {"type": "integer"}, "flag": {"type": "boolean"}, "day": {"type": "date"}}}}`)
 	random := rand.New(rand.NewPCG(1, 2))
 	words := strings.Fields("the fox a dog Fox café cafe of runs running Straße dogs cat's résumé resume 7 do quick quack")
@@ -123,7 +124,7 @@ func analysedCorpus() searchtest.Corpus {
 		for _, name := range strings.Fields("plain second named stopped quoted accents gappy letters freqs docs flat unindexed") {
 			doc[name] = []any{nil, text(4), text(30), []string{text(6), text(6)}}[random.IntN(4)]
 		}
-		doc["key"], doc["folded"], doc["split"] = text(2), text(2), []string{text(1), text(1)}
+		doc["key"], doc["folded"], doc["unsplit"], doc["split"] = text(2), text(2), text(2), []string{text(1), text(1)}
 		source, _ := json.Marshal(doc)
 		c.Docs = append(c.Docs, source)
 	}

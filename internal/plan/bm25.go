@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/shardsmith/shardsmith/internal/postings"
+	"github.com/shardsmith/shardsmith/internal/simd"
 	"github.com/shardsmith/shardsmith/internal/window"
 	"github.com/shardsmith/shardsmith/segment"
 	"github.com/shardsmith/shardsmith/segment/native"
@@ -50,6 +51,7 @@ func (s *Shard) find(f *field, term []byte) (lists []postings.List, docs int) {
 		if part := f.parts[seg.Index]; part != nil {
 			lists[seg.Index] = part.Terms().Find(term)
 			docs += lists[seg.Index].Docs
+			simd.Prefetch(lists[seg.Index].Data[:min(len(lists[seg.Index].Data), 128)])
 		}
 	})
 	return lists, docs

@@ -8,10 +8,11 @@ import (
 
 // leaders keeps the best hits so far, each as a key that is lower for a better one.
 type leaders struct {
-	size  int
-	keys  []uint64
-	after uint64  // keys up to this are not wanted
-	floor float32 // a later document that scores less is not among the best
+	size    int
+	offered int // about how many candidates there have been
+	keys    []uint64
+	after   uint64  // keys up to this are not wanted
+	floor   float32 // a later document that scores less is not among the best
 }
 
 func newLeaders(size int, after *Hit, mem []uint64) leaders {

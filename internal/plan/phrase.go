@@ -195,16 +195,19 @@ func (p *phraseScorer) Score(in window.Set, floor float32) Hits {
 // find returns the matches, with how often each has the phrase in place of its score, if counting.
 // It may leave out those that would score below floor.
 func (p *phraseScorer) find(in window.Set, floor float32, counting bool) Hits {
-	in = p.Narrow(in)
+	if in.N > fewCandidates || floor == 0 || p.loose != nil {
+		in = p.Narrow(in)
+	}
+	// A word's own frequency bounds the phrase's, and is far cheaper to find.
+	for i := 0; i < len(p.words) && floor > 0 && p.loose == nil && in.N > 0; i++ {
+		word := &p.words[i].terms[0]
+		word.bm25, word.hasFreqs = p.bm25, true
+		in = in.OfList(word.Score(in, floor).Docs)
+	}
 	if in.N == 0 {
 		return Hits{}
 	}
 	docs := p.mem.List(in)
-	// A word's own frequency bounds the phrase's, and is far cheaper to find.
-	for i := 0; i < len(p.words) && floor > 0 && p.loose == nil && len(docs) > 0; i++ {
-		c := &p.words[i].terms[0].cursor
-		docs = p.hits(docs, c.Impacts(docs, c.Postings(docs, p.mem), p.lengthsIn(in.Span), p.yields, p.mem), floor, p.mem).Docs
-	}
 	found := Hits{window.Make[uint16](p.mem, len(docs))[:0], window.Make[float32](p.mem, len(docs))[:0]}
 	for mark := p.mem.Mark(); len(docs) > 0; p.mem.Release(mark) {
 		batch := docs[:min(len(docs), phraseBatch)]

@@ -1,8 +1,6 @@
 package plan
 
 import (
-	"math"
-
 	"github.com/shardsmith/shardsmith/internal/window"
 )
 
@@ -31,7 +29,6 @@ type Ranking struct {
 // few of the matches.
 func (s *Shard) Rank(weight Weight, r Ranking) (hits []Hit, total int) {
 	best := newLeaders(r.Size, r.After, s.keys[:0])
-	stride := 0
 	s.Each(func(seg *Segment) {
 		counts := func() bool { return r.Matches != nil || r.CountTo > 0 && total <= r.CountTo }
 		if r.Size == 0 && !counts() {
@@ -41,38 +38,21 @@ func (s *Shard) Rank(weight Weight, r Ranking) (hits []Hit, total int) {
 		if scorer == nil {
 			return
 		}
-		if stride == 0 {
-			stride = firstStride(r.Size, scorer.Cost(), seg.Docs())
-		}
 		for in := range seg.Candidates(scorer) {
-			if counts() {
+			counted := counts()
+			if counted {
 				matches := scorer.Match(in)
-				if total += matches.N; matches.N == 0 {
-					continue
-				}
-				if r.Matches != nil {
+				if total += matches.N; r.Matches != nil && matches.N > 0 {
 					r.Matches(seg, matches)
 				}
-				if matches.Bits == nil {
+				if matches.Bits == nil || isConjunction(scorer) {
 					in = matches
 				}
 			} else if r.Size == 0 {
 				return
 			}
-			// The floor rises only between calls, so they start short and grow.
-			for part := (window.Span{Window: in.Window}); r.Size > 0 && part.To < in.To; {
-				if best.floor > 0 && scorer.Bound(int(in.Window)) < best.floor {
-					break
-				}
-				if part.From, part.To = part.To, min(part.To+int32(stride), in.To); in.N <= fewCandidates {
-					part.To = in.To
-				}
-				mark := s.Scratch.Mark()
-				if candidates := in.Part(part); candidates.N > 0 {
-					best.add(seg.Base+in.Base(), scorer.Score(candidates, best.floor))
-				}
-				s.Scratch.Release(mark)
-				stride = min(stride*strideGrowth, window.Size)
+			if r.Size > 0 && in.N > 0 {
+				best.offer(seg, scorer, in, counted)
 			}
 		}
 	})
@@ -80,13 +60,36 @@ func (s *Shard) Rank(weight Weight, r Ranking) (hits []Hit, total int) {
 	return hits, total
 }
 
-const (
-	strideGrowth  = 4
-	fewCandidates = 128
-)
+// fewCandidates are not worth dividing or narrowing.
+const fewCandidates = 48
 
-// firstStride returns a length of span that should hold a few times the hits that are wanted.
-func firstStride(size, cost, docs int) int {
-	wanted := float64(max(2*size, fewCandidates))
-	return int(math.Min(wanted*float64(docs)/float64(max(cost, 1)), window.Size-1))&^63 + 64
+// isConjunction reports whether a scorer is likely to match far less than it costs.
+func isConjunction(s Scorer) bool {
+	sum, ok := s.(*sum)
+	return ok && len(sum.needed) > 1 || isCostly(s)
 }
+
+// offer adds the best of a window's candidates. The floor rises only between calls of the scorer, so
+// the first calls of a search get few of them, and each further one gets more.
+func (l *leaders) offer(seg *Segment, scorer Scorer, in window.Set, narrowed bool) {
+	bound := scorer.Bound(int(in.Window))
+	if bound >= l.floor && !narrowed && isConjunction(scorer) {
+		in = narrow(scorer, in)
+	}
+	expected := min(in.N, scorer.Cost()*in.Len()/seg.Docs()+1)
+	for part := (window.Span{Window: in.Window}); in.N > 0 && part.To < in.To && bound >= l.floor; {
+		quota := max(l.offered*(growth-1), 2*l.size, fewCandidates)
+		part.From, part.To = part.To, int32(min(int64(part.To)+int64(quota)*int64(in.To)/int64(expected)&^63+64, int64(in.To)))
+		if in.To-part.To < int32(part.Len()/2) {
+			part.To = in.To
+		}
+		l.offered += expected * part.Len() / in.Len()
+		mark := seg.Scratch().Mark()
+		if candidates := in.Part(part); candidates.N > 0 {
+			l.add(seg.Base+in.Base(), scorer.Score(candidates, l.floor))
+		}
+		seg.Scratch().Release(mark)
+	}
+}
+
+const growth = 4

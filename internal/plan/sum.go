@@ -11,7 +11,7 @@ import (
 // bounds, which have the longest lists, are only asked about a few.
 type sum struct {
 	clauses
-	scoring []clause // by descending bound
+	scoring []clause // by descending bound, unless one has been moved ahead to lead
 	bounded int      // the window of those bounds
 	total   float64  // their sum
 }
@@ -68,22 +68,19 @@ func (s *sum) Score(in window.Set, floor float32) Hits {
 	}
 	// The slack covers the rounding in differences of bounds.
 	need := max(needed(floor)-s.total/(1<<40), 0)
-	in, lead := s.candidates(in, need)
+	in, led := s.candidates(in, need)
 	if in.N == 0 {
 		return Hits{}
 	}
-	t, rest := tally{mem: s.mem}, s.total
-	if lead >= 0 {
-		rest -= s.scoring[lead].bound
-		t.start(s.scoring[lead].Score(in, floorOf(need-rest)))
+	t, rest, others := tally{mem: s.mem}, s.total, s.scoring
+	if led {
+		rest, others = rest-others[0].bound, others[1:]
+		t.start(s.scoring[0].Score(in, floorOf(need-rest)))
 	} else {
 		t.startWith(in, len(s.needed) > 0)
 	}
-	for i := range s.scoring {
-		c := &s.scoring[i]
-		if i == lead {
-			continue
-		}
+	for i := range others {
+		c := &others[i]
 		if need > rest {
 			t.keep(need - rest)
 		}
@@ -93,7 +90,9 @@ func (s *sum) Score(in window.Set, floor float32) Hits {
 		t.add(c, in.Span, floorOf(need-(s.total-c.bound)))
 		rest -= c.bound
 	}
-	t.keep(need)
+	if t.keep(need); len(t.docs) == 0 {
+		return Hits{}
+	}
 	hits := t.hits()
 	set := in.OfList(hits.Docs)
 	for i := range s.needed {
@@ -104,46 +103,91 @@ func (s *sum) Score(in window.Set, floor float32) Hits {
 	return hits.Within(s.exclude(set), s.mem)
 }
 
-// candidates returns documents among which are all whose sum reaches need, and a scoring clause that
-// they all must match, or -1. Unless they are costly, filters and quotas have been applied.
-func (s *sum) candidates(in window.Set, need float64) (set window.Set, lead int) {
+// candidates returns documents among which are all whose sum reaches need, and whether they all must
+// match the first scoring clause. Unless they are costly, filters and quotas have been applied.
+func (s *sum) candidates(in window.Set, need float64) (set window.Set, led bool) {
 	if s.atLeast > 1 {
 		in = s.any(in, true)
 	}
 	isVital := func(c *clause) bool { return c.role == required || s.total-c.bound < need }
-	lead, vital := -1, 0
-	for i := len(s.scoring) - 1; i >= 0; i-- {
-		if isVital(&s.scoring[i]) {
-			lead, vital = i, vital+1
+	vital := 0
+	for i := range s.scoring {
+		if !isVital(&s.scoring[i]) {
+			continue
 		}
+		for j := i; j > 0 && vital == 0; j-- {
+			s.scoring[j-1], s.scoring[j] = s.scoring[j], s.scoring[j-1]
+		}
+		vital++
 	}
 	// A lone vital clause finds its own matches, and skips those that score too little.
+	few := in.N <= fewCandidates
 	set = widen(in)
 	for i := range s.needed {
-		if c := &s.needed[i]; c.role == required && vital > 1 || c.role == filtering && !s.defers(c) {
+		if c := &s.needed[i]; c.role == required && vital > 1 && !few || c.role == filtering && !s.defers(c) {
 			set = narrow(c.Scorer, set)
 		}
 	}
-	for i := range s.scoring {
-		if c := &s.scoring[i]; vital > 1 && c.role == optional && isVital(c) {
+	for i := 0; i < len(s.scoring) && vital > 1 && !few; i++ {
+		if c := &s.scoring[i]; c.role == optional && isVital(c) {
 			set = narrow(c.Scorer, set)
 		}
 	}
-	if set = restore(set, in, s.mem); lead >= 0 || set.N == 0 || len(s.needed) > 0 && need == 0 {
-		return set, lead
+	set = restore(set, in, s.mem)
+	switch {
+	case set.N == 0 || few || vital > 1 || need == 0 && len(s.needed) > 0:
+		return set, vital > 0
+	case need == 0:
+		return s.any(set, false), false
+	case vital == 1:
+		return s.promising(set, 1, need), true
 	}
-	// Any document that matches none of the first clauses gets too little from the others.
-	first, rest := 0, s.total
-	for ; first < len(s.scoring) && rest >= need; first++ {
-		rest -= s.scoring[first].bound
+	essential := 0
+	for rest := s.total; essential < len(s.scoring) && rest >= need; essential++ {
+		rest -= s.scoring[essential].bound
 	}
-	return s.mem.Union(in.Span, first, func(i int) window.Set {
-		if c := &s.scoring[i]; i == first-1 && need > rest {
-			return in.OfList(c.Score(set, floorOf(need-rest)).Docs)
-		}
-		return narrow(s.scoring[i].Scorer, set)
-	}), -1
+	return s.promising(set, essential, need), false
 }
+
+// promising returns candidates among which are all that reach need, which none does without one of the
+// essential clauses that come first. Scoring all matches of those would be slow. Among the clauses that
+// are rare and weighty, a document has either two, which an intersection finds, or just one with a
+// high score, which that clause finds by its levels.
+func (s *sum) promising(in window.Set, essential int, need float64) window.Set {
+	weighty, rest := essential, s.total
+	for _, c := range s.scoring[:essential] {
+		rest -= c.bound
+	}
+	if essential == 1 && need-rest > s.scoring[0].bound*selective {
+		return in
+	}
+	for ; weighty < len(s.scoring) && rest > need/8 && s.scoring[weighty].cost < s.seg.Docs()/4; weighty++ {
+		rest -= s.scoring[weighty].bound
+	}
+	if weighty == 1 {
+		return in
+	}
+	var seen window.Set
+	sets := make([]window.Set, 0, 8)
+	for i := range weighty {
+		c := &s.scoring[i]
+		if i > 0 {
+			sets = append(sets, narrow(c.Scorer, seen))
+		}
+		if i < essential && c.bound+rest >= need {
+			sets = append(sets, in.OfList(c.Score(in, floorOf(need-rest)).Docs))
+		}
+		if i == 0 {
+			seen = narrow(c.Scorer, in)
+		} else if i < essential && i+1 < weighty {
+			seen = s.mem.Or(seen, narrow(c.Scorer, in))
+		}
+	}
+	return s.mem.Union(in.Span, len(sets), func(i int) window.Set { return sets[i] })
+}
+
+// selective is the share of its bound that few of a clause's matches reach.
+const selective = 0.75
 
 // defers reports whether a filter had better see only the documents that score enough.
 func (s *sum) defers(filter *clause) bool {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"unsafe"
 
+	"github.com/shardsmith/shardsmith/internal/simd"
 	"github.com/shardsmith/shardsmith/internal/window"
 	"github.com/shardsmith/shardsmith/segment"
 )
@@ -18,13 +19,14 @@ type Cursor struct {
 	// Of the chunk:
 	next                          int    // where it ends
 	entries, documents            []byte // those after the window's
-	levels                        []Level
+	postings                      int
 	surpluses, anchors, positions packed
 
 	// Of the window:
 	window, before int // its number, and that of the window before it or -1
 	first, count   int // its postings in the chunk
 	level          Level
+	levels         []byte // empty if the postings have none of their own
 	docs           []uint16
 	bits           *window.Bits
 	ranks          *[len(window.Bits{})]uint16
@@ -89,16 +91,22 @@ func (c *Cursor) step() {
 	entry := c.entries[:entrySize]
 	c.entries = c.entries[entrySize:]
 	c.window, c.count, c.level = int(binary.LittleEndian.Uint16(entry)), int(binary.LittleEndian.Uint16(entry[2:]))+1, entry[4]
-	if c.detail >= segment.Freqs {
-		_ = c.levels[(c.first+c.count-1)/groupSize] // kernels rely on the window's lying in the chunk
+	if c.first+c.count > c.postings { // kernels rely on the window's lying in the chunk
+		_ = c.entries[len(c.entries)] // so fail as other damage does
 	}
-	if c.count < denseFrom {
-		c.docs, c.bits, c.documents = uint16s(c.documents, c.count), nil, c.documents[2*c.count:]
-		return
+	take := func(size int) []byte {
+		taken := c.documents[:size]
+		c.documents = c.documents[size:]
+		return taken
 	}
-	c.docs, c.bits, c.documents = nil, (*window.Bits)(unsafe.Pointer(&c.documents[0])), c.documents[bitmapSize:]
-	if c.detail >= segment.Freqs {
-		c.ranks, c.documents = (*[len(c.ranks)]uint16)(uint16s(c.documents, len(c.ranks))), c.documents[ranksSize:]
+	if c.docs, c.bits, c.levels = nil, nil, nil; c.count < denseFrom {
+		simd.Prefetch(c.documents[:min(len(c.documents), 2*c.count+256, 1024)])
+		c.docs = uint16s(take(2*c.count), c.count)
+	} else if c.bits = (*window.Bits)(unsafe.Pointer(&take(bitmapSize)[0])); c.detail >= segment.Freqs {
+		c.ranks = (*[len(c.ranks)]uint16)(uint16s(take(ranksSize), len(c.ranks)))
+	}
+	if c.count >= levelsFrom && c.level != noLimit {
+		c.levels = take(levelsSize(c.count))
 	}
 }
 
@@ -116,14 +124,15 @@ func (c *Cursor) openChunk() {
 	c.entries = take(entrySize * int(binary.LittleEndian.Uint16(header[12:])))
 	c.documents = take(int(binary.LittleEndian.Uint32(header[4:])))
 	if c.detail >= segment.Freqs {
-		c.levels, c.surpluses = take(groups(postings)), takePacked(postings+1, header[14])
+		c.surpluses = takePacked(postings+1, header[14])
 	}
 	if c.detail == segment.Positions {
 		c.anchors = takePacked(groups(postings), byte(bits.Len32(surplus)))
 		c.positions = takePacked(postings+int(surplus), max(header[15], 1))
 	}
 	_ = c.data[at+Padding-1] // kernels rely on the padding
-	c.next, c.first = at, 0
+	c.next, c.first, c.postings = at, 0, postings
+	simd.Prefetch(c.data[at:][:Padding])
 }
 
 // Level bounds the impacts of the window's postings.
@@ -149,6 +158,9 @@ func (c *Cursor) postingsIn(span window.Span) (from, to int) {
 			c.clip(span)
 		}
 		return c.from, c.to
+	}
+	if span.Len() == window.Size {
+		return 0, c.count
 	}
 	last := (span.To - 1) >> 6
 	return int(c.ranks[span.From>>6]), int(c.ranks[last]) + bits.OnesCount64(c.bits[last])

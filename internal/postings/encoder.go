@@ -37,7 +37,6 @@ type Encoder struct {
 	tokens  int64
 
 	numbers []uint32
-	levels  []Level
 }
 
 // Reset starts a field. norms has a byte for each document, or is nil if the field has no norms.
@@ -108,16 +107,19 @@ func windowEnd(docs []uint32, i int) int {
 func (e *Encoder) appendChunk(dst []byte, p segment.Postings) []byte {
 	header := len(dst)
 	dst = append(dst, make([]byte, headerSize)...)
-	e.findLevels(&p)
 	for from, to := 0, 0; from < len(p.Docs); from = to {
 		to = windowEnd(p.Docs, from)
-		dst = binary.LittleEndian.AppendUint32(dst, p.Docs[from]>>16|uint32(to-from-1)<<16)
-		dst = append(dst, slices.Max(e.levels[from/groupSize:(to-1)/groupSize+1]))
+		dst = append(binary.LittleEndian.AppendUint32(dst, p.Docs[from]>>16|uint32(to-from-1)<<16), noLimit)
 	}
 	documents := len(dst)
-	for entry, docs := header+headerSize, p.Docs; entry < documents; entry += entrySize {
-		n := int(binary.LittleEndian.Uint16(dst[entry+2:])) + 1
-		dst, docs = e.appendWindow(dst, docs[:n]), docs[n:]
+	for entry, from := header+headerSize, 0; entry < documents; entry += entrySize {
+		to := from + int(binary.LittleEndian.Uint16(dst[entry+2:])) + 1
+		if dst = e.appendWindow(dst, p.Docs[from:to]); e.norms != nil && e.detail >= segment.Freqs {
+			var level Level
+			dst, level = e.appendLevels(dst, p.Docs[from:to], p.Freqs[from:to])
+			dst[entry+4] = level
+		}
+		from = to
 	}
 	binary.LittleEndian.PutUint32(dst[header:], uint32(len(p.Docs)))
 	binary.LittleEndian.PutUint32(dst[header+4:], uint32(len(dst)-documents))
@@ -130,7 +132,7 @@ func (e *Encoder) appendChunk(dst []byte, p segment.Postings) []byte {
 	surplus, surplusWidth := surpluses[len(p.Docs)], uint(bits.Len32(widest))
 	binary.LittleEndian.PutUint32(dst[header+8:], surplus)
 	dst[header+14] = byte(surplusWidth)
-	dst = appendPacked(append(dst, e.levels...), surpluses, surplusWidth)
+	dst = appendPacked(dst, surpluses, surplusWidth)
 	if e.detail == segment.Positions {
 		positionWidth := uint(bits.Len32(addUp(p.Positions, surpluses) | 1))
 		dst[header+15] = byte(positionWidth)
@@ -169,27 +171,45 @@ func (e *Encoder) appendWindow(dst []byte, docs []uint32) []byte {
 	return dst
 }
 
-func (e *Encoder) findLevels(p *segment.Postings) {
-	e.levels = e.levels[:0]
-	if e.norms == nil || e.detail == segment.Docs {
-		for range groups(len(p.Docs)) {
-			e.levels = append(e.levels, noLimit)
-		}
-		return
-	}
+// appendLevels appends the levels of a window's postings, if it should have any, and returns the greatest.
+func (e *Encoder) appendLevels(dst []byte, docs, freqs []uint32) (out []byte, greatest Level) {
 	if e.yields == nil {
 		e.yields = NewYields(e.mean)
 	}
-	norms, yields := e.norms, e.yields
-	for from := 0; from < len(p.Docs); from += groupSize {
-		docs := p.Docs[from:min(from+groupSize, len(p.Docs))]
-		best := uint32(0)
-		for i, freq := range p.Freqs[from:][:len(docs)] {
-			best = max(best, math.Float32bits(float32(freq)*yields[norms[docs[i]]]))
-		}
-		e.levels = append(e.levels, levelOfBits(best))
+	if len(docs) < levelsFrom {
+		var impacts [blockSize]uint32
+		return dst, levelOfBits(e.findImpacts(&impacts, docs, freqs))
 	}
+	at, n := len(dst), blocks(len(docs))
+	dst = slices.Grow(dst, levelsSize(len(docs)))[:at+levelsSize(len(docs))]
+	for block := range n {
+		var impacts [blockSize]uint32
+		from := block * blockSize
+		level := levelOfBits(e.findImpacts(&impacts, docs[from:min(from+blockSize, len(docs))], freqs[from:]))
+		dst[at+block], greatest = level, max(greatest, level)
+		top, drops := levelZero+uint32(level), (*[blockSize / 2]byte)(dst[at+n+block*blockSize/2:])
+		for i := range drops {
+			drops[i] = byte(min((top-impacts[i]>>levelShift)/2, 15) | min((top-impacts[i+len(drops)]>>levelShift)/2, 15)<<4)
+		}
+	}
+	if greatest == noLimit {
+		return dst[:at], greatest
+	}
+	return dst, greatest
 }
+
+// findImpacts writes the bits of each posting's impact, and returns the greatest.
+func (e *Encoder) findImpacts(impacts *[blockSize]uint32, docs, freqs []uint32) (greatest uint32) {
+	norms, yields := e.norms, e.yields
+	for i, freq := range freqs[:len(docs)] {
+		impact := math.Float32bits(float32(freq) * yields[norms[docs[i]]])
+		impacts[i%blockSize], greatest = impact, max(greatest, impact)
+	}
+	return greatest
+}
+
+func blocks(postings int) int     { return (postings + blockSize - 1) / blockSize }
+func levelsSize(postings int) int { return blocks(postings) * (1 + blockSize/2) }
 
 func groups(postings int) int { return (postings + groupSize - 1) / groupSize }
 

@@ -1,10 +1,6 @@
 package postings
 
-import (
-	"math/bits"
-
-	"github.com/shardsmith/shardsmith/internal/window"
-)
+import "github.com/shardsmith/shardsmith/internal/window"
 
 // Find returns the documents of in that have the term, and the index of each one's posting. It may leave
 // out those whose level is below least. The field has frequencies, and in is of the cursor's window.
@@ -17,12 +13,18 @@ func (c *Cursor) Find(in window.Set, least Level, mem *window.Scratch) (docs, po
 	if isList && c.bits == nil && in.N == to-from && &in.List[0] == &c.docs[from] {
 		in, isList = in.All(), false
 	}
-	// A walk over the groups that pass costs about as much for a posting as a look-up does for a candidate.
-	if first := (c.first + from) / groupSize; !isList && least > 0 {
-		passing := atLeast(c.levels[first:groups(c.first+to)], least, mem)
-		if n := len(passing) * groupSize; n < (to-from)/2 && n < in.N {
-			docs, postings = c.inGroups(passing, first*groupSize-c.first, from, to, mem)
-			return keep(docs, postings, in, mem)
+	if least > 0 && len(c.levels) > 0 && in.N > (to-from)/scanRatio {
+		if passing := c.atLeast(least, from, to, mem); passing.N < (to-from)*2/3 && passing.N < 2*in.N {
+			postings = mem.List(passing)
+			postings = postings[window.Search(postings, uint16(from)):]
+			if docs = c.documentsOf(postings, in.Span, mem); !isList {
+				return keep(docs, postings, in, mem)
+			}
+			docs, indexes := mem.Locate(in.List, docs)
+			for i, index := range indexes {
+				indexes[i] = postings[index]
+			}
+			return docs, indexes
 		}
 	}
 	switch {
@@ -48,34 +50,30 @@ func (c *Cursor) Postings(docs []uint16, mem *window.Scratch) []uint16 {
 	return postings
 }
 
-// inGroups returns the postings [from, to) that lie in some groups, counted from the one that starts at origin.
-func (c *Cursor) inGroups(groups []uint16, origin, from, to int, mem *window.Scratch) (docs, postings []uint16) {
-	docs, postings = window.Make[uint16](mem, len(groups)*groupSize), window.Make[uint16](mem, len(groups)*groupSize)
-	n := 0
-	for _, group := range groups {
-		start := origin + int(group)*groupSize
-		start, end := max(start, from), min(start+groupSize, to)
-		copy(postings[n:], window.Offsets(start, end))
-		if c.bits == nil {
-			n += copy(docs[n:], c.docs[start:end])
-			continue
-		}
-		i := window.Search(c.ranks[:], uint16(min(start+1, window.Size-1))) - 1
-		word := c.bits[i]
-		for range start - int(c.ranks[i]) {
-			word &= word - 1
-		}
-		for range end - start {
-			for word == 0 {
-				i++
-				word = c.bits[i]
-			}
-			docs[n] = uint16(i<<6 + bits.TrailingZeros64(word))
-			word &= word - 1
-			n++
-		}
+// scanRatio is how many postings' levels are scanned in the time that one candidate is scored.
+const scanRatio = 32
+
+// atLeast returns the indexes below to, from the block of from on, of the postings that may reach a level.
+func (c *Cursor) atLeast(least Level, from, to int, mem *window.Scratch) window.Set {
+	span := window.Span{From: int32(from &^ (blockSize - 1)), To: int32(to)}
+	passing := (*window.Bits)(window.Make[uint64](mem, len(window.Bits{})))
+	words, first, n := span.Words(passing), from/blockSize, blocks(c.count)
+	compareLevels(words, c.levels[first:n], c.levels[n+first*blockSize/2:], least)
+	words[len(words)-1] &= ^uint64(0) >> (-to & 63)
+	return span.OfBits(passing)
+}
+
+// documentsOf returns the documents of some ascending postings, which lie in a span.
+func (c *Cursor) documentsOf(postings []uint16, span window.Span, mem *window.Scratch) []uint16 {
+	docs := window.Make[uint16](mem, len(postings))
+	if c.bits != nil {
+		selectBits(docs, postings, c.bits, c.ranks, int(span.From>>6))
+		return docs
 	}
-	return docs[:n], postings[:n]
+	for i, posting := range postings {
+		docs[i] = c.docs[posting]
+	}
+	return docs
 }
 
 // keep returns those of docs that are in a set, which is all of its span or a bitmap, and their postings.

@@ -15,18 +15,38 @@ func fast(n int) bool { return simd.Compiled && simd.Enabled && n > 0 }
 // A gathered lane has this many bits, from any bit on.
 const laneBits = 25
 
-// atLeast returns the indexes of the levels that reach least.
-func atLeast(levels []Level, least Level, mem *window.Scratch) []uint16 {
-	indexes, n := window.Make[uint16](mem, len(levels)), 0
-	if fast(len(levels)) {
-		return indexes[:atLeastAVX2(&indexes[0], &levels[0], len(levels), least)]
+// compareLevels writes a word for each block, with a bit for each posting that may reach least.
+func compareLevels(dst []uint64, tops, drops []byte, least Level) {
+	if tops, drops = tops[:len(dst)], drops[:len(dst)*blockSize/2]; fast(len(dst)) {
+		compareLevelsAVX2(&dst[0], &tops[0], &drops[0], len(dst), least)
+		return
 	}
-	for i, level := range levels {
-		if indexes[n] = uint16(i); level >= least {
-			n++
+	clear(dst)
+	for block, top := range tops {
+		for i := 0; i < blockSize && top >= least; i++ {
+			if drop := drops[block*blockSize/2+i%32] >> (i / 32 * 4) & 15; drop <= (top-least)/2 {
+				dst[block] |= 1 << i
+			}
 		}
 	}
-	return indexes[:n]
+}
+
+// selectBits writes the documents of ascending postings, which lie in the words from first on.
+func selectBits(dst, postings []uint16, b *window.Bits, ranks *[len(window.Bits{})]uint16, first int) {
+	if fast(len(postings)) {
+		selectAVX2(&dst[0], &postings[0], len(postings), b, &ranks[0], first&^15)
+		return
+	}
+	for i, posting := range postings {
+		for first+1 < len(ranks) && ranks[first+1] <= posting {
+			first++
+		}
+		word := b[first]
+		for range posting - ranks[first] {
+			word &= word - 1
+		}
+		dst[i] = uint16(first<<6 + bits.TrailingZeros64(word))
+	}
 }
 
 func rank(dst, docs []uint16, b *window.Bits, ranks *[len(window.Bits{})]uint16) {

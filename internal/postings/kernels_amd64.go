@@ -5,7 +5,10 @@ package postings
 import "github.com/shardsmith/shardsmith/internal/window"
 
 //go:noescape
-func atLeastAVX2(dst *uint16, levels *uint8, n int, least uint8) int
+func compareLevelsAVX2(dst *uint64, tops, drops *byte, n int, least uint8)
+
+//go:noescape
+func selectAVX2(dst, postings *uint16, n int, b *window.Bits, ranks *uint16, first int)
 
 //go:noescape
 func rankBMI2(dst, docs *uint16, n int, b *window.Bits, ranks *uint16)

@@ -6,60 +6,87 @@
 #define SPREAD(value, x, y) VMOVD value, x; VPBROADCASTD x, y
 #define GATHER(address, y) VPCMPEQD Y7, Y7, Y7; VPXOR y, y, y; VPGATHERDD Y7, address, y
 
-// func atLeastAVX2(dst *uint16, levels *uint8, n int, least uint8) int
-TEXT ·atLeastAVX2(SB), NOSPLIT, $0-40
+// func compareLevelsAVX2(dst *uint64, tops, drops *byte, n int, least uint8)
+TEXT ·compareLevelsAVX2(SB), NOSPLIT, $0-33
 	MOVQ dst+0(FP), DI
-	MOVQ levels+8(FP), SI
-	MOVQ n+16(FP), CX
-	MOVBLZX least+24(FP), AX
-	VMOVD AX, X15
-	VPBROADCASTB X15, Y15
+	MOVQ tops+8(FP), SI
+	MOVQ drops+16(FP), R8
+	MOVQ n+24(FP), CX
+	MOVBLZX least+32(FP), R9
+	MOVL $0x0f0f0f0f, AX
+	SPREAD(AX, X15, Y15)
 	XORL BX, BX
+	XORL R10, R10
 
+	// A block that cannot pass reads the first one's bytes, so as to need neither a branch nor its own.
 block:
-	VPMINUB (SI)(BX*1), Y15, Y0
-	VPMINUB 32(SI)(BX*1), Y15, Y1
-	VPCMPEQB Y15, Y0, Y0
-	VPCMPEQB Y15, Y1, Y1
-	VPMOVMSKB Y0, AX
-	VPMOVMSKB Y1, DX
+	MOVQ BX, DX
+	SHLQ $5, DX
+	MOVBLZX (SI)(BX*1), AX
+	SUBL R9, AX
+	CMOVQCS R10, DX
+	SARL $1, AX
+	VMOVD AX, X0
+	VPBROADCASTB X0, Y0
+	VMOVDQU (R8)(DX*1), Y1
+	VPSRLW $4, Y1, Y2
+	VPAND Y15, Y1, Y1
+	VPAND Y15, Y2, Y2
+	VPCMPGTB Y0, Y1, Y1
+	VPCMPGTB Y0, Y2, Y2
+	VPMOVMSKB Y1, AX
+	VPMOVMSKB Y2, DX
 	SHLQ $32, DX
 	ORQ  DX, AX
-	CMPQ CX, $64
-	JAE  whole
-	BZHIQ CX, AX, AX
+	NOTQ AX
+	MOVQ AX, (DI)(BX*8)
+	INCQ BX
+	CMPQ BX, CX
+	JB   block
+	VZEROUPPER
+	RET
 
-whole:
-	POPCNTQ AX, DX
-	LEAQ (DI)(DX*2), R8
+// func selectAVX2(dst, postings *uint16, n int, b *window.Bits, ranks *uint16, first int)
+TEXT ·selectAVX2(SB), NOSPLIT, $0-48
+	MOVQ dst+0(FP), DI
+	MOVQ postings+8(FP), SI
+	MOVQ n+16(FP), CX
+	MOVQ b+24(FP), R8
+	MOVQ ranks+32(FP), R9
+	MOVQ first+40(FP), R10 // of 16 words
+	MOVL $1, R11
+	XORL BX, BX
 
-four:
-	TZCNTQ AX, DX
-	BLSRQ AX, AX
-	ADDL BX, DX
-	MOVW DX, (DI)
-	TZCNTQ AX, DX
-	BLSRQ AX, AX
-	ADDL BX, DX
-	MOVW DX, 2(DI)
-	TZCNTQ AX, DX
-	BLSRQ AX, AX
-	ADDL BX, DX
-	MOVW DX, 4(DI)
-	TZCNTQ AX, DX
-	BLSRQ AX, AX
-	ADDL BX, DX
-	MOVW DX, 6(DI)
-	ADDQ $8, DI
-	CMPQ DI, R8
-	JB   four
-	MOVQ R8, DI
-	ADDQ $64, BX
-	SUBQ $64, CX
-	JGT  block
-	SUBQ dst+0(FP), DI
-	SHRQ $1, DI
-	MOVQ DI, ret+32(FP)
+posting:
+	MOVWLZX (SI)(BX*2), AX
+
+skip:
+	CMPQ R10, $1008
+	JAE  search
+	CMPW AX, 32(R9)(R10*2)
+	JB   search
+	ADDQ $16, R10
+	JMP  skip
+
+search:
+	VPBROADCASTW (SI)(BX*2), Y0
+	VPMAXUW (R9)(R10*2), Y0, Y1
+	VPCMPEQW Y0, Y1, Y1
+	VPMOVMSKB Y1, DX
+	ORL  $3, DX
+	POPCNTL DX, DX
+	SHRL $1, DX
+	LEAQ -1(R10)(DX*1), DX
+	SUBW (R9)(DX*2), AX
+	SHLXQ AX, R11, AX
+	PDEPQ (R8)(DX*8), AX, AX
+	TZCNTQ AX, AX
+	SHLL $6, DX
+	ADDL DX, AX
+	MOVW AX, (DI)(BX*2)
+	INCQ BX
+	CMPQ BX, CX
+	JB   posting
 	VZEROUPPER
 	RET
 

@@ -7,7 +7,11 @@ import (
 	"github.com/shardsmith/shardsmith/internal/window"
 )
 
-func atLeastAVX2(dst *uint16, levels *uint8, n int, least uint8) int { panic(simd.Missing) }
+func compareLevelsAVX2(dst *uint64, tops, drops *byte, n int, least uint8) { panic(simd.Missing) }
+
+func selectAVX2(dst, postings *uint16, n int, b *window.Bits, ranks *uint16, first int) {
+	panic(simd.Missing)
+}
 
 func rankBMI2(dst, docs *uint16, n int, b *window.Bits, ranks *uint16) { panic(simd.Missing) }
 

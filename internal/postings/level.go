@@ -41,13 +41,13 @@ func MeanLength(norms []byte) float32 {
 	return float32(max(tokens, 1) / max(docs, 1))
 }
 
-// A Level bounds impacts from above. There are 32 levels to an octave, from 1/4 on, and the last has no limit.
+// A Level bounds impacts from above. There are 16 levels to an octave, from 1/16 on, and the last has no limit.
 type Level = uint8
 
 const (
 	noLimit    Level = math.MaxUint8
-	levelShift       = 18
-	levelZero        = 125 << 23 >> levelShift // the high bits of 1/4
+	levelShift       = 19
+	levelZero        = 123 << 23 >> levelShift // the high bits of 1/16
 )
 
 // LevelOf returns the least level that bounds an impact, which is not negative.

@@ -8,10 +8,12 @@
 //	           uint16 windows; a byte each: the widths of a running surplus and of a position
 //	windows    for each: uint16 number, uint16 postings less one, the greatest level (a byte)
 //	documents  for each window: below 2,048 postings, a uint16 offset for each; otherwise a bitmap,
-//	           and then, if the field has frequencies, the uint16 count of bits before each word
-//	levels     with frequencies, a byte for each group of 16 postings: see [Level]
+//	           and then, if the field has frequencies, the uint16 count of bits before each word.
+//	           From 32 postings on, unless the window's [Level] has no limit, there follow the greatest
+//	           level of each block of 64 postings, and for each block 32 bytes: how many pairs of levels
+//	           each posting is at least below that, in the low halves and then in the high
 //	surpluses  with frequencies, packed: the surplus before each posting and after the last,
-//	           modulo 2^width, which is above the surplus of any group
+//	           modulo 2^width, which is above the surplus of any group of 16 postings
 //	anchors    with positions, packed: the whole surplus before each group
 //	positions  packed, counted from the start of the document
 //
@@ -34,6 +36,9 @@ const (
 	headerSize = 16
 	entrySize  = 5
 	groupSize  = 16
+	blockSize  = 64
+	// levelsFrom postings in a window each have a level.
+	levelsFrom = 32
 	// denseFrom postings in a window take a bitmap. That is over twice the size of their list, and
 	// in return a test for a document is one load.
 	denseFrom  = 2048

@@ -43,6 +43,8 @@ func (q Term) lower(e *Env) plan.Node {
 	case q.CaseInsensitive:
 		needStrings(f, "case-insensitive term")
 		return &filter.Terms{Field: f.Segment, Choice: automaton.Folded(string(termOf(f, q.Value)))}
+	case !hasPostings(f) && f.Type == "keyword":
+		return &filter.Terms{Field: f.Segment, Choice: filter.Spans{filter.Only(termOf(f, q.Value))}, Unmarked: true}
 	case !hasPostings(f) || f.Type == "_id":
 		return e.anyOf(f, q.Value)
 	case f.Type == "keyword":

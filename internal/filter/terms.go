@@ -11,6 +11,8 @@ import (
 type Terms struct {
 	Field *segment.Field
 	Choice
+	// Unmarked keeps highlighters from tagging the terms, as for a term query on a field without postings.
+	Unmarked bool
 }
 
 // FieldName implements [plan.Pattern].

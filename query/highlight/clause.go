@@ -46,10 +46,13 @@ func (k *collector) collect(node plan.Node, c clause) {
 		c.field = n.Field
 		c.setPattern(n, n.Automaton)
 	case *filter.Terms:
-		if c.field = n.Field.Name; n.Field.Postings == segment.NoPostings {
+		if c.field = n.Field.Name; n.Unmarked {
 			return
 		}
 		c.setPattern(n, n.Choice)
+		if spans, _ := n.Choice.(filter.Spans); !spans.Listed() && n.Field.Postings != segment.NoPostings && n.Field.DocValues {
+			k.add(c) // The server has a range twice, for the index and for the column, and so counts its matches twice.
+		}
 	case plan.Parent:
 		c.enter(n)
 		for _, child := range n.Children() {
@@ -59,6 +62,10 @@ func (k *collector) collect(node plan.Node, c clause) {
 	default:
 		return
 	}
+	k.add(c)
+}
+
+func (k *collector) add(c clause) {
 	if k.accepts(c.field) {
 		k.clauses = append(k.clauses, c)
 	}

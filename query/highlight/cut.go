@@ -49,7 +49,7 @@ func (c *cutter) bounded(at, size int) (start, end int) {
 	if start = c.done; next >= c.end {
 		c.start, c.end = c.sentence(at)
 		for start = c.start; c.end-start < size && c.end < c.Len(); c.end = c.lastSentence {
-			if _, c.lastSentence = c.Sentence(c.end); c.lastSentence-start > size {
+			if _, c.lastSentence = c.SentenceSeenFrom(c.end); c.lastSentence-start > size {
 				break
 			}
 		}

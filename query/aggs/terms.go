@@ -169,13 +169,21 @@ func (a Terms) reducer(r *reduction, parts []*Part) reducer {
 			}
 			bucket := &result.List[i]
 			bucket.setKey(b.keys[0], kind, format)
-			bucket.Count, bucket.CountError, bucket.Aggs = b.count, sum, children(b.refs)
-			for _, offer := range b.refs {
-				bucket.CountError -= errors[offer.shard] * int64(bit(sum > 0))
-			}
+			bucket.Count, bucket.CountError, bucket.Aggs = b.count, bucketError(sum, errors, b.refs), children(b.refs)
 		}
 		return result
 	}
+}
+
+// bucketError returns the sum of the errors of the shards that have not offered a term.
+func bucketError(sum int64, errors []int64, offers []ref) int64 {
+	var excused int64
+	for _, offer := range offers {
+		if sum > 0 && excused != 1 { // the server stops there, which leaves a looser bound
+			excused += errors[offer.shard]
+		}
+	}
+	return sum - excused
 }
 
 // value returns what a key stands for: a string, an int64, a uint64 or a float64.

@@ -49,11 +49,20 @@ func (a TopHits) lower(l *lowering) opener {
 
 func (a TopHits) reducer(_ *reduction, parts []*Part) reducer {
 	return func(owners []ref) Result {
-		pages := make([]hits.Page, len(owners))
+		// Ties go to the shard that comes first among the owners, and so its place stands in for its origin.
+		pages, origins := make([]hits.Page, len(owners)), make([]hits.Origin, len(owners))
 		for i, o := range owners {
 			pages[i] = parts[o.shard].Pages[o.bucket]
+			pages[i].Hits = slices.Clone(pages[i].Hits)
+			for j := range pages[i].Hits {
+				hit := &pages[i].Hits[j]
+				origins[i], hit.Origin = hit.Origin, hits.Origin{Shard: uint16(i)}
+			}
 		}
 		result := &Hits{Page: a.Merge(pages, hits.DefaultInnerSize)}
+		for i, hit := range result.Hits {
+			result.Hits[i].Origin = origins[hit.Shard]
+		}
 		result.Skip(a.From)
 		return result
 	}

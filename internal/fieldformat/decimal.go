@@ -89,6 +89,10 @@ func (d *decimal) appendFloat(dst []byte, f float64) []byte {
 		return append(dst, a.prefix+"∞"+a.suffix...)
 	}
 	var buffer [40]byte
+	if size >= 1<<53 && size < 1<<63 { // Java writes more digits of these than tell them apart
+		unit := uint64(math.Pow10(max(math.Ilogb(size)-54, 0) * 3 / 10))
+		return d.append(dst, f < 0, strconv.AppendUint(buffer[:0], (uint64(size)+unit/2)/unit*unit, 10), nil)
+	}
 	whole, places, _ := bytes.Cut(strconv.AppendFloat(buffer[:0], size, 'f', -1, 64), []byte("."))
 	if len(places) > d.mostPlaces {
 		whole, places, _ = bytes.Cut(strconv.AppendFloat(buffer[:0], size, 'f', d.mostPlaces, 64), []byte("."))

@@ -26,6 +26,8 @@ func init() {
 		switch {
 		case at.rest[0] == "meta": // the server adds an empty one to an aggregation whose queries it rewrites
 			return d.Got == absent && fmt.Sprint(d.Want) == "map[]"
+		case at.rest[0] == "sum_other_doc_count": // one of the server's ways to pick terms forgets the rare ones
+			return dig(at.definition, "terms", "shard_min_doc_count") == 2 && asFloat(d.Got) > asFloat(d.Want)
 		case at.definition["cardinality"] != nil:
 			return closeCardinalities(asFloat(d.Got), asFloat(d.Want))
 		case at.definition["percentiles"] != nil:

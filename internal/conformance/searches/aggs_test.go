@@ -56,9 +56,13 @@ func TestCompositePages(t *testing.T) {
 		composite := g.Maybe(0.6, obj{"sources": sources}, "size", 1, 3, 40)
 		agg, path := g.withChildren(obj{"composite": composite}), []string{"aggregations", "a", "after_key"}
 		body := g.Maybe(0.5, obj{"size": 0}, "query", g.Query())
-		if g.Chance(0.1) {
-			// With a query that it can walk in order of keys, the server wrongly ignores a parent.
+		// The server has shortcuts for simple queries. They wrongly ignore a parent and the first source's
+		// script, and can fail on the later pages of a lone date histogram.
+		hasParent, first := g.Chance(0.1), fmt.Sprint(sources[0])
+		if hasParent || strings.Contains(first, "script") || len(sources) == 1 && strings.Contains(first, "date_histogram") {
 			body["query"] = obj{"bool": obj{"must_not": obj{"ids": obj{"values": []string{g.ID()}}}}}
+		}
+		if hasParent {
 			agg, path = obj{"filter": g.Query(), "aggs": obj{"b": agg}}, []string{"aggregations", "a", "b", "after_key"}
 		}
 		body["aggs"] = obj{"a": agg}

@@ -24,12 +24,17 @@ type clause struct {
 	// opaque marks what lies under a node in which the server's unified highlighter seeks no phrases.
 	opaque bool
 
+	// origin is the position from which the server counts a phrase's gaps. If a word can be one of several
+	// terms, those before the first word count too.
+	origin int
+
 	slot int // the first of its slots in the lexicon, of which it has one for each word, or one for the pattern
 }
 
 // collector lists the clauses of a query that seek in some fields, in order.
 type collector struct {
 	accepts func(field string) bool
+	plain   bool
 	clauses []clause
 }
 
@@ -40,8 +45,14 @@ func (k *collector) collect(node plan.Node, c clause) {
 		c.field, c.words = n.Field, []plan.Word{{Terms: [][]byte{n.Term}}}
 	case *plan.Phrase:
 		c.field, c.words, c.slop, c.phrase = n.Field, n.Words, n.Slop, true
+		if !slices.ContainsFunc(n.Words, func(word plan.Word) bool { return len(word.Terms) > 1 }) {
+			c.origin = n.Words[0].Position
+		}
 	case *plan.PhrasePrefix:
 		c.field, c.words, c.slop, c.phrase, c.prefix = n.Field, n.Words, n.Slop, true, true
+		if !k.plain { // which expands the prefix first
+			c.origin = n.Words[0].Position
+		}
 	case *filter.Expansion:
 		c.field = n.Field
 		c.setPattern(n, n.Automaton)

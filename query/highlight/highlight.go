@@ -97,14 +97,14 @@ func (f *Field) resolve(fields *mapping.Mapping, s *Settings) []*mapping.Field {
 
 // seek finds what the query seeks in the field, and in those matched with it.
 func (t *target) seek(node plan.Node, fields *mapping.Mapping, matched []string) {
-	var k collector
-	if t.Type == "plain" {
+	k := collector{plain: t.Type == "plain"}
+	if k.plain {
 		matched = nil
 	}
 	k.accepts = func(name string) bool {
 		return name == t.field.Path || slices.Contains(matched, name) || !*t.RequireFieldMatch && name != "_id"
 	}
-	if k.collect(node, clause{boost: 1}); t.Type == "unified" {
+	if k.collect(node, clause{boost: 1}); !k.plain {
 		k.clauses = settleOpaque(k.clauses)
 	}
 	t.lexicon = newLexicon(k.clauses)

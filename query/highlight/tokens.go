@@ -113,7 +113,7 @@ func (w *workspace) eachPhrase(c *clause, words int, found func(first, last int)
 		return
 	}
 	win.rest, win.tokens = append(win.rest[:0], slots...), w.tokens
-	reach := c.slop + max(c.words[words-1].Position-c.words[0].Position, words-1)
+	reach := c.slop + max(c.words[words-1].Position-c.origin, words-1)
 	if c.slop == 0 {
 		win.inOrder(reach, found)
 	} else {

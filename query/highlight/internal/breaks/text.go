@@ -61,7 +61,19 @@ func (t *Text) Offset(byteOffset int) int {
 func (t *Text) Sentence(unit int) (start, end int) { return t.around(unit, &t.sentences, sentenceEnd) }
 
 // Word returns the word, number, run of spaces or other character that holds a unit.
-func (t *Text) Word(unit int) (start, end int) { return t.around(unit, &t.words, wordEnd) }
+func (t *Text) Word(unit int) (start, end int) {
+	// A letter after a space always starts a word, and in most texts one is near.
+	const near = 32
+	for end = unit; end > max(unit-near, 0); end-- {
+		if t.classes[end].word == alphabetic && t.classes[end-1].word == space {
+			for end <= unit {
+				start, end = end, end+wordEnd(t.classes[end:])
+			}
+			return start, end
+		}
+	}
+	return t.around(unit, &t.words, wordEnd)
+}
 
 func (t *Text) around(unit int, known *[]int32, length func([]class) int) (start, end int) {
 	for last := int((*known)[len(*known)-1]); last <= unit; {

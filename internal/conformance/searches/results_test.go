@@ -17,6 +17,11 @@ func init() {
 	features.Add(4, func(g *gen) obj { return obj{"min_score": pick(g, 0.5, 1, 2.5)} })
 	features.Add(3, func(*gen) obj { return obj{"track_scores": true} })
 	features.Add(15, fetchOptions)
+	// Without hits, the server stops counting at the limit, and may not learn that there are no more.
+	tolerances = append(tolerances, func(d difference) bool {
+		return strings.Join(d.Path, ".") == "hits.total.relation" && d.Want == "gte" && d.Request["size"] == 0 &&
+			fmt.Sprint(d.Request["track_total_hits"]) == fmt.Sprint(dig(d.GotResponse, "hits", "total", "value"))
+	})
 	// The server lists the names in the order of a hash table.
 	tolerances = append(tolerances, func(d difference) bool {
 		end := slices.Index(d.Path, "matched_queries") + 1
@@ -101,6 +106,14 @@ func TestFetch(t *testing.T) {
 	})
 }
 
+// anyQuery leaves out the generators that cannot read the odd values of the corpus "stored".
+func anyQuery(g *gen) obj {
+	if g.Name == "stored" {
+		return simpleQuery(g)
+	}
+	return g.Query()
+}
+
 func named(g *gen, name string) obj {
 	return obj{"bool": obj{"must": simpleQuery(g), "_name": name}}
 }
@@ -108,12 +121,12 @@ func named(g *gen, name string) obj {
 func TestPagesAndTotals(t *testing.T) {
 	compare(t, resultCorpora, 30, func(g *gen) obj {
 		body := obj{"_source": false}
-		g.Maybe(0.9, body, "query", simpleQuery(g), g.Query(), obj{"bool": obj{"should": []any{named(g, "a"), named(g, "b")}}})
+		g.Maybe(0.9, body, "query", simpleQuery(g), anyQuery(g), obj{"bool": obj{"should": []any{named(g, "a"), named(g, "b")}}})
 		g.Maybe(0.5, body, "size", 0, 1, 50)
 		g.Maybe(0.3, body, "from", 2, 40)
 		g.Maybe(0.5, body, "track_total_hits", true, false, -1, 0, 1, 100)
 		g.Maybe(0.3, body, "min_score", -1, 0.3, 1, 3)
-		g.Maybe(0.3, body, "post_filter", g.Query(), named(g, "after"))
+		g.Maybe(0.3, body, "post_filter", anyQuery(g), named(g, "after"))
 		g.Maybe(0.2, body, "sort", sortList(g))
 		g.Maybe(0.2, body, "aggs", obj{"all": obj{"filter": obj{"match_all": obj{}}}})
 		g.Maybe(0.1, body, "timeout", "1m", "-1")
@@ -125,7 +138,7 @@ func TestRescore(t *testing.T) {
 	compare(t, resultCorpora, 20, func(g *gen) obj {
 		var rescores []any
 		for range pick(g, 1, 1, 2, 3) {
-			second := obj{"rescore_query": pick(g, simpleQuery(g), g.Query(), named(g, "second"))}
+			second := obj{"rescore_query": pick(g, simpleQuery(g), anyQuery(g), named(g, "second"))}
 			g.Maybe(0.5, second, "query_weight", 0, 0.7, 2, -1)
 			g.Maybe(0.5, second, "rescore_query_weight", 0.3, 1.5, -2)
 			g.Maybe(0.7, second, "score_mode", "total", "multiply", "avg", "max", "min")

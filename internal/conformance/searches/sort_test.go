@@ -160,7 +160,7 @@ func sortList(g *gen) (list []any) {
 func TestSorts(t *testing.T) {
 	compare(t, resultCorpora, 80, func(g *gen) obj {
 		body := obj{"sort": sortList(g), "_source": false}
-		g.Maybe(0.7, body, "query", simpleQuery(g), simpleQuery(g), g.Query())
+		g.Maybe(0.7, body, "query", simpleQuery(g), simpleQuery(g), anyQuery(g))
 		g.Maybe(0.5, body, "size", 1, 3, 40)
 		g.Maybe(0.2, body, "track_scores", true)
 		g.Maybe(0.3, body, "track_total_hits", true, false, 50)

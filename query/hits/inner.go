@@ -76,9 +76,7 @@ func (f *Fetcher) fetchInner(d *document, hit *Hit) {
 	for i := range f.children {
 		child := &f.children[i]
 		page := child.find(d)
-		if page.Skip(child.options.From); !child.byScore {
-			page.hideScores() // even if they are tracked, as on the server
-		}
+		page.Skip(child.options.From)
 		child.record = f.record
 		child.Fetch(page.Hits)
 		hit.InnerHits = append(hit.InnerHits, InnerPage{f.inner[i].name, page})

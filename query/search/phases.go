@@ -70,6 +70,11 @@ func (r *Request) reduce(partials []*Partial) *Response {
 	})
 	response.Hits = r.Merge(pages, hits.DefaultSize)
 	r.finish(&response.Hits)
+	if r.Collapse != nil && len(r.Sort) == 1 && r.Sort[0].Field == hits.ByScore {
+		for _, hit := range response.Hits.Hits {
+			hit.Sort = nil // in either direction, as on the server
+		}
+	}
 	if r.TerminateAfter > 0 && !r.onlySuggests() {
 		response.TerminatedEarly = new(terminated)
 	}

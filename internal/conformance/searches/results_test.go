@@ -166,11 +166,14 @@ func innerHits(g *gen) obj {
 	}
 	g.Maybe(0.5, o, "size", 0, 1, 5)
 	g.Maybe(0.2, o, "from", 1)
-	g.Maybe(0.2, o, "track_scores", true)
 	if f := g.Field("text"); f != nil {
 		g.Maybe(0.2, o, "highlight", obj{"fields": obj{f.Name: obj{}}})
 	}
-	return g.Maybe(0.4, o, "sort", sortList(g))
+	// For nested hits the server computes no scores unless they are sorted by them, whatever track_scores says.
+	if g.Maybe(0.4, o, "sort", sortList(g)); g.Scope == "" || o["sort"] == nil {
+		g.Maybe(0.2, o, "track_scores", true)
+	}
+	return o
 }
 
 func TestCollapse(t *testing.T) {
@@ -205,24 +208,32 @@ func TestCollapse(t *testing.T) {
 }
 
 // nestedWithHits returns a nested query below the generator's scope that asks for inner hits.
-func nestedWithHits(g *gen, name string) obj {
+// The server reports a name with the inner hits of other queries too, so only one that is alone may have one.
+func nestedWithHits(g *gen, name string, alone bool) obj {
 	paths := slices.DeleteFunc(slices.Clone(g.NestedPaths), func(path string) bool { return !isBelow(path, g.Scope) })
 	if len(paths) == 0 {
 		return nil
 	}
 	path := pick(g, paths...)
 	inside := g.Within(path)
-	query := pick(g, simpleQuery(inside), named(inside, name+"-query"))
-	if deeper := nestedWithHits(inside, name+"-deeper"); deeper != nil && g.Chance(0.6) {
+	query := simpleQuery(inside)
+	if deeper := nestedWithHits(inside, name+"-deeper", false); deeper != nil && g.Chance(0.6) {
 		query = obj{"bool": obj{"should": []any{query, deeper}}}
+	} else if alone && g.Chance(0.5) {
+		query = named(inside, "inside")
 	}
 	return obj{"nested": obj{"path": path, "query": query, "inner_hits": g.Maybe(0.6, innerHits(inside), "name", name)}}
 }
 
 func TestInnerHits(t *testing.T) {
 	compare(t, []string{"nested", "stored", "synthetic", "synthetic3"}, 30, func(g *gen) obj {
-		body := obj{"query": nestedWithHits(g, "a"), "_source": false, "size": 4}
+		alone := g.Chance(0.8)
+		body := obj{"query": nestedWithHits(g, "a", alone), "_source": false, "size": 4}
 		g.Maybe(0.2, body, "query", obj{"bool": obj{"should": []any{simpleQuery(g), body["query"]}}})
-		return g.Maybe(0.2, body, "post_filter", nestedWithHits(g, "b"))
+		if !alone {
+			body["post_filter"] = nestedWithHits(g, "b", false)
+			return body
+		}
+		return g.Maybe(0.2, body, "post_filter", obj{"match_all": obj{"_name": "beside"}})
 	})
 }

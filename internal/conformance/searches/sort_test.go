@@ -3,10 +3,13 @@
 package searches
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
+	"math"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/shardsmith/shardsmith/query/search"
@@ -22,6 +25,12 @@ func init() {
 	sorts.Add(8, distanceSort)
 	sorts.Add(8, nestedSort)
 	sorts.Add(4, scriptSort)
+	// The server takes cosines and arcsines from tables of its own, whose last bits differ from ours.
+	tolerances = append(tolerances, func(d difference) bool {
+		got, want := asFloat(d.Got), asFloat(d.Want)
+		return slices.Contains(d.Path, "sort") && strings.Contains(fmt.Sprint(d.Request), "_geo_distance") &&
+			strings.Contains(fmt.Sprint(d.Got), ".") && math.Abs(got-want) < 1e-9*want
+	})
 }
 
 var sortTypes = slices.Concat(numberTypes, dateTypes, []string{"keyword", "boolean", "ip", "text"})
@@ -55,9 +64,9 @@ func fieldSort(g *gen, f *field) obj {
 		g.Maybe(0.2, o, "missing", g.Time(f).UnixMilli())
 		g.Maybe(0.2, o, "numeric_type", "date", "date_nanos", "long", "double")
 		g.Maybe(0.4, o, "mode", "min", "max", "avg", "median")
-		// With several shards the server never answers, if a hit's sort value is nanoseconds before 1970.
+		// The server never answers if a hit's sort value is nanoseconds before 1970.
 		_, isStated := o["missing"].(int64)
-		if inNanos := f.Type == "date_nanos" || o["numeric_type"] == "date_nanos"; inNanos && len(g.Ours.Shards) > 1 && !isStated && (o["missing"] == "_first") != (o["order"] == "desc") {
+		if inNanos := f.Type == "date_nanos" || o["numeric_type"] == "date_nanos"; inNanos && !isStated && (o["missing"] == "_first") != (o["order"] == "desc") {
 			o["missing"] = 0
 		}
 	case f.Type == "keyword":
@@ -193,6 +202,11 @@ func continued(g *gen, body obj) obj {
 	}
 	if json.Unmarshal(response.AppendJSON(nil), &reply) == nil && len(reply.Hits.Hits) > 0 {
 		if last := pick(g, reply.Hits.Hits...).Sort; last != nil {
+			for i, value := range last { // A distance's last digits are not the server's.
+				if x, err := json.Number(value).Float64(); err == nil && bytes.Contains(text, []byte("_geo_distance")) && x != math.Trunc(x) {
+					last[i] = fmt.Appendf(nil, "%.2f", x)
+				}
+			}
 			body["search_after"] = last
 		}
 	}

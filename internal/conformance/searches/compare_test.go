@@ -54,7 +54,7 @@ func compare(t *testing.T, corpora []string, n int, generate func(*gen) obj) {
 				t.Fatal("the generator does not suit the corpus")
 			}
 			if body := generate(&gen{Rand: random, corpus: c, anchor: random.IntN(len(c.samples))}); body != nil {
-				bodies = append(bodies, body)
+				bodies = append(bodies, withoutFaultySkipping(c, body))
 			}
 		}
 		tally := c.Compare(t, bodies...)

@@ -121,7 +121,11 @@ func nestedSort(g *gen) obj {
 	}
 	nested := g.Maybe(0.6, obj{"path": path}, "filter", simpleQuery(g.Within(path)))
 	if outer := paths[0]; isBelow(path, outer) && g.Chance(0.6) {
-		nested = g.Maybe(0.6, obj{"path": outer, "nested": nested}, "filter", simpleQuery(g.Within(outer)))
+		// The server fails if the outer filter matches the documents of another level.
+		nested = obj{"path": outer, "nested": nested}
+		if text := g.Within(outer).Field("text"); text != nil {
+			g.Maybe(0.6, nested, "filter", obj{"match": obj{text.Name: g.Word(text)}})
+		}
 	}
 	sort := fieldSort(g, f)
 	o := sort[f.Name].(obj)
@@ -145,6 +149,27 @@ func scriptSort(g *gen) obj {
 		o = obj{"type": "string", "script": fmt.Sprintf("doc['%s'].size() == 0 ? '' : doc['%[1]s'].value.length() + doc['%[1]s'].value", f.Name)}
 	}
 	return obj{"_script": g.Maybe(0.5, o, "order", "desc")}
+}
+
+// withoutFaultySkipping asks for an exact total where the server is otherwise wrong. Once it may skip
+// documents, it misreads the points of a scaled_float, fails on nested values, and ignores the sort's mode.
+// It also replaces match_all by a range of the first sort field, even where that is a filter.
+func withoutFaultySkipping(c *corpus, body obj) obj {
+	if body["sort"] == nil {
+		return body
+	}
+	sort := fmt.Sprint(body["sort"])
+	suspects := []string{"nested:", "mode:sum", "mode:avg", "mode:median"}
+	for _, f := range c.AllFields {
+		if f.Type == "scaled_float" {
+			suspects = append(suspects, "["+f.Name+":")
+		}
+	}
+	if body["collapse"] != nil && body["search_after"] != nil || strings.Contains(fmt.Sprint(body["post_filter"], body["aggs"]), "match_all") ||
+		slices.ContainsFunc(suspects, func(suspect string) bool { return strings.Contains(sort, suspect) }) {
+		body["track_total_hits"] = true
+	}
+	return body
 }
 
 // simpleQuery returns a query with many matches, and with scores that differ if there is text.

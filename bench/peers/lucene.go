@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"os/exec"
 	"path/filepath"
 )
@@ -19,6 +18,24 @@ func (b *bench) heapSize() string { return fmt.Sprint(min(2+b.threads, 8), "g") 
 
 func (b *bench) openSearchTool(args ...string) *exec.Cmd {
 	return exec.CommandContext(b.ctx, filepath.Join(b.root, "tools", "opensearch"), args...)
+}
+
+// compileJava compiles the program in a folder, and returns the command that runs it.
+func (b *bench) compileJava(dir, class, jars string) ([]string, error) {
+	jdk, err := output(b.openSearchTool("java", openSearchVersion))
+	if err != nil {
+		return nil, err
+	}
+	classes := filepath.Join(b.work, dir+"-classes")
+	classPath := jars + ":" + classes
+	_, err = output(exec.CommandContext(b.ctx, filepath.Join(jdk, "bin", "javac"),
+		"-proc:none", "-cp", classPath, "-sourcepath", dir, "-d", classes, filepath.Join(dir, class+".java")))
+	return []string{
+		filepath.Join(jdk, "bin", "java"),
+		"-Xms" + b.heapSize(), "-Xmx" + b.heapSize(), "-XX:+UseParallelGC", "-XX:+UseTransparentHugePages", "-XX:+AlwaysPreTouch",
+		"-Xlog:disable", "-Xlog:all=warning:stderr", "--add-modules=jdk.incubator.vector", "--enable-native-access=ALL-UNNAMED",
+		"-cp", classPath, class,
+	}, err
 }
 
 // lucene is one long-lived JVM that runs lucene/Peer.java.
@@ -35,30 +52,13 @@ func startLucene(b *bench) (*lucene, error) {
 	if err != nil {
 		return nil, err
 	}
-	jdk, err := output(b.openSearchTool("java", openSearchVersion))
+	command, err := b.compileJava("lucene", "Peer", filepath.Join(home, "lib", "*"))
 	if err != nil {
 		return nil, err
 	}
-	classes := filepath.Join(b.work, "classes")
-	classPath := filepath.Join(home, "lib", "*") + ":" + classes
-	if _, err := output(exec.CommandContext(b.ctx, filepath.Join(jdk, "bin", "javac"),
-		"-proc:none", "-cp", classPath, "-sourcepath", "lucene", "-d", classes, "lucene/Peer.java")); err != nil {
-		return nil, err
-	}
-
-	l := &lucene{bench: b, jvm: exec.CommandContext(b.ctx, filepath.Join(jdk, "bin", "java"),
-		"-Xms"+b.heapSize(), "-Xmx"+b.heapSize(), "-XX:+UseParallelGC", "-XX:+UseTransparentHugePages", "-XX:+AlwaysPreTouch",
-		"-Xlog:disable", "-Xlog:all=warning:stderr", "--add-modules=jdk.incubator.vector", "--enable-native-access=ALL-UNNAMED",
-		"-cp", classPath, "Peer")}
-	l.jvm.Stderr = os.Stderr
-	if l.requests, err = l.jvm.StdinPipe(); err != nil {
-		return nil, err
-	}
-	replies, err := l.jvm.StdoutPipe()
-	if err == nil {
-		err = l.jvm.Start()
-	}
-	if err != nil {
+	l := &lucene{bench: b, jvm: exec.CommandContext(b.ctx, command[0], command[1:]...)}
+	var replies io.Reader
+	if l.requests, replies, err = startPiped(l.jvm); err != nil {
 		return nil, err
 	}
 	l.replies = json.NewDecoder(replies)

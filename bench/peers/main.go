@@ -26,7 +26,8 @@ import (
 type commandLine struct {
 	options
 
-	Build buildSuite `cmd:"" help:"Time building an index from a file."`
+	Build  buildSuite  `cmd:"" help:"Time building an index from a file."`
+	Search searchSuite `cmd:"" help:"Time searches."`
 }
 
 // options are the flags of every suite.
@@ -112,6 +113,6 @@ func (b *bench) print(r row) error {
 	if b.JSON {
 		return json.NewEncoder(os.Stdout).Encode(r)
 	}
-	_, err := fmt.Printf("%-26s %-18s ours %8.3f %s   theirs %8.3f %s   %6.2fx\n", r.Case, r.Peer, r.Ours, r.Unit, r.Theirs, r.Unit, r.Ratio)
+	_, err := fmt.Printf("%-42s %-18s ours %10.3f %s   theirs %10.3f %s   %6.2fx\n", r.Case, r.Peer, r.Ours, r.Unit, r.Theirs, r.Unit, r.Ratio)
 	return err
 }

@@ -10,7 +10,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -81,25 +80,17 @@ func (s *openSearch) do(method, path string, body []byte, reply any) error {
 }
 
 func (s *openSearch) plans(c *corpus) ([]plan, error) {
-	config, err := loadingConfig(c.settled)
+	config, err := loadingConfig(c.settled, nil)
 	if err != nil {
 		return nil, err
 	}
-	var bulk []byte
-	var ends []int
-	for line := range c.lines {
-		if bulk, err = appendBulk(bulk, line); err != nil {
-			return nil, err
-		}
-		ends = append(ends, len(bulk))
+	bulk, err := newBulk(c)
+	if err != nil {
+		return nil, err
 	}
 	var plans []plan
 	for _, p := range []struct{ size, clients int }{{1 << 20, 2 * s.threads}, {8 << 20, 2 * s.threads}, {4 << 20, s.threads}} {
-		var bodies [][]byte
-		for start := 0; start < len(bulk); {
-			last, _ := slices.BinarySearch(ends, min(start+p.size, len(bulk)))
-			bodies, start = append(bodies, bulk[start:ends[last]]), ends[last]
-		}
+		bodies := bulk.bodies(p.size)
 		plans = append(plans, plan{fmt.Sprintf("bulks of %d MiB, %d clients", p.size>>20, p.clients), func() (built, error) {
 			return s.build(config, bodies, p.clients)
 		}})
@@ -107,8 +98,8 @@ func (s *openSearch) plans(c *corpus) ([]plan, error) {
 	return plans, nil
 }
 
-// loadingConfig adds the settings for a bulk load to a create-index body.
-func loadingConfig(config []byte) ([]byte, error) {
+// loadingConfig adds the settings for a bulk load, and any more, to a create-index body.
+func loadingConfig(config []byte, more map[string]any) ([]byte, error) {
 	var body struct {
 		Settings map[string]any  `json:"settings"`
 		Mappings json.RawMessage `json:"mappings,omitempty"`
@@ -133,6 +124,7 @@ func loadingConfig(config []byte) ([]byte, error) {
 		"merge.scheduler.auto_throttle": false, "merge_on_flush.enabled": false,
 		"translog": map[string]any{"durability": "async", "sync_interval": "1h", "flush_threshold_size": "64gb"},
 	})
+	flatten("", more)
 	body.Settings = settings
 	return json.Marshal(body)
 }
@@ -142,8 +134,11 @@ const (
 	repositoryPath = "/_snapshot/" + indexName
 )
 
-// reset leaves an empty index and an empty repository in repo.
-func (s *openSearch) reset(config []byte, repo string) error {
+func (s *openSearch) repo() string { return filepath.Join(s.dir, "repo", indexName) }
+
+// reset leaves an empty index and an empty repository.
+func (s *openSearch) reset(config []byte) error {
+	repo := s.repo()
 	if s.used {
 		if err := errors.Join(s.do("DELETE", indexPath, nil, nil), s.do("DELETE", repositoryPath, nil, nil)); err != nil {
 			return err
@@ -164,8 +159,7 @@ func (s *openSearch) reset(config []byte, repo string) error {
 }
 
 func (s *openSearch) build(config []byte, bodies [][]byte, clients int) (result built, err error) {
-	repo := filepath.Join(s.dir, "repo", indexName)
-	if err := s.reset(config, repo); err != nil {
+	if err := s.reset(config); err != nil {
 		return result, err
 	}
 	result.cost, err = timeWork(s.pid, func() error {
@@ -190,7 +184,7 @@ func (s *openSearch) build(config []byte, bodies [][]byte, clients int) (result 
 		err = s.do("GET", indexPath+"/_count", nil, &reply)
 	}
 	if err == nil {
-		result.bytes, err = dirSize(repo)
+		result.bytes, err = dirSize(s.repo())
 	}
 	result.documents, result.luceneDir = reply.Count, s.shardDir
 	return result, err

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"os/exec"
@@ -20,19 +21,23 @@ type cost struct {
 	memory    int64 // the peak of anonymous resident memory, in bytes
 }
 
+func median(times []time.Duration) time.Duration {
+	slices.Sort(times)
+	return (times[len(times)/2] + times[(len(times)-1)/2]) / 2
+}
+
 // medianCost returns the median times and the highest memory.
 func medianCost(costs []cost) cost {
-	median := func(of func(cost) time.Duration) time.Duration {
+	medianOf := func(of func(cost) time.Duration) time.Duration {
 		times := make([]time.Duration, len(costs))
 		for i, c := range costs {
 			times[i] = of(c)
 		}
-		slices.Sort(times)
-		return (times[len(times)/2] + times[(len(times)-1)/2]) / 2
+		return median(times)
 	}
 	return cost{
-		wall:   median(func(c cost) time.Duration { return c.wall }),
-		cpu:    median(func(c cost) time.Duration { return c.cpu }),
+		wall:   medianOf(func(c cost) time.Duration { return c.wall }),
+		cpu:    medianOf(func(c cost) time.Duration { return c.cpu }),
 		memory: slices.MaxFunc(costs, func(a, b cost) int { return cmp.Compare(a.memory, b.memory) }).memory,
 	}
 }
@@ -63,6 +68,18 @@ func timeCommand(cmd *exec.Cmd) ([]byte, cost, error) {
 	}
 	c.cpu = cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
 	return stdout.Bytes(), c, nil
+}
+
+// startPiped starts a command that answers requests.
+func startPiped(cmd *exec.Cmd) (requests io.WriteCloser, replies io.Reader, err error) {
+	cmd.Stderr = os.Stderr
+	if requests, err = cmd.StdinPipe(); err == nil {
+		replies, err = cmd.StdoutPipe()
+	}
+	if err == nil {
+		err = cmd.Start()
+	}
+	return requests, replies, err
 }
 
 // timeWork measures work that a running process does.

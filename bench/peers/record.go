@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"slices"
 )
 
 // member is a top-level key of a record, and where it and its value are in the line.
@@ -54,4 +55,29 @@ func appendBulk(body, line []byte) ([]byte, error) {
 		after = bytes.TrimPrefix(bytes.TrimSpace(after), []byte(","))
 	}
 	return fmt.Appendf(body, "{\"index\":{\"_id\":%s}}\n%s%s\n", line[id.value:id.end], line[:id.start], after), nil
+}
+
+// bulk is a corpus as one bulk request, and where each record ends in it.
+type bulk struct {
+	text []byte
+	ends []int
+}
+
+func newBulk(c *corpus) (b bulk, err error) {
+	for line := range c.lines {
+		if b.text, err = appendBulk(b.text, line); err != nil {
+			return b, err
+		}
+		b.ends = append(b.ends, len(b.text))
+	}
+	return b, nil
+}
+
+// bodies cuts the request into ones of about size bytes.
+func (b bulk) bodies(size int) (bodies [][]byte) {
+	for start := 0; start < len(b.text); {
+		last, _ := slices.BinarySearch(b.ends, min(start+size, len(b.text)))
+		bodies, start = append(bodies, b.text[start:b.ends[last]]), b.ends[last]
+	}
+	return bodies
 }

@@ -14,6 +14,9 @@ import (
 // indexName is what every side calls its index.
 const indexName = "bench"
 
+// repoDir, in the work folder, holds the latest of our builds.
+const repoDir = "repo"
+
 // shardsmith is our side: the command as users build and run it.
 type shardsmith struct {
 	*bench
@@ -36,7 +39,7 @@ func (s *shardsmith) plans(c *corpus) ([]plan, error) {
 
 // command returns a build into an empty repository.
 func (s *shardsmith) command(config, input string, shards int, flags ...string) (cmd *exec.Cmd, repo string, err error) {
-	repo, err = s.emptyDir("repo")
+	repo, err = s.emptyDir(repoDir)
 	args := append([]string{"build", "--repo", repo, "--index", indexName, "--config", config, "--shards", strconv.Itoa(shards)}, flags...)
 	return exec.CommandContext(s.ctx, s.program, append(args, input)...), repo, err
 }

@@ -15,11 +15,10 @@ type tantivy struct {
 }
 
 func installTantivy(b *bench) (*tantivy, error) {
-	cache, err := os.UserCacheDir()
+	target, err := cacheDir("tantivy")
 	if err != nil {
 		return nil, err
 	}
-	target := filepath.Join(cache, "shardsmith-peers", "tantivy")
 	cargo := exec.CommandContext(b.ctx, "cargo", "build", "--release", "--locked", "--manifest-path", "tantivy/Cargo.toml")
 	cargo.Env = append(os.Environ(), "CARGO_TARGET_DIR="+target, "RUSTFLAGS=-C target-cpu=native")
 	if _, err := output(cargo); err != nil {

@@ -1,8 +1,10 @@
-//! tantivy as a peer: reads one build request from standard input, and prints the result.
+//! tantivy as a peer. Without arguments, it reads one request of the build suite from standard input,
+//! and prints the result.
 
 mod fields;
+mod search;
 
-use std::{fs::File, io, path::PathBuf, thread};
+use std::{env, fs::File, io, path::PathBuf, thread};
 
 use anyhow::{Result, ensure};
 use serde::Deserialize;
@@ -26,6 +28,14 @@ struct Request {
 }
 
 fn main() -> Result<()> {
+    match &env::args().collect::<Vec<_>>()[1..] {
+        [verb, dir, parts @ ..] if verb == "index" => search::index(dir, parts),
+        [verb, dir, queries] if verb == "serve" => search::serve(dir, queries),
+        _ => build(),
+    }
+}
+
+fn build() -> Result<()> {
     let request: Request = serde_json::from_reader(io::stdin())?;
     let (schema, mapping) = fields::Mapping::new(&request.fields)?;
     let index = Index::create_in_dir(&request.dir, schema)?;

@@ -34,7 +34,7 @@ func newClauseSearch(e *Env, q *QueryString) (s *clauseSearch, field string) {
 	case searchesAll && len(q.Fields) == 0:
 		list, field = nil, "*"
 	}
-	s = &clauseSearch{q: q, listed: e.resolveFields(list), quoteAnalyzer: e.analyzerNamed(q.QuoteAnalyzer)}
+	s = &clauseSearch{q: q, listed: e.resolveFields(keepingBoosts(list)), quoteAnalyzer: e.analyzerNamed(q.QuoteAnalyzer)}
 	s.stringSearch = stringSearch{env: e, patterns: q.Fuzzy, rewrite: q.Rewrite, textSearch: textSearch{
 		analyzer: e.analyzerNamed(q.Analyzer), operator: q.DefaultOperator, slop: q.PhraseSlop,
 		noGaps: q.NoPositionIncrements, tieBreaker: q.Type.tieBreaker(q.TieBreaker),

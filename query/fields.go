@@ -63,6 +63,17 @@ func (e *Env) resolveFields(list []string) []boostedField {
 	return fields.list
 }
 
+// keepingBoosts drops the plain repeats of boosted fields, which in a query string do not reset the boost.
+func keepingBoosts(list []string) []string {
+	isRepeat := func(item string) bool {
+		return slices.ContainsFunc(list, func(other string) bool { return other != item && patternOf(other) == item })
+	}
+	if len(list) > MaxClauses || !slices.ContainsFunc(list, isRepeat) {
+		return list
+	}
+	return slices.DeleteFunc(slices.Clone(list), isRepeat)
+}
+
 func cutBoost(item string) (pattern string, boost float32, valid bool) {
 	pattern, factor, boosted := strings.Cut(item, "^")
 	if !boosted {

@@ -35,7 +35,7 @@ type SimpleQueryString struct {
 
 func (q SimpleQueryString) lower(e *Env) plan.Node {
 	list := e.fieldsOrDefault(q.Fields)
-	s := simpleSearch{q: &q, fields: e.resolveFields(list)}
+	s := simpleSearch{q: &q, fields: e.resolveFields(keepingBoosts(list))}
 	s.stringSearch = stringSearch{env: e, patterns: q.Fuzzy, textSearch: textSearch{
 		analyzer: e.analyzerNamed(q.Analyzer), operator: q.DefaultOperator, tieBreaker: 1,
 		lenient: valueOr(q.Lenient, namesAllFields(list)),

@@ -91,6 +91,7 @@ var textShapes = map[string]string{
 	`{"bool": {"filter": {"match": {"a": "x"}}}}`:                                    `(ConstantScore(a:x))^0.0`,
 	`{"bool": {"must": {"match": {"a": "x y"}}, "filter": {"match": {"b": "z"}}}}`:   `(a:x a:y #b:z)~1`,
 	`{"bool": {"should": {"match": {"a": "x y"}}, "filter": {"match": {"a": "x"}}}}`: `+a:x a:y`,
+	`{"query_string": {"query": "x", "fields": ["a^2", "a"]}}`:                       `(a:x)^2.0`,
 	inA(`x AND y OR z`):       `+a:x +a:y a:z`,
 	inA(`x OR y AND NOT z`):   `+a:y -a:z a:x`,
 	inA(`b:(x y)^2 "x y"~3`):  `(b:x b:y)^2.0 a:"x y"~3`,

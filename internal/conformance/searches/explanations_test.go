@@ -19,8 +19,27 @@ func init() {
 		want := dig(d.WantResponse, d.Path[:at]...)
 		hits, _ := dig(d.GotResponse, d.Path[:at-1]...).([]any)
 		ours := slices.IndexFunc(hits, func(hit any) bool { return sameHit(hit, want) })
-		return ours >= 0 && sameExplanation(dig(hits[ours], "_explanation"), dig(want, "_explanation"))
+		return ours >= 0 && slices.ContainsFunc(withoutRootFilter(dig(want, "_explanation")), func(theirs any) bool {
+			return sameExplanation(dig(hits[ours], "_explanation"), theirs)
+		})
 	})
+}
+
+// withoutRootFilter returns what an explanation may have been before the server added its filter for the
+// documents that are not nested. Our segments leave those out without a clause.
+func withoutRootFilter(explanation any) []any {
+	details, _ := dig(explanation, "details").([]any)
+	rest := slices.DeleteFunc(slices.Clone(details), func(detail any) bool {
+		return dig(detail, "details", "1", "description") == "FieldExistsQuery [field=_primary_term]"
+	})
+	if len(rest) == len(details) {
+		return []any{explanation}
+	}
+	sum := obj{"value": dig(explanation, "value"), "description": dig(explanation, "description"), "details": rest}
+	if len(rest) == 1 {
+		return []any{sum, rest[0]}
+	}
+	return []any{sum}
 }
 
 var (

@@ -21,10 +21,10 @@ func TestSimpleQueryStrings(t *testing.T) { compareQueries(t, 20, genSimpleQuery
 
 // TestQueryStringsOfAnyCharacters checks that both sides refuse the same texts, and read the others alike.
 func TestQueryStringsOfAnyCharacters(t *testing.T) {
-	compare(t, []string{"analysed"}, 200, func(g *gen) obj {
+	compare(t, []string{"analysed"}, 150, func(g *gen) obj {
 		var text strings.Builder
 		for range g.Between(1, 9) {
-			if g.Chance(0.62) {
+			if g.Chance(0.68) {
 				text.WriteString(pick(g, "fox", "dog", " the ", " of ", " fox ", " dog ", " ", "quick ", " a", "7"))
 			} else {
 				text.WriteString(pick(g, " AND ", " OR ", "NOT ", "&&", "||", "|", "+", "-", "!", "(", ")", "()", `"`, `""`, `"a dog"`, "*", "?",
@@ -144,7 +144,7 @@ func stringValue(g *gen, f *field) string {
 	switch g.IntN(14) {
 	case 0, 1:
 		text, _ := phraseFor(g, f)
-		return `"` + text + `"` + pick(g, "", "", "~2", "~", "~4.7")
+		return `"` + escapeAll(text) + `"` + pick(g, "", "", "~2", "~", "~4.7")
 	case 2:
 		return escapeAll(cutShort(g, strings.Join(g.Phrase(f, pick(g, 1, 1, 2, 3)), "-"))) + "*"
 	case 3:

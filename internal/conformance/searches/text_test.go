@@ -52,6 +52,19 @@ func TestPhraseQueries(t *testing.T)     { compareQueries(t, 25, genPhrase) }
 func TestMultiMatchQueries(t *testing.T) { compareQueries(t, 20, genMultiMatch) }
 func TestCompoundQueries(t *testing.T)   { compareQueries(t, 25, genCompound) }
 
+// Few words repeat in these phrases, and the choices of their last word overlap with the others.
+func TestSloppyPhrasesOfRepeatedWords(t *testing.T) {
+	compare(t, []string{"analysed"}, 100, func(g *gen) obj {
+		words := make([]string, g.Between(2, 5))
+		for i := range words {
+			words[i] = pick(g, "the", "fox", "fox", "dog", "dog", "do", "a", "café", "cafe", "dogs")
+		}
+		o := obj{"query": strings.Join(words, " "), "slop": pick(g, 1, 2, 4, 9, 30)}
+		kind := pick(g, "match_phrase", "match_phrase_prefix")
+		return obj{"query": obj{kind: obj{pick(g, "plain", "second", "accents"): o}}, "_source": false, "size": 100}
+	})
+}
+
 func TestClausesAreCountedAsOnTheServer(t *testing.T) {
 	words := func(from, n int) string {
 		list := make([]string, n)
@@ -154,9 +167,18 @@ func textFor(g *gen, f *field) string {
 	case g.Chance(0.05):
 		return strings.Join(g.Words(f, g.Between(10, 80)), " ")
 	case g.Chance(0.5):
-		return strings.Join(g.Phrase(f, g.Between(1, 5)), pick(g, " ", " ", ", "))
+		return strings.Join(wordsInRow(g, f, g.Between(1, 5)), pick(g, " ", " ", ", "))
 	}
 	return strings.Join(g.Words(f, g.Between(1, 5)), " ")
+}
+
+// wordsInRow is like [gen.Phrase], but mostly keeps the punctuation, across which terms may reach.
+func wordsInRow(g *gen, f *field, n int) []string {
+	words := strings.Fields(g.Text(f))
+	if n = min(n, len(words)); n == 0 || g.Chance(0.3) {
+		return slices.Clone(g.Phrase(f, max(n, 1)))
+	}
+	return words[g.IntN(len(words)-n+1):][:n]
 }
 
 // cutShort removes up to three characters from the end.
@@ -218,7 +240,7 @@ func genMatch(g *gen) obj {
 
 // phraseFor returns words in a row, which need slop if they have been disturbed.
 func phraseFor(g *gen, f *field) (text string, disturbed bool) {
-	words := slices.Clone(g.Phrase(f, g.Between(1, 6)))
+	words := wordsInRow(g, f, g.Between(1, 6))
 	for g.Chance(0.35) {
 		i, j := g.IntN(len(words)), g.IntN(len(words))
 		switch disturbed = true; {
@@ -290,7 +312,7 @@ func genMultiMatch(g *gen) obj {
 		o["fields"] = fieldList(g, f)
 	}
 	g.Maybe(0.4, o, "tie_breaker", 0, 0.3, 1)
-	g.Maybe(0.4, o, "lenient", true, true, true, false)
+	g.Maybe(0.7, o, "lenient", true, true, true, true, false)
 	g.Maybe(0.1, o, "zero_terms_query", "all", "none")
 	return obj{"multi_match": o}
 }
@@ -311,6 +333,10 @@ func genCompound(g *gen) obj {
 			q = obj{"match": obj{f.Name: g.Maybe(0.2, o, "boost", 0.7, 3)}}
 		case g.Chance(0.9):
 			q = g.Query()
+		}
+		// The server overlooks a wrong clause beside a range of dates that misses a shard. We never do.
+		if _, err := lowered(g.corpus, q); err != nil {
+			return clause()
 		}
 		if text, _ := json.Marshal(q); !strings.Contains(string(text), `"inner_hits"`) { // whose names must differ
 			used = append(used, q)

@@ -39,15 +39,23 @@ func holdsUnstableQuery(c *corpus, value any) bool {
 	return false
 }
 
-func isUnstable(c *corpus, body any) (unstable bool) {
+// lowered resolves the JSON of a query against a corpus.
+func lowered(c *corpus, body any) (node plan.Node, err error) {
 	text, _ := json.Marshal(body)
 	q, err := query.Parse(text)
+	if err != nil {
+		return nil, err
+	}
+	env := query.Env{Index: c.IndexName, Config: c.Ours.Config, Now: time.Now()}
+	err = fault.Try(func() { node = env.Lower(q) })
+	return node, err
+}
+
+func isUnstable(c *corpus, body any) (unstable bool) {
+	node, err := lowered(c, body)
 	for i := 0; err == nil && i < len(c.Ours.Shards) && !unstable; i++ {
 		shard := plan.NewShard(context.Background(), c.Ours.Shards[i], nil)
-		err = fault.Try(func() {
-			env := query.Env{Index: c.IndexName, Config: c.Ours.Config, Now: time.Now()}
-			unstable = hasRivalRarities(shard, env.Lower(q), map[string]int{})
-		})
+		err = fault.Try(func() { unstable = hasRivalRarities(shard, node, map[string]int{}) })
 		shard.Close()
 	}
 	return unstable

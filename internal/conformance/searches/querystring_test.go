@@ -52,11 +52,11 @@ func stringOptions(g *gen, f *field, text string) obj {
 	if g.Chance(0.8) {
 		o["fields"] = fieldList(g, f)
 	}
-	g.Maybe(0.3, o, "default_operator", "and", "AND", "or")
-	g.Maybe(0.5, o, "lenient", true, true, true, false)
+	g.Maybe(0.2, o, "default_operator", "and", "AND", "or")
+	g.Maybe(0.75, o, "lenient", true, true, true, true, true, false)
 	g.Maybe(0.25, o, "analyze_wildcard", true)
 	g.Maybe(0.15, o, "quote_field_suffix", ".exact", ".keyword")
-	maybeMinimumShould(g, 0.15, o)
+	maybeMinimumShould(g, 0.1, o)
 	maybeAnalyzer(g, o, "analyzer")
 	if strings.Contains(text, "~") {
 		maybeFuzzyOptions(g, o, "fuzzy_")
@@ -93,9 +93,9 @@ func stringClauses(g *gen, f *field, depth int) string {
 	var text strings.Builder
 	for i := range g.Between(1, 4-depth) {
 		if i > 0 {
-			text.WriteString(pick(g, " ", " ", " ", " ", " OR ", " OR ", " || ", " AND ", " && "))
+			text.WriteString(pick(g, " ", " ", " ", " ", " ", " ", " OR ", " OR ", " OR ", " || ", " AND ", " && "))
 		}
-		if g.Chance(0.2) {
+		if g.Chance(0.15) {
 			text.WriteString(pick(g, "+", "+", "-", "!", "NOT "))
 		}
 		target := f

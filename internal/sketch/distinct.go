@@ -24,14 +24,26 @@ type Distinct struct {
 // LeastThreshold is about where a table outgrows the registers.
 const LeastThreshold = 3000
 
-// Add adds a hash.
-func (d *Distinct) Add(hash uint64, threshold int) {
-	if d.Registers != nil {
-		precision := bits.TrailingZeros(uint(len(d.Registers)))
-		register := &d.Registers[hash>>((64-precision)&63)]
-		*register = max(*register, uint8(bits.LeadingZeros64((hash<<1|1)<<((precision-1)&63))+1))
-		return
+// AddAll adds hashes.
+func (d *Distinct) AddAll(hashes []int64, threshold int) {
+	for ; d.Registers == nil && len(hashes) > 0; hashes = hashes[1:] {
+		d.insert(uint64(hashes[0]), threshold)
 	}
+	registers := d.Registers
+	precision := bits.TrailingZeros(uint(len(registers)))
+	for _, signed := range hashes {
+		hash := uint64(signed)
+		at, zeroes := hash>>((64-precision)&63), uint8(bits.LeadingZeros64((hash<<1|1)<<((precision-1)&63))+1)
+		if zeroes > registers[at] {
+			registers[at] = zeroes
+		}
+	}
+}
+
+// Add adds a hash.
+func (d *Distinct) Add(hash uint64, threshold int) { d.AddAll([]int64{int64(hash)}, threshold) }
+
+func (d *Distinct) insert(hash uint64, threshold int) {
 	if 2*d.N >= len(d.Table) {
 		d.refill(Distinct{Table: make([]uint64, max(4, 2*len(d.Table)))}, threshold)
 	}

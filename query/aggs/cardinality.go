@@ -94,9 +94,7 @@ func (d *distincts) sketchMarked() Part {
 				codes[n] = d.reader.least + int64(from+i)
 				n += int(marked)
 			}
-			for _, hash := range d.hash(codes[:n]) {
-				d.sketches[owner].Add(uint64(hash), d.threshold)
-			}
+			d.sketches[owner].AddAll(d.hash(codes[:n]), d.threshold)
 		}
 	}
 	return Part{Distinct: d.sketches}
@@ -104,12 +102,12 @@ func (d *distincts) sketchMarked() Part {
 
 func (d *distincts) sketch(b *batch) {
 	v := d.reader.read(b)
-	owner, owners := b.owner, b.ownersOf(v.docs, v.single)
-	for i, hash := range d.hash(v.codes) {
-		if owners != nil {
-			owner = owners[i]
-		}
-		d.sketches[owner].Add(uint64(hash), d.threshold)
+	owners, hashes := b.ownersOf(v.docs, v.single), d.hash(v.codes)
+	if owners == nil {
+		d.sketches[b.owner].AddAll(hashes, d.threshold)
+	}
+	for i, owner := range owners {
+		d.sketches[owner].AddAll(hashes[i:i+1], d.threshold)
 	}
 }
 

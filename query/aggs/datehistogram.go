@@ -180,20 +180,19 @@ func newTimetable(rounding datetime.Rounding, least, most int64, limit int) *tim
 	return t
 }
 
+// stretch returns the stretch of an instant in the table's range.
 func (t *timetable) stretch(instant int64) int {
-	at, _ := slices.BinarySearch(t.ends[:len(t.ends)-1], instant+1)
+	at := int(t.grid[(instant-t.least)>>(t.shift&63)])
+	for at += bit(t.ends[at] <= instant); t.ends[at] <= instant; {
+		at++
+	}
 	return at
 }
 
 // find replaces instants by their buckets.
 func (t *timetable) find(instants []int64) {
-	grid, ends, buckets, least, shift := t.grid, t.ends, t.buckets, t.least, t.shift&63
 	for i, instant := range instants {
-		at := int(grid[(instant-least)>>shift])
-		for at += bit(ends[at] <= instant); ends[at] <= instant; {
-			at++
-		}
-		instants[i] = int64(buckets[at])
+		instants[i] = int64(t.buckets[t.stretch(instant)])
 	}
 }
 

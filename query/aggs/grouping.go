@@ -62,23 +62,18 @@ func (g *grouping) skimTerms(seg *plan.Segment, column *native.Column, o *ordina
 }
 
 func (g *grouping) skimNumbers(seg *plan.Segment, column *native.Column) bool {
-	const valuesPerCode = 256 // that can be counted in the time of one search
+	const valuesPerCode = 512 // that can be counted in the time of one search
 	if !column.Single() || g.width > column.Len()/valuesPerCode || column.Ordered() == nil {
 		return false
 	}
 	ordered := column.Ordered()
-	_, most := column.Bounds()
 	for rank := 0; rank < column.Len(); {
 		value := ordered.Value(rank)
 		code, _ := g.reader.codeOf(seg, value, value)
-		last := lastWhere(value, most, func(v int64) bool {
-			_, ok := g.reader.codeOf(seg, value, v)
+		end := 1 + int(lastWhere(int64(rank), int64(column.Len()-1), func(rank int64) bool {
+			_, ok := g.reader.codeOf(seg, value, ordered.Value(int(rank)))
 			return ok
-		})
-		end := column.Len()
-		if last < most {
-			end = max(ordered.Rank(last+1), rank+1)
-		}
+		}))
 		*g.counter(0, code) += uint32(end - rank)
 		rank = end
 	}
@@ -162,6 +157,14 @@ func (g *grouping) rows(cells [][]cell) *rows {
 
 // visitOwned visits the rows of the documents of v, each of which has an owner or -1. It overwrites owners.
 func (b *batch) visitOwned(v values, owners []int32, visit func(*batch)) {
+	var signs int32
+	for _, owner := range owners {
+		signs |= owner
+	}
+	if signs >= 0 && v.single && len(owners) == b.N {
+		visit(&batch{seg: b.seg, Set: b.Set, owners: owners})
+		return
+	}
 	docs, n := window.Make[uint16](b.seg.Scratch(), len(v.docs)), 0
 	for i, owner := range owners {
 		docs[n], owners[n] = v.docs[i], owner

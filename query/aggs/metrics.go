@@ -28,6 +28,11 @@ func (a ExtendedStats) sigma() float64 { return *cmp.Or(a.Sigma, new(2.0)) }
 
 // joinSummaries returns the summary of owners. Without values, its extremes are infinite.
 func joinSummaries(parts []*Part, owners []ref) summary {
+	if len(owners) == 1 {
+		if s := parts[owners[0].shard].Summaries[owners[0].bucket]; s.Count > 0 {
+			return s
+		}
+	}
 	joined := summary{Min: math.Inf(1), Max: math.Inf(-1)}
 	var sum, squares total
 	for _, o := range owners {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/shardsmith/shardsmith/internal/plan"
+	"github.com/shardsmith/shardsmith/internal/window"
 	"github.com/shardsmith/shardsmith/segment/native"
 )
 
@@ -44,6 +45,7 @@ func (t total) value() float64 {
 
 // summer makes the summaries of a shard. Its slices are by owner, and nil unless they are wanted.
 type summer struct {
+	source *source
 	reader *reader
 	in     *rows
 	wants  wants
@@ -57,32 +59,32 @@ type summer struct {
 func (v Values) lowerSummary(l *lowering, need need, wants wants) opener {
 	source := v.resolve(l, need)
 	return func(c *Collector, in *rows, _ []*node) pass {
-		s := newSummer(c, source.openAlike(c, in), in, wants)
+		s := newSummer(c, source, in, wants)
 		return pass{skim: s.skim, collect: s.collect, finish: func() Part {
 			return Part{Shapes: []shape{source.shape}, Summaries: s.summaries()}
 		}}
 	}
 }
 
-func newSummer(c *Collector, r *reader, in *rows, wants wants) *summer {
+func newSummer(c *Collector, source *source, in *rows, wants wants) *summer {
 	const bytesPerOwner = 96
 	c.reserve(bytesPerOwner * in.owners)
-	s := &summer{reader: r, in: in, wants: wants}
+	s := &summer{source: source, reader: source.openAlike(c, in), in: in, wants: wants}
 	if wants&wantsCount != 0 {
-		s.counts = make([]int64, in.owners)
+		s.counts = window.Zeroes[int64](c.mem, in.owners)
 	}
 	if wants&(wantsMin|wantsMax) != 0 {
 		s.extremes = slices.Repeat([]interval{{math.MaxInt64, math.MinInt64}}, in.owners)
 	}
 	switch {
 	case wants&wantsSum == 0:
-	case sumsFit(c, r):
-		s.excess = make([]uint64, in.owners)
+	case sumsFit(c, s.reader):
+		s.excess = window.Zeroes[uint64](c.mem, in.owners)
 	default:
-		s.sums = make([]total, in.owners)
+		s.sums = window.Zeroes[total](c.mem, in.owners)
 	}
 	if wants&wantsSquares != 0 {
-		s.powers = make([]total, in.owners)
+		s.powers = window.Zeroes[total](c.mem, in.owners)
 	}
 	return s
 }
@@ -119,8 +121,24 @@ func (s *summer) skim(seg *plan.Segment) bool {
 	case s.wants == wantsCount && column.Dense():
 		s.counts[0] += int64(seg.Docs() - s.in.origin.others(seg))
 		return true
+	case s.wants == wantsCount && s.in.origin.others(seg) <= seg.Docs()/3:
+		count, known := s.source.countIn(seg, column)
+		if known {
+			s.counts[0] += count
+			s.in.origin.eachOther(seg, func(b *batch) { s.counts[0] -= int64(len(s.reader.read(b).codes)) })
+		}
+		return known
 	}
 	return false
+}
+
+// countIn returns the number of a segment's values, in which a document's texts count once each.
+func (s *source) countIn(seg *plan.Segment, column *native.Column) (count int64, known bool) {
+	if s.Kind != texts || column.Single() {
+		return int64(column.Len()), true
+	}
+	count = seg.Field(s.field.Path).Stats.Postings
+	return count, count > 0
 }
 
 // extremeOf looks for a match among the documents with the most extreme values.

@@ -72,15 +72,17 @@ type lowering struct {
 	main plan.Node
 	name string
 	// depth counts the ancestors. plain says that they are all filter, nested or reverse_nested.
-	depth                   int
-	plain, inNested, global bool
+	depth int
+	plain bool
+	// inNested and global say that one of them is of that type.
+	inNested, global bool
 }
 
 // Lower resolves the aggregations against an index. main is the query that top_hits highlights and explains.
 // shards is the most partials that will be reduced together, those of other indices included.
 func (s Set) Lower(env *query.Env, main plan.Node, shards int) *Plan {
 	l := lowering{Env: *env, plan: &Plan{alone: shards == 1}, main: main, plain: true}
-	l.Names, l.InnerHits = slices.Clip(l.Names), slices.Clip(l.InnerHits)
+	l.Names, l.InnerHits = nil, nil // those of filters are not reported
 	l.plan.nodes = s.lower(l)
 	return l.plan
 }
@@ -102,7 +104,7 @@ func (s Set) lower(parent lowering) (nodes []*node) {
 		default:
 			l.plain = false
 		}
-		l.depth, l.Names, l.InnerHits = l.depth+1, parent.Names, parent.InnerHits // top_hits reports only the main query's
+		l.depth++
 		nodes = append(nodes, &node{name, open, agg.children().lower(l)})
 	}
 	return nodes

@@ -129,7 +129,7 @@ func (a Composite) page(c *Collector, in *rows, levels []*level, children []*nod
 			in = in.where(in.size, func(b *batch) window.Set { return r.present(b) })
 		}
 	}
-	prefixes, onEdge := make([]prefix, in.owners), a.After != nil
+	prefixes, onEdge := make([]prefix, in.owners), a.After != nil && in.owners > 0
 	for i, v := range levels {
 		w := &walk{level: v, c: c, reader: v.buckets(readers[i], in), onEdge: onEdge, last: i == len(levels)-1}
 		prefixes, in = w.step(prefixes, in, a.size()+bit(!w.last))

@@ -81,7 +81,7 @@ func (Global) lower(l *lowering) opener {
 	if l.depth > 0 {
 		l.refuse("is global, and so cannot have a parent")
 	}
-	l.main, l.global = plan.All{}, true
+	l.global = true
 	return fixed(func(c *Collector, _ *rows) *rows { return c.everything((*plan.Segment).Alive) })
 }
 

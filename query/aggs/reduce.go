@@ -1,6 +1,7 @@
 package aggs
 
 import (
+	"bytes"
 	"encoding/json"
 	"slices"
 	"strings"
@@ -62,13 +63,14 @@ func childParts(parents []*Part, name string) []*Part {
 }
 
 func (m Meta) reducer(r *reduction, parts []*Part) reducer {
-	if !json.Valid(m.Data) {
+	var data bytes.Buffer
+	if json.Compact(&data, m.Data) != nil {
 		fault.Refuse(fault.IllegalArgument, "the [meta] of the aggregation [%s] is not JSON", parts[0].Name)
 	}
 	reduce := m.Aggregation.reducer(r, parts)
 	return func(owners []ref) Result {
 		result := reduce(owners)
-		result.annotation().Meta = m.Data
+		result.annotation().Meta = data.Bytes()
 		return result
 	}
 }

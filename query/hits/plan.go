@@ -61,7 +61,9 @@ func (o *Options) Lower(env *query.Env, main plan.Node) *Plan {
 	if !isOuter {
 		outer = &Outer{Node: main}
 	}
-	return o.lower(env, outer, DefaultInnerSize)
+	p := o.lower(env, outer, DefaultInnerSize)
+	p.lowerInner(env, outer.inner, outer.otherNames)
+	return p
 }
 
 // LowerOuter is [Options.Lower] for a search's own hits. These also have inner hits, and start after some

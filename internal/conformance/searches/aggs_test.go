@@ -432,3 +432,11 @@ func TestBucketsAtChangesOfTheClock(t *testing.T) {
 		return obj{"size": 0, "aggs": obj{"a": obj{"date_histogram": body}}}
 	})
 }
+
+func TestTopHitsReportWhatTheQueryAsksFor(t *testing.T) {
+	eachCorpus(t, []string{"synthetic"}, func(t *testing.T, c *corpus) {
+		top := obj{"b": obj{"top_hits": obj{"_source": false}}}
+		q := obj{"nested": obj{"path": "comments", "query": obj{"match_all": obj{}}, "inner_hits": obj{"size": 1}, "_name": "commented"}}
+		c.Compare(t, obj{"size": 0, "query": q, "aggs": top}, obj{"size": 0, "query": q, "aggs": obj{"a": obj{"global": obj{}, "aggs": top}}})
+	})
+}

@@ -10,6 +10,7 @@ import (
 	"github.com/shardsmith/shardsmith/internal/fault"
 	"github.com/shardsmith/shardsmith/internal/filter"
 	"github.com/shardsmith/shardsmith/internal/plan"
+	"github.com/shardsmith/shardsmith/segment"
 )
 
 func init() { readers["nested"] = readNested }
@@ -61,27 +62,38 @@ func (q Nested) lower(e *Env) plan.Node {
 	outer := *e
 	defer func() { e.Scope, e.joins = outer.Scope, outer.joins }()
 	e.Scope, e.InnerHits, e.joins = q.Path, nil, e.joins+1
-	written := e.part(q.Query)
-	child, inner := plan.Simplify(written), e.InnerHits
+	child := plan.Simplify(e.part(q.Query))
+	inner := e.InnerHits
 	if e.InnerHits = outer.InnerHits; q.InnerHits != nil {
 		e.InnerHits = append(e.InnerHits, InnerHits{q.Path, outer.Scope, q.InnerHits, child, slices.Clone(e.Names[len(outer.Names):]), inner})
 	}
 	node := &filter.Nested{Scope: outer.Scope, Path: q.Path, Child: child, Explained: child, Mode: mode}
-	if !e.staysWithin(written, q.Path) {
+	if !e.staysWithin(child, q.Path) {
 		onPath := &plan.Term{Field: "_nested_path", Term: []byte(q.Path)}
-		node.Explained = plan.Simplify(&plan.Bool{Must: []plan.Node{written}, Filter: []plan.Node{onPath}})
+		node.Explained = plan.Simplify(&plan.Bool{Must: []plan.Node{child}, Filter: []plan.Node{onPath}})
 	}
 	return node
 }
 
-// staysWithin reports whether the server can tell that a node only matches documents of a nested path.
-// If not, it adds a filter, which shows in explanations.
+// Explained returns a search's own query in the shape that the server explains. That has a filter for the
+// roots, unless the server can tell that the query matches no nested document.
+func (e *Env) Explained(node plan.Node) plan.Node {
+	if !e.Config.Mapping.HasNested() || e.staysWithin(node, "") {
+		return node
+	}
+	return plan.Simplify(&plan.Bool{Must: []plan.Node{node}, Filter: []plan.Node{&filter.Present{Field: "_primary_term"}}})
+}
+
+// staysWithin reports whether the server can tell that a node only matches the documents of a nested path,
+// or the roots.
 func (e *Env) staysWithin(node plan.Node, path string) bool {
 	stays := func(n plan.Node) bool { return e.staysWithin(n, path) }
 	var field string
 	switch n := node.(type) {
 	case plan.None:
 		return true
+	case *plan.Simplified:
+		return stays(n.Written)
 	case *plan.Boost:
 		return stays(n.Node)
 	case *plan.Constant:
@@ -91,17 +103,21 @@ func (e *Env) staysWithin(node plan.Node, path string) bool {
 			return slices.ContainsFunc(needed, stays)
 		}
 		return !slices.ContainsFunc(n.Should, func(n plan.Node) bool { return !stays(n) })
+	case *filter.Nested:
+		return path == "" && n.Scope == ""
 	case *plan.Term:
 		field = n.Field
 	case *filter.Values:
-		field = n.FieldName()
+		if f := e.Config.Mapping.Field(n.FieldName()); f.Indexed {
+			field = f.Path
+		}
 	case *filter.Terms:
-		if spans, listed := n.Choice.(filter.Spans); listed && spans.Listed() {
+		if spans, isSpans := n.Choice.(filter.Spans); isSpans && (n.Field.Points != segment.NoPoints || spans.Listed()) {
 			field = n.FieldName()
 		}
 	}
 	f := e.Config.Mapping.Field(field)
-	return f != nil && f.Scope == path && !e.Config.Mapping.Field(path).Included
+	return f != nil && !strings.HasPrefix(field, "_") && f.Scope == path && (path == "" || !e.Config.Mapping.Field(path).Included)
 }
 
 func readNested(body dsl.Value) Query {

@@ -66,7 +66,7 @@ func (q Range) lower(e *Env) plan.Node {
 		}
 		return e.booleans(f, takes[0], takes[1])
 	}
-	return filter.NewValues(f.Path, e.intervals(f, &q)...)
+	return filter.NewValues(f, e.intervals(f, &q)...)
 }
 
 func termRange(f *mapping.Field, ends [2]rangeEnd) plan.Node {

@@ -127,7 +127,7 @@ func (e *Env) anyOf(f *mapping.Field, values ...any) plan.Node {
 			}
 		}
 	}
-	return filter.NewValues(f.Path, intervals...)
+	return filter.NewValues(f, intervals...)
 }
 
 // addressBlock reads a block of addresses in CIDR notation.

@@ -3,10 +3,13 @@ package filter
 import (
 	"bytes"
 	"cmp"
+	"fmt"
 	"iter"
 	"slices"
 	"sort"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/shardsmith/shardsmith/internal/automaton"
 	"github.com/shardsmith/shardsmith/segment/native"
@@ -111,13 +114,27 @@ func (s Spans) Terms(terms *native.Terms, check func()) iter.Seq[*native.Cursor]
 func (s Spans) String() string {
 	var parts []string
 	for _, span := range s {
-		if span.isOneTerm() {
-			parts = append(parts, string(span.From))
-		} else {
-			parts = append(parts, "["+cmp.Or(string(span.From), "*")+" TO "+cmp.Or(string(span.To), "*")+"}")
-		}
+		parts = append(parts, span.String())
 	}
 	return "(" + strings.Join(parts, " ") + ")"
+}
+
+func (s Span) String() string {
+	if s.isOneTerm() {
+		return describeTerm(s.From)
+	}
+	from, exclusive := bytes.CutSuffix(s.From, []byte{0})
+	to, inclusive := bytes.CutSuffix(s.To, []byte{0})
+	return map[bool]string{false: "[", true: "{"}[exclusive] + cmp.Or(describeTerm(from), "*") + " TO " +
+		cmp.Or(describeTerm(to), "*") + map[bool]string{false: "}", true: "]"}[inclusive]
+}
+
+// describeTerm writes a term that is no text in hexadecimal.
+func describeTerm(term []byte) string {
+	if !utf8.Valid(term) || bytes.ContainsFunc(term, unicode.IsControl) {
+		return fmt.Sprintf("[% x]", term)
+	}
+	return string(term)
 }
 
 // Key implements [Choice].

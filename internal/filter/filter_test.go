@@ -67,7 +67,7 @@ func drawValues(t *rapid.T, seg *plan.Segment) test {
 	if rapid.IntRange(0, 5).Draw(t, "open") == 5 {
 		intervals[0].Least, intervals[len(intervals)-1].Most = math.MinInt64, math.MaxInt64
 	}
-	return test{filter.NewValues(field, slices.Clone(intervals)...), field, func(*plan.Segment) func(int64) bool {
+	return test{filter.NewValues(flat(t).Config.Mapping.Field(field), slices.Clone(intervals)...), field, func(*plan.Segment) func(int64) bool {
 		return func(v int64) bool {
 			return slices.ContainsFunc(intervals, func(i filter.Interval) bool { return i.Least <= v && v <= i.Most })
 		}
@@ -204,7 +204,7 @@ func TestCacheAdmitsCostlyFiltersThatRecur(t *testing.T) {
 		}
 	}
 	for range 3 {
-		matches(x, filter.NewValues("serial", filter.Interval{Least: 5, Most: 9}), cache)
+		matches(x, filter.NewValues(x.Config.Mapping.Field("serial"), filter.Interval{Least: 5, Most: 9}), cache)
 	}
 	expect(0, "after a cheap filter")
 	costly := &filter.Circle{Field: "place", Radius: 1e6}

@@ -4,9 +4,12 @@ import (
 	"cmp"
 	"encoding/binary"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
+	"time"
 
+	"github.com/shardsmith/shardsmith/index/mapping"
 	"github.com/shardsmith/shardsmith/internal/plan"
 )
 
@@ -15,12 +18,12 @@ type Interval struct{ Least, Most int64 }
 
 // Values matches the documents with a value in any of some intervals.
 type Values struct {
-	field     string
+	field     *mapping.Field
 	intervals []Interval // which ascend, and do not touch
 }
 
 // NewValues returns the node for a column of integers. It takes the intervals over. They may be empty and overlap.
-func NewValues(field string, intervals ...Interval) plan.Node {
+func NewValues(field *mapping.Field, intervals ...Interval) plan.Node {
 	if intervals = joined(intervals); len(intervals) == 0 {
 		return plan.None{}
 	}
@@ -53,18 +56,31 @@ func (v *Values) Weigh(shard *plan.Shard, boost float32, _ bool) plan.Weight {
 }
 
 // FieldName returns the field that is searched.
-func (v *Values) FieldName() string { return v.field }
+func (v *Values) FieldName() string { return v.field.Path }
 
 func (v *Values) String() string {
 	var parts []string
 	for _, i := range v.intervals {
-		parts = append(parts, fmt.Sprintf("[%d TO %d]", i.Least, i.Most))
+		parts = append(parts, v.describe(i.Least))
+		if i.Least < i.Most {
+			parts[len(parts)-1] = "[" + v.describe(i.Least) + " TO " + v.describe(i.Most) + "]"
+		}
 	}
-	return v.field + ":" + strings.Join(parts, " ")
+	return v.field.Path + ":" + strings.Join(parts, " ")
+}
+
+func (v *Values) describe(column int64) string {
+	if !v.field.IsUnsigned() && (column == math.MinInt64 || column == math.MaxInt64) {
+		return "*"
+	}
+	if at, isTime := v.field.Value(column).(time.Time); isTime {
+		return at.Format(time.RFC3339Nano)
+	}
+	return fmt.Sprint(v.field.Value(column))
 }
 
 func (v *Values) key() string {
-	key := keyOf('v', v.field)
+	key := keyOf('v', v.field.Path)
 	for _, i := range v.intervals {
 		key = binary.AppendVarint(binary.AppendVarint(key, i.Least), i.Most)
 	}
@@ -80,7 +96,7 @@ func appendCounted[T string | []byte](key []byte, text T) []byte {
 }
 
 func (v *Values) ways(seg *plan.Segment) *ways {
-	if field := seg.Field(v.field); field != nil {
+	if field := seg.Field(v.field.Path); field != nil {
 		return columnWays(seg, field.Values(), v.intervals)
 	}
 	return nil

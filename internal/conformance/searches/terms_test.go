@@ -140,6 +140,9 @@ func genRange(g *gen) obj {
 		g.Maybe(0.7, options, pick(g, "gt", "gte"), low)
 		g.Maybe(0.7, options, pick(g, "lt", "lte"), high)
 	}
+	if len(options) == 0 {
+		return withoutShortcut(f, onField(g, "range", f, options))
+	}
 	return onField(g, "range", f, g.Maybe(0.05, options, "relation", "within", "INTERSECTS"))
 }
 
@@ -176,7 +179,16 @@ func genExists(g *gen) obj {
 		return nil
 	}
 	parent, _, _ := strings.Cut(f.Name, ".")
-	return obj{"exists": g.Maybe(0.2, obj{"field": pick(g, f.Name, f.Name, f.Name, parent, f.Name[:1]+"*", "unmapped", "_id")}, "boost", 2)}
+	return withoutShortcut(f, obj{"exists": g.Maybe(0.2, obj{"field": pick(g, f.Name, f.Name, f.Name, parent, f.Name[:1]+"*", "unmapped", "_id")}, "boost", 2)})
+}
+
+// withoutShortcut keeps the server from a wrong shortcut. If a whole query only asks whether a text exists,
+// it returns the documents whose text has no terms, but leaves them out of the total.
+func withoutShortcut(f *field, query obj) obj {
+	if f.Type != "text" {
+		return query
+	}
+	return obj{"bool": obj{"must": query, "must_not": obj{"ids": obj{"values": "no such id"}}}}
 }
 
 // onPattern completes a query on the terms that fit a pattern.

@@ -78,7 +78,7 @@ func (q Nested) lower(e *Env) plan.Node {
 // Explained returns a search's own query in the shape that the server explains. That has a filter for the
 // roots, unless the server can tell that the query matches no nested document.
 func (e *Env) Explained(node plan.Node) plan.Node {
-	if !e.Config.Mapping.HasNested() || e.staysWithin(node, "") {
+	if e.Scope != "" || !e.Config.Mapping.HasNested() || e.staysWithin(node, "") {
 		return node
 	}
 	return plan.Simplify(&plan.Bool{Must: []plan.Node{node}, Filter: []plan.Node{&filter.Present{Field: "_primary_term"}}})
@@ -107,6 +107,10 @@ func (e *Env) staysWithin(node plan.Node, path string) bool {
 		return path == "" && n.Scope == ""
 	case *plan.Term:
 		field = n.Field
+	case *filter.Box:
+		if n.West <= n.East {
+			field = n.Field
+		}
 	case *filter.Values:
 		if f := e.Config.Mapping.Field(n.FieldName()); f.Indexed {
 			field = f.Path

@@ -15,6 +15,9 @@ import (
 func (f *Field) Exact(given any) (column int64, possible bool, err error) {
 	v, err := userValue(given)
 	if err == nil {
+		if number, _ := v.float(64); !isFinite(number) && !f.IsFloat() {
+			return 0, false, nil
+		}
 		var side int
 		if column, side, err = f.nearest(v); side != 0 && !f.IsFloat() {
 			return 0, false, nil

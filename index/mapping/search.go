@@ -85,12 +85,14 @@ func (m *Mapping) StoresSource() bool { return m.storesSource }
 type catalog struct {
 	byPath  map[string]*Field
 	ordered []*Field
+	// analyzers makes fields that name the same one share it, so that they can be compared.
+	analyzers map[string]*analysis.Analyzer
 }
 
 func (m *Mapping) newCatalog() *catalog {
-	c := &catalog{byPath: map[string]*Field{}}
+	c := &catalog{byPath: map[string]*Field{}, analyzers: map[string]*analysis.Analyzer{}}
 	for path, n := range m.nodes {
-		c.byPath[path] = m.describe(n)
+		c.byPath[path] = c.describe(m, n)
 	}
 	for _, f := range describeMetadata() {
 		c.byPath[f.Path] = f
@@ -110,7 +112,7 @@ func (m *Mapping) newCatalog() *catalog {
 	return c
 }
 
-func (m *Mapping) describe(n *node) *Field {
+func (c *catalog) describe(m *Mapping, n *node) *Field {
 	parameter := func(key string) string {
 		text, _ := scalarText(n.definition[key])
 		return text
@@ -136,17 +138,21 @@ func (m *Mapping) describe(n *node) *Field {
 		f.Similarity = ""
 	}
 	if n.typ.class == textClass {
-		f.SearchAnalyzer = m.firstAnalyzer(parameter("search_analyzer"), parameter("analyzer"), "default_search", "default")
-		f.QuoteAnalyzer = m.firstAnalyzer(parameter("search_quote_analyzer"), parameter("search_analyzer"), parameter("analyzer"),
+		f.SearchAnalyzer = c.firstAnalyzer(m, parameter("search_analyzer"), parameter("analyzer"), "default_search", "default")
+		f.QuoteAnalyzer = c.firstAnalyzer(m, parameter("search_quote_analyzer"), parameter("search_analyzer"), parameter("analyzer"),
 			"default_search_quoted", "default_search", "default")
 	}
 	return f
 }
 
 // firstAnalyzer returns the first of the analyzers that exists.
-func (m *Mapping) firstAnalyzer(names ...string) *analysis.Analyzer {
+func (c *catalog) firstAnalyzer(m *Mapping, names ...string) *analysis.Analyzer {
 	for _, name := range names {
+		if analyzer := c.analyzers[name]; analyzer != nil {
+			return analyzer
+		}
 		if analyzer, err := m.analyzers.Analyzer(name); err == nil {
+			c.analyzers[name] = analyzer
 			return analyzer
 		}
 	}

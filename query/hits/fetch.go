@@ -30,7 +30,7 @@ type Fetcher struct {
 func (p *Plan) Fetcher(shard *plan.Shard) *Fetcher {
 	f := &Fetcher{Plan: p, shard: shard}
 	if p.options.Explain {
-		f.explainer = p.main.Weigh(shard, 1, true)
+		f.explainer = p.env.Explained(p.main).Weigh(shard, 1, true)
 	}
 	if p.options.Highlight != nil {
 		f.highlighter = p.options.Highlight.Prepare(new(p.env), p.main, shard)

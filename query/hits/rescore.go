@@ -139,7 +139,7 @@ func (r *rescorer) apply(hits []Hit) []Hit {
 		slices.SortFunc(hits, func(a, b Hit) int { return r.options.compare(&a, &b) })
 	}
 	if hits = hits[:min(r.window, len(hits))]; applied != nil {
-		main := r.main.Weigh(r.shard, 1, true)
+		main := r.env.Explained(r.main).Weigh(r.shard, 1, true)
 		for i, hit := range hits {
 			seg := r.shard.Find(int(hit.Doc))
 			seg.Guard(func() {

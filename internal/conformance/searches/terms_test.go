@@ -348,7 +348,8 @@ func TestOddTermLevelQueries(t *testing.T) {
 			add("geo_distance", obj{name: "1,1", "distance": "1km"})
 			add("term", obj{name: obj{"value": "true", "case_insensitive": true}})
 			for j, value := range values {
-				if name != "_seq_no" || value == 1 { // which has rules of its own for what is not an integer
+				// _seq_no has rules of its own for what is not an integer, and an empty _index fails without a cause.
+				if (name != "_seq_no" || value == 1) && (name != "_index" || value != "") {
 					add("term", obj{name: value})
 					add("range", obj{name: obj{[]string{"gt", "gte", "lt", "lte"}[(i+j)%4]: value}})
 				}

@@ -37,7 +37,7 @@ func (*searchCommand) Help() string {
 
   shardsmith search berlin
   shardsmith search --sort population:desc 'country:DE AND population:>100000'
-  shardsmith search '{"size": 0, "aggs": {"top": {"terms": {"field": "country"}}}}'`
+  shardsmith search '{"size": 0, "aggs": {"top": {"terms": {"field": "country.keyword"}}}}'`
 }
 
 // maxQueryBytes is the most that a server takes in one request by default.

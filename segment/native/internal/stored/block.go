@@ -1,14 +1,12 @@
 package stored
 
-import (
-	"encoding/binary"
-	"slices"
-)
+import "encoding/binary"
 
 // A block is compressed as LZ4, against its stretch's dictionary. The bytes of that are then dealt
 // into streams by their role, and each stream has a Huffman code of its own in the stretch:
 //
-//	the number of literals, of tokens and of matches, as uvarints; the codes of each stream in turn
+//	the number of literals, of tokens and of matches, and the bits of each lane but the last, as
+//	uvarints; the lanes, each with the codes of its share of each stream in turn
 const (
 	literals     = iota
 	tokens       // and the bytes that continue their lengths
@@ -52,89 +50,106 @@ func (s *streams) deal(block []byte) {
 	*s = streams{lits, toks, low, high}
 }
 
-// appendBlock appends the streams of one block.
-func (s *streams) appendBlock(dst []byte, codes *[streamCount]encoding) []byte {
+// appendBlock appends the streams of one block. It needs room for their codes in coded.
+func (s *streams) appendBlock(dst, coded []byte, codes *[streamCount]encoding) []byte {
 	for _, stream := range s[:distanceHigh] {
 		dst = binary.AppendUvarint(dst, uint64(len(stream)))
 	}
-	bit := uint(8 * len(dst))
-	for i, stream := range s {
-		dst = slices.Grow(dst, len(stream)*maxCodeBits/8+wide)
-		bit = codes[i].encode(dst[:cap(dst)], bit, stream)
-		dst = dst[:(bit+7)/8]
+	var bit uint
+	for lane := range lanes {
+		start := bit
+		for i, stream := range s {
+			bit = codes[i].encode(coded, bit, share(stream, lane))
+		}
+		if lane < lanes-1 {
+			dst = binary.AppendUvarint(dst, uint64(bit-start))
+		}
 	}
-	return dst
+	return append(dst, coded[:(bit+7)/8]...)
 }
 
-// decode reads the streams of a block that has size plain bytes, and is followed by 8 more.
-func (s *streams) decode(block []byte, size int, codes *[streamCount]decoding) bool {
-	var count uint64
-	for i := range s {
-		if i != distanceHigh {
-			var n int
-			if count, n = binary.Uvarint(block); n <= 0 || count > uint64(size) {
+// dealtBlock is the streams of a block that is being read. None is longer than the block.
+type dealtBlock struct {
+	counts [streamCount]int
+	bytes  [streamCount][streamMask + 1 + wide]byte
+}
+
+const streamMask = largeBlock - 1
+
+// decode reads a block that is followed by 8 more bytes.
+func (s *dealtBlock) decode(block []byte, codes *[streamCount]decoding) bool {
+	var head [distanceHigh + lanes - 1]uint
+	for i := range head {
+		number, n := binary.Uvarint(block)
+		if n <= 0 || number > largeBlock*maxCodeBits {
+			return false
+		}
+		head[i], block = uint(number), block[n:]
+	}
+	if len(block) < 8 {
+		return false
+	}
+	var bits [lanes]uint
+	for lane, size := range head[distanceHigh:] {
+		bits[lane+1] = bits[lane] + size
+	}
+	for i := range s.counts {
+		if s.counts[i] = int(head[min(i, distanceLow)]); s.counts[i] > largeBlock {
+			return false
+		}
+		codes[i].decode(s.bytes[i][:s.counts[i]], block, &bits)
+	}
+	return (bits[lanes-1]+7)/8+8 == uint(len(block))
+}
+
+// window is a dictionary, which ends at maxDictionary, and then a block.
+type window [windowMask + 1 + wide]byte
+
+const windowMask = maxDictionary + largeBlock - 1
+
+// expand decompresses a block of size bytes into w, and reports whether the streams make just that much.
+// Positions are masked, not checked: nonsense can only copy the wrong part of w.
+func (s *dealtBlock) expand(w *window, size int) bool {
+	at, end := maxDictionary, maxDictionary+size
+	token, literal := 0, 0
+	for match := 0; ; match++ {
+		lengths := int(s.bytes[tokens][token&streamMask])
+		n, length := lengths>>4, lengths&15
+		token++
+		*(*[wide]byte)(w[at&windowMask:]) = [wide]byte(s.bytes[literals][literal&streamMask:])
+		if n == 15 {
+			if n, token = s.continueLength(token); n > end-at {
 				return false
 			}
-			block = block[n:]
+			copy(w[at:at+n], s.bytes[literals][literal&streamMask:])
 		}
-		s[i] = slices.Grow(s[i][:0], size+wide)[:count]
-	}
-	var bit uint
-	for i, stream := range s {
-		bit = codes[i].decode(stream, block, bit)
-	}
-	return (bit+7)/8+8 == uint(len(block))
-}
-
-// expand fills dst, which has wide bytes to spare, and reports whether the streams make just that much.
-func (s *streams) expand(dst, dict []byte) bool {
-	lits, toks, low, high := s[literals], s[tokens], s[distanceLow], s[distanceHigh]
-	at := 0
-	for match := 0; len(toks) > 0; match++ {
-		token := toks[0]
-		n, length := int(token>>4), int(token&15)
-		if toks = toks[1:]; n == 15 {
-			n, toks = continueLength(toks)
+		if at, literal = at+n, literal+n; match == s.counts[distanceLow] {
+			return at == end && literal == s.counts[literals] && token == s.counts[tokens]
 		}
-		if n > len(lits) || n > len(dst)-at {
-			return false
-		}
-		*(*[wide]byte)(dst[at : at+wide]) = [wide]byte(lits[:wide])
-		if n > wide {
-			copy(dst[at:], lits[:n])
-		}
-		if at, lits = at+n, lits[n:]; match == len(low) {
-			return at == len(dst)
-		}
-		if length == 15 {
-			length, toks = continueLength(toks)
-		}
-		end, from := at+length+minMatch, at-int(low[match])-int(high[match])<<8
-		if end > len(dst) || from < -len(dict) || from == at {
-			return false
-		}
-		source := dst[max(from, 0):at]
-		if from < 0 {
-			source = dict[len(dict)+from:]
-		}
-		if end-at <= wide && len(source) >= wide {
-			*(*[wide]byte)(dst[at : at+wide]) = [wide]byte(source)
-		} else if copied := at + copy(dst[at:end], source); copied < end {
-			// The match runs out of the dictionary into the block, or into itself.
-			for distance := at - from; copied < end; copied++ {
-				dst[copied] = dst[copied-distance]
+		distance := int(s.bytes[distanceLow][match&streamMask]) | int(s.bytes[distanceHigh][match&streamMask])<<8
+		*(*[wide]byte)(w[at&windowMask:]) = [wide]byte(w[(at-distance)&windowMask:])
+		if length > wide-minMatch || distance < wide {
+			if length == 15 {
+				length, token = s.continueLength(token)
+			}
+			if length+minMatch > end-at || distance == 0 || distance > at {
+				return false
+			}
+			// A match that runs into itself repeats, so each copy doubles what the next can take.
+			for from, to := at-distance, at; to < at+length+minMatch; {
+				to += copy(w[to:at+length+minMatch], w[from:to])
 			}
 		}
-		at = end
+		at += length + minMatch
 	}
-	return false
 }
 
-func continueLength(toks []byte) (n int, rest []byte) {
-	for n = 15; len(toks) > 0; toks = toks[1:] {
-		if n += int(toks[0]); toks[0] < 255 {
-			return n, toks[1:]
+func (s *dealtBlock) continueLength(token int) (n, next int) {
+	for n = 15; token < s.counts[tokens]; token++ {
+		more := int(s.bytes[tokens][token])
+		if n += more; more < 255 {
+			break
 		}
 	}
-	return n, nil
+	return n, token + 1
 }

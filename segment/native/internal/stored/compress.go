@@ -43,6 +43,7 @@ type coder struct {
 	dealt         streams
 	ends          [][streamCount]int // of each block in dealt
 	codes         [streamCount]encoding
+	coded         [2 * largeBlock]byte // LZ4 adds little to a block, and a code takes under 12 bits
 }
 
 var compressors = sync.Pool{New: func() any { return new(compressor) }}
@@ -163,5 +164,5 @@ func (c *coder) appendBlock(dst []byte, block int) []byte {
 	for i, stream := range c.dealt {
 		s[i] = stream[c.ends[block][i]:c.ends[block+1][i]]
 	}
-	return s.appendBlock(dst, &c.codes)
+	return s.appendBlock(dst, c.coded[:], &c.codes)
 }

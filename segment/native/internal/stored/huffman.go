@@ -143,27 +143,50 @@ func (d *decoding) init(lengths *codeLengths) {
 	}
 }
 
-// decode fills dst from a bit of src on, and returns the bit after its codes. It stops early if
-// fewer than 8 bytes of src remain.
-func (d *decoding) decode(dst, src []byte, bit uint) uint {
-	const mask = 1<<maxCodeBits - 1
-	for len(dst) > 0 && bit/8+8 <= uint(len(src)) {
-		word := binary.LittleEndian.Uint64(src[bit/8:]) >> (bit % 8)
-		a := d[word&mask]
-		if len(dst) < perWord {
-			dst[0], dst, bit = byte(a>>8), dst[1:], bit+uint(a&63)
-			continue
-		}
-		word >>= a & 63
-		b := d[word&mask]
-		word >>= b & 63
-		c := d[word&mask]
-		word >>= c & 63
-		e := d[word&mask]
-		word >>= e & 63
-		f := d[word&mask]
-		dst[0], dst[1], dst[2], dst[3], dst[4] = byte(a>>8), byte(b>>8), byte(c>>8), byte(e>>8), byte(f>>8)
-		dst, bit = dst[perWord:], bit+uint((a+b+c+e+f)&63)
+// lanes is how many parts a stream is cut into. Each code has to wait for the length of the one
+// before it, so the parts are decoded in turn, and their waits overlap.
+const lanes = 4
+
+// share returns a lane's part of a stream. The parts are equal, but that the last takes the rest.
+func share(stream []byte, lane int) []byte {
+	size := len(stream) / (lanes * perWord) * perWord
+	if lane == lanes-1 {
+		return stream[lane*size:]
 	}
-	return bit
+	return stream[lane*size:][:size]
+}
+
+const codeMask = 1<<maxCodeBits - 1
+
+// peek returns at least 57 bits of src, which has at least 8 bytes, or nonsense if they are not there.
+func peek(src []byte, bit uint) uint64 {
+	at := min(bit/8, uint(len(src)-8))
+	return binary.LittleEndian.Uint64(src[at:at+8]) >> (bit % 8)
+}
+
+// decode fills dst from the bits of src at which the lanes are, and advances those.
+func (d *decoding) decode(dst, src []byte, at *[lanes]uint) {
+	size := len(share(dst, 0))
+	for i := 0; i < size; i += perWord {
+		for lane := range lanes {
+			out := (*[perWord]byte)(dst[lane*size+i : lane*size+i+perWord])
+			word := peek(src, at[lane])
+			a := uint(d[word&codeMask])
+			out[0], word = byte(a>>8), word>>(a&63)
+			b := uint(d[word&codeMask])
+			out[1], word, a = byte(b>>8), word>>(b&63), a+b
+			b = uint(d[word&codeMask])
+			out[2], word, a = byte(b>>8), word>>(b&63), a+b
+			b = uint(d[word&codeMask])
+			out[3], word, a = byte(b>>8), word>>(b&63), a+b
+			b = uint(d[word&codeMask])
+			out[4] = byte(b >> 8)
+			at[lane] += (a + b) & 63
+		}
+	}
+	for i := lanes * size; i < len(dst); i++ {
+		entry := d[peek(src, at[lanes-1])&codeMask]
+		dst[i] = byte(entry >> 8)
+		at[lanes-1] += uint(entry & 63)
+	}
 }

@@ -2,8 +2,8 @@ package stored
 
 import (
 	"encoding/binary"
-	"slices"
 	"sort"
+	"sync"
 
 	"github.com/shardsmith/shardsmith/segment"
 )
@@ -25,6 +25,7 @@ func (r *Reader) openStretch(offset, firstDoc, endDoc int) *stretch {
 	s.entries = r.bytes(offset+headBytes, (s.blocks+1)*blockEntryBytes)
 	r.require(s.blocks > 0 && s.docsBefore(0) == 0)
 	if dictSize := uint32At(head, 8); dictSize > 0 {
+		r.require(dictSize <= maxDictionary)
 		shared := r.bytes(offset+headBytes+len(s.entries), dictSize+streamCount*packedLengths)
 		s.dict, s.codes = shared[:dictSize], new([streamCount]decoding)
 		for i := range s.codes {
@@ -50,8 +51,7 @@ type Buffer struct {
 	first, end int
 	doc, at    int // a document of stretch, and where in plain it starts
 
-	streams streams
-	values  []segment.StoredValue
+	values []segment.StoredValue
 }
 
 // document returns a document of s, without its size.
@@ -93,11 +93,31 @@ func (b *Buffer) extend() {
 	r.require(b.end < s.blocks)
 	from, size := s.blockOffset(b.end), min(s.blockSize, s.plain-b.end*s.blockSize)
 	block := r.bytes(s.offset+from, s.blockOffset(b.end+1)-from+paddingBytes)
-	plain := slices.Grow(b.plain, size+wide)[:len(b.plain)+size]
 	if s.codes == nil {
-		r.require(copy(plain[len(b.plain):], block)+paddingBytes == len(block))
-	} else {
-		r.require(b.streams.decode(block, size, s.codes) && b.streams.expand(plain[len(b.plain):], s.dict))
+		r.require(len(block) == size+paddingBytes)
+		b.plain, b.end = append(b.plain, block[:size]...), b.end+1
+		return
 	}
-	b.plain, b.end = plain, b.end+1
+	e := expanders.Get().(*expander)
+	defer expanders.Put(e)
+	if e.primedFor != s {
+		e.primedFor = nil // in case the disk fails
+		copy(e.window[maxDictionary-len(s.dict):], s.dict)
+		e.primedFor = s
+	}
+	ok := e.decode(block, s.codes) && e.expand(&e.window, size)
+	if !ok {
+		e.primedFor = nil
+	}
+	r.require(ok)
+	b.plain, b.end = append(b.plain, e.window[maxDictionary:][:size]...), b.end+1
 }
+
+// expander is the memory that decompressing takes. It is too large for each new Buffer to allocate.
+type expander struct {
+	primedFor *stretch // whose dictionary is in the window
+	window    window
+	dealtBlock
+}
+
+var expanders = sync.Pool{New: func() any { return new(expander) }}

@@ -202,8 +202,8 @@ func (s *clauseSearch) between(c *syntax.Clause, field string) plan.Node {
 		set(&r.LT, &r.LTE, c.Upper, c.WithUpper)
 		if f.Kind == mapping.Date {
 			r.TimeZone = s.q.TimeZone
-		} else if f.SearchAnalyzer != nil && c.Text == "*" {
-			r.GTE = "" // Without bounds, it would also match the values that have no terms.
+		} else if (f.SearchAnalyzer != nil || f.Type == "keyword") && c.Text == "*" {
+			r.GTE = "" // Without bounds, it would also match the values that have no terms, and highlight nothing.
 		}
 		return s.env.part(r)
 	})

@@ -61,6 +61,7 @@ func TestFragments(t *testing.T) {
 		{"phrase prefix", `{"match_phrase_prefix": {"text": "lazy d"}}`, ``, "lazy dog, dark lazy cat", "[lazy] [dog], dark lazy cat"},
 		{"patterns", `{"bool": {"should": [{"prefix": {"text": "ju"}}, {"fuzzy": {"text": "dag"}}], "must_not": {"term": {"text": "fox"}}}}`, ``,
 			"fox jumps dog", "fox [jumps] [dog]"},
+		{"open range", `{"query_string": {"query": "tag:[* TO *]"}}`, `"require_field_match": false`, "a fox", "[a] [fox]"},
 		{"other field", `{"term": {"tag": "fox"}}`, ``, "fox", ""},
 		{"any field", `{"term": {"tag": "fox"}}`, `"require_field_match": false`, "a fox", "a [fox]"},
 		{"own query", fox, `"highlight_query": {"term": {"text": "a"}}`, "a fox", "[a] fox"},

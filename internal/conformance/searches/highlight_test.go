@@ -144,8 +144,12 @@ func compareHighlights(t *testing.T, kind string, n int, query func(*gen, *field
 		f := pick(g, g.Field("text"), g.Field("text"), g.Field("text", "keyword"))
 		options := genHighlight(g, f, kind)
 		body := obj{"query": query(g, f), "highlight": options, "_source": false, "sort": "_doc", "size": 8}
+		text := fmt.Sprint(body)
+		if strings.Contains(text, "case_insensitive:true") && strings.Contains(text, "value:]") {
+			return nil // The server misses an empty keyword if it ignores case.
+		}
 		// The server's span fragmenter carries the end of a phrase over to the next value, and to the next hit.
-		if text := fmt.Sprint(body); kind == "plain" && strings.Contains(text, "match_phrase") {
+		if kind == "plain" && strings.Contains(text, "match_phrase") {
 			if strings.Contains(text, "fragmenter:span") || g.Chance(0.5) {
 				if body["size"] = 1; slices.ContainsFunc(g.Fields("text"), func(f *field) bool { return f.Multi }) {
 					return nil

@@ -3,6 +3,7 @@ package scoring
 import (
 	"github.com/shardsmith/shardsmith/index/mapping"
 	"github.com/shardsmith/shardsmith/internal/fault"
+	"github.com/shardsmith/shardsmith/internal/filter"
 	"github.com/shardsmith/shardsmith/internal/plan"
 	"github.com/shardsmith/shardsmith/internal/window"
 	"github.com/shardsmith/shardsmith/segment/native"
@@ -10,8 +11,8 @@ import (
 
 // CheckValues raises an error unless a field has values by document.
 func CheckValues(f *mapping.Field) {
-	if !f.DocValues && !f.Fielddata && f.Type != "_id" {
-		fault.Refuse(fault.IllegalArgument, "the field [%s] of the type %s has no doc values", f.Path, f.Type)
+	if !f.DocValues && f.Type != "_id" {
+		fault.Refuse(fault.IllegalArgument, "scripts and functions need doc values, and the field [%s] of the type %s has none", f.Path, f.Type)
 	}
 }
 
@@ -20,11 +21,31 @@ type column struct {
 	field  *mapping.Field
 	native *native.Column // nil if there are none
 	cursor *native.Cursor
+	// ids stands in for the column that _id lacks. A document's number is its ordinal.
+	ids []string
+}
+
+var idsBySegment filter.Memo[[]string]
+
+func idsOf(seg *plan.Segment, terms *native.Terms) []string {
+	ids := make([]string, seg.Docs())
+	var docs []uint32
+	for cursor := terms.Cursor(); cursor.Next(); {
+		seg.Shard.CheckContext()
+		list := cursor.Postings()
+		docs = list.AppendDocs(docs[:0])
+		for _, doc := range docs {
+			ids[doc] = mapping.DecodeID(cursor.Term())
+		}
+	}
+	return ids
 }
 
 func valuesOf(seg *plan.Segment, f *mapping.Field) *column {
 	c := &column{field: f}
-	if stored := seg.Field(f.Path); stored != nil {
+	if stored := seg.Field(f.Path); stored != nil && f.Type == "_id" {
+		c.ids = idsBySegment.Get(seg, f.Path, func() []string { return idsOf(seg, stored.Terms()) })
+	} else if stored != nil {
 		c.native = stored.Values()
 	}
 	return c
@@ -32,6 +53,13 @@ func valuesOf(seg *plan.Segment, f *mapping.Field) *column {
 
 // byDocument returns the values of a set's documents: see rowOf. starts is nil if each has one.
 func (c *column) byDocument(in window.Set, mem *window.Scratch) (starts []int32, values []int64) {
+	if c.ids != nil {
+		values = window.Make[int64](mem, in.N)
+		for row, doc := range mem.List(in) {
+			values[row] = int64(in.Base() + int(doc))
+		}
+		return nil, values
+	}
 	if c.native == nil {
 		return window.Zeroes[int32](mem, in.N+1), nil
 	}
@@ -86,7 +114,12 @@ func (c *column) term(ordinal int64) []byte {
 	return c.cursor.Term()
 }
 
-func (c *column) text(ordinal int64) string { return c.field.Text(c.term(ordinal)) }
+func (c *column) text(ordinal int64) string {
+	if c.ids != nil {
+		return c.ids[ordinal]
+	}
+	return c.field.Text(c.term(ordinal))
+}
 
 // ordinal returns -1 if no value has exactly that text.
 func (c *column) ordinal(text string) int64 {

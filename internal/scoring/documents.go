@@ -57,7 +57,9 @@ func (d *documents) Column(name string) script.Column {
 	}
 	CheckValues(f)
 	values := valuesOf(d.seg, f)
-	c.Term, c.Ordinal = values.text, values.ordinal
+	if c.Term = values.text; values.ids == nil {
+		c.Ordinal = values.ordinal
+	}
 	c.Read = func() ([]int32, []int64) {
 		starts, numbers := d.read(values)
 		if c.Kind == script.Double {

@@ -62,6 +62,8 @@ func (r *Random) open(seg *plan.Segment) evaluator {
 // textWriter returns how the server writes the column's values when it needs bytes. Floats come as their bits.
 func (c *column) textWriter() func(dst []byte, value int64) []byte {
 	switch f := c.field; {
+	case c.ids != nil:
+		return func(dst []byte, doc int64) []byte { return append(dst, c.ids[doc]...) }
 	case f.Kind == mapping.String:
 		return func(dst []byte, ordinal int64) []byte { return append(dst, c.term(ordinal)...) }
 	case f.IsFloat():

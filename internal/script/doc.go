@@ -24,7 +24,8 @@ type Column struct {
 	// Read returns the batch's values: those of a row are values[starts[row]:starts[row+1]]. If each row
 	// has one, starts is nil. A double is its bits, a point is encoded, and a string is an ordinal.
 	Read func() (starts []int32, values []int64)
-	// Term returns the string of an ordinal, and Ordinal that of a string, or -1.
+	// Term returns the string of an ordinal, and Ordinal that of a string, or -1. Ordinal is nil if a
+	// string may have several.
 	Term    func(ordinal int64) string
 	Ordinal func(term string) int64
 }

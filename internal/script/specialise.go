@@ -294,7 +294,7 @@ func (s *specialiser) apply(op operator, a, b *symbol) *symbol {
 		switch {
 		case b.isNull():
 			return &symbol{value: boolOf(op == notEqual)}
-		case a.terms != nil && b.isConstant() && b.kind == String:
+		case a.terms != nil && a.terms.Ordinal != nil && b.isConstant() && b.kind == String:
 			return s.arithmetic(op, Long, a, &symbol{value: longOf(a.terms.Ordinal(b.text()))})
 		}
 	}

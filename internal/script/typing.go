@@ -62,12 +62,6 @@ func commonType(a, b *typ) *typ {
 
 func (p *parser) newConditional(condition, yes, no node) node {
 	t := commonType(yes.typ(), no.typ())
-	for _, pair := range [][2]node{{yes, no}, {no, yes}} {
-		narrow := pair[1].typ().primitive
-		if c, ok := pair[0].(*constant); ok && c.t == intType && narrow.isIntegral() && castNumber(c.v, narrow).bits == c.v.bits {
-			t = pair[1].typ()
-		}
-	}
 	return &conditional{typed{t}, condition, yes, no, yes.typ() == t && no.typ() == t && isSettled(yes) && isSettled(no) && !t.primitive.isNumeric()}
 }
 

@@ -75,6 +75,7 @@ func loadCorpus(t *testing.T, server oracle.Server, name string) *corpus {
 				c.samples = append(c.samples, doc)
 			}
 		}
+		server.AllowScripts(t)
 		c.upload(t, source.Docs, deleted)
 		c.findFields(t, source.Docs)
 		loadedCorpora[key] = c

@@ -3,7 +3,7 @@ package java
 import "math"
 
 // Java's logarithms and powers are almost always the nearest double, and Go's often are not: its
-// Log10(1000) is below 3. Those here carry about 65 bits until they round. They are also faster.
+// Log10(1000) is below 3. Those here carry about 65 bits until they round.
 
 // wide is a number with twice the precision: a double, and what that lacks.
 type wide struct{ hi, lo float64 }

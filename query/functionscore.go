@@ -58,7 +58,7 @@ func modeOf(key, name string, choices []string) scoring.Mode {
 
 func (q FunctionScore) lower(e *Env) plan.Node {
 	node := &scoring.FunctionScore{
-		Query: e.Lower(q.Query), MaxBoost: valueOr(q.MaxBoost, math.MaxFloat32), MinScore: q.MinScore,
+		Query: e.Lower(q.Query), QueryName: nameOf(q.Query), MaxBoost: valueOr(q.MaxBoost, math.MaxFloat32), MinScore: q.MinScore,
 		ScoreMode: modeOf("score_mode", q.ScoreMode, scoreModes), BoostMode: modeOf("boost_mode", q.BoostMode, boostModes),
 	}
 	if node.Query == (plan.None{}) {
@@ -81,7 +81,7 @@ func (q FunctionScore) lower(e *Env) plan.Node {
 
 func (f ScoreFunction) lower(e *Env) scoring.Clause {
 	e.spend(1)
-	clause := scoring.Clause{Weight: f.Weight, Name: f.Name}
+	clause := scoring.Clause{Weight: f.Weight, Name: f.Name, FilterName: nameOf(f.Filter)}
 	if f.Function == nil && f.Weight == nil {
 		fault.Refuse(fault.IllegalArgument, "an entry of [functions] needs a function or a [weight]")
 	}
@@ -93,6 +93,11 @@ func (f ScoreFunction) lower(e *Env) scoring.Clause {
 		clause.Filter = filter
 	}
 	return clause
+}
+
+func nameOf(q Query) string {
+	named, _ := q.(Named)
+	return named.Name
 }
 
 // isMatchAll reports whether the server takes a query for no filter at all.

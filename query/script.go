@@ -92,7 +92,7 @@ func (q ScriptScore) lower(e *Env) plan.Node {
 	if inner == (plan.None{}) {
 		return inner
 	}
-	return &scoring.ScriptScore{Query: inner, Script: e.Script(q.Script, script.Score), MinScore: q.MinScore}
+	return &scoring.ScriptScore{Query: inner, QueryName: nameOf(q.Query), Script: e.Script(q.Script, script.Score), MinScore: q.MinScore}
 }
 
 func readScriptScore(body dsl.Value) Query {

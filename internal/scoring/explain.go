@@ -15,11 +15,19 @@ type explained struct {
 	name  string
 }
 
-func (c explained) inParentheses() string {
-	if c.name == "" {
+func inParentheses(name string) string {
+	if name == "" {
 		return ""
 	}
-	return "(_name: " + c.name + ")"
+	return "(_name: " + name + ")"
+}
+
+// named adds a query's name, if it has one, to its explanation.
+func named(e *plan.Explanation, name string) *plan.Explanation {
+	if e == nil || name == "" {
+		return e
+	}
+	return plan.Explain(e.Value, e.Description+" "+inParentheses(name), e.Details...)
 }
 
 func (c explained) afterComma() string {
@@ -30,7 +38,11 @@ func (c explained) afterComma() string {
 }
 
 func (w *functionWeight) Explain(seg *plan.Segment, doc int) *plan.Explanation {
-	query := w.query.Explain(seg, doc)
+	scored := w.query
+	if !w.usesScore {
+		scored = w.Query.Weigh(seg.Shard, w.boost, true)
+	}
+	query := named(scored.Explain(seg, doc), w.QueryName)
 	if query == nil {
 		return nil
 	}
@@ -63,7 +75,7 @@ func (w *functionWeight) explainFactor(seg *plan.Segment, doc int, query *plan.E
 		}
 		clause := w.Clauses[open.index]
 		c := explained{seg, doc, 1, query, clause.Name}
-		e := plan.Explain(1, "constant score 1.0"+c.inParentheses()+" - no function provided")
+		e := plan.Explain(1, "constant score 1.0"+inParentheses(c.name)+" - no function provided")
 		if clause.Function != nil {
 			c.value = float32(open.values(only, scores)[0])
 			e = clause.Function.explain(c)
@@ -72,7 +84,8 @@ func (w *functionWeight) explainFactor(seg *plan.Segment, doc int, query *plan.E
 			e = plan.Explain(e.Value**clause.Weight, "product of:", e, plan.Explain(*clause.Weight, "weight"))
 		}
 		if clause.Filter != nil {
-			e = plan.Explain(e.Value, "function score, product of:", plan.Explain(1, "match filter: "+clause.Filter.String()), e)
+			filter := plan.Explain(1, fmt.Sprintf("match filter%s: %v", inParentheses(clause.FilterName), clause.Filter))
+			e = plan.Explain(e.Value, "function score, product of:", filter, e)
 		}
 		details = append(details, e)
 	}

@@ -107,5 +107,5 @@ func (f *FieldFactor) explain(c explained) *plan.Explanation {
 		missing = "?:" + java.Double(*f.Missing)
 	}
 	return plan.Explain(c.value, fmt.Sprintf("field value function%s: %s(doc['%s'].value%s * factor=%s)",
-		c.inParentheses(), f.Modifier, f.Name, missing, java.Float(f.Factor)))
+		inParentheses(c.name), f.Modifier, f.Name, missing, java.Float(f.Factor)))
 }

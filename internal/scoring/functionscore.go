@@ -32,8 +32,9 @@ func (m Mode) String() string { return ModeNames[m] }
 
 // FunctionScore matches what Query does, and changes its scores by functions.
 type FunctionScore struct {
-	Query   plan.Node
-	Clauses []Clause
+	Query     plan.Node
+	QueryName string
+	Clauses   []Clause
 	// ScoreMode joins the functions' values, and BoostMode joins that, up to MaxBoost, with the query's score.
 	ScoreMode, BoostMode Mode
 	MaxBoost             float32
@@ -45,7 +46,8 @@ type Clause struct {
 	Filter   plan.Node
 	Function Function
 	Weight   *float32
-	Name     string
+	// These appear in explanations.
+	Name, FilterName string
 }
 
 // Function gives each document a number that is not negative.
@@ -75,7 +77,7 @@ func (n *FunctionScore) Weigh(shard *plan.Shard, boost float32, scored bool) pla
 	if !scored && n.MinScore == nil {
 		return n.Query.Weigh(shard, boost, false)
 	}
-	w := &functionWeight{FunctionScore: n, filters: make([]plan.Weight, len(n.Clauses)), usesScore: n.BoostMode != Replace}
+	w := &functionWeight{FunctionScore: n, filters: make([]plan.Weight, len(n.Clauses)), boost: boost, usesScore: n.BoostMode != Replace}
 	for i, c := range n.Clauses {
 		if f, isScript := c.Function.(ScriptFunction); isScript && f.UsesScore() {
 			w.usesScore = true
@@ -92,6 +94,7 @@ type functionWeight struct {
 	*FunctionScore
 	query     plan.Weight
 	filters   []plan.Weight
+	boost     float32
 	usesScore bool
 }
 

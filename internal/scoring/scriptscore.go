@@ -12,9 +12,10 @@ import (
 
 // ScriptScore matches what Query does, with the score that a script returns.
 type ScriptScore struct {
-	Query    plan.Node
-	Script   *Script
-	MinScore *float32
+	Query     plan.Node
+	QueryName string
+	Script    *Script
+	MinScore  *float32
 }
 
 func (n *ScriptScore) String() string {
@@ -59,7 +60,7 @@ func (w *scriptWeight) Open(seg *plan.Segment) plan.Scorer {
 }
 
 func (w *scriptWeight) Explain(seg *plan.Segment, doc int) *plan.Explanation {
-	query := w.query.Explain(seg, doc)
+	query := named(w.query.Explain(seg, doc), w.QueryName)
 	if query == nil {
 		return nil
 	}
@@ -121,6 +122,6 @@ func (f ScriptFunction) open(seg *plan.Segment) evaluator {
 }
 
 func (f ScriptFunction) explain(c explained) *plan.Explanation {
-	description := fmt.Sprintf("script score function%s, computed with script:\"%v\"", c.inParentheses(), f.Script)
+	description := fmt.Sprintf("script score function%s, computed with script:\"%v\"", inParentheses(c.name), f.Script)
 	return plan.Explain(c.value, description, plan.Explain(c.query.Value, "_score: ", c.query))
 }

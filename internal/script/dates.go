@@ -101,7 +101,6 @@ func (c *catalog) defineDates() {
 
 	millis := func(_ *Machine, a []value) value { return longOf(a[0].bits) }
 	seconds := func(_ *Machine, a []value) value { return longOf(a[0].time().Unix()) }
-	date("long getMillis()", millis)
 	date("long toEpochSecond()", seconds)
 	instant("long toEpochMilli()", millis)
 	instant("long getEpochSecond()", seconds)

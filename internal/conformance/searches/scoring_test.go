@@ -45,7 +45,7 @@ func maybeExplained(g *gen, query obj) obj {
 	if text := fmt.Sprint(query); g.Chance(0.3) && !(strings.Contains(text, "boost_mode:replace") && strings.Contains(text, "script_score")) {
 		body["explain"], body["size"] = true, 3
 		if os.Getenv("WRAP") != "" && len(g.NestedPaths) > 0 {
-			body["query"] = obj{"bool": obj{"must": query, "filter": obj{"term": obj{"color": "red"}}}}
+			body["query"] = obj{"bool": obj{"must": query, "filter": obj{"ids": obj{"values": []any{g.ID(), g.ID(), g.ID()}}}}}
 		}
 	}
 	return body
@@ -233,7 +233,7 @@ func scriptFields(g *gen) obj {
 	script := fieldScripts{
 		{all, []string{"doc[params.f]", "'' + doc[params.f]", orOne + "[v, doc[params.f].length, doc.containsKey('none'), doc['_id'].value]"}},
 		{all, []string{"params._source[params.f]", "params['_source'].keySet().size()"}},
-		{dateTypes, []string{orOne + "[v.year, v.dayOfYear, v.nano, v.millis, v.withZoneSameInstant(ZoneId.of('Asia/Kolkata')).minute, '' + v.toInstant()]"}},
+		{dateTypes, []string{orOne + "[v.year, v.dayOfYear, v.nano, v.toEpochSecond(), v.withZoneSameInstant(ZoneId.of('Asia/Kolkata')).minute, '' + v.toInstant()]"}},
 	}.draw(g)
 	if script == nil {
 		return nil

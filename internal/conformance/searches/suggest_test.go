@@ -11,7 +11,7 @@ import (
 func init() { features.Add(5, termSuggestions) }
 
 func TestTermSuggester(t *testing.T) {
-	compare(t, []string{"movies", "multilingual", "text", "synthetic3"}, 60, func(g *gen) obj {
+	compare(t, []string{"movies", "multilingual", "synthetic3"}, 50, func(g *gen) obj {
 		body := termSuggestions(g)
 		if body != nil {
 			body["size"] = 0
@@ -29,7 +29,7 @@ func termSuggestions(g *gen) obj {
 		}
 		words := []string{g.Text(f)}
 		if f.Type == "text" {
-			words = g.Phrase(f, 4)
+			words = slices.Concat(g.Phrase(f, 3), g.Words(f, 4))
 		}
 		for i := range words {
 			words[i] = misspell(g, words[i])

@@ -40,7 +40,26 @@ func (d *Decay) open(seg *plan.Segment) evaluator {
 	if rate := math.Abs(d.Curve.Rate); rate == 0 || rate == infinity {
 		e.most = infinity
 	}
+	if c.isOrdered() {
+		e.reaching = func(in window.Set, least float64) window.Set { return d.near(c, least, in, mem) }
+	}
 	return e
+}
+
+// near returns the documents of a set that may be near enough to score least. For points, only latitudes count.
+func (d *Decay) near(c *column, least float64, in window.Set, mem *window.Scratch) window.Set {
+	beyond := leastFloat(func(distance float32) bool { return d.Curve.At(float64(distance)) < least })
+	reach := (float64(beyond) + d.Offset) * (1 + 1e-6)
+	if beyond == math.MaxFloat32 || d.isGeo() && !d.Point.Valid() {
+		return in
+	}
+	if d.isGeo() {
+		const metresInDegree, inaccuracy = 111_000, 10 // which err on the safe side
+		degrees := (reach + inaccuracy) / metresInDegree
+		return c.betweenOrMissing(geo.Encode(max(d.Point.Lat-degrees, -90), 0), geo.Encode(min(d.Point.Lat+degrees, 90), -geo.LonStep), in, mem)
+	}
+	from := c.firstWhere(func(value float64) bool { return d.Origin-value <= reach })
+	return c.betweenOrMissing(from, c.firstWhere(func(value float64) bool { return value-d.Origin > reach }), in, mem)
 }
 
 func (d *Decay) distances(c *column, in window.Set, mem *window.Scratch) []float64 {

@@ -38,11 +38,7 @@ func (c explained) afterComma() string {
 }
 
 func (w *functionWeight) Explain(seg *plan.Segment, doc int) *plan.Explanation {
-	scored := w.query
-	if !w.usesScore {
-		scored = w.Query.Weigh(seg.Shard, w.boost, true)
-	}
-	query := named(scored.Explain(seg, doc), w.QueryName)
+	query := named(w.query.Explain(seg, doc), w.QueryName)
 	if query == nil {
 		return nil
 	}

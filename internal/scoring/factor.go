@@ -40,7 +40,7 @@ func (f *FieldFactor) open(seg *plan.Segment) evaluator {
 		c = valuesOf(seg, f.Field)
 	}
 	modify, factor := Modifiers[f.Modifier], float64(f.Factor)
-	return evaluator{most: f.most(c), values: func(in window.Set, _ []float32) []float64 {
+	e := evaluator{most: f.most(c), values: func(in window.Set, _ []float32) []float64 {
 		values := f.firstValues(c, in, mem)
 		for i, value := range values {
 			if values[i] = modify(float64(value * factor)); values[i] < 0 {
@@ -50,6 +50,13 @@ func (f *FieldFactor) open(seg *plan.Segment) evaluator {
 		}
 		return values
 	}}
+	if f.Modifier != "reciprocal" && factor > 0 {
+		e.reaching = func(in window.Set, least float64) window.Set {
+			from := c.firstWhere(func(value float64) bool { return modify(value*factor) >= least })
+			return c.betweenOrMissing(from, math.MaxInt64, in, mem)
+		}
+	}
+	return e
 }
 
 func (f *FieldFactor) firstValues(c *column, in window.Set, mem *window.Scratch) []float64 {
@@ -80,13 +87,11 @@ func (f *FieldFactor) missing() float64 {
 
 // most bounds the function by its values at the ends of the column's range.
 func (f *FieldFactor) most(c *column) (most float64) {
-	if c.native == nil || c.native.Len() == 0 || f.Field.IsUnsigned() || f.Missing == nil && !c.native.Dense() {
+	if !c.isOrdered() || f.Missing == nil && !c.native.Dense() {
 		return infinity
 	}
-	var bounds [3]int64
-	bounds[0], bounds[1] = c.native.Bounds()
-	c.toFloats(bounds[:2])
-	ends := floats(bounds[:2])
+	low, high := c.native.Bounds()
+	ends := []float64{c.number(low), c.number(high)}
 	if f.Missing != nil {
 		ends = append(ends, *f.Missing)
 	}

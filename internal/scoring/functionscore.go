@@ -61,6 +61,8 @@ type evaluator struct {
 	values func(in window.Set, scores []float32) []float64
 	// most bounds those numbers. It is infinite if values may raise an error.
 	most float64
+	// reaching, unless nil, returns some of a set's documents, among which are all whose number reaches least.
+	reaching func(in window.Set, least float64) window.Set
 }
 
 var infinity = math.Inf(1)
@@ -77,7 +79,7 @@ func (n *FunctionScore) Weigh(shard *plan.Shard, boost float32, scored bool) pla
 	if !scored && n.MinScore == nil {
 		return n.Query.Weigh(shard, boost, false)
 	}
-	w := &functionWeight{FunctionScore: n, filters: make([]plan.Weight, len(n.Clauses)), boost: boost, usesScore: n.BoostMode != Replace}
+	w := &functionWeight{FunctionScore: n, filters: make([]plan.Weight, len(n.Clauses)), usesScore: n.BoostMode != Replace}
 	for i, c := range n.Clauses {
 		if f, isScript := c.Function.(ScriptFunction); isScript && f.UsesScore() {
 			w.usesScore = true
@@ -94,7 +96,6 @@ type functionWeight struct {
 	*FunctionScore
 	query     plan.Weight
 	filters   []plan.Weight
-	boost     float32
 	usesScore bool
 }
 
@@ -136,41 +137,10 @@ func (w *functionWeight) Open(seg *plan.Segment) plan.Scorer {
 	r := &rescorer{Scorer: query, mem: mem, usesScore: w.usesScore, most: unbounded, minScore: w.MinScore}
 	r.rewrite = func(in window.Set, scores []float32) { w.combine(scores, w.factors(clauses, in, scores, mem)) }
 	if most := w.mostFactor(clauses); most < infinity && w.MaxBoost >= 0 {
-		r.most = func(score float32) float32 {
-			scores := [1]float32{min(score, math.MaxFloat32)}
-			w.combine(scores[:], []float64{most})
-			return scores[0]
-		}
+		r.most = func(score float32) float32 { return w.mostScore(score, most) }
+		r.promising = func(in window.Set, score, floor float32) window.Set { return w.promising(clauses, in, score, floor) }
 	}
 	return r
-}
-
-// mostFactor bounds what factors returns.
-func (w *functionWeight) mostFactor(clauses []openClause) float64 {
-	product, sum, highest := 1.0, 0.0, 1.0
-	for _, c := range clauses {
-		if c.most == infinity {
-			return infinity
-		}
-		most := c.most * c.weight
-		if sum += most; w.ScoreMode == Avg {
-			highest = max(highest, c.most)
-		} else {
-			highest = max(highest, most)
-		}
-		if c.filter != nil {
-			most = max(most, 1)
-		}
-		product *= most
-	}
-	const rounding = 1 + 1e-12
-	switch w.ScoreMode {
-	case Multiply:
-		return product * rounding
-	case Sum:
-		return max(sum, 1) * rounding
-	}
-	return highest * rounding
 }
 
 func filled(mem *window.Scratch, n int, value float64) []float64 {

@@ -16,8 +16,10 @@ type rescorer struct {
 	// rewrite replaces the scores of a set's documents.
 	rewrite func(in window.Set, scores []float32)
 	// most returns the highest score that can come of the query's. It does not descend.
-	most     func(score float32) float32
-	minScore *float32
+	most func(score float32) float32
+	// promising, unless nil, drops candidates that stay below floor if the query gives them at most score.
+	promising func(in window.Set, score, floor float32) window.Set
+	minScore  *float32
 
 	floor, queryFloor float32 // the last floor, and what the query's score must reach for it
 }
@@ -39,16 +41,23 @@ func (r *rescorer) Match(in window.Set) window.Set {
 	return in.OfList(r.Score(in, 0).Docs)
 }
 
-func (r *rescorer) Bound(w int) float32 {
+func (r *rescorer) Bound(w int) float32 { return r.most(r.queryBound(w)) }
+
+func (r *rescorer) queryBound(w int) float32 {
 	if !r.usesScore {
-		return r.most(0)
+		return 0
 	}
-	return r.most(r.Scorer.Bound(w))
+	return r.Scorer.Bound(w)
 }
 
 func (r *rescorer) Score(in window.Set, floor float32) (hits plan.Hits) {
 	if r.minScore != nil {
 		floor = max(floor, *r.minScore)
+	}
+	if floor > 0 && r.promising != nil && min(in.N, r.Cost()) >= worthPruning {
+		if in = r.promising(in, r.queryBound(int(in.Window)), floor); in.N == 0 {
+			return hits
+		}
 	}
 	if r.usesScore {
 		hits = r.Scorer.Score(in, r.floorOfQuery(floor))
@@ -61,18 +70,10 @@ func (r *rescorer) Score(in window.Set, floor float32) (hits plan.Hits) {
 	return hits.Above(floor, r.mem)
 }
 
-// floorOfQuery finds, by bisection, the least score of the query that can lead to floor.
+// floorOfQuery returns the least score of the query that can lead to floor.
 func (r *rescorer) floorOfQuery(floor float32) float32 {
 	if floor != r.floor {
-		low, high := uint32(0), math.Float32bits(math.MaxFloat32)
-		for low < high {
-			if middle := (low + high) / 2; r.most(math.Float32frombits(middle)) < floor {
-				low = middle + 1
-			} else {
-				high = middle
-			}
-		}
-		r.floor, r.queryFloor = floor, math.Float32frombits(low)
+		r.floor, r.queryFloor = floor, leastFloat(func(score float32) bool { return r.most(score) >= floor })
 	}
 	return r.queryFloor
 }

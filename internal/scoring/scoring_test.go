@@ -32,7 +32,7 @@ func rank(x *searchtest.Index, node plan.Node, r plan.Ranking) ([]plan.Hit, int)
 // large has two windows in each of two segments, and deletes.
 func large(t searchtest.Failer) *searchtest.Index {
 	return searchtest.Once("scoring", func() *searchtest.Index {
-		corpus := searchtest.Synthetic{Docs: 134000, Fields: []string{"title", "count", "sizes", "color"}}.Corpus()
+		corpus := searchtest.Synthetic{Docs: 134000, Fields: []string{"title", "count", "sizes", "color", "place", "price"}}.Corpus()
 		return searchtest.Build(t, corpus, searchtest.Options{Segments: 2, Deleted: func(doc int) bool { return doc%7 == 2 }})
 	})
 }
@@ -45,10 +45,11 @@ func drawQuery(t *rapid.T) string {
 			`"weight":0.5`, `"weight":0`, `"weight":3,"random_score":{"seed":1,"field":"sizes"}`,
 			`"field_value_factor":{"field":"count","modifier":"log1p"}`, `"field_value_factor":{"field":"sizes","modifier":"square","missing":1e5}`,
 			`"weight":2,"gauss":{"sizes":{"origin":5,"scale":90},"multi_value_mode":"avg"}`, `"linear":{"count":{"origin":500,"scale":90}}`,
+			`"exp":{"place":{"origin":"40,10","scale":"500km","offset":"90km"}}`, `"weight":0.1,"gauss":{"price":{"origin":20,"scale":3,"offset":1}}`,
 			`"script_score":{"script":"doc['sizes'].empty ? _score : doc['count'].value / 9.0"}`)+"}")
 	}
 	return fmt.Sprintf(`{"function_score":{"query":%s,"functions":[%s],"score_mode":%q,"boost_mode":%q%s}}`,
-		pick(`{"match":{"title":"the quick fox"}}`, `{"match":{"title":"brown"}}`, `{"match_all":{}}`), strings.Join(functions, ","),
+		pick(`{"match":{"title":"the quick fox"}}`, `{"match":{"title":"brown"}}`, `{"match_all":{}}`, `{"exists":{"field":"place"}}`), strings.Join(functions, ","),
 		pick("multiply", "sum", "avg", "first", "max", "min"), pick("multiply", "replace", "sum", "avg", "max", "min"),
 		pick("", "", `,"min_score":1.2`, `,"max_boost":0.8`))
 }
@@ -165,7 +166,7 @@ func BenchmarkQuery(b *testing.B) {
 		{"factor", `{"function_score":{"field_value_factor":{"field":"count","modifier":"log1p"}}}`},
 		{"factor_of_match", `{"function_score":{"query":{"match":{"title":"the fox"}},"field_value_factor":{"field":"count","modifier":"log1p"}}}`},
 		{"gauss_date", `{"function_score":{"gauss":{"time":{"origin":"2021-01-01","scale":"100d"}}}}`},
-		{"exp_geo", `{"function_score":{"exp":{"place":{"origin":"10,20","scale":"1000km"}}}}`},
+		{"exp_geo", `{"function_score":{"query":{"exists":{"field":"place"}},"exp":{"place":{"origin":"10,20","scale":"1000km"}}}}`},
 		{"random", `{"function_score":{"random_score":{"seed":1,"field":"serial"}}}`},
 		{"random_keyword", `{"function_score":{"random_score":{"seed":1,"field":"user"}}}`},
 		{"script_score", `{"script_score":{"query":{"match_all":{}},"script":"_score * Math.log(2 + doc['count'].value)"}}`},

@@ -9,7 +9,7 @@ import (
 // generator writes random programs, most of which compile and end.
 type generator struct {
 	*rand.Rand
-	// fields has expressions that read a document, if there is one. plain leaves out loops, strings and collections.
+	// fields has expressions that read a document, if there is one. plain leaves out strings and collections.
 	fields []string
 	plain  bool
 	names  int
@@ -89,6 +89,11 @@ func (g *generator) statement(depth int) string {
 	case depth > 0 && choice == 3 && !g.plain:
 		return strings.ReplaceAll(g.fill(2, "for (int @ = 0; @ < 4; @++) { if ($B) continue; i += @; ", "for (def @ : [$N, $N]) { dn = @; if ($B) break; "), "@", name) +
 			g.statement(depth-1) + " }"
+	case depth > 0 && choice < 6 && g.plain:
+		head := g.pick("for (int @ = 0; @ < 2; @++) { i += @;", "for (def @ : doc['some']) { d += @;", "for (@ in params.list) { l *= @;",
+			"for (int @ = 0; @ < doc['some'].length; ++@) { f -= doc['some'][@];", "for (long @ = doc['n'].value % 6; @ > 0; @--) { b++;",
+			"for (int @ = 0; @ < 3; @++) { if (@ > doc['some'].size()) break;")
+		return strings.ReplaceAll(head, "@", name) + g.fill(2, "", "if ($B) continue;", "if ($B) { l++; break }") + g.statement(depth-1) + " }"
 	case choice < 7 && !g.plain:
 		return g.fill(3, "s += $N;", "s = $S;", "list.add($N);", "list[0] += $I;", "list[-1] = $N;", "m[$S] = $N;", "m.put($S, $S);", "m.remove($S);",
 			"m.k = $N;", "list.removeIf(e -> e > 7); list.add(1);")

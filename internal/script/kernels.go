@@ -106,6 +106,10 @@ func integerKernel(op operator, out, a, b, reached []int64) bool {
 				return false
 			case divisor == 0:
 				out[i] = 0
+			case uint64(a[i]|divisor) < 1<<32 && op == divide: // which many processors divide much faster
+				out[i] = int64(uint32(a[i]) / uint32(divisor))
+			case uint64(a[i]|divisor) < 1<<32:
+				out[i] = int64(uint32(a[i]) % uint32(divisor))
 			case op == divide:
 				out[i] = a[i] / divisor
 			default:

@@ -10,7 +10,6 @@ package script
 
 import (
 	"errors"
-	"fmt"
 	"strings"
 	"sync"
 	"unicode/utf8"
@@ -141,16 +140,18 @@ func (c *cache) put(key cacheKey, program *Program) {
 
 func fail(format string, args ...any) { fault.Refuse(fault.Script, format, args...) }
 
+func isScriptError(err error) bool {
+	refusal, ok := errors.AsType[*fault.Error](err)
+	return ok && refusal.Type == fault.Script
+}
+
 // locate runs work, and adds to the script's errors the place that *at then has in the source.
 func locate(source string, at *int, work func()) {
 	err := fault.Try(work)
-	if err == nil {
-		return
-	}
-	if refusal, ok := errors.AsType[*fault.Error](err); ok && refusal.Type == fault.Script {
+	if isScriptError(err) {
 		before := source[:*at]
 		line, column := strings.Count(before, "\n"), utf8.RuneCountInString(before[strings.LastIndexByte(before, '\n')+1:])
-		refusal.Reason = fmt.Sprintf("script, line %d, column %d: %s", line+1, column+1, refusal.Reason)
+		fail("script, line %d, column %d: %v", line+1, column+1, err)
 	}
-	fault.Raise(err)
+	fault.Check(err)
 }

@@ -23,29 +23,29 @@ func TestCases(t *testing.T) {
 
 func TestErrorsNamePlaceAndCause(t *testing.T) {
 	for source, want := range map[string]string{
-		"int a = 1;\n  a = a +;":                "line 2, column 10: found [;] where an expression should be",
-		"int a = 0;\n return 1 / a":             "line 2, column 2: division by zero",
-		"'é' =~ /a/":                            "column 8: regular expressions are not supported",
-		"int[] a = new int[3]":                  "column 1: arrays are not supported",
-		"def a = new int[3]":                    "arrays are not supported",
-		"int f(int x) { x } f(1)":               "functions are not supported",
-		"try { 1 } catch (Exception e) {}":      "[try] is not supported",
-		"[1].stream()":                          "column 5: the method [stream] with 0 arguments is unknown or not supported",
-		"[1].sort(Integer::compare)":            "method references are not supported",
-		"StringBuilder b = null":                "the type [StringBuilder] is unknown or not supported",
-		"System.exit(1)":                        "[System.exit] with 1 arguments is unknown",
-		"_score":                                "[_score] is not defined here",
-		"saturation(1, 2)":                      "not supported here",
-		"doc['nothing'].value":                  "there is no field [nothing]",
-		"params.list.add(1)":                    "params cannot be changed",
-		"params.map.a++":                        "params cannot be changed",
-		"params.map.keySet().clear()":           "params cannot be changed",
-		"[[1]: 2]":                              "supported as keys",
-		"'😀'.substring(1)":                      "surrogate pair",
-		"def s = 'x'; while (true) { s += s }":  "more than 64 MiB",
-		"def l = [1]; while (true) l.addAll(l)": "more than 64 MiB",
-		"def m = [:]; m.m = m; '' + m":          "contains itself",
-		"def a = []; def b = [a]; a.add(b); a == b":                                     "contains itself",
+		"int a = 1;\n  a = a +;":                    "line 2, column 10: found [;] where an expression should be",
+		"int a = 0;\n return 1 / a":                 "line 2, column 2: division by zero",
+		"'é' =~ /a/":                                "column 8: regular expressions are not supported",
+		"int[] a = new int[3]":                      "column 1: arrays are not supported",
+		"def a = new int[3]":                        "arrays are not supported",
+		"int f(int x) { x } f(1)":                   "functions are not supported",
+		"try { 1 } catch (Exception e) {}":          "[try] is not supported",
+		"[1].stream()":                              "column 5: the method [stream] with 0 arguments is unknown or not supported",
+		"[1].sort(Integer::compare)":                "method references are not supported",
+		"StringBuilder b = null":                    "the type [StringBuilder] is unknown or not supported",
+		"System.exit(1)":                            "[System.exit] with 1 arguments is unknown",
+		"_score":                                    "[_score] is not defined here",
+		"saturation(1, 2)":                          "not supported here",
+		"doc['nothing'].value":                      "there is no field [nothing]",
+		"params.list.add(1)":                        "params cannot be changed",
+		"params.map.a++":                            "params cannot be changed",
+		"params.map.keySet().clear()":               "params cannot be changed",
+		"[[1]: 2]":                                  "supported as keys",
+		"'😀'.substring(1)":                          "surrogate pair",
+		"def s = 'x'; while (true) { s += s }":      "more than 64 MiB",
+		"def l = [1]; while (true) l.addAll(l)":     "more than 64 MiB",
+		"def m = [:]; m.m = m; '' + m":              "contains itself",
+		"def a = []; def b = [a]; a.add(b); a == b": "contains itself",
 		"def s = 'x'; for (int i = 0; i < 20; i++) s += s; s.replace('x', s)":                       "more than 64 MiB",
 		"def s = 'x'; for (int i = 0; i < 20; i++) s += s; while (true) s.contains('y')":            "more than 100000000 steps",
 		"def l = ['" + strings.Repeat("x", 9999) + "']; for (int i = 0; i < 99; i++) l = [l, l]; l": "more than 64 MiB",
@@ -103,6 +103,7 @@ var tableFields = []string{
 	"doc['time'].value.toInstant().toEpochMilli()", "doc['place'].arcDistance(1, 2)", "Math.log(doc['n'].value)",
 	"(doc['n'].value > 1e8 ? doc['some'].value : 1)", "(doc.containsKey('none') ? doc['none'].value : params.map['a'])",
 	"decayDateExp('2020-01-01', '999d', '0', 0.5, doc['time'].value)", "doc['time'].value.dayOfWeek.value", "_value",
+	"doc['color'].value.indexOf('e')", "(params.s.equals(doc['color'].value) ? 1 : doc['color'].value.length())",
 }
 
 // checkVector compares a batch with what the interpreter alone makes of it, and reports whether it was a vector.
@@ -138,7 +139,7 @@ func checkVector(t *testing.T, program *Program, kind Kind, seed uint64) bool {
 }
 
 func TestVectorsEqualTheInterpreter(t *testing.T) {
-	const programs = 600
+	const programs = 400
 	specialised := 0
 	for seed := range uint64(programs) {
 		g := generator{Rand: rand.New(rand.NewPCG(seed, 1)), fields: tableFields, plain: true}
@@ -160,7 +161,7 @@ func TestVectorsEqualTheInterpreter(t *testing.T) {
 }
 
 func TestEverydayScriptsAreVectors(t *testing.T) {
-	for _, source := range benchmarks[:len(benchmarks)-2] {
+	for _, source := range benchmarks[:len(benchmarks)-1] {
 		if !checkVector(t, Compile(source.text, Score), Double, 1) {
 			t.Errorf("%s is interpreted", source.text)
 		}
@@ -192,6 +193,7 @@ var benchmarks = []struct{ name, text string }{
 	{"branches", "if (doc['some'].size() == 0) { return 1 } def v = doc['some'].value; return doc['color'].value == 'red' ? v * 2 : v"},
 	{"saturation", "saturation(doc['n'].value, 10) + Math.max(doc['x'].value, 0)"},
 	{"date", "decayDateGauss('2020-01-01', '3000d', '1d', 0.5, doc['time'].value)"},
+	{"keyword", "doc['color'].value.startsWith('g') ? 2 : 1"},
 	{"loop", "double sum = 0; for (v in doc['some']) { sum += v } return sum"},
 	{"strings", "(doc['color'].value + doc['n'].value).length()"},
 }

@@ -6,9 +6,9 @@ import (
 	"github.com/shardsmith/shardsmith/internal/fault"
 )
 
-// A script without loops or changes to collections is run once on symbols in place of a document's
+// A script that makes and changes no strings or collections is run once on symbols in place of a document's
 // values. What depends only on params is computed then and there. The rest becomes a [vector], whose
-// instructions work on all rows and in both branches of each condition.
+// instructions work on all rows and in both branches of each condition. Loops are unrolled.
 
 // symbol is the value of an expression in all rows: a constant, a register, or a choice between two
 // symbols of different kinds, since that of a def may depend on the row.
@@ -29,15 +29,15 @@ const maxEffort = 2000
 type specialiser struct {
 	*vector
 	m      *Machine
-	slots  []*symbol
-	path   *symbol // the rows that reach the present place
+	state                   // at the present place
+	jumps  [returning]state // that have continued or left the innermost loop
 	result *symbol
 	effort int
 }
 
 // specialise returns nil if the script cannot be a vector, or would fail in a way that the source shows.
-func (m *Machine) specialise(key vectorKey) *vector {
-	s := specialiser{vector: new(vector), m: m, slots: make([]*symbol, m.program.slots), path: always}
+func (m *Machine) specialise(key vectorKey, turns int) *vector {
+	s := specialiser{vector: &vector{turns: turns}, m: m, state: state{always, make([]*symbol, m.program.slots)}}
 	for slot := range firstFreeSlot {
 		s.slots[slot] = &symbol{value: m.slots[slot]}
 	}
@@ -76,51 +76,6 @@ func require(holds bool) {
 func (s *specialiser) work() {
 	s.effort++
 	require(s.effort < maxEffort)
-}
-
-func (s *specialiser) exec(st statement) {
-	if s.path == never {
-		return
-	}
-	switch st := st.(type) {
-	case block:
-		for _, inner := range st {
-			s.exec(inner)
-		}
-	case *evaluation:
-		s.eval(st.x)
-	case *returnStatement:
-		s.result, s.path = s.choose(s.path, s.eval(st.x), s.result), never
-	case *ifStatement:
-		s.branch(s.eval(st.condition), func() *symbol { s.exec(st.yes); return nil }, func() *symbol { s.exec(st.no); return nil })
-	default:
-		require(false)
-	}
-}
-
-// branch follows both ways from a condition, and joins their variables and values.
-func (s *specialiser) branch(condition *symbol, yes, no func() *symbol) *symbol {
-	if s.work(); condition.isConstant() {
-		if condition.truth() {
-			return yes()
-		}
-		return no()
-	}
-	path, slots := s.path, slices.Clone(s.slots)
-	yesStart, noStart := s.choose(condition, path, never), s.choose(condition, never, path)
-	s.path = yesStart
-	a := yes()
-	yesEnd, yesSlots := s.path, s.slots
-	s.path, s.slots = noStart, slots
-	b := no()
-	for i := range s.slots {
-		s.slots[i] = s.choose(condition, yesSlots[i], s.slots[i])
-	}
-	if yesEnd != yesStart || s.path != noStart {
-		path = s.choose(condition, yesEnd, s.path)
-	}
-	s.path = path
-	return s.choose(condition, a, b)
 }
 
 // choose returns a where the condition holds, and else b. Either may be nil, if no row needs it.
@@ -222,10 +177,17 @@ func (s *specialiser) assign(x *assignment) *symbol {
 func (s *specialiser) load(container, key *symbol) *symbol {
 	require(container.isConstant() && key.isConstant() && key.value != stringOf("_source"))
 	if c, ok := container.ref.(*column); ok {
-		require(key.value == intOf(0))
-		return s.first(c)
+		require(key.kind == intKind && key.bits >= 0)
+		return s.nth(c, int32(key.bits))
 	}
 	return &symbol{value: s.m.load(container.value, key.value)}
+}
+
+func (s *specialiser) size(x *symbol) *symbol {
+	if c, ok := x.ref.(*column); ok {
+		return s.count(c)
+	}
+	return &symbol{value: intOf(s.m.size(x.value))}
 }
 
 func (s *specialiser) call(f *function, arguments []*symbol) *symbol {
@@ -236,27 +198,25 @@ func (s *specialiser) call(f *function, arguments []*symbol) *symbol {
 		given[i] = s.convert(given[i], parameter, false)
 	}
 	if f.name == "get" {
+		require(!listKinds.has(arguments[0].kind) || arguments[1].bits >= 0)
 		return s.load(arguments[0], arguments[1])
 	}
 	if c, ok := arguments[0].ref.(*column); ok {
 		switch f.name {
 		case "getValue":
-			return s.first(c)
+			return s.nth(c, 0)
 		case "size", "getLength":
 			return s.count(c)
 		case "isEmpty":
 			return s.apply(equal, s.count(c), &symbol{value: intOf(0)})
 		case "getLat", "getLon", "arcDistance", "planeDistance":
-			arguments[0] = s.first(c)
+			arguments[0] = s.nth(c, 0)
 			require(c.Kind == Point)
 		}
 	}
-	if f.name == "equals" && arguments[0].kind == String {
-		return s.apply(equal, arguments[0], arguments[1])
-	}
 	values, varies := make([]value, len(arguments)), false
 	for i, argument := range arguments {
-		require(argument.kind != columnKind && argument.terms == nil)
+		require(argument.kind != columnKind)
 		values[i], varies = argument.value, varies || !argument.isConstant()
 	}
 	switch {
@@ -284,7 +244,6 @@ func (s *specialiser) convert(x *symbol, to *typ, explicit bool) *symbol {
 func (s *specialiser) apply(op operator, a, b *symbol) *symbol {
 	require(a.kind != columnKind && b.kind != columnKind)
 	if a.isConstant() && b.isConstant() {
-		require(!isCollection(a.value) && !isCollection(b.value) && a.kind != mapKind || a.isNull() || b.isNull() || op != add && op != concatenate)
 		return &symbol{value: s.m.apply(op, a.value, b.value)}
 	}
 	if op == equal || op == notEqual {

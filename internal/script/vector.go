@@ -12,6 +12,8 @@ const (
 	minVectorRows = 16
 	// lanes is how many rows an instruction takes at a time, so that registers stay in the nearest cache.
 	lanes = 256
+	// maxTurns is the most turns of a loop that a vector has, if their number depends on the row.
+	maxTurns = 16
 )
 
 // vector is a script as a list of loops over rows.
@@ -19,6 +21,9 @@ type vector struct {
 	registers    []*register
 	instructions []instruction
 	output       *register
+	// turns is how many a loop has. A row that needs more makes the vector overflow.
+	turns      int
+	overflowed bool
 
 	batch    *Batch
 	from, to int // the rows in the registers
@@ -46,14 +51,27 @@ func (m *Machine) runVector(b *Batch, kind Kind, out []int64) (done int) {
 	key := vectorKey{b.Kind, kind}
 	v, known := m.vectors[key]
 	if !known {
-		if v = m.specialise(key); m.vectors == nil {
-			m.vectors = map[vectorKey]*vector{}
+		v = m.specialise(key, 1)
+	}
+	for v != nil {
+		if done = v.run(m, b, out, done); !v.overflowed {
+			break
 		}
-		m.vectors[key] = v
+		if v.turns == maxTurns {
+			v = nil
+		} else {
+			v = m.specialise(key, 2*v.turns)
+		}
 	}
-	if v == nil {
-		return 0
+	if m.vectors == nil {
+		m.vectors = map[vectorKey]*vector{}
 	}
+	m.vectors[key] = v
+	return done
+}
+
+// run is runVector, for the rows from done on.
+func (v *vector) run(m *Machine, b *Batch, out []int64, done int) int {
 	memory := registerMemory.Get().(*[]int64)
 	defer registerMemory.Put(memory)
 	*memory = slices.Grow((*memory)[:0], lanes*len(v.registers))
@@ -74,8 +92,8 @@ func (m *Machine) runVector(b *Batch, kind Kind, out []int64) (done int) {
 			copy(out[done:], v.output.lanes)
 		}
 	})
-	if _, refused := err.(*fault.Error); err != nil && !refused { //nolint:errorlint // only what was raised as such
-		fault.Raise(err)
+	if !isScriptError(err) {
+		fault.Check(err)
 	}
 	return done
 }
@@ -154,18 +172,28 @@ func (s *specialiser) inputs(kind Kind) *symbol {
 	return s.define(kind, func(out, _, _, _ []int64) bool { return copy(out, v.batch.Numbers[v.from:v.to]) > 0 })
 }
 
-// first returns each row's first value of a field.
-func (s *specialiser) first(c *column) *symbol {
+// overflow stops the vector if any row reaches the present place.
+func (s *specialiser) overflow() {
+	v := s.vector
+	s.registerOf(s.define(Bool, func(_, reached, _, _ []int64) bool {
+		v.overflowed = slices.Contains(reached, 1)
+		return !v.overflowed
+	}, s.path))
+}
+
+// nth returns one of each row's values of a field.
+func (s *specialiser) nth(c *column, n int32) *symbol {
 	require(!c.Nanos)
 	v, m := s.vector, s.m
 	x := s.define(c.Kind, func(out, reached, _, _ []int64) bool {
 		if m.fetch(c); c.starts == nil {
-			return copy(out, c.values[v.from:v.to]) > 0
+			copy(out, c.values[v.from:v.to])
+			return n == 0 || !slices.Contains(reached, 1)
 		}
 		starts := c.starts[v.from : v.to+1]
 		for i := range out {
-			if out[i] = 0; starts[i] < starts[i+1] {
-				out[i] = c.values[starts[i]]
+			if out[i] = 0; n < starts[i+1]-starts[i] {
+				out[i] = c.values[starts[i]+n]
 			} else if reached[i] != 0 {
 				return false
 			}
@@ -193,28 +221,48 @@ func (s *specialiser) count(c *column) *symbol {
 
 // lift calls one of the interpreter's functions for each row that is reached.
 func (s *specialiser) lift(kind Kind, run body, operands ...*symbol) *symbol {
-	m, arguments, varying := s.m, make([]value, len(operands)), []int(nil)
+	m, arguments := s.m, make([]value, len(operands))
+	var varying []*symbol
+	var places []*value // of those, among the arguments
 	for i, operand := range operands {
 		if arguments[i] = operand.value; !operand.isConstant() {
-			varying = append(varying, i)
+			varying, places = append(varying, operand), append(places, &arguments[i])
 		}
 	}
-	in := []*symbol{s.path}
-	for _, i := range varying {
-		in = append(in, operands[i])
+	call := func(lane int) int64 {
+		for i, operand := range varying {
+			if bits := operand.register.lanes[lane]; operand.terms != nil {
+				*places[i] = operand.terms.value(bits)
+			} else {
+				places[i].bits = bits
+			}
+		}
+		return run(m, arguments).bits
+	}
+	if len(varying) == 1 && varying[0].terms != nil {
+		call = remembering(call, varying[0].register)
 	}
 	x := s.define(kind, func(out, reached, _, _ []int64) bool {
 		for lane := range out {
-			if out[lane] = 0; reached[lane] == 0 {
-				continue
+			if out[lane] = 0; reached[lane] != 0 {
+				out[lane] = call(lane)
 			}
-			for _, i := range varying {
-				arguments[i].kind, arguments[i].bits = operands[i].kind, operands[i].register.lanes[lane]
-			}
-			out[lane] = run(m, arguments).bits
 		}
 		return true
-	}, in...)
+	}, append([]*symbol{s.path}, varying...)...)
 	s.registerOf(x)
 	return x
+}
+
+// remembering spares a function of one string the calls for recent ordinals.
+func remembering(call func(lane int) int64, ordinals *register) func(lane int) int64 {
+	var recent [256]struct{ key, result int64 }
+	return func(lane int) int64 {
+		key := ordinals.lanes[lane] + 1
+		known := &recent[uint8(key)]
+		if known.key != key {
+			known.result, known.key = call(lane), key
+		}
+		return known.result
+	}
 }

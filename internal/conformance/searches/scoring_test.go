@@ -7,7 +7,6 @@ import (
 	"math"
 	"os"
 	"slices"
-	"strings"
 	"testing"
 	"time"
 )
@@ -38,14 +37,12 @@ func TestScriptQueries(t *testing.T) {
 	})
 }
 
-// maybeExplained returns a request. Where a script replaces a score that it does not read, the server
-// explains that score with placeholders, and we with the real one.
 func maybeExplained(g *gen, query obj) obj {
 	body := obj{"query": query, "_source": false}
-	if text := fmt.Sprint(query); g.Chance(0.3) && !(strings.Contains(text, "boost_mode:replace") && strings.Contains(text, "script_score")) {
+	if g.Chance(0.3) {
 		body["explain"], body["size"] = true, 3
 		if os.Getenv("WRAP") != "" && len(g.NestedPaths) > 0 {
-			body["query"] = obj{"bool": obj{"must": query, "filter": obj{"ids": obj{"values": []any{g.ID(), g.ID(), g.ID()}}}}}
+			body["query"] = obj{"bool": obj{"must": query, "filter": obj{"term": obj{"color": "red"}}}}
 		}
 	}
 	return body

@@ -144,7 +144,7 @@ func (m *Machine) appendJSON(dst []byte, v value, depth int) []byte {
 			dst = m.appendJSON(dst, element, deeper(depth))
 		}
 		return append(dst, ']')
-	case v.kind == charKind || v.kind == entryKind || v.kind == docKind || v.kind == lambdaKind:
+	case v.kind == charKind || v.kind == entryKind || v.kind == docKind:
 		fail("%s cannot be written as JSON", v.kind)
 	case v.kind.isFloating() && !(math.Abs(v.float()) <= math.MaxFloat64):
 	case v.kind <= Bool || numberKinds.has(v.kind) || v.kind == hugeKind:

@@ -76,6 +76,7 @@ func (m *Machine) compareTo(a, b value) int {
 		}
 		return cmp.Or(cmp.Compare(x, y), cmp.Compare(a.bits, b.bits))
 	case a.kind == String:
+		m.spendOn(b)
 		m.spendOn(a)
 		return java.CompareStrings(a.text(), b.text())
 	}
@@ -132,7 +133,7 @@ func (m *Machine) appendText(dst []byte, v value, depth int) []byte {
 	case entryKind:
 		e := v.ref.(*entry)
 		return m.appendText(append(m.appendText(dst, e.key, depth), '='), e.value, deeper(depth))
-	case docKind, lambdaKind:
+	case docKind:
 		fail("%s has no text", v.kind)
 	}
 	brackets := "[]"

@@ -23,23 +23,24 @@ func TestCases(t *testing.T) {
 
 func TestErrorsNamePlaceAndCause(t *testing.T) {
 	for source, want := range map[string]string{
-		"int a = 1;\n  a = a +;":                    "line 2, column 10: found [;] where an expression should be",
-		"int a = 0;\n return 1 / a":                 "line 2, column 2: division by zero",
-		"'é' =~ /a/":                                "column 8: regular expressions are not supported",
-		"int[] a = new int[3]":                      "column 1: arrays are not supported",
-		"def a = new int[3]":                        "arrays are not supported",
-		"int f(int x) { x } f(1)":                   "functions are not supported",
-		"try { 1 } catch (Exception e) {}":          "[try] is not supported",
-		"[1].stream()":                              "column 5: the method [stream] with 0 arguments is unknown or not supported",
-		"[1].sort(Integer::compare)":                "method references are not supported",
-		"StringBuilder b = null":                    "the type [StringBuilder] is unknown or not supported",
-		"System.exit(1)":                            "[System.exit] with 1 arguments is unknown",
-		"_score":                                    "[_score] is not defined here",
-		"saturation(1, 2)":                          "not supported here",
-		"doc['nothing'].value":                      "there is no field [nothing]",
-		"params.list.add(1)":                        "params cannot be changed",
-		"params.map.a++":                            "params cannot be changed",
-		"params.map.keySet().clear()":               "params cannot be changed",
+		"int a = 1;\n  a = a +;":           "line 2, column 10: found [;] where an expression should be",
+		"int a = 0;\n return 1 / a":        "line 2, column 2: division by zero",
+		"'é' =~ /a/":                       "column 8: regular expressions are not supported",
+		"int[] a = new int[3]":             "column 1: arrays are not supported",
+		"def a = new int[3]":               "arrays are not supported",
+		"int f(int x) { x } f(1)":          "functions are not supported",
+		"try { 1 } catch (Exception e) {}": "[try] is not supported",
+		"[1].stream()":                     "column 5: the method [stream] with 0 arguments is unknown or not supported",
+		"[1].sort(Integer::compare)":       "method references are not supported",
+		"StringBuilder b = null":           "the type [StringBuilder] is unknown or not supported",
+		"System.exit(1)":                   "[System.exit] with 1 arguments is unknown",
+		"_score":                           "[_score] is not defined here",
+		"saturation(1, 2)":                 "not supported here",
+		"doc['nothing'].value":             "there is no field [nothing]",
+		"params.list.add(1)":               "params cannot be changed",
+		"params.map.a++":                   "params cannot be changed",
+		"params.map.keySet().clear()":      "params cannot be changed",
+		"def l = []; l.add(x -> l.forEach(l[0])); l.forEach(l[0])": "cannot convert lambda to def",
 		"[[1]: 2]":                                  "supported as keys",
 		"'😀'.substring(1)":                          "surrogate pair",
 		"def s = 'x'; while (true) { s += s }":      "more than 64 MiB",
@@ -165,6 +166,49 @@ func TestEverydayScriptsAreVectors(t *testing.T) {
 		if !checkVector(t, Compile(source.text, Score), Double, 1) {
 			t.Errorf("%s is interpreted", source.text)
 		}
+	}
+}
+
+// TestAnyCallFailsCleanly gives everything that scripts can call arguments of every kind.
+func TestAnyCallFailsCleanly(t *testing.T) {
+	operands := []string{
+		"null", "true", "(char) 'c'", "-1", "0", "Long.MIN_VALUE", "1.5f", "Double.NaN", "''", "'é😀'", "'Z'", "'1,2'", "doc['time'].value",
+		"doc['place'].value", "Instant.ofEpochMilli(Long.MAX_VALUE)", "ZoneId.of('+01:00')", "doc['time'].value.month", "[]", "[null, 1]",
+		"params.list", "['a': 1]", "['a': 1].keySet()", "['a': 1].values()", "['a': 1].entrySet()", "new ArrayList(['a': 1].entrySet())[0]",
+		"doc", "doc['some']", "doc['color']", "doc['place']",
+	}
+	random, ran := rand.New(rand.NewPCG(1, 1)), 0
+	try := func(format, name string, count int) {
+		for _, first := range operands {
+			for range 1 + 3*min(count, 2) {
+				var rest []string
+				for range count {
+					rest = append(rest, "(def) "+operands[random.IntN(len(operands))])
+					if random.IntN(10) == 0 {
+						rest[len(rest)-1] = []string{"x -> x", "(x, y) -> 0"}[random.IntN(2)]
+					}
+				}
+				source := "def r = " + first + "; " + strings.Replace(fmt.Sprintf(format, name, strings.Join(rest, ", ")), ", )", ")", 1)
+				if fault.Try(func() { parse(source, Field).NewMachine(NewParams(testParams), newTable(1, 0), nil).AppendArray(nil) }) == nil {
+					ran++
+				}
+			}
+		}
+	}
+	for key := range library().methods {
+		try("r.%s(%s)", key.name, key.arguments)
+	}
+	for key := range library().statics {
+		if key.arguments > 0 {
+			try("%s(r, %s)", key.name, key.arguments-1)
+		}
+	}
+	for _, op := range operatorNames[1:] {
+		try("r %s %s", op, 1)
+		try("r[0] %s= %s", op, 1)
+	}
+	if ran < 1000 {
+		t.Errorf("only %d calls ran", ran)
 	}
 }
 

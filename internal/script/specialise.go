@@ -47,6 +47,7 @@ func (m *Machine) specialise(key vectorKey, turns int) *vector {
 	m.reset()
 	m.row = -1
 	err := fault.Try(func() {
+		require(len(s.slots) < maxEffort/10)
 		s.exec(m.program.body)
 		s.exec(&returnStatement{x: literal(value{kind: contexts[m.program.context].result.primitive})})
 		s.path = always
@@ -226,7 +227,7 @@ func (s *specialiser) call(f *function, arguments []*symbol) *symbol {
 		return s.unary(f.unary, arguments[0])
 	}
 	kind := f.result.holds.first()
-	require(f.result.isPrimitive() || kind == instantKind || kind == weekdayKind || kind == monthKind)
+	require(f.result.isPrimitive() || kind == instantKind && arguments[0].terms == nil || kind == weekdayKind || kind == monthKind)
 	return s.lift(kind, f.run, arguments...)
 }
 

@@ -68,7 +68,7 @@ func widens(from, to Kind) bool {
 func mayConvert(from, to *typ, explicit bool) bool {
 	switch {
 	case from == voidType || from == lambdaType || to == lambdaType:
-		return from == to
+		return from != voidType && (from == to || from == nullType)
 	case from == defType || to == defType:
 		return true
 	case from.primitive.isNumeric() && to.primitive.isNumeric():

@@ -55,7 +55,8 @@ func (k Kind) isFloating() bool { return k == floatKind || k == Double }
 type kinds uint32
 
 const (
-	allKinds    kinds = 1<<kindCount - 1
+	// allKinds lacks lambdas, so that none can be kept and then call itself.
+	allKinds    kinds = (1<<kindCount - 1) &^ (1 << lambdaKind)
 	numberKinds kinds = 1<<byteKind | 1<<shortKind | 1<<intKind | 1<<Long | 1<<floatKind | 1<<Double
 	listKinds   kinds = 1<<listKind | 1<<columnKind
 	setKinds    kinds = 1<<setKind | 1<<entriesKind

@@ -94,8 +94,8 @@ func (f ScoreFunction) lower(e *Env) scoring.Clause {
 	if f.Function != nil {
 		clause.Function = f.Function.function(e)
 	}
-	if filter := e.Lower(f.Filter); !isMatchAll(f.Filter) {
-		clause.Filter = filter
+	if !isMatchAll(f.Filter) {
+		clause.Filter = e.Lower(f.Filter)
 	}
 	return clause
 }

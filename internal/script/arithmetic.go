@@ -41,7 +41,7 @@ func promote(op operator, a, b Kind) Kind {
 	switch {
 	case a == Bool && b == Bool && (op.isBitwise() || op.equates()):
 		return Bool
-	case !a.isNumeric() || !b.isNumeric(), (op.isShift() || op.isBitwise()) && !(a.isIntegral() && b.isIntegral()):
+	case !a.isNumeric() || !b.isNumeric(), (op.isShift() || op.isBitwise()) && (a.isFloating() || b.isFloating()):
 		return nullKind
 	case op.isShift():
 		return max(a, intKind)

@@ -64,8 +64,8 @@ func (m *Machine) zoneNamed(name string) value {
 		return zone
 	}
 	location, err := datetime.ParseZone(name)
-	if err != nil {
-		fail("%v", err)
+	if err != nil || name == "" {
+		fail("%.60q is not a time zone", name)
 	}
 	zone := value{kind: zoneKind}
 	switch at := time.Unix(0, 0).In(location); {

@@ -111,7 +111,7 @@ func numberLength(text string) (n int) {
 	for ; n < len(text); n++ {
 		c, beforeDigit := text[n], n+1 < len(text) && isDigit(text[n+1])
 		exponentSign := (c == '+' || c == '-') && text[n-1]|0x20 == 'e' && !isHex(text)
-		if !isWord(c) && !(beforeDigit && (c == '.' || exponentSign)) {
+		if joins := beforeDigit && (c == '.' || exponentSign); !isWord(c) && !joins {
 			break
 		}
 	}

@@ -35,6 +35,7 @@ var primitives = func() (all [kindCount]*typ) {
 		"HashMap": 1 << mapKind, "Set": setKinds, "HashSet": 1 << setKind, "Map.Entry": 1 << entryKind,
 		"Collection": listKinds | setKinds | 1<<valuesKind, "ZonedDateTime": 1 << Date, "Instant": 1 << instantKind,
 		"ZoneId": 1 << zoneKind, "DayOfWeek": 1 << weekdayKind, "Month": 1 << monthKind, "GeoPoint": 1 << Point,
+		"Object": allKinds, "List": listKinds,
 	} {
 		newType(name, nullKind, holds)
 	}
@@ -46,9 +47,7 @@ var (
 	intType    = primitives[intKind]
 	doubleType = primitives[Double]
 	defType    = newType("def", nullKind, allKinds)
-	objectType = newType("Object", nullKind, allKinds)
 	stringType = newType("String", nullKind, 1<<String)
-	listType   = newType("List", nullKind, listKinds)
 	mapType    = newType("Map", nullKind, 1<<mapKind|1<<docKind)
 	// Scripts cannot name these.
 	nullType   = &typ{name: "null"}

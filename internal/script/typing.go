@@ -90,7 +90,7 @@ func resultType(op operator, a, b *typ) (*typ, operator) {
 		return stringType, concatenate
 	case op >= same && a.isPrimitive() && b.isPrimitive() && kind != nullKind:
 		return boolType, op - same + equal
-	case op.equates() && !(a.isPrimitive() && b.isPrimitive()), op.compares() && (kind != nullKind || a == defType || b == defType):
+	case op.equates() && (!a.isPrimitive() || !b.isPrimitive()), op.compares() && (kind != nullKind || a == defType || b == defType):
 		return boolType, op
 	case a == defType || b == defType:
 		return defType, op
@@ -113,10 +113,10 @@ func (p *parser) newIncrement(x node, less int, yieldsOld bool) node {
 
 func (p *parser) newAssignment(x node, op operator, operand node, yieldsOld bool) node {
 	a := &assignment{typed: typed{x.typ()}, target: x, operand: operand, yieldsOld: yieldsOld}
-	container := defType
+	var container *typ
 	switch x := x.(type) {
 	case *local:
-		if container = nil; x.slot < p.function.firstSlot {
+		if x.slot < p.function.firstSlot {
 			fail("the variable is read-only here")
 		}
 	case *index:

@@ -5,7 +5,6 @@ package searches
 import (
 	"fmt"
 	"math"
-	"os"
 	"slices"
 	"testing"
 	"time"
@@ -41,9 +40,6 @@ func maybeExplained(g *gen, query obj) obj {
 	body := obj{"query": query, "_source": false}
 	if g.Chance(0.3) {
 		body["explain"], body["size"] = true, 3
-		if os.Getenv("WRAP") != "" && len(g.NestedPaths) > 0 {
-			body["query"] = obj{"bool": obj{"must": query, "filter": obj{"term": obj{"color": "red"}}}}
-		}
 	}
 	return body
 }

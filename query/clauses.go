@@ -217,7 +217,8 @@ func (s *clauseSearch) prefix(start, field string) plan.Node {
 		case f.SearchAnalyzer == nil:
 			return s.prefixOf(f, start)
 		case s.q.AnalyzeWildcard:
-			return s.analysedPrefix(f, cmp.Or(s.analyzer, f.SearchAnalyzer), start)
+			tokens, _ := appendTokens(nil, cmp.Or(s.analyzer, f.SearchAnalyzer), start, false)
+			return s.endingInPrefix(f, tokens)
 		}
 		return s.prefixOf(f, normalized(s.normalizerOf(f), start))
 	})

@@ -156,7 +156,12 @@ func (s *simpleSearch) prefix(f *mapping.Field, start string) plan.Node {
 	case a == nil:
 		return s.prefixOf(f, start)
 	}
-	return s.analysedPrefix(f, a, start)
+	tokens, _ := appendTokens(nil, a, start, false)
+	normalizer := a.Normalizer()
+	for i, t := range tokens { // This changes the originals that a filter has preserved.
+		tokens[i].term = []byte(normalized(normalizer, string(t.term)))
+	}
+	return s.endingInPrefix(f, tokens)
 }
 
 func readSimpleQueryString(body dsl.Value) Query {

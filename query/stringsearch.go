@@ -69,9 +69,8 @@ func (s *stringSearch) prefixOf(f *mapping.Field, start string) plan.Node {
 	return s.env.part(Prefix{Field: f.Path, Value: start, Rewrite: s.rewrite})
 }
 
-// analysedPrefix searches for the terms of a text, of which the last is a prefix. It returns nil if there are none.
-func (s *stringSearch) analysedPrefix(f *mapping.Field, a *analysis.Analyzer, text string) plan.Node {
-	tokens, _ := appendTokens(nil, a, text, false)
+// endingInPrefix searches for tokens, of which the last is a prefix. It returns nil if there are none.
+func (s *stringSearch) endingInPrefix(f *mapping.Field, tokens []token) plan.Node {
 	if s.env.spend(len(tokens)); len(tokens) > 1 {
 		needBM25(f)
 	}

@@ -36,7 +36,7 @@ const (
 
 // linef adds a line, in which no argument can steer the terminal.
 func (p *page) linef(indent int, format string, args ...any) {
-	fmt.Fprintf(p, "%*s%s\n", indent, "", oneLine(fmt.Sprintf(format, args...)))
+	fmt.Fprintf(&p.Builder, "%*s%s\n", indent, "", oneLine(fmt.Sprintf(format, args...)))
 }
 
 func (p *page) response(r *search.Response, skipped int, where string) {
@@ -152,7 +152,7 @@ func (p *page) fields(indent int, fields []field, highlights []highlight.Result)
 	for _, f := range shown {
 		name := oneLine(f.path)
 		for _, line := range markValues(f.values, fragments[f.path]).excerpts(max(p.width-indent-nameWidth-2, 20), p.color) {
-			fmt.Fprintf(p, "%*s%-*s  %s\n", indent, "", nameWidth, name, line)
+			fmt.Fprintf(&p.Builder, "%*s%-*s  %s\n", indent, "", nameWidth, name, line)
 			name = ""
 		}
 	}

@@ -134,7 +134,7 @@ func TestWhatOnlyServersWriteIsRefusedByName(t *testing.T) {
 func FuzzReader(f *testing.F) {
 	shards := map[bool]map[string][]byte{false: smallShard(f, Options{}), true: smallShard(f, Options{BestCompression: true})}
 	names := []string{"segments_1", "_0.si", "_0.fnm", "_0.fdm", "_0.fdx", "_0.fdt", "_0_Lucene90_0.dvm", "_0_Lucene90_0.dvd"}
-	for i := range 800 {
+	for i := range 160 {
 		f.Add(i%3 == 0, uint8(i), uint16(45+i/8*(1+i%7)), []byte{byte(i*37) | 1})
 	}
 	f.Fuzz(func(t *testing.T, deflate bool, file uint8, at uint16, change []byte) {

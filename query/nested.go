@@ -107,6 +107,8 @@ func (e *Env) staysWithin(node plan.Node, path string) bool {
 		return path == "" && n.Scope == ""
 	case *plan.Term:
 		field = n.Field
+	case filter.Dates:
+		return stays(n.Values)
 	case *filter.Box:
 		if n.West <= n.East {
 			field = n.Field

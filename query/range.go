@@ -66,7 +66,11 @@ func (q Range) lower(e *Env) plan.Node {
 		}
 		return e.booleans(f, takes[0], takes[1])
 	}
-	return filter.NewValues(f, e.intervals(f, &q)...)
+	node := filter.NewValues(f, e.intervals(f, &q)...)
+	if values, possible := node.(*filter.Values); possible && f.Kind == mapping.Date && f.Indexed {
+		return filter.Dates{Values: values}
+	}
+	return node
 }
 
 func termRange(f *mapping.Field, ends [2]rangeEnd) plan.Node {

@@ -52,10 +52,12 @@ func (f *Format) readIn(text []byte, zone *time.Location, roundUp bool) (at inst
 			at, result = l.readEpoch(text, roundUp)
 			zoned = false
 		} else if s := (scanner{text: text, foldCase: l.foldCase}); s.run(l.steps) && s.pos == len(text) {
+			rule := l.overflow
 			if roundUp {
 				s.fillToEnd(l.steps.fields().has(dayOfYear))
+				rule = clampOverflow
 			}
-			at, result = s.resolve(l.overflow)
+			at, result = s.resolve(rule)
 			zoned = s.hasZone || s.has(offset)
 		}
 	}

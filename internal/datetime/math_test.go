@@ -29,6 +29,9 @@ func TestParseMath(t *testing.T) {
 			}
 		}
 	}
+	if got, err := Default.ParseMath("2020-02-30", Math{RoundUp: true}); err != nil || got.Day() != 29 {
+		t.Errorf("an upper bound past its month's end is %v, %v", got, err)
+	}
 	for text, want := range map[string]string{
 		"": "is not a date", "now*2d": "expected +, - or /", "now+1": "units", "now/2d": "single unit",
 		"now+99999999999d": "too large", "now+2000000000y": "out of range",

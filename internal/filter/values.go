@@ -101,3 +101,21 @@ func (v *Values) ways(seg *plan.Segment) *ways {
 	}
 	return nil
 }
+
+// Dates is a range of dates, which the server drops from the query of a shard whose dates are all on one side of it.
+type Dates struct{ *Values }
+
+// Expand implements [plan.Expander].
+func (d Dates) Expand(shard *plan.Shard) plan.Node {
+	all := Interval{math.MaxInt64, math.MinInt64}
+	shard.Each(func(seg *plan.Segment) {
+		if field := seg.Field(d.field.Path); field != nil {
+			least, most := field.Values().Bounds()
+			all = Interval{min(all.Least, least), max(all.Most, most)}
+		}
+	})
+	if wanted := d.intervals[0]; all.Most < wanted.Least || wanted.Most < all.Least {
+		return plan.None{}
+	}
+	return d.Values
+}

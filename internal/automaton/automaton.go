@@ -175,9 +175,9 @@ func (w *walk) skip(rest []byte, at int) bool {
 	}
 }
 
-// extend adds to the target the least characters that must follow it. A few tell terms apart.
+// extend adds to the target the least characters that must follow it. More than a few seldom move the seek.
 func (w *walk) extend(s state) {
-	const most = 8
+	const most = 2
 	for i := 0; i < most && w.machine.edits(s) < 0; i++ {
 		var c rune
 		if c, s = w.above(s, -1); s == dead || c == 0 {

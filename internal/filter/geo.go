@@ -2,6 +2,7 @@ package filter
 
 import (
 	"fmt"
+	"math/bits"
 	"slices"
 
 	"github.com/shardsmith/shardsmith/internal/geo"
@@ -71,10 +72,14 @@ func areaWays(seg *plan.Segment, name string, area geo.Area) *ways {
 		}
 		docs, values := column.Read(in, mem)
 		kept, n := window.Make[uint16](mem, len(docs)), 0
+		if column.Single() {
+			copy(kept, docs)
+			return in.OfList(kept[:area.Keep(kept, values)])
+		}
 		for i, value := range values {
-			if kept[n], values[n] = docs[i], value; uint64(value-least) <= uint64(most-least) {
-				n++
-			}
+			kept[n], values[n] = docs[i], value
+			_, outside := bits.Sub64(uint64(most-least), uint64(value-least), 0)
+			n += 1 - int(outside)
 		}
 		return in.OfList(slices.Compact(kept[:area.Keep(kept, values[:n])]))
 	}

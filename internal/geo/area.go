@@ -40,9 +40,8 @@ func NewBox(south, north, west, east float64) Area {
 
 func (b *box) Keep(docs []uint16, values []int64) (n int) {
 	for i, v := range values {
-		if docs[n] = docs[i]; uint32(v)-b.west <= b.width {
-			n++
-		}
+		docs[n] = docs[i]
+		n += int((uint64(uint32(v)-b.west) - uint64(b.width) - 1) >> 63)
 	}
 	return n
 }

@@ -26,7 +26,7 @@ func init() {
 }
 
 // withoutRootFilter returns what an explanation may have been before the server added its filter for the
-// documents that are not nested. Our segments leave those out without a clause.
+// documents that are not nested. The explanation itself is among them.
 func withoutRootFilter(explanation any) []any {
 	details, _ := dig(explanation, "details").([]any)
 	rest := slices.DeleteFunc(slices.Clone(details), func(detail any) bool {
@@ -37,9 +37,9 @@ func withoutRootFilter(explanation any) []any {
 	}
 	sum := obj{"value": dig(explanation, "value"), "description": dig(explanation, "description"), "details": rest}
 	if len(rest) == 1 {
-		return []any{sum, rest[0]}
+		return []any{explanation, sum, rest[0]}
 	}
-	return []any{sum}
+	return []any{explanation, sum}
 }
 
 var (

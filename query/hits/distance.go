@@ -84,6 +84,9 @@ func (c *criterion) lowerDistance(env *query.Env, s *Sort) {
 			fault.Refuse(fault.IllegalArgument, "the sort by distance from [%s]: %v", s.Field, err)
 		}
 	}
+	if c.flip == 0 && c.mode == minMode && c.distance.unit == 1 && len(s.Distance.From) == 1 && s.Nested == nil {
+		c.distance.plane = false // as on the server, which has a sort of its own for just this case
+	}
 	for _, point := range s.Distance.From {
 		if s.Distance.Validation == "coerce" {
 			point = point.Wrapped()

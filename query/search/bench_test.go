@@ -35,6 +35,7 @@ func bench(b *testing.B, index func(*testing.B) *search.Index, cases [][2]string
 	for _, c := range cases {
 		b.Run(c[0], func(b *testing.B) {
 			ix, r := index(b), parse(b, "{"+c[1]+"}")
+			run(b, ix, r) // which verifies the blocks that it touches
 			b.ReportAllocs()
 			for b.Loop() {
 				run(b, ix, r)

@@ -83,6 +83,8 @@ func (c *corpus) Compare(t *testing.T, bodies ...obj) (tally searchTally) {
 		switch refusal := serverError(want); {
 		case refusal != "" && err != nil:
 			tally.Refused, tally.LastError = tally.Refused+1, refusal
+		case strings.Contains(refusal, "unsupported_operation_exception") && bodies[i]["sort"] != nil:
+			// The server crashes on some sorts by fields that not all documents have, and so gives no verdict.
 		case refusal != "":
 			problem = "only the server fails: " + refusal
 		case err != nil:

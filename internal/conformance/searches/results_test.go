@@ -66,7 +66,8 @@ func fetchOptions(g *gen) obj {
 	for range g.Between(1, 4) {
 		f := pick(g, g.AllFields...)
 		fields = append(fields, pick[any](g, pattern(g, f), formatted(g, f, false)))
-		if f = g.Field(); f != nil && hasColumn(f) {
+		// For several points, the server repeats the last one.
+		if f = g.Field(); f != nil && hasColumn(f) && (f.Type != "geo_point" || !f.Multi) {
 			docValues = append(docValues, pick[any](g, f.Name, formatted(g, f, true)))
 		}
 	}
@@ -130,7 +131,10 @@ func TestPagesAndTotals(t *testing.T) {
 		g.Maybe(0.2, body, "sort", sortList(g))
 		g.Maybe(0.2, body, "aggs", obj{"all": obj{"filter": obj{"match_all": obj{}}}})
 		g.Maybe(0.1, body, "timeout", "1m", "-1")
-		return g.Maybe(0.15, body, "terminate_after", 1, 20, 400)
+		if body["size"] != 0 { // or else the server counts whole segments, past the limit
+			g.Maybe(0.15, body, "terminate_after", 1, 20, 400)
+		}
+		return body
 	})
 }
 

@@ -42,8 +42,9 @@ func hasColumn(f *field) bool {
 	return f.Mapping["doc_values"] != false
 }
 
+// sortField leaves out several unsigned values, among which the server picks as if they had signs.
 func sortField(g *gen) *field {
-	if f := g.Field(sortTypes...); f != nil && hasColumn(f) {
+	if f := g.Field(sortTypes...); f != nil && hasColumn(f) && (f.Type != "unsigned_long" || !f.Multi) {
 		return f
 	}
 	return nil
@@ -58,7 +59,9 @@ func fieldSort(g *gen, f *field) obj {
 	switch isNumber, isDate := slices.Contains(numberTypes, f.Type), slices.Contains(dateTypes, f.Type); {
 	case isNumber:
 		g.Maybe(0.2, o, "missing", g.AnyValue(f), 0)
-		g.Maybe(0.15, o, "numeric_type", "long", "double")
+		if g.Maybe(0.15, o, "numeric_type", "long", "double"); f.Type == "unsigned_long" && o["numeric_type"] == "long" {
+			o["numeric_type"] = "unsigned_long" // The server would sort with signs, and print without.
+		}
 		g.Maybe(0.4, o, "mode", "min", "max", "sum", "avg", "median")
 	case isDate:
 		g.Maybe(0.2, o, "missing", g.Time(f).UnixMilli())

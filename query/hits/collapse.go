@@ -136,12 +136,15 @@ func (g *groups) unseen(seg *plan.Segment) func(window.Set) window.Set {
 		}
 		return func(in window.Set) window.Set { return in }
 	}
-	seen := g.seenValues(seg, column)
+	seen, keeps := g.seenValues(seg, column), g.seen[noGroup] || column.Dense()
+	if keeps && seen.isFull() {
+		return nil
+	}
 	return func(in window.Set) window.Set {
 		mem := seg.Scratch()
 		docs, values := column.Read(in, mem)
-		// Unless the documents without a value are wanted, these are the ones to keep.
-		chosen, keeps := mem.NewBits(in.Span), g.seen[noGroup]
+		// These are the ones to drop, unless no document without a value is wanted.
+		chosen := mem.NewBits(in.Span)
 		for i, value := range values {
 			if seen.has(value) != keeps {
 				chosen.Add(docs[i])
@@ -156,6 +159,7 @@ func (g *groups) unseen(seg *plan.Segment) func(window.Set) window.Set {
 
 // seenValues returns what a column holds for the groups that have been met.
 func (g *groups) seenValues(seg *plan.Segment, column *native.Column) (seen valueSet) {
+	seen.bounds.least, seen.bounds.most = column.Bounds()
 	var terms *dictionary
 	for group := range g.seen {
 		if group.Kind == Text {
@@ -173,23 +177,42 @@ func (g *groups) seenValues(seg *plan.Segment, column *native.Column) (seen valu
 	return seen
 }
 
-// valueSet is sorted values, and a filter that spares most searches among them.
+// valueSet is some of a column's values, and a bitmap that spares most searches among them.
 type valueSet struct {
-	values []int64
-	hashes [64]uint64
+	bounds interval // of the column
+	values []int64  // in order
+	bits   [setBits / 64]uint64
 }
 
-func hashOf(value int64) uint64 { return uint64(value) * 0x9E3779B97F4A7C15 >> (64 - 12) }
+const setBits = 1 << 12
+
+// isExact reports whether each value has a bit of its own.
+func (s *valueSet) isExact() bool { return uint64(s.bounds.most-s.bounds.least) < setBits }
+
+// isFull reports whether the set has all that lies within the bounds.
+func (s *valueSet) isFull() bool {
+	return s.isExact() && len(s.values) > int(s.bounds.most-s.bounds.least)
+}
+
+func (s *valueSet) bit(value int64) uint64 {
+	if s.isExact() {
+		return uint64(value) % setBits
+	}
+	return uint64(value) * 0x9E3779B97F4A7C15 / (1 << 64 / setBits)
+}
 
 func (s *valueSet) add(value int64) {
-	s.values = append(s.values, value)
-	s.hashes[hashOf(value)/64] |= 1 << (hashOf(value) % 64)
+	if s.bounds.has(value) {
+		s.values = append(s.values, value)
+		s.bits[s.bit(value)/64] |= 1 << (s.bit(value) % 64)
+	}
 }
 
 func (s *valueSet) has(value int64) bool {
-	if s.hashes[hashOf(value)/64]>>(hashOf(value)%64)&1 == 0 {
-		return false
+	bit := s.bit(value)
+	found := s.bits[bit/64]>>(bit%64)&1 != 0
+	if found && !s.isExact() {
+		_, found = slices.BinarySearch(s.values, value)
 	}
-	_, found := slices.BinarySearch(s.values, value)
 	return found
 }

@@ -1,8 +1,6 @@
 package hits
 
 import (
-	"math"
-
 	"github.com/shardsmith/shardsmith/internal/window"
 	"github.com/shardsmith/shardsmith/segment/native"
 )
@@ -32,8 +30,11 @@ func (r *reader) guide() guide {
 		}
 		return blind{}
 	}
-	g := &columnGuide{reader: r, column: column}
-	if g.values.least, g.values.most = column.Bounds(); g.values.and(r.regular) != g.values || r.mode > maxMode && !column.Single() {
+	g, regular := &columnGuide{reader: r, column: column, convert: r.convert}, r.regular
+	if r.kind == Unsigned && !r.field.IsFloat() {
+		g.column, g.convert, regular = unsignedColumn{column}, nil, allKeys
+	}
+	if g.values.least, g.values.most = g.column.Bounds(); g.values.and(regular) != g.values || r.mode > maxMode && !column.Single() {
 		return blind{}
 	}
 	g.all = g.keysWithMissing(g.values)
@@ -81,10 +82,19 @@ func (g *docGuide) zone(zone int) interval {
 // columnGuide serves where a document's key is that of one of its values, or the missing one.
 type columnGuide struct {
 	*reader
-	column *native.Column
-	values interval // of the whole column
-	all    interval // of keys
-	buffer [2]int64
+	column  orderedColumn
+	convert func([]int64) // in place of the criterion's
+	values  interval      // of the whole column
+	all     interval      // of keys
+	buffer  [2]int64
+}
+
+// orderedColumn is a [native.Column] whose values keep their order as numbers.
+type orderedColumn interface {
+	Dense() bool
+	Bounds() (least, most int64)
+	Zone(zone int) (least, most int64)
+	Between(least, most int64, in window.Set, mem *window.Scratch) window.Set
 }
 
 func (g *columnGuide) bounds() interval { return g.all }
@@ -100,7 +110,7 @@ func (g *columnGuide) narrow(in window.Set, keys interval) window.Set {
 		found = g.column.Between(values.least, values.most, in, mem)
 	}
 	if g.lacksIn(keys) {
-		found = mem.Or(found, mem.AndNot(in, g.column.Between(math.MinInt64, math.MaxInt64, in, mem)))
+		found = mem.Or(found, mem.AndNot(in, g.source.Present(in, mem)))
 	}
 	return found
 }

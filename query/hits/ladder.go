@@ -23,28 +23,46 @@ type ladder interface {
 
 // ladder returns nil if the field is not indexed.
 func (g *columnGuide) ladder() ladder {
-	if ordered := g.column.Ordered(); ordered != nil {
-		return &pointLadder{ordered, g.seg, g.column.Len(), g.values.most}
+	column := g.source.Values()
+	if ordered := column.Ordered(); ordered != nil {
+		l := &pointLadder{ordered: ordered, seg: g.seg, len: column.Len(), bounds: g.values, last: g.values, to: column.Len()}
+		if _, isUnsigned := g.column.(unsignedColumn); isUnsigned {
+			l.ordered = unsignedOrder{ordered, l.len, ordered.Rank(0)}
+		}
+		return l
 	}
 	// The column's terms are among those of the postings. If they are as many, the ordinals agree.
-	if terms := g.source.Terms(); g.kind == Text && terms.Len() == g.column.Terms().Len() {
-		return &termLadder{terms.Cursor(), g.seg, max(1, g.column.Len()/terms.Len())}
+	if terms := g.source.Terms(); g.kind == Text && terms.Len() == column.Terms().Len() {
+		return &termLadder{terms.Cursor(), g.seg, max(1, column.Len()/terms.Len())}
 	}
 	return nil
 }
 
 type pointLadder struct {
-	ordered *native.Ordered
-	seg     *plan.Segment
-	len     int
-	most    int64
+	ordered interface { // as [native.Ordered]
+		Rank(value int64) int
+		Value(rank int) int64
+		AppendDocs(dst []uint32, from, to int) []uint32
+	}
+	seg    *plan.Segment
+	len    int
+	bounds interval
+	// The values that were asked for last have the ranks [from, to).
+	last     interval
+	from, to int
 }
 
 func (l *pointLadder) ranks(values interval) (from, to int) {
-	if values.most >= l.most {
-		return l.ordered.Rank(values.least), l.len
+	if values.least != l.last.least {
+		l.from = l.ordered.Rank(values.least)
 	}
-	return l.ordered.Rank(values.least), l.ordered.Rank(values.most + 1)
+	if values.most == l.bounds.most {
+		l.to = l.len
+	} else if values.most != l.last.most {
+		l.to = l.ordered.Rank(values.most + 1)
+	}
+	l.last = values
+	return l.from, l.to
 }
 
 func (l *pointLadder) reach(values interval, fromTop bool, want int) (end int64, found bool) {

@@ -18,7 +18,7 @@ func (p *Plan) sorted(shard *plan.Shard, origin Origin, weight plan.Weight, size
 	for _, seg := range p.bestFirst(shard) {
 		seg.Guard(func() {
 			c.open(seg)
-			s := sweep{Collector: c, guide: c.readers[0].guide()}
+			s := sweep{Collector: c, guide: c.readers[0].guide(), second: blind{}}
 			if s.wanted(allKeys, 0).and(s.guide.bounds()).isEmpty() {
 				return
 			}
@@ -54,7 +54,8 @@ func (p *Plan) bestFirst(shard *plan.Shard) []*plan.Segment {
 type sweep struct {
 	*Collector
 	scorer plan.Scorer
-	guide  guide
+	// guide is that of the first criterion, and second that of the next.
+	guide, second guide
 	// Estimates: of the matches, and of the documents that it takes to find enough of them.
 	matches, needed int
 }
@@ -84,7 +85,25 @@ func (s *sweep) wanted(keys interval, from int) interval {
 	return keys
 }
 
+// wantedSecond is like [sweep.wanted] for second keys. It tells something only where the first ones all tie.
+func (s *sweep) wantedSecond(first interval) interval {
+	second := allKeys
+	if first.least != first.most || len(s.keys) == 1 {
+		return second
+	}
+	if s.after != nil && s.after[0] == first.least {
+		second.least = s.after[1]
+	}
+	if worst := s.worst(s.current(0)); worst != nil && worst[0] == first.least {
+		second.most = worst[1]
+	}
+	return second
+}
+
 func (s *sweep) run() {
+	if len(s.readers) > 1 {
+		s.second = s.readers[1].guide()
+	}
 	s.matches = max(1, min(s.scorer.Cost(), s.seg.Docs()))
 	s.needed = min(s.size, s.matches) * s.seg.Docs() / s.matches
 	rest := allKeys
@@ -103,7 +122,10 @@ func (s *sweep) climb(g *columnGuide) (rest interval) {
 	if want > budget {
 		return allKeys
 	}
-	ladder := g.ladder()
+	ladder, mostProbes := g.ladder(), min(s.matches, docs/16)
+	if s.second != (blind{}) { // which spares a scan most of the ties
+		mostProbes = min(s.matches, docs/256)
+	}
 	defer mem.Release(mem.Mark())
 	for rest = allKeys; ladder != nil && want <= budget; want *= 4 {
 		rest = s.wanted(rest, 0)
@@ -116,14 +138,13 @@ func (s *sweep) climb(g *columnGuide) (rest interval) {
 			break
 		}
 		keys := interval{rest.least, g.keysOf(interval{end, end}).most}
-		if g.lacksIn(keys) {
+		if values = g.valuesOf(keys); values.isEmpty() || g.lacksIn(keys) {
 			break
 		}
-		values = g.valuesOf(keys)
-		if n := ladder.count(values); n > min(s.matches, docs/16) {
-			s.scan(keys, min(s.needed, docs)*docs/n)
+		if n, held := ladder.count(values), g.keysOf(values); n > max(mostProbes, want) {
+			s.scan(held, min(s.needed, docs)*docs/n)
 		} else if n > 0 {
-			ladder.visit(values, want, func(docs []uint32) bool { return s.probe(docs, keys) })
+			ladder.visit(values, want, func(docs []uint32) bool { return s.probe(docs, held) })
 		}
 		if keys.most == math.MaxInt64 {
 			return noKeys
@@ -162,11 +183,17 @@ func (s *sweep) scan(keys interval, first int) {
 	const windowZones = window.Size / native.ZoneSize
 	docs := s.seg.Docs()
 	zones := (docs + native.ZoneSize - 1) / native.ZoneSize
-	start, middle, end := s.guide.zone(0).least, s.guide.zone(zones/2).least, s.guide.zone(zones-1).least
+	leader := s.guide
+	if keys = keys.and(s.guide.bounds()); keys.least == keys.most {
+		leader = s.second
+	} else if s.wanted(keys, 0).isEmpty() {
+		return
+	}
+	start, middle, end := leader.zone(0).least, leader.zone(zones/2).least, leader.zone(zones-1).least
 	backward := end < start && end <= middle && middle <= start
 	step := min(first/native.ZoneSize+1, windowZones)
 	for from, to := 0, zones; from < to; step = min(4*step, windowZones) {
-		if s.wanted(keys, from*native.ZoneSize).and(s.guide.bounds()).isEmpty() {
+		if s.wanted(keys, from*native.ZoneSize).isEmpty() {
 			return
 		}
 		a, b := from, min(from+step, from/windowZones*windowZones+windowZones, to)
@@ -186,10 +213,14 @@ func (s *sweep) scan(keys interval, first int) {
 func (s *sweep) scanZones(from, to int, keys interval) {
 	s.shard.CheckContext()
 	wanted := s.wanted(keys, from*native.ZoneSize)
-	for from < to && s.guide.zone(from).and(wanted).isEmpty() {
+	second := s.wantedSecond(wanted)
+	hopeless := func(zone int) bool {
+		return second != allKeys && s.second.zone(zone).and(second).isEmpty() || s.guide.zone(zone).and(wanted).isEmpty()
+	}
+	for from < to && hopeless(from) {
 		from++
 	}
-	for from < to && s.guide.zone(to-1).and(wanted).isEmpty() {
+	for from < to && hopeless(to-1) {
 		to--
 	}
 	if from == to {
@@ -200,7 +231,11 @@ func (s *sweep) scanZones(from, to int, keys interval) {
 	span := s.seg.Span(from * native.ZoneSize / window.Size)
 	span.From, span.To = int32(from*native.ZoneSize-span.Base()), min(span.To, int32(to*native.ZoneSize-span.Base()))
 	in := s.seg.Alive(span)
-	if s.matches > s.seg.Docs()/64 && in.N > 0 && wanted != allKeys {
+	dense := s.matches > s.seg.Docs()/64
+	if dense && in.N > 0 && second != allKeys {
+		in = s.second.narrow(in, second)
+	}
+	if dense && in.N > 0 && wanted != s.guide.bounds() {
 		in = s.guide.narrow(in, wanted)
 	}
 	if in.N > 0 {

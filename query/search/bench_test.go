@@ -77,6 +77,7 @@ func BenchmarkSort(b *testing.B) {
 		{"double-after", `"sort":"price","search_after":[250]`},
 		{"ties", `"sort":"count"`},
 		{"ties-then-time", `"sort":["count",{"time":"desc"}]`},
+		{"ties-then-price", `"sort":["color","price"]`},
 		{"sparse", `"sort":"big"`},
 		{"missing-first", `"sort":{"big":{"missing":"_first"}}`},
 		{"unsigned", `"sort":{"huge":"desc"}`},

@@ -68,6 +68,8 @@ func (f *modelField) spell(value int) any {
 	switch {
 	case f.isKeyword():
 		return fmt.Sprintf("%06d", value)
+	case f.name == "unsigned": // on both sides of the sign bit
+		return uint64(value) << 54
 	case f.name == "place":
 		return []int{value%360 - 180, value/360 - 85}
 	}
@@ -160,7 +162,9 @@ func drawSort(t *rapid.T) hits.Sort {
 		return s
 	}
 	s.Missing = rapid.SampledFrom([]any{nil, nil, "_first", f.spell(2), f.spell(150)}).Draw(t, "missing")
-	if !f.isKeyword() && rapid.IntRange(0, 7).Draw(t, "variant") == 7 {
+	if f.name == "unsigned" {
+		s.Missing = rapid.SampledFrom([]any{nil, "_first"}).Draw(t, "missing")
+	} else if !f.isKeyword() && rapid.IntRange(0, 7).Draw(t, "variant") == 7 {
 		s.Mode = "sum"
 	} else if !f.isKeyword() {
 		s.NumericType = rapid.SampledFrom([]string{"", "", "", "long", "double"}).Draw(t, "numeric type")
@@ -229,7 +233,7 @@ func (m *model) key(s *hits.Sort, of *match) float64 {
 		return sign * key
 	case s.Distance != nil:
 		return sign * math.Inf(1)
-	case s.Field == "unsigned" && s.NumericType == "" && (s.Missing == nil) == (sign < 0) && (s.Missing == nil || s.Missing == "_first"):
+	case s.Field == "unsigned" && (s.Missing == nil) == (sign < 0):
 		return 0 // which is the least value of the type
 	case s.Missing == nil:
 		return math.Inf(1)

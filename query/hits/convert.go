@@ -20,6 +20,12 @@ func (c *criterion) setConversion(sortType string) {
 	case c.kind.isTerm():
 		c.convert = spreadOrdinals
 	case c.kind.isFloat() && f.Type == "double" && !sums:
+	case c.kind.isFloat() && f.Type == "date_nanos":
+		c.convert = func(values []int64) {
+			for i, nanos := range values {
+				values[i] = sortable(float64(nanos / nanosPerMilli))
+			}
+		}
 	case c.kind.isFloat() || f.IsFloat():
 		c.convert = func(values []int64) {
 			floats := unsafe.Slice((*float64)(unsafe.Pointer(unsafe.SliceData(values))), len(values))

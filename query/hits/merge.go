@@ -49,8 +49,8 @@ func (o *Options) mergeHits(a, b []Hit, size int) []Hit {
 
 func (o *Options) compare(a, b *Hit) int {
 	if o.ByScore() {
-		if a.Score != b.Score {
-			return cmp.Compare(b.Score, a.Score)
+		if order := cmp.Compare(sortable(float64(b.Score)), sortable(float64(a.Score))); order != 0 {
+			return order
 		}
 	} else {
 		for i := range o.Sort {

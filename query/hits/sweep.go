@@ -192,7 +192,7 @@ func (s *sweep) scan(keys interval, first int) {
 	start, middle, end := leader.zone(0).least, leader.zone(zones/2).least, leader.zone(zones-1).least
 	backward := end < start && end <= middle && middle <= start
 	step := min(first/native.ZoneSize+1, windowZones)
-	for from, to := 0, zones; from < to; step = min(4*step, windowZones) {
+	for from, to := 0, zones; from < to; {
 		if s.wanted(keys, from*native.ZoneSize).isEmpty() {
 			return
 		}
@@ -203,10 +203,26 @@ func (s *sweep) scan(keys interval, first int) {
 		} else {
 			from = b
 		}
-		if w := a / windowZones; s.scorer.Next(w) == w {
+		w := a / windowZones
+		switch {
+		case s.scorer.Next(w) != w || step < windowZones && s.seg.Alive(s.seg.Span(w)).N == 0:
+			if backward {
+				to = max(from, w*windowZones)
+			} else {
+				from = min(to, (w+1)*windowZones)
+			}
+		case s.seg.Alive(s.span(a, b)).N > 0:
 			s.scanZones(a, b, keys)
+			step = min(4*step, windowZones)
 		}
 	}
+}
+
+// span returns the zones [from, to) of one window.
+func (s *sweep) span(from, to int) window.Span {
+	span := s.seg.Span(from * native.ZoneSize / window.Size)
+	span.From, span.To = int32(from*native.ZoneSize-span.Base()), min(span.To, int32(to*native.ZoneSize-span.Base()))
+	return span
 }
 
 // scanZones scans the zones [from, to) of one window. If matches are dense, the guide goes before the scorer.
@@ -228,9 +244,7 @@ func (s *sweep) scanZones(from, to int, keys interval) {
 	}
 	mem := &s.shard.Scratch
 	defer mem.Release(mem.Mark())
-	span := s.seg.Span(from * native.ZoneSize / window.Size)
-	span.From, span.To = int32(from*native.ZoneSize-span.Base()), min(span.To, int32(to*native.ZoneSize-span.Base()))
-	in := s.seg.Alive(span)
+	in := s.seg.Alive(s.span(from, to))
 	dense := s.matches > s.seg.Docs()/64
 	if dense && in.N > 0 && second != allKeys {
 		in = s.second.narrow(in, second)

@@ -89,6 +89,9 @@ func (c *Collapse) expand(ctx context.Context, r *Request, indices []*Index, pag
 			if request.Size = new(inner.SizeOr(hits.DefaultInnerSize)); inner.CollapseBy != "" {
 				request.Collapse = &Collapse{Field: inner.CollapseBy}
 			}
+			if len(request.StoredFields) == 0 {
+				request.StoredFields = nil // so that the source stays, as on the server
+			}
 			hit.InnerHits = append(hit.InnerHits, hits.InnerPage{Name: inner.Name, Page: gather(ctx, request, indices).Hits})
 		}
 	}

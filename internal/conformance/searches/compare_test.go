@@ -83,7 +83,7 @@ func (c *corpus) Compare(t *testing.T, bodies ...obj) (tally searchTally) {
 		switch refusal := serverError(want); {
 		case refusal != "" && err != nil:
 			tally.Refused, tally.LastError = tally.Refused+1, refusal
-		case strings.Contains(refusal, "unsupported_operation_exception") && bodies[i]["sort"] != nil:
+		case bodies[i]["sort"] != nil && (strings.Contains(refusal, "unsupported_operation_exception") || strings.Contains(refusal, "null_pointer_exception")):
 			// The server crashes on some sorts by fields that not all documents have, and so gives no verdict.
 		case refusal != "":
 			problem = "only the server fails: " + refusal

@@ -156,19 +156,20 @@ func scriptSort(g *gen) obj {
 
 // withoutFaultySkipping asks for an exact total where the server is otherwise wrong. Once it may skip
 // documents, it misreads the points of a scaled_float, fails on nested values, and ignores the sort's mode.
-// It also replaces match_all by a range of the first sort field, even where that is a filter.
+// It also replaces match_all by a range of the first sort field, even where that is a filter, and stops a range
+// early beside a sort by something else.
 func withoutFaultySkipping(c *corpus, body obj) obj {
 	if body["sort"] == nil {
 		return body
 	}
 	sort := fmt.Sprint(body["sort"])
-	suspects := []string{"nested:", "mode:sum", "mode:avg", "mode:median"}
+	suspects := []string{"nested:", "_geo_distance", "_script", "mode:sum", "mode:avg", "mode:median"}
 	for _, f := range c.AllFields {
 		if f.Type == "scaled_float" {
 			suspects = append(suspects, "["+f.Name+":")
 		}
 	}
-	if body["collapse"] != nil && body["search_after"] != nil || strings.Contains(fmt.Sprint(body["post_filter"], body["aggs"]), "match_all") ||
+	if body["collapse"] != nil || strings.Contains(fmt.Sprint(body["post_filter"], body["aggs"]), "match_all") ||
 		slices.ContainsFunc(suspects, func(suspect string) bool { return strings.Contains(sort, suspect) }) {
 		body["track_total_hits"] = true
 	}

@@ -44,8 +44,12 @@ func termSuggestions(g *gen) obj {
 		g.Maybe(0.4, term, "prefix_length", 0, 0, 2, 9)
 		g.Maybe(0.4, term, "min_word_length", 1, 3, 6)
 		g.Maybe(0.3, term, "max_inspections", 1, 2, 50)
-		g.Maybe(0.2, term, "min_doc_freq", 0.002, 1, 3)
-		g.Maybe(0.4, term, "max_term_freq", 0, 0.2, 1, 50)
+		g.Maybe(0.2, term, "min_doc_freq", 1, 3)
+		// The server counts a tombstone for each delete among its documents, which shifts any share of them.
+		if term["max_term_freq"] = pick(g, 0, 1, 20, 50); shapes[g.Name].Deleted == nil && g.Chance(0.7) {
+			delete(term, "max_term_freq")
+			g.Maybe(0.2, g.Maybe(0.2, term, "max_term_freq", 0.2), "min_doc_freq", 0.002)
+		}
 		g.Maybe(0.3, term, "accuracy", 0, 0.3, 0.8)
 		g.Maybe(0.5, term, "string_distance", "internal", "damerau_levenshtein", "levenshtein", "jaro_winkler", "ngram")
 		suggester, text := obj{"term": term}, pick(g, "", "", "😀 é ")+strings.Join(words, " ")

@@ -3,8 +3,10 @@
 package searches
 
 import (
+	"fmt"
 	"maps"
 	"os"
+	"strings"
 	"testing"
 )
 
@@ -18,6 +20,9 @@ func TestAllFeaturesInOneRequest(t *testing.T) {
 		g.Maybe(0.5, body, "aggs", obj{"a": g.Aggregation()}, obj{"a": g.Aggregation(), "b": g.Aggregation()})
 		for range g.Between(1, 4) {
 			maps.Copy(body, features.draw(g, nil))
+		}
+		if strings.Contains(fmt.Sprint(body["aggs"]), "cardinality") {
+			delete(body, "min_score") // The server's cardinality of keywords counts the documents below it too.
 		}
 		return body
 	})

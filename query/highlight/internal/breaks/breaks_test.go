@@ -4,6 +4,8 @@ import (
 	"slices"
 	"testing"
 	"unicode/utf8"
+
+	"pgregory.net/rapid"
 )
 
 func split(text string, around func(*Text, int) (start, end int)) (parts []string) {
@@ -33,6 +35,18 @@ func TestWords(t *testing.T) {
 	if got := split(join(want), (*Text).Word); !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
+}
+
+func TestWordsFromAnywhereAreThoseFromTheStart(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		var x Text
+		x.Reset(rapid.StringOfN(rapid.RuneFrom([]rune("ab1  .,-$\n\u0301\u200d漢か𝒜")), 1, 100, -1).Draw(t, "text"))
+		unit := rapid.IntRange(0, x.Len()-1).Draw(t, "unit")
+		start, end := x.Word(unit)
+		if wantStart, wantEnd := x.around(unit, &x.words, wordEnd); start != wantStart || end != wantEnd {
+			t.Fatalf("got [%d, %d), want [%d, %d)", start, end, wantStart, wantEnd)
+		}
+	})
 }
 
 func join(parts []string) (text string) {

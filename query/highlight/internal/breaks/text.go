@@ -1,7 +1,8 @@
 // Package breaks answers: where do sentences and words end?
 //
 // Its answers are those of java.text.BreakIterator in the root locale, whose rules are not Unicode's.
-// The machines here were found by experiment, and a test holds them to a real JDK. Offsets count UTF-16 units.
+// The machines here were found by experiment, and the conformance tests hold them to a real server.
+// Offsets count UTF-16 units.
 package breaks
 
 import (

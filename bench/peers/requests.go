@@ -23,6 +23,8 @@ type requestCase struct {
 	Body json.RawMessage
 	// Error is the relative error that an approximate aggregation may have.
 	Error float64
+	// Rewrite marks a query whose terms OpenSearch looks up before its query phase starts.
+	Rewrite bool
 }
 
 func readRequests(corpus string) (cases []requestCase, err error) {
@@ -76,7 +78,8 @@ func (t *requestTable) compare(c *corpus) (err error) {
 		}
 		return err != nil
 	})
-	for start, i := time.Now(), 0; len(cases) > 0 && time.Since(start) < t.Warmup; i++ {
+	const casesPerWarmup = 20
+	for start, i := time.Now(), 0; time.Since(start) < t.Warmup*time.Duration(len(cases))/casesPerWarmup; i++ {
 		if _, err := t.node.queryTime(cases[i%len(cases)].Body, t.Least/4); err != nil {
 			return err
 		}
@@ -91,7 +94,7 @@ func (t *requestTable) compare(c *corpus) (err error) {
 			func() (time.Duration, error) {
 				return ours.timeRequests([]*search.Request{request}, [][]int{{0}}, t.Least/2)
 			},
-			func() (time.Duration, error) { return t.node.queryTime(c.Body, t.Least) })
+			func() (time.Duration, error) { return t.node.engineTime(c, t.Least) })
 		if err == nil {
 			t.rows = append(t.rows, searchRow(c.Case, t.node.name(), times[0], times[1]))
 			err = t.print(t.rows[len(t.rows)-1])
@@ -157,66 +160,4 @@ func differ(path string, ours, theirs any, allowed float64) error {
 		}
 	}
 	return fmt.Errorf("at %s, ours is %.200s and theirs is %.200s", path, fmt.Sprint(ours), fmt.Sprint(theirs))
-}
-
-// loadForSearch leaves a corpus in one segment, in its own order, to be searched on one thread without caches.
-func (s *openSearch) loadForSearch(c *corpus) error {
-	config, err := loadingConfig(c.settled, map[string]any{
-		"number_of_shards": 1, "merge.policy": "log_byte_size", "search.concurrent_segment_search.mode": "none",
-		"queries.cache.enabled": false, "requests.cache.enable": false,
-	})
-	if err != nil {
-		return err
-	}
-	bulk, err := newBulk(c)
-	if err == nil {
-		err = s.reset(config)
-	}
-	if err == nil {
-		err = s.load(bulk.bodies(8<<20), 1)
-	}
-	for _, step := range []string{"/_refresh", "/_forcemerge?max_num_segments=1", "/_refresh"} {
-		if err == nil {
-			err = s.do("POST", indexPath+step, nil, nil)
-		}
-	}
-	return err
-}
-
-// queryTime repeats a search, one at a time, and returns the mean of its query phase by the node's own
-// statistics. As those are in milliseconds, it goes on until they have counted a third of least.
-func (s *openSearch) queryTime(body []byte, least time.Duration) (time.Duration, error) {
-	const largestBatch = 256
-	before, searchesBefore, err := s.queryStatistics()
-	search := fmt.Appendf(nil, "{}\n%s\n", body)
-	for start, n := time.Now(), 1; err == nil; n = min(2*n, largestBatch) {
-		var reply struct{ Responses []json.RawMessage }
-		if err := s.do("POST", indexPath+"/_msearch?max_concurrent_searches=1&filter_path=responses.error", bytes.Repeat(search, n), &reply); err != nil {
-			return 0, err
-		}
-		if len(reply.Responses) > 0 {
-			return 0, fmt.Errorf("a search failed: %s", reply.Responses[0])
-		}
-		var total time.Duration
-		var searches int64
-		if total, searches, err = s.queryStatistics(); total-before >= least/3 && time.Since(start) >= least {
-			return (total - before) / time.Duration(searches-searchesBefore), err
-		}
-	}
-	return 0, err
-}
-
-func (s *openSearch) queryStatistics() (total time.Duration, searches int64, err error) {
-	var reply struct {
-		All struct {
-			Total struct {
-				Search struct {
-					Searches     int64 `json:"query_total"`
-					Milliseconds int64 `json:"query_time_in_millis"`
-				}
-			}
-		} `json:"_all"`
-	}
-	err = s.do("GET", indexPath+"/_stats/search?filter_path=_all.total.search", nil, &reply)
-	return time.Duration(reply.All.Total.Search.Milliseconds) * time.Millisecond, reply.All.Total.Search.Searches, err
 }

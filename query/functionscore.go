@@ -57,24 +57,20 @@ func modeOf(key, name string, choices []string) scoring.Mode {
 }
 
 func (q FunctionScore) lower(e *Env) plan.Node {
-	earlier := len(e.Names)
-	node := &scoring.FunctionScore{
-		Query: e.Lower(q.Query), QueryName: nameOf(q.Query), MaxBoost: valueOr(q.MaxBoost, math.MaxFloat32), MinScore: q.MinScore,
-		ScoreMode: modeOf("score_mode", q.ScoreMode, scoreModes), BoostMode: modeOf("boost_mode", q.BoostMode, boostModes),
+	if e.isVoid(q.Query) {
+		return plan.None{}
 	}
-	if node.Query == (plan.None{}) {
-		return node.Query
+	node := &scoring.FunctionScore{
+		QueryName: nameOf(q.Query), MaxBoost: valueOr(q.MaxBoost, math.MaxFloat32), MinScore: q.MinScore,
+		ScoreMode: modeOf("score_mode", q.ScoreMode, scoreModes), BoostMode: modeOf("boost_mode", q.BoostMode, boostModes),
 	}
 	if len(q.Functions) > MaxClauses {
 		fault.Refuse(fault.TooManyClauses, "[function_score] has %d functions, and the limit is %d", len(q.Functions), MaxClauses)
 	}
-	// The server meets the filters' names before the query's, which shows in the order of matched_queries.
-	names := slices.Clone(e.Names[earlier:])
-	e.Names = e.Names[:earlier]
 	for _, f := range q.Functions {
 		node.Clauses = append(node.Clauses, f.lower(e))
 	}
-	e.Names = append(e.Names, names...)
+	node.Query = e.Lower(q.Query) // after the filters, which shows in the order of matched_queries
 	switch {
 	case len(node.Clauses) == 0:
 		node.BoostMode = scoring.Multiply

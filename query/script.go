@@ -88,11 +88,10 @@ type ScriptScore struct {
 }
 
 func (q ScriptScore) lower(e *Env) plan.Node {
-	inner := e.Lower(q.Query)
-	if inner == (plan.None{}) {
-		return inner
+	if e.isVoid(q.Query) {
+		return plan.None{}
 	}
-	return &scoring.ScriptScore{Query: inner, QueryName: nameOf(q.Query), Script: e.Script(q.Script, script.Score), MinScore: q.MinScore}
+	return &scoring.ScriptScore{Query: e.Lower(q.Query), QueryName: nameOf(q.Query), Script: e.Script(q.Script, script.Score), MinScore: q.MinScore}
 }
 
 func readScriptScore(body dsl.Value) Query {

@@ -20,6 +20,10 @@ func (e *Env) isVoid(query Query) bool {
 		return e.isVoid(q.Query)
 	case ConstantScore:
 		return e.isVoid(q.Filter)
+	case FunctionScore:
+		return e.isVoid(q.Query)
+	case ScriptScore:
+		return e.isVoid(q.Query)
 	case Bool:
 		return e.isVoidBool(&q)
 	case IDs:

@@ -48,7 +48,7 @@ var termCases = map[string][][2]string{
 		{"wildcard_leading", `{"wildcard":{"text":"*olog*"}}`},
 		{"regexp", `{"regexp":{"text":"[a-d].{2}(ing|ed)"}}`},
 		{"fuzzy1", `{"fuzzy":{"text":"wrold"}}`},
-		{"fuzzy2", `{"fuzzy":{"text":"goverment"}}`},
+		{"fuzzy2", `{"fuzzy":{"text":"govxrnmnt"}}`},
 	},
 	"places": {
 		{"geo_distance_small", `{"geo_distance":{"location":"48.1,11.6","distance":"20km"}}`},

@@ -11,10 +11,10 @@ import (
 
 // The work of each step.
 const (
-	rankWork   = 500 // finding a value among the ordered ones
-	gatherWork = 2   // adding an ordered document
-	readWork   = 4   // reading and testing a value
-	zoneWork   = 300 // scanning a zone
+	rankWork   = 1500 // finding a value among the ordered ones
+	gatherWork = 2    // adding an ordered document
+	readWork   = 4    // reading and testing a value
+	zoneWork   = 300  // scanning a zone
 )
 
 // columnWays finds the documents with a value in the intervals, which ascend and do not touch.

@@ -37,7 +37,7 @@ func (n *Nested) String() string { return fmt.Sprintf("ToParentBlockJoinQuery (%
 
 // Weigh implements [plan.Node].
 func (n *Nested) Weigh(shard *plan.Shard, boost float32, scored bool) plan.Weight {
-	w := &nestedWeight{Nested: n, mode: n.Mode, boost: boost}
+	w := &nestedWeight{Nested: n, mode: n.Mode, boost: boost, scored: scored}
 	if !scored {
 		w.mode = Zero
 	}
@@ -49,6 +49,7 @@ type nestedWeight struct {
 	*Nested
 	mode             ScoreMode
 	boost            float32
+	scored           bool
 	child, explainer plan.Weight
 }
 
@@ -77,7 +78,7 @@ func (w *nestedWeight) Explain(seg *plan.Segment, doc int) *plan.Explanation {
 		return nil
 	}
 	if w.explainer == nil && w.mode == Zero {
-		w.explainer = plan.Constant{Node: w.Explained}.Weigh(seg.Shard, 0, true)
+		w.explainer = plan.Simplify(&plan.Constant{Node: w.Explained}).Weigh(seg.Shard, 0, w.scored)
 	} else if w.explainer == nil {
 		w.explainer = w.Explained.Weigh(seg.Shard, w.boost, true)
 	}

@@ -101,15 +101,29 @@ func (v values) distinct(mem *window.Scratch) values {
 	if v.single || len(v.docs) == 0 {
 		return v
 	}
-	docs, n := window.Make[uint16](mem, len(v.docs)), 0
-	lastDoc, lastCode := -1, int64(0)
-	for i, doc := range v.docs {
-		code := v.codes[i]
-		docs[n], v.codes[n] = doc, code
-		n += bit(int(doc) != lastDoc) | bit(code != lastCode)
-		lastDoc, lastCode = int(doc), code
-	}
+	docs := window.Make[uint16](mem, len(v.docs))
+	n := dropRepeats(docs, v.docs, v.codes)
 	return values{docs[:n], v.codes[:n], false}
+}
+
+func dropRepeats(keptDocs, docs []uint16, codes []int64) (n int) {
+	keptDocs, codes = keptDocs[:len(docs)], codes[:len(docs)]
+	lastDoc, lastCode := int64(-1), int64(0)
+	for i, doc := range docs {
+		code := codes[i]
+		keptDocs[n], codes[n] = doc, code
+		n += bit((int64(doc)^lastDoc)|(code^lastCode) != 0)
+		lastDoc, lastCode = int64(doc), code
+	}
+	return n
+}
+
+// readDistinct is read without repeats.
+func (r *reader) readDistinct(b *batch) values {
+	if _, isField := r.dictionary.(*ordinals); isField { // which has none
+		return r.read(b)
+	}
+	return r.read(b).distinct(b.seg.Scratch())
 }
 
 // within returns the documents of a span that have a code from least to most.

@@ -28,7 +28,7 @@ func (g *grouping) count(b *batch, step uint32) {
 	g.split(b, func(b *batch, code int64) {
 		*g.counter(b.owner, code) += step * uint32(b.N)
 	}, func(b *batch) {
-		g.add(b, g.reader.read(b).distinct(g.c.mem), step)
+		g.add(b, g.reader.readDistinct(b), step)
 	})
 }
 
@@ -149,7 +149,7 @@ func (g *grouping) rows(cells [][]cell) *rows {
 				visit(&batch{seg: b.seg, Set: b.Set, owner: int32(bucket) - 1})
 			}
 		}, func(b *batch) {
-			v := g.reader.read(b).distinct(g.c.mem)
+			v := g.reader.readDistinct(b)
 			b.visitOwned(v, g.get(b, v), visit)
 		})
 	})

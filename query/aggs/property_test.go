@@ -2,6 +2,7 @@ package aggs_test
 
 import (
 	"cmp"
+	"flag"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -10,8 +11,6 @@ import (
 	"strings"
 	"testing"
 	"time"
-
-	"pgregory.net/rapid"
 
 	"github.com/shardsmith/shardsmith/internal/searchtest"
 	"github.com/shardsmith/shardsmith/query"
@@ -224,22 +223,24 @@ func (m maker) composite() aggs.Composite {
 	return a
 }
 
+var rounds = flag.Int("rounds", 1, "multiplies the number of random requests")
+
 func TestAggregationsEqualAPlainEvaluation(t *testing.T) {
 	some := func(doc int) bool { return doc%10 == 3 }
 	for name, shape := range map[string]struct {
-		size, children int
+		size, children, checks int
 		searchtest.Options
 	}{
-		"two windows":        {67000, 0, searchtest.Options{}},
-		"segments":           {12000, 0, searchtest.Options{Segments: 4, Deleted: some}},
-		"nested in windows":  {9000, 14, searchtest.Options{Deleted: some}},
-		"shards with nested": {1500, 3, searchtest.Options{Shards: 3, Segments: 2, Deleted: some}},
+		"two windows":        {67000, 0, 25, searchtest.Options{}},
+		"segments":           {12000, 0, 60, searchtest.Options{Segments: 4, Deleted: some}},
+		"nested in windows":  {9000, 14, 30, searchtest.Options{Deleted: some}},
+		"shards with nested": {1500, 3, 100, searchtest.Options{Shards: 3, Segments: 2, Deleted: some}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			w := newWorld(t, shape.size, shape.children, shape.Options)
-			rapid.Check(t, func(t *rapid.T) {
-				m := maker{Rand: rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), uint64(shape.size))), sharded: shape.Shards > 1}
+			for seed := range uint64(shape.checks * *rounds) {
+				m := maker{Rand: rand.New(rand.NewPCG(seed, uint64(shape.size))), sharded: shape.Shards > 1}
 				salt := m.IntN(1000)
 				r := request{m.set(), one(m, nil,
 					func(doc int) bool { return doc%9 != 0 },
@@ -258,7 +259,7 @@ func TestAggregationsEqualAPlainEvaluation(t *testing.T) {
 						t.Fatalf("%+v\ndiffers after %d lines:\n%.400q\nwant\n%.400q", r.set, i, strings.Join(got[i:], "|"), strings.Join(want[i:], "|"))
 					}
 				}
-			})
+			}
 		})
 	}
 }

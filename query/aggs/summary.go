@@ -27,22 +27,6 @@ const (
 	wantsSquares
 )
 
-// total is a sum that keeps its rounding errors apart, and so is as good as one of twice the precision.
-type total struct{ sum, errors float64 }
-
-func (t total) plus(x float64) total {
-	sum := t.sum + x
-	share := sum - t.sum
-	return total{sum, t.errors + ((t.sum - (sum - share)) + (x - share))}
-}
-
-func (t total) value() float64 {
-	if math.IsNaN(t.errors) { // the sum is not finite
-		return t.sum
-	}
-	return t.sum + t.errors
-}
-
 // summer makes the summaries of a shard. Its slices are by owner, and nil unless they are wanted.
 type summer struct {
 	source *source
@@ -240,13 +224,6 @@ func sumOf(codes []int64) (sum int64) {
 		sum += code
 	}
 	return sum
-}
-
-func (t total) plusAll(numbers []float64) total {
-	for _, x := range numbers {
-		t = t.plus(x)
-	}
-	return t
 }
 
 func (s *summer) addEach(owners []int32, codes []int64) {

@@ -22,14 +22,14 @@ func (s *source) openTexts(c *Collector, in *rows) *reader {
 	if s.script != nil {
 		return s.openTextScript(c, in)
 	}
-	column := perSegment(s.columnOf)
+	column, read := perSegment(s.columnOf), s.ordinalReader()
 	o := newOrdinals(c.shard, s, in.size)
 	if o == nil {
 		return s.openSparseTexts(c)
 	}
 	r := &reader{kind: texts, most: int64(o.count) - 1, dictionary: o, column: column}
 	r.read = func(b *batch) values {
-		v := readColumn(column(b.seg), b).distinct(c.mem)
+		v := read(b)
 		if o.merged != nil {
 			codes := o.merged.codes[b.seg.Index]
 			for i, ordinal := range v.codes {
@@ -40,6 +40,25 @@ func (s *source) openTexts(c *Collector, in *rows) *reader {
 	}
 	r.shared = func(seg *plan.Segment, least, most int64) (int64, bool) { return o.of(seg, least), least == most }
 	return r
+}
+
+// ordinalReader returns a function that reads a segment's own ordinals, each once for a document.
+func (s *source) ordinalReader() func(*batch) values {
+	column := perSegment(s.columnOf)
+	repeats := perSegment(func(seg *plan.Segment) bool {
+		if column(seg) == nil {
+			return false
+		}
+		count, _ := s.countIn(seg, column(seg))
+		return count != int64(column(seg).Len())
+	})
+	return func(b *batch) values {
+		v := readColumn(column(b.seg), b)
+		if repeats(b.seg) {
+			return v.distinct(b.seg.Scratch())
+		}
+		return v
+	}
 }
 
 // openSparseTexts returns a reader that looks up each term when it meets it. For few rows, that is
@@ -139,7 +158,7 @@ func (s *source) openAlike(c *Collector, in *rows) *reader {
 		return s.open(c, in)
 	}
 	r := s.openColumn(c)
-	r.read = func(b *batch) values { return readColumn(r.column(b.seg), b).distinct(c.mem) }
+	r.read = s.ordinalReader()
 	if s.missing != nil {
 		return r.withMissing(0)
 	}

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"math"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -94,6 +95,45 @@ func TestBadRequestsAreRefusedByName(t *testing.T) {
 		_, err := answer(index, `{"a":`+agg+`}`)
 		if _, ours := errors.AsType[*query.Error](err); !ours || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.100s: got %v, want %s", agg, err, want)
+		}
+	}
+}
+
+func TestOrderByPaths(t *testing.T) {
+	index := smallIndex(t, 2)
+	for order, want := range map[string]string{
+		`{"p.0":"asc"}`: "a", `{"p[100]":"asc"}`: "b", `{"c":"asc"}`: "b", `{"e.std_upper":"asc"}`: "b",
+		`{"e.variance_sampling":"asc"}`: "a", `{"m":"desc"},{"_key":"desc"}`: "b", `{"m>x.value":"asc"}`: "a",
+	} {
+		got, err := answer(index, `{"a":{"terms":{"field":"k","size":1,"order":[`+order+`]},"aggs":{
+			"p":{"percentiles":{"field":"n"}},"c":{"cardinality":{"field":"n"}},"e":{"extended_stats":{"field":"n"}},
+			"m":{"missing":{"field":"ip"},"aggs":{"x":{"max":{"field":"n"}}}}}}}`)
+		if err != nil || !strings.Contains(got, `"buckets":[{"key":"`+want+`"`) {
+			t.Errorf("%s: %.150s, %v", order, got, err)
+		}
+	}
+}
+
+func TestPartitionsHoldEachTermOnce(t *testing.T) {
+	index := searchtest.Build(t, searchtest.Synthetic{Docs: 300, Fields: []string{"tags", "count", "price"}}.Corpus(), searchtest.Options{Shards: 2})
+	for _, field := range []string{"tags", "count", "price"} {
+		set := aggs.Set{"all": aggs.Cardinality{Values: aggs.Field(field)}}
+		for i := range 3 {
+			set[strconv.Itoa(i)] = aggs.Terms{Values: aggs.Field(field), Size: 1000, Include: &aggs.Choice{Partition: i, Partitions: 3}}
+		}
+		results, err := request{set: set}.run(index)
+		if err != nil {
+			t.Fatal(err)
+		}
+		all, sum := int(results["all"].(*aggs.Number).Value), 0
+		for i := range 3 {
+			n := len(results[strconv.Itoa(i)].(*aggs.Buckets).List)
+			if sum += n; n < all/6 {
+				t.Errorf("%s: a partition has %d of %d terms", field, n, all)
+			}
+		}
+		if sum != all {
+			t.Errorf("%s: the partitions have %d of %d terms", field, sum, all)
 		}
 	}
 }

@@ -98,7 +98,13 @@ func (c *Collector) scan(in *rows, passes ...pass) {
 
 // addBuckets notes that the shard offers n more buckets.
 func (c *Collector) addBuckets(n int) {
-	if c.buckets += n; c.buckets > maxShardBuckets {
+	c.expectBuckets(n)
+	c.buckets += n
+}
+
+// expectBuckets refuses to go on if there is no room for n more buckets.
+func (c *Collector) expectBuckets(n int) {
+	if c.buckets+n > maxShardBuckets {
 		fault.Refuse(fault.TooManyBuckets,
 			"the aggregations make more than %d buckets in one shard, and at most %d can be returned", maxShardBuckets, MaxBuckets)
 	}

@@ -124,6 +124,7 @@ func (t *terms) addUnseen(g *grouping, cells [][]cell) {
 	known := first(t.selection.keep(all, found)[0], most+t.shardSize, func(a, b cell) int {
 		return directed(r.compare(a.code, b.code), descending)
 	})
+	c.expectBuckets(len(cells) * min(len(known), t.size))
 	seen := map[int64]bool{}
 	for owner, owned := range cells {
 		clear(seen)

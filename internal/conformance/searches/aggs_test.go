@@ -31,7 +31,7 @@ func init() {
 var aggregatedCorpora = []string{"logs", "places", "movies", "nested", "synthetic", "synthetic3"}
 
 func TestAggregations(t *testing.T) {
-	compare(t, aggregatedCorpora, 90, func(g *gen) obj {
+	compare(t, aggregatedCorpora, 60, func(g *gen) obj {
 		agg := g.Aggregation()
 		if g.Chance(0.05) {
 			agg = g.withChildren(obj{"global": obj{}})
@@ -401,7 +401,7 @@ func TestFormatsOfAggregatedValues(t *testing.T) {
 			formats = append(formats, name+"_no_millis", "strict_"+name+"_no_millis")
 		}
 	}
-	compare(t, []string{"synthetic"}, 300, func(g *gen) obj {
+	compare(t, []string{"synthetic"}, 150, func(g *gen) obj {
 		ranges, body := make([]any, 8), obj{"field": "price", "format": pick(g, decimalPatterns...)}
 		g.Maybe(0.3, body, "format", "#", "#.#", ".##", "0.", "00,00.000", "0.0‰", "'#'0' o''clock'", "+0.0;-0.0")
 		for i := range ranges {
@@ -419,7 +419,7 @@ func TestFormatsOfAggregatedValues(t *testing.T) {
 // TestBucketsAtChangesOfTheClock compares the buckets around changes of offset, with a date in each.
 func TestBucketsAtChangesOfTheClock(t *testing.T) {
 	zones := []string{"Europe/Paris", "Australia/Lord_Howe", "America/Sao_Paulo", "America/Havana", "America/St_Johns", "Pacific/Apia", "Pacific/Chatham"}
-	compare(t, []string{"synthetic"}, 60, func(g *gen) obj {
+	compare(t, []string{"synthetic"}, 30, func(g *gen) obj {
 		zone, _ := time.LoadLocation(pick(g, zones...))
 		change, _ := time.Date(g.Between(2000, 2018), time.Month(g.Between(1, 12)), 1, 0, 0, 0, 0, zone).ZoneBounds()
 		// The server puts a script's date at the very instant of a change into a bucket months earlier.

@@ -129,8 +129,8 @@ func (a *Values) zone() parameter {
 	})
 }
 
-func readValues(v dsl.Value, more ...parameter) (a Values) {
-	readBody(v, append(more, a.read)...)
+func readValues(v dsl.Value) (a Values) {
+	readBody(v, a.read)
 	return a
 }
 

@@ -165,7 +165,7 @@ func readSource(v dsl.Value) (s Source) {
 	s.Name, v = v.Only()
 	kind, body := v.Only()
 	parameters := []parameter{
-		s.Values.read, named("order", &s.Descending, descends), named("missing_bucket", &s.MissingBucket, dsl.Value.Bool),
+		s.read, named("order", &s.Descending, descends), named("missing_bucket", &s.MissingBucket, dsl.Value.Bool),
 		named("missing_order", &s.MissingOrder, func(v dsl.Value) string { return v.OneOf("default", "first", "last") }),
 	}
 	switch kind {

@@ -1,7 +1,6 @@
 package aggs
 
 import (
-	"cmp"
 	"math/bits"
 	"math/rand/v2"
 	"slices"
@@ -222,5 +221,3 @@ func first(cells []cell, n int, compare func(a, b cell) int) []cell {
 	slices.SortFunc(cells[:kept], compare)
 	return cells[:n]
 }
-
-func compareCodes(a, b cell) int { return cmp.Compare(a.code, b.code) }

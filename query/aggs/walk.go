@@ -25,7 +25,7 @@ func (w *walk) step(prefixes []prefix, in *rows, n int) ([]prefix, *rows) {
 	if w.MissingBucket && !w.reader.isDense(w.c) {
 		absent = in.where(in.size, w.reader.absent)
 		w.c.scan(absent, pass{collect: func(b *batch) { b.countInto(nulls) }})
-		if w.onEdge && !w.admits(w.Source.compare(key{Null: true}, *w.after)) {
+		if w.onEdge && !w.admits(w.compare(key{Null: true}, *w.after)) {
 			nulls[0] = 0
 		}
 	}

@@ -3,14 +3,10 @@ package filter
 import (
 	"iter"
 	"math/bits"
-	"runtime"
-	"sync"
 	"unsafe"
-	"weak"
 
 	"github.com/shardsmith/shardsmith/internal/plan"
 	"github.com/shardsmith/shardsmith/internal/window"
-	"github.com/shardsmith/shardsmith/segment/native"
 )
 
 // Level is a segment's documents of one nested path, or its roots, whether they are deleted or not.
@@ -23,23 +19,11 @@ type Level struct {
 	docs    int // of the segment
 }
 
-// levels has, for each segment that is still in memory, a *sync.Map from path to *Level.
-var levels sync.Map
+var levels Memo[*Level]
 
 // LevelOf returns the documents of a nested path, or the roots if that is empty.
 func LevelOf(seg *plan.Segment, path string) *Level {
-	key := weak.Make(seg.Segment)
-	byPath, known := levels.Load(key)
-	if !known {
-		if byPath, known = levels.LoadOrStore(key, new(sync.Map)); !known {
-			runtime.AddCleanup(seg.Segment, func(key weak.Pointer[native.Segment]) { levels.Delete(key) }, key)
-		}
-	}
-	level, known := byPath.(*sync.Map).Load(path)
-	if !known {
-		level, _ = byPath.(*sync.Map).LoadOrStore(path, newLevel(seg, path))
-	}
-	return level.(*Level)
+	return levels.Get(seg, path, func() *Level { return newLevel(seg, path) })
 }
 
 func newLevel(seg *plan.Segment, path string) *Level {

@@ -68,14 +68,17 @@ func (c *column) byDocument(in window.Set, mem *window.Scratch) (starts []int32,
 		return nil, values
 	}
 	starts = window.Make[int32](mem, in.N+1)
-	at := 0
+	at, kept, isSet := 0, int32(0), c.field.Kind == mapping.String // a document has each term once
 	for row, doc := range mem.List(in) {
-		for starts[row] = int32(at); at < len(docs) && docs[at] == doc; {
-			at++
+		for starts[row] = kept; at < len(docs) && docs[at] == doc; at++ {
+			if !isSet || kept == starts[row] || values[at] != values[kept-1] {
+				values[kept] = values[at]
+				kept++
+			}
 		}
 	}
-	starts[in.N] = int32(at)
-	return starts, values
+	starts[in.N] = kept
+	return starts, values[:kept]
 }
 
 func rowOf[T any](starts []int32, values []T, row int) []T {

@@ -115,37 +115,6 @@ func (c *Collector) Page(bucket int) Page {
 	return page
 }
 
-// batch is documents of a span, with their scores and buckets if there are any.
-type batch struct {
-	span    window.Span
-	docs    []uint16
-	scores  []float32
-	buckets []int32
-}
-
-func (b *batch) bucket(i int) int32 {
-	if b.buckets == nil {
-		return 0
-	}
-	return b.buckets[i]
-}
-
-// pick returns the members at some indexes.
-func (b *batch) pick(mem *window.Scratch, indexes []int32) batch {
-	return batch{b.span, gather(mem, b.docs, indexes), gather(mem, b.scores, indexes), gather(mem, b.buckets, indexes)}
-}
-
-func gather[T any](mem *window.Scratch, from []T, indexes []int32) []T {
-	if from == nil || len(from) == len(indexes) {
-		return from
-	}
-	picked := window.Make[T](mem, len(indexes))
-	for i, at := range indexes {
-		picked[i] = from[at]
-	}
-	return picked
-}
-
 func (c *Collector) bucket(number int) *bucket {
 	for len(c.buckets) <= number {
 		c.buckets = append(c.buckets, bucket{bar: math.MaxInt64, maxScore: NoScore})

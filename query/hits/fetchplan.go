@@ -33,7 +33,7 @@ type fieldPlan struct {
 
 var wholeSource = new(SourceFilter)
 
-func (p *fetchPlan) lower(env *query.Env, main plan.Node, f *Fetch) {
+func (p *fetchPlan) lowerFetch(env *query.Env, main plan.Node, f *Fetch) {
 	p.env, p.main = *env, main
 	m := env.Config.Mapping
 	p.lowerSource(f)

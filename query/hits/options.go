@@ -51,7 +51,7 @@ func (o *Options) Read(key string, v dsl.Value) bool {
 	case "track_scores":
 		o.TrackScores = v.Bool()
 	default:
-		return o.Fetch.read(key, v)
+		return o.read(key, v)
 	}
 	return true
 }

@@ -125,7 +125,7 @@ func (o *Options) lower(env *query.Env, outer *Outer, defaultSize int) *Plan {
 			p.sortsByScores = p.sortsByScores || c.basis == byScore || c.script != nil && c.script.UsesScore()
 		}
 	}
-	p.fetchPlan.lower(env, outer.Node, &o.Fetch)
+	p.lowerFetch(env, outer.Node, &o.Fetch)
 	p.names = lastOfEach(slices.Concat(outer.ownNames, outer.otherNames))
 	return p
 }

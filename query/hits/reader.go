@@ -108,20 +108,6 @@ func (r *reader) ownKeys(b batch, keys []int64) []int64 {
 	return keys
 }
 
-// distinct returns the batch without repeated documents.
-func (b *batch) distinct(mem *window.Scratch) batch {
-	if b.buckets == nil {
-		return *b
-	}
-	firsts := window.Make[int32](mem, len(b.docs))[:0]
-	for i, doc := range b.docs {
-		if i == 0 || doc != b.docs[i-1] {
-			firsts = append(firsts, int32(i))
-		}
-	}
-	return b.pick(mem, firsts)
-}
-
 // numbers returns the [Value.Number]s of a set's documents, or of their nested ones, and the document of each.
 func (r *reader) numbers(in window.Set, scores []float32) (docs []uint16, numbers []int64) {
 	if r.children != nil {

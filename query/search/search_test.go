@@ -255,6 +255,15 @@ func TestSourceKeepsItsBytes(t *testing.T) {
 	}
 }
 
+func TestADocumentHasEachKeywordOnce(t *testing.T) {
+	corpus := searchtest.Of(`{"mappings":{"properties":{"k":{"type":"keyword"}}}}`, `{"k":["b","a","b"],"n":[2,2]}`)
+	body := `{"docvalue_fields":["k","n"],"script_fields":{"sizes":{"script":"[doc['k'].size(), doc['n'].size()]"}}}`
+	got, err := answer(t.Context(), body, indexOf("i", searchtest.Build(t, corpus, searchtest.Options{})))
+	if want := `"fields":{"k":["a","b"],"n":[2,2],"sizes":[2,2]}`; err != nil || !strings.Contains(got, want) {
+		t.Errorf("got %s and %v, want %s", got, err, want)
+	}
+}
+
 func TestRefusalsNameTheirCause(t *testing.T) {
 	const rescore = `"rescore":{"query":{"rescore_query":{"match_all":{}}}}`
 	nested := func(inner string) string {

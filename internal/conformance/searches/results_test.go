@@ -151,6 +151,10 @@ func TestRescore(t *testing.T) {
 		body := obj{"query": simpleQuery(g), "_source": false, "rescore": pick[any](g, rescores, rescores[0])}
 		g.Maybe(0.4, body, "size", 0, 2, 30)
 		g.Maybe(0.2, body, "aggs", obj{"top": obj{"top_hits": obj{"_source": false}}})
+		if g.Name == "movies" && g.Chance(0.3) {
+			second := obj{"rescore_query": obj{"match": obj{"title": "the of"}}, "query_weight": 0.5, "score_mode": pick(g, "total", "multiply")}
+			body["query"], body["rescore"], body["explain"] = obj{"match": obj{"extract": g.Word(g.Field("text")) + " film"}}, obj{"query": second}, true
+		}
 		return g.Maybe(0.3, body, "from", 4)
 	})
 }

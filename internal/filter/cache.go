@@ -89,11 +89,11 @@ func (e *entry) fill(seg *plan.Segment, m plan.Matcher) {
 		switch {
 		case set.N == 0 || set.IsAll():
 		case set.N <= longestList:
-			kept.List = append(make([]uint16, 0, set.N+listRoom), mem.List(set)...)
-			e.bytes += 2 * cap(kept.List)
+			kept = set.OfList(append(make([]uint16, 0, set.N+listRoom), mem.List(set)...))
+			e.bytes += 2 * (set.N + listRoom)
 		default:
-			kept.Bits = new(window.Bits)
-			kept.Bits.AddAll(set)
+			kept = set.OfCounted(new(window.Bits), set.N)
+			kept.Bits().AddAll(set)
 			e.bytes += window.Size / 8
 		}
 		e.docs.windows[w] = kept

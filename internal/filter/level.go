@@ -60,7 +60,7 @@ func (l *Level) Len() int { return l.total }
 // In returns the level's documents in a span.
 func (l *Level) In(span window.Span) window.Set {
 	if span == window.SpanOf(int(span.Window), l.docs) {
-		return window.Set{Span: span, N: l.counts[span.Window], Bits: &l.windows[span.Window]}
+		return span.OfCounted(&l.windows[span.Window], l.counts[span.Window])
 	}
 	return span.OfBits(&l.windows[span.Window])
 }
@@ -166,14 +166,14 @@ func (l *Level) addHolders(parents *window.Bits, children window.Set, mem *windo
 
 // firstOf returns the first document of a set that has one.
 func firstOf(s window.Set) int {
-	if s.Bits == nil && s.IsAll() {
+	if s.Bits() == nil && s.IsAll() {
 		return int(s.From)
-	} else if s.Bits == nil {
-		return int(s.List[0])
+	} else if s.Bits() == nil {
+		return int(s.List()[0])
 	}
 	i := int(s.From >> 6)
-	for s.Bits[i] == 0 {
+	for s.Bits()[i] == 0 {
 		i++
 	}
-	return i<<6 + bits.TrailingZeros64(s.Bits[i])
+	return i<<6 + bits.TrailingZeros64(s.Bits()[i])
 }

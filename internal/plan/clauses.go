@@ -116,7 +116,7 @@ func (c *clauses) narrow(in window.Set) window.Set {
 // widen returns all of a span in place of most of it, such as its live documents. It is cheaper to take
 // the rest out of the result, with restore, than out of every clause.
 func widen(in window.Set) window.Set {
-	if in.Bits != nil && in.N > in.Len()/2 {
+	if in.Bits() != nil && in.N > in.Len()/2 {
 		return in.All()
 	}
 	return in

@@ -49,7 +49,7 @@ func (p *phraseScorer) appendLoose(found Hits, in window.Set, counting bool) Hit
 	for _, word := range p.words {
 		words[word.index].load(word.terms, in, p.mem)
 	}
-	for i, doc := range in.List {
+	for i, doc := range in.List() {
 		for j := range words {
 			w := &words[j]
 			w.rest = w.batch[w.ends[i]:w.ends[i+1]]
@@ -78,7 +78,7 @@ func (w *looseWord) load(terms []termScorer, in window.Set, mem *window.Scratch)
 	for i := range terms {
 		if c := &terms[i].cursor; c.Seek(int(in.Window)) == int(in.Window) {
 			docs, found := c.Find(in, 0, mem)
-			p := part{c.Places(c.Runs(found, mem), mem), Hits{Docs: docs}.indexesIn(in.List, mem)}
+			p := part{c.Places(c.Runs(found, mem), mem), Hits{Docs: docs}.indexesIn(in.List(), mem)}
 			for _, place := range p.places {
 				ends[int(p.indexes[place.Index])+2]++
 			}

@@ -45,7 +45,7 @@ func (s *Shard) Rank(weight Weight, r Ranking) (hits []Hit, total int) {
 				if total += matches.N; r.Matches != nil && matches.N > 0 {
 					r.Matches(seg, matches)
 				}
-				if matches.Bits == nil || isConjunction(scorer) {
+				if matches.Bits() == nil || isConjunction(scorer) {
 					in = matches
 				}
 			} else if r.Size == 0 {

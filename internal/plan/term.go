@@ -62,7 +62,7 @@ func (w *termWeight) Explain(seg *Segment, doc int) *Explanation {
 	}
 	freq := uint32(1)
 	if t.hasFreqs {
-		freq = t.cursor.Freq(t.cursor.Postings(seg.Only(doc).List, t.mem)[0])
+		freq = t.cursor.Freq(t.cursor.Postings(seg.Only(doc).List(), t.mem)[0])
 	}
 	return w.field.explain(w.node, seg, doc, w.boost, w.field.explainRarity(w.docs), Explain(float32(freq), freqName))
 }

@@ -9,8 +9,8 @@ func (c *Cursor) Find(in window.Set, least Level, mem *window.Scratch) (docs, po
 	if from >= to || least > c.level {
 		return nil, nil
 	}
-	isList := in.Bits == nil && !in.IsAll()
-	if isList && c.bits == nil && in.N == to-from && &in.List[0] == &c.docs[from] {
+	isList := in.Bits() == nil && !in.IsAll()
+	if isList && c.bits == nil && in.N == to-from && &in.List()[0] == &c.docs[from] {
 		in, isList = in.All(), false
 	}
 	if least > 0 && len(c.levels) > 0 && in.N > (to-from)/scanRatio {
@@ -20,7 +20,7 @@ func (c *Cursor) Find(in window.Set, least Level, mem *window.Scratch) (docs, po
 			if docs = c.documentsOf(postings, in.Span, mem); !isList {
 				return keep(docs, postings, in, mem)
 			}
-			docs, indexes := mem.Locate(in.List, docs)
+			docs, indexes := mem.Locate(in.List(), docs)
 			for i, index := range indexes {
 				indexes[i] = postings[index]
 			}
@@ -29,7 +29,7 @@ func (c *Cursor) Find(in window.Set, least Level, mem *window.Scratch) (docs, po
 	}
 	switch {
 	case c.bits == nil && isList:
-		return mem.Locate(in.List, c.docs)
+		return mem.Locate(in.List(), c.docs)
 	case c.bits == nil:
 		return keep(c.docs[from:to], window.Offsets(from, to), in, mem)
 	case in.IsAll():
@@ -81,5 +81,5 @@ func keep(docs, postings []uint16, in window.Set, mem *window.Scratch) (keptDocs
 	if in.IsAll() {
 		return docs, postings
 	}
-	return mem.Keep(docs, postings, in.Bits)
+	return mem.Keep(docs, postings, in.Bits())
 }

@@ -6,14 +6,14 @@ import "sync"
 
 // List returns the documents of a set.
 func (s *Scratch) List(a Set) []uint16 {
-	if len(a.List) == a.N {
-		return a.List
+	if len(a.List()) == a.N {
+		return a.List()
 	}
 	if a.IsAll() {
 		return Offsets(int(a.From), int(a.To))
 	}
 	docs := Make[uint16](s, a.N)
-	listBits(docs, a.Words(a.Bits), uint16(a.From))
+	listBits(docs, a.Words(a.Bits()), uint16(a.From))
 	return docs
 }
 
@@ -33,8 +33,8 @@ func Offsets(from, to int) []uint16 {
 
 // Bits returns the documents of a set.
 func (s *Scratch) Bits(a Set) *Bits {
-	if a.Bits != nil {
-		return a.Bits
+	if a.Bits() != nil {
+		return a.Bits()
 	}
 	b := s.NewBits(a.Span)
 	b.AddAll(a)
@@ -44,12 +44,12 @@ func (s *Scratch) Bits(a Set) *Bits {
 // AddAll sets the bits of a set's documents.
 func (b *Bits) AddAll(a Set) {
 	switch words := a.Words(b); {
-	case a.Bits != nil:
-		orBits(words, words, a.Words(a.Bits))
+	case a.Bits() != nil:
+		orBits(words, words, a.Words(a.Bits()))
 	case a.IsAll():
 		b.AddRange(int(a.From), int(a.To))
 	default:
-		addList(b, a.List)
+		addList(b, a.List())
 	}
 }
 
@@ -70,15 +70,15 @@ func (s *Scratch) And(a, b Set) Set {
 	switch {
 	case a.N == 0 || b.IsAll():
 		return a
-	case a.Bits != nil && b.Bits != nil:
+	case a.Bits() != nil && b.Bits() != nil:
 		both := s.rawBits()
-		return Set{Span: a.Span, N: andBits(a.Words(both), a.Words(a.Bits), a.Words(b.Bits)), Bits: both}
-	case a.Bits != nil:
-		return a.OfList(s.keep(b.List, a.Bits, 0))
-	case b.Bits != nil:
-		return a.OfList(s.keep(a.List, b.Bits, 0))
+		return a.OfCounted(both, andBits(a.Words(both), a.Words(a.Bits()), a.Words(b.Bits())))
+	case a.Bits() != nil:
+		return a.OfList(s.keep(b.List(), a.Bits(), 0))
+	case b.Bits() != nil:
+		return a.OfList(s.keep(a.List(), b.Bits(), 0))
 	}
-	docs, _ := s.Locate(a.List, b.List)
+	docs, _ := s.Locate(a.List(), b.List())
 	return a.OfList(docs)
 }
 
@@ -89,11 +89,11 @@ func (s *Scratch) AndNot(a, b Set) Set {
 		return a
 	case b.IsAll():
 		return a.Empty()
-	case len(a.List) == a.N:
-		return a.OfList(s.keep(a.List, s.Bits(b), 1))
+	case len(a.List()) == a.N:
+		return a.OfList(s.keep(a.List(), s.Bits(b), 1))
 	}
 	rest := s.rawBits()
-	return Set{Span: a.Span, N: andNotBits(a.Words(rest), a.Words(s.Bits(a)), a.Words(s.Bits(b))), Bits: rest}
+	return a.OfCounted(rest, andNotBits(a.Words(rest), a.Words(s.Bits(a)), a.Words(s.Bits(b))))
 }
 
 // Or returns the documents that are in either set. To join many, use [Scratch.Union].
@@ -104,8 +104,8 @@ func (s *Scratch) Or(a, b Set) Set {
 	switch {
 	case a.N == 0 || b.IsAll():
 		return b
-	case a.Bits == nil && b.Bits == nil && (a.N+b.N < a.Len()/512 || a.N*lopsided < b.N && b.N < a.Len()/16):
-		return a.OfList(mergeLists(Make[uint16](s, a.N+b.N), a.List, b.List))
+	case a.Bits() == nil && b.Bits() == nil && (a.N+b.N < a.Len()/512 || a.N*lopsided < b.N && b.N < a.Len()/16):
+		return a.OfList(mergeLists(Make[uint16](s, a.N+b.N), a.List(), b.List()))
 	}
 	either := s.NewBits(a.Span)
 	either.AddAll(a)

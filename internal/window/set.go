@@ -8,6 +8,7 @@ package window
 import (
 	"math/bits"
 	"slices"
+	"unsafe"
 )
 
 // Size is the number of documents in a window.
@@ -53,10 +54,15 @@ func (s Span) All() Set { return Set{Span: s, N: s.Len()} }
 func (s Span) Empty() Set { return Set{Span: s} }
 
 // OfList returns the set of docs, which ascend and lie in the span.
-func (s Span) OfList(docs []uint16) Set { return Set{Span: s, N: len(docs), List: docs} }
+func (s Span) OfList(docs []uint16) Set { 
+	return Set{Span: s, N: len(docs), at: unsafe.Pointer(unsafe.SliceData(docs))}
+}
 
 // OfBits returns the set of the span's documents that are in b. No bit past the segment's end is set.
-func (s Span) OfBits(b *Bits) Set { return Set{Span: s, N: countBits(s.Words(b)), Bits: b} }
+func (s Span) OfBits(b *Bits) Set { return s.OfCounted(b, countBits(s.Words(b))) }
+
+// OfCounted is [Span.OfBits] for a caller who knows how many there are.
+func (s Span) OfCounted(b *Bits, n int) Set { return Set{s, true, n, unsafe.Pointer(b)} }
 
 // Clip returns the range of docs, which ascend, that lies in the span.
 func (s Span) Clip(docs []uint16) (from, to int) {
@@ -69,39 +75,55 @@ func (s Span) Clip(docs []uint16) (from, to int) {
 	return from, to
 }
 
-// Set is N documents of a span: those in Bits if that is set, or else all if N is the span's length,
-// or else those in List. Bits outside the span mean nothing. A Set is read-only.
+// Set is N documents of a span, as a bitmap, as a list, or as neither if they are all or none.
+// It is read-only. With no more than four fields and four words, the compiler keeps it in registers.
 type Set struct {
 	Span
-	N    int
-	List []uint16
-	Bits *Bits
+	isBits bool
+	N      int
+	at     unsafe.Pointer
 }
 
-// IsAll reports whether the set holds its whole span. It then need not have a List or Bits.
-func (s *Set) IsAll() bool { return s.N == s.Len() }
+// Bits returns the set's bitmap, if it has one. Bits outside the span mean nothing.
+func (s Set) Bits() *Bits {
+	if !s.isBits {
+		return nil
+	}
+	return (*Bits)(s.at)
+}
+
+// List returns the set's list, if it has one.
+func (s Set) List() []uint16 {
+	if s.isBits || s.at == nil {
+		return nil
+	}
+	return unsafe.Slice((*uint16)(s.at), s.N)
+}
+
+// IsAll reports whether the set holds its whole span.
+func (s Set) IsAll() bool { return s.N == s.Len() }
 
 // Has reports whether the set holds a document of its span.
-func (s *Set) Has(doc uint16) bool {
-	if s.Bits != nil {
-		return s.Bits.Has(doc)
+func (s Set) Has(doc uint16) bool {
+	if s.isBits {
+		return s.Bits().Has(doc)
 	}
-	_, found := slices.BinarySearch(s.List, doc)
+	_, found := slices.BinarySearch(s.List(), doc)
 	return found || s.IsAll()
 }
 
 // Part returns the documents that lie in a part of the set's span.
-func (s *Set) Part(part Span) Set {
+func (s Set) Part(part Span) Set {
 	switch {
 	case part == s.Span:
-		return *s
+		return s
 	case s.IsAll():
 		return part.All()
-	case s.Bits != nil:
-		return part.OfBits(s.Bits)
+	case s.isBits:
+		return part.OfBits(s.Bits())
 	}
-	from, to := part.Clip(s.List)
-	return part.OfList(s.List[from:to])
+	from, to := part.Clip(s.List())
+	return part.OfList(s.List()[from:to])
 }
 
 // Search returns the index of the first of docs that is not below doc.

@@ -46,7 +46,7 @@ func (m *matches) record(seg *plan.Segment, set window.Set, scores []float32) {
 	case scores == nil && set.N > set.Len()/16:
 		copied := m.mem.NewBits(set.Span)
 		copied.AddAll(set)
-		set = window.Set{Span: set.Span, N: set.N, Bits: copied}
+		set = set.OfCounted(copied, set.N)
 	default:
 		set = set.OfList(clone(m.mem, seg.Scratch().List(set)))
 	}
@@ -146,9 +146,9 @@ func (m *matches) scores(b *batch, nested bool) []float32 {
 	scores := window.Make[float32](mem, b.N)
 	for i := 0; i < len(docs); {
 		set := m.find(b.seg, int(docs[i]))
-		for at, end := window.Search(set.List, uint16(docs[i])), int32(set.Base())+set.To; i < len(docs) && docs[i] < end; i++ {
+		for at, end := window.Search(set.List(), uint16(docs[i])), int32(set.Base())+set.To; i < len(docs) && docs[i] < end; i++ {
 			if scores[i] = 1; set.scores != nil { // there are none under global
-				for set.List[at] != uint16(docs[i]) {
+				for set.List()[at] != uint16(docs[i]) {
 					at++
 				}
 				scores[i] = set.scores[at]

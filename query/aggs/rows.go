@@ -58,8 +58,8 @@ func (r *rows) where(size int, choose func(*batch) window.Set) *rows {
 func (b *batch) subset(set window.Set) *batch {
 	part := &batch{seg: b.seg, Set: set, owner: b.owner}
 	if b.owners != nil {
-		part.List = b.seg.Scratch().List(set)
-		part.owners = b.ownersOf(part.List, true)
+		part.Set = set.OfList(b.seg.Scratch().List(set))
+		part.owners = b.ownersOf(part.List(), true)
 	}
 	return part
 }

@@ -157,7 +157,7 @@ func (h *holders) among(in window.Set, mem *window.Scratch) window.Set {
 	case w.full:
 		return in
 	case w.words != nil && isShort(in):
-		docs, _ := w.rankAll(in.List, mem)
+		docs, _ := w.rankAll(in.List(), mem)
 		return in.OfList(docs)
 	default:
 		return mem.And(in, w.set(in.Span, mem))
@@ -165,7 +165,7 @@ func (h *holders) among(in window.Set, mem *window.Scratch) window.Set {
 }
 
 // isShort reports whether a set is a list that is quicker to walk than its span's bitmap.
-func isShort(in window.Set) bool { return len(in.List) == in.N && in.N < in.Len()/32 }
+func isShort(in window.Set) bool { return len(in.List()) == in.N && in.N < in.Len()/32 }
 
 // locate returns the holders in a set. The rank of each is first plus its entry in ranks.
 func (h *holders) locate(in window.Set, mem *window.Scratch) (docs []uint16, first int, ranks []uint16) {
@@ -176,9 +176,9 @@ func (h *holders) locate(in window.Set, mem *window.Scratch) (docs []uint16, fir
 		docs = listOf(in, mem)
 		ranks = docs
 	case w.words != nil && isShort(in):
-		docs, ranks = w.rankAll(in.List, mem)
-	case w.list != nil && !in.IsAll() && in.Bits == nil:
-		docs, ranks = mem.Locate(in.List, w.list)
+		docs, ranks = w.rankAll(in.List(), mem)
+	case w.list != nil && !in.IsAll() && in.Bits() == nil:
+		docs, ranks = mem.Locate(in.List(), w.list)
 	default:
 		held := w.set(in.Span, mem)
 		switch docs = listOf(mem.And(held, in), mem); {

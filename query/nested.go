@@ -110,9 +110,7 @@ func (e *Env) staysWithin(node plan.Node, path string) bool {
 	case filter.Dates:
 		return stays(n.Values)
 	case *filter.Box:
-		if n.West <= n.East {
-			field = n.Field
-		}
+		field = n.Field
 	case *filter.Values:
 		if f := e.Config.Mapping.Field(n.FieldName()); f.Indexed {
 			field = f.Path

@@ -36,6 +36,9 @@ func withoutLevels(explanation any) any {
 		}
 	}
 	if len(details) == 1 && dig(explanation, "description") == "sum of:" {
+		if len(all) > 1 && dig(details[0], "details", "0", "description") == "# clause" { // beside the level's, it is a filter too
+			return dig(details[0], "details", "1")
+		}
 		return details[0]
 	}
 	return obj{"value": dig(explanation, "value"), "description": dig(explanation, "description"), "details": details}

@@ -201,7 +201,8 @@ func onPattern(g *gen, query string, pattern func(term []rune) obj) obj {
 	if len(term) == 0 {
 		return nil
 	}
-	fold := query != "fuzzy" && g.Chance(0.2)
+	// For a wildcard in any case, the server looks in the index even if there are only doc values.
+	fold := query != "fuzzy" && (query != "wildcard" || f.Mapping["index"] != false) && g.Chance(0.2)
 	if fold {
 		term = []rune(strings.ToUpper(string(term)))
 	}

@@ -64,7 +64,7 @@ var rejectedValue = regexp.MustCompile(`^field "(.*?)" \(\w+\): value (.)`)
 // server drops. One snapshot serves OpenSearch 2 and 3, which ignore different malformed values.
 func (t trial) isDocumentedRejection(rejection string, fields []field, lenientIndex bool) bool {
 	match := rejectedValue.FindStringSubmatch(rejection)
-	if match == nil || t.server.Product != "opensearch" {
+	if match == nil {
 		return false
 	}
 	at := slices.IndexFunc(fields, func(f field) bool { return f.name == match[1] })
@@ -73,6 +73,8 @@ func (t trial) isDocumentedRejection(rejection string, fields []field, lenientIn
 	}
 	kind, own, isVersion2 := fields[at].kind, fields[at].params["ignore_malformed"], strings.HasPrefix(t.server.Version, "2.")
 	switch {
+	case t.server.Product != "opensearch": // which does not read a binary value that it will not keep
+		return kind == "binary" && !fields[at].hasDocValues() && fields[at].params["store"] != true
 	case kind == "binary": // whether the server's parser recovers depends on the text
 		return lenientIndex
 	case own == false: // version 2 lets the index setting outrank it

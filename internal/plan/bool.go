@@ -50,9 +50,7 @@ func (b *Bool) Weigh(shard *Shard, boost float32, scored bool) Weight {
 	if len(b.Must)+len(b.Filter) == 0 {
 		w.minShould = max(w.minShould, 1)
 	}
-	if scored || w.minShould > 0 {
-		w.should = weigh(b.Should, scored)
-	}
+	w.should = weigh(b.Should, scored)
 	return w
 }
 
@@ -83,7 +81,10 @@ func (w *boolWeight) Open(seg *Segment) Scorer {
 	if len(clauses) < len(w.must) {
 		return nil
 	}
-	should := open(seg, w.should, optional, others)
+	var should []clause
+	if w.scored || w.minShould > 0 {
+		should = open(seg, w.should, optional, others)
+	}
 	switch {
 	case len(should) < w.minShould:
 		return nil

@@ -13,7 +13,7 @@ const nanosPerMilli = 1_000_000
 // setConversion says how the field's column becomes the numbers of a type.
 func (c *criterion) setConversion(sortType string) {
 	f, sums := c.field, c.mode == sumMode || c.mode == avgMode
-	if f.IsUnsigned() || c.kind == Unsigned {
+	if f.IsUnsigned() {
 		c.regular.least = 0
 	}
 	switch {
@@ -70,8 +70,6 @@ func spreadOrdinals(values []int64) {
 func (k Kind) numbersOf(dst []int64, floats []float64) {
 	for i, f := range floats {
 		switch {
-		case k == Unsigned:
-			dst[i] = java.ToLong(f) ^ math.MinInt64
 		case k == Integer:
 			dst[i] = java.ToLong(f)
 		case math.IsNaN(f): // which comes last, whatever its sign

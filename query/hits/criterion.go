@@ -108,7 +108,7 @@ var kinds = map[string]Kind{
 	"keyword": Text, "text": Text, "_id": Text, "_index": Text, "ip": Address,
 }
 
-var numericTypes = []string{"long", "unsigned_long", "double", "date", "date_nanos"}
+var numericTypes = []string{"long", "double", "date", "date_nanos"}
 
 func (c *criterion) lowerField(env *query.Env, s *Sort) {
 	c.basis = byColumn

@@ -31,7 +31,7 @@ func (r *reader) guide() guide {
 		return blind{}
 	}
 	g, regular := &columnGuide{reader: r, column: column, convert: r.convert}, r.regular
-	if r.kind == Unsigned && !r.field.IsFloat() {
+	if r.kind == Unsigned {
 		g.column, g.convert, regular = unsignedColumn{column}, nil, allKeys
 	}
 	if g.values.least, g.values.most = g.column.Bounds(); g.values.and(regular) != g.values || r.mode > maxMode && !column.Single() {

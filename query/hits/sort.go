@@ -18,7 +18,7 @@ type Sort struct {
 	Missing any
 	// UnmappedType is the type to assume in an index that lacks the field.
 	UnmappedType string
-	// NumericType converts values to "long", "unsigned_long", "double", "date" or "date_nanos".
+	// NumericType converts values to "long", "double", "date" or "date_nanos".
 	NumericType string
 	Nested      *NestedSort
 

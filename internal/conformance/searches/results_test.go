@@ -199,7 +199,7 @@ func TestCollapse(t *testing.T) {
 				scripts, _ := inner["script_fields"].(obj)
 				delete(scripts, "first")
 			}
-			if again := collapseField(g); again != nil {
+			if again := collapseField(g); again != nil && !again.Multi { // whose error the server would swallow
 				g.Maybe(0.3, first, "collapse", obj{"field": again.Name})
 			}
 			collapse["inner_hits"], body["size"] = pick[any](g, first, []any{first, second}), 3

@@ -60,7 +60,7 @@ func fieldSort(g *gen, f *field) obj {
 	case isNumber:
 		g.Maybe(0.2, o, "missing", g.AnyValue(f), 0)
 		if g.Maybe(0.15, o, "numeric_type", "long", "double"); f.Type == "unsigned_long" && o["numeric_type"] == "long" {
-			o["numeric_type"] = "unsigned_long" // The server would sort with signs, and print without.
+			delete(o, "numeric_type") // The server would sort with signs, and print without.
 		}
 		g.Maybe(0.4, o, "mode", "min", "max", "sum", "avg", "median")
 	case isDate:

@@ -44,7 +44,7 @@ func withoutRootFilter(explanation any) []any {
 
 var (
 	endsInQuery = regexp.MustCompile(`^(weight\(FunctionScoreQuery|Matched boosting query|match filter[^:]*:)`)
-	isQueryText = regexp.MustCompile(`^(ConstantScore\(|\w+Query\b|Approximate\(|[^ :(]+:([^ ]| \[))`)
+	isQueryText = regexp.MustCompile(`^(ConstantScore\(|\w+Query\b|Approximate\(|: \[|[^ :(]+:([^ ]| \[))`)
 )
 
 // wordingOf returns a description without the query that it quotes, unless that is a term or a phrase.

@@ -243,6 +243,9 @@ func infinity(given any) (f float64, found bool) {
 	return f, math.IsInf(f, 0)
 }
 
+// hasPassingKeys reports whether keys hold for one batch only, and so tell nothing about other documents.
+func (c *criterion) hasPassingKeys() bool { return c.basis == byScript && c.kind == Text }
+
 // ordinalStep is the distance between the numbers of neighbouring terms. It leaves room for a term that the
 // dictionary lacks to lie before, at or after a stand-in for missing values that it lacks too.
 const ordinalStep = 4

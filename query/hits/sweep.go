@@ -64,6 +64,9 @@ var noKeys = interval{math.MaxInt64, math.MinInt64}
 
 // wanted returns those of some first keys with which the segment's documents from one on may still get in.
 func (s *sweep) wanted(keys interval, from int) interval {
+	if s.readers[0].hasPassingKeys() {
+		return keys
+	}
 	// With only one criterion, a tie goes to the earlier document.
 	alone := len(s.keys) == 1
 	if s.after != nil {
@@ -88,7 +91,7 @@ func (s *sweep) wanted(keys interval, from int) interval {
 // wantedSecond is like [sweep.wanted] for second keys. It tells something only where the first ones all tie.
 func (s *sweep) wantedSecond(first interval) interval {
 	second := allKeys
-	if first.least != first.most || len(s.keys) == 1 {
+	if first.least != first.most || len(s.keys) == 1 || s.readers[1].hasPassingKeys() {
 		return second
 	}
 	if s.after != nil && s.after[0] == first.least {

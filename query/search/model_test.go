@@ -162,7 +162,9 @@ func drawSort(t *rapid.T) hits.Sort {
 		return s
 	}
 	s.Missing = rapid.SampledFrom([]any{nil, nil, "_first", f.spell(2), f.spell(150)}).Draw(t, "missing")
-	if f.name == "unsigned" {
+	if f.name == "word" && rapid.Bool().Draw(t, "script") { // which stands in for missing values itself
+		s.Missing, s.ScriptType, s.Script = f.spell(2), "string", &query.Script{Source: "doc['word'].empty ? '000002' : doc['word'].value"}
+	} else if f.name == "unsigned" {
 		s.Missing = rapid.SampledFrom([]any{nil, "_first"}).Draw(t, "missing")
 	} else if !f.isKeyword() && rapid.IntRange(0, 7).Draw(t, "variant") == 7 {
 		s.Mode = "sum"

@@ -264,6 +264,17 @@ func TestADocumentHasEachKeywordOnce(t *testing.T) {
 	}
 }
 
+func TestScriptStringsOfOneBatchRuleOutNoOthers(t *testing.T) {
+	corpus := searchtest.Of(`{"mappings":{"properties":{"k":{"type":"keyword"}}}}`, `{"k":"m"}`, `{"k":"z"}`, `{"k":"c"}`)
+	ix := indexOf("i", searchtest.Build(t, corpus, searchtest.Options{Segments: 3}))
+	const script = `{"_script":{"type":"string","script":"doc['k'].value"}}`
+	for _, body := range []string{`"sort":` + script + `,"search_after":["a"]`, `"sort":["_index",` + script + `],"search_after":["i","a"]`} {
+		if got := names(run(t, ix, parse(t, `{"size":1,`+body+`}`))); got != "i2" {
+			t.Errorf("%s: got %s", body, got)
+		}
+	}
+}
+
 func TestRefusalsNameTheirCause(t *testing.T) {
 	const rescore = `"rescore":{"query":{"rescore_query":{"match_all":{}}}}`
 	nested := func(inner string) string {

@@ -159,6 +159,9 @@ func scriptSort(g *gen) obj {
 // It also replaces match_all by a range of the first sort field, even where that is a filter, and stops a range
 // early beside a sort by something else.
 func withoutFaultySkipping(c *corpus, body obj) obj {
+	if strings.Contains(fmt.Sprint(body["post_filter"]), "range:") { // which it cuts off at 10,000 documents
+		body["track_total_hits"] = true
+	}
 	if body["sort"] == nil {
 		return body
 	}

@@ -154,12 +154,16 @@ func (s *sum) candidates(in window.Set, need float64) (set window.Set, led bool)
 // are rare and weighty, a document has either two, which an intersection finds, or just one with a
 // high score, which that clause finds by its levels.
 func (s *sum) promising(in window.Set, essential int, need float64) window.Set {
-	weighty, rest := essential, s.total
-	for _, c := range s.scoring[:essential] {
-		rest -= c.bound
+	weighty, rest, cost := essential, s.total, 0
+	for i := range essential {
+		rest, cost = rest-s.scoring[i].bound, cost+s.scoring[i].cost
 	}
-	if essential == 1 && need-rest > s.scoring[0].bound*selective {
+	few := int64(cost)*int64(in.Len()) < 2*fewCandidates*int64(s.seg.Docs())
+	if essential == 1 && (few || need-rest > s.scoring[0].bound*selective) {
 		return in
+	}
+	if few {
+		return s.mem.Union(in.Span, essential, func(i int) window.Set { return narrow(s.scoring[i].Scorer, in) })
 	}
 	for ; weighty < len(s.scoring) && rest > need/8 && s.scoring[weighty].cost < s.seg.Docs()/4; weighty++ {
 		rest -= s.scoring[weighty].bound

@@ -149,14 +149,12 @@ func (s *Scratch) Keep(docs, tags []uint16, b *Bits) (keptDocs, keptTags []uint1
 
 // Locate returns the documents that two ascending lists share, and the index of each in the second.
 func (s *Scratch) Locate(a, b []uint16) (docs, indexes []uint16) {
-	swapped := len(b) < len(a)
-	if swapped {
-		a, b = b, a
-	}
-	if len(a) == 0 {
+	n := min(len(a), len(b))
+	if n == 0 {
 		return nil, nil
 	}
-	docs, indexes = Make[uint16](s, len(a)), Make[uint16](s, len(a))
-	n := locate(docs, indexes, a, b, swapped)
+	both := Make[uint16](s, 2*n+slack*4)
+	docs, indexes = both[:n], both[n+slack*4:]
+	n = locate(docs, indexes, a, b)
 	return docs[:n], indexes[:n]
 }

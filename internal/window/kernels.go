@@ -118,9 +118,34 @@ func mergeLists(dst, short, long []uint16) []uint16 {
 	return dst[:n+copy(dst[n:], long[j:])]
 }
 
-// locate writes the documents that two lists share, and the index of each in one of them.
-func locate(docs, indexes, short, long []uint16, ofShort bool) (n int) {
+// locate writes the documents that two lists share, and the index of each in b.
+func locate(docs, indexes, a, b []uint16) (n int) {
+	// Comparing block with block wins unless one list is far the shorter.
+	if !simd.Compiled || !simd.Enabled || len(a) < max(24, len(b)/32) || len(b) < max(48, len(a)/6) {
+		return seek(docs, indexes, a, b)
+	}
+	n, doneA, doneB := crossAVX2(&indexes[0], len(indexes), &a[0], len(a), &b[0], len(b))
+	for i, index := range indexes[:n] {
+		docs[i] = b[index]
+	}
+	if n == len(docs) || doneA == len(a) || doneB == len(b) {
+		return n
+	}
+	// One of the rests is below 16, so even a damaged list stays within the slack.
+	rest := seek(docs[n:], indexes[n:], a[doneA:], b[doneB:])
+	for i := range indexes[n : n+rest] {
+		indexes[n+i] += uint16(doneB)
+	}
+	return n + rest
+}
+
+// seek is locate by looking for each of the shorter list.
+func seek(docs, indexes, short, long []uint16) (n int) {
 	const block = 32
+	ofShort := len(long) < len(short)
+	if ofShort {
+		short, long = long, short
+	}
 	if simd.Compiled && simd.Enabled && len(long) > 4 {
 		if len(long) < block {
 			var padded [block]uint16

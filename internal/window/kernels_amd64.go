@@ -28,3 +28,6 @@ func keepListAVX2(dst, dstTags, docs, tags *uint16, n int, b *Bits, unwanted uin
 
 //go:noescape
 func seekAVX2(docs, indexes, short *uint16, nShort int, long *uint16, nLong int, ofShort bool) int
+
+//go:noescape
+func crossAVX2(indexes *uint16, room int, a *uint16, nA int, b *uint16, nB int) (n, doneA, doneB int)

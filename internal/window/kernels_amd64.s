@@ -389,3 +389,87 @@ done:
 	MOVQ R12, ret+56(FP)
 	VZEROUPPER
 	RET
+
+DATA swapWords<>+0(SB)/8, $0x0504070601000302
+DATA swapWords<>+8(SB)/8, $0x0d0c0f0e09080b0a
+GLOBL swapWords<>(SB), RODATA|NOPTR, $16
+
+#define COMPARE_PAIR(offset, straight, swapped) \
+	VPBROADCASTD offset(SI)(BX*2), Y2; \
+	VPCMPEQW Y2, Y0, straight; \
+	VPCMPEQW Y2, Y1, swapped
+
+// EMIT appends the indexes in a mask of eight, which count from those in base.
+#define EMIT(mask, base) \
+	VPMOVZXBW (R8)(mask*8), X0; \
+	VPADDW base, X0, X0; \
+	VMOVDQU X0, (DI); \
+	POPCNTL mask, mask; \
+	LEAQ (DI)(mask*2), DI
+
+// func crossAVX2(indexes *uint16, room int, a *uint16, nA int, b *uint16, nB int) (n, doneA, doneB int)
+TEXT ·crossAVX2(SB), NOSPLIT, $0-72
+	MOVQ indexes+0(FP), DI
+	MOVQ room+8(FP), R12
+	LEAQ (DI)(R12*2), R12
+	MOVQ a+16(FP), SI
+	MOVQ nA+24(FP), CX
+	MOVQ b+32(FP), R9
+	MOVQ nB+40(FP), R10
+	SUBQ $8, CX
+	SUBQ $16, R10
+	LEAQ LANES, R8
+	VBROADCASTI128 swapWords<>(SB), Y15
+	MOVL $0x00080008, AX
+	VMOVD AX, X14
+	VPBROADCASTD X14, X14
+	XORL BX, BX
+	XORL R11, R11
+
+	// Each step compares 8 of a with 16 of b, and leaves behind the block that ends first.
+loop:
+	VMOVDQU (R9)(R11*2), Y0
+	VPSHUFB Y15, Y0, Y1
+	COMPARE_PAIR(0, Y3, Y4)
+	COMPARE_PAIR(4, Y5, Y6)
+	COMPARE_PAIR(8, Y7, Y8)
+	COMPARE_PAIR(12, Y9, Y10)
+	VMOVD R11, X13
+	MOVWLZX 14(SI)(BX*2), AX
+	MOVWLZX 30(R9)(R11*2), DX
+	LEAQ 8(BX), R14
+	LEAQ 16(R11), R13
+	CMPL AX, DX
+	CMOVQLS R14, BX
+	CMOVQCC R13, R11
+	VPOR Y5, Y3, Y3
+	VPOR Y6, Y4, Y4
+	VPOR Y9, Y7, Y7
+	VPOR Y10, Y8, Y8
+	VPOR Y7, Y3, Y3
+	VPOR Y8, Y4, Y4
+	VPSHUFB Y15, Y4, Y4
+	VPOR Y4, Y3, Y3
+	VPACKSSWB Y3, Y3, Y3
+	VPMOVMSKB Y3, DX
+	VPBROADCASTW X13, X13
+	MOVBLZX DX, AX
+	SHRL $24, DX
+	EMIT(AX, X13)
+	VPADDW X14, X13, X13
+	EMIT(DX, X13)
+	CMPQ BX, CX
+	JGT  done
+	CMPQ DI, R12
+	JAE  done
+	CMPQ R11, R10
+	JLE  loop
+
+done:
+	SUBQ indexes+0(FP), DI
+	SHRQ $1, DI
+	MOVQ DI, n+48(FP)
+	MOVQ BX, doneA+56(FP)
+	MOVQ R11, doneB+64(FP)
+	VZEROUPPER
+	RET

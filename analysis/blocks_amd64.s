@@ -2,6 +2,8 @@
 
 #include "textflag.h"
 
+#define LANES github·com∕shardsmith∕shardsmith∕internal∕simd·Lanes(SB)
+
 // A byte's group is the AND of two table entries, chosen by its low and its high four bits:
 // 0x80 A-O a-o, 0x40 P-Z p-z, 0x20 digits, 0x10 _, 0x08 . and ', 0x04 :, 0x02 comma, 0x01 semicolon.
 DATA groups<>+0(SB)/8, $0xe8e0e0e0e0e0e060
@@ -65,7 +67,7 @@ TEXT ·scanBlocksAVX2(SB), NOSPLIT, $0-56
 	VPBROADCASTB   groups<>+35(SB), Y13
 	VPBROADCASTB   groups<>+36(SB), Y14
 	VPBROADCASTB   groups<>+37(SB), Y15
-	LEAQ           ·bitNumbers(SB), R13
+	LEAQ           LANES, R13
 	XORL           R8, R8               // lastLetter
 	XORL           R9, R9               // lastDigit
 	XORL           R10, R10             // lastWord

@@ -2,6 +2,8 @@
 
 #include "textflag.h"
 
+#define LANES github·com∕shardsmith∕shardsmith∕internal∕simd·Lanes(SB)
+
 // func splitAVX2(list *uint32, n int, positionBits uint, base uint32, docs, freqs, positions *uint32) int
 //
 // The first loop takes eight occurrences at a time. Of those that start a document it stores the
@@ -12,7 +14,7 @@ TEXT ·splitAVX2(SB), NOSPLIT, $0-64
 	MOVQ docs+32(FP), R8
 	MOVQ freqs+40(FP), R9
 	MOVQ positions+48(FP), R10
-	LEAQ ·setLanes(SB), R11
+	LEAQ LANES, R11
 	MOVQ positionBits+16(FP), AX
 	VMOVQ AX, X0
 	VPBROADCASTD X0, Y0            // the shift

@@ -5,10 +5,8 @@ package lz4
 import (
 	"slices"
 
-	"golang.org/x/sys/cpu"
+	"github.com/shardsmith/shardsmith/internal/simd"
 )
-
-var hasKernel = cpu.X86.HasAVX2 && cpu.X86.HasBMI1
 
 const (
 	// laneWindow is the most that a dictionary and a block may add up to for the kernel.
@@ -36,7 +34,7 @@ type match struct {
 }
 
 func (c *Compressor) appendBlocks(dst, dict, src []byte, blockSize int) []byte {
-	if !hasKernel || len(dict)+min(blockSize, len(src)) > laneWindow {
+	if !simd.Enabled || len(dict)+min(blockSize, len(src)) > laneWindow {
 		return c.appendBlocksPortable(dst, dict, src, blockSize)
 	}
 	for len(src) > 0 {

@@ -6,7 +6,7 @@ import "golang.org/x/sys/cpu"
 // Enabled says that the processor has what the kernels need. Tests clear it to run the portable twins.
 var Enabled = Compiled && cpu.X86.HasAVX2 && cpu.X86.HasBMI1 && cpu.X86.HasBMI2 && cpu.X86.HasPOPCNT
 
-// For each mask of eight lanes, these move the lanes that it has to the front.
+// For each mask of eight lanes, these move the lanes that it has to the front. What follows those is arbitrary.
 var (
 	// Lanes lists them.
 	Lanes [256][8]byte

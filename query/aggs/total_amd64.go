@@ -2,10 +2,10 @@
 
 package aggs
 
-import "golang.org/x/sys/cpu"
+import "github.com/shardsmith/shardsmith/internal/simd"
 
 func (l *lanes) add(numbers []float64) {
-	if cpu.X86.HasAVX {
+	if simd.Enabled {
 		addLanesAVX(l, numbers)
 	} else {
 		l.addPortable(numbers)

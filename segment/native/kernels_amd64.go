@@ -5,10 +5,8 @@ package native
 import (
 	"unsafe"
 
-	"golang.org/x/sys/cpu"
+	"github.com/shardsmith/shardsmith/internal/simd"
 )
-
-var hasAVX2 = cpu.X86.HasAVX2 && cpu.X86.HasBMI2 && cpu.X86.HasPOPCNT
 
 // The kernels take packed numbers in groups of 8, which fill as many bytes as one has bits.
 const groupSize = 8
@@ -43,7 +41,7 @@ func lanesByWidth[T uint32 | uint64]() []lanes[T] {
 var narrowLanes, wideLanes = lanesByWidth[uint32](), lanesByWidth[uint64]()
 
 // vectors reports whether the kernels can scale the frame's numbers, as they multiply only 32 bits.
-func (f *frame) vectors() bool { return hasAVX2 && (f.unit == 1 || f.width <= 32) }
+func (f *frame) vectors() bool { return simd.Enabled && (f.unit == 1 || f.width <= 32) }
 
 func (f *frame) group(i uint) *byte {
 	return (*byte)(unsafe.Add(unsafe.Pointer(f.data), i/groupSize*f.width))
@@ -85,7 +83,7 @@ func (f *frame) matchUnits(words []uint64, low, spread uint64) {
 
 	groups, out := ceilDiv(f.count, groupSize), &words[:ceilDiv(f.count, 64)][0]
 	switch {
-	case !hasAVX2:
+	case !simd.Enabled:
 		f.matchPortable(words, low, spread)
 	case f.width <= 32:
 		matchNarrowAVX2(out, groups, f, &narrowLanes[f.width], uint32(low), uint32(spread))
@@ -101,7 +99,7 @@ func matchNarrowAVX2(words *uint64, groups int, f *frame, l *lanes[uint32], low,
 func matchWideAVX2(words *uint64, groups int, f *frame, l *lanes[uint64], low, spread uint64)
 
 func deposit(dst, masks, from []uint64, offset uint) {
-	if !hasAVX2 || len(masks) == 0 {
+	if !simd.Enabled || len(masks) == 0 {
 		depositPortable(dst, masks, from, offset)
 		return
 	}

@@ -2,24 +2,24 @@
 
 package lucene
 
-import "golang.org/x/sys/cpu"
+import "github.com/shardsmith/shardsmith/internal/simd"
 
 func blockUnion(values *[postingsBlock]uint32) uint32 {
-	if cpu.X86.HasAVX2 {
+	if simd.Enabled {
 		return blockUnionAVX2(values)
 	}
 	return blockUnionGo(values)
 }
 
 func blockSum(values *[postingsBlock]uint32) uint64 {
-	if cpu.X86.HasAVX2 {
+	if simd.Enabled {
 		return blockSumAVX2(values)
 	}
 	return blockSumGo(values)
 }
 
 func blockGaps(gaps, docs *[postingsBlock]uint32, prev uint32) {
-	if cpu.X86.HasAVX2 {
+	if simd.Enabled {
 		blockGapsAVX2(gaps, docs, prev)
 	} else {
 		blockGapsGo(gaps, docs, prev)
@@ -27,14 +27,14 @@ func blockGaps(gaps, docs *[postingsBlock]uint32, prev uint32) {
 }
 
 func blockAbove(values *[postingsBlock]uint32, limit uint32) (low, high uint64) {
-	if cpu.X86.HasAVX2 {
+	if simd.Enabled {
 		return blockAboveAVX2(values, limit)
 	}
 	return blockAboveGo(values, limit)
 }
 
 func blockToLanes(words *[postingsBlock / 2]uint64, values *[postingsBlock]uint32, lane int, mask uint32) {
-	if cpu.X86.HasAVX2 {
+	if simd.Enabled {
 		blockToLanesAVX2(words, values, lane, mask)
 	} else {
 		blockToLanesGo(words, values, lane, mask)
@@ -42,7 +42,7 @@ func blockToLanes(words *[postingsBlock / 2]uint64, values *[postingsBlock]uint3
 }
 
 func blockImpacts(out *[256]impact, norms *[postingsBlock]uint8, freqs *[postingsBlock]uint32) int {
-	if cpu.X86.HasAVX2 && blockUnionAVX2(freqs) < 256 {
+	if simd.Enabled && blockUnionAVX2(freqs) < 256 {
 		return blockImpactsAVX2(out, norms, freqs)
 	}
 	return blockImpactsGo(out, norms, freqs)

@@ -6,12 +6,12 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"unicode/utf16"
 
 	"github.com/shardsmith/shardsmith/internal/automaton"
 	"github.com/shardsmith/shardsmith/internal/dsl"
 	"github.com/shardsmith/shardsmith/internal/fault"
 	"github.com/shardsmith/shardsmith/internal/filter"
+	"github.com/shardsmith/shardsmith/internal/java"
 	"github.com/shardsmith/shardsmith/internal/plan"
 )
 
@@ -91,7 +91,7 @@ type Regexp struct {
 }
 
 func (q Regexp) lower(e *Env) plan.Node {
-	if limit := e.Config.Mapping.SearchSettings().MaxRegexLength; len(q.Value) > limit && len(utf16.Encode([]rune(q.Value))) > limit {
+	if limit := e.Config.Mapping.SearchSettings().MaxRegexLength; java.LongerThan(q.Value, limit) {
 		fault.Refuse(fault.IllegalArgument, "a regular expression is longer than the limit of %d characters (index.max_regex_length)", limit)
 	}
 	checkCount("max_determinized_states", q.MaxDeterminizedStates)

@@ -2,11 +2,11 @@ package query
 
 import (
 	"strconv"
-	"unicode/utf16"
 
 	"github.com/shardsmith/shardsmith/analysis"
 	"github.com/shardsmith/shardsmith/index/mapping"
 	"github.com/shardsmith/shardsmith/internal/fault"
+	"github.com/shardsmith/shardsmith/internal/java"
 	"github.com/shardsmith/shardsmith/internal/plan"
 )
 
@@ -15,11 +15,8 @@ const MaxQueryStringLength = 32000
 
 func checkQueryString(text string) {
 	checkText(text)
-	if len(text) <= MaxQueryStringLength {
-		return
-	}
-	if units := len(utf16.Encode([]rune(text))); units > MaxQueryStringLength {
-		fault.Refuse(fault.QueryShard, "the query string has %d characters: the limit is %d", units, MaxQueryStringLength)
+	if java.LongerThan(text, MaxQueryStringLength) {
+		fault.Refuse(fault.QueryShard, "the query string has %d characters: the limit is %d", java.Length(text), MaxQueryStringLength)
 	}
 }
 

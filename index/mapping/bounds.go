@@ -5,6 +5,7 @@ import (
 	"math"
 	"time"
 
+	"github.com/shardsmith/shardsmith/internal/java"
 	"github.com/shardsmith/shardsmith/internal/jsonscan"
 )
 
@@ -75,7 +76,7 @@ func (f *Field) nearest(v value) (column int64, side int, err error) {
 		bits := int64(math.Float64bits(number))
 		return bits ^ bits>>63&math.MaxInt64, 0, err
 	case scaledFloatClass:
-		return roundHalfUp(float64(number * n.scalingFactor)), 0, nil
+		return java.Round(float64(number * n.scalingFactor)), 0, nil
 	case floatClass, halfFloatClass:
 		column, _, err = n.number(v)
 		single, _ := v.float(32)

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/shardsmith/shardsmith/internal/java"
 	"github.com/shardsmith/shardsmith/internal/jsonscan"
 	"github.com/shardsmith/shardsmith/segment"
 )
@@ -134,7 +135,7 @@ func (c *compiler) checkName(n, parent *node, p *params) {
 	case isBlank(n.name) && (parent.path != "" || n.isObject() || c.dialect == Elasticsearch):
 		p.refuse("%w", errBlankName)
 	case c.template != "":
-	case longerThan(n.name, c.maxNameLength):
+	case java.LongerThan(n.name, c.maxNameLength):
 		p.refuse("the name is longer than %d characters (index.mapping.field_name_length.limit)", c.maxNameLength)
 	case n.isObject() && strings.Count(n.path, ".")+2 > c.maxDepth:
 		p.refuse("its members are more than %d deep (index.mapping.depth.limit)", c.maxDepth)

@@ -6,9 +6,9 @@ import (
 	"encoding/base64"
 	"errors"
 	"slices"
-	"unicode/utf16"
 	"unicode/utf8"
 
+	"github.com/shardsmith/shardsmith/internal/java"
 	"github.com/shardsmith/shardsmith/segment"
 )
 
@@ -130,10 +130,8 @@ func (p *Parser) addIgnored(root *segment.Values) {
 	}
 }
 
-func javaHash(s string) (h uint32) {
-	for _, unit := range utf16.Encode([]rune(s)) {
-		h = 31*h + uint32(unit)
-	}
+func javaHash(s string) uint32 {
+	h := uint32(java.HashString(s))
 	return h ^ h>>16
 }
 

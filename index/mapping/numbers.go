@@ -4,6 +4,7 @@ import (
 	"errors"
 	"math"
 
+	"github.com/shardsmith/shardsmith/internal/java"
 	"github.com/shardsmith/shardsmith/internal/jsonscan"
 )
 
@@ -42,7 +43,7 @@ func (n *node) number(v value) (sortable, stored int64, err error) {
 		b := int64(math.Float64bits(f))
 		return b ^ b>>63&math.MaxInt64, b, nil
 	case scaledFloatClass:
-		i := roundHalfUp(float64(f * n.scalingFactor))
+		i := java.Round(float64(f * n.scalingFactor))
 		return i, i, nil
 	case halfFloatClass:
 		h := int16(halfBits(f))
@@ -101,7 +102,7 @@ func (n *node) integer(v value) (int64, error) {
 		if f > limit || f < -limit-1 {
 			return 0, errOutOfRange
 		}
-		if i = saturate(f); !n.coerce && float64(i) != f {
+		if i = java.ToLong(f); !n.coerce && float64(i) != f {
 			return 0, errFraction
 		}
 	}
@@ -128,27 +129,6 @@ func (n *node) unsigned(v value) (uint64, error) {
 }
 
 func isFinite(f float64) bool { return f-f == 0 }
-
-// saturate converts as Java does.
-func saturate(f float64) int64 {
-	switch {
-	case f >= math.MaxInt64:
-		return math.MaxInt64
-	case f <= math.MinInt64:
-		return math.MinInt64
-	case math.IsNaN(f):
-		return 0
-	}
-	return int64(f)
-}
-
-func roundHalfUp(f float64) int64 {
-	floor := math.Floor(f)
-	if f-floor >= 0.5 {
-		floor++
-	}
-	return saturate(floor)
-}
 
 // halfOverflow is the least magnitude that rounds to an infinite half-precision number.
 const halfOverflow = 65520

@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 	"unicode"
-	"unicode/utf16"
-	"unicode/utf8"
 	"unsafe"
 
 	"github.com/shardsmith/shardsmith/internal/names"
@@ -55,20 +53,6 @@ func isBlank(s string) bool {
 		isSeparator := r >= 0x1C && r <= 0x1F
 		return !isSeparator && (!unicode.IsSpace(r) || strings.ContainsRune("\u0085\u00A0\u2007\u202F", r))
 	})
-}
-
-// longerThan reports whether text has more than limit UTF-16 units, which is how Java counts.
-func longerThan(text string, limit int) bool {
-	return len(text) > limit && utf16Length(text) > limit
-}
-
-func utf16Length(text string) (units int) {
-	for _, r := range text {
-		if units++; r >= utf8.RuneSelf {
-			units += utf16.RuneLen(r) - 1
-		}
-	}
-	return units
 }
 
 func matchesAny(patterns []string, text string) bool {

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/shardsmith/shardsmith/internal/java"
 	"github.com/shardsmith/shardsmith/internal/jsonscan"
 	"github.com/shardsmith/shardsmith/segment"
 )
@@ -115,7 +116,7 @@ func (p *Parser) addText(n *node, text []byte) {
 }
 
 func (p *Parser) indexKeyword(n *node, term []byte) error {
-	if longerThan(view(term), n.ignoreAbove) {
+	if java.LongerThan(view(term), n.ignoreAbove) {
 		if p.mapping.dialect == Elasticsearch && (n.indexed || n.docValues || n.stored) {
 			p.ignore(n)
 		}

@@ -65,3 +65,12 @@ func ToLong(f float64) int64 {
 
 // ToInt is [ToLong] for 32 bits.
 func ToInt(f float64) int32 { return int32(min(max(ToLong(f), math.MinInt32), math.MaxInt32)) }
+
+// Round returns the nearest long, or in a tie the greater one.
+func Round(f float64) int64 {
+	floor := math.Floor(f)
+	if f-floor >= 0.5 {
+		floor++
+	}
+	return ToLong(floor)
+}

@@ -64,3 +64,19 @@ func BenchmarkFunctions(b *testing.B) {
 		})
 	}
 }
+
+func TestRound(t *testing.T) {
+	for f, want := range map[float64]int64{2.5: 3, -2.5: -2, 0.49999999999999994: 0, 1e30: math.MaxInt64, math.Inf(-1): math.MinInt64, math.NaN(): 0} {
+		if got := Round(f); got != want {
+			t.Errorf("%v rounds to %d, want %d", f, got, want)
+		}
+	}
+}
+
+func TestLength(t *testing.T) {
+	for text, want := range map[string]int{"": 0, "ab": 2, "é€": 2, "a😀": 3, "\xff": 1} {
+		if got := Length(text); got != want || LongerThan(text, want) || !LongerThan(text, want-1) {
+			t.Errorf("%q has the length %d, want %d", text, got, want)
+		}
+	}
+}

@@ -39,3 +39,16 @@ func AppendUnits(dst []uint16, s string) []uint16 {
 	}
 	return dst
 }
+
+// Length returns how many UTF-16 code units a string has.
+func Length(s string) (units int) {
+	for _, r := range s {
+		if units++; r > 0xFFFF {
+			units++
+		}
+	}
+	return units
+}
+
+// LongerThan reports whether a string's [Length] is above limit.
+func LongerThan(s string, limit int) bool { return len(s) > limit && Length(s) > limit }

@@ -2,9 +2,8 @@ package plan
 
 import (
 	"fmt"
-	"strconv"
-	"strings"
 
+	"github.com/shardsmith/shardsmith/internal/java"
 	"github.com/shardsmith/shardsmith/internal/window"
 )
 
@@ -25,13 +24,7 @@ func (b Boost) Weigh(shard *Shard, boost float32, scored bool) Weight {
 }
 
 // FormatFloat writes a number in a description.
-func FormatFloat(f float32) string {
-	text := strconv.FormatFloat(float64(f), 'f', -1, 32)
-	if !strings.Contains(text, ".") {
-		text += ".0"
-	}
-	return text
-}
+func FormatFloat(f float32) string { return java.Float(f) }
 
 // Constant matches what Node does, with the score 1.
 type Constant struct{ Node }

@@ -107,7 +107,6 @@ func (c *catalog) defineMath() {
 		c.static("double Math."+name+"(double,double)", func(_ *Machine, a []value) value { return doubleOf(f(a[0].float(), a[1].float())) })
 	}
 	c.static("long Math.round(double)", func(_ *Machine, a []value) value {
-		floor := math.Floor(a[0].float())
-		return longOf(java.ToLong(floor + float64(bit(a[0].float()-floor >= 0.5))))
+		return longOf(java.Round(a[0].float()))
 	})
 }

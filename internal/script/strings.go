@@ -8,6 +8,8 @@ import (
 
 	"golang.org/x/text/cases"
 	"golang.org/x/text/language"
+
+	"github.com/shardsmith/shardsmith/internal/java"
 )
 
 // Strings are UTF-8, and their lengths and indexes count UTF-16 code units, as Java's do.
@@ -16,13 +18,6 @@ import (
 func (m *Machine) read(v value) string {
 	m.spendOn(v)
 	return v.text()
-}
-
-func unitCount(s string) (n int) {
-	for _, r := range s {
-		n += utf16.RuneLen(r)
-	}
-	return n
 }
 
 // offsetOf returns the offset in bytes of an index.
@@ -47,7 +42,7 @@ func indexAt(s string, offset int) value {
 	if offset < 0 {
 		return intOf(-1)
 	}
-	return intOf(unitCount(s[:offset]))
+	return intOf(java.Length(s[:offset]))
 }
 
 func trim(s string) string { return strings.TrimFunc(s, func(r rune) bool { return r <= ' ' }) }
@@ -62,7 +57,7 @@ func foldCase(s string) string {
 
 func (c *catalog) defineStrings() {
 	method := c.on(1 << String)
-	method("int length()", func(m *Machine, a []value) value { return intOf(unitCount(m.read(a[0]))) })
+	method("int length()", func(m *Machine, a []value) value { return intOf(java.Length(m.read(a[0]))) })
 	method("boolean isEmpty()", func(_ *Machine, a []value) value { return boolOf(a[0].text() == "") })
 	method("char charAt(int)", func(m *Machine, a []value) value {
 		index := a[1].int()
@@ -74,7 +69,7 @@ func (c *catalog) defineStrings() {
 			}
 			index -= len(units)
 		}
-		return intOf(checkIndex(a[1].int(), unitCount(a[0].text())))
+		return intOf(checkIndex(a[1].int(), java.Length(a[0].text())))
 	})
 	for name, test := range map[string]func(s, part string) bool{"contains": strings.Contains, "startsWith": strings.HasPrefix, "endsWith": strings.HasSuffix} {
 		method("boolean "+name+"(String)", func(m *Machine, a []value) value { return boolOf(test(m.read(a[0]), m.read(a[1]))) })
@@ -87,7 +82,7 @@ func (c *catalog) defineStrings() {
 	}
 	method("int indexOf(String,int)", func(m *Machine, a []value) value {
 		s := m.read(a[0])
-		from := offsetOf(s, min(max(a[2].int(), 0), unitCount(s)))
+		from := offsetOf(s, min(max(a[2].int(), 0), java.Length(s)))
 		if found := strings.Index(s[from:], m.read(a[1])); found >= 0 {
 			return indexAt(s, from+found)
 		}

@@ -9,6 +9,7 @@ import (
 	"unicode"
 
 	"github.com/shardsmith/shardsmith/index/mapping"
+	"github.com/shardsmith/shardsmith/internal/java"
 	"github.com/shardsmith/shardsmith/query/highlight/internal/breaks"
 )
 
@@ -160,7 +161,7 @@ func (t *target) findPassages(w *workspace, values []string) {
 	w.passages = w.passages[:0]
 	for i, value := range values {
 		if len(rest) == 0 || rest[0].value != int32(i) {
-			base += breaks.Length(value) + 1
+			base += java.Length(value) + 1
 			continue
 		}
 		w.text.Reset(value)
@@ -183,7 +184,7 @@ func (t *target) findPassages(w *workspace, values []string) {
 func joinedLength(values []string) int {
 	length := len(values) - 1
 	for _, value := range values {
-		length += breaks.Length(value)
+		length += java.Length(value)
 	}
 	return length
 }

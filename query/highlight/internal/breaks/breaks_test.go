@@ -6,6 +6,8 @@ import (
 	"unicode/utf8"
 
 	"pgregory.net/rapid"
+
+	"github.com/shardsmith/shardsmith/internal/java"
 )
 
 func split(text string, around func(*Text, int) (start, end int)) (parts []string) {
@@ -72,7 +74,7 @@ func FuzzBoundariesCoverWholeCharacters(f *testing.F) {
 				t.Fatalf("unit %d lies in [%d or %d, %d) and [%d, %d)", unit, start, seen, end, wordStart, wordEnd)
 			}
 			for _, offset := range []int{start, end, wordStart, wordEnd, seen, seenEnd, x.WordEndSeenFrom(unit)} {
-				if x.Offset(x.Byte(offset)) != offset || Length(text[:x.Byte(offset)]) != offset {
+				if x.Offset(x.Byte(offset)) != offset || java.Length(text[:x.Byte(offset)]) != offset {
 					t.Fatalf("%d is inside a character", offset)
 				}
 			}

@@ -85,17 +85,6 @@ func (t *Text) around(unit int, known *[]int32, length func([]class) int) (start
 	return int((*known)[after-1]), int((*known)[after])
 }
 
-// Length returns the length of a text in UTF-16 units.
-func Length(text string) (units int) {
-	for _, r := range text {
-		units++
-		if r > 0xffff {
-			units++
-		}
-	}
-	return units
-}
-
 // Cut returns the whole characters among the first units of a text.
 func Cut(text string, units int) string {
 	if len(text) <= units {

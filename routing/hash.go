@@ -2,9 +2,10 @@ package routing
 
 import (
 	"encoding/binary"
-	"math/bits"
 	"unicode/utf16"
 	"unicode/utf8"
+
+	"github.com/shardsmith/shardsmith/internal/murmur"
 )
 
 // hash is MurmurHash3 (x86, 32 bits, seed 0) of UTF-8 text as it would be in UTF-16LE. It transcodes
@@ -16,8 +17,8 @@ func hash(text []byte) int32 {
 		if four&0x80808080 != 0 {
 			break
 		}
-		h = mix(h, four&0xff|four&0xff00<<8)
-		h = mix(h, four>>16&0xff|four>>24<<16)
+		h = murmur.Add(h, four&0xff|four&0xff00<<8)
+		h = murmur.Add(h, four>>16&0xff|four>>24<<16)
 		units += 4
 	}
 
@@ -26,7 +27,7 @@ func hash(text []byte) int32 {
 		if units++; units%2 == 1 {
 			pending = uint32(unit)
 		} else {
-			h = mix(h, pending|uint32(unit)<<16)
+			h = murmur.Add(h, pending|uint32(unit)<<16)
 		}
 	}
 	for len(text) > 0 {
@@ -39,16 +40,8 @@ func hash(text []byte) int32 {
 		}
 		add(r)
 	}
-	if units%2 == 1 {
-		h ^= scramble(pending)
+	if units%2 == 0 {
+		pending = 0
 	}
-
-	h ^= 2 * units
-	h = (h ^ h>>16) * 0x85ebca6b
-	h = (h ^ h>>13) * 0xc2b2ae35
-	return int32(h ^ h>>16)
+	return int32(murmur.Finish(h, pending, 2*units))
 }
-
-func scramble(block uint32) uint32 { return bits.RotateLeft32(block*0xcc9e2d51, 15) * 0x1b873593 }
-
-func mix(h, block uint32) uint32 { return bits.RotateLeft32(h^scramble(block), 13)*5 + 0xe6546b64 }

@@ -2,15 +2,14 @@ package scoring
 
 import (
 	"bytes"
-	"encoding/binary"
 	"fmt"
 	"math"
-	"math/bits"
 	"strconv"
 
 	"github.com/shardsmith/shardsmith/index/mapping"
 	"github.com/shardsmith/shardsmith/internal/geo"
 	"github.com/shardsmith/shardsmith/internal/java"
+	"github.com/shardsmith/shardsmith/internal/murmur"
 	"github.com/shardsmith/shardsmith/internal/plan"
 	"github.com/shardsmith/shardsmith/internal/window"
 )
@@ -25,12 +24,12 @@ type Random struct {
 }
 
 func (r *Random) open(seg *plan.Segment) evaluator {
-	seed, mem := avalanche(uint32(r.Seed^(java.HashString(r.Index)<<10|int32(seg.Shard.Number)))), seg.Scratch()
+	seed, mem := murmur.Avalanche(uint32(r.Seed^(java.HashString(r.Index)<<10|int32(seg.Shard.Number)))), seg.Scratch()
 	if r.Field == nil {
 		return evaluator{most: 1, values: func(in window.Set, _ []float32) []float64 {
 			values, base := window.Make[float64](mem, in.N), seg.Base+in.Base()
 			for i, doc := range mem.List(in) {
-				values[i] = fraction(avalanche(uint32(base+int(doc)) ^ seed))
+				values[i] = fraction(murmur.Avalanche(uint32(base+int(doc)) ^ seed))
 			}
 			return values
 		}}
@@ -52,7 +51,7 @@ func (r *Random) open(seg *plan.Segment) evaluator {
 				}
 			}
 			if results[row] = fraction(seed); len(own) > 0 {
-				results[row] = fraction(murmur3(least, seed))
+				results[row] = fraction(murmur.Sum(least, seed))
 			}
 		}
 		return results
@@ -89,22 +88,3 @@ func (r *Random) explain(c explained) *plan.Explanation {
 }
 
 func fraction(hash uint32) float64 { return float64(hash&(1<<24-1)) / (1 << 24) }
-
-// murmur3 is MurmurHash3 of 32 bits.
-func murmur3(data []byte, h uint32) uint32 {
-	scramble := func(k uint32) uint32 { return bits.RotateLeft32(k*0xcc9e2d51, 15) * 0x1b873593 }
-	length, tail := uint32(len(data)), uint32(0)
-	for ; len(data) >= 4; data = data[4:] {
-		h = bits.RotateLeft32(h^scramble(binary.LittleEndian.Uint32(data)), 13)*5 + 0xe6546b64
-	}
-	for i, b := range data {
-		tail |= uint32(b) << (8 * i)
-	}
-	return avalanche(h ^ scramble(tail) ^ length)
-}
-
-func avalanche(h uint32) uint32 {
-	h = (h ^ h>>16) * 0x85ebca6b
-	h = (h ^ h>>13) * 0xc2b2ae35
-	return h ^ h>>16
-}

@@ -1,13 +1,12 @@
 package aggs
 
 import (
-	"encoding/binary"
 	"math"
-	"math/bits"
 	"slices"
 
 	"github.com/shardsmith/shardsmith/internal/automaton"
 	"github.com/shardsmith/shardsmith/internal/fieldformat"
+	"github.com/shardsmith/shardsmith/internal/murmur"
 )
 
 // selection is the "include" and "exclude" of [Terms].
@@ -97,7 +96,7 @@ func (c *choice) test(r *reader, asked int) func(code int64) bool {
 	case c.pattern != nil:
 		return func(code int64) bool { return c.pattern.Accepts(d.term(code)) }
 	case c.partitions > 0 && d != nil:
-		return func(code int64) bool { return c.holds(int64(murmur(d.term(code), 31))) }
+		return func(code int64) bool { return c.holds(int64(int32(murmur.Sum(d.term(code), 31)))) }
 	case c.partitions > 0 && r.kind == unsigneds:
 		return func(code int64) bool { return c.holds(int64(mix(uint64(code ^ math.MinInt64)))) }
 	case c.partitions > 0:
@@ -121,19 +120,4 @@ func mix(n uint64) uint64 {
 	n = (n ^ n>>32) * 0x4CD6944C5CC20B6D
 	n = (n ^ n>>29) * 0xFC12C5B19D3259E9
 	return n ^ n>>32
-}
-
-// murmur is MurmurHash3 (x86, 32 bits), by which the server partitions strings.
-func murmur(data []byte, hash uint32) int32 {
-	scramble := func(word uint32) uint32 { return bits.RotateLeft32(word*0xCC9E2D51, 15) * 0x1B873593 }
-	length := uint32(len(data))
-	for ; len(data) >= 4; data = data[4:] {
-		hash = bits.RotateLeft32(hash^scramble(binary.LittleEndian.Uint32(data)), 13)*5 + 0xE6546B64
-	}
-	var tail [4]byte
-	copy(tail[:], data)
-	hash ^= scramble(binary.LittleEndian.Uint32(tail[:])) ^ length
-	hash = (hash ^ hash>>16) * 0x85EBCA6B
-	hash = (hash ^ hash>>13) * 0xC2B2AE35
-	return int32(hash ^ hash>>16)
 }

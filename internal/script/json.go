@@ -132,7 +132,7 @@ func (m *Machine) appendJSON(dst []byte, v value, depth int) []byte {
 			if i > 0 {
 				dst = append(dst, ',')
 			}
-			dst = m.appendJSON(append(appendQuoted(dst, e.key.text()), ':'), e.value, deeper(depth))
+			dst = m.appendJSON(append(jsonscan.AppendQuoted(dst, e.key.text()), ':'), e.value, deeper(depth))
 		}
 		return append(dst, '}')
 	case isCollection(v):
@@ -150,22 +150,5 @@ func (m *Machine) appendJSON(dst []byte, v value, depth int) []byte {
 	case v.kind <= Bool || numberKinds.has(v.kind) || v.kind == hugeKind:
 		return m.appendText(dst, v, depth)
 	}
-	return appendQuoted(dst, m.toString(v))
-}
-
-func appendQuoted(dst []byte, s string) []byte {
-	dst = append(dst, '"')
-	for _, c := range []byte(s) {
-		switch {
-		case c == '"' || c == '\\':
-			dst = append(dst, '\\', c)
-		case c == '\n':
-			dst = append(dst, `\n`...)
-		case c < ' ':
-			dst = fmt.Appendf(dst, `\u%04X`, c)
-		default:
-			dst = append(dst, c)
-		}
-	}
-	return append(dst, '"')
+	return jsonscan.AppendQuoted(dst, m.toString(v))
 }

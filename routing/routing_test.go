@@ -4,7 +4,6 @@ import (
 	"encoding/binary"
 	"fmt"
 	"maps"
-	"math/bits"
 	"os"
 	"slices"
 	"strconv"
@@ -12,8 +11,10 @@ import (
 	"testing"
 	"unicode/utf16"
 
-	"github.com/shardsmith/shardsmith/internal/oracle"
 	"pgregory.net/rapid"
+
+	"github.com/shardsmith/shardsmith/internal/murmur"
+	"github.com/shardsmith/shardsmith/internal/oracle"
 )
 
 func mustTable(t testing.TB, shards, routingShards, partitionSize int) Table {
@@ -35,22 +36,11 @@ func TestHashVectors(t *testing.T) {
 
 // plainHash transcodes first and hashes afterwards.
 func plainHash(text string) int32 {
-	var data []byte
+	var bytes []byte
 	for _, unit := range utf16.Encode([]rune(text)) {
-		data = binary.LittleEndian.AppendUint16(data, unit)
+		bytes = binary.LittleEndian.AppendUint16(bytes, unit)
 	}
-	var h uint32
-	for block := range slices.Chunk(data, 4) {
-		var padded [4]byte
-		copy(padded[:], block)
-		if h ^= scramble(binary.LittleEndian.Uint32(padded[:])); len(block) == 4 {
-			h = bits.RotateLeft32(h, 13)*5 + 0xe6546b64
-		}
-	}
-	h ^= uint32(len(data))
-	h = (h ^ h>>16) * 0x85ebca6b
-	h = (h ^ h>>13) * 0xc2b2ae35
-	return int32(h ^ h>>16)
+	return int32(murmur.Sum(bytes, 0))
 }
 
 func TestHashTranscodes(t *testing.T) {

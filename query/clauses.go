@@ -240,6 +240,10 @@ func (s *clauseSearch) wildcard(pattern, field string) plan.Node {
 		switch {
 		case pattern == "*":
 			return s.env.part(Exists{Field: f.Path})
+		case !f.Indexed && s.analyzer != nil && (s.q.AnalyzeWildcard || f.SearchAnalyzer != nil):
+			return plan.None{}
+		case !f.Indexed: // Unlike a wildcard query, this never reads doc values on the server.
+			fault.Refuse(fault.QueryShard, "a wildcard in a query string needs an indexed field, which [%s] is not", f.Path)
 		case f.SearchAnalyzer != nil:
 			normalizer = s.normalizerOf(f)
 		case s.analyzer == nil || !s.q.AnalyzeWildcard:

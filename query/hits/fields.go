@@ -63,8 +63,7 @@ func (f fieldPlan) appendColumn(array []byte, value int64) []byte {
 	text := buffer[:0]
 	switch {
 	case f.Type == "geo_point":
-		point := f.Value(value).(mapping.GeoPoint)
-		return jsonscan.AppendQuoted(separate(array), java.Double(point.Lat)+", "+java.Double(point.Lon))
+		return jsonscan.AppendQuoted(separate(array), f.pointText(value))
 	case f.Type == "date_nanos":
 		text = f.format.AppendTime(text, time.Unix(0, value))
 	case f.IsFloat():
@@ -76,6 +75,11 @@ func (f fieldPlan) appendColumn(array []byte, value int64) []byte {
 		return jsonscan.AppendQuoted(separate(array), string(text))
 	}
 	return append(separate(array), text...)
+}
+
+func (f fieldPlan) pointText(value int64) string {
+	point := f.Value(value).(mapping.GeoPoint)
+	return java.Double(point.Lat) + ", " + java.Double(point.Lon)
 }
 
 func (f *Fetcher) appendDocValues(array []byte, field fieldPlan, d *document) []byte {
@@ -90,6 +94,9 @@ func (f *Fetcher) appendDocValues(array []byte, field fieldPlan, d *document) []
 		return array
 	}
 	values := f.column(d, field.Path)
+	if field.Type == "geo_point" { // which the server sorts as texts
+		slices.SortFunc(values, func(a, b int64) int { return strings.Compare(field.pointText(a), field.pointText(b)) })
+	}
 	if field.Kind != mapping.String || len(values) == 0 {
 		for _, value := range values {
 			array = field.appendColumn(array, value)

@@ -264,6 +264,14 @@ func TestADocumentHasEachKeywordOnce(t *testing.T) {
 	}
 }
 
+func TestPointsComeInTheOrderOfTheirTexts(t *testing.T) {
+	corpus := searchtest.Of(`{"mappings":{"properties":{"p":{"type":"geo_point"}}}}`, `{"p":["0,0","-45,0","5.625,0","45,0","-22.5,0"]}`)
+	got, err := answer(t.Context(), `{"docvalue_fields":["p"]}`, indexOf("i", searchtest.Build(t, corpus, searchtest.Options{})))
+	if want := `"p":["-22.5, 0.0","-45.0, 0.0","0.0, 0.0","45.0, 0.0","5.625, 0.0"]`; err != nil || !strings.Contains(got, want) {
+		t.Errorf("got %s and %v, want %s", got, err, want)
+	}
+}
+
 func TestScriptStringsOfOneBatchRuleOutNoOthers(t *testing.T) {
 	corpus := searchtest.Of(`{"mappings":{"properties":{"k":{"type":"keyword"}}}}`, `{"k":"m"}`, `{"k":"z"}`, `{"k":"c"}`)
 	ix := indexOf("i", searchtest.Build(t, corpus, searchtest.Options{Segments: 3}))

@@ -35,6 +35,7 @@ var termMatches = map[string][]int{
 	`{"regexp":{"b":{"value":"~(aesop)&@","flags":"COMPLEMENT|INTERSECTION|ANYSTRING"}}}`: {1, 2},
 	`{"fuzzy":{"a":"dgo"}}`:                                                               {1},
 	`{"fuzzy":{"a":{"value":"dgo","transpositions":false}}}`:                              nil,
+	`{"fuzzy":{"a":{"value":"x","fuzziness":2,"rewrite":"constant_score_boolean"}}}`:      {0, 2},
 	`{"geo_distance":{"nowhere":"1,2","distance":"1km","ignore_unmapped":true}}`:          nil,
 	`{"geo_bounding_box":{"nowhere":{"wkt":"BBOX(1,2,4,3)"},"ignore_unmapped":true}}`:     nil,
 	`{"nested":{"path":"nowhere","query":{"match_all":{}},"ignore_unmapped":true}}`:       nil,

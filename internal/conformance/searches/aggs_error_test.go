@@ -91,9 +91,10 @@ func (at aggregationPlace) closeSpread(d difference) bool {
 }
 
 // closePercentile accepts a value of the server's t-digest that is within one of its centroids of ours,
-// unless there are so few values that it merges none. A centroid holds up to a tenth of the values.
+// unless there are so few values that it merges none. A centroid holds up to a tenth of the values,
+// and half as many more among thousands, since its limit grows with the logarithm of their number.
 func (at aggregationPlace) closePercentile(d difference) bool {
-	const fewValues = 30
+	const fewValues, manyValues = 30, 5000
 	if len(at.rest) < 2 || d.Got == absent || d.Want == absent || d.Got == nil || d.Want == nil {
 		return false
 	}
@@ -121,7 +122,11 @@ func (at aggregationPlace) closePercentile(d difference) bool {
 		return dig(response, at.result...)
 	}
 	count := asFloat(dig(instead("stats", obj{}), "count"))
-	margin := 1 + percent*(100-percent)/250 + 100/count
+	centroid := percent * (100 - percent) / 250
+	if count > manyValues {
+		centroid *= 1.5
+	}
+	margin := 1 + centroid + 100/count
 	around := instead("percentiles", obj{"keyed": false, "percents": []float64{max(percent-margin, 0), min(percent+margin, 100)}})
 	least, most := asFloat(dig(around, "values", "0", "value")), asFloat(dig(around, "values", "1", "value"))
 	slack := sumError * max(math.Abs(least), math.Abs(most))

@@ -280,7 +280,7 @@ func genDateHistogram(g *gen) obj {
 	}
 	sparse := g.Depth == 1 && g.Chance(0.4)
 	g.somePeriod(body, sparse)
-	asText := body["format"] == nil && g.Chance(0.5)
+	asText := body["format"] == nil && g.Chance(0.5) && f.Mapping["format"] == nil
 	agg := g.withLayout("date_histogram", body, func() any {
 		bound := g.Time(f).AddDate(0, g.Between(-2, 2), 0)
 		if asText {
@@ -325,7 +325,7 @@ func genDateRange(g *gen) obj {
 		return nil
 	}
 	delete(body, "format")
-	if g.Chance(0.3) && body["missing"] == nil {
+	if (g.Chance(0.3) || f.Mapping["format"] != nil) && body["missing"] == nil {
 		body["format"] = "yyyy-MM-dd||epoch_millis"
 	}
 	return g.withRanges("date_range", g.Maybe(0.4, body, "time_zone", aggregatedZones...), func() any {

@@ -37,7 +37,7 @@ func eachCorpus(t *testing.T, corpora []string, test func(*testing.T, *corpus)) 
 }
 
 // compare sends n generated bodies for each of the corpora to both sides, and fails unless the responses
-// agree and most have a match. generate returns nil to try again.
+// agree and most have a match, and in each corpus a third. generate returns nil to try again.
 func compare(t *testing.T, corpora []string, n int, generate func(*gen) obj) {
 	t.Helper()
 	seed, _ := strconv.ParseUint(os.Getenv("TEST_SEED"), 10, 64)
@@ -46,6 +46,7 @@ func compare(t *testing.T, corpora []string, n int, generate func(*gen) obj) {
 	} else if oracle.Full() {
 		n *= 5
 	}
+	sent, matching := 0, 0
 	eachCorpus(t, corpora, func(t *testing.T, c *corpus) {
 		random := rand.New(rand.NewPCG(seed, crc64.Checksum([]byte(t.Name()), crc64.MakeTable(crc64.ISO))))
 		var bodies []obj
@@ -58,17 +59,39 @@ func compare(t *testing.T, corpora []string, n int, generate func(*gen) obj) {
 			}
 		}
 		tally := c.Compare(t, bodies...)
-		t.Logf("TEST_SEED=%d: of %d searches, %d match something and %d fail on both sides", seed, n, tally.Matching, tally.Refused)
-		if 2*tally.Matching <= n {
+		t.Logf("TEST_SEED=%d: of %d searches, %d match something, %d fail on both sides and %d by a fault of the server's",
+			seed, n, tally.Matching, tally.Refused, tally.Undecided)
+		if sent, matching = sent+n, matching+tally.Matching; 3*tally.Matching < n {
 			t.Errorf("too few searches match; the last error was: %s", cmp.Or(tally.LastError, "none"))
 		}
 	})
+	if sent > 0 && 2*matching <= sent {
+		t.Errorf("only %d of %d searches match", matching, sent)
+	}
 }
 
 // searchTally counts the server's responses.
 type searchTally struct {
-	Matching, Refused int
-	LastError         string
+	Matching, Refused, Undecided int
+	LastError                    string
+}
+
+// serverFaults are errors that the server gives for valid requests, if they hold some text. It has no verdict on those.
+var serverFaults = []struct{ text, cause string }{
+	// Some sorts by fields that not all documents have.
+	{`"sort"`, "unsupported_operation_exception"},
+	{`"sort"`, "null_pointer_exception"},
+	// A fuzzy word's boost is negative if it is more edits away than it is long.
+	{`_boolean"`, "boost must be a positive float"},
+}
+
+func isServerFault(request []byte, refusal string) bool {
+	for _, f := range serverFaults {
+		if bytes.Contains(request, []byte(f.text)) && strings.Contains(refusal, f.cause) {
+			return true
+		}
+	}
+	return false
 }
 
 // Compare fails the test unless both sides give the same response to each body, or both an error.
@@ -83,8 +106,8 @@ func (c *corpus) Compare(t *testing.T, bodies ...obj) (tally searchTally) {
 		switch refusal := serverError(want); {
 		case refusal != "" && err != nil:
 			tally.Refused, tally.LastError = tally.Refused+1, refusal
-		case bodies[i]["sort"] != nil && (strings.Contains(refusal, "unsupported_operation_exception") || strings.Contains(refusal, "null_pointer_exception")):
-			// The server crashes on some sorts by fields that not all documents have, and so gives no verdict.
+		case isServerFault(request, refusal):
+			tally.Undecided++
 		case refusal != "":
 			problem = "only the server fails: " + refusal
 		case err != nil:

@@ -66,6 +66,9 @@ func loadCorpus(t *testing.T, server oracle.Server, name string) *corpus {
 		shape := shapes[name]
 		source := readCorpus(t, name, shape.docs)
 		c := &corpus{Name: name, IndexName: "searches-" + name, Server: server, Ours: searchtest.Build(t, source, shape.Options)}
+		if oracle.Full() { // so that one server can keep both sizes
+			c.IndexName += "-full"
+		}
 		c.Searcher = &search.Index{Name: c.IndexName, Config: c.Ours.Config, Shards: c.Ours.Shards}
 		var deleted []int
 		for doc := range source.Docs {

@@ -66,8 +66,7 @@ func fetchOptions(g *gen) obj {
 	for range g.Between(1, 4) {
 		f := pick(g, g.AllFields...)
 		fields = append(fields, pick[any](g, pattern(g, f), formatted(g, f, false)))
-		// For several points, the server repeats the last one.
-		if f = g.Field(); f != nil && hasColumn(f) && (f.Type != "geo_point" || !f.Multi) {
+		if f = g.Field(); f != nil && hasColumn(f) {
 			docValues = append(docValues, pick[any](g, f.Name, formatted(g, f, true)))
 		}
 	}

@@ -163,6 +163,9 @@ func genDateMathRange(g *gen) obj {
 	case 3:
 		text, options["format"] = at.Format("2006.002 15"), "yyyy-MM||uuuu.DDD HH"
 	}
+	if f.Mapping["format"] != nil && options["format"] == nil {
+		g.Maybe(0.8, options, "format", "strict_date_optional_time||epoch_millis")
+	}
 	bound := func(sign string) string {
 		unit := func() string { return pick(g, "y", "M", "w", "d", "h", "H", "m", "s") }
 		shift, round := sign+pick(g, "", "1", "3", "40")+unit(), "/"+unit()

@@ -3,10 +3,8 @@ package aggs
 import (
 	"math"
 	"math/bits"
-	"regexp"
 	"slices"
-	"strconv"
-	"strings"
+	"time"
 
 	"github.com/shardsmith/shardsmith/internal/datetime"
 	"github.com/shardsmith/shardsmith/internal/fault"
@@ -71,17 +69,11 @@ func (p Period) rounding(l *lowering, zone string) datetime.Rounding {
 	return r
 }
 
-var (
-	durationSyntax = regexp.MustCompile(`^([-+]?\d+)\s*(?:((?i:nanos|micros|ms|s|h|d)|m))?$`)
-	millisPerUnit  = map[string]float64{"nanos": 1e-6, "micros": 1e-3, "ms": 1, "s": 1e3, "m": 60e3, "h": 3600e3, "d": 86400e3}
-)
-
 // duration returns the milliseconds of a text such as "90m".
 func (l *lowering) duration(parameter, text string) int64 {
-	if m := durationSyntax.FindStringSubmatch(strings.TrimSpace(text)); m != nil {
-		count, _ := strconv.ParseFloat(m[1], 64)
-		if millis := count * millisPerUnit[strings.ToLower(m[2])]; (m[2] != "" || count == 0) && math.Abs(millis) < 1<<53 {
-			return int64(millis)
+	if d, ok := datetime.ParseDuration(text); ok {
+		if millis := d.In(time.Millisecond); -1<<53 < millis && millis < 1<<53 {
+			return millis
 		}
 	}
 	l.refuse(`has the [%s] %.100q, which is not a whole number of "ms", "s", "m", "h" or "d"`, parameter, text)

@@ -3,10 +3,10 @@ package search
 import (
 	"bytes"
 	"math"
-	"strconv"
 	"strings"
 	"time"
 
+	"github.com/shardsmith/shardsmith/internal/datetime"
 	"github.com/shardsmith/shardsmith/internal/dsl"
 	"github.com/shardsmith/shardsmith/query"
 	"github.com/shardsmith/shardsmith/query/aggs"
@@ -117,23 +117,15 @@ func readTracking(v dsl.Value) int {
 	return v.Int()
 }
 
-var timeUnits = map[string]time.Duration{
-	"nanos": time.Nanosecond, "micros": time.Microsecond, "ms": time.Millisecond,
-	"s": time.Second, "m": time.Minute, "h": time.Hour, "d": 24 * time.Hour,
-}
-
 func readDuration(v dsl.Value) time.Duration {
-	text := strings.ToLower(strings.TrimSpace(v.Text()))
-	if text == "0" || text == "-1" {
+	if strings.TrimSpace(v.Text()) == "-1" {
 		return 0
 	}
-	number := strings.TrimRight(text, "acdhimnors")
-	n, err := strconv.ParseInt(strings.TrimSpace(number), 10, 64)
-	unit := timeUnits[text[len(number):]]
-	if err != nil || unit == 0 || n < -1 {
+	d, ok := datetime.ParseDuration(v.Text())
+	if !ok || d.Count < -1 {
 		v.Fail("must be a whole number and a unit of time, such as 500ms")
 	}
-	return min(time.Duration(n), math.MaxInt64/unit) * unit
+	return time.Duration(d.In(time.Nanosecond))
 }
 
 func (r *Request) tracked() int {

@@ -3,7 +3,7 @@ package scoring
 import (
 	"github.com/shardsmith/shardsmith/index/mapping"
 	"github.com/shardsmith/shardsmith/internal/fault"
-	"github.com/shardsmith/shardsmith/internal/filter"
+	"github.com/shardsmith/shardsmith/internal/fielddata"
 	"github.com/shardsmith/shardsmith/internal/plan"
 	"github.com/shardsmith/shardsmith/internal/window"
 	"github.com/shardsmith/shardsmith/segment/native"
@@ -21,30 +21,14 @@ type column struct {
 	field  *mapping.Field
 	native *native.Column // nil if there are none
 	cursor *native.Cursor
-	// ids stands in for the column that _id lacks. A document's number is its ordinal.
-	ids []string
-}
-
-var idsBySegment filter.Memo[[]string]
-
-func idsOf(seg *plan.Segment, terms *native.Terms) []string {
-	ids := make([]string, seg.Docs())
-	var docs []uint32
-	for cursor := terms.Cursor(); cursor.Next(); {
-		seg.Shard.CheckContext()
-		list := cursor.Postings()
-		docs = list.AppendDocs(docs[:0])
-		for _, doc := range docs {
-			ids[doc] = mapping.DecodeID(cursor.Term())
-		}
-	}
-	return ids
+	// ids stands in for the column that _id lacks.
+	ids *fielddata.Column
 }
 
 func valuesOf(seg *plan.Segment, f *mapping.Field) *column {
 	c := &column{field: f}
 	if stored := seg.Field(f.Path); stored != nil && f.Type == "_id" {
-		c.ids = idsBySegment.Get(seg, f.Path, func() []string { return idsOf(seg, stored.Terms()) })
+		c.ids = fielddata.Of(seg, f)
 	} else if stored != nil {
 		c.native = stored.Values()
 	}
@@ -53,18 +37,16 @@ func valuesOf(seg *plan.Segment, f *mapping.Field) *column {
 
 // byDocument returns the values of a set's documents: see rowOf. starts is nil if each has one.
 func (c *column) byDocument(in window.Set, mem *window.Scratch) (starts []int32, values []int64) {
-	if c.ids != nil {
-		values = window.Make[int64](mem, in.N)
-		for row, doc := range mem.List(in) {
-			values[row] = int64(in.Base() + int(doc))
-		}
-		return nil, values
-	}
-	if c.native == nil {
+	var docs []uint16
+	switch {
+	case c.ids != nil:
+		docs, values = c.ids.Read(in, mem)
+	case c.native != nil:
+		docs, values = c.native.Read(in, mem)
+	default:
 		return window.Zeroes[int32](mem, in.N+1), nil
 	}
-	docs, values := c.native.Read(in, mem)
-	if len(docs) == in.N && c.native.Single() {
+	if len(docs) == in.N && (c.ids != nil || c.native.Single()) {
 		return nil, values
 	}
 	starts = window.Make[int32](mem, in.N+1)
@@ -119,7 +101,7 @@ func (c *column) term(ordinal int64) []byte {
 
 func (c *column) text(ordinal int64) string {
 	if c.ids != nil {
-		return c.ids[ordinal]
+		return c.ids.Terms[ordinal]
 	}
 	return c.field.Text(c.term(ordinal))
 }

@@ -62,7 +62,7 @@ func (r *Random) open(seg *plan.Segment) evaluator {
 func (c *column) textWriter() func(dst []byte, value int64) []byte {
 	switch f := c.field; {
 	case c.ids != nil:
-		return func(dst []byte, doc int64) []byte { return append(dst, c.ids[doc]...) }
+		return func(dst []byte, ordinal int64) []byte { return append(dst, c.ids.Terms[ordinal]...) }
 	case f.Kind == mapping.String:
 		return func(dst []byte, ordinal int64) []byte { return append(dst, c.term(ordinal)...) }
 	case f.IsFloat():

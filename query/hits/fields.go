@@ -13,6 +13,7 @@ import (
 	"unicode/utf16"
 
 	"github.com/shardsmith/shardsmith/index/mapping"
+	"github.com/shardsmith/shardsmith/internal/fielddata"
 	"github.com/shardsmith/shardsmith/internal/java"
 	"github.com/shardsmith/shardsmith/internal/jsonscan"
 	"github.com/shardsmith/shardsmith/segment"
@@ -87,9 +88,9 @@ func (f *Fetcher) appendDocValues(array []byte, field fieldPlan, d *document) []
 	case byIndex:
 		return field.appendTerm(array, []byte(f.env.Index))
 	case byFielddata:
-		data := fielddataOf(d.seg, field.Field)
-		for _, ordinal := range data.of(d.doc) {
-			array = field.appendTerm(array, []byte(data.terms[ordinal]))
+		data := fielddata.Of(d.seg, field.Field)
+		for _, ordinal := range data.Ordinals(d.doc) {
+			array = field.appendTerm(array, []byte(data.Terms[ordinal]))
 		}
 		return array
 	}

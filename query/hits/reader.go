@@ -3,6 +3,7 @@ package hits
 import (
 	"slices"
 
+	"github.com/shardsmith/shardsmith/internal/fielddata"
 	"github.com/shardsmith/shardsmith/internal/plan"
 	"github.com/shardsmith/shardsmith/internal/scoring"
 	"github.com/shardsmith/shardsmith/internal/window"
@@ -14,7 +15,7 @@ type reader struct {
 	*criterion
 	seg       *plan.Segment
 	source    *native.Field // nil if the segment lacks it
-	fielddata *fielddata
+	fielddata *fielddata.Column
 	runner    *scoring.Runner
 	children  *childReader
 
@@ -42,8 +43,8 @@ func (r *reader) open(seg *plan.Segment) {
 	case r.basis == byScript:
 		r.runner = r.script.Open(seg)
 	case r.basis == byFielddata:
-		r.fielddata = fielddataOf(seg, r.field)
-		r.terms = &dictionary{list: r.fielddata.terms}
+		r.fielddata = fielddata.Of(seg, r.field)
+		r.terms = &dictionary{list: r.fielddata.Terms}
 	case r.basis == byColumn && r.kind.isTerm():
 		if r.terms = nil; r.source != nil {
 			r.terms = columnTerms(seg, r.source.Values())
@@ -126,7 +127,7 @@ func (r *reader) ownNumbers(in window.Set, scores []float32) (docs []uint16, num
 	case r.source == nil:
 		return nil, nil
 	case r.basis == byFielddata:
-		docs, numbers = r.fielddata.read(in, mem)
+		docs, numbers = r.fielddata.Read(in, mem)
 	default:
 		docs, numbers = r.source.Values().Read(in, mem)
 	}

@@ -1,4 +1,5 @@
-package hits
+// Package fielddata answers: which terms does a document have, in a field without a column?
+package fielddata
 
 import (
 	"slices"
@@ -11,19 +12,20 @@ import (
 	"github.com/shardsmith/shardsmith/segment/native"
 )
 
-// fielddata is a column that has been made of the postings of a field that has none.
-type fielddata struct {
-	terms []string
+// Column has been made of a field's postings.
+type Column struct {
+	// Terms has the text of each ordinal, in order.
+	Terms []string
 	// The terms of a document are ordinals[starts[doc]:starts[doc+1]].
 	starts   []int
 	ordinals []int32
 }
 
-var fielddatas filter.Memo[*fielddata]
+var columns filter.Memo[*Column]
 
-// fielddataOf returns a field's terms by document, which stay in memory as long as the segment.
-func fielddataOf(seg *plan.Segment, field *mapping.Field) *fielddata {
-	return fielddatas.Get(seg, field.Path, func() *fielddata { return newFielddata(seg, field) })
+// Of returns a field's terms by document, which stay in memory as long as the segment.
+func Of(seg *plan.Segment, field *mapping.Field) *Column {
+	return columns.Get(seg, field.Path, func() *Column { return newColumn(seg, field) })
 }
 
 // holding says that a document has a term.
@@ -32,27 +34,27 @@ type holding struct {
 	doc  int
 }
 
-func newFielddata(seg *plan.Segment, field *mapping.Field) *fielddata {
+func newColumn(seg *plan.Segment, field *mapping.Field) *Column {
 	var all []holding
 	if source := seg.Field(field.Path); source != nil {
 		all = termHoldings(seg, source.Terms(), field)
 	}
 	slices.SortFunc(all, func(a, b holding) int { return strings.Compare(a.term, b.term) })
-	f := &fielddata{starts: make([]int, seg.Docs()+2), ordinals: make([]int32, len(all))}
+	c := &Column{starts: make([]int, seg.Docs()+2), ordinals: make([]int32, len(all))}
 	for _, h := range all {
-		f.starts[h.doc+2]++
+		c.starts[h.doc+2]++
 	}
-	for i := 2; i < len(f.starts); i++ {
-		f.starts[i] += f.starts[i-1]
+	for i := 2; i < len(c.starts); i++ {
+		c.starts[i] += c.starts[i-1]
 	}
 	for i, h := range all {
 		if i == 0 || h.term != all[i-1].term {
-			f.terms = append(f.terms, h.term)
+			c.Terms = append(c.Terms, h.term)
 		}
-		f.ordinals[f.starts[h.doc+1]] = int32(len(f.terms) - 1)
-		f.starts[h.doc+1]++
+		c.ordinals[c.starts[h.doc+1]] = int32(len(c.Terms) - 1)
+		c.starts[h.doc+1]++
 	}
-	return f
+	return c
 }
 
 func termHoldings(seg *plan.Segment, terms *native.Terms, field *mapping.Field) (all []holding) {
@@ -68,17 +70,18 @@ func termHoldings(seg *plan.Segment, terms *native.Terms, field *mapping.Field) 
 	return all
 }
 
-func (f *fielddata) of(doc int) []int32 { return f.ordinals[f.starts[doc]:f.starts[doc+1]] }
+// Ordinals returns those of a document's terms, in order.
+func (c *Column) Ordinals(doc int) []int32 { return c.ordinals[c.starts[doc]:c.starts[doc+1]] }
 
-// read is like [native.Column.Read].
-func (f *fielddata) read(in window.Set, mem *window.Scratch) (docs []uint16, ordinals []int64) {
+// Read is like [native.Column.Read].
+func (c *Column) Read(in window.Set, mem *window.Scratch) (docs []uint16, ordinals []int64) {
 	list, n := mem.List(in), 0
 	for _, doc := range list {
-		n += len(f.of(in.Base() + int(doc)))
+		n += len(c.Ordinals(in.Base() + int(doc)))
 	}
 	docs, ordinals = window.Make[uint16](mem, n)[:0], window.Make[int64](mem, n)[:0]
 	for _, doc := range list {
-		for _, ordinal := range f.of(in.Base() + int(doc)) {
+		for _, ordinal := range c.Ordinals(in.Base() + int(doc)) {
 			docs, ordinals = append(docs, doc), append(ordinals, int64(ordinal))
 		}
 	}

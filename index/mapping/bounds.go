@@ -7,6 +7,7 @@ import (
 
 	"github.com/shardsmith/shardsmith/internal/java"
 	"github.com/shardsmith/shardsmith/internal/jsonscan"
+	"github.com/shardsmith/shardsmith/internal/sortable"
 )
 
 // This file holds the server's rules for the numbers in queries, which are not those for documents.
@@ -73,8 +74,7 @@ func (f *Field) nearest(v value) (column int64, side int, err error) {
 		if !isFinite(number) {
 			err = errInfinite
 		}
-		bits := int64(math.Float64bits(number))
-		return bits ^ bits>>63&math.MaxInt64, 0, err
+		return sortable.Of(number), 0, err
 	case scaledFloatClass:
 		return java.Round(float64(number * n.scalingFactor)), 0, nil
 	case floatClass, halfFloatClass:

@@ -14,6 +14,7 @@ import (
 	"github.com/shardsmith/shardsmith/internal/geo"
 	"github.com/shardsmith/shardsmith/internal/java"
 	"github.com/shardsmith/shardsmith/internal/jsonscan"
+	"github.com/shardsmith/shardsmith/internal/sortable"
 )
 
 // This file converts between what a segment holds and what a user writes or reads. A user's value is
@@ -43,7 +44,7 @@ func (f *Field) Floats(dst []float64, column []int64) {
 	switch f.node.typ.class {
 	case doubleClass:
 		for i, v := range column {
-			dst[i] = math.Float64frombits(uint64(v ^ v>>63&math.MaxInt64))
+			dst[i] = sortable.Float(v)
 		}
 	case floatClass:
 		for i, v := range column {

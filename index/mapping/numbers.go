@@ -6,6 +6,7 @@ import (
 
 	"github.com/shardsmith/shardsmith/internal/java"
 	"github.com/shardsmith/shardsmith/internal/jsonscan"
+	"github.com/shardsmith/shardsmith/internal/sortable"
 )
 
 // This file holds the server's rules for the numeric types. They differ by type, and by whether a
@@ -19,7 +20,7 @@ var (
 )
 
 // number returns a value as the field's column holds it, and as it is stored.
-func (n *node) number(v value) (sortable, stored int64, err error) {
+func (n *node) number(v value) (column, stored int64, err error) {
 	if err := n.checkNumeric(v); err != nil {
 		return 0, 0, err
 	}
@@ -40,8 +41,7 @@ func (n *node) number(v value) (sortable, stored int64, err error) {
 	}
 	switch class {
 	case doubleClass:
-		b := int64(math.Float64bits(f))
-		return b ^ b>>63&math.MaxInt64, b, nil
+		return sortable.Of(f), int64(math.Float64bits(f)), nil
 	case scaledFloatClass:
 		i := java.Round(float64(f * n.scalingFactor))
 		return i, i, nil

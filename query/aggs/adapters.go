@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/shardsmith/shardsmith/internal/java"
+	"github.com/shardsmith/shardsmith/internal/sortable"
 	"github.com/shardsmith/shardsmith/internal/window"
 )
 
@@ -34,7 +35,7 @@ func (r *reader) converted(to kind) *reader {
 	return r.mapped(to, func(codes []int64) {
 		for i, number := range r.numbers(codes) {
 			if to == floats {
-				codes[i] = sortable(number)
+				codes[i] = sortable.Of(number)
 			} else {
 				codes[i] = java.ToLong(number)
 			}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/shardsmith/shardsmith/internal/plan"
 	"github.com/shardsmith/shardsmith/internal/sketch"
+	"github.com/shardsmith/shardsmith/internal/sortable"
 	"github.com/shardsmith/shardsmith/internal/window"
 )
 
@@ -122,7 +123,7 @@ func (d *distincts) hash(codes []int64) []int64 {
 	}
 	if r.kind == floats {
 		for i, x := range r.numbers(codes) {
-			codes[i] = sortable(x)
+			codes[i] = sortable.Of(x)
 		}
 	}
 	for i, code := range codes {

@@ -4,18 +4,19 @@ import (
 	"math"
 
 	"github.com/shardsmith/shardsmith/internal/plan"
+	"github.com/shardsmith/shardsmith/internal/sortable"
 )
 
 func (a Histogram) lower(l *lowering) opener {
 	a.check(l, a.Aggs)
 	steps, s := newSteps(l, a.Interval, a.Offset), a.Values.resolve(l, numbers)
 	extended, hard := a.Layout.resolve(l, func(parameter string, given any) int64 {
-		return sortable(plainFormat.ParseFloat(l.text(parameter, given), l.Now) + 0)
+		return sortable.Of(plainFormat.ParseFloat(l.text(parameter, given), l.Now) + 0)
 	}, func(bound int64) int64 { return bound })
 	return func(c *Collector, in *rows, children []*node) pass {
 		r, index := steps.reader(s.open(c, in))
 		return a.pass(newGrouping(c, r, in), s.shape, extended, func(code int64) bool {
-			unshifted := key{Number: sortable(float64(index(code)*a.Interval) + 0)} // the server leaves out the offset here
+			unshifted := key{Number: sortable.Of(float64(index(code)*a.Interval) + 0)} // the server leaves out the offset here
 			return !isBelow(unshifted, hard[0]) && !isBelow(hard[1], unshifted)
 		}, children)
 	}
@@ -23,10 +24,10 @@ func (a Histogram) lower(l *lowering) opener {
 
 func (a Histogram) reducer(r *reduction, parts []*Part) reducer {
 	s := steps{a.Interval, a.Offset}
-	round := func(x float64) int64 { return sortable(s.start(s.index(x))) }
+	round := func(x float64) int64 { return sortable.Of(s.start(s.index(x))) }
 	return a.Layout.reducer(r, parts, a.Aggs, floats,
-		func(bound int64) int64 { return round(unsortable(bound)) },
-		func(key int64) int64 { return round(unsortable(key) + s.interval + s.interval/2) })
+		func(bound int64) int64 { return round(sortable.Float(bound)) },
+		func(key int64) int64 { return round(sortable.Float(key) + s.interval + s.interval/2) })
 }
 
 // steps is the buckets of a histogram of numbers.
@@ -55,9 +56,9 @@ func (s steps) reader(r *reader) (*reader, func(code int64) float64) {
 	if !small {
 		change, index = func(codes []int64) {
 			for i, x := range r.numbers(codes) {
-				codes[i] = sortable(s.index(x) + 0)
+				codes[i] = sortable.Of(s.index(x) + 0)
 			}
-		}, unsortable
+		}, sortable.Float
 	}
 	buckets := r.mapped(floats, change)
 	if !small {

@@ -2,7 +2,6 @@ package aggs
 
 import (
 	"cmp"
-	"math"
 	"strings"
 
 	"github.com/shardsmith/shardsmith/internal/fieldformat"
@@ -69,11 +68,3 @@ type key struct {
 func (k key) compare(other key) int {
 	return cmp.Or(cmp.Compare(k.Number, other.Number), strings.Compare(k.Text, other.Text))
 }
-
-// sortable returns an integer that sorts as a number does.
-func sortable(f float64) int64 {
-	bits := int64(math.Float64bits(f))
-	return bits ^ bits>>63&math.MaxInt64
-}
-
-func unsortable(n int64) float64 { return math.Float64frombits(uint64(n ^ n>>63&math.MaxInt64)) }

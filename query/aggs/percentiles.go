@@ -7,6 +7,7 @@ import (
 
 	"github.com/shardsmith/shardsmith/internal/plan"
 	"github.com/shardsmith/shardsmith/internal/sketch"
+	"github.com/shardsmith/shardsmith/internal/sortable"
 	"github.com/shardsmith/shardsmith/internal/window"
 )
 
@@ -116,7 +117,7 @@ func (q *sampler) finish() [][]sketch.Point {
 			q.points[owner] = q.resolution.Summarize(q.points[owner])
 		}
 		for i, p := range q.points[owner] {
-			q.points[owner][i].Value = sortable(number(p.Value))
+			q.points[owner][i].Value = sortable.Of(number(p.Value))
 		}
 	}
 	return q.points
@@ -135,7 +136,7 @@ func quantiles(parts []*Part, owners []ref, percents []float64) []float64 {
 	found := sketch.Quantiles(points, values)
 	for i := range values {
 		if values[i] = math.NaN(); found != nil {
-			values[i] = unsortable(found[i])
+			values[i] = sortable.Float(found[i])
 		}
 	}
 	return values

@@ -9,6 +9,7 @@ import (
 	"github.com/shardsmith/shardsmith/internal/fieldformat"
 	"github.com/shardsmith/shardsmith/internal/java"
 	"github.com/shardsmith/shardsmith/internal/plan"
+	"github.com/shardsmith/shardsmith/internal/sortable"
 	"github.com/shardsmith/shardsmith/internal/window"
 )
 
@@ -49,7 +50,7 @@ func (a Range) lowerWith(l *lowering, s *source, number func(any) float64) opene
 	slices.SortStableFunc(spans, func(a, b span) int { return cmp.Or(cmp.Compare(a.from, b.from), cmp.Compare(a.to, b.to)) })
 	var edges []key
 	for _, s := range spans {
-		edges = append(edges, key{Number: sortable(s.from), Text: s.name}, key{Number: sortable(s.to)})
+		edges = append(edges, key{Number: sortable.Of(s.from), Text: s.name}, key{Number: sortable.Of(s.to)})
 	}
 	return func(c *Collector, in *rows, children []*node) pass {
 		p := unmapped(c, in, children)
@@ -79,7 +80,7 @@ func newRanges(r *reader, spans []span) *ranges {
 	number, codes := r.number(), make([]interval, len(spans))
 	all := interval{r.least, r.most}
 	if all.least <= all.most && math.IsNaN(number(all.least)+number(all.most)) { // a script's may be any
-		all = interval{sortable(math.Inf(-1)), sortable(math.Inf(1))}
+		all = interval{sortable.Of(math.Inf(-1)), sortable.Of(math.Inf(1))}
 	}
 	for i, s := range spans {
 		if codes[i] = (interval{1, 0}); all.least > all.most || number(all.least) >= s.to || number(all.most) < s.from {
@@ -158,7 +159,7 @@ func (a DateRange) reducer(r *reduction, parts []*Part) reducer { return Range(a
 func (a Range) reducer(r *reduction, parts []*Part) reducer {
 	format, edges := formatOf(parts), mapped(parts, 0).Edges
 	edge := func(k key) (e *Edge, text string) {
-		value := unsortable(k.Number)
+		value := sortable.Float(k.Number)
 		if math.IsInf(value, 0) {
 			return nil, "*"
 		}

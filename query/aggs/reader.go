@@ -6,6 +6,7 @@ import (
 	"unsafe"
 
 	"github.com/shardsmith/shardsmith/internal/plan"
+	"github.com/shardsmith/shardsmith/internal/sortable"
 	"github.com/shardsmith/shardsmith/internal/window"
 	"github.com/shardsmith/shardsmith/segment/native"
 )
@@ -133,7 +134,7 @@ func (s *source) openScript(c *Collector, in *rows) *reader {
 			runner(b.seg).MapLongs(b.Span, v.docs, v.codes)
 		}
 		for i, number := range numbers {
-			v.codes[i] = sortable(number)
+			v.codes[i] = sortable.Of(number)
 		}
 		return v
 	}
@@ -157,7 +158,7 @@ var standardFloats = [texts + 1]func([]float64, []int64){
 	},
 	floats: func(dst []float64, codes []int64) {
 		for i, code := range codes {
-			dst[i] = unsortable(code)
+			dst[i] = sortable.Float(code)
 		}
 	},
 }
@@ -192,7 +193,7 @@ func (r *reader) keys() func(code int64) key {
 		return func(code int64) key { return key{Text: string(r.dictionary.term(code))} }
 	case floats:
 		number := r.number()
-		return func(code int64) key { return key{Number: sortable(number(code))} }
+		return func(code int64) key { return key{Number: sortable.Of(number(code))} }
 	}
 	if r.table != nil {
 		return func(code int64) key { return key{Number: r.table[code]} }

@@ -8,6 +8,7 @@ import (
 	"github.com/shardsmith/shardsmith/internal/java"
 	"github.com/shardsmith/shardsmith/internal/scoring"
 	"github.com/shardsmith/shardsmith/internal/script"
+	"github.com/shardsmith/shardsmith/internal/sortable"
 )
 
 // source is [Values] resolved against an index.
@@ -144,7 +145,7 @@ func (s *source) setMissing(l *lowering, given any, need need) {
 	if need != instants && number != math.Trunc(number) || computes && (float64(whole) != number || s.Kind == unsigneds) {
 		s.Kind = floats
 	}
-	s.missing = &key{Number: [...]int64{integers: whole, unsigneds: whole ^ math.MinInt64, floats: sortable(number)}[s.Kind]}
+	s.missing = &key{Number: [...]int64{integers: whole, unsigneds: whole ^ math.MinInt64, floats: sortable.Of(number)}[s.Kind]}
 }
 
 // text returns a parameter as the server turns it into a string.
@@ -172,7 +173,7 @@ func (l *lowering) parseKey(kind kind, format *fieldformat.Format, text string) 
 	case texts:
 		return key{Text: string(format.ParseTerm(text))}
 	case floats:
-		return key{Number: sortable(format.ParseFloat(text, l.Now))}
+		return key{Number: sortable.Of(format.ParseFloat(text, l.Now))}
 	case unsigneds:
 		return key{Number: format.ParseInt(text, l.Now) ^ math.MinInt64}
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/shardsmith/shardsmith/internal/fieldformat"
 	"github.com/shardsmith/shardsmith/internal/plan"
+	"github.com/shardsmith/shardsmith/internal/sortable"
 	"github.com/shardsmith/shardsmith/internal/window"
 )
 
@@ -195,7 +196,7 @@ func (k key) value(kind kind, format *fieldformat.Format) any {
 	case kind == texts:
 		return string(format.AppendTerm(nil, []byte(k.Text)))
 	case kind == floats:
-		return unsortable(k.Number)
+		return sortable.Float(k.Number)
 	case kind == unsigneds:
 		return uint64(k.Number ^ math.MinInt64)
 	}

@@ -6,6 +6,7 @@ import (
 	"github.com/shardsmith/shardsmith/index/mapping"
 	"github.com/shardsmith/shardsmith/internal/fault"
 	"github.com/shardsmith/shardsmith/internal/plan"
+	"github.com/shardsmith/shardsmith/internal/sortable"
 	"github.com/shardsmith/shardsmith/internal/window"
 	"github.com/shardsmith/shardsmith/query"
 	"github.com/shardsmith/shardsmith/segment/native"
@@ -120,7 +121,7 @@ func (g *groups) of(shard *plan.Shard, doc int) Value {
 func (g *groups) numberGroup(value int64) Value {
 	switch {
 	case g.field.IsFloat():
-		return Value{Kind: Double, Number: sortable(g.field.Float(value))}
+		return Value{Kind: Double, Number: sortable.Of(g.field.Float(value))}
 	case g.field.IsUnsigned():
 		return Value{Kind: Unsigned, Number: value ^ allKeys.least}
 	}

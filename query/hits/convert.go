@@ -6,6 +6,7 @@ import (
 
 	"github.com/shardsmith/shardsmith/internal/fault"
 	"github.com/shardsmith/shardsmith/internal/java"
+	"github.com/shardsmith/shardsmith/internal/sortable"
 )
 
 const nanosPerMilli = 1_000_000
@@ -23,7 +24,7 @@ func (c *criterion) setConversion(sortType string) {
 	case c.kind.isFloat() && f.Type == "date_nanos":
 		c.convert = func(values []int64) {
 			for i, nanos := range values {
-				values[i] = sortable(float64(nanos / nanosPerMilli))
+				values[i] = sortable.Of(float64(nanos / nanosPerMilli))
 			}
 		}
 	case c.kind.isFloat() || f.IsFloat():
@@ -73,9 +74,9 @@ func (k Kind) numbersOf(dst []int64, floats []float64) {
 		case k == Integer:
 			dst[i] = java.ToLong(f)
 		case math.IsNaN(f): // which comes last, whatever its sign
-			dst[i] = sortable(math.NaN())
+			dst[i] = sortable.Of(math.NaN())
 		default:
-			dst[i] = sortable(f)
+			dst[i] = sortable.Of(f)
 		}
 	}
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/shardsmith/shardsmith/internal/java"
 	"github.com/shardsmith/shardsmith/internal/scoring"
 	"github.com/shardsmith/shardsmith/internal/script"
+	"github.com/shardsmith/shardsmith/internal/sortable"
 	"github.com/shardsmith/shardsmith/query"
 )
 
@@ -91,7 +92,7 @@ func (c *criterion) lowerScript(env *query.Env, s *Sort) {
 	switch s.ScriptType {
 	case "", "number":
 		c.kind, c.script = Double, env.Script(*s.Script, script.NumberSort)
-		c.missing = Value{Kind: Double, Number: sortable(math.MaxFloat64)}
+		c.missing = Value{Kind: Double, Number: sortable.Of(math.MaxFloat64)}
 	case "string":
 		c.kind, c.script = Text, env.Script(*s.Script, script.StringSort)
 		c.missing = c.extreme(c.flip == 0)
@@ -163,7 +164,7 @@ func (c *criterion) extreme(greatest bool) Value {
 	case c.kind.isTerm():
 		v.Kind = Missing
 	case c.kind.isFloat():
-		v.Number = sortable(math.Inf(1))
+		v.Number = sortable.Of(math.Inf(1))
 	case c.narrow:
 		v.Number = math.MaxInt32
 	}
@@ -211,7 +212,7 @@ func (c *criterion) parse(given any, format *fieldformat.Format) Value {
 		if f, err = strconv.ParseFloat(strings.TrimSpace(text), 64); c.kind == Float {
 			f = float64(float32(f))
 		}
-		v.Number = sortable(f)
+		v.Number = sortable.Of(f)
 	case c.kind == Unsigned:
 		var u uint64
 		u, err = strconv.ParseUint(text, 10, 64)

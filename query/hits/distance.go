@@ -6,6 +6,7 @@ import (
 	"github.com/shardsmith/shardsmith/internal/fault"
 	"github.com/shardsmith/shardsmith/internal/geo"
 	"github.com/shardsmith/shardsmith/internal/jsonscan"
+	"github.com/shardsmith/shardsmith/internal/sortable"
 	"github.com/shardsmith/shardsmith/internal/window"
 	"github.com/shardsmith/shardsmith/query"
 )
@@ -108,7 +109,7 @@ func (d *distance) measure(docs []uint16, points []int64, mem *window.Scratch) (
 			} else {
 				metres = d.origins[k].Arc(lat, lon)
 			}
-			owners[i*n+k], distances[i*n+k] = docs[i], sortable(metres/d.unit)
+			owners[i*n+k], distances[i*n+k] = docs[i], sortable.Of(metres/d.unit)
 		}
 	}
 	return owners, distances

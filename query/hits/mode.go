@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/shardsmith/shardsmith/internal/java"
+	"github.com/shardsmith/shardsmith/internal/sortable"
 )
 
 // mode makes one value of a document's several.
@@ -51,12 +52,12 @@ func (c *criterion) fold(numbers []int64) int64 {
 func (c *criterion) divideFloats(numbers []int64, by int) int64 {
 	sum := 0.0
 	for _, n := range numbers {
-		sum += floatOf(n)
+		sum += sortable.Float(n)
 	}
 	if sum /= float64(by); c.kind == Float {
 		sum = float64(float32(sum))
 	}
-	return sortable(sum)
+	return sortable.Of(sum)
 }
 
 func divideUnsigned(numbers []int64, by int) int64 {

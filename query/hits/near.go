@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/shardsmith/shardsmith/internal/geo"
+	"github.com/shardsmith/shardsmith/internal/sortable"
 	"github.com/shardsmith/shardsmith/internal/window"
 	"github.com/shardsmith/shardsmith/segment/native"
 )
@@ -22,7 +23,7 @@ var metresPerDegree = geo.Arc(0, 0, 1, 0)
 func (g *nearGuide) narrow(in window.Set, keys interval) window.Set {
 	const margin = 1e-4 // in degrees and as a share, far above the error of a distance
 	origin := g.points[0]
-	angle := floatOf(keys.most)*g.unit/metresPerDegree*(1+margin) + margin
+	angle := sortable.Float(keys.most)*g.unit/metresPerDegree*(1+margin) + margin
 	if !(angle < 90) {
 		return in
 	}

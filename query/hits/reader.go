@@ -6,6 +6,7 @@ import (
 	"github.com/shardsmith/shardsmith/internal/fielddata"
 	"github.com/shardsmith/shardsmith/internal/plan"
 	"github.com/shardsmith/shardsmith/internal/scoring"
+	"github.com/shardsmith/shardsmith/internal/sortable"
 	"github.com/shardsmith/shardsmith/internal/window"
 	"github.com/shardsmith/shardsmith/segment/native"
 )
@@ -98,7 +99,7 @@ func (r *reader) keys(b batch) []int64 {
 func (r *reader) ownKeys(b batch, keys []int64) []int64 {
 	if r.basis == byScore {
 		for i, score := range b.scores {
-			keys[i] = sortable(float64(score)) ^ r.flip
+			keys[i] = sortable.Of(float64(score)) ^ r.flip
 		}
 		return keys
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/shardsmith/shardsmith/internal/plan"
+	"github.com/shardsmith/shardsmith/internal/sortable"
 	"github.com/shardsmith/shardsmith/internal/window"
 	"github.com/shardsmith/shardsmith/segment/native"
 )
@@ -267,7 +268,7 @@ func (s *sweep) match(in window.Set, keys interval) {
 		floor := float32(0)
 		if first := &s.plan.order[0]; first.basis == byScore && first.flip != 0 {
 			if worst := s.worst(s.current(0)); worst != nil {
-				floor = float32(floatOf(^worst[0]))
+				floor = float32(sortable.Float(^worst[0]))
 			}
 			if s.scorer.Bound(int(in.Window)) < floor {
 				return

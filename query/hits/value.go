@@ -10,6 +10,7 @@ import (
 	"github.com/shardsmith/shardsmith/internal/fieldformat"
 	"github.com/shardsmith/shardsmith/internal/java"
 	"github.com/shardsmith/shardsmith/internal/jsonscan"
+	"github.com/shardsmith/shardsmith/internal/sortable"
 )
 
 // Value is what a hit is sorted or collapsed by. Values of one kind are in the order of Number, and
@@ -37,14 +38,6 @@ const (
 func (k Kind) isFloat() bool { return k == Float || k == Double }
 func (k Kind) isTerm() bool  { return k >= Text }
 
-// sortable returns an integer that sorts as a number does. floatOf is its inverse.
-func sortable(f float64) int64 {
-	bits := int64(math.Float64bits(f))
-	return bits ^ bits>>63&math.MaxInt64
-}
-
-func floatOf(n int64) float64 { return math.Float64frombits(uint64(n ^ n>>63&math.MaxInt64)) }
-
 // Any returns an int64, a uint64, a float32, a float64, a string or nil, as search_after takes them.
 func (v Value) Any() any {
 	switch v.Kind {
@@ -53,9 +46,9 @@ func (v Value) Any() any {
 	case Unsigned:
 		return uint64(v.Number ^ math.MinInt64)
 	case Float:
-		return float32(floatOf(v.Number))
+		return float32(sortable.Float(v.Number))
 	case Double:
-		return floatOf(v.Number)
+		return sortable.Float(v.Number)
 	case Text, Address:
 		return v.text()
 	}
@@ -81,9 +74,9 @@ func (v Value) appendJSON(dst []byte) []byte {
 	case Unsigned:
 		return strconv.AppendUint(dst, uint64(v.Number^math.MinInt64), 10)
 	case Float:
-		return appendFloat(dst, floatOf(v.Number), 32)
+		return appendFloat(dst, sortable.Float(v.Number), 32)
 	case Double:
-		return appendFloat(dst, floatOf(v.Number), 64)
+		return appendFloat(dst, sortable.Float(v.Number), 64)
 	case Text, Address:
 		return jsonscan.AppendQuoted(dst, v.text())
 	}
@@ -106,9 +99,9 @@ func (v Value) compare(w Value, s *Sort) int {
 	switch {
 	case v.Kind == w.Kind, v.Kind.isTerm() && w.Kind.isTerm(), v.Kind.isFloat() && w.Kind.isFloat():
 	case v.Kind == Integer && w.Kind.isFloat():
-		v.Number = sortable(float64(v.Number))
+		v.Number = sortable.Of(float64(v.Number))
 	case w.Kind == Integer && v.Kind.isFloat():
-		w.Number = sortable(float64(w.Number))
+		w.Number = sortable.Of(float64(w.Number))
 	default:
 		fault.Refuse(fault.IllegalArgument, "the indices give the field [%s] types that cannot be sorted together", s.Field)
 	}

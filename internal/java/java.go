@@ -20,6 +20,14 @@ func Double(f float64) string { return string(AppendDouble(nil, f)) }
 // Float returns what [AppendFloat] writes.
 func Float(f float32) string { return string(AppendFloat(nil, f)) }
 
+// AppendJSON writes a number of 32 or 64 bits as the server does in JSON: in quotes unless it is finite.
+func AppendJSON(dst []byte, f float64, bits int) []byte {
+	if math.IsInf(f, 0) || math.IsNaN(f) {
+		return append(appendFloat(append(dst, '"'), f, bits), '"')
+	}
+	return appendFloat(dst, f, bits)
+}
+
 func appendFloat(dst []byte, f float64, bits int) []byte {
 	switch {
 	case math.IsInf(f, 1):

@@ -47,13 +47,7 @@ func (w *writer) null()              { w.out = append(w.out, "null"...) }
 func (w *writer) integer(n int64)    { w.out = strconv.AppendInt(w.out, n, 10) }
 func (w *writer) text(text string)   { w.out = jsonscan.AppendQuoted(w.out, text) }
 
-func (w *writer) number(x float64) {
-	if math.IsNaN(x - x) { // JSON has no such number
-		w.text(java.Double(x))
-	} else {
-		w.out = java.AppendDouble(w.out, x)
-	}
-}
+func (w *writer) number(x float64) { w.out = java.AppendJSON(w.out, x, 64) }
 
 func (w *writer) numberIf(known bool, x float64) {
 	if known {

@@ -10,7 +10,6 @@ import (
 	"strconv"
 	"strings"
 	"time"
-	"unicode/utf16"
 
 	"github.com/shardsmith/shardsmith/index/mapping"
 	"github.com/shardsmith/shardsmith/internal/fielddata"
@@ -182,7 +181,7 @@ func textOf(field *mapping.Field, value any) (text string, ok bool) {
 			return "", false
 		}
 	}
-	if len(text) > field.IgnoreAbove && len(utf16.Encode([]rune(text))) > field.IgnoreAbove {
+	if java.LongerThan(text, field.IgnoreAbove) {
 		return "", false
 	}
 	if field.Normalizer == nil && field.Type != "ip" {

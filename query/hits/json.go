@@ -3,6 +3,7 @@ package hits
 import (
 	"strconv"
 
+	"github.com/shardsmith/shardsmith/internal/java"
 	"github.com/shardsmith/shardsmith/internal/jsonscan"
 	"github.com/shardsmith/shardsmith/query/highlight"
 )
@@ -128,5 +129,5 @@ func appendScore(dst []byte, score float32) []byte {
 	if score == NoScore {
 		return append(dst, "null"...)
 	}
-	return appendFloat(dst, float64(score), 32)
+	return java.AppendJSON(dst, float64(score), 32)
 }

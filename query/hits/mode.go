@@ -81,10 +81,7 @@ func (c *criterion) divideIntegers(numbers []int64, by int) (sum int64) {
 		if c.mode == medianMode {
 			total = float64(numbers[0]) + float64(numbers[1])
 		}
-		mean := total / float64(by)
-		if sum = java.ToLong(math.Floor(mean)); mean-math.Floor(mean) >= 0.5 {
-			sum++
-		}
+		sum = java.Round(total / float64(by))
 	}
 	if c.narrow {
 		return int64(int32(sum))

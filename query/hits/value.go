@@ -74,24 +74,13 @@ func (v Value) appendJSON(dst []byte) []byte {
 	case Unsigned:
 		return strconv.AppendUint(dst, uint64(v.Number^math.MinInt64), 10)
 	case Float:
-		return appendFloat(dst, sortable.Float(v.Number), 32)
+		return java.AppendJSON(dst, sortable.Float(v.Number), 32)
 	case Double:
-		return appendFloat(dst, sortable.Float(v.Number), 64)
+		return java.AppendJSON(dst, sortable.Float(v.Number), 64)
 	case Text, Address:
 		return jsonscan.AppendQuoted(dst, v.text())
 	}
 	return append(dst, "null"...)
-}
-
-// appendFloat appends a number as JSON, in quotes unless it is finite.
-func appendFloat(dst []byte, f float64, bits int) []byte {
-	switch {
-	case math.IsInf(f, 0) || math.IsNaN(f):
-		return jsonscan.AppendQuoted(dst, java.Double(f))
-	case bits == 32:
-		return java.AppendFloat(dst, float32(f))
-	}
-	return java.AppendDouble(dst, f)
 }
 
 // compare returns which of two values comes first in a sort. They may be of indices that map the field differently.

@@ -131,7 +131,11 @@ func restore(set, in window.Set, mem *window.Scratch) window.Set {
 
 func (c *clauses) exclude(in window.Set) window.Set {
 	for i := range c.excluded {
-		in = c.mem.AndNot(in, match(c.excluded[i].Scorer, in))
+		if term, ok := c.excluded[i].Scorer.(*termScorer); ok && in.N > 0 { // whose matches cost nothing
+			in = c.mem.AndNot(in, term.Match(in.All()))
+		} else {
+			in = c.mem.AndNot(in, match(c.excluded[i].Scorer, in))
+		}
 	}
 	return in
 }

@@ -34,7 +34,7 @@ func (s *Synonyms) Weigh(shard *Shard, boost float32, scored bool) Weight {
 	}
 	w := &synonymsWeight{node: s, field: shard.field(s.Field), boost: boost}
 	for _, term := range terms {
-		part := term.Weigh(shard, 1, false).(*termWeight)
+		part := term.Weigh(shard, 1, scored).(*termWeight)
 		w.terms, w.docs = append(w.terms, part), max(w.docs, part.docs)
 	}
 	return w

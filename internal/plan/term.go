@@ -20,12 +20,13 @@ func (t *Term) String() string { return t.Field + ":" + string(t.Term) }
 func (t *Term) Weigh(shard *Shard, boost float32, scored bool) Weight {
 	w := shard.termWeights.one()
 	w.node, w.field, w.boost, w.scored = t, shard.field(t.Field), boost, scored
+	if !scored { // so no statistics are needed, and a segment is asked only if it comes to that
+		return w
+	}
 	if w.lists, w.docs = shard.find(w.field, t.Term); t.Docs > 0 {
 		w.docs = t.Docs
 	}
-	if scored {
-		w.weight = boost * w.field.rarity(w.docs)
-	}
+	w.weight = boost * w.field.rarity(w.docs)
 	return w
 }
 
@@ -39,7 +40,12 @@ type termWeight struct {
 }
 
 func (w *termWeight) Open(seg *Segment) Scorer {
-	list := &w.lists[seg.Index]
+	var list *postings.List
+	if w.scored {
+		list = &w.lists[seg.Index]
+	} else if list = seg.Shard.lists.one(); w.field.parts[seg.Index] != nil {
+		*list = w.field.parts[seg.Index].Terms().Find(w.node.Term)
+	}
 	if list.Docs == 0 {
 		return nil
 	}

@@ -89,7 +89,10 @@ func (s *Scratch) AndNot(a, b Set) Set {
 		return a
 	case b.IsAll():
 		return a.Empty()
-	case len(a.List()) == a.N:
+	case a.List() != nil && b.List() != nil:
+		_, shared := s.Locate(b.List(), a.List())
+		return a.OfList(s.without(a.List(), shared))
+	case a.List() != nil:
 		return a.OfList(s.keep(a.List(), s.Bits(b), 1))
 	}
 	rest := s.rawBits()
@@ -132,6 +135,15 @@ func (s *Scratch) Union(span Span, n int, set func(i int) Set) Set {
 		return span.OfBits(b)
 	}
 	return all
+}
+
+// without returns docs but for those at some ascending indexes.
+func (s *Scratch) without(docs, indexes []uint16) []uint16 {
+	rest, from := Make[uint16](s, len(docs))[:0], 0
+	for _, index := range indexes {
+		rest, from = append(rest, docs[from:index]...), int(index)+1
+	}
+	return append(rest, docs[from:]...)
 }
 
 // keep returns those of docs whose bit differs from unwanted.

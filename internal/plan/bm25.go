@@ -47,9 +47,17 @@ func (s *Shard) field(name string) *field {
 // find returns a term's postings in each segment, and how many documents have it in all.
 func (s *Shard) find(f *field, term []byte) (lists []postings.List, docs int) {
 	lists = s.lists.take(len(f.parts))
+	// In two rounds, one segment's block of terms is on its way while the next is searched.
+	defer s.Scratch.Release(s.Scratch.Mark())
+	blocks := window.Make[native.Block](&s.Scratch, len(f.parts))
 	s.Each(func(seg *Segment) {
 		if part := f.parts[seg.Index]; part != nil {
-			lists[seg.Index] = part.Terms().Find(term)
+			blocks[seg.Index] = part.Terms().Approach(term)
+		}
+	})
+	s.Each(func(seg *Segment) {
+		if part := f.parts[seg.Index]; part != nil {
+			lists[seg.Index] = part.Terms().FindIn(blocks[seg.Index], term)
 			docs += lists[seg.Index].Docs
 			simd.Prefetch(lists[seg.Index].Data[:min(len(lists[seg.Index].Data), 128)])
 		}

@@ -38,8 +38,9 @@ func (b *Bool) Children() []Node { return slices.Concat(b.Must, b.Should, b.Filt
 
 // Weigh implements [Node].
 func (b *Bool) Weigh(shard *Shard, boost float32, scored bool) Weight {
-	w := &boolWeight{minShould: b.MinShould, scored: scored}
-	all := make([]Weight, 0, len(b.Must)+len(b.Filter)+len(b.Should)+len(b.MustNot))
+	w := shard.boolWeights.one()
+	w.minShould, w.scored = b.MinShould, scored
+	all := shard.weights.take(len(b.Must) + len(b.Filter) + len(b.Should) + len(b.MustNot))[:0]
 	weigh := func(nodes []Node, scored bool) []Weight {
 		for _, node := range nodes {
 			all = append(all, node.Weigh(shard, boost, scored))
@@ -77,9 +78,13 @@ func appendClauses(dst []clause, seg *Segment, weights []Weight, r role) []claus
 func (w *boolWeight) Open(seg *Segment) Scorer {
 	const room = 1
 	others := len(w.filter) + len(w.mustNot) + room
-	clauses := open(seg, w.must, required, others)
-	if len(clauses) < len(w.must) {
-		return nil
+	clauses := open(seg, nil, required, len(w.must)+others)
+	for _, must := range w.must {
+		s := must.Open(seg)
+		if s == nil {
+			return nil
+		}
+		clauses = append(clauses, newClause(s, required))
 	}
 	var should []clause
 	if w.scored || w.minShould > 0 {

@@ -48,8 +48,9 @@ func (p *Phrase) String() string {
 
 // Weigh implements [Node].
 func (p *Phrase) Weigh(shard *Shard, boost float32, scored bool) Weight {
-	w := &phraseWeight{node: p, field: shard.field(p.Field), boost: boost, scored: scored}
-	w.terms = make([]phraseTerm, 0, len(p.Words))
+	w := shard.phraseWeights.one()
+	w.node, w.field, w.boost, w.scored = p, shard.field(p.Field), boost, scored
+	w.terms = shard.phraseTerms.take(len(p.Words))[:0]
 	rarity := 0.0
 	for i, word := range p.Words {
 		before := len(w.terms)
@@ -82,7 +83,7 @@ type phraseTerm struct {
 }
 
 func (w *phraseWeight) Open(seg *Segment) Scorer {
-	words := make([]phraseWord, len(w.node.Words))
+	words := seg.Shard.phraseWords.take(len(w.node.Words))
 	terms, n := seg.Shard.termScorers.take(len(w.terms)), 0
 	for _, t := range w.terms {
 		if list := &t.lists[seg.Index]; list.Docs > 0 {
@@ -99,7 +100,8 @@ func (w *phraseWeight) Open(seg *Segment) Scorer {
 		}
 	}
 	slices.SortStableFunc(words, func(a, b phraseWord) int { return cmp.Compare(a.cost, b.cost) })
-	p := &phraseScorer{words: words, seg: seg, mem: seg.Scratch()}
+	p := seg.Shard.phraseScorers.one()
+	p.words, p.seg, p.mem = words, seg, seg.Scratch()
 	if w.node.Slop > 0 || n > len(words) {
 		p.loose = newLoosePhrase(w.node)
 	}

@@ -34,6 +34,10 @@ func (s *Shard) Rank(weight Weight, r Ranking) (hits []Hit, total int) {
 		if r.Size == 0 && !counts() {
 			return
 		}
+		if term, ok := weight.(*termWeight); ok && r.Size == 0 && r.Matches == nil && seg.Live == nil {
+			total += term.list(seg).Docs
+			return
+		}
 		scorer := weight.Open(seg)
 		if scorer == nil {
 			return

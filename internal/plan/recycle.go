@@ -4,12 +4,18 @@ import "github.com/shardsmith/shardsmith/internal/postings"
 
 // recycled is memory that a [Shard] keeps from search to search, so that small ones allocate little.
 type recycled struct {
-	fields      []*field
-	lists       slab[postings.List]
-	termWeights slab[termWeight]
-	termScorers slab[termScorer]
-	clauses     slab[clause]
-	sums        slab[sum]
+	fields        []*field
+	lists         slab[postings.List]
+	termWeights   slab[termWeight]
+	termScorers   slab[termScorer]
+	weights       slab[Weight]
+	boolWeights   slab[boolWeight]
+	phraseWeights slab[phraseWeight]
+	phraseTerms   slab[phraseTerm]
+	phraseWords   slab[phraseWord]
+	phraseScorers slab[phraseScorer]
+	clauses       slab[clause]
+	sums          slab[sum]
 
 	bitmaps  bitmaps
 	encoder  postings.Encoder
@@ -26,6 +32,12 @@ func (r *recycled) recycle() {
 	r.lists.reset()
 	r.termWeights.reset()
 	r.termScorers.reset()
+	r.weights.reset()
+	r.boolWeights.reset()
+	r.phraseWeights.reset()
+	r.phraseTerms.reset()
+	r.phraseWords.reset()
+	r.phraseScorers.reset()
 	r.clauses.reset()
 	r.sums.reset()
 }
@@ -46,8 +58,10 @@ func (s *slab[T]) take(n int) []T {
 func (s *slab[T]) one() *T { return &s.take(1)[0] }
 
 func (s *slab[T]) reset() {
-	clear(*s)
-	*s = (*s)[:0]
+	if len(*s) > 0 {
+		clear(*s)
+		*s = (*s)[:0]
+	}
 }
 
 // extend lengthens a list by the value that was last there, or else by a new one.

@@ -39,13 +39,19 @@ type termWeight struct {
 	scored        bool
 }
 
-func (w *termWeight) Open(seg *Segment) Scorer {
-	var list *postings.List
+func (w *termWeight) list(seg *Segment) *postings.List {
 	if w.scored {
-		list = &w.lists[seg.Index]
-	} else if list = seg.Shard.lists.one(); w.field.parts[seg.Index] != nil {
-		*list = w.field.parts[seg.Index].Terms().Find(w.node.Term)
+		return &w.lists[seg.Index]
 	}
+	list := seg.Shard.lists.one()
+	if part := w.field.parts[seg.Index]; part != nil {
+		*list = part.Terms().Find(w.node.Term)
+	}
+	return list
+}
+
+func (w *termWeight) Open(seg *Segment) Scorer {
+	list := w.list(seg)
 	if list.Docs == 0 {
 		return nil
 	}

@@ -3,6 +3,7 @@ package window
 import (
 	"math/bits"
 	"slices"
+	"unsafe"
 
 	"github.com/shardsmith/shardsmith/internal/simd"
 )
@@ -146,14 +147,9 @@ func seek(docs, indexes, short, long []uint16) (n int) {
 	if ofShort {
 		short, long = long, short
 	}
-	if simd.Compiled && simd.Enabled && len(long) > 4 {
-		if len(long) < block {
-			var padded [block]uint16
-			for i := copy(padded[:], long); i < block; i++ {
-				padded[i] = long[len(long)-1]
-			}
-			long = padded[:]
-		}
+	// The kernel loads a whole block even from a shorter list, which is harmless within one page.
+	const page = 4096
+	if simd.Compiled && simd.Enabled && (len(long) >= block || uintptr(unsafe.Pointer(&long[0]))%page <= page-2*block) {
 		return seekAVX2(&docs[0], &indexes[0], &short[0], len(short), &long[0], len(long), ofShort)
 	}
 	for i, j := 0, 0; i < len(short); i++ {

@@ -329,6 +329,16 @@ loop:
 	VZEROUPPER
 	RET
 
+DATA lanePlaces<>+0(SB)/8, $0x0003000200010000
+DATA lanePlaces<>+8(SB)/8, $0x0007000600050004
+DATA lanePlaces<>+16(SB)/8, $0x000b000a00090008
+DATA lanePlaces<>+24(SB)/8, $0x000f000e000d000c
+DATA lanePlaces<>+32(SB)/8, $0x0013001200110010
+DATA lanePlaces<>+40(SB)/8, $0x0017001600150014
+DATA lanePlaces<>+48(SB)/8, $0x001b001a00190018
+DATA lanePlaces<>+56(SB)/8, $0x001f001e001d001c
+GLOBL lanePlaces<>(SB), RODATA|NOPTR, $64
+
 // func seekAVX2(docs, indexes, short *uint16, nShort int, long *uint16, nLong int, ofShort bool) int
 TEXT ·seekAVX2(SB), NOSPLIT, $0-64
 	MOVQ docs+0(FP), DI
@@ -338,12 +348,31 @@ TEXT ·seekAVX2(SB), NOSPLIT, $0-64
 	MOVQ long+32(FP), R9
 	MOVQ nLong+40(FP), R10
 	MOVBLZX ofShort+48(FP), R14
-	SUBQ $32, R10 // the last block, which may overlap the one before
 	XORL R11, R11 // the block
 	XORL R12, R12 // found
 	XORL BX, BX
 	MOVWLZX (SI), AX
-	JMP  test
+	SUBQ $32, R10 // the last block, which may overlap the one before
+	JAE  test
+
+	// The list is shorter than a block, so its last document takes the place of what follows it.
+	MOVWLZX 62(R9)(R10*2), R13
+	CMPL AX, R13
+	JA   done
+	LEAQ lanePlaces<>(SB), DX
+	VMOVD R13, X0
+	VPBROADCASTW X0, Y0
+	MOVQ nLong+40(FP), R10
+	VMOVD R10, X5
+	VPBROADCASTW X5, Y5
+	VPCMPGTW (DX), Y5, Y3
+	VPCMPGTW 32(DX), Y5, Y4
+	VPBLENDVB Y3, (R9), Y0, Y3
+	VPBLENDVB Y4, 32(R9), Y0, Y4
+	VPERM2I128 $0x20, Y4, Y3, Y1
+	VPERM2I128 $0x31, Y4, Y3, Y2
+	XORL R10, R10
+	JMP  probe
 
 skip:
 	CMPQ R11, R10

@@ -7,6 +7,7 @@ import (
 	"sort"
 
 	"github.com/shardsmith/shardsmith/internal/postings"
+	"github.com/shardsmith/shardsmith/internal/simd"
 	"github.com/shardsmith/shardsmith/segment"
 )
 
@@ -48,10 +49,25 @@ func (t *Terms) read(d *directory) {
 func (t *Terms) Len() int { return t.count }
 
 // Find returns a term's postings, whose Docs is 0 if there is no such term. It does not allocate.
-func (t *Terms) Find(term []byte) postings.List {
+func (t *Terms) Find(term []byte) postings.List { return t.FindIn(t.Approach(term), term) }
+
+// Block is where some terms lie.
+type Block struct{ from, to int }
+
+// Approach is the first half of [Terms.Find]. It returns the block that may hold a term, and starts to load it.
+func (t *Terms) Approach(term []byte) (b Block) {
 	if t.count > 0 && t.detail != segment.NoPostings {
+		b.from, b.to = t.offsets.pair(t.blockOf(term))
+		simd.Prefetch(t.blocks.bytes(b.from, min(b.to, b.from+192)))
+	}
+	return b
+}
+
+// FindIn is the second half of [Terms.Find].
+func (t *Terms) FindIn(block Block, term []byte) postings.List {
+	if block != (Block{}) {
 		var b termBlock
-		t.open(&b, t.blockOf(term))
+		b.open(t.blocks.bytes(block.from, block.to), true)
 		if i, _, _, exact := b.scan(term, 0); exact {
 			return t.list(&b, uint(i))
 		}

@@ -23,6 +23,17 @@ type clause struct {
 	costly bool
 	cost   int
 	bound  float64 // in the window that is being scored
+	// pruned says that the clause has been given a floor for the present candidates. It gets no second
+	// one, or the work would double with each level of nesting.
+	pruned bool
+}
+
+// score returns the clause's hits, less some that score below least.
+func (c *clause) score(in window.Set, least float64) Hits {
+	if c.pruned {
+		return c.Score(in, 0)
+	}
+	return c.Score(in, floorOf(least))
 }
 
 func newClause(s Scorer, r role) clause {
@@ -35,6 +46,9 @@ type clauses struct {
 	atLeast                    int      // of the optional ones
 	seg                        *Segment
 	mem                        *window.Scratch
+
+	// Next was last asked about the window from, and answered next.
+	from, next int
 }
 
 func (c *clauses) init(seg *Segment, all []clause, atLeast int) {
@@ -47,7 +61,7 @@ func (c *clauses) init(seg *Segment, all []clause, atLeast int) {
 			ends[r]++
 		}
 	}
-	*c = clauses{all[:ends[filtering]], all[ends[filtering]:ends[optional]], all[ends[optional]:], atLeast, seg, seg.Scratch()}
+	*c = clauses{all[:ends[filtering]], all[ends[filtering]:ends[optional]], all[ends[optional]:], atLeast, seg, seg.Scratch(), 0, -1}
 }
 
 // wrap returns a scorer of the clauses, which is [Costly] if any of those that decide a match is.
@@ -71,6 +85,13 @@ func (c *clauses) Cost() (cost int) {
 }
 
 func (c *clauses) Next(w int) int {
+	if w < c.from || w > c.next {
+		c.from, c.next = w, c.findNext(w)
+	}
+	return c.next
+}
+
+func (c *clauses) findNext(w int) int {
 	if len(c.needed) == 0 {
 		next := window.None
 		for i := 0; i < len(c.optional) && next > w; i++ {
@@ -142,17 +163,30 @@ func (c *clauses) exclude(in window.Set) window.Set {
 
 // any returns the candidates that match enough of the optional clauses or, unless exact, that may.
 func (c *clauses) any(in window.Set, exact bool) window.Set {
-	wide := widen(in)
-	matches := func(i int, wide window.Set) window.Set {
+	c.seg.Shard.CheckContext()
+	ask := func(i int, wide window.Set) window.Set {
 		if o := &c.optional[i]; exact && o.costly {
 			return match(o.Scorer, restore(wide, in, c.mem))
 		}
 		return narrow(c.optional[i].Scorer, wide)
 	}
+	if c.atLeast <= 1 {
+		return restore(c.mem.Union(in.Span, len(c.optional), func(i int) window.Set { return ask(i, widen(in)) }), in, c.mem)
+	}
 	// A match has one of the clauses that are left when all but one of its quota are set aside.
-	set := c.mem.Union(in.Span, len(c.optional)+1-max(c.atLeast, 1), func(i int) window.Set { return matches(i, wide) })
-	if set = restore(set, in, c.mem); c.atLeast <= 1 || set.N == 0 {
+	rarest := make([]window.Set, len(c.optional)+1-c.atLeast)
+	for i := range rarest {
+		rarest[i] = ask(i, widen(in))
+	}
+	set := restore(c.mem.Union(in.Span, len(rarest), func(i int) window.Set { return rarest[i] }), in, c.mem)
+	if set.N == 0 {
 		return set
+	}
+	matches := func(i int, among window.Set) window.Set {
+		if i < len(rarest) {
+			return c.mem.And(rarest[i], among)
+		}
+		return ask(i, among)
 	}
 	if set.N > set.Len()/64 {
 		return c.countInBitmaps(set, matches)

@@ -212,7 +212,7 @@ func (p *phraseScorer) find(in window.Set, floor float32, counting bool) Hits {
 	docs := p.mem.List(in)
 	found := Hits{window.Make[uint16](p.mem, len(docs))[:0], window.Make[float32](p.mem, len(docs))[:0]}
 	for mark := p.mem.Mark(); len(docs) > 0; p.mem.Release(mark) {
-		batch := docs[:min(len(docs), phraseBatch)]
+		batch := docs[:min(len(docs), phraseBatch/len(p.words)+1)]
 		if docs = docs[len(batch):]; p.loose == nil {
 			found = p.appendExact(found, batch)
 		} else {
@@ -222,8 +222,8 @@ func (p *phraseScorer) find(in window.Set, floor float32, counting bool) Hits {
 	return found
 }
 
-// phraseBatch is how many documents' positions are in memory at once.
-const phraseBatch = 1024
+// phraseBatch is how many postings have their positions in memory at once.
+const phraseBatch = 2048
 
 // appendExact starts from each occurrence of the rarest word, and keeps those that each further word follows.
 func (p *phraseScorer) appendExact(found Hits, docs []uint16) Hits {

@@ -66,6 +66,7 @@ func (s *sum) Score(in window.Set, floor float32) Hits {
 	if s.Bound(int(in.Window)) < floor {
 		return Hits{}
 	}
+	s.seg.Shard.CheckContext()
 	// The slack covers the rounding in differences of bounds.
 	need := max(needed(floor)-s.total/(1<<40), 0)
 	in, led := s.candidates(in, need)
@@ -75,7 +76,7 @@ func (s *sum) Score(in window.Set, floor float32) Hits {
 	t, rest, others := tally{mem: s.mem}, s.total, s.scoring
 	if led {
 		rest, others = rest-others[0].bound, others[1:]
-		t.start(s.scoring[0].Score(in, floorOf(need-rest)))
+		t.start(s.scoring[0].score(in, need-rest))
 	} else {
 		t.startWith(in, len(s.needed) > 0)
 	}
@@ -87,7 +88,7 @@ func (s *sum) Score(in window.Set, floor float32) Hits {
 		if len(t.docs) == 0 {
 			return Hits{}
 		}
-		t.add(c, in.Span, floorOf(need-(s.total-c.bound)))
+		t.add(c, in.Span, need-(s.total-c.bound))
 		rest -= c.bound
 	}
 	if t.keep(need); len(t.docs) == 0 {
@@ -112,7 +113,7 @@ func (s *sum) candidates(in window.Set, need float64) (set window.Set, led bool)
 	isVital := func(c *clause) bool { return c.role == required || s.total-c.bound < need }
 	vital := 0
 	for i := range s.scoring {
-		if !isVital(&s.scoring[i]) {
+		if s.scoring[i].pruned = false; !isVital(&s.scoring[i]) {
 			continue
 		}
 		for j := i; j > 0 && vital == 0; j-- {
@@ -179,7 +180,8 @@ func (s *sum) promising(in window.Set, essential int, need float64) window.Set {
 			sets = append(sets, narrow(c.Scorer, seen))
 		}
 		if i < essential && c.bound+rest >= need {
-			sets = append(sets, in.OfList(c.Score(in, floorOf(need-rest)).Docs))
+			sets = append(sets, in.OfList(c.score(in, need-rest).Docs))
+			c.pruned = true
 		}
 		if i == 0 {
 			seen = narrow(c.Scorer, in)
@@ -197,55 +199,4 @@ const selective = 0.75
 func (s *sum) defers(filter *clause) bool {
 	cheapest := &s.needed[0]
 	return cheapest.role == required && !cheapest.costly && filter.cost > 2*cheapest.cost
-}
-
-// tally is documents and their sums so far. The sum of one that has yet to match is -0.
-type tally struct {
-	docs []uint16
-	sums []float64
-	mem  *window.Scratch
-}
-
-func (t *tally) start(hits Hits) {
-	t.docs, t.sums = hits.Docs, window.Make[float64](t.mem, len(hits.Docs))
-	startSums(t.sums, hits.Scores)
-}
-
-func (t *tally) startWith(set window.Set, matches bool) {
-	t.docs, t.sums = t.mem.List(set), window.Zeroes[float64](t.mem, set.N)
-	for i := 0; i < len(t.sums) && !matches; i++ {
-		t.sums[i] = math.Copysign(0, -1)
-	}
-}
-
-// keep drops the documents whose sum is below least, and those that have not matched.
-func (t *tally) keep(least float64) {
-	docs := window.Make[uint16](t.mem, len(t.docs))
-	n := keepSums(docs, t.docs, t.sums, least)
-	t.docs, t.sums = docs[:n], t.sums[:n]
-}
-
-func (t *tally) add(c *clause, span window.Span, floor float32) {
-	mark := t.mem.Mark()
-	hits := c.Score(span.OfList(t.docs), floor)
-	indexes := hits.indexesIn(t.docs, t.mem)
-	if c.role == required && len(hits.Docs) < len(t.docs) {
-		for i, index := range indexes {
-			t.sums[i] = t.sums[index] + float64(hits.Scores[i])
-		}
-		t.docs, t.sums = hits.Docs, t.sums[:len(hits.Docs)]
-		return
-	}
-	for i, index := range indexes {
-		t.sums[index] += float64(hits.Scores[i]) + 0
-	}
-	t.mem.Release(mark)
-}
-
-func (t *tally) hits() Hits {
-	scores := window.Make[float32](t.mem, len(t.docs))
-	for i, sum := range t.sums {
-		scores[i] = float32(sum)
-	}
-	return Hits{t.docs, scores}
 }

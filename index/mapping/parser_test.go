@@ -231,7 +231,7 @@ func TestEditing(t *testing.T) {
 	if !slices.Equal(outcomes, want) {
 		t.Errorf("found and failed: got %q, want %q", outcomes, want)
 	}
-	if got, want := string(p.Source()), `{"a":{"b.c":7,"list":[{"x":1}]}, "type":"x\u000a"}`; got != want {
+	if got, want := string(p.Source()), `{"a":{"b.c":7,"list":[{"x":1}]}, "type":"x\n"}`; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 	if got := fmt.Sprintf("%s", texts); got != `[a"b       7  3]` || string(source) != given {

@@ -109,18 +109,20 @@ func (t *Tape) Add(key string, text []byte) error {
 	return nil
 }
 
-// AppendQuoted appends s as a JSON string.
+// AppendQuoted appends s as a JSON string, with the escapes that the server writes.
 func AppendQuoted(out []byte, s string) []byte {
-	const hex = "0123456789abcdef"
+	const hex = "0123456789ABCDEF"
 	out = append(out, '"')
 	for i := range len(s) {
 		switch c := s[i]; {
 		case c == '"' || c == '\\':
 			out = append(out, '\\', c)
-		case c < ' ':
-			out = append(out, '\\', 'u', '0', '0', hex[c>>4], hex[c&15])
-		default:
+		case c >= ' ':
 			out = append(out, c)
+		case '\b' <= c && c <= '\r' && c != '\v':
+			out = append(out, '\\', "btnvfr"[c-'\b'])
+		default:
+			out = append(out, '\\', 'u', '0', '0', hex[c>>4], hex[c&15])
 		}
 	}
 	return append(out, '"')

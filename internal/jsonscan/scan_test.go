@@ -227,3 +227,9 @@ func BenchmarkScan(b *testing.B) {
 		})
 	}
 }
+
+func TestQuotingUsesShortEscapes(t *testing.T) {
+	if got, want := string(jsonscan.AppendQuoted(nil, "\a\b\t\n\v\f\r\x1f\"\\é")), `"\u0007\b\t\n\u000B\f\r\u001F\"\\é"`; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}

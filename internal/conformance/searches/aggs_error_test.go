@@ -91,10 +91,10 @@ func (at aggregationPlace) closeSpread(d difference) bool {
 }
 
 // closePercentile accepts a value of the server's t-digest that is within one of its centroids of ours,
-// unless there are so few values that it merges none. A centroid holds up to a tenth of the values,
-// and half as many more among thousands, since its limit grows with the logarithm of their number.
+// unless there are so few values that it merges none. A centroid holds up to a tenth of the values.
+// Among thousands the server's error can be larger still, so that ours may instead prove right by counting.
 func (at aggregationPlace) closePercentile(d difference) bool {
-	const fewValues, manyValues = 30, 5000
+	const fewValues, manyValues, statedError = 30, 2000, 0.2
 	if len(at.rest) < 2 || d.Got == absent || d.Want == absent || d.Got == nil || d.Want == nil {
 		return false
 	}
@@ -122,15 +122,17 @@ func (at aggregationPlace) closePercentile(d difference) bool {
 		return dig(response, at.result...)
 	}
 	count := asFloat(dig(instead("stats", obj{}), "count"))
-	centroid := percent * (100 - percent) / 250
-	if count > manyValues {
-		centroid *= 1.5
-	}
-	margin := 1 + centroid + 100/count
+	margin := 1 + percent*(100-percent)/250 + 100/count
 	around := instead("percentiles", obj{"keyed": false, "percents": []float64{max(percent-margin, 0), min(percent+margin, 100)}})
 	least, most := asFloat(dig(around, "values", "0", "value")), asFloat(dig(around, "values", "1", "value"))
 	slack := sumError * max(math.Abs(least), math.Abs(most))
-	return count > fewValues && least-slack <= asFloat(d.Want) && asFloat(d.Want) <= most+slack
+	if count > fewValues && least-slack <= asFloat(d.Want) && asFloat(d.Want) <= most+slack {
+		return true
+	}
+	ours := asFloat(d.Got)
+	ranges := instead("range", obj{"ranges": []obj{{"to": ours}, {"to": math.Nextafter(ours, math.Inf(1))}}})
+	rank := func(bucket string) float64 { return 100 * asFloat(dig(ranges, "buckets", bucket, "doc_count")) / count }
+	return count > manyValues && rank("0")-statedError <= percent && percent <= rank("1")+statedError
 }
 
 // askOursQuietly returns our response to a body, or nil if there is an error.

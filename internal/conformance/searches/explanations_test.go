@@ -69,6 +69,10 @@ func sameExplanation(got, want any) bool {
 	if len(ours) != len(theirs) || wordingOf(got) != wordingOf(want) || !closeScores(asFloat(dig(got, "value")), asFloat(dig(want, "value"))) {
 		return false
 	}
+	// For a script that does not read the score, the server may list what scorers give that were told not to score.
+	if text := wordingOf(want); strings.HasPrefix(text, "script score function") && !strings.Contains(text, "_score") {
+		return true
+	}
 	ours = slices.Clone(ours)
 	for _, detail := range theirs {
 		i := slices.IndexFunc(ours, func(candidate any) bool { return sameExplanation(candidate, detail) })

@@ -1,10 +1,9 @@
 package query
 
 import (
-	"strings"
-
 	"github.com/shardsmith/shardsmith/internal/dsl"
 	"github.com/shardsmith/shardsmith/internal/fault"
+	"github.com/shardsmith/shardsmith/internal/java"
 	"github.com/shardsmith/shardsmith/internal/plan"
 	"github.com/shardsmith/shardsmith/query/internal/syntax"
 )
@@ -58,7 +57,7 @@ func (q QueryString) lower(e *Env) plan.Node {
 		text = syntax.Escape(text)
 	}
 	checkQueryString(text)
-	if isBlank(text) {
+	if java.Trim(text) == "" {
 		return plan.None{}
 	}
 	node := s.group(syntax.Parse(text, MaxDepth), field)
@@ -71,12 +70,6 @@ func (q QueryString) lower(e *Env) plan.Node {
 	}
 	requireShoulds(inner, q.MinimumShouldMatch)
 	return node
-}
-
-func isBlank(text string) bool { return trimBlanks(text) == "" }
-
-func trimBlanks(text string) string {
-	return strings.TrimFunc(text, func(r rune) bool { return r <= ' ' })
 }
 
 func readQueryString(body dsl.Value) Query {

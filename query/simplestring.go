@@ -9,6 +9,7 @@ import (
 	"github.com/shardsmith/shardsmith/index/mapping"
 	"github.com/shardsmith/shardsmith/internal/dsl"
 	"github.com/shardsmith/shardsmith/internal/fault"
+	"github.com/shardsmith/shardsmith/internal/java"
 	"github.com/shardsmith/shardsmith/internal/plan"
 	"github.com/shardsmith/shardsmith/query/internal/syntax"
 )
@@ -47,7 +48,7 @@ func (q SimpleQueryString) lower(e *Env) plan.Node {
 	}
 	operators := operatorsOf(q.Flags)
 	checkQueryString(q.Text)
-	if trimBlanks(q.Text) == "*" {
+	if java.Trim(q.Text) == "*" {
 		return plan.All{}
 	}
 	node, _ := s.group(syntax.ParseSimple(q.Text, operators, MaxDepth))

@@ -132,7 +132,7 @@ func (c *compiler) checkName(n, parent *node, p *params) {
 	switch {
 	case parent.path == "" && isMetadata(n.name, c.dialect):
 		p.refuse("%w", errMetadata)
-	case isBlank(n.name) && (parent.path != "" || n.isObject() || c.dialect == Elasticsearch):
+	case java.IsBlank(n.name) && (parent.path != "" || n.isObject() || c.dialect == Elasticsearch):
 		p.refuse("%w", errBlankName)
 	case c.template != "":
 	case java.LongerThan(n.name, c.maxNameLength):

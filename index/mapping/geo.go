@@ -205,9 +205,9 @@ func (n *node) checkDimensions(count int) error {
 }
 
 func (n *node) textPoint(text string) (point, error) {
-	trimmed := strings.TrimFunc(text, isSpace)
+	trimmed := java.Trim(text)
 	if len(trimmed) > 5 && strings.EqualFold(trimmed[:5], "point") {
-		return n.wktPoint(strings.TrimFunc(trimmed[5:], isSpace))
+		return n.wktPoint(java.Trim(trimmed[5:]))
 	}
 	if !strings.Contains(text, ",") {
 		return geohashPoint(text)
@@ -232,10 +232,10 @@ func (n *node) wktPoint(text string) (point, error) {
 func (n *node) coordinates(text, separators string) (first, second float64, err error) {
 	var numbers [3]float64
 	count := 0
-	for text = strings.TrimFunc(text, isSpace); text != ""; {
+	for text = java.Trim(text); text != ""; {
 		part := text
 		if end := strings.IndexAny(text, separators); end >= 0 {
-			part, text = text[:end], strings.TrimLeftFunc(text[end+1:], isSpace)
+			part, text = text[:end], strings.TrimLeftFunc(text[end+1:], java.IsTrimmed)
 		} else {
 			text = ""
 		}

@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+
+	"github.com/shardsmith/shardsmith/internal/java"
 )
 
 // This file reads and writes numbers as Java does.
@@ -134,7 +136,7 @@ func parseJavaFloat(text []byte, bits int) (float64, error) {
 			return f, nil
 		}
 	}
-	s = strings.TrimFunc(s, isSpace)
+	s = java.Trim(s)
 	_, unsigned := cutSign(s)
 	switch {
 	case unsigned == "NaN":
@@ -156,6 +158,3 @@ func parseJavaFloat(text []byte, bits int) (float64, error) {
 	}
 	return f, nil
 }
-
-// isSpace reports whether Java trims r from a number.
-func isSpace(r rune) bool { return r <= ' ' }

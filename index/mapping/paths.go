@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"unicode"
 	"unsafe"
 
+	"github.com/shardsmith/shardsmith/internal/java"
 	"github.com/shardsmith/shardsmith/internal/names"
 )
 
@@ -40,19 +40,11 @@ func checkKey(key string) (string, error) {
 	}
 	path := strings.TrimRight(key, ".")
 	for name := range strings.SplitSeq(path, ".") {
-		if isBlank(name) {
+		if java.IsBlank(name) {
 			return "", errBlankName
 		}
 	}
 	return path, nil
-}
-
-// isBlank reports whether s holds only what Java counts as white space.
-func isBlank(s string) bool {
-	return !strings.ContainsFunc(s, func(r rune) bool {
-		isSeparator := r >= 0x1C && r <= 0x1F
-		return !isSeparator && (!unicode.IsSpace(r) || strings.ContainsRune("\u0085\u00A0\u2007\u202F", r))
-	})
 }
 
 func matchesAny(patterns []string, text string) bool {

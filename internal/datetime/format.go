@@ -9,6 +9,8 @@ import (
 	"fmt"
 	"strings"
 	"time"
+
+	"github.com/shardsmith/shardsmith/internal/java"
 )
 
 // Format is a compiled date format. It is safe for concurrent use.
@@ -49,7 +51,7 @@ func alternatives(format string) []string {
 	// A leading 8 once chose Java's syntax over Joda's, and is still skipped.
 	texts := strings.Split(strings.TrimPrefix(format, "8"), "||")
 	for i, text := range texts {
-		texts[i] = strings.TrimFunc(text, func(r rune) bool { return r <= ' ' })
+		texts[i] = java.Trim(text)
 	}
 	return texts
 }

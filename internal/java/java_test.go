@@ -80,3 +80,14 @@ func TestLength(t *testing.T) {
 		}
 	}
 }
+
+func TestWhiteSpace(t *testing.T) {
+	if got := Trim("\x00 \u2003a b\n"); got != "\u2003a b" {
+		t.Errorf("trimming leaves %q", got)
+	}
+	for text, want := range map[string]bool{"": true, " \t\x1c\u2003": true, "\u00a0": false, "\x00": false, " a": false} {
+		if IsBlank(text) != want {
+			t.Errorf("%q is blank: %v", text, !want)
+		}
+	}
+}

@@ -1,6 +1,8 @@
 package java
 
 import (
+	"strings"
+	"unicode"
 	"unicode/utf16"
 	"unicode/utf8"
 )
@@ -52,3 +54,18 @@ func Length(s string) (units int) {
 
 // LongerThan reports whether a string's [Length] is above limit.
 func LongerThan(s string, limit int) bool { return len(s) > limit && Length(s) > limit }
+
+// Trim removes the characters for which [IsTrimmed] holds from both ends.
+func Trim(s string) string { return strings.TrimFunc(s, IsTrimmed) }
+
+// IsTrimmed reports whether r is the space or a control character below it.
+func IsTrimmed(r rune) bool { return r <= ' ' }
+
+// IsBlank reports whether s has only white space. That takes in the ASCII separators, and leaves out
+// the spaces that allow no break.
+func IsBlank(s string) bool {
+	return !strings.ContainsFunc(s, func(r rune) bool {
+		isSeparator := r >= 0x1C && r <= 0x1F
+		return !isSeparator && (!unicode.IsSpace(r) || strings.ContainsRune("\u0085\u00A0\u2007\u202F", r))
+	})
+}

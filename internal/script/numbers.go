@@ -72,7 +72,7 @@ func parseNumber(text string, kind Kind) value {
 		if n, err := strconv.ParseInt(text, 10, size); err == nil {
 			return value{kind: kind, bits: n}
 		}
-	} else if parts := decimal.FindStringSubmatch(trim(text)); parts != nil {
+	} else if parts := decimal.FindStringSubmatch(java.Trim(text)); parts != nil {
 		if f, err := strconv.ParseFloat(strings.Join(parts[1:], ""), size); err == nil || errors.Is(err, strconv.ErrRange) {
 			return castNumber(doubleOf(f), kind)
 		}

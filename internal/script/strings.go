@@ -45,8 +45,6 @@ func indexAt(s string, offset int) value {
 	return intOf(java.Length(s[:offset]))
 }
 
-func trim(s string) string { return strings.TrimFunc(s, func(r rune) bool { return r <= ' ' }) }
-
 func isASCII(s string) bool {
 	return !strings.ContainsFunc(s, func(r rune) bool { return r >= utf8.RuneSelf })
 }
@@ -101,7 +99,7 @@ func (c *catalog) defineStringMakers() {
 		s = s[:offsetOf(s, a[2].int())]
 		return m.newString(s[offsetOf(s, a[1].int()):])
 	})
-	method("String trim()", func(m *Machine, a []value) value { return m.newString(trim(m.read(a[0]))) })
+	method("String trim()", func(m *Machine, a []value) value { return m.newString(java.Trim(m.read(a[0]))) })
 	method("String concat(String)", func(m *Machine, a []value) value { return m.newString(a[0].text() + a[1].text()) })
 	method("String toLowerCase()", func(m *Machine, a []value) value {
 		if s := a[0].text(); !isASCII(s) {

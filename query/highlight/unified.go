@@ -6,7 +6,6 @@ import (
 	"math"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/shardsmith/shardsmith/index/mapping"
 	"github.com/shardsmith/shardsmith/internal/java"
@@ -234,15 +233,14 @@ func (t *target) appendPassage(fragments []Fragment, w *workspace, value string,
 	if n := len(w.spans); n > 0 {
 		w.spans[n-1].End = min(w.spans[n-1].End, p.End)
 	}
-	blank := func(r rune) bool { return r <= ' ' }
-	end := p.Start + len(strings.TrimRightFunc(strings.TrimSuffix(value[p.Start:p.End], "\u2029"), blank))
-	start := end - len(strings.TrimLeftFunc(value[p.Start:end], blank))
+	end := p.Start + len(strings.TrimRightFunc(strings.TrimSuffix(value[p.Start:p.End], "\u2029"), java.IsTrimmed))
+	start := end - len(strings.TrimLeftFunc(value[p.Start:end], java.IsTrimmed))
 	if n := len(w.spans); n > 0 {
 		start, end = min(start, w.spans[0].Start), max(end, w.spans[n-1].End)
 	}
 	f := t.fragment(w, value, Span{start, end}, w.spans)
-	f.Marked = strings.TrimFunc(f.Marked, blank)
-	if !strings.ContainsFunc(f.Marked, func(r rune) bool { return !unicode.IsSpace(r) || strings.ContainsRune("\u0085\u00a0\u2007\u202f", r) }) {
+	f.Marked = java.Trim(f.Marked)
+	if java.IsBlank(f.Marked) {
 		return fragments
 	}
 	return append(fragments, f)

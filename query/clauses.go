@@ -9,6 +9,7 @@ import (
 	"github.com/shardsmith/shardsmith/analysis"
 	"github.com/shardsmith/shardsmith/index/mapping"
 	"github.com/shardsmith/shardsmith/internal/datetime"
+	"github.com/shardsmith/shardsmith/internal/dsl"
 	"github.com/shardsmith/shardsmith/internal/fault"
 	"github.com/shardsmith/shardsmith/internal/java"
 	"github.com/shardsmith/shardsmith/internal/plan"
@@ -38,7 +39,7 @@ func newClauseSearch(e *Env, q *QueryString) (s *clauseSearch, field string) {
 	s.stringSearch = stringSearch{env: e, patterns: q.Fuzzy, rewrite: q.Rewrite, textSearch: textSearch{
 		analyzer: e.analyzerNamed(q.Analyzer), operator: q.DefaultOperator, slop: q.PhraseSlop,
 		noGaps: q.NoPositionIncrements, tieBreaker: q.Type.tieBreaker(q.TieBreaker),
-		lenient: valueOr(q.Lenient, searchesAll || e.Config.Mapping.SearchSettings().Lenient),
+		lenient: dsl.Or(q.Lenient, searchesAll || e.Config.Mapping.SearchSettings().Lenient),
 	}}
 	s.check()
 	s.patterns.check()

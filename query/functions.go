@@ -74,7 +74,7 @@ func (f FieldValueFactor) function(e *Env) scoring.Function {
 	default:
 		scoring.CheckValues(field)
 	}
-	return &scoring.FieldFactor{Name: f.Field, Field: field, Factor: valueOr(f.Factor, 1), Modifier: modifier, Missing: f.Missing}
+	return &scoring.FieldFactor{Name: f.Field, Field: field, Factor: dsl.Or(f.Factor, 1), Modifier: modifier, Missing: f.Missing}
 }
 
 var modifierNames = slices.Sorted(maps.Keys(scoring.Modifiers))

@@ -61,7 +61,7 @@ func (q FunctionScore) lower(e *Env) plan.Node {
 		return plan.None{}
 	}
 	node := &scoring.FunctionScore{
-		QueryName: nameOf(q.Query), MaxBoost: valueOr(q.MaxBoost, math.MaxFloat32), MinScore: q.MinScore,
+		QueryName: nameOf(q.Query), MaxBoost: dsl.Or(q.MaxBoost, math.MaxFloat32), MinScore: q.MinScore,
 		ScoreMode: modeOf("score_mode", q.ScoreMode, scoreModes), BoostMode: modeOf("boost_mode", q.BoostMode, boostModes),
 	}
 	if len(q.Functions) > MaxClauses {
@@ -86,7 +86,7 @@ func (f ScoreFunction) lower(e *Env) scoring.Clause {
 	if f.Function == nil && f.Weight == nil {
 		fault.Refuse(fault.IllegalArgument, "an entry of [functions] needs a function or a [weight]")
 	}
-	checkFactor("weight", valueOr(f.Weight, 1))
+	checkFactor("weight", dsl.Or(f.Weight, 1))
 	if f.Function != nil {
 		clause.Function = f.Function.function(e)
 	}

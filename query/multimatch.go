@@ -64,21 +64,14 @@ func (t MultiMatchType) tieBreaker(given *float32) float32 {
 	if t > BoolPrefixFields {
 		fault.Refuse(fault.IllegalArgument, "there is no [type] %d of searching several fields", t)
 	}
-	return valueOr(given, multiMatchTypes[t].tieBreaker)
-}
-
-func valueOr[T any](given *T, fallback T) T {
-	if given == nil {
-		return fallback
-	}
-	return *given
+	return dsl.Or(given, multiMatchTypes[t].tieBreaker)
 }
 
 func (q MultiMatch) lower(e *Env) plan.Node {
 	list := e.fieldsOrDefault(q.Fields)
 	s := textSearch{
 		analyzer: e.analyzerNamed(q.Analyzer), operator: q.Operator, minimumShould: q.MinimumShouldMatch,
-		fuzzy: q.Fuzzy, slop: q.Slop, maxExpansions: q.MaxExpansions, lenient: valueOr(q.Lenient, namesAllFields(list)),
+		fuzzy: q.Fuzzy, slop: q.Slop, maxExpansions: q.MaxExpansions, lenient: dsl.Or(q.Lenient, namesAllFields(list)),
 		withoutTerms: allOrNone(q.ZeroTermsMatchAll), tieBreaker: q.Type.tieBreaker(q.TieBreaker),
 	}
 	s.check()

@@ -39,7 +39,7 @@ func (q SimpleQueryString) lower(e *Env) plan.Node {
 	s := simpleSearch{q: &q, fields: e.resolveFields(keepingBoosts(list))}
 	s.stringSearch = stringSearch{env: e, patterns: q.Fuzzy, textSearch: textSearch{
 		analyzer: e.analyzerNamed(q.Analyzer), operator: q.DefaultOperator, tieBreaker: 1,
-		lenient: valueOr(q.Lenient, namesAllFields(list)),
+		lenient: dsl.Or(q.Lenient, namesAllFields(list)),
 	}}
 	s.check()
 	s.patterns.check()

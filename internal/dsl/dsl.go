@@ -210,3 +210,11 @@ func (v Value) Place() string {
 	}
 	return "[" + strings.TrimPrefix(path.String(), ".") + "]"
 }
+
+// Or returns the value of an optional parameter, or fallback if that was not given.
+func Or[T any](given *T, fallback T) T {
+	if given == nil {
+		return fallback
+	}
+	return *given
+}

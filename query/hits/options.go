@@ -6,9 +6,7 @@
 // what the winners return. docs/search.md is the reference.
 package hits
 
-import (
-	"github.com/shardsmith/shardsmith/internal/dsl"
-)
+import "github.com/shardsmith/shardsmith/internal/dsl"
 
 // Options says which of the matches are returned, and what of each.
 type Options struct {
@@ -30,14 +28,7 @@ const (
 )
 
 // SizeOr returns the size, or fallback if there is none.
-func (o *Options) SizeOr(fallback int) int { return valueOr(o.Size, fallback) }
-
-func valueOr[T any](given *T, fallback T) T {
-	if given == nil {
-		return fallback
-	}
-	return *given
-}
+func (o *Options) SizeOr(fallback int) int { return dsl.Or(o.Size, fallback) }
 
 // Read takes a member of a request's JSON, and reports whether it knows the key.
 func (o *Options) Read(key string, v dsl.Value) bool {

@@ -83,7 +83,7 @@ type rescorePlan struct {
 func (r *Rescore) lower(env *query.Env) rescorePlan {
 	p := rescorePlan{
 		scoreModes[cmp.Or(r.ScoreMode, "total")], env.Lower(r.Query),
-		valueOr(r.Window, DefaultSize), valueOr(r.QueryWeight, 1), valueOr(r.RescoreWeight, 1),
+		dsl.Or(r.Window, DefaultSize), dsl.Or(r.QueryWeight, 1), dsl.Or(r.RescoreWeight, 1),
 	}
 	if p.join == nil {
 		fault.Refuse(fault.IllegalArgument, "a rescore's [score_mode] cannot be %q", r.ScoreMode)

@@ -20,7 +20,8 @@ func Make(mem *scratch.Arena, n int) Pairs {
 	return Pairs{scratch.Make[uint64](mem, n), scratch.Make[uint32](mem, n)}
 }
 
-func (k Pairs) slice(from, to int) Pairs { return Pairs{k.Keys[from:to], k.Docs[from:to]} }
+// Slice returns the pairs [from, to).
+func (k Pairs) Slice(from, to int) Pairs { return Pairs{k.Keys[from:to], k.Docs[from:to]} }
 
 const (
 	// radixBits keeps the places that a pass writes to few enough for the cache, or for a mapped file.
@@ -65,15 +66,15 @@ func (k Pairs) Sort(spare Pairs) {
 	from, unsorted := 0, 0
 	for i := 0; largest > maxInsertionSort && i < len(buckets); i++ {
 		if to := buckets[i]; to-from > maxInsertionSort {
-			k.slice(unsorted, from).insertionSort()
-			if bucket := k.slice(from, to); !slices.IsSorted(bucket.Keys) {
+			k.Slice(unsorted, from).insertionSort()
+			if bucket := k.Slice(from, to); !slices.IsSorted(bucket.Keys) {
 				bucket.Sort(spare)
 			}
 			unsorted = to
 		}
 		from = buckets[i]
 	}
-	k.slice(unsorted, len(k.Keys)).insertionSort()
+	k.Slice(unsorted, len(k.Keys)).insertionSort()
 }
 
 func (k Pairs) insertionSort() {

@@ -48,8 +48,8 @@ func drawPointTree(t *rapid.T, shape segment.PointShape) (*pointTree, []int64) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for i, doc := range slices.Sorted(slices.Values(tree.docs)) {
-		if int(doc) != i || int64(tree.keys[i]^tree.signBits) != values[tree.docs[i]] {
+	for i, doc := range slices.Sorted(slices.Values(tree.Docs)) {
+		if int(doc) != i || int64(tree.Keys[i]^tree.signBits) != values[tree.Docs[i]] {
 			t.Fatal("the points have changed")
 		}
 	}
@@ -59,7 +59,7 @@ func drawPointTree(t *rapid.T, shape segment.PointShape) (*pointTree, []int64) {
 func TestPointsAreSortedByValueThenDocument(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		tree, values := drawPointTree(t, segment.Int64Points)
-		if !slices.IsSortedFunc(tree.docs, func(a, b uint32) int { return cmp.Or(cmp.Compare(values[a], values[b]), cmp.Compare(a, b)) }) {
+		if !slices.IsSortedFunc(tree.Docs, func(a, b uint32) int { return cmp.Or(cmp.Compare(values[a], values[b]), cmp.Compare(a, b)) }) {
 			t.Fatal("they are not")
 		}
 	})
@@ -76,7 +76,7 @@ func TestEverySplitSeparatesItsSides(t *testing.T) {
 			middle := from + leftLeaves(to-from)
 			key, dim := tree.split(middle)
 			value := uint32(key >> dimShift(dim))
-			if boxOf(tree.leafRange(from, middle).keys).high[dim] > value || boxOf(tree.leafRange(middle, to).keys).low[dim] != value {
+			if boxOf(tree.leafRange(from, middle).Keys).high[dim] > value || boxOf(tree.leafRange(middle, to).Keys).low[dim] != value {
 				t.Fatalf("the split before leaf %d does not", middle)
 			}
 			check(from, middle)

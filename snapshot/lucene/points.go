@@ -55,7 +55,7 @@ func (p *pointsWriter) writeTree(field int, t *pointTree) {
 		p.meta.putVint(n)
 	}
 	p.meta.buf = t.appendPoint(t.appendPoint(p.meta.buf, t.point(t.lowest)), t.point(t.highest))
-	p.meta.putVint(len(t.keys))
+	p.meta.putVint(len(t.Keys))
 	p.meta.putVint(t.docCount)
 	p.meta.putVint(len(nodes.bytes))
 	p.meta.putInt64(offsets[0])

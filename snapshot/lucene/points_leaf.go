@@ -5,6 +5,8 @@ import (
 	"math"
 	"math/bits"
 	"slices"
+
+	"github.com/shardsmith/shardsmith/internal/radix"
 )
 
 // pointLeaf encodes one leaf at a time:
@@ -32,17 +34,17 @@ const maxPointRun = 255
 
 func (l *pointLeaf) load(t *pointTree, leaf int) {
 	k := t.leafRange(leaf, leaf+1)
-	l.pointLayout, l.points, l.docs, l.sortedDim = &t.pointLayout, l.pointBuf[:len(k.keys)], k.docs, 0
-	low, high := k.keys[0], k.keys[len(k.keys)-1]
+	l.pointLayout, l.points, l.docs, l.sortedDim = &t.pointLayout, l.pointBuf[:len(k.Keys)], k.Docs, 0
+	low, high := k.Keys[0], k.Keys[len(k.Keys)-1]
 	if t.dims == 2 {
-		l.box = boxOf(k.keys)
+		l.box = boxOf(k.Keys)
 		low, high = l.box.corners()
 		l.sortedDim = oneIf(l.box.runs(1) < l.box.runs(0))
-		rotate(k.keys, l.sortedDim)
-		k.sort(keyedDocs{l.spareKeys[:], l.spareDocs[:]})
-		rotate(k.keys, l.sortedDim)
+		rotate(k.Keys, l.sortedDim)
+		k.Sort(radix.Pairs{Keys: l.spareKeys[:], Docs: l.spareDocs[:]})
+		rotate(k.Keys, l.sortedDim)
 	}
-	t.expand(l.points, k.keys)
+	t.expand(l.points, k.Keys)
 	a, b := t.point(low), t.point(high)
 	for i := range l.shared {
 		l.shared[i] = min(bits.LeadingZeros64(a[i]^b[i])/8, l.wordBytes[i])

@@ -2,35 +2,9 @@ package lucene
 
 import (
 	"math/bits"
-	"slices"
 
 	"github.com/shardsmith/shardsmith/internal/radix"
-	"github.com/shardsmith/shardsmith/internal/scratch"
 )
-
-// keyedDocs is a list of keys, and the document of each.
-type keyedDocs struct {
-	keys []uint64
-	docs []uint32
-}
-
-func makeKeyedDocs(mem *scratch.Arena, n int) keyedDocs {
-	return keyedDocs{scratch.Make[uint64](mem, n), scratch.Make[uint32](mem, n)}
-}
-
-func (k keyedDocs) slice(from, to int) keyedDocs { return keyedDocs{k.keys[from:to], k.docs[from:to]} }
-
-func (k keyedDocs) copyFrom(src keyedDocs) {
-	copy(k.keys, src.keys)
-	copy(k.docs, src.docs)
-}
-
-func (k keyedDocs) inOrder() bool { return slices.IsSorted(k.keys) }
-
-// sort sorts stably by key. It overwrites the start of spare.
-func (k keyedDocs) sort(spare keyedDocs) {
-	radix.Pairs{Keys: k.keys, Docs: k.docs}.Sort(radix.Pairs{Keys: spare.keys, Docs: spare.docs})
-}
 
 // selectRank looks at the 32 bits of each key from shift up, which lie between low and high. It
 // returns the value that would be at index rank if they were sorted, and how many equal ones would
@@ -60,19 +34,20 @@ func selectRank(keys, spare []uint64, shift int, low, high uint32, rank int) (va
 	return low, rank
 }
 
-// divide moves to the front, in order, the keys whose 32 bits from shift up are below value, and
+// dividePoints moves to the front, in order, the keys whose 32 bits from shift up are below value, and
 // the first ties of those that equal it. It overwrites spare.
-func (k keyedDocs) divide(spare keyedDocs, shift int, value uint32, ties int) {
-	keys, docs := k.keys, k.docs[:len(k.keys)]
+func dividePoints(k, spare radix.Pairs, shift int, value uint32, ties int) {
+	keys, docs := k.Keys, k.Docs[:len(k.Keys)]
 	left := 0
 	for i, key := range keys {
 		v, doc := uint32(key>>(shift&63)), docs[i]
 		keys[left], docs[left] = key, doc
-		spare.keys[i-left], spare.docs[i-left] = key, doc
+		spare.Keys[i-left], spare.Docs[i-left] = key, doc
 		left += oneIf(v < value)
 		if v == value && ties > 0 {
 			left, ties = left+1, ties-1
 		}
 	}
-	k.slice(left, len(keys)).copyFrom(spare)
+	copy(keys[left:], spare.Keys)
+	copy(docs[left:], spare.Docs)
 }

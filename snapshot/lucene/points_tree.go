@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"math"
 	"math/bits"
+	"slices"
 
+	"github.com/shardsmith/shardsmith/internal/radix"
 	"github.com/shardsmith/shardsmith/internal/scratch"
 	"github.com/shardsmith/shardsmith/segment"
 )
@@ -37,7 +39,7 @@ var pointLayouts = [...]pointLayout{
 // unsigned integer or, if it is a term, its ordinal.
 type pointTree struct {
 	pointLayout
-	keyedDocs
+	radix.Pairs
 	terms           segment.Dictionary
 	docCount        int
 	lowest, highest uint64 // the keys of the corners
@@ -49,17 +51,17 @@ type pointTree struct {
 
 func newPointTree(ctx context.Context, shape segment.PointShape, c column) (*pointTree, error) {
 	t := &pointTree{pointLayout: pointLayouts[shape], terms: c.Terms, docCount: c.docCount, mem: c.mem}
-	t.keyedDocs = makeKeyedDocs(c.mem, len(c.Values))
+	t.Pairs = radix.Make(c.mem, len(c.Values))
 	if err := t.setKeys(c); err != nil {
 		return nil, err
 	}
 	if t.dims == 2 {
 		return t, t.partition(ctx)
 	}
-	if !t.inOrder() {
-		t.sort(makeKeyedDocs(c.mem, len(t.keys)))
+	if !slices.IsSorted(t.Keys) {
+		t.Sort(radix.Make(c.mem, len(t.Keys)))
 	}
-	t.lowest, t.highest = t.keys[0], t.keys[len(t.keys)-1]
+	t.lowest, t.highest = t.Keys[0], t.Keys[len(t.Keys)-1]
 	return t, nil
 }
 
@@ -71,7 +73,7 @@ func (t *pointTree) setKeys(c column) error {
 	}
 	for i, v := range c.Values {
 		key := (uint64(v) ^ flip) + bias
-		t.keys[i], t.docs[i], all = key, c.Doc(i), all|key
+		t.Keys[i], t.Docs[i], all = key, c.Doc(i), all|key
 	}
 	if all>>(8*t.dims*t.dimBytes) != 0 {
 		return fmt.Errorf("a value does not fit %d bits", 8*t.dimBytes)
@@ -84,17 +86,17 @@ func (t *pointTree) setKeys(c column) error {
 	return nil
 }
 
-func (t *pointTree) leaves() int { return (len(t.keys) + leafPoints - 1) / leafPoints }
+func (t *pointTree) leaves() int { return (len(t.Keys) + leafPoints - 1) / leafPoints }
 
 // leafRange returns the points of the leaves in [from, to).
-func (t *pointTree) leafRange(from, to int) keyedDocs {
-	return t.slice(from*leafPoints, min(to*leafPoints, len(t.keys)))
+func (t *pointTree) leafRange(from, to int) radix.Pairs {
+	return t.Slice(from*leafPoints, min(to*leafPoints, len(t.Keys)))
 }
 
 // split returns the key and the dimension that divide the leaf from the one before it.
 func (t *pointTree) split(leaf int) (key uint64, dim int) {
 	if t.dims == 1 {
-		return t.keys[leaf*leafPoints], 0
+		return t.Keys[leaf*leafPoints], 0
 	}
 	return t.splitKeys[leaf], int(t.splitDims[leaf])
 }
@@ -163,14 +165,14 @@ func dimShift(dim int) int { return 32 - 32*dim }
 // Equal points stay in document order, which makes their documents cheaper to store.
 func (t *pointTree) partition(ctx context.Context) error {
 	t.splitKeys, t.splitDims = scratch.Make[uint64](t.mem, t.leaves()), scratch.Make[uint8](t.mem, t.leaves())
-	spare := makeKeyedDocs(t.mem, len(t.keys)+1)
+	spare := radix.Make(t.mem, len(t.Keys)+1)
 	var divide func(from, to int)
 	divide = func(from, to int) {
 		if ctx.Err() != nil {
 			return
 		}
 		points := t.leafRange(from, to)
-		b := boxOf(points.keys)
+		b := boxOf(points.Keys)
 		if to-from == t.leaves() {
 			t.lowest, t.highest = b.corners()
 		}
@@ -178,8 +180,8 @@ func (t *pointTree) partition(ctx context.Context) error {
 			return
 		}
 		middle, dim := from+leftLeaves(to-from), oneIf(b.extent(1) > b.extent(0))
-		value, ties := selectRank(points.keys, spare.keys, dimShift(dim), b.low[dim], b.high[dim], (middle-from)*leafPoints)
-		points.divide(spare, dimShift(dim), value, ties)
+		value, ties := selectRank(points.Keys, spare.Keys, dimShift(dim), b.low[dim], b.high[dim], (middle-from)*leafPoints)
+		dividePoints(points, spare, dimShift(dim), value, ties)
 		t.splitKeys[middle], t.splitDims[middle] = uint64(value)<<dimShift(dim), uint8(dim)
 		divide(from, middle)
 		divide(middle, to)

@@ -18,6 +18,7 @@ import (
 	"testing"
 
 	"github.com/shardsmith/shardsmith/internal/cluster"
+	"github.com/shardsmith/shardsmith/internal/expect"
 	"github.com/shardsmith/shardsmith/internal/oracle"
 	"github.com/shardsmith/shardsmith/snapshot"
 	"github.com/shardsmith/shardsmith/snapshot/repository"
@@ -92,7 +93,7 @@ func (f *fixture) build(config string, documents int, indices ...string) *reposi
 	m, err := snapshot.Build(f.Context(), f.store, records, snapshot.Options{
 		Index: f.name, Config: []byte(f.expand(config)), Snapshot: fmt.Sprint("build+", f.builds), Target: repository.Target(f.server.Product),
 	})
-	must(f, err)
+	expect.Success(f, err)
 	return m
 }
 
@@ -106,14 +107,14 @@ func (f *fixture) try(opts Options) (*Result, error) {
 func (f *fixture) promote(opts Options) *Result {
 	f.Helper()
 	result, err := f.try(opts)
-	must(f, err)
+	expect.Success(f, err)
 	return result
 }
 
 func (f *fixture) refuses(opts Options, parts ...string) {
 	f.Helper()
 	_, err := f.try(opts)
-	wantError(f, err, parts...)
+	expect.Error(f, err, parts...)
 }
 
 func (f *fixture) count(alias string) int {
@@ -142,7 +143,7 @@ func (f *fixture) largestBlob() (path string, data []byte) {
 	paths, _ := filepath.Glob(filepath.Join(f.store.String(), "indices", "*", "*", "__*"))
 	for _, candidate := range paths {
 		content, err := os.ReadFile(candidate)
-		if must(f, err); len(content) > len(data) {
+		if expect.Success(f, err); len(content) > len(data) {
 			path, data = candidate, content
 		}
 	}
@@ -152,7 +153,7 @@ func (f *fixture) largestBlob() (path string, data []byte) {
 // proxy returns an unstarted proxy of the server, whose handler decides what to pass on.
 func (f *fixture) proxy(handle func(w http.ResponseWriter, r *http.Request, pass http.Handler)) *httptest.Server {
 	target, err := url.Parse(f.server.URL)
-	must(f, err)
+	expect.Success(f, err)
 	pass := httputil.NewSingleHostReverseProxy(target)
 	proxy := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { handle(w, r, pass) }))
 	pass.ErrorLog = log.New(io.Discard, "", 0)

@@ -7,25 +7,10 @@ import (
 	"time"
 
 	"github.com/shardsmith/shardsmith/internal/cluster"
+	"github.com/shardsmith/shardsmith/internal/expect"
 	"github.com/shardsmith/shardsmith/internal/names"
 	"github.com/shardsmith/shardsmith/snapshot/repository"
 )
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func wantError(t testing.TB, err error, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if err == nil || !strings.Contains(err.Error(), part) {
-			t.Fatalf("got the error %v, want one with %q", err, part)
-		}
-	}
-}
 
 // restoredNames lets the cases write A1 for the first restored copy of index a.
 var restoredNames = strings.NewReplacer(
@@ -35,7 +20,7 @@ var restoredNames = strings.NewReplacer(
 
 func table(t *testing.T, text string) (table aliasTable) {
 	t.Helper()
-	must(t, json.Unmarshal([]byte(restoredNames.Replace(text)), &table))
+	expect.Success(t, json.Unmarshal([]byte(restoredNames.Replace(text)), &table))
 	return table
 }
 
@@ -80,10 +65,10 @@ func TestPlan(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			p, err := planMoves(table(t, c.now), []move{{alias: "x", to: table(t, c.to), exact: c.exact}}, c.consent)
 			if c.no != "" {
-				wantError(t, err, c.no)
+				expect.Error(t, err, c.no)
 				return
 			}
-			must(t, err)
+			expect.Success(t, err)
 			add, _ := json.Marshal(p.add)
 			remove := strings.Join(keys(p.remove), " ")
 			if string(add) != restoredNames.Replace(c.add) || remove != restoredNames.Replace(c.remove) || c.consent != (len(p.drop) > 0) {
@@ -99,14 +84,14 @@ func TestRestoredNames(t *testing.T) {
 	if sourceOf(name) != "logs-2" || sourceOf(name+"-3") != "logs-2" || name == restoredName(m, "logs-2", "staging") {
 		t.Errorf("%s is of %s", name, sourceOf(name))
 	}
-	must(t, names.CheckIndex(restoredName(m, "x"+strings.Repeat("é", 127), "x")+"-100"))
+	expect.Success(t, names.CheckIndex(restoredName(m, "x"+strings.Repeat("é", 127), "x")+"-100"))
 }
 
 func TestCheckServer(t *testing.T) {
 	m := &repository.Manifest{Target: repository.OpenSearch}
 	for _, version := range []string{"2.18.0", "2.19.1-SNAPSHOT", "3.0.0", ""} {
-		must(t, checkServer(m, cluster.Info{Product: "opensearch", Version: version}))
+		expect.Success(t, checkServer(m, cluster.Info{Product: "opensearch", Version: version}))
 	}
-	wantError(t, checkServer(m, cluster.Info{Product: "opensearch", Version: "2.9.0"}), "needs opensearch 2.18")
-	wantError(t, checkServer(m, cluster.Info{Product: "elasticsearch", Version: "9.1.4"}), "--target elasticsearch")
+	expect.Error(t, checkServer(m, cluster.Info{Product: "opensearch", Version: "2.9.0"}), "needs opensearch 2.18")
+	expect.Error(t, checkServer(m, cluster.Info{Product: "elasticsearch", Version: "9.1.4"}), "--target elasticsearch")
 }

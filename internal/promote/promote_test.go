@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/shardsmith/shardsmith/internal/cluster"
+	"github.com/shardsmith/shardsmith/internal/expect"
 	"github.com/shardsmith/shardsmith/internal/oracle"
 	"github.com/shardsmith/shardsmith/snapshot/repository"
 )
@@ -119,7 +120,7 @@ func TestSeveralIndicesThroughAGuardedProxy(t *testing.T) {
 		})
 		proxy.StartTLS()
 		to := cluster.Options{URL: proxy.URL + "/search/", CAFile: filepath.Join(f.TempDir(), "ca.pem")}
-		must(f, os.WriteFile(to.CAFile, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: proxy.Certificate().Raw}), 0o600))
+		expect.Success(f, os.WriteFile(to.CAFile, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: proxy.Certificate().Raw}), 0o600))
 		const odd = "NAME-é+$1%"
 		f.build(plain, 2, "NAME-a", odd)
 		f.refuses(Options{Cluster: to}, "401")
@@ -149,10 +150,10 @@ func TestFailuresLeaveTheOldIndexServing(t *testing.T) {
 		f.refuses(Options{Location: f.store.String() + "/elsewhere"}, "cannot see snapshot")
 
 		blob, data := f.largestBlob()
-		must(f, os.Remove(blob))
+		expect.Success(f, os.Remove(blob))
 		f.refuses(Options{SkipChecksums: true}, filepath.Base(blob), "missing")
 		data[len(data)/2] ^= 1
-		must(f, os.WriteFile(blob, data, 0o666))
+		expect.Success(f, os.WriteFile(blob, data, 0o666))
 		f.refuses(Options{}, filepath.Base(blob), "checksum")
 		f.refuses(Options{SkipChecksums: true}, "the restore failed", filepath.Base(blob))
 		f.hasIndices(1)
@@ -162,7 +163,7 @@ func TestFailuresLeaveTheOldIndexServing(t *testing.T) {
 		f.build(`{"settings":{"routing.allocation.require.testattr":"nowhere"}}`, 1)
 		f.refuses(Options{}, "the restore failed", "nowhere")
 		f.hasIndices(1)
-		must(f, os.RemoveAll(f.store.String()))
+		expect.Success(f, os.RemoveAll(f.store.String()))
 		f.build(plain, 2)
 		f.promote(Options{})
 		f.serves("NAME", 2)
@@ -257,7 +258,7 @@ func TestAServerTakesTheRepositoryOver(t *testing.T) {
 	onEachServer(t, func(f *fixture) {
 		f.build(`{"settings":{"number_of_shards":3},"aliases":{"NAME-low":{"filter":{"range":{"n":{"lt":3}}}}}}`, 9)
 		f.build(`{"mappings":{"_meta":{"big":18446744073709551615,"half":-0.5,"":""}}}`, 5)
-		must(f, filepath.Walk(f.store.String(), func(path string, _ os.FileInfo, err error) error {
+		expect.Success(f, filepath.Walk(f.store.String(), func(path string, _ os.FileInfo, err error) error {
 			return errors.Join(err, os.Chmod(path, 0o777))
 		}))
 		f.do("PUT", "/_snapshot/NAME", `{"type":"fs","settings":{"location":"`+f.store.String()+`"}}`)
@@ -279,6 +280,6 @@ func TestAServerTakesTheRepositoryOver(t *testing.T) {
 			}
 		}
 		_, err := repository.Begin(f.Context(), f.store, "more", repository.Target(f.server.Product))
-		wantError(f, err, "a server has written")
+		expect.Error(f, err, "a server has written")
 	})
 }

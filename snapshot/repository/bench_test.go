@@ -3,12 +3,13 @@ package repository
 import (
 	"testing"
 
+	"github.com/shardsmith/shardsmith/internal/expect"
 	"github.com/shardsmith/shardsmith/snapshot/store"
 )
 
 func BenchmarkWriteAndCommit200Shards(b *testing.B) {
 	for b.Loop() {
-		must(b, build(b.Context(), store.NewFolder(b.TempDir()), "first", 200, "a"))
+		expect.Success(b, build(b.Context(), store.NewFolder(b.TempDir()), "first", 200, "a"))
 	}
 }
 
@@ -16,24 +17,24 @@ func BenchmarkVerify(b *testing.B) {
 	const shards, size = 4, 32 << 20
 	ctx, st, data := b.Context(), store.NewFolder(b.TempDir()), withFooter(make([]byte, size))
 	w, err := Begin(ctx, st, "first", OpenSearch)
-	must(b, err)
+	expect.Success(b, err)
 	spec := IndexSpec{Name: "a", RoutingShards: shards}
 	for shard := range shards {
 		s := w.Shard(ctx, spec.Name, shard)
 		file, err := s.Create("segments_1")
-		must(b, err)
+		expect.Success(b, err)
 		_, err = file.Write(data)
-		must(b, err)
-		must(b, file.Close())
+		expect.Success(b, err)
+		expect.Success(b, file.Close())
 		receipt, err := s.Finish(0, 0)
-		must(b, err)
+		expect.Success(b, err)
 		spec.Shards = append(spec.Shards, receipt)
 	}
 	_, err = w.Commit(ctx, Summary{Indices: []IndexSpec{spec}})
-	must(b, err)
+	expect.Success(b, err)
 	b.SetBytes(shards * size)
 	for b.Loop() {
 		_, err := Verify(ctx, st, "", nil)
-		must(b, err)
+		expect.Success(b, err)
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/shardsmith/shardsmith/internal/expect"
 	"github.com/shardsmith/shardsmith/snapshot/store"
 )
 
@@ -27,7 +28,7 @@ func atEveryCall(
 			d := newDisk()
 			st := d.healthy()
 			if earlier {
-				must(t, build(t.Context(), st, "first", 1, "a"))
+				expect.Success(t, build(t.Context(), st, "first", 1, "a"))
 			}
 			before := d.names()
 			var calls atomic.Int64
@@ -35,7 +36,7 @@ func atEveryCall(
 				return fault(st, int(calls.Add(1))-chosen, call)
 			}}, "second", 1, "a")
 			if reached = int(calls.Load()) >= chosen; !reached {
-				must(t, err)
+				expect.Success(t, err)
 				continue
 			}
 			check(t, st, before, err)
@@ -43,7 +44,7 @@ func atEveryCall(
 			if slices.Contains(names, "first") != earlier || err == nil && !slices.Contains(names, "second") {
 				t.Fatalf("after a fault at call %d, the build returned %v and the repository has %v", chosen, err, names)
 			}
-			must(t, build(t.Context(), st, "third", 1, "a"))
+			expect.Success(t, build(t.Context(), st, "third", 1, "a"))
 			wholeSnapshots(t, st)
 		}
 	}
@@ -63,7 +64,7 @@ func TestFailureOfAnyCall(t *testing.T) {
 			return slices.Contains(before, blob) || strings.HasPrefix(blob, store.TempPrefix)
 		})
 		if published := slices.Contains(wholeSnapshots(t, st), "second"); published {
-			wantError(t, err, "the snapshot is published")
+			expect.Error(t, err, "the snapshot is published")
 		} else if len(left) > 0 {
 			t.Fatalf("after %v, Abort left %v", err, left)
 		}
@@ -76,7 +77,7 @@ func TestLostReplyToAnyCall(t *testing.T) {
 			return err
 		}
 		return errInjected
-	}, func(t *testing.T, _ memory, _ []string, err error) { wantError(t, err, errInjected.Error()) })
+	}, func(t *testing.T, _ memory, _ []string, err error) { expect.Error(t, err, errInjected.Error()) })
 }
 
 func TestPowerCutAtAnyCall(t *testing.T) {
@@ -99,7 +100,7 @@ func TestSecondBuilderAtAnyCall(t *testing.T) {
 		}
 		return call()
 	}, func(t *testing.T, st memory, _ []string, err error) {
-		must(t, err)
+		expect.Success(t, err)
 		if got := catalogs(t, st, "a"); !strings.Contains(got, "rival second]") || !strings.HasSuffix(got, "[rival] 3") {
 			t.Fatalf("the catalogs hold %s", got)
 		}
@@ -117,7 +118,7 @@ func TestRetriedPutMeetsItsOwnWrite(t *testing.T) {
 		}
 		return fs.ErrExist
 	}}
-	must(t, build(t.Context(), st, "first", 1, "a"))
+	expect.Success(t, build(t.Context(), st, "first", 1, "a"))
 	if names := wholeSnapshots(t, st); len(names) != 1 {
 		t.Errorf("the repository has %v", names)
 	}
@@ -130,7 +131,7 @@ func TestManyBuildersAtOnce(t *testing.T) {
 	for i := range 8 {
 		group.Go(func() {
 			if err := build(t.Context(), store.NewFolder(dir), fmt.Sprint("s", i/2), 1+i%3, "a", "b"); err != nil {
-				wantError(t, err, "already has a snapshot")
+				expect.Error(t, err, "already has a snapshot")
 				refused.Add(1)
 			}
 		})

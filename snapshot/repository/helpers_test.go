@@ -9,27 +9,11 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"testing"
 
+	"github.com/shardsmith/shardsmith/internal/expect"
 	"github.com/shardsmith/shardsmith/snapshot/store"
 )
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func wantError(t testing.TB, err error, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if err == nil || !strings.Contains(err.Error(), part) {
-			t.Errorf("got the error %v, want one with %q", err, part)
-		}
-	}
-}
 
 func withFooter(body []byte) []byte {
 	body = append(slices.Clone(body), footerMagic...)
@@ -95,13 +79,13 @@ func build(ctx context.Context, st store.Store, name string, shards int, indices
 func wholeSnapshots(t testing.TB, st store.Store) (names []string) {
 	t.Helper()
 	manifests, err := List(t.Context(), st)
-	must(t, err)
+	expect.Success(t, err)
 	for _, m := range manifests {
 		names = append(names, m.Snapshot)
 	}
 	if len(names) > 0 {
 		_, err = Verify(t.Context(), st, "", nil)
-		must(t, err)
+		expect.Success(t, err)
 	}
 	return names
 }
@@ -109,7 +93,7 @@ func wholeSnapshots(t testing.TB, st store.Store) (names []string) {
 // blobsIn returns the names of all blobs in a folder.
 func blobsIn(t testing.TB, dir string) (names []string) {
 	t.Helper()
-	must(t, fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
+	expect.Success(t, fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
 		if err == nil && !entry.IsDir() {
 			names = append(names, name)
 		}
@@ -121,6 +105,6 @@ func blobsIn(t testing.TB, dir string) (names []string) {
 func edit(t testing.TB, dir, blob string, change func([]byte) []byte) {
 	t.Helper()
 	data, err := os.ReadFile(filepath.Join(dir, blob))
-	must(t, err)
-	must(t, os.WriteFile(filepath.Join(dir, blob), change(data), 0o666))
+	expect.Success(t, err)
+	expect.Success(t, os.WriteFile(filepath.Join(dir, blob), change(data), 0o666))
 }

@@ -12,13 +12,14 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/shardsmith/shardsmith/internal/expect"
 	"github.com/shardsmith/shardsmith/snapshot/store"
 )
 
 func TestVerifyNamesEveryDamagedBlob(t *testing.T) {
 	ctx, dir := t.Context(), t.TempDir()
 	st := store.NewFolder(dir)
-	must(t, build(ctx, st, "first", 2, "a"))
+	expect.Success(t, build(ctx, st, "first", 2, "a"))
 	var data []string
 	for _, blob := range blobsIn(t, dir) {
 		if blob == latestBlob {
@@ -28,29 +29,29 @@ func TestVerifyNamesEveryDamagedBlob(t *testing.T) {
 			data = append(data, blob)
 		}
 		whole, err := store.ReadAll(ctx, st, blob)
-		must(t, err)
+		expect.Success(t, err)
 		flipped := slices.Clone(whole)
 		flipped[len(whole)/2] ^= 0x40
 		for _, damaged := range [][]byte{flipped, whole[:len(whole)-2], {}, nil} {
 			if edit(t, dir, blob, func([]byte) []byte { return damaged }); damaged == nil {
-				must(t, os.Remove(filepath.Join(dir, blob)))
+				expect.Success(t, os.Remove(filepath.Join(dir, blob)))
 			}
 			_, err = Verify(ctx, st, "", nil)
-			wantError(t, err, blob)
+			expect.Error(t, err, blob)
 			if len(damaged) != len(whole) {
 				_, err = Check(ctx, st, "first")
-				wantError(t, err, blob)
+				expect.Error(t, err, blob)
 			}
-			must(t, os.WriteFile(filepath.Join(dir, blob), whole, 0o666))
+			expect.Success(t, os.WriteFile(filepath.Join(dir, blob), whole, 0o666))
 		}
 	}
 	wholeSnapshots(t, st)
 
 	for _, blob := range data {
-		must(t, st.Delete(ctx, blob))
+		expect.Success(t, st.Delete(ctx, blob))
 	}
 	report, err := Verify(ctx, st, "", nil)
-	wantError(t, err, data...)
+	expect.Error(t, err, data...)
 	if _, ok := errors.AsType[*DamageError](err); !ok || len(report.Problems) != len(data) {
 		t.Errorf("%d blobs are gone, but the report is %+v, with a %T", len(data), report, err)
 	}
@@ -60,9 +61,9 @@ func TestVerifyNamesEveryDamagedBlob(t *testing.T) {
 func TestVerifyNoticesAnyChangedByteOfTheRoot(t *testing.T) {
 	ctx, dir := t.Context(), t.TempDir()
 	st := store.NewFolder(dir)
-	must(t, build(ctx, st, "first", 1, "a"))
+	expect.Success(t, build(ctx, st, "first", 1, "a"))
 	whole, err := store.ReadAll(ctx, st, "index-0")
-	must(t, err)
+	expect.Success(t, err)
 	for i := range whole {
 		damaged := slices.Clone(whole)
 		damaged[i] ^= 1
@@ -76,35 +77,35 @@ func TestVerifyNoticesAnyChangedByteOfTheRoot(t *testing.T) {
 func TestVerifyComparesCountsAndChecksumsWithTheMetadata(t *testing.T) {
 	ctx, st := t.Context(), store.NewFolder(t.TempDir())
 	w, err := Begin(ctx, st, "first", OpenSearch)
-	must(t, err)
+	expect.Success(t, err)
 	summary, err := writeIndices(ctx, w, 2, "a")
-	must(t, err)
+	expect.Success(t, err)
 	summary.Indices[0].Shards[0].Nested = 4
 	_, err = w.Commit(ctx, summary)
-	must(t, err)
+	expect.Success(t, err)
 	swapped := dirOf("a", 1).blob(summary.Indices[0].Shards[1].Files[0].Blob)
-	must(t, st.Replace(ctx, swapped, withFooter([]byte("other"))))
+	expect.Success(t, st.Replace(ctx, swapped, withFooter([]byte("other"))))
 	_, err = Verify(ctx, st, "", nil)
-	wantError(t, err, "hold 1 documents, and the manifest counts 5", swapped+` (_0.fdt of index "a", shard 1) is another file`)
+	expect.Error(t, err, "hold 1 documents, and the manifest counts 5", swapped+` (_0.fdt of index "a", shard 1) is another file`)
 }
 
 func TestOneDamagedManifestHidesNoOther(t *testing.T) {
 	ctx, st := t.Context(), store.NewFolder(t.TempDir())
-	must(t, build(ctx, st, "first", 1, "a"))
+	expect.Success(t, build(ctx, st, "first", 1, "a"))
 	first, err := Find(ctx, st, "", "")
-	must(t, err)
+	expect.Success(t, err)
 	edit(t, st.String(), manifestBlob(first.UUID), func(data []byte) []byte {
 		binary.BigEndian.PutUint32(data[len(manifestFormat.prefix()):], formatVersion+1)
 		return withFooter(data[:len(data)-footerSize])
 	})
-	must(t, build(ctx, st, "second", 1, "a"))
+	expect.Success(t, build(ctx, st, "second", 1, "a"))
 	manifests, err := List(ctx, st)
-	wantError(t, err, manifestBlob(first.UUID), "format version 2")
+	expect.Error(t, err, manifestBlob(first.UUID), "format version 2")
 	if len(manifests) != 1 {
 		t.Errorf("listed %d snapshots, want the second", len(manifests))
 	}
 	_, err = Verify(ctx, st, "second", nil)
-	must(t, err)
+	expect.Success(t, err)
 }
 
 func TestChecksumIgnoresHowAStreamIsCut(t *testing.T) {

@@ -14,6 +14,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/shardsmith/shardsmith/internal/expect"
 	"github.com/shardsmith/shardsmith/snapshot/store"
 )
 
@@ -35,13 +36,6 @@ func Example() {
 	// first <nil>
 }
 
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func write(ctx context.Context, st store.Store, name string, piece []byte, pieces int) error {
 	blob, err := st.Create(ctx, name)
 	if err != nil {
@@ -58,22 +52,22 @@ func write(ctx context.Context, st store.Store, name string, piece []byte, piece
 func TestWriteListAndDelete(t *testing.T) {
 	ctx, st := t.Context(), store.NewFolder(filepath.Join(t.TempDir(), "new", "repo"))
 	piece := bytes.Repeat([]byte("0123456"), 100_000)
-	must(t, write(ctx, st, "a/b/large", piece, 7))
-	must(t, st.Sync(ctx, []string{"a/b/large"}))
+	expect.Success(t, write(ctx, st, "a/b/large", piece, 7))
+	expect.Success(t, st.Sync(ctx, []string{"a/b/large"}))
 	if got, err := store.ReadAll(ctx, st, "a/b/large"); err != nil || !bytes.Equal(got, bytes.Repeat(piece, 7)) {
 		t.Errorf("read %d bytes, %v", len(got), err)
 	}
 	if _, err := st.Create(ctx, "a/b/large"); !errors.Is(err, fs.ErrExist) {
 		t.Errorf("creating a blob twice: %v", err)
 	}
-	must(t, st.Replace(ctx, "a/small", []byte("old")))
-	must(t, st.Replace(ctx, "a/small", []byte("newer")))
-	must(t, st.Delete(ctx, "a/b/large"))
-	must(t, st.Delete(ctx, "a/b/large"))
+	expect.Success(t, st.Replace(ctx, "a/small", []byte("old")))
+	expect.Success(t, st.Replace(ctx, "a/small", []byte("newer")))
+	expect.Success(t, st.Delete(ctx, "a/b/large"))
+	expect.Success(t, st.Delete(ctx, "a/b/large"))
 	if got, err := st.List(ctx, "a"); err != nil || !slices.Equal(got, []store.Entry{{Name: "small", Size: 5}}) {
 		t.Errorf("listed %v, %v", got, err)
 	}
-	must(t, st.Delete(ctx, "a/small"))
+	expect.Success(t, st.Delete(ctx, "a/small"))
 	if got, err := st.List(ctx, ""); err != nil || len(got) != 0 {
 		t.Errorf("listed %v, %v; want an empty folder", got, err)
 	}
@@ -83,7 +77,7 @@ func TestReadingCreatesNothing(t *testing.T) {
 	ctx, st := t.Context(), store.NewFolder(filepath.Join(t.TempDir(), "repo"))
 	_, openErr := st.Open(ctx, "a")
 	_, listErr := st.List(ctx, "")
-	must(t, st.Delete(ctx, "a/b"))
+	expect.Success(t, st.Delete(ctx, "a/b"))
 	_, statErr := os.Stat(st.String())
 	for _, err := range []error{openErr, listErr, statErr} {
 		if !errors.Is(err, fs.ErrNotExist) {
@@ -103,15 +97,15 @@ func TestNamesStayInside(t *testing.T) {
 
 func TestOnlyTheUmaskLimitsReaders(t *testing.T) {
 	dir := t.TempDir()
-	must(t, os.Mkdir(filepath.Join(dir, "open-dir"), 0o777))
-	must(t, os.WriteFile(filepath.Join(dir, "open-file"), nil, 0o666))
+	expect.Success(t, os.Mkdir(filepath.Join(dir, "open-dir"), 0o777))
+	expect.Success(t, os.WriteFile(filepath.Join(dir, "open-file"), nil, 0o666))
 	ctx, st := t.Context(), store.NewFolder(filepath.Join(dir, "repo"))
-	must(t, write(ctx, st, "a/created", nil, 0))
-	must(t, st.PutIfAbsent(ctx, "put", nil))
-	must(t, st.Sync(ctx, []string{"a/created"}))
+	expect.Success(t, write(ctx, st, "a/created", nil, 0))
+	expect.Success(t, st.PutIfAbsent(ctx, "put", nil))
+	expect.Success(t, st.Sync(ctx, []string{"a/created"}))
 	mode := func(name string) fs.FileMode {
 		info, err := os.Stat(filepath.Join(dir, name))
-		must(t, err)
+		expect.Success(t, err)
 		return info.Mode()
 	}
 	for name, like := range map[string]string{
@@ -140,7 +134,7 @@ func TestOnePutIfAbsentWins(t *testing.T) {
 	}
 	group.Wait()
 	data, err := os.ReadFile(filepath.Join(dir, "root"))
-	must(t, err)
+	expect.Success(t, err)
 	if files, _ := os.ReadDir(dir); winners.Load() != 1 || int32(data[0]) != winner.Load() || len(files) != 1 {
 		t.Errorf("%d won, the last being %d; the blob holds %v and the folder %v", winners.Load(), winner.Load(), data, files)
 	}
@@ -166,7 +160,7 @@ func TestUnfinishedBlobs(t *testing.T) {
 	st := store.NewFolder(t.TempDir())
 	ctx, cancel := context.WithCancel(t.Context())
 	blob, err := st.Create(ctx, "open")
-	must(t, err)
+	expect.Success(t, err)
 	if st.Sync(ctx, []string{"open"}) == nil {
 		t.Error("Sync vouches for a blob that is still open")
 	}
@@ -174,8 +168,8 @@ func TestUnfinishedBlobs(t *testing.T) {
 	if _, err := blob.Write([]byte("x")); !errors.Is(err, context.Canceled) {
 		t.Errorf("a write after the end of the context: %v", err)
 	}
-	must(t, blob.Close())
-	must(t, st.Delete(t.Context(), "open"))
+	expect.Success(t, blob.Close())
+	expect.Success(t, st.Delete(t.Context(), "open"))
 }
 
 func BenchmarkWriteAndSync(b *testing.B) {
@@ -191,9 +185,9 @@ func BenchmarkWriteAndSync(b *testing.B) {
 				var names []string
 				for i := range c.shards * c.files {
 					names = append(names, fmt.Sprintf("indices/%d/%d", i/c.files, i))
-					must(b, write(b.Context(), st, names[i], piece, c.pieces))
+					expect.Success(b, write(b.Context(), st, names[i], piece, c.pieces))
 				}
-				must(b, st.Sync(b.Context(), names))
+				expect.Success(b, st.Sync(b.Context(), names))
 			}
 		})
 	}

@@ -38,6 +38,7 @@ func (b *Bool) Children() []Node { return slices.Concat(b.Must, b.Should, b.Filt
 
 // Weigh implements [Node].
 func (b *Bool) Weigh(shard *Shard, boost float32, scored bool) Weight {
+	shard.descend()
 	w := shard.boolWeights.one()
 	w.minShould, w.scored = b.MinShould, scored
 	all := shard.weights.take(len(b.Must) + len(b.Filter) + len(b.Should) + len(b.MustNot))[:0]
@@ -52,7 +53,7 @@ func (b *Bool) Weigh(shard *Shard, boost float32, scored bool) Weight {
 		w.minShould = max(w.minShould, 1)
 	}
 	w.should = weigh(b.Should, scored)
-	return w
+	return shard.ascend(w)
 }
 
 type boolWeight struct {

@@ -27,11 +27,12 @@ func (d *DisMax) Children() []Node { return d.Nodes }
 
 // Weigh implements [Node].
 func (d *DisMax) Weigh(shard *Shard, boost float32, scored bool) Weight {
+	shard.descend()
 	w := &disMaxWeight{make([]Weight, len(d.Nodes)), d.TieBreaker}
 	for i, node := range d.Nodes {
 		w.parts[i] = node.Weigh(shard, boost, scored)
 	}
-	return w
+	return shard.ascend(w)
 }
 
 type disMaxWeight struct {

@@ -80,6 +80,7 @@ func floorOf(least float64) float32 {
 
 // scoreOf returns a document's score, and whether it matches.
 func scoreOf(w Weight, seg *Segment, doc int) (score float32, matches bool) {
+	seg.Shard.CheckContext()
 	defer seg.Scratch().Release(seg.Scratch().Mark())
 	if scorer := w.Open(seg); scorer != nil {
 		if hits := scorer.Score(seg.Only(doc), 0); len(hits.Docs) > 0 {

@@ -27,7 +27,8 @@ type Shard struct {
 	// Cache may be nil.
 	Cache Cache
 
-	ctx context.Context
+	ctx   context.Context
+	depth int // the compounds around the node that is being weighed
 	recycled
 }
 
@@ -51,7 +52,7 @@ var shards = sync.Pool{New: func() any { return new(Shard) }}
 // NewShard starts a pass, which ends early with ctx. [Shard.Close] ends it.
 func NewShard(ctx context.Context, views []View, cache Cache) *Shard {
 	s := shards.Get().(*Shard)
-	s.ctx, s.Cache, s.Number = ctx, cache, 0
+	s.ctx, s.Cache, s.Number, s.depth = ctx, cache, 0, 0
 	base := 0
 	for i, view := range views {
 		s.Segments = append(s.Segments, Segment{view, s, i, base})

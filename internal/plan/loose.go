@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"bytes"
 	"math"
 	"slices"
 
@@ -17,6 +18,9 @@ type loosePhrase struct {
 type looseWord struct {
 	position int
 	rivals   []int // the other words that could claim the same occurrence
+	// twin is the first word with the same terms, which reads the positions for all of them.
+	// It needs so many occurrences in a document, at least.
+	twin, needs int
 
 	// The word's positions in a batch of documents, and where each document's end.
 	batch, ends []uint32
@@ -30,7 +34,11 @@ func newLoosePhrase(p *Phrase) *loosePhrase {
 	l := &loosePhrase{slop: p.Slop, words: make([]looseWord, len(p.Words))}
 	users := map[string][]int{}
 	for i, word := range p.Words {
-		l.words[i].position = word.Position
+		twin := slices.IndexFunc(p.Words, func(other Word) bool { return slices.EqualFunc(other.Terms, word.Terms, bytes.Equal) })
+		l.words[i].position, l.words[i].twin = word.Position, twin
+		if !slices.ContainsFunc(l.words[:i], func(w looseWord) bool { return w.twin == twin && w.position == word.Position }) {
+			l.words[twin].needs++
+		}
 		for _, term := range word.Terms {
 			for _, j := range users[string(term)] {
 				if p.Words[j].Position != word.Position {
@@ -47,18 +55,24 @@ func (p *phraseScorer) appendLoose(found Hits, in window.Set, counting bool) Hit
 	p.seg.Shard.CheckContext()
 	words := p.loose.words
 	for _, word := range p.words {
-		words[word.index].load(word.terms, in, p.mem)
+		if w := &words[word.index]; w.twin == word.index {
+			w.load(word.terms, in, p.mem)
+		}
 	}
+docs:
 	for i, doc := range in.List() {
 		for j := range words {
 			w := &words[j]
-			w.rest = w.batch[w.ends[i]:w.ends[i+1]]
+			twin := &words[w.twin]
+			if w.rest = twin.batch[twin.ends[i]:twin.ends[i+1]]; len(w.rest) < w.needs {
+				continue docs
+			}
 		}
 		var freq float32
 		if p.loose.slop == 0 {
 			freq = p.loose.exactFreq()
 		} else {
-			freq = p.loose.sloppyFreq(counting)
+			freq = p.loose.sloppyFreq(p.seg.Shard, counting)
 		}
 		if freq > 0 {
 			found = Hits{append(found.Docs, doc), append(found.Scores, freq)}
@@ -136,14 +150,14 @@ starts:
 // sloppyFreq slides a stretch over the document. The word that would start the phrase earliest moves on
 // for as long as it stays the earliest; the narrowest spread of starts meanwhile is one candidate.
 // A candidate within the slop counts 1/(1+spread).
-func (l *loosePhrase) sloppyFreq(counting bool) (freq float32) {
+func (l *loosePhrase) sloppyFreq(shard *Shard, counting bool) (freq float32) {
 	latest := math.MinInt
 	for i := range l.words {
 		l.words[i].step()
 		latest = max(latest, l.words[i].start)
 	}
 	for i := range l.words {
-		if !l.separate(i, &latest) {
+		if !l.separate(shard, i, &latest) {
 			return 0
 		}
 	}
@@ -161,7 +175,7 @@ func (l *loosePhrase) sloppyFreq(counting bool) (freq float32) {
 			spread = min(spread, latest-w.start)
 			more = w.step()
 			latest = max(latest, w.start)
-			more = more && (w.rivals == nil || l.separate(first, &latest))
+			more = more && (w.rivals == nil || l.separate(shard, first, &latest))
 		}
 		if spread <= l.slop {
 			freq += 1 / (1 + float32(spread))
@@ -172,7 +186,11 @@ func (l *loosePhrase) sloppyFreq(counting bool) (freq float32) {
 
 // separate moves words on until no two claim one occurrence, starting from word i. Of two that do, the
 // later in the phrase gives way. It reports false if one runs out.
-func (l *loosePhrase) separate(i int, latest *int) bool {
+func (l *loosePhrase) separate(shard *Shard, i int, latest *int) bool {
+	const manyRivals = 16
+	if len(l.words[i].rivals) >= manyRivals {
+		shard.CheckContext()
+	}
 	for {
 		w := &l.words[i]
 		clash := slices.IndexFunc(w.rivals, func(j int) bool { return l.words[j].start+l.words[j].position == w.start+w.position })

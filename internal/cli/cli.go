@@ -64,9 +64,18 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 		kong.BindTo(ctx, (*context.Context)(nil)),
 	)
 	call, err := parser.Parse(args)
+	if failed, ok := errors.AsType[*kong.ParseError](err); ok {
+		call = failed.Context
+	}
+	command := "shardsmith"
+	if call != nil && call.Selected() != nil {
+		command += " " + call.Selected().Name
+	}
 	switch {
 	case answered:
 		return success
+	case err != nil && command == "shardsmith search" && strings.HasPrefix(err.Error(), "unknown flag"):
+		err = usagef("%w\nPut -- before a query that starts with a minus.", err)
 	case err != nil:
 		err = usagef("%s", urlCredentials.ReplaceAllString(err.Error(), "://"))
 	default:
@@ -77,7 +86,7 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	}
 	message := "shardsmith: " + strings.ReplaceAll(printable(err.Error()), "\n", "\n  ")
 	if errors.As(err, new(usageError)) {
-		_, _ = fmt.Fprintf(stderr, "%s\nSee shardsmith --help.\n", message)
+		_, _ = fmt.Fprintf(stderr, "%s\nSee %s --help.\n", message, command)
 		return wrongCall
 	}
 	_, _ = fmt.Fprintln(stderr, message)

@@ -11,6 +11,7 @@ import (
 	"github.com/shardsmith/shardsmith/query/highlight"
 	"github.com/shardsmith/shardsmith/query/hits"
 	"github.com/shardsmith/shardsmith/query/search"
+	"github.com/shardsmith/shardsmith/segment/native"
 	"github.com/shardsmith/shardsmith/snapshot"
 	"github.com/shardsmith/shardsmith/snapshot/repository"
 	"github.com/shardsmith/shardsmith/snapshot/store"
@@ -36,7 +37,7 @@ func (*searchCommand) Help() string {
 	return `Examples:
 
   shardsmith search berlin
-  shardsmith search --sort population:desc 'country:DE AND population:>100000'
+  shardsmith search --sort population:desc 'country:US AND population:>10000'
   shardsmith search '{"size": 0, "aggs": {"top": {"terms": {"field": "country.keyword"}}}}'`
 }
 
@@ -62,6 +63,9 @@ func (s *searchCommand) request(stdin io.Reader) (r *search.Request, err error) 
 		r = &search.Request{Query: query.QueryString{Text: text}}
 	default:
 		if r, err = search.Parse([]byte(text)); err != nil {
+			if _, notQuery := query.Parse([]byte(text)); notQuery == nil {
+				return nil, usagef(`%w: a query goes inside {"query": ...}`, err)
+			}
 			return nil, usageError{err}
 		}
 	}
@@ -99,8 +103,13 @@ func (s *searchCommand) Run(ctx context.Context, c *console) error {
 		c.notef("%v", err)
 		err = s.answer(ctx, c, st, *request)
 	}
-	if errors.As(err, new(*search.Error)) {
+	switch {
+	case errors.As(err, new(*search.Error)):
 		return usageError{err}
+	case errors.Is(err, repository.ErrNoRepository):
+		return fmt.Errorf("%w: make one with shardsmith build, or name another with --repo", err)
+	case errors.Is(err, native.ErrCorrupt):
+		return fmt.Errorf("%w\nshardsmith verify checks the whole repository; a damaged snapshot has to be built again", err)
 	}
 	return err
 }
@@ -113,6 +122,11 @@ func (s *searchCommand) answer(ctx context.Context, c *console, st store.Store, 
 	defer func() { _ = index.Close() }()
 	for _, key := range s.Routing {
 		request.Routing = append(request.Routing, index.Strategy.SearchRouting(key)...)
+	}
+	for _, sort := range request.Sort[:len(s.Sort)] {
+		if strings.Contains(sort.Field, ":") && index.Config.Mapping.Field(sort.Field) == nil {
+			return usagef("--sort %s: give FIELD, FIELD:asc or FIELD:desc", sort.Field)
+		}
 	}
 	if !c.json {
 		askForPeople(&request, index)

@@ -85,6 +85,10 @@ func TestSearchFlags(t *testing.T) {
 	}
 	run(t, "", "search", `{"quer":{}}`).mustFail(t, wrongCall, "quer")
 	run(t, "", "search", "title:(dune").mustFail(t, wrongCall, "title:(dune")
+	run(t, "", "search", `{"match":{"title":"dune"}}`).mustFail(t, wrongCall, `inside {"query": ...}`)
+	run(t, "", "search", "--sort", "year:down", "*").mustFail(t, wrongCall, "FIELD:desc", "See shardsmith search --help")
+	run(t, "", "search", "-year:1965").mustFail(t, wrongCall, "Put -- before", "See shardsmith search --help")
+	run(t, "", "search", "--repo", "none", "dune").mustFail(t, failure, "no repository at", "shardsmith build")
 	run(t, "", "search", " ").mustFail(t, wrongCall, "empty")
 	run(t, "", "search", "--snapshot", "old", "dune").mustFail(t, failure, `no snapshot "old"`)
 }

@@ -19,6 +19,11 @@ type notFoundError struct{ error }
 
 func (notFoundError) Is(target error) bool { return target == ErrNotFound }
 
+func (e notFoundError) Unwrap() error { return e.error }
+
+// ErrNoRepository is the kind of [ErrNotFound] in which a store holds no repository at all.
+var ErrNoRepository = errors.New("there is no repository")
+
 func notFound(format string, args ...any) error { return notFoundError{fmt.Errorf(format, args...)} }
 
 // reader is a repository at one generation. Its root lists only the snapshots that we built.
@@ -33,7 +38,7 @@ func open(ctx context.Context, st store.Store) (*reader, error) {
 		return nil, err
 	}
 	if top == nil || r.generation < 0 && slices.ContainsFunc(top, isStranger) {
-		return nil, notFound("there is no repository at %s", st)
+		return nil, notFound("%w at %s", ErrNoRepository, st)
 	}
 	rd := &reader{st, r}
 	if r.foreign {

@@ -3,6 +3,7 @@ package query
 import (
 	"math"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -137,7 +138,7 @@ func readGeoDistance(body dsl.Value) Query {
 		case key == "distance_type":
 			v.OneOf("arc", "plane") // the server always takes the arc
 		case o.read(key, v):
-			center = readGeoPoint(v)
+			center = ReadGeoPoint(v)
 		}
 	}
 	requireKeys(body, "distance")
@@ -149,8 +150,16 @@ func readGeoDistance(body dsl.Value) Query {
 	return o.finish(body, GeoDistance{o.field, center, meters, o.coerce, o.ignoreUnmapped})
 }
 
-func readGeoPoint(v dsl.Value) GeoPoint {
+// ReadGeoPoint is for the engine's own packages.
+func ReadGeoPoint(v dsl.Value) GeoPoint {
 	p, err := mapping.ParseGeoPoint(v.Raw())
+	if err != nil && v.IsObject() {
+		for key, member := range v.Members() {
+			if !slices.Contains([]string{"lat", "lon", "geohash", "type", "coordinates"}, key) {
+				member.Unknown()
+			}
+		}
+	}
 	if err != nil {
 		v.Fail("is wrong: %v", err)
 	}
@@ -202,7 +211,7 @@ var (
 
 // readCorner reads a point, or that corner of a geohash's cell.
 func readCorner(v dsl.Value, top, right bool) GeoPoint {
-	p := readGeoPoint(v)
+	p := ReadGeoPoint(v)
 	if v.Kind() == jsonscan.String && geohashSyntax.MatchString(v.Text()) {
 		bits := 5 * min(len(v.Text()), 12)
 		if top {

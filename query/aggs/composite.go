@@ -2,6 +2,7 @@ package aggs
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
@@ -33,8 +34,11 @@ func (a Composite) lower(l *lowering) opener {
 		l.refuse("needs 1 to %d [sources]", MaxDepth)
 	case a.size() < 0 || a.size() > MaxBuckets:
 		fault.Refuse(fault.TooManyBuckets, "the aggregation [%s] needs a [size] from 0 to %d", l.name, MaxBuckets)
-	case a.After != nil && len(a.After) != len(a.Sources):
-		l.refuse("has %d values in [after], and %d [sources]", len(a.After), len(a.Sources))
+	}
+	for _, name := range slices.Sorted(maps.Keys(a.After)) {
+		if !slices.ContainsFunc(a.Sources, func(s Source) bool { return s.Name == name }) {
+			l.refuse("has [after.%s], but no source of that name", name)
+		}
 	}
 	levels := make([]*level, len(a.Sources))
 	for i, s := range a.Sources {

@@ -1,7 +1,6 @@
 package hits
 
 import (
-	"github.com/shardsmith/shardsmith/index/mapping"
 	"github.com/shardsmith/shardsmith/internal/dsl"
 	"github.com/shardsmith/shardsmith/internal/fault"
 	"github.com/shardsmith/shardsmith/internal/geo"
@@ -43,11 +42,7 @@ func (s *Sort) readDistanceOption(key string, v dsl.Value) {
 			if isCoordinate {
 				element = v
 			}
-			point, err := mapping.ParseGeoPoint(element.Raw())
-			if err != nil {
-				element.Fail("is not a point: %v", err)
-			}
-			if d.From = append(d.From, point); isCoordinate {
+			if d.From = append(d.From, query.ReadGeoPoint(element)); isCoordinate {
 				break
 			}
 		}

@@ -41,7 +41,7 @@ type Named struct {
 
 func (q Named) lower(e *Env) plan.Node {
 	node := e.part(q.Query)
-	e.Names = append(e.Names, NamedNode{q.Name, plan.Simplify(node)})
+	e.Names = append(e.Names, NamedNode{q.Name, e.namer.Simplify(node)})
 	return node
 }
 

@@ -59,6 +59,7 @@ func (q Wildcard) lower(e *Env) plan.Node {
 		return allOrNone(e.isIndex(q.Value, q.CaseInsensitive))
 	}
 	needStrings(f, "wildcard")
+	e.spend(patternParts)
 	if f.Normalizer != nil {
 		q.Value = editLiterals(q.Value, func(text string) string { return normalized(f.Normalizer, text) })
 	}
@@ -100,6 +101,7 @@ func (q Regexp) lower(e *Env) plan.Node {
 		needStrings(f, "regexp")
 		q.Value = normalized(f.Normalizer, q.Value)
 	}
+	e.spend(patternParts)
 	a := automaton.Regexp(q.Value, syntaxOf(q.Flags), q.CaseInsensitive, cmp.Or(q.MaxDeterminizedStates, automaton.DefaultStates))
 	if f == nil {
 		return plan.None{}

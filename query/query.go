@@ -5,6 +5,7 @@
 package query
 
 import (
+	"context"
 	"reflect"
 	"time"
 
@@ -41,8 +42,10 @@ func Read(v dsl.Value) Query {
 
 // Env is what the engine's own packages resolve one request's queries against, for one index.
 type Env struct {
-	Index  string
-	Config *mapping.Config
+	// Context, unless nil, ends the work early.
+	Context context.Context
+	Index   string
+	Config  *mapping.Config
 	// Now is the instant that date math starts from.
 	Now time.Time
 	// Scope is the path of the nested object whose documents are being searched, if any.
@@ -53,10 +56,11 @@ type Env struct {
 	// InnerHits lists the requests for them, of the nested queries that have been lowered.
 	InnerHits []InnerHits
 
-	depth   int // of the query being lowered
-	joins   int // the nested queries around it
-	parts   int // made so far for the outermost query
-	glances int // taken by isVoid so far, which is bounded like parts
+	depth   int             // of the query being lowered
+	joins   int             // the nested queries around it
+	parts   int             // made so far for the outermost query
+	namer   plan.Simplifier // of named queries, which may lie within each other
+	glances int             // taken by isVoid so far, which is bounded like parts
 }
 
 // NamedNode is a query whose name is reported with the hits that it matches.
@@ -75,6 +79,8 @@ const (
 
 	// maxParts ends the work on a query that is far too large, before its repeats are looked for.
 	maxParts = 64 * MaxClauses
+	// patternParts is how many parts a pattern counts as, since it is slow to compile.
+	patternParts = 48
 )
 
 // Lower resolves a query against the index. A nil query matches all documents.
@@ -92,6 +98,9 @@ func (e *Env) Lower(q Query) plan.Node {
 func (e *Env) part(q Query) plan.Node {
 	if v := reflect.ValueOf(q); q == nil || v.Kind() == reflect.Pointer && v.IsNil() {
 		fault.Refuse(fault.IllegalArgument, "a part of the query is nil")
+	}
+	if e.Context != nil && e.Context.Err() != nil {
+		fault.Raise(context.Cause(e.Context))
 	}
 	checkDepth(e.depth + 1)
 	e.spend(1)

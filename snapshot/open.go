@@ -102,7 +102,7 @@ func (x *Index) openShards(described *repository.IndexManifest, open func(shard 
 	for shard, want := range described.Shards {
 		seg, err := open(shard)
 		if err != nil {
-			return errors.Join(err, x.Close())
+			return errors.Join(err, x.closeSegments())
 		}
 		x.segments = append(x.segments, seg)
 		view, err := search.NewView(seg, nil)
@@ -110,7 +110,7 @@ func (x *Index) openShards(described *repository.IndexManifest, open func(shard 
 			err = fmt.Errorf("%s: %w: it has %d documents, and the manifest counts %d", seg.Name(), native.ErrCorrupt, seg.Docs(), docs)
 		}
 		if err != nil {
-			return errors.Join(err, x.Close())
+			return errors.Join(err, x.closeSegments())
 		}
 		x.Shards = append(x.Shards, []search.View{view})
 	}
@@ -126,8 +126,14 @@ func (x *Index) Search(ctx context.Context, r *search.Request) (*search.Response
 	return response, err
 }
 
-// Close releases the index's files. No search may be running, or follow.
-func (x *Index) Close() (err error) {
+// Close waits for the searches that are running, and releases the index's files. Responses stay valid.
+// Later searches fail with [search.ErrClosed].
+func (x *Index) Close() error {
+	x.Retire()
+	return x.closeSegments()
+}
+
+func (x *Index) closeSegments() (err error) {
 	for _, seg := range x.segments {
 		err = errors.Join(err, seg.Close())
 	}

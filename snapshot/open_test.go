@@ -50,6 +50,38 @@ func TestANativeSnapshotOpensInPlace(t *testing.T) {
 	}
 }
 
+func TestCloseWaitsForSearchesAndRefusesLaterOnes(t *testing.T) {
+	st, _ := buildInto(t, Options{Target: repository.Native, Config: onlySource}, bulky(200)...)
+	x, err := Open(t.Context(), st, OpenOptions{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	first, err := x.Search(t.Context(), nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	want := string(first.AppendJSON(nil))
+	var started, searchers sync.WaitGroup
+	for range 4 {
+		started.Add(1)
+		searchers.Go(func() {
+			started.Done()
+			response, err := first, error(nil)
+			for err == nil && len(response.Hits.Hits) == 10 {
+				response, err = search.Search(t.Context(), nil, x.Index)
+			}
+			if !errors.Is(err, search.ErrClosed) {
+				t.Errorf("got %v", err)
+			}
+		})
+	}
+	started.Wait()
+	if err := errors.Join(x.Close(), x.Close()); err != nil || string(first.AppendJSON(nil)) != want {
+		t.Errorf("the response has changed, or %v", err)
+	}
+	searchers.Wait()
+}
+
 func TestTheCacheIsFilledOnceAndMendsItself(t *testing.T) {
 	st, _ := buildInto(t, Options{Shards: 2, Config: onlySource}, bulky(200)...)
 	cache := filepath.Join(t.TempDir(), "cache")

@@ -23,6 +23,28 @@ func CheckClauses(n int) {
 // in which boosts meet shows in their product.
 func Simplify(n Node) Node {
 	var s simplifier
+	return s.simplify(n)
+}
+
+// Simplifier is for nodes that may be parts of each other. It works out each bool's step only once.
+type Simplifier struct{ steps map[*Bool]step }
+
+// step is the result of a bool's round.
+type step struct {
+	next                Node
+	changed, needsShard bool
+}
+
+// Simplify is like the function [Simplify].
+func (r *Simplifier) Simplify(n Node) Node {
+	if r.steps == nil {
+		r.steps = map[*Bool]step{}
+	}
+	s := simplifier{steps: r.steps}
+	return s.simplify(n)
+}
+
+func (s *simplifier) simplify(n Node) Node {
 	simple, changed := s.round(n)
 	if s.needsShard {
 		return &Simplified{Written: n}
@@ -76,7 +98,21 @@ func (n *Simplified) String() string {
 // simplifier never changes a node, but makes new ones.
 type simplifier struct {
 	shard      *Shard
-	needsShard bool // there is no shard, and an [Expander] has been met
+	needsShard bool           // there is no shard, and an [Expander] has been met
+	steps      map[*Bool]step // nil if none are remembered
+}
+
+// recall is ofBool, unless the step is known.
+func (s *simplifier) recall(b *Bool) (next Node, changed bool) {
+	known, found := s.steps[b]
+	if !found {
+		own := simplifier{steps: s.steps}
+		known.next, known.changed = own.ofBool(b)
+		known.needsShard = own.needsShard
+		s.steps[b] = known
+	}
+	s.needsShard = s.needsShard || known.needsShard
+	return known.next, known.changed
 }
 
 func (s *simplifier) settle(n Node) Node {
@@ -91,6 +127,9 @@ func (s *simplifier) round(node Node) (next Node, changed bool) {
 	switch n := node.(type) {
 	case *Term, *Phrase:
 	case *Bool:
+		if s.steps != nil {
+			return s.recall(n)
+		}
 		return s.ofBool(n)
 	case *Boost:
 		return s.ofBoost(n)

@@ -55,10 +55,12 @@ func (c *Collector) evaluate(nodes []*node, in *rows) []Part {
 	mark, memory := c.mem.Mark(), c.memory
 	passes, parts := make([]pass, len(nodes)), make([]Part, len(nodes))
 	for i, n := range nodes {
+		c.shard.CheckContext()
 		passes[i] = n.open(c, in, n.children)
 	}
 	c.scan(in, passes...)
 	for i, n := range nodes {
+		c.shard.CheckContext()
 		parts[i] = passes[i].finish()
 		parts[i].Name = n.name
 	}
@@ -75,6 +77,7 @@ func (c *Collector) scan(in *rows, passes ...pass) {
 	var active []func(*batch)
 	visit := func(b *batch) {
 		for _, collect := range active {
+			c.shard.CheckContext()
 			mark := c.mem.Mark()
 			collect(b)
 			c.mem.Release(mark)

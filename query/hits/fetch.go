@@ -20,10 +20,11 @@ type Fetcher struct {
 	named       []plan.Weight
 	children    []innerFetcher
 
-	seg     *plan.Segment
-	runners []*scoring.Runner
-	scorers []plan.Scorer // of named
-	numbers []int64
+	seg      *plan.Segment
+	runners  []*scoring.Runner
+	scorers  []plan.Scorer // of named
+	numbers  []int64
+	scripted int // the bytes that script fields have returned
 }
 
 // Fetcher returns a fetcher for a shard.
@@ -148,6 +149,9 @@ func (f *Fetcher) fetchFields(d *document, c *Content) {
 		err := fault.Try(func() { array = runner.AppendField(nil, d.doc) })
 		if _, isRequests := err.(*fault.Error); !isRequests || !field.IgnoreFailure { //nolint:errorlint // Damage is never ignored.
 			fault.Check(err)
+		}
+		if f.scripted += len(array); f.scripted > scoring.MaxBatchBytes {
+			fault.Refuse(fault.Script, "the [script_fields] return more than %d MiB for the hits of one shard", scoring.MaxBatchBytes>>20)
 		}
 		if len(array) > len("[]") {
 			c.setField(field.Name, array[:len(array)-1])

@@ -85,6 +85,7 @@ func eachScore(shard *plan.Shard, weight plan.Weight, hits []Hit, visit func(at 
 			if scorer == nil {
 				continue
 			}
+			shard.CheckContext()
 			scored := scorer.Score(span.OfList(docs), 0)
 			for i, doc := range scored.Docs {
 				visit(indexes[window.Search(docs, doc)], scored.Scores[i])

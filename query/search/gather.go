@@ -25,7 +25,7 @@ type task struct {
 
 // gather runs the phases of a search on all of its shards.
 func gather(ctx context.Context, r *Request, indices []*Index) *Response {
-	tasks, docs := scatter(r, indices)
+	tasks, docs := scatter(ctx, r, indices)
 	queryCtx, cancel := r.withTimeout(ctx)
 	defer cancel()
 	partials := make([]*Partial, len(tasks))
@@ -42,7 +42,7 @@ func gather(ctx context.Context, r *Request, indices []*Index) *Response {
 }
 
 // scatter returns the tasks in the order of their origins, and how many documents their shards hold.
-func scatter(r *Request, indices []*Index) (tasks []task, docs int) {
+func scatter(ctx context.Context, r *Request, indices []*Index) (tasks []task, docs int) {
 	if len(indices) > MaxIndices {
 		fault.Refuse(fault.IllegalArgument, "a search has %d indices, and may have at most %d", len(indices), MaxIndices)
 	}
@@ -63,7 +63,7 @@ func scatter(r *Request, indices []*Index) (tasks []task, docs int) {
 		if rank := tasks[i].origin.IndexRank; i > 0 && rank == tasks[i-1].origin.IndexRank {
 			tasks[i].indexPlan = tasks[i-1].indexPlan
 		} else {
-			tasks[i].indexPlan = indices[rank].plan(r, len(tasks))
+			tasks[i].indexPlan = indices[rank].plan(ctx, r, len(tasks))
 		}
 	}
 	slices.SortFunc(tasks, func(a, b task) int { return a.origin.Compare(b.origin) })

@@ -5,7 +5,9 @@
 package search
 
 import (
+	"errors"
 	"slices"
+	"sync"
 
 	"github.com/shardsmith/shardsmith/index/mapping"
 	"github.com/shardsmith/shardsmith/internal/fault"
@@ -24,7 +26,17 @@ type Index struct {
 	Shards [][]View
 	// Cache, unless nil, remembers the matches of filters.
 	Cache Cache
+
+	searches sync.RWMutex // which each search shares, and Retire takes for good
+	retire   sync.Once
 }
+
+// ErrClosed is the error of a search in an index that has been closed or retired.
+var ErrClosed = errors.New("the index is closed")
+
+// Retire waits for the searches that are running, and has later ones fail with [ErrClosed].
+// The index's segments may then be closed.
+func (ix *Index) Retire() { ix.retire.Do(ix.searches.Lock) }
 
 // View is a segment without its deleted documents. Make one with [NewView].
 type View = plan.View
@@ -67,11 +79,16 @@ func NewView(seg *native.Segment, deleted segment.DocSet) (view View, err error)
 
 const nestedPathField = "_nested_path"
 
-func (ix *Index) check() {
+// enter begins a search, and leave ends it.
+func (ix *Index) enter() {
 	switch {
 	case ix == nil || ix.Config == nil || ix.Config.Mapping == nil:
 		fault.Refuse(fault.IllegalArgument, "an index has no mapping")
 	case len(ix.Shards) > routing.MaxShards:
 		fault.Refuse(fault.IllegalArgument, "the index [%s] has %d shards, and may have at most %d", ix.Name, len(ix.Shards), routing.MaxShards)
+	case !ix.searches.TryRLock():
+		fault.Raise(ErrClosed)
 	}
 }
+
+func (ix *Index) leave() { ix.searches.RUnlock() }

@@ -24,10 +24,13 @@ type Partial struct {
 // Query is the first step of a search: it finds the matches in one shard, of so many in all.
 func (ix *Index) Query(ctx context.Context, r *Request, origin hits.Origin, shards int) (partial *Partial, err error) {
 	defer fault.Catch(&err)
+	ix.enter()
+	defer ix.leave()
 	ix.checkShard(origin)
+	p := ix.plan(ctx, r, shards)
 	ctx, cancel := r.withTimeout(ctx)
 	defer cancel()
-	return ix.plan(r, shards).query(ctx, origin), nil
+	return p.query(ctx, origin), nil
 }
 
 // Reduce is the second step: it joins the partials of all shards, in the order of their origins.
@@ -44,6 +47,8 @@ func (ix *Index) Fetch(ctx context.Context, r *Request, page []hits.Hit) (err er
 	if len(page) == 0 {
 		return nil
 	}
+	ix.enter()
+	defer ix.leave()
 	origin, docs := page[0].Origin, 0
 	ix.checkShard(origin)
 	for _, view := range ix.Shards[origin.Shard] {
@@ -52,12 +57,12 @@ func (ix *Index) Fetch(ctx context.Context, r *Request, page []hits.Hit) (err er
 	if slices.ContainsFunc(page, func(hit hits.Hit) bool { return hit.Origin != origin || hit.Doc < 0 || int(hit.Doc) >= docs }) {
 		fault.Refuse(fault.IllegalArgument, "a hit is not of shard %d of the index [%s]", origin.Shard, ix.Name)
 	}
-	ix.plan(r, 1).fetch(ctx, page)
+	ix.plan(ctx, r, 1).fetch(ctx, page)
 	return nil
 }
 
 func (ix *Index) checkShard(origin hits.Origin) {
-	if ix.check(); int(origin.Shard) >= len(ix.Shards) {
+	if int(origin.Shard) >= len(ix.Shards) {
 		fault.Refuse(fault.IllegalArgument, "the index [%s] has no shard %d", ix.Name, origin.Shard)
 	}
 }

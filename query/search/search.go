@@ -18,7 +18,7 @@ func (ix *Index) Search(ctx context.Context, r *Request) (*Response, error) {
 // Search searches several indices as one. A nil request is the zero one.
 //
 // The error is an [*Error] if the request is at fault, wraps native.ErrCorrupt if a segment is damaged,
-// or else is the cause of the context's end. Any shard's failure fails the search.
+// is [ErrClosed], or else is the cause of the context's end. Any shard's failure fails the search.
 func Search(ctx context.Context, r *Request, indices ...*Index) (response *Response, err error) {
 	defer fault.Catch(&err)
 	start := time.Now()
@@ -26,7 +26,8 @@ func Search(ctx context.Context, r *Request, indices ...*Index) (response *Respo
 		r = new(Request)
 	}
 	for _, ix := range indices {
-		ix.check()
+		ix.enter()
+		defer ix.leave()
 	}
 	now := r.Now
 	if now.IsZero() {
@@ -50,7 +51,7 @@ func (ix *Index) rank(ctx context.Context, r *Request, now time.Time) *Response 
 		response Response
 	}{}
 	env, response := &all.env, &all.response
-	env.Index, env.Config, env.Now = ix.Name, ix.Config, now
+	env.Context, env.Index, env.Config, env.Now = ctx, ix.Name, ix.Config, now
 	r.CheckOuter(env)
 	node, ranking := env.Lower(r.Query), plan.Ranking{CountTo: r.countTo()}
 	if size := r.SizeOr(hits.DefaultSize); size > 0 {

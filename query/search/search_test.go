@@ -317,6 +317,8 @@ func TestRefusalsNameTheirCause(t *testing.T) {
 		`{"fields":[{"field":"color","format":"x"}]}`:                                   "cannot have the [format]",
 		`{"rescore":{"window_size":10001,"query":{"rescore_query":{"match_none":{}}}}}`: "index.max_rescore_window",
 
+		`{"size":99,"script_fields":{"s":{"script":"String s = 'aaaaaaaa'; for (int i = 0; i < 19; i++) { s += s } return s"}}}`: "[script_fields] return more than 256 MiB",
+
 		nested(`{"size":101}`): "index.max_inner_result_window",
 		nested(`{"sise":1}`):   "[inner_hits.sise] is unknown",
 	} {

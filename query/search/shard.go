@@ -24,8 +24,8 @@ type indexPlan struct {
 }
 
 // plan resolves a request, whose results will be joined with those of so many shards.
-func (ix *Index) plan(r *Request, shards int) *indexPlan {
-	env := &query.Env{Index: ix.Name, Config: ix.Config, Now: r.Now}
+func (ix *Index) plan(ctx context.Context, r *Request, shards int) *indexPlan {
+	env := &query.Env{Context: ctx, Index: ix.Name, Config: ix.Config, Now: r.Now}
 	if env.Now.IsZero() {
 		env.Now = time.Now()
 	}

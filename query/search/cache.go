@@ -1,10 +1,24 @@
 package search
 
-import "github.com/shardsmith/shardsmith/internal/filter"
+import (
+	"context"
 
-// FilterCache is a [Cache] of the costly filters that recur. It forgets those that were used longest ago.
+	"github.com/shardsmith/shardsmith/internal/filter"
+	"github.com/shardsmith/shardsmith/internal/plan"
+)
+
+// FilterCache remembers the matches of the costly filters that recur, for any number of searches and
+// indices. It forgets those that were used longest ago.
 // Call its Drop with a segment that is closed, to free that one's entries at once.
 type FilterCache = filter.Cache
 
 // NewFilterCache returns a cache that takes at most so many bytes.
 func NewFilterCache(bytes int) *FilterCache { return filter.NewCache(bytes) }
+
+// newShard starts a pass over some of the index's segments, with its cache.
+func (ix *Index) newShard(ctx context.Context, views []View) *plan.Shard {
+	if ix.Cache == nil {
+		return plan.NewShard(ctx, views, nil)
+	}
+	return plan.NewShard(ctx, views, ix.Cache)
+}

@@ -25,7 +25,7 @@ type Index struct {
 	// Shards has the segments of each shard, in the order of the shards' numbers.
 	Shards [][]View
 	// Cache, unless nil, remembers the matches of filters.
-	Cache Cache
+	Cache *FilterCache
 
 	searches sync.RWMutex // which each search shares, and Retire takes for good
 	retire   sync.Once
@@ -40,9 +40,6 @@ func (ix *Index) Retire() { ix.retire.Do(ix.searches.Lock) }
 
 // View is a segment without its deleted documents. Make one with [NewView].
 type View = plan.View
-
-// Cache remembers the matches of filters, for any number of searches and indices.
-type Cache = plan.Cache
 
 // Error says that a request is wrong, passes a limit, or asks for something that is not supported.
 type Error = fault.Error

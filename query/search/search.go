@@ -64,7 +64,7 @@ func (ix *Index) rank(ctx context.Context, r *Request, now time.Time) *Response 
 	} else if ranking.Size > 0 {
 		content = &hits.Content{Index: ix.Name}
 	}
-	shard := plan.NewShard(ctx, ix.Shards[0], ix.Cache)
+	shard := ix.newShard(ctx, ix.Shards[0])
 	defer shard.Close()
 	shard.CheckContext()
 	ranked, total := shard.Rank(node.Weigh(shard, 1, ranking.Size > 0), ranking)

@@ -56,7 +56,7 @@ func (p *indexPlan) query(ctx context.Context, origin hits.Origin) (partial *Par
 }
 
 func (p *indexPlan) run(ctx context.Context, views []View, origin hits.Origin) *Partial {
-	shard := plan.NewShard(ctx, views, p.index.Cache)
+	shard := p.index.newShard(ctx, views)
 	shard.Number = int(origin.Shard)
 	defer shard.Close()
 	shard.CheckContext()
@@ -121,7 +121,7 @@ func (p *indexPlan) aggregate(shard *plan.Shard, weight plan.Weight, origin hits
 // fetch fills in hits, which are of one shard.
 func (p *indexPlan) fetch(ctx context.Context, page []hits.Hit) {
 	if len(page) > 0 {
-		shard := plan.NewShard(ctx, p.index.Shards[page[0].Shard], p.index.Cache)
+		shard := p.index.newShard(ctx, p.index.Shards[page[0].Shard])
 		shard.Number = int(page[0].Shard)
 		defer shard.Close()
 		p.hits.Fetcher(shard).Fetch(page)

@@ -3,8 +3,10 @@ package oracle
 import (
 	"bufio"
 	"bytes"
+	"flag"
 	"os"
 	"path/filepath"
+	"strconv"
 	"testing"
 
 	"github.com/klauspost/compress/zstd"
@@ -12,6 +14,14 @@ import (
 
 // Full reports whether TEST_FULL asks for whole corpora and many seeds instead of samples.
 func Full() bool { return os.Getenv("TEST_FULL") != "" }
+
+// SampleProperties has each property test of the package run so many checks, unless [Full] or
+// RAPID_CHECKS asks for others. It is called before the flags are parsed, so -rapid.checks wins too.
+func SampleProperties(checks int) {
+	if !Full() && os.Getenv("RAPID_CHECKS") == "" {
+		_ = flag.Set("rapid.checks", strconv.Itoa(checks)) // which fails only where there is no such test
+	}
+}
 
 // Shared returns a path under the folder that SHARED_DATA names, and skips the test if it is unset.
 func Shared(t testing.TB, path string) string {

@@ -16,6 +16,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/shardsmith/shardsmith/internal/geo"
+	"github.com/shardsmith/shardsmith/internal/oracle"
 	"github.com/shardsmith/shardsmith/internal/plan"
 	"github.com/shardsmith/shardsmith/internal/searchtest"
 	"github.com/shardsmith/shardsmith/query"
@@ -23,6 +24,11 @@ import (
 	"github.com/shardsmith/shardsmith/query/search"
 	"github.com/shardsmith/shardsmith/segment"
 )
+
+func TestMain(m *testing.M) {
+	oracle.SampleProperties(40)
+	m.Run()
+}
 
 // The model knows each document's values as small integers, which a field spells in its own way.
 // It answers a request by sorting all matches.

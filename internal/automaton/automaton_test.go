@@ -114,7 +114,9 @@ func drawPattern(t *rapid.T, depth int) string {
 	return regexp.MustCompile("X").ReplaceAllStringFunc(form, func(string) string { return drawPattern(t, rapid.IntRange(0, depth-1).Draw(t, "depth")) })
 }
 
-func whole(pattern string) func(string) bool { return regexp.MustCompile("^(" + pattern + ")$").MatchString }
+func whole(pattern string) func(string) bool {
+	return regexp.MustCompile("^(" + pattern + ")$").MatchString
+}
 
 func TestRegexpAgreesWithGo(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {

@@ -30,17 +30,19 @@ type Ranking struct {
 func (s *Shard) Rank(weight Weight, r Ranking) (hits []Hit, total int) {
 	best := newLeaders(r.Size, r.After, s.keys[:0])
 	s.Each(func(seg *Segment) {
-		counts := func() bool { return r.Matches != nil || r.CountTo > 0 && total <= r.CountTo }
+		known := false // the segment's total, without a pass
+		counts := func() bool { return r.Matches != nil || r.CountTo > 0 && total <= r.CountTo && !known }
 		if r.Size == 0 && !counts() {
-			return
-		}
-		if term, ok := weight.(*termWeight); ok && r.Size == 0 && r.Matches == nil && seg.Live == nil {
-			total += term.list(seg).Docs
 			return
 		}
 		scorer := weight.Open(seg)
 		if scorer == nil {
 			return
+		}
+		if term, ok := scorer.(*termScorer); ok && r.Matches == nil && seg.Live == nil && counts() {
+			if total, known = total+term.docs, true; r.Size == 0 {
+				return
+			}
 		}
 		for in := range seg.Candidates(scorer) {
 			counted := counts()

@@ -39,20 +39,15 @@ type termWeight struct {
 	scored        bool
 }
 
-func (w *termWeight) list(seg *Segment) *postings.List {
+func (w *termWeight) Open(seg *Segment) Scorer {
+	var list *postings.List
 	if w.scored {
-		return &w.lists[seg.Index]
-	}
-	list := seg.Shard.lists.one()
-	if part := w.field.parts[seg.Index]; part != nil {
+		list = &w.lists[seg.Index]
+	} else if part := w.field.parts[seg.Index]; part != nil {
+		list = seg.Shard.lists.one()
 		*list = part.Terms().Find(w.node.Term)
 	}
-	return list
-}
-
-func (w *termWeight) Open(seg *Segment) Scorer {
-	list := w.list(seg)
-	if list.Docs == 0 {
+	if list == nil || list.Docs == 0 {
 		return nil
 	}
 	t := seg.Shard.termScorers.one()

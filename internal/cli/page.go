@@ -176,6 +176,8 @@ func (p *page) members(indent int, n node) {
 	var plain []field
 	for _, member := range n.children {
 		switch {
+		case member.key == "buckets" && member.isList && len(member.children) == 0:
+			p.linef(indent, "no buckets")
 		case member.key == "buckets" && member.isList:
 			p.buckets(indent, member.children)
 		case member.key == "hits" && member.isList && new(member).take("max_score") != nil:

@@ -38,7 +38,7 @@ func (*searchCommand) Help() string {
 
   shardsmith search berlin
   shardsmith search --sort population:desc 'country:US AND population:>10000'
-  shardsmith search '{"size": 0, "aggs": {"top": {"terms": {"field": "country.keyword"}}}}'`
+  shardsmith search '{"size": 0, "aggs": {"top": {"terms": {"field": "feature_code.keyword"}}}}'`
 }
 
 // maxQueryBytes is the most that a server takes in one request by default.

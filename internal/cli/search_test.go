@@ -156,6 +156,8 @@ func TestSearchOnATerminal(t *testing.T) {
    by.name  Herbert
 
 1 hit in books, snapshot books-`,
+		`{"size":0,"aggs":{"top":{"terms":{"field":"typo"}}}}`: "top\n   no buckets\n",
+
 		"solaris": "[Solaris] \ufffd[2J \ufffd\ufffd\n",
 		`{"size":1,"from":1,"sort":"year","_source":"year"}`:                                          "2. a\n   year  1965\n\n2 to 2 of 3 hits",
 		`{"query":{"match":{"title":"messiah"}},"_source":false,"highlight":{"fields":{"title":{}}}}`: "   title  Dune [Messiah]\n",

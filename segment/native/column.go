@@ -117,6 +117,11 @@ func (c *Column) checkCount(values int) {
 // Read returns the values of a set's documents in order, and the document of each.
 // The caller may overwrite values, but not docs.
 func (c *Column) Read(in window.Set, mem *window.Scratch) (docs []uint16, values []int64) {
+	if c.Single() && in.Bits() != nil && !in.IsAll() && in.N > in.Len()/6 {
+		if w := c.holders.window(int(in.Window)); w.full || w.words != nil {
+			return c.readMany(in, &w, mem)
+		}
+	}
 	docs, first, ranks := c.holders.locate(in, mem)
 	switch {
 	case len(docs) == 0:
@@ -130,9 +135,7 @@ func (c *Column) Read(in window.Set, mem *window.Scratch) (docs []uint16, values
 }
 
 func (c *Column) readSeveral(held []uint16, first int, ranks []uint16, mem *window.Scratch) (docs []uint16, values []int64) {
-	starts, ends := window.Make[int64](mem, len(held)), window.Make[int64](mem, len(held))
-	c.starts.gather(starts, first, ranks)
-	c.starts.gather(ends, first+1, ranks)
+	starts, ends := c.ranges(first, ranks, mem)
 	total := 0
 	for i, start := range starts {
 		total += int(ends[i] - start)
@@ -157,6 +160,27 @@ func (c *Column) readSeveral(held []uint16, first int, ranks []uint16, mem *wind
 		c.values.copyRanges(values, starts, ends)
 	}
 	return docs, values
+}
+
+// ranges returns where the values of some holders start and end.
+func (c *Column) ranges(first int, ranks []uint16, mem *window.Scratch) (starts, ends []int64) {
+	n, lowest := len(ranks), ranks[0]
+	spread := int(ranks[n-1]-lowest) + 1
+	if spread > 4*n {
+		starts, ends = window.Make[int64](mem, n), window.Make[int64](mem, n)
+		c.starts.gather(starts, first, ranks)
+		c.starts.gather(ends, first+1, ranks)
+		return starts, ends
+	}
+	all := window.Make[int64](mem, spread+1)
+	if c.starts.copyTo(all, first+int(lowest)); spread == n {
+		return all[:n], all[1:]
+	}
+	ends = window.Make[int64](mem, n)
+	for i, rank := range ranks {
+		all[i], ends[i] = all[rank-lowest], all[int(rank-lowest)+1]
+	}
+	return all[:n], ends
 }
 
 // Between returns the documents of in that have a value from least to most, both included.

@@ -320,5 +320,18 @@ func TestKernelsEqualTheirPortableTwins(t *testing.T) {
 		if depositPortable(wantBits, masks, source, offset); !slices.Equal(gotBits, wantBits) {
 			t.Fatal("deposit differs")
 		}
+
+		masks[rng.IntN(len(masks))] = pick[uint64](rng, 0, math.MaxUint64)
+		gotBits, wantBits = words(len(masks)+1), words(len(masks)+1)
+		extract(gotBits, masks, source)
+		if extractPortable(wantBits, masks, source); !slices.Equal(gotBits, wantBits) {
+			t.Fatal("extract differs")
+		}
+
+		got = cast[int64](words(64 * len(masks)))
+		want = slices.Clone(got)
+		if !slices.Equal(got[:squeeze(got, masks)], want[:squeezePortable(want, masks)]) {
+			t.Fatal("squeeze differs")
+		}
 	}
 }

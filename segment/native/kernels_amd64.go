@@ -108,3 +108,35 @@ func deposit(dst, masks, from []uint64, offset uint) {
 
 //go:noescape
 func depositBMI2(dst, masks *uint64, n int, from *uint64, offset uint)
+
+func extract(dst, masks, from []uint64) {
+	if !simd.Enabled || len(masks) == 0 {
+		extractPortable(dst, masks, from)
+		return
+	}
+	clear(dst)
+	extractBMI2(&dst[:len(masks)+1][0], &masks[0], len(masks), &from[:len(masks)][0])
+}
+
+//go:noescape
+func extractBMI2(dst, masks *uint64, n int, from *uint64)
+
+// squeezes has, for each mask of four numbers, the halves of those that it keeps.
+var squeezes = func() (table [16][8]uint32) {
+	for mask := range table {
+		for i, lane := range simd.Lanes[mask][:4] {
+			table[mask][2*i], table[mask][2*i+1] = 2*uint32(lane), 2*uint32(lane)+1
+		}
+	}
+	return table
+}()
+
+func squeeze(numbers []int64, words []uint64) int {
+	if !simd.Enabled || len(words) == 0 {
+		return squeezePortable(numbers, words)
+	}
+	return squeezeAVX2(&numbers[:64*len(words)][0], &words[0], len(words), &squeezes)
+}
+
+//go:noescape
+func squeezeAVX2(numbers *int64, words *uint64, n int, table *[16][8]uint32) int

@@ -255,3 +255,66 @@ word:
 	CMPQ    R9, R8
 	JLT     word
 	RET
+
+// func extractBMI2(dst, masks *uint64, n int, from *uint64)
+TEXT ·extractBMI2(SB), NOSPLIT, $0-32
+	MOVQ dst+0(FP), DI
+	MOVQ masks+8(FP), BX
+	MOVQ n+16(FP), R8
+	MOVQ from+24(FP), SI
+	XORQ CX, CX          // the offset
+	XORQ R9, R9
+
+word:
+	MOVQ    (BX)(R9*8), R10
+	MOVQ    (SI)(R9*8), AX
+	PEXTQ   R10, AX, AX
+	XORQ    R11, R11
+	SHLQ    CX, AX, R11
+	SHLQ    CX, AX
+	MOVQ    CX, DX
+	SHRQ    $6, DX
+	ORQ     AX, (DI)(DX*8)
+	MOVQ    R11, 8(DI)(DX*8)
+	POPCNTQ R10, R10
+	ADDQ    R10, CX
+	INCQ    R9
+	CMPQ    R9, R8
+	JLT     word
+	RET
+
+// SQUEEZE moves those of four numbers that the lowest bits of AX keep to index DX, and shifts those bits out.
+#define SQUEEZE(offset) \
+	MOVL    AX, R10                \
+	ANDL    $15, R10               \
+	SHRQ    $4, AX                 \
+	SHLL    $5, R10                \
+	VMOVDQU (R8)(R10*1), Y0        \
+	VPERMD  offset(SI), Y0, Y0     \
+	VMOVDQU Y0, (DI)(DX*8)         \
+	POPCNTL R10, R10               \
+	ADDQ    R10, DX
+
+// func squeezeAVX2(numbers *int64, words *uint64, n int, table *[16][8]uint32) int
+TEXT ·squeezeAVX2(SB), NOSPLIT, $0-40
+	MOVQ numbers+0(FP), DI
+	MOVQ words+8(FP), BX
+	MOVQ n+16(FP), CX
+	MOVQ table+24(FP), R8
+	MOVQ DI, SI
+	XORQ DX, DX
+	SHLQ $2, CX
+
+quarter:
+	MOVWLZX (BX), AX
+	SQUEEZE(0)
+	SQUEEZE(32)
+	SQUEEZE(64)
+	SQUEEZE(96)
+	ADDQ    $128, SI
+	ADDQ    $2, BX
+	DECQ    CX
+	JNZ     quarter
+	MOVQ    DX, ret+32(FP)
+	VZEROUPPER
+	RET

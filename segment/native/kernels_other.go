@@ -13,3 +13,7 @@ func (f *frame) matchUnits(words []uint64, low, spread uint64) {
 }
 
 func deposit(dst, masks, from []uint64, offset uint) { depositPortable(dst, masks, from, offset) }
+
+func extract(dst, masks, from []uint64) { extractPortable(dst, masks, from) }
+
+func squeeze(numbers []int64, words []uint64) int { return squeezePortable(numbers, words) }

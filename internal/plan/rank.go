@@ -51,7 +51,7 @@ func (s *Shard) Rank(weight Weight, r Ranking) (hits []Hit, total int) {
 				if total += matches.N; r.Matches != nil && matches.N > 0 {
 					r.Matches(seg, matches)
 				}
-				if matches.Bits() == nil || isConjunction(scorer) {
+				if matches.Bits() == nil || isConjunction(scorer) || isUniform(scorer) {
 					in = matches
 				}
 			} else if r.Size == 0 {
@@ -75,11 +75,30 @@ func isConjunction(s Scorer) bool {
 	return ok && len(sum.needed) > 1 || isCostly(s)
 }
 
+// isUniform reports whether all matches of a scorer have one score, which is its bound.
+func isUniform(s Scorer) bool {
+	switch s := s.(type) {
+	case *costlyScorer:
+		return isUniform(s.Scorer)
+	case *termScorer:
+		return !s.hasFreqs && s.lengths == nil
+	}
+	_, constant := s.(*constantScorer)
+	return constant
+}
+
 // offer adds the best of a window's candidates. The floor rises only between calls of the scorer, so
 // the first calls of a search get few of them, and each further one gets more.
 func (l *leaders) offer(seg *Segment, scorer Scorer, in window.Set, narrowed bool) {
-	bound := scorer.Bound(int(in.Window))
-	if bound >= l.floor && !narrowed && isConjunction(scorer) {
+	bound, mem := scorer.Bound(int(in.Window)), seg.Scratch()
+	firstWin := l.after == 0 && isUniform(scorer)
+	switch {
+	case bound < l.floor:
+		return
+	case narrowed && firstWin:
+		l.add(seg.Base+in.Base(), uniformHits(mem.First(in, l.size), bound, mem))
+		return
+	case !narrowed && isConjunction(scorer):
 		in = narrow(scorer, in)
 	}
 	expected := min(in.N, scorer.Cost()*in.Len()/seg.Docs()+1)
@@ -90,11 +109,13 @@ func (l *leaders) offer(seg *Segment, scorer Scorer, in window.Set, narrowed boo
 			part.To = in.To
 		}
 		l.offered += expected * part.Len() / in.Len()
-		mark := seg.Scratch().Mark()
-		if candidates := in.Part(part); candidates.N > 0 {
+		mark := mem.Mark()
+		if candidates := in.Part(part); candidates.N > 0 && firstWin {
+			l.add(seg.Base+in.Base(), uniformHits(mem.First(scorer.Match(candidates), l.size), bound, mem))
+		} else if candidates.N > 0 {
 			l.add(seg.Base+in.Base(), scorer.Score(candidates, l.floor))
 		}
-		seg.Scratch().Release(mark)
+		mem.Release(mark)
 	}
 }
 

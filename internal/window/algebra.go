@@ -1,6 +1,9 @@
 package window
 
-import "sync"
+import (
+	"math/bits"
+	"sync"
+)
 
 // The operations take sets of one span. A result may share memory with an operand.
 
@@ -15,6 +18,21 @@ func (s *Scratch) List(a Set) []uint16 {
 	docs := Make[uint16](s, a.N)
 	listBits(docs, a.Words(a.Bits()), uint16(a.From))
 	return docs
+}
+
+// First returns the first n documents of a set, or all if it has no more.
+func (s *Scratch) First(a Set, n int) Set {
+	if a.N <= n {
+		return a
+	}
+	part := a
+	if b := a.Bits(); b != nil {
+		for part.To, part.N = a.From, 0; part.N < n; part.To += 64 {
+			part.N += bits.OnesCount64(b[part.To>>6])
+		}
+		part.To = min(part.To, a.To)
+	}
+	return a.OfList(s.List(part)[:n])
 }
 
 var offsets [Size + slack*4]uint16

@@ -53,12 +53,16 @@ type circle struct {
 	versine float64 // of the radius
 	lon     int32   // of the centre, in steps
 	shift   uint    // from steps north of the band's edge to a strip
-	strips  [128]strip
+	strips  [strips]strip
 }
 
-// strip holds all points that are less than inner steps east or west of the centre, and none from outer on.
-// It is worked out on its first use, until which outer is 0.
-type strip struct{ inner, outer uint32 }
+const strips = 128
+
+// strip holds all points that are less than inner steps east or west of the centre, and none from
+// inner+unsure on. It is worked out on its first use.
+type strip struct{ inner, unsure uint32 }
+
+var unmeasured = strip{0, math.MaxUint32}
 
 // NewCircle returns the area within a distance of a point. It serves one goroutine.
 func NewCircle(lat, lon, radius float64) Area {
@@ -69,8 +73,11 @@ func NewCircle(lat, lon, radius float64) Area {
 	}
 	reach := (radius + margin) / earthRadius / radians
 	c.band = band{int64(floorSteps(max(lat-reach, -90), LatStep)), int64(floorSteps(min(lat+reach, 90), LatStep))}
-	for (c.north-c.south)>>c.shift >= int64(len(c.strips)) {
+	for (c.north-c.south)>>c.shift >= strips {
 		c.shift++
+	}
+	for i := range c.strips {
+		c.strips[i] = unmeasured
 	}
 	return c
 }
@@ -81,23 +88,37 @@ func versine(angle float64) float64 {
 }
 
 func (c *circle) Keep(docs []uint16, values []int64) (n int) {
-	for i, v := range values {
-		index := (v>>32 - c.south) >> (c.shift & 63)
-		s := &c.strips[index]
-		if s.outer == 0 {
+	for i := 0; ; {
+		if i, n = c.keepSettled(docs, values, i, n); i == len(values) {
+			return n
+		}
+		index := (values[i]>>32 - c.south) >> c.shift
+		if s := &c.strips[index]; *s == unmeasured {
 			*s = c.measure(c.south + index<<c.shift)
+			continue
 		}
-		apart := int32(v) - c.lon
-		steps := uint32(apart ^ apart>>31)
-		inside := steps < s.inner
-		if steps-s.inner < s.outer-s.inner {
-			inside = c.origin.Versine(Decode(v)) <= c.versine
-		}
-		if docs[n] = docs[i]; inside {
+		if docs[n] = docs[i]; c.origin.Versine(Decode(values[i])) <= c.versine {
 			n++
 		}
+		i++
 	}
-	return n
+}
+
+// keepSettled carries on from value i with n kept, up to one that its strip does not settle.
+// It makes no calls, so that all stays in registers.
+func (c *circle) keepSettled(docs []uint16, values []int64, i, n int) (next, kept int) {
+	south, shift, lon := c.south, c.shift&63, c.lon
+	for docs = docs[:len(values)]; i < len(values); i++ {
+		s := c.strips[uint64(values[i]>>32-south)>>shift%strips]
+		apart := int32(values[i]) - lon
+		beyond := int64(apart^apart>>31) - int64(s.inner)
+		if uint64(beyond) < uint64(s.unsure) {
+			break
+		}
+		docs[n] = docs[i]
+		n += int(uint64(beyond) >> 63)
+	}
+	return i, n
 }
 
 // measure bounds the terms of [Origin.Versine] over the strip that starts at a latitude.
@@ -114,5 +135,6 @@ func (c *circle) measure(first int64) strip {
 	}
 	inner := steps(c.versine-slack-versine(furthest(c.origin.lat)), math.Cos(nearest(0)))
 	outer := steps(c.versine+slack-versine(nearest(c.origin.lat)), math.Cos(furthest(0)))
-	return strip{uint32(max(inner-4, 0)), uint32(outer + 4)}
+	sure := uint32(max(inner-4, 0))
+	return strip{sure, uint32(outer+4) - sure}
 }

@@ -3,7 +3,6 @@ package aggs
 import (
 	"slices"
 
-	"github.com/shardsmith/shardsmith/internal/window"
 	"github.com/shardsmith/shardsmith/query/hits"
 )
 
@@ -20,14 +19,11 @@ func (a TopHits) lower(l *lowering) opener {
 				if p.NeedsScores() {
 					scores = in.origin.scores(b, nested)
 				}
-				owners := b.owners
-				if owners == nil && b.owner != 0 {
-					owners = window.Make[int32](c.mem, b.N)
-					for i := range owners {
-						owners[i] = b.owner
-					}
+				if b.owners == nil {
+					best.CollectInto(int(b.owner), b.seg, b.Set, scores)
+				} else {
+					best.Collect(b.seg, b.Span, c.mem.List(b.Set), scores, b.owners)
 				}
-				best.Collect(b.seg, b.Span, c.mem.List(b.Set), scores, owners)
 			},
 			finish: func() Part {
 				pages := make([]hits.Page, in.owners)

@@ -8,18 +8,19 @@ type batch struct {
 	docs    []uint16
 	scores  []float32
 	buckets []int32
+	only    int32 // the bucket of all, if buckets is nil
 }
 
 func (b *batch) bucket(i int) int32 {
 	if b.buckets == nil {
-		return 0
+		return b.only
 	}
 	return b.buckets[i]
 }
 
 // pick returns the members at some indexes.
 func (b *batch) pick(mem *window.Scratch, indexes []int32) batch {
-	return batch{b.span, gather(mem, b.docs, indexes), gather(mem, b.scores, indexes), gather(mem, b.buckets, indexes)}
+	return batch{b.span, gather(mem, b.docs, indexes), gather(mem, b.scores, indexes), gather(mem, b.buckets, indexes), b.only}
 }
 
 func gather[T any](mem *window.Scratch, from []T, indexes []int32) []T {

@@ -42,7 +42,7 @@ func (p *Plan) collapsed(shard *plan.Shard, origin Origin, weight plan.Weight) (
 			ranked, _ := shard.Rank(rest, plan.Ranking{Size: size})
 			best = PageOf(ranked, 0, origin, nil).Hits
 		} else {
-			best = p.sorted(shard, origin, rest, size)
+			best = p.sorted(shard, origin, rest, size, 0)
 		}
 		for _, hit := range best {
 			if group := g.of(shard, int(hit.Doc)); !g.seen[group] {

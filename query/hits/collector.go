@@ -2,6 +2,7 @@ package hits
 
 import (
 	"math"
+	"math/bits"
 	"slices"
 
 	"github.com/shardsmith/shardsmith/internal/plan"
@@ -23,6 +24,7 @@ type Collector struct {
 
 	seg     *plan.Segment
 	readers []reader
+	guide   guide // of the first criterion in seg, or nil until it is needed
 	epoch   *epoch
 	after   []int64 // the row of search_after, if any
 	buckets []bucket
@@ -78,29 +80,58 @@ func (p *Plan) collector(shard *plan.Shard, number, size int) *Collector {
 // bucket 0 if that is nil. Buckets are small numbers, and with them docs may repeat. scores is nil, or has
 // one for each of docs. It runs under the segment's guard.
 func (c *Collector) Collect(seg *plan.Segment, span window.Span, docs []uint16, scores []float32, buckets []int32) {
-	c.open(seg)
-	all := batch{span, docs, scores, buckets}
-	if len(buckets) > 0 {
-		c.bucket(int(slices.Max(buckets)))
-	} else {
-		c.bucket(0)
+	if buckets == nil {
+		c.CollectInto(0, seg, span.OfList(docs), scores)
+		return
 	}
-	for i := range docs {
-		b := &c.buckets[all.bucket(i)]
+	c.open(seg)
+	for i, number := range buckets[:len(docs)] {
+		b := c.bucket(int(number))
 		b.total++
 		if scores != nil && scores[i] > b.maxScore {
 			b.maxScore = scores[i]
 		}
 	}
 	if c.size > 0 {
-		c.consider(all, allKeys)
+		c.consider(batch{span: span, docs: docs, scores: scores, buckets: buckets}, allKeys)
 	}
+}
+
+// CollectInto is [Collector.Collect] for documents of one bucket. It need not read the keys of most.
+func (c *Collector) CollectInto(bucket int, seg *plan.Segment, docs window.Set, scores []float32) {
+	c.open(seg)
+	b := c.bucket(bucket)
+	b.total += docs.N
+	for _, score := range scores {
+		if score > b.maxScore {
+			b.maxScore = score
+		}
+	}
+	if c.size == 0 {
+		return
+	}
+	mem := &c.shard.Scratch
+	defer mem.Release(mem.Mark())
+	if bar := c.current(int32(bucket)).bar; scores == nil && bar < math.MaxInt64 && docs.N > worthNarrowing {
+		docs = c.firstGuide().narrow(docs, interval{math.MinInt64, bar})
+	}
+	c.consider(batch{span: docs.Span, docs: mem.List(docs), scores: scores, only: int32(bucket)}, allKeys)
+}
+
+// worthNarrowing is the number of documents whose keys take as long to read as a guide takes to start.
+const worthNarrowing = 128
+
+func (c *Collector) firstGuide() guide {
+	if c.guide == nil {
+		c.guide = c.readers[0].guide()
+	}
+	return c.guide
 }
 
 // Page returns a bucket's best hits, with only their sort values, and the number that it was offered.
 func (c *Collector) Page(bucket int) Page {
 	b := c.bucket(bucket)
-	c.settle(b)
+	c.settle(b, 0)
 	page := Page{Total{b.total, Exact}, NoScore, b.settled}
 	switch {
 	case len(page.Hits) == 0:
@@ -124,7 +155,7 @@ func (c *Collector) bucket(number int) *bucket {
 
 func (c *Collector) open(seg *plan.Segment) {
 	if seg != c.seg {
-		c.seg = seg
+		c.seg, c.guide = seg, nil
 		for i := range c.readers {
 			c.readers[i].open(seg)
 		}
@@ -201,16 +232,41 @@ func (c *Collector) read(criterion int, b batch) []int64 {
 // sift returns the indexes of the documents whose first keys may get them in.
 func (c *Collector) sift(all batch, first []int64, within interval) []int32 {
 	hopeful, n := window.Make[int32](&c.shard.Scratch, len(first)), 0
-	if all.buckets == nil {
-		within.most = min(within.most, c.current(0).bar)
-	}
-	for i, key := range first {
-		if within.has(key) && (all.buckets == nil || key <= c.current(all.buckets[i]).bar) {
-			hopeful[n] = int32(i)
-			n++
+	if all.buckets != nil {
+		for i, key := range first {
+			if b := &c.buckets[all.buckets[i]]; (key <= b.bar || b.epoch != c.epoch) && within.has(key) {
+				hopeful[n] = int32(i)
+				n++
+			}
 		}
+		return hopeful[:n]
 	}
-	return hopeful[:n]
+	within.most = min(within.most, c.current(all.only).bar)
+	hopeful = within.indexesOf(first, hopeful)
+	// Keys that tie with search_after may not get in, and so cannot vouch for a bar.
+	if len(hopeful) > worthShortlisting*c.size && within.least < within.most {
+		floor := within.least
+		if c.after != nil {
+			floor++
+		}
+		within.most = min(within.most, slices.Max(groupLeasts(first, floor, c.size, &c.shard.Scratch)))
+		hopeful = within.indexesOf(first, hopeful[:len(first)])
+	}
+	return hopeful
+}
+
+// indexesOf returns in dst the indexes of the keys that lie in the interval.
+func (i interval) indexesOf(keys []int64, dst []int32) []int32 {
+	if i.isEmpty() {
+		return nil
+	}
+	n, width := 0, uint64(i.most-i.least)
+	for at, key := range keys {
+		dst[n] = int32(at)
+		_, outside := bits.Sub64(width, uint64(key-i.least), 0)
+		n += 1 - int(outside)
+	}
+	return dst[:n]
 }
 
 func (c *Collector) offer(b *bucket, from *batch, i int) {
@@ -251,7 +307,7 @@ func (c *Collector) current(number int32) *bucket {
 }
 
 func (c *Collector) renew(b *bucket) {
-	c.settle(b)
+	c.settle(b, 0)
 	b.epoch, b.bar = c.epoch, math.MaxInt64
 	if len(b.settled) == c.size {
 		last := &b.settled[c.size-1]
@@ -260,26 +316,29 @@ func (c *Collector) renew(b *bucket) {
 	}
 }
 
-// settle turns a bucket's rows into hits.
-func (c *Collector) settle(b *bucket) {
+// settle turns a bucket's rows into hits. The first skip of those may be in any order, and lack content.
+func (c *Collector) settle(b *bucket, skip int) {
 	order, width := c.plan.order, len(c.row)
 	n := len(b.rows) / width
 	if n == 0 {
 		return
 	}
-	b.rows.sort(width)
+	if skip = min(skip, n); len(b.settled) > 0 {
+		skip = 0
+	}
+	b.rows.sort(width, c.size, skip)
 	fresh := make([]Hit, n)
 	for i := range fresh {
 		tail := b.rows[(i+1)*width-1]
 		fresh[i] = Hit{Origin: c.origin, Doc: int32(tail >> 32), Score: math.Float32frombits(uint32(tail))}
 	}
 	if !c.plan.byScore {
-		contents, values := make([]Content, n), make([]Value, n*len(order))
-		for i := range fresh {
-			fresh[i].Content = &contents[i]
+		contents, values := make([]Content, n-skip), make([]Value, (n-skip)*len(order))
+		for i := range contents {
+			fresh[skip+i].Content = &contents[i]
 			contents[i].Sort = values[i*len(order):][:len(order):len(order)]
 			for k := range order {
-				contents[i].Sort[k] = order[k].value(b.rows[i*width+k], b.epoch.dictionaries[k])
+				contents[i].Sort[k] = order[k].value(b.rows[(skip+i)*width+k], b.epoch.dictionaries[k])
 			}
 		}
 	}

@@ -1,6 +1,7 @@
 package hits
 
 import (
+	"math/bits"
 	"slices"
 
 	"github.com/shardsmith/shardsmith/internal/plan"
@@ -115,6 +116,21 @@ func (l *pointLadder) visit(values interval, want int, yield func([]uint32) bool
 func tidy(docs []uint32, seg *plan.Segment) []uint32 {
 	if seg.Live != nil {
 		docs = slices.DeleteFunc(docs, func(doc uint32) bool { return !seg.Live[doc/window.Size].Has(uint16(doc)) })
+	}
+	if words := seg.Docs()/64 + 1; len(docs) > words/16+16 {
+		mem := seg.Scratch()
+		defer mem.Release(mem.Mark())
+		marks := window.Zeroes[uint64](mem, words)
+		for _, doc := range docs {
+			marks[doc/64] |= 1 << (doc % 64)
+		}
+		docs = docs[:0]
+		for i, word := range marks {
+			for ; word != 0; word &= word - 1 {
+				docs = append(docs, uint32(64*i+bits.TrailingZeros64(word)))
+			}
+		}
+		return docs
 	}
 	slices.Sort(docs)
 	return slices.Compact(docs)

@@ -13,7 +13,8 @@ import (
 // Plan is [Options] resolved against one index. It is safe for concurrent use.
 type Plan struct {
 	options *Options
-	window  int // From+Size, or 0 if Size is
+	window  int  // From+Size, or 0 if Size is
+	alone   bool // see [Plan.Alone]
 
 	order                  []criterion
 	byScore, sortsByScores bool

@@ -12,15 +12,15 @@ import (
 )
 
 // sorted returns the first matches of a weight, at most size of them, without visiting those that cannot
-// be among them.
-func (p *Plan) sorted(shard *plan.Shard, origin Origin, weight plan.Weight, size int) []Hit {
+// be among them. skip is that of [Collector.settle].
+func (p *Plan) sorted(shard *plan.Shard, origin Origin, weight plan.Weight, size, skip int) []Hit {
 	c := p.collector(shard, origin.Number(), size)
 	b := c.bucket(0)
 	for _, seg := range p.bestFirst(shard) {
 		seg.Guard(func() {
 			c.open(seg)
-			s := sweep{Collector: c, guide: c.readers[0].guide(), second: blind{}}
-			if s.wanted(allKeys, 0).and(s.guide.bounds()).isEmpty() {
+			s := sweep{Collector: c, second: blind{}}
+			if s.wanted(allKeys, 0).and(s.firstGuide().bounds()).isEmpty() {
 				return
 			}
 			if s.scorer = weight.Open(seg); s.scorer != nil {
@@ -28,7 +28,7 @@ func (p *Plan) sorted(shard *plan.Shard, origin Origin, weight plan.Weight, size
 			}
 		})
 	}
-	c.settle(b)
+	c.settle(b, skip)
 	return b.settled
 }
 
@@ -55,8 +55,7 @@ func (p *Plan) bestFirst(shard *plan.Shard) []*plan.Segment {
 type sweep struct {
 	*Collector
 	scorer plan.Scorer
-	// guide is that of the first criterion, and second that of the next.
-	guide, second guide
+	second guide // of the second criterion
 	// Estimates: of the matches, and of the documents that it takes to find enough of them.
 	matches, needed int
 }
@@ -250,6 +249,9 @@ func (s *sweep) scanZones(from, to int, keys interval) {
 	defer mem.Release(mem.Mark())
 	in := s.seg.Alive(s.span(from, to))
 	dense := s.matches > s.seg.Docs()/64
+	if _, near := s.guide.(*nearGuide); near { // which is slower than most scorers
+		dense = s.matches > s.seg.Docs()/4
+	}
 	if dense && in.N > 0 && second != allKeys {
 		in = s.second.narrow(in, second)
 	}
@@ -277,7 +279,11 @@ func (s *sweep) match(in window.Set, keys interval) {
 		scored := s.scorer.Score(in, floor)
 		found.docs, found.scores = scored.Docs, scored.Scores
 	} else {
-		found.docs = s.shard.Scratch.List(s.scorer.Match(in))
+		in = s.scorer.Match(in)
+		if near, ok := s.guide.(*nearGuide); ok && in.N > worthShortlisting*s.size {
+			in = near.shortlist(in, s.size, s.wanted(keys, in.Base()+int(in.From)))
+		}
+		found.docs = s.shard.Scratch.List(in)
 	}
 	s.consider(found, keys)
 }

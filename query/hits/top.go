@@ -20,6 +20,10 @@ func (p *Plan) Top(shard *plan.Shard, origin Origin, weight plan.Weight, countTo
 	case p.options.TrackScores && !leadsByScore:
 		ranking.Size = 1 // for the best score
 	}
+	skip := 0
+	if p.alone && !leadsByScore {
+		skip = p.options.From
+	}
 	ranked, total := shard.Rank(weight, ranking)
 	page := PageOf(ranked, total, origin, nil)
 	switch {
@@ -28,7 +32,7 @@ func (p *Plan) Top(shard *plan.Shard, origin Origin, weight plan.Weight, countTo
 	case p.collapse != nil:
 		page.Hits = p.collapsed(shard, origin, weight)
 	case !p.byScore:
-		page.Hits = p.sorted(shard, origin, weight, p.window)
+		page.Hits = p.sorted(shard, origin, weight, p.window, skip)
 	case p.rescores != nil:
 		page.Hits = p.rescorer(shard).apply(page.Hits)
 	}
@@ -43,6 +47,10 @@ func (p *Plan) Top(shard *plan.Shard, origin Origin, weight plan.Weight, countTo
 	}
 	return page
 }
+
+// Alone promises that the page of [Plan.Top] will be merged with no other. The hits that From skips
+// may then be in any order, and lack their sort values.
+func (p *Plan) Alone() { p.alone = true }
 
 func (p *Page) hideScores() {
 	for i := range p.Hits {

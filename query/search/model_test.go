@@ -310,6 +310,9 @@ func TestSortsEqualAPlainSort(t *testing.T) {
 		if want := (hits.Total{Value: len(all)}); page.Total != want && (len(all) <= 10_000 || page.Total != hits.Total{Value: 10_000, Relation: hits.AtLeast}) {
 			t.Fatalf("the total is %v, want %v", page.Total, want)
 		}
+		r.From = rapid.SampledFrom([]int{1, 7, 1500}).Draw(t, "from")
+		expectHits(t, run(t, ix, r).Hits.Hits, all[min(r.From, len(all)):], *r.Size)
+		r.From = 0
 		// Walk on in leaps, and look at a page after each.
 		for leap := 0; leap < 4 && !r.ByScore() && len(page.Hits) > 0; leap++ {
 			last := all[len(page.Hits)-1]
@@ -356,7 +359,9 @@ func TestBucketsEqualPlainSorts(t *testing.T) {
 
 		shard := plan.NewShard(context.Background(), ix.Shards[0], nil)
 		defer shard.Close()
-		collector := r.Lower(&query.Env{Config: ix.Config}, plan.All{}).Collector(shard, 0)
+		const everyone = 40
+		p := r.Lower(&query.Env{Config: ix.Config}, plan.All{})
+		collector := p.Collector(shard, 0)
 		for rest := all; len(rest) > 0; {
 			seg := shard.Find(rest[0].doc)
 			span := seg.Span((rest[0].doc - seg.Base) >> 16)
@@ -367,9 +372,18 @@ func TestBucketsEqualPlainSorts(t *testing.T) {
 					batch.Docs, batch.Scores, buckets = append(batch.Docs, uint16(rest[0].doc-seg.Base)), append(batch.Scores, rest[0].score), append(buckets, bucket)
 				}
 			}
+			if !p.NeedsScores() {
+				batch.Scores = nil
+			}
 			collector.Collect(seg, span, batch.Docs, batch.Scores, buckets)
+			if batch.Scores == nil {
+				collector.CollectInto(everyone, seg, span.OfList(slices.Compact(batch.Docs)), nil)
+			}
 		}
 		m.order(all, r.Sort)
+		if !p.NeedsScores() {
+			expectHits(t, collector.Page(everyone).Hits, all, *r.Size)
+		}
 		for _, bucket := range []int32{0, 1, 5, 12, 30, 31} {
 			want := slices.DeleteFunc(slices.Clone(all), func(of match) bool { return !slices.Contains(bucketsOf(of), bucket) })
 			page := collector.Page(int(bucket))

@@ -34,6 +34,9 @@ func (ix *Index) plan(ctx context.Context, r *Request, shards int) *indexPlan {
 		p.hits.CollapseBy(env, r.Collapse.Field)
 		r.Collapse.check(env)
 	}
+	if shards == 1 {
+		p.hits.Alone()
+	}
 	if len(r.Aggs) > 0 {
 		p.aggs = r.Aggs.Lower(env, p.outer, shards)
 	}

@@ -27,7 +27,9 @@ const LeastThreshold = 3000
 // AddAll adds hashes.
 func (d *Distinct) AddAll(hashes []int64, threshold int) {
 	for ; d.Registers == nil && len(hashes) > 0; hashes = hashes[1:] {
-		d.insert(uint64(hashes[0]), threshold)
+		if hash := uint64(hashes[0]); hash == 0 || len(d.Table) == 0 || d.Table[hash&uint64(len(d.Table)-1)] != hash {
+			d.insert(hash, threshold)
+		}
 	}
 	registers := d.Registers
 	precision := bits.TrailingZeros(uint(len(registers)))

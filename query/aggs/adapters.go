@@ -48,6 +48,9 @@ func (r *reader) sorted() *reader {
 	read := r.read
 	r.read = func(b *batch) values {
 		v := read(b)
+		if v.single {
+			return v
+		}
 		v.single = true
 		for start, end := 0, 0; start < len(v.docs); start = end {
 			for end++; end < len(v.docs) && v.docs[end] == v.docs[start]; {

@@ -110,8 +110,9 @@ func dateReader(r *reader, rounding datetime.Rounding, in *rows) *reader {
 	buckets := &reader{kind: integers, least: math.MinInt64, most: math.MaxInt64, column: r.column}
 	buckets.read = func(b *batch) values {
 		v := r.read(b)
-		for i, t := range v.codes {
-			v.codes[i] = round(t)
+		for rest := v.codes; len(rest) > 0; {
+			round(rest[0])
+			rest = rest[replaceWhile(rest, from, until, key):]
 		}
 		return v
 	}
@@ -123,6 +124,17 @@ func dateReader(r *reader, rounding datetime.Rounding, in *rows) *reader {
 		return key, most < until
 	}
 	return buckets.sorted()
+}
+
+// replaceWhile puts key in place of the leading instants that lie in [from, until), and returns how many do.
+func replaceWhile(instants []int64, from, until, key int64) int {
+	for i, t := range instants {
+		if uint64(t-from) >= uint64(until-from) {
+			return i
+		}
+		instants[i] = key
+	}
+	return len(instants)
 }
 
 // timetable finds the buckets of instants without the calendar. It divides their range into
@@ -143,11 +155,12 @@ func newTimetable(rounding datetime.Rounding, least, most int64, limit int) *tim
 		return nil
 	}
 	start, _ := rounding.Round(least)
-	if (most-least)/(rounding.Next(start)-start) > int64(limit) {
+	expected := (most - least) / (rounding.Next(start) - start)
+	if expected > int64(limit) {
 		return nil
 	}
-	t := &timetable{least: least}
-	var keys []int64
+	expected += expected/16 + 2
+	t, keys := &timetable{least: least, ends: make([]int64, 0, expected)}, make([]int64, 0, expected)
 	for at := least; at <= most; {
 		if len(keys) > 2*limit { // a zone's changes add stretches
 			return nil
@@ -155,9 +168,15 @@ func newTimetable(rounding datetime.Rounding, least, most int64, limit int) *tim
 		key, until := rounding.Round(at)
 		keys, t.ends, at = append(keys, key), append(t.ends, until), until
 	}
-	t.keys, t.buckets = slices.Compact(slices.Sorted(slices.Values(keys))), make([]int32, len(keys))
+	if t.keys = slices.Clone(keys); !slices.IsSorted(keys) {
+		slices.Sort(t.keys)
+	}
+	t.keys, t.buckets = slices.Compact(t.keys), make([]int32, len(keys))
+	bucket := 0
 	for i, key := range keys {
-		bucket, _ := slices.BinarySearch(t.keys, key)
+		if bucket++; bucket == len(t.keys) || t.keys[bucket] != key { // it is nearly always the next
+			bucket, _ = slices.BinarySearch(t.keys, key)
+		}
 		t.buckets[i] = int32(bucket)
 	}
 	t.shift = max(bits.Len64(uint64(most-least))-bits.Len(uint(len(keys)))-1, 0)

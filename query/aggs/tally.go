@@ -97,12 +97,12 @@ func (t *tally) add(b *batch, v values, step uint32) {
 	owners, least := b.ownersOf(v.docs, v.single), t.least
 	switch {
 	case t.slots != nil:
-		owner := b.owner
-		for i, code := range v.codes {
-			if owners != nil {
+		for i, n := 0, 0; i < len(v.codes); i += n {
+			owner := b.owner
+			if n = runAt(i, v.codes, owners); owners != nil {
 				owner = owners[i]
 			}
-			*t.counter(owner, code) += step
+			*t.counter(owner, v.codes[i]) += step * uint32(n)
 		}
 	case owners == nil:
 		counts := t.counts[int(b.owner)*t.width:][:t.width]
@@ -117,17 +117,29 @@ func (t *tally) add(b *batch, v values, step uint32) {
 	}
 }
 
+// runAt returns how many values from one on have its code and owner, and so need only one search.
+func runAt(start int, codes []int64, owners []int32) int {
+	end := start + 1
+	for end < len(codes) && codes[end] == codes[start] && (owners == nil || owners[end] == owners[start]) {
+		end++
+	}
+	return end - start
+}
+
 // get returns the counter of each value of a batch, less one.
 func (t *tally) get(b *batch, v values) []int32 {
 	owners, found := b.ownersOf(v.docs, v.single), window.Make[int32](t.c.mem, len(v.codes))
 	switch least := t.least; {
 	case t.slots != nil:
-		owner := b.owner
-		for i, code := range v.codes {
+		for i := 0; i < len(v.codes); {
+			owner := b.owner
 			if owners != nil {
 				owner = owners[i]
 			}
-			found[i] = int32(t.find(owner, code).count) - 1
+			count := int32(t.find(owner, v.codes[i]).count)
+			for end := i + runAt(i, v.codes, owners); i < end; i++ {
+				found[i] = count - 1
+			}
 		}
 	case owners == nil:
 		counts := t.counts[int(b.owner)*t.width:][:t.width]

@@ -78,6 +78,11 @@ func TestOperationsEqualPlainOnes(t *testing.T) {
 		check("union", mem.Union(span, 4, func(i int) Set { return []Set{a, b, a, c}[i] }), func(m byte) bool { return m != 0 })
 		check("part", a.Part(Span{From: span.From + int32(span.Len()/2)&^63, To: span.To}), func(m byte) bool { return m&1 != 0 })
 
+		n := rapid.IntRange(0, len(inA)+1).Draw(t, "first")
+		if got := mem.List(mem.First(a, n)); !slices.Equal(got, inA[:min(n, len(inA))]) {
+			t.Fatalf("the first %d of %d documents differ", n, len(inA))
+		}
+
 		docs, indexes := mem.Locate(mem.List(a), mem.List(b))
 		check("locate", span.OfList(docs), func(m byte) bool { return m&3 == 3 })
 		for i, doc := range docs {

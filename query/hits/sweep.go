@@ -121,7 +121,11 @@ func (s *sweep) run() {
 // It returns the keys that are left.
 func (s *sweep) climb(g *columnGuide) (rest interval) {
 	docs, mem := s.seg.Docs(), &s.shard.Scratch
-	want, budget := s.needed+s.needed/2+2, min(s.matches/8, max(docs/128, 16*s.size))
+	scannedPerStep := 128
+	if g.kind == Text { // whose ladder opens the postings of each term
+		scannedPerStep = 512
+	}
+	want, budget := s.needed+s.needed/2+2, min(s.matches/8, max(docs/scannedPerStep, 16*s.size))
 	if want > budget {
 		return allKeys
 	}
@@ -279,9 +283,8 @@ func (s *sweep) match(in window.Set, keys interval) {
 		scored := s.scorer.Score(in, floor)
 		found.docs, found.scores = scored.Docs, scored.Scores
 	} else {
-		in = s.scorer.Match(in)
-		if near, ok := s.guide.(*nearGuide); ok && in.N > worthShortlisting*s.size {
-			in = near.shortlist(in, s.size, s.wanted(keys, in.Base()+int(in.From)))
+		if in = s.scorer.Match(in); in.N > worthShortlisting*s.size {
+			in = s.shortlist(in, s.wanted(keys, in.Base()+int(in.From)))
 		}
 		found.docs = s.shard.Scratch.List(in)
 	}

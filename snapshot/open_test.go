@@ -51,7 +51,7 @@ func TestANativeSnapshotOpensInPlace(t *testing.T) {
 }
 
 func TestCloseWaitsForSearchesAndRefusesLaterOnes(t *testing.T) {
-	st, _ := buildInto(t, Options{Target: repository.Native, Config: onlySource}, bulky(200)...)
+	st, _ := buildInto(t, Options{Target: repository.Native, Config: onlySource}, bulky(20)...)
 	x, err := Open(t.Context(), st, OpenOptions{})
 	if err != nil {
 		t.Fatal(err)

@@ -60,6 +60,7 @@ func (q FunctionScore) lower(e *Env) plan.Node {
 	if e.isVoid(q.Query) {
 		return plan.None{}
 	}
+	e.cuts = e.cuts || q.MinScore != nil
 	node := &scoring.FunctionScore{
 		QueryName: nameOf(q.Query), MaxBoost: dsl.Or(q.MaxBoost, math.MaxFloat32), MinScore: q.MinScore,
 		ScoreMode: modeOf("score_mode", q.ScoreMode, scoreModes), BoostMode: modeOf("boost_mode", q.BoostMode, boostModes),

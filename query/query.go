@@ -61,6 +61,7 @@ type Env struct {
 	parts   int             // made so far for the outermost query
 	namer   plan.Simplifier // of named queries, which may lie within each other
 	glances int             // taken by isVoid so far, which is bounded like parts
+	cuts    bool            // some query has a min_score
 }
 
 // NamedNode is a query whose name is reported with the hits that it matches.
@@ -92,6 +93,15 @@ func (e *Env) Lower(q Query) plan.Node {
 		e.parts, e.glances = 0, 0
 	}
 	return plan.Simplify(e.part(q))
+}
+
+// Unscored returns what runs for a search's query when no scores are needed. The server then drops the
+// outer boosts, which changes what reaches a min_score below them.
+func (e *Env) Unscored(node plan.Node) plan.Node {
+	if !e.cuts {
+		return node
+	}
+	return plan.Simplify(&plan.Constant{Node: node})
 }
 
 // part lowers a part of a query, in the shape that it is written in.

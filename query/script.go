@@ -91,6 +91,7 @@ func (q ScriptScore) lower(e *Env) plan.Node {
 	if e.isVoid(q.Query) {
 		return plan.None{}
 	}
+	e.cuts = e.cuts || q.MinScore != nil
 	return &scoring.ScriptScore{Query: e.Lower(q.Query), QueryName: nameOf(q.Query), Script: e.Script(q.Script, script.Score), MinScore: q.MinScore}
 }
 

@@ -64,6 +64,9 @@ func (ix *Index) rank(ctx context.Context, r *Request, now time.Time) *Response 
 	} else if ranking.Size > 0 {
 		content = &hits.Content{Index: ix.Name}
 	}
+	if ranking.Size == 0 {
+		node = env.Unscored(node)
+	}
 	shard := ix.newShard(ctx, ix.Shards[0])
 	defer shard.Close()
 	shard.CheckContext()

@@ -272,6 +272,23 @@ func TestPointsComeInTheOrderOfTheirTexts(t *testing.T) {
 	}
 }
 
+func TestOuterBoostsCountTowardsMinScoreOnlyIfScoresAreNeeded(t *testing.T) {
+	ix := indexOf("i", searchtest.Build(t, searchtest.Of(`{}`, `{"n":1}`), searchtest.Options{}))
+	const halved = `{"function_score":{"boost":0.5,"min_score":0.7}}`
+	for body, want := range map[string]int{
+		`"query":` + halved:                                                      0,
+		`"size":0,"query":` + halved:                                             1,
+		`"sort":"n","query":` + halved:                                           1,
+		`"sort":"n","track_scores":true,"query":` + halved:                       0,
+		`"size":0,"query":{"bool":{"should":[` + halved + `,{"term":{"n":2}}]}}`: 1,
+		`"size":0,"query":{"script_score":{"query":{"match_all":{}},"script":"1","boost":2,"min_score":1.5}}`: 0,
+	} {
+		if got := run(t, ix, parse(t, "{"+body+"}")).Hits.Total.Value; got != want {
+			t.Errorf("%s matches %d documents, want %d", body, got, want)
+		}
+	}
+}
+
 func TestScriptStringsOfOneBatchRuleOutNoOthers(t *testing.T) {
 	corpus := searchtest.Of(`{"mappings":{"properties":{"k":{"type":"keyword"}}}}`, `{"k":"m"}`, `{"k":"z"}`, `{"k":"c"}`)
 	ix := indexOf("i", searchtest.Build(t, corpus, searchtest.Options{Segments: 3}))

@@ -21,6 +21,9 @@ type indexPlan struct {
 	hits    *hits.Plan
 	aggs    *aggs.Plan
 	suggest *suggest.Plan
+	// matching is the query as it runs, and scored says whether anything needs its scores.
+	matching plan.Node
+	scored   bool
 }
 
 // plan resolves a request, whose results will be joined with those of so many shards.
@@ -42,6 +45,10 @@ func (ix *Index) plan(ctx context.Context, r *Request, shards int) *indexPlan {
 	}
 	if len(r.Suggest) > 0 {
 		p.suggest = r.Suggest.Lower(env)
+	}
+	p.scored = r.MinScore > 0 || r.SizeOr(1) > 0 && p.hits.NeedsScores() || p.aggs != nil && p.aggs.NeedsScores()
+	if p.matching = p.outer.Node; !p.scored {
+		p.matching = env.Unscored(p.matching)
 	}
 	return p
 }
@@ -70,8 +77,7 @@ func (p *indexPlan) run(ctx context.Context, views []View, origin hits.Origin) *
 	if r.onlySuggests() {
 		return partial
 	}
-	scored := r.MinScore > 0 || r.SizeOr(1) > 0 && p.hits.NeedsScores() || p.aggs != nil && p.aggs.NeedsScores()
-	matches := p.outer.Weigh(shard, 1, scored)
+	matches, scored := p.matching.Weigh(shard, 1, p.scored), p.scored
 	if r.MinScore > 0 {
 		matches = atLeast{matches, r.MinScore}
 	}

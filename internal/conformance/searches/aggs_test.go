@@ -211,7 +211,7 @@ func genTermsAgg(g *gen) obj {
 	switch roll := g.Float64(); {
 	case roll < 0.06:
 		body["include"] = obj{"partition": g.IntN(3), "num_partitions": 3}
-	case roll < 0.16 && body["format"] == nil:
+	case roll < 0.16 && body["format"] == nil && f.Type != "unsigned_long": // which the server compares with the bits of doubles
 		g.Maybe(0.3, body, "exclude", list())
 		body[pick(g, "include", "exclude")] = list()
 	case roll < 0.26 && f.Type == "keyword" && g.Word(f)[0] < 0x80:

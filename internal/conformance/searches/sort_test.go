@@ -12,6 +12,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/shardsmith/shardsmith/internal/oracle"
 	"github.com/shardsmith/shardsmith/query/search"
 )
 
@@ -27,10 +28,35 @@ func init() {
 	sorts.Add(4, scriptSort)
 	// The server takes cosines and arcsines from tables of its own, whose last bits differ from ours.
 	tolerances = append(tolerances, func(d difference) bool {
-		got, want := asFloat(d.Got), asFloat(d.Want)
-		return slices.Contains(d.Path, "sort") && strings.Contains(fmt.Sprint(d.Request), "_geo_distance") &&
-			strings.Contains(fmt.Sprint(d.Got), ".") && math.Abs(got-want) < 1e-9*want
+		last := len(d.Path) - 1
+		switch {
+		case !strings.Contains(fmt.Sprint(d.Request), "_geo_distance"):
+			return false
+		case d.Path[last] == "(order)":
+			return tieButForRounding(dig(d.GotResponse, d.Path[:last]...).([]any), dig(d.WantResponse, d.Path[:last]...).([]any))
+		}
+		return slices.Contains(d.Path, "sort") && closeDistances(d.Got, d.Want)
 	})
+}
+
+func closeDistances(got, want any) bool {
+	return strings.Contains(fmt.Sprint(got), ".") && math.Abs(asFloat(got)-asFloat(want)) < 1e-9*asFloat(want)
+}
+
+// tieButForRounding says that the hits in each place sort alike, and that rounding can explain why they are not the same ones.
+func tieButForRounding(got, want []any) bool {
+	rounded := false
+	return slices.EqualFunc(got, want, func(a, b any) bool {
+		ours, _ := dig(a, "sort").([]any)
+		theirs, _ := dig(b, "sort").([]any)
+		return slices.EqualFunc(ours, theirs, func(x, y any) bool {
+			if x == y {
+				return true
+			}
+			rounded = rounded || asFloat(x) != asFloat(y)
+			return closeDistances(x, y)
+		})
+	}) && rounded
 }
 
 var sortTypes = slices.Concat(numberTypes, dateTypes, []string{"keyword", "boolean", "ip", "text"})
@@ -160,6 +186,10 @@ func scriptSort(g *gen) obj {
 // early beside a sort by something else.
 func withoutFaultySkipping(c *corpus, body obj) obj {
 	if strings.Contains(fmt.Sprint(body["post_filter"]), "range:") { // which it cuts off at 10,000 documents
+		body["track_total_hits"] = true
+	}
+	// It ends a lone range once it has enough of the lowest values, whatever post_filter and the order of documents say.
+	if dig(body, "query", "range") != nil && (oracle.Full() || body["track_total_hits"] != nil) {
 		body["track_total_hits"] = true
 	}
 	if body["sort"] == nil {

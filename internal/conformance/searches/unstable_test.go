@@ -6,7 +6,9 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/shardsmith/shardsmith/internal/fault"
@@ -18,10 +20,8 @@ import (
 // words reach it. It merges the two, and which rarity it keeps depends on a hash seed that it draws at start-up.
 func init() {
 	tolerances = append(tolerances, func(d difference) bool {
-		if slices.Contains(d.Path, "total") && d.Request["min_score"] == nil {
-			return false
-		}
-		return holdsUnstableQuery(d.Corpus, d.Request)
+		ranked := slices.Contains(d.Path, "hits") && !slices.Contains(d.Path, "total")
+		return (ranked || strings.Contains(fmt.Sprint(d.Request), "min_score")) && holdsUnstableQuery(d.Corpus, d.Request)
 	})
 }
 

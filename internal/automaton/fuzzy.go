@@ -4,6 +4,8 @@ import (
 	"math/bits"
 	"strconv"
 	"unicode/utf8"
+
+	"github.com/shardsmith/shardsmith/segment/native"
 )
 
 // Fuzzy accepts the terms that start with a word's first prefix characters, and whose rest is at most
@@ -15,11 +17,16 @@ func Fuzzy(word string, edits, prefix int, transpositions bool) *Automaton {
 	}
 	m := &levenshtein{length: len(characters) - prefix, most: uint(edits) * lane}
 	m.padded = append(append([]rune{-1, -1}, characters[prefix:]...), -1, -1, -1, -1, -1)
+	m.leads = make([]native.Bytes, len(m.padded))
+	for i, c := range m.padded {
+		m.leads[i] = leadsOf(c, c)
+	}
 	m.lanes = 1<<(m.most+lane) - 1
 	if transpositions {
 		m.swapLanes = m.lanes
 	}
 	a := &Automaton{prefix: []byte(string(characters[:prefix])), machine: m}
+	a.shortest = len(a.prefix) + m.length - edits
 	return a.madeOf("", word, "~"+strconv.Itoa(edits), prefix, int(bit(transpositions)))
 }
 
@@ -29,7 +36,8 @@ func Fuzzy(word string, edits, prefix int, transpositions bool) *Automaton {
 // a lane of those five bits for each of 0, 1 and 2 edits: the places that they can reach. Three more
 // lanes hold the places where half of a swap has been read. Above them is n.
 type levenshtein struct {
-	padded           []rune // the word, from the place -2 on
+	padded           []rune         // the word, from the place -2 on
+	leads            []native.Bytes // the first bytes of those
 	length           int
 	most             uint  // the offset of the lane with the most edits
 	lanes, swapLanes state // those in use
@@ -88,12 +96,21 @@ func (m *levenshtein) run(states []state, text []byte, at int) int {
 	return at
 }
 
+// wanted returns the places whose characters go on without another edit.
+func (m *levenshtein) wanted(s state) state { return (s>>m.most | s>>(swapShift+m.most+1)) & band }
+
+func (m *levenshtein) takes(s state) native.Bytes {
+	w, places := (*[5]native.Bytes)(m.leads[s>>readShift:]), native.Bytes(m.wanted(s))
+	return -native.Bytes(bit(s&(m.lanes>>lane) != 0)) |
+		w[0]&-(places&1) | w[1]&-(places>>1&1) | w[2]&-(places>>2&1) | w[3]&-(places>>3&1) | w[4]&-(places>>4&1)
+}
+
 func (m *levenshtein) above(s state, c rune) (rune, state) {
 	least := c + 1
 	if s&(m.lanes>>lane) == 0 { // no edit is left, so only the word's own characters will do
 		least = utf8.MaxRune + 1
 		w := m.padded[s>>readShift:]
-		for places := (s>>m.most | s>>(swapShift+m.most+1)) & band; places != 0; places &= places - 1 {
+		for places := m.wanted(s); places != 0; places &= places - 1 {
 			if wanted := w[bits.TrailingZeros64(uint64(places))]; wanted > c {
 				least = min(least, wanted)
 			}

@@ -3,6 +3,8 @@ package automaton
 import (
 	"slices"
 	"unicode/utf8"
+
+	"github.com/shardsmith/shardsmith/segment/native"
 )
 
 // table is a machine whose moves have been worked out. A state is the offset of its row.
@@ -10,7 +12,7 @@ type table struct {
 	// Characters that the pattern treats alike form a class. firsts has the least of each.
 	firsts  []rune
 	classes [utf8.RuneSelf]uint8 // of ASCII
-	// A row has the next state for each class, and then 1 if the state accepts.
+	// A row has the next state for each class, then 1 if the state accepts, and then the bytes that it takes.
 	rows  []uint32
 	first state
 }
@@ -23,13 +25,16 @@ func newTable(b *builder, root expr) *table {
 			t.classes[c] = uint8(class)
 		}
 	}
-	width := len(t.firsts) + 1
+	leads := make([]native.Bytes, len(t.firsts))
+	for class, first := range t.firsts {
+		leads[class] = leadsOf(first, t.last(class))
+	}
 	rowOf := map[expr]uint32{}
 	var queue []expr
 	row := func(e expr) uint32 {
 		offset, known := rowOf[e]
 		if !known {
-			offset = uint32(len(queue) * width)
+			offset = uint32(len(queue) * t.width())
 			rowOf[e], queue = offset, append(queue, e)
 			b.countState(e)
 		}
@@ -38,10 +43,14 @@ func newTable(b *builder, root expr) *table {
 	row(nothing)
 	t.first = state(row(root))
 	for i := 0; i < len(queue); i++ {
+		var takes native.Bytes
 		for class := range t.firsts {
-			t.rows = append(t.rows, row(b.derive(queue[i], class)))
+			next := row(b.derive(queue[i], class))
+			if t.rows = append(t.rows, next); state(next) != dead {
+				takes |= leads[class]
+			}
 		}
-		t.rows = append(t.rows, uint32(bit(b.nodes[queue[i]].acceptsEmpty)))
+		t.rows = append(t.rows, uint32(bit(b.nodes[queue[i]].acceptsEmpty)), uint32(takes))
 	}
 	return t
 }
@@ -49,7 +58,7 @@ func newTable(b *builder, root expr) *table {
 // automaton splits off the characters that every accepted text starts with.
 func (t *table) automaton() *Automaton {
 	var prefix []byte
-	for range len(t.rows) / (len(t.firsts) + 1) { // which ends a loop that accepts nothing
+	for range len(t.rows) / t.width() { // which ends a loop that accepts nothing
 		c, next := t.above(t.first, -1)
 		if _, other := t.above(t.first, c); t.edits(t.first) >= 0 || next == dead || other != dead || !utf8.ValidRune(c) {
 			break
@@ -60,8 +69,10 @@ func (t *table) automaton() *Automaton {
 	if t.edits(t.first) >= 0 && !slices.ContainsFunc(t.rows[t.first:][:len(t.firsts)], leaves) {
 		return &Automaton{prefix: prefix}
 	}
-	return &Automaton{prefix: prefix, machine: t}
+	return &Automaton{prefix: prefix, machine: t, sieve: t.sieve()}
 }
+
+func (t *table) width() int { return len(t.firsts) + 2 }
 
 func (t *table) class(c rune) int {
 	if c < utf8.RuneSelf {
@@ -100,5 +111,7 @@ func (t *table) above(s state, c rune) (rune, state) {
 	}
 	return 0, dead
 }
+
+func (t *table) takes(s state) native.Bytes { return native.Bytes(t.rows[int(s)+len(t.firsts)+1]) }
 
 func (t *table) edits(s state) int { return int(t.rows[int(s)+len(t.firsts)]) - 1 }

@@ -66,10 +66,7 @@ func (l *List) isShort() bool { return !l.expanded && isShort(l.Docs, l.Tokens) 
 // AddTo sets the bit of each of the list's documents. bits has room for all of the segment's.
 func (l *List) AddTo(bits []uint64) {
 	if l.isShort() {
-		var s short
-		for _, doc := range s.decode(l).Docs {
-			bits[doc>>6] |= 1 << (doc & 63)
-		}
+		l.addShort(bits)
 		return
 	}
 	var c Cursor

@@ -2,6 +2,7 @@ package postings
 
 import (
 	"encoding/binary"
+	"math/bits"
 
 	"github.com/shardsmith/shardsmith/segment"
 )
@@ -64,3 +65,29 @@ func (s *short) decode(l *List) segment.Postings {
 	}
 	return segment.Postings{Docs: s.docs[:l.Docs], Freqs: s.freqs[:freqs], Positions: s.positions[:positions]}
 }
+
+// addShort is [List.AddTo] for the short form, whose positions it passes without decoding them.
+func (l *List) addShort(bitmap []uint64) {
+	data, at, doc := l.Data[:len(l.Data)+Padding], 0, uint32(0)
+	for range l.Docs {
+		word := binary.LittleEndian.Uint64(data[at:])
+		ends := ^word & lastBytes
+		word &= ends ^ (ends - 1)
+		gap := word&0x7F | word>>1&(0x7F<<7) | word>>2&(0x7F<<14) | word>>3&(0x7F<<21) | word>>4&(0x7F<<28)
+		at += bits.TrailingZeros64(ends)/8 + 1
+		if l.Detail >= segment.Freqs {
+			once := int(gap & 1)
+			freq := once + int(data[at])&(once-1)
+			if gap, at = gap>>1, at+1-once; l.Detail == segment.Positions {
+				for ; freq > 0; freq-- {
+					at += bits.TrailingZeros64(^binary.LittleEndian.Uint64(data[at:])&lastBytes)/8 + 1
+				}
+			}
+		}
+		doc += uint32(gap)
+		bitmap[doc>>6] |= 1 << (doc & 63)
+	}
+}
+
+// lastBytes has the bits that are clear in the last byte of a uvarint.
+const lastBytes = 0x8080808080808080

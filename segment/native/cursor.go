@@ -12,6 +12,7 @@ type Cursor struct {
 	term    []byte
 	shared  int
 	block   termBlock // the term's
+	offsets frame     // that held the block's
 	room    [48]byte  // for a short term
 }
 
@@ -30,14 +31,27 @@ func (c *Cursor) Next() bool {
 	c.ordinal++
 	startsBlock := c.ordinal%blockTerms == 0
 	if startsBlock {
-		c.terms.open(&c.block, c.ordinal/blockTerms)
+		c.open(c.ordinal / blockTerms)
 	}
 	shared, suffix := c.block.next()
 	if c.shared = shared; startsBlock {
 		c.shared = sharedLength(c.term, suffix)
 	}
-	c.term = append(c.term[:shared], suffix...)
+	c.term = splice(c.term, shared, suffix)
 	return true
+}
+
+// open is like [Terms.open], but faster for a block near the last.
+func (c *Cursor) open(block int) {
+	t, f := c.terms, &c.offsets
+	if uint(block-f.first) >= uint(f.count) {
+		t.offsets.openAt(f, block)
+	}
+	if i := uint(block - f.first); i+1 < uint(f.count) {
+		c.block.open(t.blocks.bytes(int(f.at(i)), int(f.at(i+1))), t.detail != segment.NoPostings)
+	} else {
+		t.open(&c.block, block)
+	}
 }
 
 func (c *Cursor) end() bool {
@@ -52,17 +66,23 @@ func (c *Cursor) Seek(target []byte) bool {
 	if c.terms.count == 0 {
 		return c.end()
 	}
+	block := -1
 	if c.atTerm() {
 		same := sharedLength(c.term, target)
 		if same == len(target) && same == len(c.term) {
 			return true
 		}
-		if same < len(target) && (same == len(c.term) || c.term[same] < target[same]) && c.scan(target, same) {
-			return true
+		if same < len(target) && (same == len(c.term) || c.term[same] < target[same]) {
+			from := c.ordinal / blockTerms
+			if block = c.terms.blockFrom(from, target); block == from {
+				return c.scan(target, same) || c.SeekOrdinal((block+1)*blockTerms)
+			}
 		}
 	}
-	block := c.terms.blockOf(target)
-	c.terms.open(&c.block, block)
+	if block < 0 {
+		block = c.terms.blockOf(target)
+	}
+	c.open(block)
 	if c.ordinal = block*blockTerms - 1; c.scan(target, 0) {
 		return true
 	}
@@ -77,7 +97,7 @@ func (c *Cursor) scan(target []byte, matched int) bool {
 		return false
 	}
 	c.ordinal, c.shared = c.ordinal+passed+1, 0
-	c.term = append(append(c.term[:0], target[:shared]...), suffix...)
+	c.term = splice(append(c.term[:0], target[:shared]...), shared, suffix)
 	return true
 }
 

@@ -71,7 +71,7 @@ type termBlock struct {
 }
 
 func (b *termBlock) open(bytes []byte, hasPostings bool) {
-	if b.bytes, b.at = bytes[:len(bytes):len(bytes)], 0; !hasPostings {
+	if b.bytes, b.at = bytes, 0; !hasPostings {
 		return
 	}
 	b.widths = [3]uint8(bytes)
@@ -101,25 +101,20 @@ func (b *termBlock) counts(i uint) (start int, c termCounts) {
 
 // next reads a term.
 func (b *termBlock) next() (shared int, suffix []byte) {
-	shared, length, at := int(b.bytes[b.at]>>4), int(b.bytes[b.at]&15), b.at+1
-	if shared == longLength || length == longLength {
-		shared, length, at = longLengths(b.bytes, shared, length, at)
-	}
+	head := int(b.bytes[b.at])
+	shared, at := lengthAt(b.bytes, head>>4, b.at+1)
+	length, at := lengthAt(b.bytes, head&15, at)
 	b.at = at + length
 	return shared, b.bytes[at:b.at]
 }
 
-func longLengths(bytes []byte, shared, length, at int) (_, _, _ int) {
-	var rest int
-	if shared == longLength {
-		rest, at = uvarintAt(bytes, at)
-		shared += rest
+// lengthAt completes the length that is in half of a term's first byte.
+func lengthAt(bytes []byte, half, at int) (length, next int) {
+	if half < longLength {
+		return half, at
 	}
-	if length == longLength {
-		rest, at = uvarintAt(bytes, at)
-		length += rest
-	}
-	return shared, length, at
+	length, next = uvarintAt(bytes, at)
+	return length + half, next
 }
 
 // scan reads up to the first term that is not below target. The term before the next one is below
@@ -127,10 +122,10 @@ func longLengths(bytes []byte, shared, length, at int) (_, _, _ int) {
 // target itself. The term is target[:shared] and suffix, unless the block ended, when shared is -1.
 func (b *termBlock) scan(target []byte, matched int) (passed, shared int, suffix []byte, exact bool) {
 	for bytes, at := b.bytes, b.at; at < len(bytes); passed++ {
-		shared, length := int(bytes[at]>>4), int(bytes[at]&15)
-		if at++; shared == longLength || length == longLength {
-			shared, length, at = longLengths(bytes, shared, length, at)
-		}
+		head := int(bytes[at])
+		var shared, length int
+		shared, at = lengthAt(bytes, head>>4, at+1)
+		length, at = lengthAt(bytes, head&15, at)
 		suffix, at = bytes[at:at+length], at+length
 		if shared > matched {
 			continue
@@ -148,6 +143,16 @@ func (b *termBlock) scan(target []byte, matched int) (passed, shared int, suffix
 		return passed, shared, suffix, exact
 	}
 	return passed, -1, nil, false
+}
+
+// splice returns term[:shared] and suffix. Where both have the room, it copies a fixed size, which is faster.
+func splice(term []byte, shared int, suffix []byte) []byte {
+	const size = 16
+	if len(suffix) > size || cap(suffix) < size || cap(term) < shared+size {
+		return append(term[:shared], suffix...)
+	}
+	*(*[size]byte)(term[shared : shared+size]) = [size]byte(suffix[:size])
+	return term[:shared+len(suffix)]
 }
 
 func sharedLength(a, b []byte) (n int) {

@@ -110,6 +110,20 @@ func (t *Terms) blockOf(term []byte) int {
 	})
 }
 
+// blockFrom is blockOf for a term that is not below a block's first. It is fastest if the term is near.
+func (t *Terms) blockFrom(block int, term []byte) int {
+	const near = 16
+	if rest, ok := bytes.CutPrefix(term, t.prefix); ok && (block+near+1)*blockTerms < t.count {
+		keys, key := elements[uint64](&t.keys, block, block+near+1), keyOf(rest)
+		if key < keys[near] {
+			if last := lastUpTo(keys[:near], key); last == 0 || keys[last] != key {
+				return block + last
+			}
+		}
+	}
+	return t.blockOf(term)
+}
+
 // lastUpTo returns the index of the last of keys that is not above key, or else 0.
 // It looks at three keys at a time, so that their loads overlap.
 func lastUpTo(keys []uint64, key uint64) (at int) {

@@ -1,10 +1,6 @@
 package hits
 
-import (
-	"cmp"
-
-	"github.com/shardsmith/shardsmith/internal/sortable"
-)
+import "cmp"
 
 // Merge joins pages, keeps the From+Size best hits, and skips none. Its result can be merged again.
 // defaultSize stands in for a missing size. Of the hits that have one [Content.Group], only the best stays.
@@ -53,7 +49,7 @@ func (o *Options) mergeHits(a, b []Hit, size int) []Hit {
 
 func (o *Options) compare(a, b *Hit) int {
 	if o.ByScore() {
-		if order := cmp.Compare(sortable.Of(float64(b.Score)), sortable.Of(float64(a.Score))); order != 0 {
+		if order := cmp.Compare(b.Score, a.Score); order != 0 {
 			return order
 		}
 	} else {

@@ -2,6 +2,7 @@ package hits
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"github.com/shardsmith/shardsmith/internal/dsl"
@@ -136,7 +137,13 @@ func (r *rescorer) apply(hits []Hit) []Hit {
 				applied[hits[at].Doc] |= 1 << k
 			}
 		})
-		slices.SortFunc(hits, func(a, b Hit) int { return r.options.compare(&a, &b) })
+		slices.SortFunc(hits, func(a, b Hit) int {
+			// The server puts -0 after 0 only if some hit is beyond the window.
+			if each.window < len(hits) && a.Score == b.Score {
+				return cmp.Or(cmp.Compare(math.Float32bits(a.Score), math.Float32bits(b.Score)), cmp.Compare(a.Doc, b.Doc))
+			}
+			return r.options.compare(&a, &b)
+		})
 	}
 	if hits = hits[:min(r.window, len(hits))]; applied != nil {
 		main := r.env.Explained(r.main).Weigh(r.shard, 1, true)

@@ -289,6 +289,16 @@ func TestOuterBoostsCountTowardsMinScoreOnlyIfScoresAreNeeded(t *testing.T) {
 	}
 }
 
+func TestRescoredZerosTieUnlessSomeHitIsBeyondTheWindow(t *testing.T) {
+	ix := indexOf("i", searchtest.Build(t, searchtest.Of(`{}`, `{"n":1}`, `{"n":2}`), searchtest.Options{}))
+	const negatesFirst = `"query":{"rescore_query":{"term":{"n":1}},"query_weight":0,"rescore_query_weight":-1,"score_mode":"multiply"}`
+	for window, want := range map[string]string{"2": "i0 i1", "1": "i1 i0"} {
+		if got := names(run(t, ix, parse(t, `{"rescore":{"window_size":`+window+`,`+negatesFirst+`}}`))); got != want {
+			t.Errorf("a window of %s gives %s, want %s", window, got, want)
+		}
+	}
+}
+
 func TestScriptStringsOfOneBatchRuleOutNoOthers(t *testing.T) {
 	corpus := searchtest.Of(`{"mappings":{"properties":{"k":{"type":"keyword"}}}}`, `{"k":"m"}`, `{"k":"z"}`, `{"k":"c"}`)
 	ix := indexOf("i", searchtest.Build(t, corpus, searchtest.Options{Segments: 3}))

@@ -63,19 +63,24 @@ func wordingOf(explanation any) string {
 	return text
 }
 
-func sameExplanation(got, want any) bool {
+func sameExplanation(got, want any) bool { return samePart(got, want, true) }
+
+// samePart leaves out the totals of what is not scored: a filter, and the query below a script that does not
+// read the score. There the server lists what a scorer gives that was told not to score, such as a sum of 1 over zeros.
+func samePart(got, want any, scored bool) bool {
 	ours, _ := dig(got, "details").([]any)
 	theirs, _ := dig(want, "details").([]any)
-	if len(ours) != len(theirs) || wordingOf(got) != wordingOf(want) || !closeScores(asFloat(dig(got, "value")), asFloat(dig(want, "value"))) {
+	text := wordingOf(want)
+	sameValue := !scored && len(theirs) > 0 || closeScores(asFloat(dig(got, "value")), asFloat(dig(want, "value")))
+	if len(ours) != len(theirs) || wordingOf(got) != text || !sameValue {
 		return false
 	}
-	// For a script that does not read the score, the server may list what scorers give that were told not to score.
-	if text := wordingOf(want); strings.HasPrefix(text, "script score function") && !strings.Contains(text, "_score") {
-		return true
+	if strings.HasPrefix(text, "match on required clause") || strings.HasPrefix(text, "script score function") && !strings.Contains(text, "_score") {
+		scored = false
 	}
 	ours = slices.Clone(ours)
 	for _, detail := range theirs {
-		i := slices.IndexFunc(ours, func(candidate any) bool { return sameExplanation(candidate, detail) })
+		i := slices.IndexFunc(ours, func(candidate any) bool { return samePart(candidate, detail, scored) })
 		if i < 0 {
 			return false
 		}

@@ -6,6 +6,7 @@ import (
 	"math"
 	"sync"
 
+	"github.com/shardsmith/shardsmith/internal/java"
 	"github.com/shardsmith/shardsmith/internal/postings"
 	"github.com/shardsmith/shardsmith/internal/simd"
 	"github.com/shardsmith/shardsmith/internal/window"
@@ -150,13 +151,13 @@ func (f *field) explain(node Node, seg *Segment, doc int, boost float32, rarity,
 	if boost != 1 {
 		factors = append([]*Explanation{Explain(boost, "boost")}, factors...)
 	}
-	score := Explain(b.score(impact), "score(freq="+FormatFloat(freq.Value)+"), computed as boost * idf * tf from:", factors...)
+	score := Explain(b.score(impact), "score(freq="+java.Float(freq.Value)+"), computed as boost * idf * tf from:", factors...)
 	return explainWeight(node, doc, score)
 }
 
 // explainUnscored describes a match within a filter, to which the server gives a stand-in score.
 func explainUnscored(node Node, doc int, standIn float32, freq *Explanation) *Explanation {
-	return explainWeight(node, doc, Explain(standIn, "score(freq="+FormatFloat(freq.Value)+"), with freq of:", freq))
+	return explainWeight(node, doc, Explain(standIn, "score(freq="+java.Float(freq.Value)+"), with freq of:", freq))
 }
 
 func explainWeight(node Node, doc int, score *Explanation) *Explanation {

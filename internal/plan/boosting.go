@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/shardsmith/shardsmith/internal/java"
 	"github.com/shardsmith/shardsmith/internal/window"
 )
 
@@ -14,7 +15,7 @@ type Boosting struct {
 }
 
 func (b *Boosting) String() string {
-	return fmt.Sprintf("FunctionScoreQuery(%v, scored by boost(queryboost(score(%v))^%s))", b.Positive, b.Negative, FormatFloat(b.Factor))
+	return fmt.Sprintf("FunctionScoreQuery(%v, scored by boost(queryboost(score(%v))^%s))", b.Positive, b.Negative, java.Float(b.Factor))
 }
 
 // Children implements [Parent].

@@ -13,7 +13,7 @@ type Boost struct {
 	By float32
 }
 
-func (b Boost) String() string { return fmt.Sprintf("(%v)^%s", b.Node, FormatFloat(b.By)) }
+func (b Boost) String() string { return fmt.Sprintf("(%v)^%s", b.Node, java.Float(b.By)) }
 
 // Children implements [Parent].
 func (b Boost) Children() []Node { return []Node{b.Node} }
@@ -22,9 +22,6 @@ func (b Boost) Children() []Node { return []Node{b.Node} }
 func (b Boost) Weigh(shard *Shard, boost float32, scored bool) Weight {
 	return b.Node.Weigh(shard, b.By*boost, scored)
 }
-
-// FormatFloat writes a number in a description.
-func FormatFloat(f float32) string { return java.Float(f) }
 
 // Constant matches what Node does, with the score 1.
 type Constant struct{ Node }
@@ -99,7 +96,7 @@ func (w *constantWeight) Explain(seg *Segment, doc int) *Explanation {
 	if w.score == 1 {
 		return Explain(1, w.node.String())
 	}
-	return Explain(w.score, w.node.String()+"^"+FormatFloat(w.score))
+	return Explain(w.score, w.node.String()+"^"+java.Float(w.score))
 }
 
 type constantScorer struct {

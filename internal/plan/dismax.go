@@ -4,6 +4,7 @@ import (
 	"math"
 	"strings"
 
+	"github.com/shardsmith/shardsmith/internal/java"
 	"github.com/shardsmith/shardsmith/internal/window"
 )
 
@@ -17,7 +18,7 @@ type DisMax struct {
 func (d *DisMax) String() string {
 	text := "(" + strings.Join(describe("", d.Nodes), " | ") + ")"
 	if d.TieBreaker != 0 {
-		text += "~" + FormatFloat(d.TieBreaker)
+		text += "~" + java.Float(d.TieBreaker)
 	}
 	return text
 }
@@ -64,7 +65,7 @@ func (w *disMaxWeight) Explain(seg *Segment, doc int) *Explanation {
 	}
 	description := "max of:"
 	if w.tieBreaker != 0 {
-		description = "max plus " + FormatFloat(w.tieBreaker) + " times others of:"
+		description = "max plus " + java.Float(w.tieBreaker) + " times others of:"
 	}
 	return Explain(b.score(float64(w.tieBreaker)), description, parts...)
 }

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/shardsmith/shardsmith/internal/java"
 	"github.com/shardsmith/shardsmith/internal/postings"
 	"github.com/shardsmith/shardsmith/internal/window"
 )
@@ -122,12 +123,12 @@ func (w *phraseWeight) Explain(seg *Segment, doc int) *Explanation {
 	}
 	rarity, freq := Explain(w.rarity, "idf, sum of:"), found.Scores[0]
 	if !w.scored {
-		return explainUnscored(w.node, doc, 1, Explain(freq, "phraseFreq="+FormatFloat(freq)))
+		return explainUnscored(w.node, doc, 1, Explain(freq, "phraseFreq="+java.Float(freq)))
 	}
 	for _, t := range w.terms {
 		rarity.Details = append(rarity.Details, w.field.explainRarity(t.docs))
 	}
-	return w.field.explain(w.node, seg, doc, w.boost, rarity, Explain(freq, "phraseFreq="+FormatFloat(freq)))
+	return w.field.explain(w.node, seg, doc, w.boost, rarity, Explain(freq, "phraseFreq="+java.Float(freq)))
 }
 
 // phraseWord is a [Word] in one segment.

@@ -3,6 +3,7 @@ package plan
 import (
 	"strings"
 
+	"github.com/shardsmith/shardsmith/internal/java"
 	"github.com/shardsmith/shardsmith/internal/window"
 )
 
@@ -72,7 +73,7 @@ func (w *synonymsWeight) Explain(seg *Segment, doc int) *Explanation {
 		return nil
 	}
 	return w.field.explain(w.node, seg, doc, w.boost, w.field.explainRarity(w.docs),
-		Explain(freqs[0], "termFreq="+FormatFloat(freqs[0])))
+		Explain(freqs[0], "termFreq="+java.Float(freqs[0])))
 }
 
 type synonymsScorer struct {

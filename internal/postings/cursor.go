@@ -148,7 +148,7 @@ func (c *Cursor) Set(span window.Span) window.Set {
 		return span.OfBits(c.bits)
 	}
 	from, to := c.postingsIn(span)
-	return span.OfCounted(c.bits, to - from)
+	return span.OfCounted(c.bits, to-from)
 }
 
 // postingsIn returns the indexes of the postings that lie in a span.

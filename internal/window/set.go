@@ -54,7 +54,7 @@ func (s Span) All() Set { return Set{Span: s, N: s.Len()} }
 func (s Span) Empty() Set { return Set{Span: s} }
 
 // OfList returns the set of docs, which ascend and lie in the span.
-func (s Span) OfList(docs []uint16) Set { 
+func (s Span) OfList(docs []uint16) Set {
 	return Set{Span: s, N: len(docs), at: unsafe.Pointer(unsafe.SliceData(docs))}
 }
 

@@ -81,6 +81,8 @@ var serverFaults = []struct{ text, cause string }{
 	// Some sorts by fields that not all documents have.
 	{`"sort"`, "unsupported_operation_exception"},
 	{`"sort"`, "null_pointer_exception"},
+	// It replaces match_all by a range of the first sort field.
+	{`"sort"`, "[_index] does not support range queries"},
 	// A fuzzy word's boost is negative if it is more edits away than it is long.
 	{`_boolean"`, "boost must be a positive float"},
 }

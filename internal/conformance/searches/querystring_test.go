@@ -24,7 +24,7 @@ func TestQueryStringsOfAnyCharacters(t *testing.T) {
 	compare(t, []string{"analysed"}, 150, func(g *gen) obj {
 		var text strings.Builder
 		for range g.Between(1, 9) {
-			if g.Chance(0.68) {
+			if g.Chance(0.76) {
 				text.WriteString(pick(g, "fox", "dog", " the ", " of ", " fox ", " dog ", " ", "quick ", " a", "7"))
 			} else {
 				text.WriteString(pick(g, " AND ", " OR ", "NOT ", "&&", "||", "|", "+", "-", "!", "(", ")", "()", `"`, `""`, `"a dog"`, "*", "?",

@@ -219,7 +219,7 @@ func (s *clauseSearch) prefix(start, field string) plan.Node {
 			return s.prefixOf(f, start)
 		case s.q.AnalyzeWildcard:
 			tokens, _ := appendTokens(nil, cmp.Or(s.analyzer, f.SearchAnalyzer), start, false)
-			return s.endingInPrefix(f, tokens)
+			return s.endingInPrefix(f, tokens, s.normalizerOf(f))
 		}
 		return s.prefixOf(f, normalized(s.normalizerOf(f), start))
 	})

@@ -162,7 +162,7 @@ func (s *simpleSearch) prefix(f *mapping.Field, start string) plan.Node {
 	for i, t := range tokens { // This changes the originals that a filter has preserved.
 		tokens[i].term = []byte(normalized(normalizer, string(t.term)))
 	}
-	return s.endingInPrefix(f, tokens)
+	return s.endingInPrefix(f, tokens, nil)
 }
 
 func readSimpleQueryString(body dsl.Value) Query {

@@ -67,7 +67,8 @@ func (s *stringSearch) prefixOf(f *mapping.Field, start string) plan.Node {
 }
 
 // endingInPrefix searches for tokens, of which the last is a prefix. It returns nil if there are none.
-func (s *stringSearch) endingInPrefix(f *mapping.Field, tokens []token) plan.Node {
+// The normalizer, which may be nil, applies if several tokens share the last place.
+func (s *stringSearch) endingInPrefix(f *mapping.Field, tokens []token, normalizer *analysis.Normalizer) plan.Node {
 	if s.env.spend(len(tokens)); len(tokens) > 1 {
 		needBM25(f)
 	}
@@ -80,7 +81,11 @@ func (s *stringSearch) endingInPrefix(f *mapping.Field, tokens []token) plan.Nod
 		}
 		prefixes := make([]plan.Node, len(place))
 		for i, t := range place {
-			prefixes[i] = s.prefixOf(f, string(t.term))
+			start := string(t.term)
+			if len(place) > 1 {
+				start = normalized(normalizer, start)
+			}
+			prefixes[i] = s.prefixOf(f, start)
 		}
 		if clauses = append(clauses, prefixes[0]); len(prefixes) > 1 {
 			clauses[len(clauses)-1] = &plan.Bool{Should: prefixes}

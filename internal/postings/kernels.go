@@ -17,11 +17,11 @@ const laneBits = 25
 
 // compareLevels writes a word for each block, with a bit for each posting that may reach least.
 func compareLevels(dst []uint64, tops, drops []byte, least Level) {
+	clear(dst)
 	if tops, drops = tops[:len(dst)], drops[:len(dst)*blockSize/2]; fast(len(dst)) {
 		compareLevelsAVX2(&dst[0], &tops[0], &drops[0], len(dst), least)
 		return
 	}
-	clear(dst)
 	for block, top := range tops {
 		for i := 0; i < blockSize && top >= least; i++ {
 			if drop := drops[block*blockSize/2+i%32] >> (i / 32 * 4) & 15; drop <= (top-least)/2 {

@@ -15,17 +15,29 @@ TEXT ·compareLevelsAVX2(SB), NOSPLIT, $0-33
 	MOVBLZX least+32(FP), R9
 	MOVL $0x0f0f0f0f, AX
 	SPREAD(AX, X15, Y15)
-	XORL BX, BX
+	VMOVD R9, X14
+	VPBROADCASTB X14, Y14
 	XORL R10, R10
 
-	// A block that cannot pass reads the first one's bytes, so as to need neither a branch nor its own.
+	// Of 32 blocks, those are opened whose greatest level passes.
+blocks:
+	VPMINUB (SI)(R10*1), Y14, Y0
+	VPCMPEQB Y14, Y0, Y0
+	VPMOVMSKB Y0, R11
+	CMPQ CX, $32
+	JAE  block
+	BZHIL CX, R11, R11
+
 block:
+	TZCNTL R11, BX
+	JCS  next
+	BLSRL R11, R11
+	ADDQ R10, BX
 	MOVQ BX, DX
 	SHLQ $5, DX
 	MOVBLZX (SI)(BX*1), AX
 	SUBL R9, AX
-	CMOVQCS R10, DX
-	SARL $1, AX
+	SHRL $1, AX
 	VMOVD AX, X0
 	VPBROADCASTB X0, Y0
 	VMOVDQU (R8)(DX*1), Y1
@@ -40,9 +52,12 @@ block:
 	ORQ  DX, AX
 	NOTQ AX
 	MOVQ AX, (DI)(BX*8)
-	INCQ BX
-	CMPQ BX, CX
-	JB   block
+	JMP  block
+
+next:
+	ADDQ $32, R10
+	SUBQ $32, CX
+	JGT  blocks
 	VZEROUPPER
 	RET
 

@@ -61,6 +61,7 @@ type Env struct {
 	parts   int             // made so far for the outermost query
 	namer   plan.Simplifier // of named queries, which may lie within each other
 	glances int             // taken by isVoid so far, which is bounded like parts
+	field   *mapping.Field  // the last one that was asked for, as the next is likely the same
 	cuts    bool            // some query has a min_score
 }
 

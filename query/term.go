@@ -55,7 +55,17 @@ func (q Term) lower(e *Env) plan.Node {
 }
 
 func termNode(f *mapping.Field, value any) plan.Node {
-	return &plan.Term{Field: f.Path, Term: termOf(f, value)}
+	block := new(struct { // in one allocation
+		node plan.Term
+		room [16]byte
+	})
+	if word, ok := value.(string); ok && f.Type == "text" {
+		block.node.Term = append(block.room[:0], word...)
+	} else {
+		block.node.Term = termOf(f, value)
+	}
+	block.node.Field = f.Path
+	return &block.node
 }
 
 // Terms matches the documents that have any of the values, which are as in [Term].

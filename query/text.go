@@ -224,9 +224,15 @@ func (e *Env) textField(name string) *mapping.Field {
 	if name == "" {
 		fault.Refuse(fault.IllegalArgument, "the name of a query's field is empty")
 	}
+	if e.field != nil && e.field.Path == name {
+		return e.field
+	}
 	f := e.Config.Mapping.Field(name)
 	if f == nil || f.IsObject() {
 		return nil
+	}
+	if e.depth > 0 { // at other times, several goroutines may share e
+		e.field = f
 	}
 	return f
 }

@@ -40,7 +40,7 @@ func (b *Bool) Children() []Node { return slices.Concat(b.Must, b.Should, b.Filt
 func (b *Bool) Weigh(shard *Shard, boost float32, scored bool) Weight {
 	shard.descend()
 	w := shard.boolWeights.one()
-	w.minShould, w.scored = b.MinShould, scored
+	w.minShould, w.boost, w.scored = b.MinShould, boost, scored
 	all := shard.weights.take(len(b.Must) + len(b.Filter) + len(b.Should) + len(b.MustNot))[:0]
 	weigh := func(nodes []Node, scored bool) []Weight {
 		for _, node := range nodes {
@@ -52,13 +52,19 @@ func (b *Bool) Weigh(shard *Shard, boost float32, scored bool) Weight {
 	if len(b.Must)+len(b.Filter) == 0 {
 		w.minShould = max(w.minShould, 1)
 	}
-	w.should = weigh(b.Should, scored)
+	if scored || w.minShould > 0 {
+		w.should = weigh(b.Should, scored)
+	} else {
+		w.idle = b.Should
+	}
 	return shard.ascend(w)
 }
 
 type boolWeight struct {
 	must, filter, should, mustNot []Weight
+	idle                          []Node // optional clauses that only an explanation needs
 	minShould                     int
+	boost                         float32
 	scored                        bool
 }
 
@@ -77,6 +83,9 @@ func appendClauses(dst []clause, seg *Segment, weights []Weight, r role) []claus
 }
 
 func (w *boolWeight) Open(seg *Segment) Scorer {
+	if len(w.must) == 1 && len(w.filter)+len(w.should)+len(w.mustNot)+w.minShould == 0 {
+		return w.must[0].Open(seg)
+	}
 	const room = 1
 	others := len(w.filter) + len(w.mustNot) + room
 	clauses := open(seg, nil, required, len(w.must)+others)
@@ -87,10 +96,7 @@ func (w *boolWeight) Open(seg *Segment) Scorer {
 		}
 		clauses = append(clauses, newClause(s, required))
 	}
-	var should []clause
-	if w.scored || w.minShould > 0 {
-		should = open(seg, w.should, optional, others)
-	}
+	should := open(seg, w.should, optional, others)
 	switch {
 	case len(should) < w.minShould:
 		return nil
@@ -125,6 +131,9 @@ func (w *boolWeight) Explain(seg *Segment, doc int) *Explanation {
 		return nil
 	}
 	parts := append(explainEach(w.must, seg, doc), explainEach(w.should, seg, doc)...)
+	for _, node := range w.idle {
+		parts = append(parts, explainEach([]Weight{node.Weigh(seg.Shard, w.boost, false)}, seg, doc)...)
+	}
 	for _, filter := range explainEach(w.filter, seg, doc) {
 		parts = append(parts, Explain(0, "match on required clause, product of:", Explain(0, "# clause"), filter))
 	}

@@ -135,6 +135,8 @@ func (m *model) scores(node plan.Node, boost float32) []float32 {
 		return each(m.bm25(node.Field, []plan.Word{{Terms: [][]byte{node.Term}}}, boost))
 	case *plan.Phrase:
 		return each(m.bm25(node.Field, node.Words, boost))
+	case plan.None:
+		return each(func(int) float32 { return noMatch })
 	case *plan.Boost:
 		return m.scores(node.Node, node.By*boost)
 	case *plan.Constant:

@@ -52,9 +52,6 @@ func TestSimplifyOnlyChangesRounding(t *testing.T) {
 			simple = s.Simple
 		}
 		got := m.scores(simple, 1)
-		if simple == (plan.None{}) {
-			got = slices.Repeat([]float32{noMatch}, len(got))
-		}
 		for doc, want := range m.scores(node, 1) {
 			if math.Abs(float64(got[doc]-want)) > 1e-4*math.Abs(float64(want)) {
 				t.Fatalf("%v becomes %v, and document %d scores %v, not %v", node, simple, doc, got[doc], want)

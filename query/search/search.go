@@ -2,6 +2,7 @@ package search
 
 import (
 	"context"
+	"sync"
 	"time"
 
 	"github.com/shardsmith/shardsmith/internal/fault"
@@ -44,13 +45,11 @@ func Search(ctx context.Context, r *Request, indices ...*Index) (response *Respo
 	return response, nil
 }
 
+var envs = sync.Pool{New: func() any { return new(query.Env) }}
+
 // rank answers the commonest request on an index of one shard, with nothing around the ranking.
 func (ix *Index) rank(ctx context.Context, r *Request, now time.Time) *Response {
-	all := &struct { // in one allocation
-		env      query.Env
-		response Response
-	}{}
-	env, response := &all.env, &all.response
+	env, response := envs.Get().(*query.Env), new(Response)
 	env.Context, env.Index, env.Config, env.Now = ctx, ix.Name, ix.Config, now
 	r.CheckOuter(env)
 	node, ranking := env.Lower(r.Query), plan.Ranking{CountTo: r.countTo()}
@@ -76,6 +75,7 @@ func (ix *Index) rank(ctx context.Context, r *Request, now time.Time) *Response 
 		fetch.Fetcher(shard).Fetch(response.Hits.Hits)
 	}
 	*env = query.Env{}
+	envs.Put(env)
 	return response
 }
 

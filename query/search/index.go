@@ -81,10 +81,11 @@ func (ix *Index) enter() {
 	switch {
 	case ix == nil || ix.Config == nil || ix.Config.Mapping == nil:
 		fault.Refuse(fault.IllegalArgument, "an index has no mapping")
-	case len(ix.Shards) > routing.MaxShards:
-		fault.Refuse(fault.IllegalArgument, "the index [%s] has %d shards, and may have at most %d", ix.Name, len(ix.Shards), routing.MaxShards)
 	case !ix.searches.TryRLock():
 		fault.Raise(ErrClosed)
+	case len(ix.Shards) > routing.MaxShards:
+		defer ix.leave()
+		fault.Refuse(fault.IllegalArgument, "the index [%s] has %d shards, and may have at most %d", ix.Name, len(ix.Shards), routing.MaxShards)
 	}
 }
 

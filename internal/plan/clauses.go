@@ -215,8 +215,9 @@ func (c *clauses) countInBitmaps(in window.Set, matches func(int, window.Set) wi
 	for n := range reached {
 		reached[n] = c.mem.NewBits(in.Span)
 	}
+	in = in.OfCounted(c.mem.Bits(in), in.N)
 	for i, mark := 0, c.mem.Mark(); i < len(c.optional); i++ {
-		set := matches(i, in.OfBits(c.mem.Bits(in)))
+		set := matches(i, in)
 		words := in.Words(c.mem.Bits(set))
 		for n := min(i, c.atLeast-1); n > 0 && n+len(c.optional)-i >= c.atLeast; n-- {
 			above, below := in.Words(reached[n])[:len(words)], in.Words(reached[n-1])[:len(words)]

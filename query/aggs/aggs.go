@@ -22,19 +22,6 @@ import (
 	"github.com/shardsmith/shardsmith/query"
 )
 
-// The limits.
-const (
-	// MaxBuckets is the most buckets in the results, as the server's search.max_buckets is by default.
-	MaxBuckets = 65535
-	// MaxDepth is how deeply aggregations may nest.
-	MaxDepth = 32
-
-	// maxShardBuckets is the most buckets that a shard offers, which includes those that will lose.
-	maxShardBuckets = 1 << 21
-	// maxMemory is the most bytes that a shard's counters and sketches take at once.
-	maxMemory = 1 << 30
-)
-
 // Aggregation is one of this package's types, such as [Terms] or [Avg]. It is immutable while it is in use.
 type Aggregation interface {
 	// lower resolves the aggregation, but not its children, against an index. It may change the
@@ -63,6 +50,8 @@ type node struct {
 	name     string
 	open     opener
 	children []*node
+	// leastBuckets is how many buckets it puts into each owner, whatever the documents.
+	leastBuckets int
 }
 
 // lowering is the surroundings of one aggregation while it is resolved.
@@ -84,12 +73,14 @@ func (s Set) Lower(env *query.Env, main plan.Node, shards int) *Plan {
 	l := lowering{Env: *env, plan: &Plan{alone: shards == 1}, main: main, plain: true}
 	l.Names, l.InnerHits = nil, nil // those of filters are not reported
 	l.plan.nodes = s.lower(l)
+	checkBuckets(leastBuckets(l.plan.nodes))
 	return l.plan
 }
 
 func (s Set) lower(parent lowering) (nodes []*node) {
 	for _, name := range s.names() {
 		l, agg := parent, s[name]
+		l.CheckContext()
 		switch l.name = name; {
 		case name == "" || strings.ContainsAny(name, "[]>"):
 			l.refuse(`needs a name, and one without "[", "]" or ">"`)
@@ -105,7 +96,8 @@ func (s Set) lower(parent lowering) (nodes []*node) {
 			l.plain = false
 		}
 		l.depth++
-		nodes = append(nodes, &node{name, open, agg.children().lower(l)})
+		children := agg.children().lower(l)
+		nodes = append(nodes, &node{name, open, children, leastBucketsOf(agg, children)})
 	}
 	return nodes
 }

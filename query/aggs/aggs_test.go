@@ -86,7 +86,7 @@ var refusals = map[string]string{
 	`{"date_histogram":{"field":"u","fixed_interval":"1d"}}`:        "36 million years",
 	`{"date_range":{"field":"d","time_zone":"Mars","ranges":[{}]}}`: "is not a time zone",
 	strings.Repeat(`{"global":{},"aggs":{"a":`, 40) + `{}` + strings.Repeat(`}}`, 40):                                                        "nested more than 32 deep",
-	strings.Repeat(`{"range":{"field":"n","ranges":[{},{},{},{},{}]},"aggs":{"a":`, 30) + `{"min":{"field":"n"}}` + strings.Repeat(`}}`, 30): "buckets in one shard",
+	strings.Repeat(`{"range":{"field":"n","ranges":[{},{},{},{},{}]},"aggs":{"a":`, 30) + `{"min":{"field":"n"}}` + strings.Repeat(`}}`, 30): "more than 65535 buckets",
 }
 
 func TestBadRequestsAreRefusedByName(t *testing.T) {

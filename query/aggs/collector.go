@@ -1,7 +1,6 @@
 package aggs
 
 import (
-	"github.com/shardsmith/shardsmith/internal/fault"
 	"github.com/shardsmith/shardsmith/internal/plan"
 	"github.com/shardsmith/shardsmith/internal/window"
 )
@@ -15,6 +14,9 @@ type Collector struct {
 	matches *matches
 
 	buckets, memory int // in use
+	promised        int // the buckets that the results are sure to have
+	// contested says that the owners of the present level may be left out of the results.
+	contested bool
 }
 
 // Collector returns a collector for a shard. number is the shard's place among all that are searched.
@@ -35,6 +37,7 @@ func (c *Collector) Collect(seg *plan.Segment, matches window.Set, scores []floa
 // The collector may not be used afterwards.
 func (c *Collector) Finish() *Partial {
 	defer c.matches.release()
+	c.promised = leastBuckets(c.plan.nodes)
 	return &Partial{Parts: c.evaluate(c.plan.nodes, c.matches.rows()), Alone: c.plan.alone}
 }
 
@@ -97,27 +100,6 @@ func (c *Collector) scan(in *rows, passes ...pass) {
 			in.origin.each(seg, func(b *batch) { in.from(b, visit) })
 		}
 	})
-}
-
-// addBuckets notes that the shard offers n more buckets.
-func (c *Collector) addBuckets(n int) {
-	c.expectBuckets(n)
-	c.buckets += n
-}
-
-// expectBuckets refuses to go on if there is no room for n more buckets.
-func (c *Collector) expectBuckets(n int) {
-	if c.buckets+n > maxShardBuckets {
-		fault.Refuse(fault.TooManyBuckets,
-			"the aggregations make more than %d buckets in one shard, and at most %d can be returned", maxShardBuckets, MaxBuckets)
-	}
-}
-
-// reserve notes that the present level of the tree takes more memory.
-func (c *Collector) reserve(bytes int) {
-	if c.memory += bytes; c.memory > maxMemory {
-		fault.Refuse("circuit_breaking_exception", "the aggregations need more than %d MiB in one shard", maxMemory>>20)
-	}
 }
 
 // docs returns the number of the shard's documents, of any kind.

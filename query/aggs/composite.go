@@ -142,10 +142,11 @@ func (a Composite) page(c *Collector, in *rows, levels []*level, children []*nod
 	for _, bucket := range prefixes {
 		p.Keys, p.Counts = append(p.Keys, bucket.keys...), append(p.Counts, bucket.count)
 	}
+	c.promise(len(prefixes), children)
 	c.addBuckets(len(prefixes))
 	p.Starts[len(p.Starts)-1] = int32(len(prefixes))
 	if len(children) > 0 {
-		p.Children = c.evaluate(children, in)
+		p.Children = c.evaluateBelow(c.plan.alone, children, in)
 	}
 	return p
 }

@@ -179,8 +179,8 @@ func (b *batch) visitOwned(v values, owners []int32, visit func(*batch)) {
 	}
 }
 
-// part returns the part whose buckets are cells.
-func (g *grouping) part(s shape, cells [][]cell, children []*node) Part {
+// part returns the part whose buckets are cells. Unless they are final, the join may leave some out.
+func (g *grouping) part(s shape, cells [][]cell, final bool, children []*node) Part {
 	p, keyOf := Part{Shapes: []shape{s}, Starts: make([]int32, len(cells)+1)}, g.reader.keys()
 	for owner, owned := range cells {
 		g.c.addBuckets(len(owned))
@@ -193,7 +193,7 @@ func (g *grouping) part(s shape, cells [][]cell, children []*node) Part {
 		}
 	}
 	if len(children) > 0 {
-		p.Children = g.c.evaluate(children, g.rows(cells))
+		p.Children = g.c.evaluateBelow(final, children, g.rows(cells))
 	}
 	return p
 }

@@ -43,6 +43,7 @@ func isBelow(a, b key) bool { return !a.Null && !b.Null && a.Number < b.Number }
 
 // pass returns the pass of a histogram, whose buckets are the codes of r that admit accepts.
 func (y Layout) pass(g *grouping, s shape, extended edges, admit func(code int64) bool, children []*node) pass {
+	g.allOffered = y.Hard.Min == nil && y.Hard.Max == nil && (y.MinDocCount <= 1 || !g.c.plan.alone)
 	return g.pass(func() Part {
 		cells := g.cells()
 		if g.c.plan.alone {
@@ -51,7 +52,11 @@ func (y Layout) pass(g *grouping, s shape, extended edges, admit func(code int64
 		for owner, owned := range cells {
 			cells[owner] = slices.DeleteFunc(owned, func(c cell) bool { return !admit(c.code) })
 		}
-		p := g.part(s, cells, children)
+		final := g.c.plan.alone || y.MinDocCount <= 1
+		if final {
+			g.c.promise(countUpTo(cells, math.MaxInt), children)
+		}
+		p := g.part(s, cells, final, children)
 		p.Edges = extended[:]
 		return p
 	})

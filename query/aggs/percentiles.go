@@ -24,6 +24,8 @@ func (a Percentiles) lower(l *lowering) opener {
 	switch percents := a.percents(); {
 	case len(percents) == 0 || !(percents[0] >= 0) || percents[len(percents)-1] > 100:
 		l.refuse("needs some [percents], from 0 to 100")
+	case len(a.Percents) > MaxPercents:
+		l.refuse("has %d [percents]: the limit is %d", len(a.Percents), MaxPercents)
 	case !(a.Compression >= 0) || a.Compression > maxCompression:
 		l.refuse("needs a [compression] from 0 to %d", maxCompression)
 	}
@@ -150,9 +152,10 @@ func (Percentiles) metric(parts []*Part, name string) func([]ref) float64 {
 	return func(owners []ref) float64 { return quantiles(parts, owners, []float64{percent})[0] }
 }
 
-func (a Percentiles) reducer(_ *reduction, parts []*Part) reducer {
+func (a Percentiles) reducer(r *reduction, parts []*Part) reducer {
 	format, percents := formatOf(parts), a.percents()
 	return func(owners []ref) Result {
+		r.addValues(len(percents))
 		return &Quantiles{Percents: percents, Values: quantiles(parts, owners, percents), format: format, listed: a.Listed}
 	}
 }

@@ -18,7 +18,7 @@ type ref struct{ shard, bucket int32 }
 type reducer func(owners []ref) Result
 
 // reduction is the state of one [Set.Reduce].
-type reduction struct{ buckets int }
+type reduction struct{ buckets, values int }
 
 // Reduce joins the partials of at least one shard.
 func (s Set) Reduce(partials []*Partial) Results {
@@ -40,7 +40,7 @@ func (s Set) reducer(r *reduction, parents []*Part) func([]ref) Results {
 		reducers[i] = s[name].reducer(r, childParts(parents, name))
 	}
 	return func(owners []ref) (results Results) {
-		if len(names) > 0 {
+		if r.addValues(len(names)); len(names) > 0 {
 			results = make(Results, len(names))
 		}
 		for i, name := range names {
@@ -72,13 +72,6 @@ func (m Meta) reducer(r *reduction, parts []*Part) reducer {
 		result := reduce(owners)
 		result.annotation().Meta = data.Bytes()
 		return result
-	}
-}
-
-// addBuckets notes that the results have n more buckets.
-func (r *reduction) addBuckets(n int) {
-	if r.buckets += n; r.buckets > MaxBuckets {
-		fault.Refuse(fault.TooManyBuckets, "the aggregations make more than %d buckets", MaxBuckets)
 	}
 }
 

@@ -20,6 +20,8 @@ type tally struct {
 
 	slots []slot // if hashed
 	used  int
+	// allOffered says that each pair will be a bucket.
+	allOffered bool
 }
 
 type slot struct {
@@ -82,6 +84,9 @@ func (t *tally) find(owner int32, code int64) *slot {
 }
 
 func (t *tally) grow() {
+	if t.allOffered {
+		t.c.expectBuckets(t.used)
+	}
 	old := t.slots
 	t.c.reserve(3 * len(old) * int(unsafe.Sizeof(slot{})) / 2)
 	t.slots = make([]slot, 2*len(old))

@@ -62,6 +62,12 @@ func (t *terms) finish(g *grouping, children []*node) Part {
 	if t.shardsMinCount > 1 {
 		dropBelow(cells, t.shardsMinCount)
 	}
+	if t.minCount <= 1 { // whichever terms win
+		g.c.promise(countUpTo(cells, t.size), children)
+	}
+	if !g.c.plan.alone {
+		g.c.expectBuckets(countUpTo(cells, t.shardSize))
+	}
 	compare := t.order.cells(g, cells, children)
 	for owner, owned := range cells {
 		g.c.shard.CheckContext()
@@ -77,8 +83,11 @@ func (t *terms) finish(g *grouping, children []*node) Part {
 			cells[owner] = owned[:min(len(owned), t.size)]
 			others[owner] += countOf(owned[len(cells[owner]):])
 		}
+		if t.minCount > 1 {
+			g.c.promise(countUpTo(cells, t.size), children)
+		}
 	}
-	p := g.part(t.source.shape, cells, children)
+	p := g.part(t.source.shape, cells, g.c.plan.alone, children)
 	p.Others, p.Errors = others, errors
 	return p
 }
@@ -88,6 +97,14 @@ func countOf(cells []cell) (count int64) {
 		count += int64(c.count)
 	}
 	return count
+}
+
+// countUpTo returns the number of cells, if each owner keeps at most some.
+func countUpTo(cells [][]cell, most int) (n int) {
+	for _, owned := range cells {
+		n += min(len(owned), most)
+	}
+	return n
 }
 
 func dropBelow(cells [][]cell, count int64) {

@@ -59,6 +59,7 @@ func (s *clauseSearch) fieldsOf(name, suffix string) (fields []boostedField) {
 		}
 		return s.env.withSuffix(fields, suffix)
 	}
+	s.env.CheckContext()
 	for _, f := range s.env.Config.Mapping.Fields(name) {
 		if !f.IsObject() && !isHidden(f) && (name != "*" || takesText(f)) {
 			fields = append(fields, boostedField{s.env.textField(f.Path), 1})

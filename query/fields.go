@@ -54,6 +54,7 @@ func (e *Env) resolveFields(list []string) []boostedField {
 			fields.add(e.textField(pattern), boost)
 			continue
 		}
+		e.CheckContext()
 		for _, f := range e.Config.Mapping.Fields(pattern) {
 			if takesText(f) && (pattern != "*" || !isHidden(f)) {
 				fields.add(f, boost)

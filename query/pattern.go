@@ -59,11 +59,18 @@ func (q Wildcard) lower(e *Env) plan.Node {
 		return allOrNone(e.isIndex(q.Value, q.CaseInsensitive))
 	}
 	needStrings(f, "wildcard")
-	e.spend(patternParts)
+	e.countPattern()
 	if f.Normalizer != nil {
 		q.Value = editLiterals(q.Value, func(text string) string { return normalized(f.Normalizer, text) })
 	}
 	return q.Rewrite.of(f, filter.Expansion{Automaton: automaton.Wildcard(q.Value, q.CaseInsensitive)})
+}
+
+// countPattern limits the patterns of a query, which are slow to compile.
+func (e *Env) countPattern() {
+	if e.patterns++; e.patterns > MaxPatterns {
+		fault.Refuse(fault.TooManyClauses, "the query has too many wildcards and regular expressions: the limit is %d", MaxPatterns)
+	}
 }
 
 var wildcardPart = regexp.MustCompile(`\\.|[^?*\\]+`)
@@ -101,7 +108,7 @@ func (q Regexp) lower(e *Env) plan.Node {
 		needStrings(f, "regexp")
 		q.Value = normalized(f.Normalizer, q.Value)
 	}
-	e.spend(patternParts)
+	e.countPattern()
 	a := automaton.Regexp(q.Value, syntaxOf(q.Flags), q.CaseInsensitive, cmp.Or(q.MaxDeterminizedStates, automaton.DefaultStates))
 	if f == nil {
 		return plan.None{}

@@ -56,13 +56,14 @@ type Env struct {
 	// InnerHits lists the requests for them, of the nested queries that have been lowered.
 	InnerHits []InnerHits
 
-	depth   int             // of the query being lowered
-	joins   int             // the nested queries around it
-	parts   int             // made so far for the outermost query
-	namer   plan.Simplifier // of named queries, which may lie within each other
-	glances int             // taken by isVoid so far, which is bounded like parts
-	field   *mapping.Field  // the last one that was asked for, as the next is likely the same
-	cuts    bool            // some query has a min_score
+	depth    int             // of the query being lowered
+	joins    int             // the nested queries around it
+	parts    int             // made so far for the outermost query
+	patterns int             // among those
+	namer    plan.Simplifier // of named queries, which may lie within each other
+	glances  int             // taken by isVoid so far, which is bounded like parts
+	field    *mapping.Field  // the last one that was asked for, as the next is likely the same
+	cuts     bool            // some query has a min_score
 }
 
 // NamedNode is a query whose name is reported with the hits that it matches.
@@ -78,11 +79,11 @@ const (
 	MaxClauses = plan.MaxClauses
 	// MaxDepth is how deep queries, and the groups of a query string, may be nested.
 	MaxDepth = 256
+	// MaxPatterns is how many wildcards and regular expressions a query may have, before repeats are merged.
+	MaxPatterns = 1300
 
 	// maxParts ends the work on a query that is far too large, before its repeats are looked for.
 	maxParts = 64 * MaxClauses
-	// patternParts is how many parts a pattern counts as, since it is slow to compile.
-	patternParts = 48
 )
 
 // Lower resolves a query against the index. A nil query matches all documents.
@@ -91,7 +92,7 @@ func (e *Env) Lower(q Query) plan.Node {
 		return plan.All{}
 	}
 	if e.depth == 0 {
-		e.parts, e.glances = 0, 0
+		e.parts, e.patterns, e.glances = 0, 0, 0
 	}
 	return plan.Simplify(e.part(q))
 }
@@ -110,9 +111,6 @@ func (e *Env) part(q Query) plan.Node {
 	if v := reflect.ValueOf(q); q == nil || v.Kind() == reflect.Pointer && v.IsNil() {
 		fault.Refuse(fault.IllegalArgument, "a part of the query is nil")
 	}
-	if e.Context != nil && e.Context.Err() != nil {
-		fault.Raise(context.Cause(e.Context))
-	}
 	checkDepth(e.depth + 1)
 	e.spend(1)
 	e.depth++
@@ -126,8 +124,16 @@ func checkDepth(depth int) {
 	}
 }
 
+// CheckContext raises the cause if the search has been cancelled. Loops over a request's lists call it.
+func (e *Env) CheckContext() {
+	if e.Context != nil && e.Context.Err() != nil {
+		fault.Raise(context.Cause(e.Context))
+	}
+}
+
 // spend counts n more parts of the query.
 func (e *Env) spend(n int) {
+	e.CheckContext()
 	if e.parts += n; e.parts > maxParts {
 		plan.CheckClauses(e.parts)
 	}

@@ -48,6 +48,7 @@ func ReadScript(v dsl.Value) (s Script) {
 
 // Script compiles a script against the index, for the engine's own packages.
 func (e *Env) Script(s Script, context script.Context) *scoring.Script {
+	e.CheckContext()
 	return scoring.NewScript(s.Source, s.Params, context, e.Config.Mapping)
 }
 

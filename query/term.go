@@ -82,9 +82,7 @@ func (q Terms) lower(e *Env) plan.Node {
 	if f == nil {
 		return plan.None{}
 	}
-	if limit := e.Config.Mapping.SearchSettings().MaxTermsCount; len(q.Values) > limit {
-		fault.Refuse(fault.IllegalArgument, "a [terms] query has %d values: the limit is %d (index.max_terms_count)", len(q.Values), limit)
-	}
+	e.checkListed("terms", len(q.Values))
 	switch {
 	case f.Type == "_index":
 		return allOrNone(slices.ContainsFunc(q.Values, func(v any) bool { return e.isIndex(textOf(v), false) }))
@@ -96,6 +94,12 @@ func (q Terms) lower(e *Env) plan.Node {
 		return e.booleans(f, wanted[0], wanted[1])
 	}
 	return e.anyOf(f, q.Values...)
+}
+
+func (e *Env) checkListed(query string, values int) {
+	if limit := e.Config.Mapping.SearchSettings().MaxTermsCount; values > limit {
+		fault.Refuse(fault.IllegalArgument, "the [%s] query has %d values: the limit is %d (index.max_terms_count)", query, values, limit)
+	}
 }
 
 // booleans matches either value of a boolean field, or both.
@@ -126,6 +130,7 @@ func (e *Env) anyOf(f *mapping.Field, values ...any) plan.Node {
 	for _, value := range values {
 		switch f.Kind {
 		case mapping.Date:
+			e.CheckContext()
 			intervals = append(intervals, e.intervals(f, &Range{GTE: value, LTE: value})...)
 		case mapping.Boolean:
 			column := must(f.Column(value))
@@ -167,6 +172,7 @@ func (q IDs) lower(e *Env) plan.Node {
 	if len(q.Values) == 0 {
 		return plan.None{}
 	}
+	e.checkListed("ids", len(q.Values))
 	spans := make([]filter.Span, len(q.Values))
 	for i, id := range q.Values {
 		spans[i] = filter.Only(termOf(e.Config.Mapping.Field("_id"), id))

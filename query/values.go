@@ -74,6 +74,7 @@ func (e *Env) isIndex(pattern string, fold bool) bool {
 	if pattern == "_all" || pattern == e.Index {
 		return true
 	}
+	e.CheckContext()
 	names := automaton.Wildcard(onlyStars.Replace(pattern), fold)
 	for alias := range e.Config.Aliases {
 		if names.Accepts([]byte(alias)) {

@@ -70,6 +70,9 @@ func (s *Shard) Close() {
 	shards.Put(s)
 }
 
+// Context returns that of the pass.
+func (s *Shard) Context() context.Context { return s.ctx }
+
 // CheckContext raises the cause if the search has been cancelled. Long loops call it now and then.
 func (s *Shard) CheckContext() {
 	if s.ctx.Err() != nil {

@@ -58,13 +58,15 @@ func (o *Options) Prepare(env *query.Env, node plan.Node, shard *plan.Shard) *Hi
 	fields := env.Config.Mapping
 	h := &Highlighter{shard: shard, maxOffset: fields.SearchSettings().MaxAnalyzedOffset}
 	for _, f := range o.Fields {
+		shard.CheckContext()
 		settings, node := f.inherit(o.Settings).inherit(defaults), node
 		settings.check(f.Name, h.maxOffset)
 		if settings.Query != nil {
-			own := query.Env{Context: env.Context, Index: env.Index, Config: env.Config, Now: env.Now, Scope: env.Scope}
+			own := query.Env{Context: shard.Context(), Index: env.Index, Config: env.Config, Now: env.Now, Scope: env.Scope}
 			node = own.Lower(settings.Query)
 		}
 		for _, field := range f.resolve(fields, &settings) {
+			shard.CheckContext()
 			t := &target{Settings: settings, html: o.HTML, field: field}
 			t.seek(node, fields, f.MatchedFields)
 			h.targets = slices.DeleteFunc(h.targets, func(earlier *target) bool { return earlier.field == field })
@@ -124,6 +126,7 @@ func (t *target) seek(node plan.Node, fields *mapping.Mapping, matched []string)
 // field is stored, and else those that the "fields" option would give. Highlight raises its errors.
 func (h *Highlighter) Highlight(values func(field string) []string) (results []Result) {
 	w := workspaces.Get().(*workspace)
+	w.shard = h.shard
 	for _, t := range h.targets {
 		h.shard.CheckContext()
 		texts := values(t.field.Path)
@@ -139,6 +142,7 @@ func (h *Highlighter) Highlight(values func(field string) []string) (results []R
 			results = append(results, Result{t.field.Path, fragments})
 		}
 	}
+	w.shard = nil
 	workspaces.Put(w)
 	return results
 }

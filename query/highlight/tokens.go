@@ -7,6 +7,7 @@ import (
 
 	"github.com/shardsmith/shardsmith/analysis"
 	"github.com/shardsmith/shardsmith/index/mapping"
+	"github.com/shardsmith/shardsmith/internal/plan"
 	"github.com/shardsmith/shardsmith/query/highlight/internal/breaks"
 )
 
@@ -21,6 +22,7 @@ type token struct {
 
 // workspace is the memory for highlighting one field of one hit.
 type workspace struct {
+	shard    *plan.Shard // for its context
 	analysed analysis.Tokens
 	text     breaks.Text
 	buffer   []byte
@@ -73,9 +75,13 @@ func (keywordTokenizer) Tokenize(t *analysis.Tokens, text []byte) {
 
 // addTokens adds the analysed tokens that fill a slot, up to the first that starts beyond a byte offset.
 func (w *workspace) addTokens(x *lexicon, value, firstPosition, lastStart int) {
+	const checkEvery = 256
 	for i, offsets := range w.analysed.Offsets {
 		if int(offsets.Start) > lastStart {
 			break
+		}
+		if i%checkEvery == 0 {
+			w.shard.CheckContext()
 		}
 		term := x.find(w.analysed.Term(i))
 		if term == noTerm {
@@ -112,6 +118,7 @@ func (w *workspace) eachPhrase(c *clause, words int, found func(first, last int)
 	if words == 0 || slices.ContainsFunc(slots, func(tokens []int32) bool { return len(tokens) == 0 }) {
 		return
 	}
+	w.shard.CheckContext()
 	win.rest, win.tokens = append(win.rest[:0], slots...), w.tokens
 	reach := c.slop + max(c.words[words-1].Position-c.origin, words-1)
 	if c.slop == 0 {

@@ -37,6 +37,7 @@ func (p *Plan) Fetcher(shard *plan.Shard) *Fetcher {
 		f.highlighter = p.options.Highlight.Prepare(new(p.env), p.main, shard)
 	}
 	for _, named := range p.names {
+		shard.CheckContext()
 		f.named = append(f.named, named.Node.Weigh(shard, 1, p.options.NamedScores))
 	}
 	return f
@@ -81,6 +82,7 @@ func (f *Fetcher) open(seg *plan.Segment) {
 		f.runners = append(f.runners, script.Open(seg))
 	}
 	for _, weight := range f.named {
+		f.shard.CheckContext()
 		f.scorers = append(f.scorers, weight.Open(seg))
 	}
 }
@@ -135,6 +137,7 @@ func (f *Fetcher) column(d *document, name string) []int64 {
 
 func (f *Fetcher) fetchFields(d *document, c *Content) {
 	for _, field := range f.stored {
+		f.shard.CheckContext()
 		c.setField(field.Path, field.appendStored(nil, d))
 	}
 	for _, field := range f.docValues {
@@ -158,6 +161,7 @@ func (f *Fetcher) fetchFields(d *document, c *Content) {
 		}
 	}
 	for _, field := range f.fields {
+		f.shard.CheckContext()
 		if !slices.Contains(c.Ignored, field.Path) {
 			c.setField(field.Path, field.appendSourced(nil, d, f.env.Config.Mapping))
 		}
@@ -169,6 +173,7 @@ func (f *Fetcher) matchNames(d *document, c *Content) {
 		if scorer == nil {
 			continue
 		}
+		f.shard.CheckContext()
 		if only := d.seg.Only(d.doc); !f.options.NamedScores {
 			if scorer.Match(only).N > 0 {
 				c.MatchedQueries = append(c.MatchedQueries, MatchedQuery{f.names[i].Name, NoScore})

@@ -44,6 +44,7 @@ func (p *fetchPlan) lowerFetch(env *query.Env, main plan.Node, f *Fetch) {
 	}
 	p.lowerDocValues(m, f.DocValueFields)
 	for _, wanted := range f.Fields {
+		env.CheckContext()
 		for _, field := range m.Fields(wanted.Pattern) {
 			if !field.IsObject() && !field.Metadata {
 				p.fields = append(p.fields, planSourceField(field, wanted.Format))
@@ -72,6 +73,7 @@ func (p *fetchPlan) lowerSource(f *Fetch) {
 
 func (p *fetchPlan) lowerStored(m *mapping.Mapping, patterns []string) {
 	for _, pattern := range patterns {
+		p.env.CheckContext()
 		if pattern == NoFields {
 			fault.Refuse(fault.IllegalArgument, "[stored_fields] cannot have other fields beside %s", NoFields)
 		}
@@ -88,6 +90,7 @@ func (p *fetchPlan) lowerStored(m *mapping.Mapping, patterns []string) {
 
 func (p *fetchPlan) lowerDocValues(m *mapping.Mapping, fields []Field) {
 	for _, wanted := range fields {
+		p.env.CheckContext()
 		if wanted.Format == "use_field_mapping" {
 			wanted.Format = ""
 		}

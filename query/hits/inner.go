@@ -74,6 +74,7 @@ func (f *Fetcher) fetchInner(d *document, hit *Hit) {
 		})
 	}
 	for i := range f.children {
+		f.shard.CheckContext()
 		child := &f.children[i]
 		page := child.find(d)
 		page.Skip(child.options.From)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/shardsmith/shardsmith/internal/jsonscan"
 	"github.com/shardsmith/shardsmith/internal/names"
+	"github.com/shardsmith/shardsmith/internal/plan"
 )
 
 func (f *SourceFilter) filters() bool { return len(f.Includes)+len(f.Excludes) > 0 }
@@ -20,7 +21,7 @@ func (f *SourceFilter) apply(d *document) []byte {
 	if tape == nil {
 		return nil
 	}
-	s := sieve{SourceFilter: f, tape: tape, path: append(make([]byte, 0, 64), d.scope...), out: make([]byte, 0, 128)}
+	s := sieve{SourceFilter: f, shard: d.seg.Shard, tape: tape, path: append(make([]byte, 0, 64), d.scope...), out: make([]byte, 0, 128)}
 	included := len(f.Includes) == 0
 	if d.scope == "" {
 		s.object(at, included)
@@ -33,6 +34,7 @@ func (f *SourceFilter) apply(d *document) []byte {
 // sieve copies the chosen parts of one source.
 type sieve struct {
 	*SourceFilter
+	shard     *plan.Shard
 	tape      *jsonscan.Tape
 	path, out []byte
 }
@@ -75,6 +77,7 @@ func (s *sieve) container(at int, included bool) bool {
 func (s *sieve) object(at int, included bool) bool {
 	from := len(s.path)
 	return s.list(at, '{', '}', func(member int) bool {
+		s.shard.CheckContext()
 		key, _, _ := s.tape.Written(member)
 		s.path = append(s.path, s.tape.Key(member)...)
 		s.out = append(append(append(s.out, '"'), key...), '"', ':')

@@ -141,10 +141,40 @@ func TestEachPartOfALongRequestCanBeCancelled(t *testing.T) {
 		`{"size":0,"query":{"bool":{"should":[` + repeated(60, `{"regexp":{"unmapped":"a%d"}}`) + `]}}}`,
 		`{"size":0,"aggs":{` + repeated(60, `"a%d":{"avg":{"field":"count"}}`) + `}}`,
 		`{"size":1,"rescore":[` + repeated(60, `{"window_size":%d,"query":{"rescore_query":{"match_all":{}}}}`) + `]}`,
+		`{"size":0,"query":{"terms":{"_index":[` + repeated(60, `"i%d*"`) + `]}}}`,
+		`{"size":0,"query":{"terms":{"time":[` + repeated(60, `"20%02d-01-01"`) + `]}}}`,
+		`{"size":0,"query":{"multi_match":{"query":"a","fields":[` + repeated(60, `"f%d*"`) + `]}}}`,
+		`{"size":1,"fields":[` + repeated(60, `"f%d*"`) + `]}`,
+		`{"size":1,"highlight":{"fields":{` + repeated(60, `"f%d*":{}`) + `}}}`,
+		`{"size":1,"highlight":{"fields":{"body":{"highlight_query":{"match":{"body":"the"}}}}},"query":{"match":{"body":"the"}},"fields":[` +
+			strings.Repeat(`"*",`, 9) + `"*"]}`,
 	} {
 		if _, err := answer(&countdown{context.Background(), 30}, body, synthetic(t, 1)); !errors.Is(err, context.Canceled) {
 			t.Errorf("%.60s gives %v", body, err)
 		}
+	}
+}
+
+func TestTimeoutCoversLoweringAndFetching(t *testing.T) {
+	const endless = "long n = 0; for (int i = 0; i < 3000000; i++) { n += i } return n"
+	for _, body := range []string{
+		`{"timeout":"1ms","aggs":{"a":{"max":{"field":"count"}}},"query":{"bool":{"should":[` + repeated(1000, `{"regexp":{"unmapped":".*a.{9}%d"}}`) + `]}}}`,
+		`{"timeout":"20ms","size":300,"script_fields":{"s":{"script":"` + endless + `"}}}`,
+		`{"timeout":"20ms","collapse":{"field":"color","inner_hits":{"name":"i","size":99,"script_fields":{"s":{"script":"` + endless + `"}}}}}`,
+	} {
+		for _, ix := range []*search.Index{synthetic(t, 1), synthetic(t, 3)} {
+			if response := run(t, ix, parse(t, body)); !response.TimedOut || len(response.Hits.Hits) > 0 || !json.Valid(response.AppendJSON(nil)) {
+				t.Errorf("%.60s gives %.200s", body, response.AppendJSON(nil))
+			}
+		}
+	}
+}
+
+func TestHighlightingOfOneLongValueCanBeCancelled(t *testing.T) {
+	ix := indexOf("i", searchtest.Build(t, searchtest.Of("", `{"f":"`+strings.Repeat("a ", 20000)+`"}`), searchtest.Options{}))
+	body := `{"query":{"match":{"f":"a"}},"highlight":{"fields":{"f":{}}}}`
+	if _, err := answer(&countdown{context.Background(), 30}, body, ix); !errors.Is(err, context.Canceled) {
+		t.Error(err)
 	}
 }
 

@@ -2,7 +2,6 @@ package search
 
 import (
 	"context"
-	"errors"
 	"runtime"
 	"slices"
 	"strings"
@@ -25,18 +24,23 @@ type task struct {
 
 // gather runs the phases of a search on all of its shards.
 func gather(ctx context.Context, r *Request, indices []*Index) *Response {
-	tasks, docs := scatter(ctx, r, indices)
 	queryCtx, cancel := r.withTimeout(ctx)
 	defer cancel()
+	tasks, docs := scatter(queryCtx, r, indices)
 	partials := make([]*Partial, len(tasks))
 	const manyDocs = 1 << 16
 	spread(queryCtx, len(tasks), len(r.Aggs) > 0 && docs > manyDocs, func(ctx context.Context, i int) {
 		partials[i] = tasks[i].query(ctx, tasks[i].origin)
 	})
 	response := r.reduce(partials)
-	fetch(ctx, tasks, response.Hits.Hits)
-	if r.Collapse != nil && len(r.Collapse.InnerHits) > 0 {
-		r.Collapse.expand(ctx, r, indices, response.Hits.Hits)
+	// Fetching has a time of its own, or one slow shard would cost the others their hits.
+	if r.timesOut(ctx, func(ctx context.Context) {
+		fetch(ctx, tasks, response.Hits.Hits)
+		if r.Collapse != nil && len(r.Collapse.InnerHits) > 0 {
+			r.Collapse.expand(ctx, r, indices, response.Hits.Hits)
+		}
+	}) {
+		response.Hits.Hits, response.TimedOut = nil, true
 	}
 	return response
 }
@@ -108,13 +112,4 @@ func spread(ctx context.Context, n int, long bool, work func(context.Context, in
 		group.Go(func() error { return fault.Try(func() { work(ctx, i) }) })
 	}
 	fault.Check(group.Wait())
-}
-
-var errTimeout = errors.New("the search has timed out")
-
-func (r *Request) withTimeout(ctx context.Context) (context.Context, context.CancelFunc) {
-	if r.Timeout <= 0 {
-		return ctx, func() {}
-	}
-	return context.WithTimeoutCause(ctx, r.Timeout, errTimeout)
 }

@@ -27,10 +27,9 @@ func (ix *Index) Query(ctx context.Context, r *Request, origin hits.Origin, shar
 	ix.enter()
 	defer ix.leave()
 	ix.checkShard(origin)
-	p := ix.plan(ctx, r, shards)
 	ctx, cancel := r.withTimeout(ctx)
 	defer cancel()
-	return p.query(ctx, origin), nil
+	return ix.plan(ctx, r, shards).query(ctx, origin), nil
 }
 
 // Reduce is the second step: it joins the partials of all shards, in the order of their origins.
@@ -42,6 +41,7 @@ func Reduce(r *Request, partials []*Partial) (response *Response, err error) {
 
 // Fetch is the third step: it fills in those of a response's hits that are of one shard, which must be as
 // [Index.Query] saw it. The inner hits of a [Collapse] take further searches, which only [Search] makes.
+// Only the context limits its time.
 func (ix *Index) Fetch(ctx context.Context, r *Request, page []hits.Hit) (err error) {
 	defer fault.Catch(&err)
 	if len(page) == 0 {
@@ -57,7 +57,7 @@ func (ix *Index) Fetch(ctx context.Context, r *Request, page []hits.Hit) (err er
 	if slices.ContainsFunc(page, func(hit hits.Hit) bool { return hit.Origin != origin || hit.Doc < 0 || int(hit.Doc) >= docs }) {
 		fault.Refuse(fault.IllegalArgument, "a hit is not of shard %d of the index [%s]", origin.Shard, ix.Name)
 	}
-	ix.plan(ctx, r, 1).fetch(ctx, page)
+	ix.lower(ctx, r, 1).fetch(ctx, page)
 	return nil
 }
 
@@ -82,6 +82,9 @@ func (r *Request) reduce(partials []*Partial) *Response {
 	}
 	if r.TerminateAfter > 0 && !r.onlySuggests() {
 		response.TerminatedEarly = new(terminated)
+	}
+	if response.TimedOut {
+		partials = slices.DeleteFunc(slices.Clone(partials), func(p *Partial) bool { return p.Aggs == nil && p.Suggest == nil })
 	}
 	if len(r.Aggs) > 0 && len(partials) > 0 {
 		response.Aggregations = r.Aggs.Reduce(collect(partials, func(p *Partial) *aggs.Partial { return p.Aggs }))

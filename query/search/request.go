@@ -33,8 +33,8 @@ type Request struct {
 	Aggs        aggs.Set
 	Suggest     suggest.Request
 
-	// Timeout, if above 0, is how long the shards may take to find their matches. One that has not finished
-	// by then contributes nothing.
+	// Timeout, if above 0, is how long the shards may take to compile the request and find their matches.
+	// One that has not finished by then contributes nothing. Fetching may take as long again, or there are no hits.
 	Timeout time.Duration
 	// TerminateAfter, if above 0, has each shard stop after that many matches.
 	TerminateAfter int

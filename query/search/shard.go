@@ -2,10 +2,8 @@ package search
 
 import (
 	"context"
-	"errors"
 	"time"
 
-	"github.com/shardsmith/shardsmith/internal/fault"
 	"github.com/shardsmith/shardsmith/internal/plan"
 	"github.com/shardsmith/shardsmith/query"
 	"github.com/shardsmith/shardsmith/query/aggs"
@@ -27,7 +25,13 @@ type indexPlan struct {
 }
 
 // plan resolves a request, whose results will be joined with those of so many shards.
-func (ix *Index) plan(ctx context.Context, r *Request, shards int) *indexPlan {
+// It returns nil if the request's time runs out.
+func (ix *Index) plan(ctx context.Context, r *Request, shards int) (p *indexPlan) {
+	r.endsInTimeout(func() { p = ix.lower(ctx, r, shards) })
+	return p
+}
+
+func (ix *Index) lower(ctx context.Context, r *Request, shards int) *indexPlan {
 	env := &query.Env{Context: ctx, Index: ix.Name, Config: ix.Config, Now: r.Now}
 	if env.Now.IsZero() {
 		env.Now = time.Now()
@@ -53,15 +57,16 @@ func (ix *Index) plan(ctx context.Context, r *Request, shards int) *indexPlan {
 	return p
 }
 
-// query finds one shard's matches. If the request's time runs out, it answers as if the shard were empty.
+// query finds one shard's matches. If the request's time runs out, it answers as if the shard were empty,
+// and without a plan it has no aggregations or suggestions either.
 func (p *indexPlan) query(ctx context.Context, origin hits.Origin) (partial *Partial) {
-	err := fault.Try(func() { partial = p.run(ctx, p.index.Shards[origin.Shard], origin) })
-	if errors.Is(err, errTimeout) {
-		partial = p.run(context.WithoutCancel(ctx), nil, origin)
-		partial.TimedOut = true
+	if p != nil && !p.request.endsInTimeout(func() { partial = p.run(ctx, p.index.Shards[origin.Shard], origin) }) {
 		return partial
 	}
-	fault.Check(err)
+	if p == nil || p.request.timesOut(context.WithoutCancel(ctx), func(ctx context.Context) { partial = p.run(ctx, nil, origin) }) {
+		partial = &Partial{Hits: hits.Page{MaxScore: hits.NoScore}}
+	}
+	partial.TimedOut = true
 	return partial
 }
 

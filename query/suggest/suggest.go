@@ -77,6 +77,7 @@ type Plan struct{ suggesters map[string]*suggester }
 func (r Request) Lower(env *query.Env) *Plan {
 	p, words := &Plan{map[string]*suggester{}}, 0
 	for _, name := range slices.Sorted(maps.Keys(r)) {
+		env.CheckContext()
 		p.suggesters[name] = newSuggester(name, r[name], env.Config.Mapping)
 		if words += max(1, len(p.suggesters[name].words)); words > MaxWords {
 			fault.Refuse(fault.IllegalArgument, "the texts of [suggest] have more than %d words", MaxWords)

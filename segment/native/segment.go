@@ -9,15 +9,15 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"os"
+	"path/filepath"
 	"runtime"
 	"runtime/debug"
 	"strings"
 
-	"github.com/edsrzf/mmap-go"
 	"golang.org/x/sys/cpu"
 
 	"github.com/shardsmith/shardsmith/internal/fault"
+	"github.com/shardsmith/shardsmith/internal/vfs"
 	"github.com/shardsmith/shardsmith/segment"
 	"github.com/shardsmith/shardsmith/segment/native/internal/stored"
 )
@@ -30,7 +30,7 @@ var errBigEndian = errors.New("native segments need a little-endian processor, a
 // Segment is an open segment. It is safe for concurrent use.
 type Segment struct {
 	file   *file
-	mapped mmap.MMap
+	mapped vfs.Mapped
 	docs   int
 	fields []*Field
 	byName map[string]*Field
@@ -80,21 +80,13 @@ func (s *Segment) read(d *directory) {
 
 // OpenFile maps a file and opens it.
 func OpenFile(path string) (*Segment, error) {
-	f, err := os.Open(path)
+	mapped, err := vfs.Folder(filepath.Dir(path)).Map(filepath.Base(path))
 	if err != nil {
 		return nil, err
 	}
-	defer func() { _ = f.Close() }()
-	if info, err := f.Stat(); err == nil && info.Size() == 0 {
-		return Open(path, nil) // which cannot be mapped
-	}
-	mapped, err := mmap.Map(f, mmap.RDONLY, 0)
+	s, err := Open(path, mapped.Bytes())
 	if err != nil {
-		return nil, fmt.Errorf("map %s: %w", path, err)
-	}
-	s, err := Open(path, mapped)
-	if err != nil {
-		return nil, errors.Join(err, mapped.Unmap())
+		return nil, errors.Join(err, mapped.Close())
 	}
 	s.mapped = mapped
 	return s, nil
@@ -105,7 +97,7 @@ func (s *Segment) Close() error {
 	if s.mapped == nil {
 		return nil
 	}
-	return s.mapped.Unmap()
+	return s.mapped.Close()
 }
 
 // Name returns the file's name.

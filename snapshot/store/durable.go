@@ -7,11 +7,11 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime"
 	"sync/atomic"
-	"syscall"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/shardsmith/shardsmith/internal/vfs"
 )
 
 const (
@@ -124,41 +124,11 @@ func (f *Folder) syncParents(paths []string) error {
 	for _, path := range paths {
 		for path != f.root && !seen[filepath.Dir(path)] {
 			dir := filepath.Dir(path)
-			group.Go(func() error { return syncDir(dir) })
+			group.Go(vfs.Folder(dir).Sync)
 			seen[dir], path = true, dir
 		}
 	}
 	return group.Wait()
-}
-
-// makeDurableDir creates a folder and those above it, so that a crash loses none of them.
-func makeDurableDir(dir string) error {
-	parent := filepath.Dir(dir)
-	if _, err := os.Stat(dir); !errors.Is(err, fs.ErrNotExist) || parent == dir {
-		return err
-	}
-	if err := makeDurableDir(parent); err != nil {
-		return err
-	}
-	if err := os.Mkdir(dir, 0o777); err != nil && !errors.Is(err, fs.ErrExist) {
-		return err
-	}
-	return syncDir(parent)
-}
-
-// syncDir makes a folder's entries durable, where the system has such an operation.
-func syncDir(dir string) error {
-	if runtime.GOOS == "windows" {
-		return nil
-	}
-	file, err := os.Open(dir)
-	if err != nil {
-		return err
-	}
-	if err = syncAndClose(file); errors.Is(err, syscall.EINVAL) || errors.Is(err, errors.ErrUnsupported) {
-		return nil
-	}
-	return err
 }
 
 func syncAndClose(file *os.File) error { return errors.Join(file.Sync(), file.Close()) }

@@ -11,6 +11,8 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+
+	"github.com/shardsmith/shardsmith/internal/vfs"
 )
 
 // Folder is a [Store] in a local or mounted folder. Only the umask limits who may read it.
@@ -78,7 +80,7 @@ func (f *Folder) createFile(path string) (*os.File, error) {
 		if !errors.Is(err, fs.ErrNotExist) || attempt == attempts {
 			return file, err
 		}
-		if err := makeDurableDir(f.root); err != nil {
+		if _, err := vfs.MakeFolder(f.root); err != nil {
 			return nil, err
 		}
 		err = os.MkdirAll(filepath.Dir(path), 0o777)

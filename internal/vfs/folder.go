@@ -1,0 +1,139 @@
+package vfs
+
+import (
+	"cmp"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"syscall"
+)
+
+// Folder returns a folder of the operating system. It touches nothing.
+// Windows may refuse to remove a file while it is open or mapped.
+func Folder(path string) Dir {
+	if absolute, err := filepath.Abs(path); err == nil {
+		path = absolute // the program may change its working directory
+	}
+	return folder(path)
+}
+
+// MakeFolder is Folder, but makes the folder and those above it, durably, unless they exist.
+func MakeFolder(path string) (Dir, error) {
+	dir := Folder(path).(folder)
+	return dir, dir.make()
+}
+
+type folder string
+
+func (f folder) make() error {
+	parent := folder(filepath.Dir(string(f)))
+	_, err := os.Stat(string(f))
+	if err == nil {
+		_ = parent.Sync() // in case its maker died before doing so; we may not be allowed to
+	}
+	if !errors.Is(err, fs.ErrNotExist) || parent == f {
+		return err
+	}
+	if err := parent.make(); err != nil {
+		return err
+	}
+	if err := f.Mkdir("."); err != nil {
+		return err
+	}
+	return parent.Sync()
+}
+
+func (f folder) Path(name string) string { return filepath.Join(string(f), name) }
+
+func (f folder) Sub(name string) Dir { return folder(f.Path(name)) }
+
+func (f folder) Create(name string) (File, error) { return f.write(name, os.O_CREATE|os.O_EXCL) }
+
+func (f folder) Edit(name string) (File, error) { return f.write(name, 0) }
+
+func (f folder) write(name string, flags int) (File, error) {
+	file, err := os.OpenFile(f.Path(name), os.O_WRONLY|flags, 0o666)
+	if err != nil {
+		return nil, err
+	}
+	return osFile{file}, nil
+}
+
+type osFile struct{ *os.File }
+
+func (f osFile) Sync() error { return syncContent(f.File) }
+
+func (f folder) Open(name string) (Reader, error) {
+	file, err := os.Open(f.Path(name))
+	if err != nil {
+		return nil, err
+	}
+	return readerOf(file)
+}
+
+func (f folder) Map(name string) (Mapped, error) {
+	file, err := os.Open(f.Path(name))
+	if err != nil {
+		return nil, err
+	}
+	return mapAndClose(file)
+}
+
+func (f folder) Rename(from, to string) error { return os.Rename(f.Path(from), f.Path(to)) }
+
+func (f folder) Remove(name string) error { return os.Remove(f.Path(name)) }
+
+func (f folder) List() ([]string, error) { return namesOf(os.ReadDir(string(f))) }
+
+func namesOf(entries []fs.DirEntry, err error) ([]string, error) {
+	if err != nil {
+		return nil, err
+	}
+	names := make([]string, len(entries))
+	for i, entry := range entries {
+		names[i] = entry.Name()
+	}
+	return names, nil
+}
+
+func (f folder) Mkdir(name string) error {
+	if err := os.Mkdir(f.Path(name), 0o777); !errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	return nil
+}
+
+// Sync does nothing on Windows and on the file systems that have no such operation.
+func (f folder) Sync() error {
+	if runtime.GOOS == "windows" {
+		return nil
+	}
+	file, err := os.Open(string(f))
+	if err != nil {
+		return err
+	}
+	if err = file.Sync(); errors.Is(err, syscall.EINVAL) || errors.Is(err, errors.ErrUnsupported) {
+		err = nil
+	}
+	return cmp.Or(err, file.Close())
+}
+
+func (f folder) Lock(name string) (io.Closer, error) {
+	file, err := os.OpenFile(f.Path(name), os.O_RDWR|os.O_CREATE, 0o666)
+	if err != nil {
+		return nil, err
+	}
+	if err := lock(file); err != nil {
+		_ = file.Close()
+		return nil, &fs.PathError{Op: "lock", Path: file.Name(), Err: err}
+	}
+	// Closing alone would leave the lock with a child process that has not yet started its program.
+	return closer(func() error { return cmp.Or(unlock(file), file.Close()) }), nil
+}
+
+type closer func() error
+
+func (c closer) Close() error { return c() }

@@ -1,4 +1,6 @@
 // Package merge answers: which segments should become one?
+//
+// The policies here merge only neighbours, so documents keep the order in which they were written.
 package merge
 
 // Segment is what a policy knows of a segment.
@@ -19,23 +21,21 @@ type Policy interface {
 	Next(segments []Segment) []int
 }
 
-// Tiered is the default policy. Its zero value has the defaults.
-type Tiered struct {
-	// SegmentsPerTier is how many segments of about one size make a merge. The default is 10.
-	SegmentsPerTier int
-	// MaxAtOnce limits the segments of one merge. The default is 30.
-	MaxAtOnce int
-	// MaxBytes limits the size of what a merge makes. The default is 5 GiB.
-	MaxBytes int64
-	// MaxDeleted is the share of deleted documents above which they are reclaimed. The default is 0.2.
-	MaxDeleted float64
+func (s Segment) deletedShare() float64 {
+	if s.Deleted == 0 {
+		return 0
+	}
+	return float64(s.Deleted) / float64(s.Docs)
 }
 
-// Next implements [Policy].
-func (t Tiered) Next(segments []Segment) []int { panic("unwritten") }
+// liveBytes estimates what a merge keeps of the segment, which is also what it costs.
+func (s Segment) liveBytes() float64 { return float64(s.Bytes) * (1 - s.deletedShare()) }
 
-// Down returns the policy of a forced merge: it leaves at most so many segments, and with 1 no deleted documents.
-func Down(segments int) Policy { panic("unwritten") }
-
-// Expunge returns the policy of a forced merge that rewrites each segment with more than a share of deleted documents.
-func Expunge(share float64) Policy { panic("unwritten") }
+// span returns the indexes from start up to, and without, end.
+func span(start, end int) []int {
+	indexes := make([]int, end-start)
+	for i := range indexes {
+		indexes[i] = start + i
+	}
+	return indexes
+}

@@ -1,6 +1,10 @@
 package script
 
-import "reflect"
+import (
+	"maps"
+	"reflect"
+	"slices"
+)
 
 // Edit is a document, and what to do with it.
 type Edit struct {
@@ -10,13 +14,21 @@ type Edit struct {
 	Source []byte
 }
 
-// Update runs a script of the context [Update]. meta has the other members of ctx, such as _id and _now.
+// Update runs a script of the context [Update]. meta has the other members of ctx, such as _id and _now,
+// of which an int64 is a long.
 // The run has its own copy of params, so it may change them and put them into the source.
 // It calls check now and then, which may raise an error.
 func (p *Program) Update(edit Edit, params, meta map[string]any, check func()) Edit {
 	free := unlimited()
 	m := p.NewMachine(Params{free.fromGo(reflect.ValueOf(params), false, 0).dict()}, nil, check)
-	ctx, op, source := free.fromGo(reflect.ValueOf(meta), false, 0), stringOf("op"), stringOf("_source")
+	ctx, op, source := value{kind: mapKind, ref: free.newDict()}, stringOf("op"), stringOf("_source")
+	for _, key := range slices.Sorted(maps.Keys(meta)) {
+		if n, isLong := meta[key].(int64); isLong {
+			free.store(ctx, stringOf(key), longOf(n))
+		} else {
+			free.store(ctx, stringOf(key), free.fromGo(reflect.ValueOf(meta[key]), false, 0))
+		}
+	}
 	free.store(ctx, op, stringOf(edit.Op))
 	free.store(ctx, source, m.fromJSON(edit.Source, true))
 	m.slots[ctxSlot] = ctx

@@ -55,7 +55,7 @@ func (f *Fetch) omitsStored() bool { return len(f.StoredFields) == 1 && f.Stored
 func (f *Fetch) read(key string, v dsl.Value) bool {
 	switch key {
 	case "_source":
-		f.Source = readSourceFilter(v)
+		f.Source = ReadSourceFilter(v)
 	case "stored_fields":
 		f.StoredFields = append([]string{}, dsl.List(v, dsl.Value.Text)...)
 	case "docvalue_fields":
@@ -82,7 +82,8 @@ func (f *Fetch) read(key string, v dsl.Value) bool {
 	return true
 }
 
-func readSourceFilter(v dsl.Value) *SourceFilter {
+// ReadSourceFilter reads "_source" for the engine's own packages.
+func ReadSourceFilter(v dsl.Value) *SourceFilter {
 	filter := new(SourceFilter)
 	switch kind := v.Kind(); {
 	case kind == jsonscan.True || kind == jsonscan.False:

@@ -99,3 +99,10 @@ const (
 	DeleteOperation = translog.Delete
 	NoOperation     = translog.NoOp
 )
+
+// The limits of a shard.
+const (
+	MaxSourceBytes = 100 << 20
+	// MaxDocs counts nested documents, and deleted ones until they are merged away.
+	MaxDocs = 2_000_000_000
+)

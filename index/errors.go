@@ -19,6 +19,8 @@ var (
 	ErrReadOnly = vfs.ErrReadOnly
 	// ErrCorrupt matches the errors about a damaged file, which they name.
 	ErrCorrupt = vfs.ErrCorrupt
+	// ErrHistoryGone says that a shard no longer has the operations that were asked for.
+	ErrHistoryGone = errors.New("the shard no longer has those operations")
 	// ErrFailed matches the errors of a shard that could not write to its disk. It takes no more
 	// writes until it is opened again, and holds all that it has acknowledged.
 	ErrFailed = errors.New("the shard has failed, and must be opened again")

@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/shardsmith/shardsmith/analysis"
+	"github.com/shardsmith/shardsmith/internal/fault"
 )
 
 // maxPosition is the highest position that a token can have.
@@ -89,9 +90,7 @@ func (b *Builder) addEntry(entry Entry) (err error) {
 			case roleTerm:
 				err = field.addTerm(b.docs, v.bytes)
 			default:
-				spec := &b.schema[v.field]
-				spec.Analyzer.Analyze(&b.tokens, v.bytes)
-				err = field.addTokens(b.docs, &b.tokens, spec.PositionGap)
+				err = b.addText(field, &b.schema[v.field], v.bytes)
 			}
 			if err != nil {
 				err = fmt.Errorf("field %q: %w", b.schema[v.field].Name, err)
@@ -105,6 +104,19 @@ func (b *Builder) addEntry(entry Entry) (err error) {
 		}
 	}
 	return err
+}
+
+func (b *Builder) addText(field *fieldLog, spec *SchemaField, text []byte) error {
+	if err := b.analyze(spec.Analyzer, text); err != nil {
+		return err
+	}
+	return field.addTokens(b.docs, &b.tokens, spec.PositionGap)
+}
+
+func (b *Builder) analyze(a *analysis.Analyzer, text []byte) (err error) {
+	defer fault.Contain(&err, "the analyzer")
+	a.Analyze(&b.tokens, text)
+	return nil
 }
 
 // field returns the log of a field, and notes that the field is in use.

@@ -54,7 +54,7 @@ func (p *Parser) standIn(parent *node, name string, v value, onTheWay bool) (*no
 		return nil, nil
 	case v.kind == jsonscan.Null && (m.dialect == OpenSearch || parent.dynamic != dynamicStrict && !onTheWay):
 		// A null makes no field, but another record may, from a template with a null_value.
-		p.nullPending = p.nullPending || len(m.templates) > 0 && !m.settled && parent.takesNewFields()
+		p.nullPending = p.nullPending || len(m.templates) > 0 && !p.settled && parent.takesNewFields()
 		return nil, nil
 	case parent.dynamic == dynamicStrict:
 		return nil, parent.notAllowed(name)

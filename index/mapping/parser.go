@@ -17,6 +17,7 @@ type Parser struct {
 	mapping *Mapping
 	tape    jsonscan.Tape
 	scanned bool
+	settled bool // no other record adds a field for this one
 
 	// The state of one Parse.
 	doc                    *segment.Document
@@ -39,7 +40,9 @@ type Parser struct {
 }
 
 // NewParser returns a parser for documents of this mapping.
-func (m *Mapping) NewParser() *Parser { return &Parser{mapping: m, guesses: map[guessKey]*guess{}} }
+func (m *Mapping) NewParser() *Parser {
+	return &Parser{mapping: m, settled: m.settled, guesses: map[guessKey]*guess{}}
+}
 
 var errNotScanned = errors.New("no document has been scanned")
 

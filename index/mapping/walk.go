@@ -66,7 +66,7 @@ func (p *Parser) otherMember(parent *node, key string, v value) error {
 	}
 	// OpenSearch judges a null by the object that holds its key, wherever a dotted key leads.
 	if v.kind == jsonscan.Null && p.mapping.dialect == OpenSearch && parent.setsDynamic && parent.dynamic >= dynamicStrict && !parent.reaches(path) {
-		if p.mapping.settled || parent.dynamic == dynamicStrict && !strings.Contains(path, ".") {
+		if p.settled || parent.dynamic == dynamicStrict && !strings.Contains(path, ".") {
 			return parent.notAllowed(path)
 		}
 		p.nullPending = true // another record may add the field

@@ -74,3 +74,14 @@ func Try(work func()) (err error) {
 	work()
 	return nil
 }
+
+// Contain, when deferred around users' code, stores its panic in *err. what names that code.
+func Contain(err *error, what string) {
+	switch r := recover().(type) {
+	case nil:
+	case raised:
+		*err = r.error
+	default:
+		*err = fmt.Errorf("%s panicked: %v", what, r)
+	}
+}

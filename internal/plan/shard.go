@@ -14,8 +14,8 @@ import (
 type View struct {
 	*native.Segment
 	// Live has a bitmap for each window, of the documents that can be hits: those that are neither
-	// deleted nor nested. It is nil if all can.
-	Live []window.Bits
+	// deleted nor nested. It is nil if all can. Views may share bitmaps.
+	Live []*window.Bits
 }
 
 // Shard is one search's pass over the segments of a shard. It serves one goroutine.
@@ -108,7 +108,7 @@ func (seg *Segment) Alive(span window.Span) window.Set {
 	if seg.Live == nil {
 		return span.All()
 	}
-	return span.OfBits(&seg.Live[span.Window])
+	return span.OfBits(seg.Live[span.Window])
 }
 
 // Only returns the set of one of the segment's documents.

@@ -53,7 +53,7 @@ func NewView(seg *native.Segment, deleted segment.DocSet) (view View, err error)
 		return view, nil
 	}
 	const windowWords = len(window.Bits{})
-	view.Live = make([]window.Bits, window.Count(seg.Docs()))
+	view.Live = make([]*window.Bits, window.Count(seg.Docs()))
 	hidden := make([]uint64, len(view.Live)*windowWords)
 	copy(hidden, deleted)
 	if paths != nil {
@@ -65,7 +65,8 @@ func NewView(seg *native.Segment, deleted segment.DocSet) (view View, err error)
 		})
 	}
 	for w := range view.Live {
-		live := &view.Live[w]
+		live := new(window.Bits)
+		view.Live[w] = live
 		live.AddRange(0, window.SpanOf(w, seg.Docs()).Len())
 		for i := range live {
 			live[i] &^= hidden[w*windowWords+i]

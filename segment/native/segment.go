@@ -23,7 +23,7 @@ import (
 )
 
 // ErrCorrupt is the cause of every error about a damaged segment.
-var ErrCorrupt = errors.New("the segment is damaged")
+var ErrCorrupt = vfs.ErrCorrupt
 
 var errBigEndian = errors.New("native segments need a little-endian processor, and " + runtime.GOARCH + " is big-endian")
 

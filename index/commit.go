@@ -1,0 +1,157 @@
+package index
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+)
+
+// commits is what a shard knows of those on its disk.
+type commits struct {
+	kept       []*commit // the last is the one that counts
+	reader     *Reader   // of the last, only to be compared
+	retention  retention // as of the last
+	tombstones []tombstonesFile
+}
+
+// tombstonesFile has the tombstones since the file before it, up to end as [graveyard] counts.
+type tombstonesFile struct {
+	name string
+	end  int
+}
+
+func (c *commits) last() *commit { return c.kept[len(c.kept)-1] }
+
+// Commit makes the segments hold all writes so far, durably, and so shows them to other processes.
+func (s *Shard) Commit(ctx context.Context) error { return s.change(ctx, s.commit) }
+
+func (s *Shard) commit() error {
+	if s.log == nil {
+		return nil
+	}
+	s.committing.Lock()
+	defer s.committing.Unlock()
+	if err := s.failed(); err != nil {
+		return err
+	}
+	s.mu.Lock()
+	same := s.active.empty() && s.frozen == nil && s.latest == s.commits.reader && s.retention == s.commits.retention
+	retention := s.retention
+	s.committedTo = s.log.Append(nil)
+	s.mu.Unlock()
+	if same {
+		return nil
+	}
+	// The generation starts first, so that the reader has all operations before it.
+	generation, err := s.log.Roll()
+	if err != nil {
+		return s.fail(err)
+	}
+	if err := s.seal(); err != nil {
+		return err
+	}
+	r := s.holdLatest()
+	defer r.Close()
+	if err := s.fail(s.store(r, generation, retention)); err != nil {
+		return err
+	}
+	s.resumeMerges()
+	return nil
+}
+
+// store writes a reader as the next commit, and lets go of what is not needed any more.
+func (s *Shard) store(r *Reader, generation int64, keep retention) error {
+	c := r.describe(s.commits.last().number + 1)
+	c.Generation = generation
+	var written []string // and held, lest equal files be written twice
+	put := func(f File) error {
+		err := s.files.put(f)
+		s.files.hold(f.Name)
+		written = append(written, f.Name)
+		return err
+	}
+	for i, p := range r.parts {
+		if err := s.storePart(p, put); err != nil {
+			return err
+		}
+		c.Segments[i].Deletes = p.deletesFile
+	}
+	if err := s.storeTombstones(r.tombstones, c, put); err != nil {
+		return err
+	}
+	// The reader may have operations of the new generation, which history must not lack.
+	if err := s.log.Sync(s.log.Append(nil)); err != nil {
+		return err
+	}
+
+	all := append(slices.Clone(s.commits.kept), c)
+	safe := len(all) - 1
+	for safe > 0 && all[safe].Sequence.max() > keep.checkpoint && all[safe-1].Generation > 0 {
+		safe--
+	}
+	for _, older := range all[safe : len(all)-1] {
+		c.Older = append(c.Older, older.number)
+	}
+	c.HistoryFrom = max(s.commits.last().HistoryFrom, min(keep.from, all[safe].Sequence.max()+1))
+	// If this fails, the commit may count even so, and its files stay.
+	s.files.hold(c.files()...)
+	if err := c.write(s.files); err != nil {
+		return err
+	}
+	s.files.release(written...)
+	for _, old := range all[:safe] {
+		s.files.release(old.files()...)
+	}
+	s.commits.kept, s.commits.reader, s.commits.retention = all[safe:], r, keep
+	s.historyFrom.Store(c.HistoryFrom)
+	return s.log.Trim(all[safe].Generation, keep.from)
+}
+
+func (s *Shard) storePart(p *part, put func(File) error) error {
+	if p.unsynced {
+		f, err := s.files.Edit(p.name)
+		if err != nil {
+			return err
+		}
+		if err := cmp.Or(f.Sync(), f.Close()); err != nil {
+			return err
+		}
+		p.unsynced = false
+	}
+	if err := put(p.file()); err != nil || p.deadRoots == 0 || p.deletesFile != "" {
+		return err
+	}
+	deletes := contentFile(p.encodeDeletes(), deletesSuffix)
+	p.deletesFile = deletes.Name
+	return put(deletes)
+}
+
+// storeTombstones writes those that are new, and names the files of all that have not expired.
+func (s *Shard) storeTombstones(g graveyard, c *commit, put func(File) error) error {
+	stored := slices.DeleteFunc(s.commits.tombstones, func(f tombstonesFile) bool { return f.end <= g.expired })
+	fresh := g.stones
+	if len(stored) > 0 {
+		fresh = fresh[stored[len(stored)-1].end-g.expired:]
+	}
+	if len(fresh) > 0 {
+		file := contentFile(encodeTombstones(fresh), tombstonesSuffix)
+		if err := put(file); err != nil {
+			return err
+		}
+		stored = append(stored, tombstonesFile{file.Name, g.end()})
+	}
+	for _, f := range stored {
+		c.Tombstones = append(c.Tombstones, f.name)
+	}
+	s.commits.tombstones = stored
+	return nil
+}
+
+// retention says what a shard keeps for its other copies.
+type retention struct {
+	checkpoint int64 // a commit with nothing above this
+	from       int64 // history from this sequence number on
+}
+
+var keepNothing = retention{math.MaxInt64, math.MaxInt64}

@@ -1,0 +1,99 @@
+package index
+
+import (
+	"slices"
+
+	"github.com/shardsmith/shardsmith/index/mapping"
+	"github.com/shardsmith/shardsmith/internal/fault"
+	"github.com/shardsmith/shardsmith/segment"
+)
+
+// lane is the part of a buffer that one writer at a time parses and analyses documents into.
+// They get their stamps only afterwards, and so those are kept apart until the lane is sealed.
+type lane struct {
+	mapping *mapping.Mapping
+	parser  *mapping.Parser
+	doc     segment.Document
+	builder segment.Builder
+	stamps  []stamp       // by document
+	room    segment.Batch // what is left of the latest block for entries
+	entries int           // their bytes
+	base    int           // the documents in the lanes before it, once it is sealed
+	text    []byte
+}
+
+// The sizes of a block for entries.
+const leastBlock, mostBlock = 8 << 10, 1 << 20
+
+func (l *lane) start(m *mapping.Mapping) {
+	if l.mapping != m {
+		l.mapping, l.parser = m, m.NewParser()
+	}
+	l.builder.Reset(m.Schema())
+	l.stamps, l.entries = l.stamps[:0], 0
+}
+
+func (l *lane) size() int { return l.builder.Size() + l.entries + 24*len(l.stamps) }
+
+// add adds a document, unless it needs a mapping with more fields, which it then returns.
+// Even a document that it refuses may have a place.
+func (l *lane) add(op *Operation) (p place, grown *mapping.Mapping, err error) {
+	if grown, err = l.parse(op); grown != nil || err != nil {
+		return place{}, grown, err
+	}
+	if need := 2*len(op.Source) + 256; cap(l.room) < need && need <= mostBlock/4 {
+		l.room = make(segment.Batch, 0, max(need, min(leastBlock+l.entries, mostBlock)))
+	}
+	entry := l.room.Append(&l.doc, nil)
+	l.room, l.entries = entry[len(entry):], l.entries+len(entry)
+	p = place{lane: l, from: int32(l.builder.Docs()), source: segment.Entry(entry).Source()}
+	if refused := l.builder.Add(entry, nil); refused != nil {
+		err = &fault.Error{Type: fault.IllegalArgument, Reason: refused[0].Err.Error()}
+	}
+	p.to = int32(l.builder.Docs())
+	l.stamps = slices.Grow(l.stamps, int(p.to-p.from))[:p.to]
+	return p, nil, err
+}
+
+func (l *lane) parse(op *Operation) (grown *mapping.Mapping, err error) {
+	defer fault.Contain(&err, "a normalizer")
+	if err := l.parser.Scan(op.Source); err != nil {
+		return nil, err
+	}
+	l.text = append(append(l.text[:0], op.ID...), op.Routing...)
+	return l.parser.ParseAlone(mapping.Meta{ID: l.text[:len(op.ID)], Routing: l.text[len(op.ID):]}, &l.doc)
+}
+
+func (p *place) setStamp(s stamp) {
+	for doc := p.from; doc < p.to; doc++ {
+		p.lane.stamps[doc] = s
+	}
+}
+
+// seal returns the lane's documents, which are valid until it starts again.
+func (l *lane) seal() segment.Source { return &stamped{l.builder.Seal(nil), l.stamps} }
+
+// stamped is documents with their stamps in their columns.
+type stamped struct {
+	segment.Source
+	stamps []stamp
+}
+
+func (s *stamped) Column(f *segment.Field, mem *segment.Arena) (segment.Column, error) {
+	column, err := s.Source.Column(f, mem)
+	if f.ID != mapping.FieldVersion && f.ID != mapping.FieldSeqNo && f.ID != mapping.FieldPrimaryTerm {
+		return column, err
+	}
+	column.Values = make([]int64, len(column.Values))
+	for i := range column.Values {
+		switch stamp := &s.stamps[column.Doc(i)]; f.ID {
+		case mapping.FieldVersion:
+			column.Values[i] = stamp.version
+		case mapping.FieldSeqNo:
+			column.Values[i] = stamp.SeqNo
+		default:
+			column.Values[i] = stamp.PrimaryTerm
+		}
+	}
+	return column, err
+}

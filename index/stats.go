@@ -1,0 +1,41 @@
+package index
+
+// Stats describes a shard.
+type Stats struct {
+	// Documents and Deleted count roots as of the last refresh.
+	Documents, Deleted, Segments int
+	// SegmentBytes is the size of the segments, TranslogBytes that of the operations kept, and BufferBytes the memory of those in no segment.
+	SegmentBytes, TranslogBytes, BufferBytes int64
+	// Merging counts the merges under way.
+	Merging int
+	// MergeError is why the last merge failed, if it did. Merging resumes after the next commit.
+	MergeError error
+	// MaxSeqNo is the highest sequence number, and LocalCheckpoint the highest up to which none is missing.
+	MaxSeqNo, LocalCheckpoint, GlobalCheckpoint, PrimaryTerm int64
+}
+
+// Stats describes the shard.
+func (s *Shard) Stats() Stats {
+	s.mu.Lock()
+	stats := Stats{
+		BufferBytes: int64(s.active.bytes), Merging: s.merges.running, MergeError: s.merges.err, PrimaryTerm: s.term,
+		MaxSeqNo: s.sequence.max(), LocalCheckpoint: s.sequence.Checkpoint, GlobalCheckpoint: s.sequence.Checkpoint,
+	}
+	if s.frozen != nil {
+		stats.BufferBytes += int64(s.frozen.bytes)
+	}
+	if s.opts.Replicated {
+		stats.GlobalCheckpoint = s.retention.checkpoint
+	}
+	s.mu.Unlock()
+	if r := s.visible.Load(); r != nil {
+		for _, p := range r.parts {
+			stats.Documents, stats.Deleted = stats.Documents+p.rootCount-p.deadRoots, stats.Deleted+p.deadRoots
+			stats.Segments, stats.SegmentBytes = stats.Segments+1, stats.SegmentBytes+int64(len(p.data))
+		}
+	}
+	if s.log != nil {
+		stats.TranslogBytes = s.log.Size(0)
+	}
+	return stats
+}

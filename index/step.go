@@ -1,0 +1,206 @@
+package index
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/shardsmith/shardsmith/index/mapping"
+)
+
+// step is an operation on its way into the buffer.
+type step struct {
+	op Operation
+	// action is nil if a primary has numbered the operation already.
+	action    *Action
+	result    *Result
+	condition condition
+
+	place   place
+	earlier standing // of a document from before the active buffer
+	outcome Outcome
+	err     error
+}
+
+// turnBytes is how much source a writer takes in one turn, for which a refresh may have to wait.
+const turnBytes = 128 << 10
+
+// run takes steps in order. Its error is that of the shard or the context, and each step has its own.
+func (w *writer) run(steps []step) error {
+	for len(steps) > 0 {
+		if w.ctx.Err() != nil {
+			return context.Cause(w.ctx)
+		}
+		if err := w.makeRoom(); err != nil {
+			return err
+		}
+		n, old, grown := w.turn(steps)
+		if steps = steps[n:]; grown != nil {
+			if err := w.opts.Mappings.CompareAndSwap(w.ctx, old, grown); err != nil {
+				return err
+			}
+		}
+		if w.log != nil && n > 1 {
+			if err := w.flush(); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// makeRoom waits until the buffer has room and the present mapping, and until merges keep up.
+func (w *writer) makeRoom() error {
+	current := w.opts.Mappings.Current()
+	unfit := func() bool {
+		return w.active.bytes >= max(w.opts.BufferBytes/2, 1) || w.active.mapping != nil && w.active.mapping != current
+	}
+	mustSeal := false
+	err := w.await(w.ctx, func() bool {
+		mustSeal = unfit()
+		return w.merges.running < maxMerges
+	})
+	if err == nil && mustSeal {
+		w.sealAside(unfit)
+	}
+	if err == nil {
+		err = w.failed()
+	}
+	return err
+}
+
+// turn takes some steps, and returns how many. It stops at a document that needs a mapping with more fields.
+func (w *writer) turn(steps []step) (n int, old, grown *mapping.Mapping) {
+	current := w.opts.Mappings.Current()
+	w.gate.RLock()
+	defer w.gate.RUnlock()
+	w.mu.Lock()
+	l, segments := w.active.takeLane(&w.spare, current), w.latest.hold()
+	w.mu.Unlock()
+	defer segments.Close()
+
+	before := l.size()
+	for bytes := 0; n < len(steps) && bytes < turnBytes; n++ {
+		st := &steps[n]
+		if st.op.Kind == IndexOperation {
+			if st.place, grown, st.err = l.add(&st.op); grown != nil {
+				break
+			}
+		}
+		if st.err == nil && st.op.Kind != NoOperation {
+			st.earlier, st.err = w.lookBack(st.op.ID, segments)
+		}
+		if st.op.Kind == IndexOperation && st.action != nil && segments.docs >= MaxDocs {
+			st.err = fmt.Errorf("a shard holds at most %d documents", MaxDocs)
+		}
+		bytes += len(st.op.Source)
+	}
+	w.publish(steps[:n], l, l.size()-before)
+	return n, l.mapping, grown
+}
+
+// lookBack finds a document from before the active buffer.
+func (w *writer) lookBack(id string, segments *Reader) (standing, error) {
+	if r := w.frozen.find(id); r != nil {
+		return r.standing(), nil
+	}
+	w.idTerm = appendIDTerm(w.idTerm[:0], id)
+	p, root, err := segments.find(w.idTerm)
+	if p == nil {
+		return standing{}, err
+	}
+	found := standing{known: true, exists: true}
+	err = p.try(func() { found.stamp = p.stamp(root) })
+	return found, err
+}
+
+// standing leaves a deleted document to the tombstones.
+func (r *record) standing() standing {
+	if r.deleted {
+		return standing{}
+	}
+	return standing{r.stamp, true, true}
+}
+
+// publish decides on steps that have been prepared, logs those that take effect, and hands back the lane.
+func (w *writer) publish(steps []step, l *lane, bytes int) {
+	now := time.Now()
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.tombstones.expire(now.Add(-w.opts.RememberDeletes), w.sequence.Checkpoint)
+	b := w.active
+	for i := range steps {
+		if st := &steps[i]; st.err != nil || !w.decide(st, now) {
+			b.drop(st.place)
+		}
+	}
+	b.idle, b.bytes = append(b.idle, l), b.bytes+bytes+recordBytes*len(steps)
+	if len(w.logged) > 0 {
+		b.written = true
+		w.noteWrites()
+	}
+	clear(w.logged)
+	w.logged = w.logged[:0]
+}
+
+// decide numbers and logs a step unless it conflicts, and reports whether it is now the latest of its id.
+func (w *writer) decide(st *step, at time.Time) bool {
+	op, now := &st.op, st.earlier
+	old := w.active.find(op.ID)
+	if old != nil {
+		now = old.standing()
+	}
+	if !now.exists {
+		now = w.tombstones.find(op.ID)
+	}
+	if st.action != nil {
+		if op.Version, st.err = st.condition.judge(op.ID, now); st.err != nil {
+			return false
+		}
+		op.SeqNo, op.PrimaryTerm = w.sequence.max()+1, w.term
+		st.outcome = outcomeOf(op, now.exists)
+	} else if w.sequence.has(op.SeqNo) {
+		return false
+	}
+	w.sequence.add(op.SeqNo)
+	w.term, w.logged = max(w.term, op.PrimaryTerm), append(w.logged, *op)
+	if op.Kind == NoOperation || now.known && now.SeqNo > op.SeqNo {
+		return false
+	}
+	if st.place.setStamp(stampOf(op)); op.Kind == DeleteOperation {
+		w.tombstones.add(op, at)
+	}
+	w.active.put(old, record{op.ID, stampOf(op), op.Kind == DeleteOperation, st.earlier.exists, op.Routing, st.place})
+	return true
+}
+
+func outcomeOf(op *Operation, existed bool) Outcome {
+	switch deletes := op.Kind == DeleteOperation; {
+	case deletes && existed:
+		return Deleted
+	case deletes:
+		return NotFound
+	case existed:
+		return Updated
+	}
+	return Created
+}
+
+// noteWrites logs what has been decided, and sets the alarms.
+func (w *writer) noteWrites() {
+	if w.replaying {
+		return
+	}
+	w.alarms.refresh.set(w.opts.RefreshInterval)
+	if w.log == nil {
+		return
+	}
+	end := w.log.Append(w.logged)
+	if w.alarms.commit.set(w.opts.CommitInterval); int64(end-w.committedTo) > w.opts.TranslogBytes {
+		w.committedTo = end
+		w.alarms.commit.hurry()
+	}
+	if w.opts.Async {
+		w.alarms.sync.set(w.opts.SyncInterval)
+	}
+}

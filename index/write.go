@@ -1,0 +1,201 @@
+package index
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/shardsmith/shardsmith/index/update"
+	"github.com/shardsmith/shardsmith/internal/fault"
+)
+
+// Write carries out actions in order, and gives each its result, for which results has room. It returns when they
+// are durable. An action that fails does not hinder the others. If Write itself fails, every result has an
+// error that says so, or is that of a durable action. After [ErrFailed], an action may have taken effect even so.
+func (s *Shard) Write(ctx context.Context, actions []Action, results []Result) error {
+	results = results[:len(actions)]
+	clear(results)
+	err := s.change(ctx, func() error {
+		w := s.newWriter(ctx)
+		defer w.recycle()
+		var err error
+		for done := 0; done < len(actions) && err == nil; {
+			n := w.group(actions[done:])
+			err = w.carryOut(actions[done:done+n], results[done:])
+			done += n
+		}
+		if unsettled := s.settle(); unsettled != nil {
+			clear(results)
+			return unsettled
+		}
+		return err
+	})
+	for i := 0; err != nil && i < len(results); i++ {
+		if results[i].Outcome == Failed && results[i].Err == nil {
+			results[i].Err = err
+		}
+	}
+	return err
+}
+
+// settle waits until the writes so far are as safe as the settings ask. Even an answer that
+// has written nothing may rest on them.
+func (s *Shard) settle() error {
+	switch {
+	case s.log == nil:
+		return nil
+	case s.opts.Async:
+		return s.flush()
+	}
+	return s.sync()
+}
+
+func (s *Shard) flush() error { return s.fail(s.log.Flush(s.log.Append(nil))) }
+func (s *Shard) sync() error  { return s.fail(s.log.Sync(s.log.Append(nil))) }
+
+// writer is one call's way into a shard.
+type writer struct {
+	*Shard
+	ctx       context.Context
+	replaying bool // the operations come from the translog
+	steps     []step
+	logged    []Operation
+	idTerm    []byte
+	updated   map[string]bool // for each id of a group, whether an update has it
+}
+
+var writers = sync.Pool{New: func() any { return &writer{updated: map[string]bool{}} }}
+
+func (s *Shard) newWriter(ctx context.Context) *writer {
+	w := writers.Get().(*writer)
+	w.Shard, w.ctx = s, ctx
+	return w
+}
+
+func (w *writer) recycle() {
+	w.forget()
+	w.Shard, w.ctx, w.replaying = nil, nil, false
+	writers.Put(w)
+}
+
+func (w *writer) forget() {
+	clear(w.steps)
+	w.steps = w.steps[:0]
+}
+
+// The limits of a group of actions.
+const groupActions, groupUpdates = 1024, 64
+
+// group returns how many actions can be planned at once. An update reads its document then, so no other may have its id.
+func (w *writer) group(actions []Action) int {
+	actions = actions[:min(len(actions), groupActions)]
+	if len(actions) == 1 || !slices.ContainsFunc(actions, func(a Action) bool { return a.Verb == Update }) {
+		return len(actions)
+	}
+	defer clear(w.updated)
+	for i := range actions[:min(len(actions), groupUpdates)] {
+		a := &actions[i]
+		if updated, seen := w.updated[a.ID]; updated || seen && a.Verb == Update {
+			return i
+		}
+		w.updated[a.ID] = a.Verb == Update
+	}
+	return min(len(actions), groupUpdates)
+}
+
+// carryOut runs a group, and then again the updates that another write has overtaken.
+func (w *writer) carryOut(actions []Action, results []Result) error {
+	w.forget()
+	for i := range actions {
+		w.plan(&actions[i], &results[i])
+	}
+	for attempt := 0; len(w.steps) > 0; attempt++ {
+		err := w.run(w.steps)
+		var again []step
+		for i := range w.steps {
+			if st := &w.steps[i]; st.action.Retries > attempt && errors.Is(st.err, ErrConflict) {
+				again = append(again, *st)
+			} else {
+				st.report()
+			}
+		}
+		if w.forget(); err != nil {
+			return err
+		}
+		for _, st := range again {
+			w.plan(st.action, st.result)
+		}
+	}
+	return nil
+}
+
+// plan adds the step of an action, or else gives it its result.
+func (w *writer) plan(a *Action, result *Result) {
+	if result.Err = a.Validate(); result.Err != nil {
+		return
+	}
+	st := step{
+		action: a, result: result, op: Operation{Kind: IndexOperation, ID: a.ID, Routing: a.Routing, Source: a.Source},
+		condition: condition{a.Verb == Create, a.If, a.Versioning, a.Version},
+	}
+	switch a.Verb {
+	case Delete:
+		st.op.Kind = DeleteOperation
+	case Update:
+		if result.Err = w.planUpdate(&st); result.Err != nil || result.Outcome == Unchanged {
+			return
+		}
+	}
+	w.steps = append(w.steps, st)
+}
+
+// planUpdate makes an update a write that requires the document to be as it was read.
+func (w *writer) planUpdate(st *step) error {
+	a := st.action
+	doc, err := w.get(a.ID)
+	exists := err == nil
+	switch {
+	case !exists && !errors.Is(err, ErrNotFound):
+		return err
+	case exists && doc.Source == nil:
+		return &fault.Error{Type: "document_source_missing_exception", Reason: fmt.Sprintf("[%s]: an update needs _source, which the mapping disables", a.ID)}
+	case exists && a.If != nil:
+		if _, err := st.condition.judge(a.ID, standing{stamp{doc.Version, doc.Revision}, true, true}); err != nil {
+			return err
+		}
+	}
+	st.op.Routing = cmp.Or(doc.Routing, a.Routing)
+	if st.condition = (condition{absent: !exists}); exists {
+		st.condition.revision = &doc.Revision
+	}
+	verdict, source, failure := a.Change.Apply(w.ctx, update.Target{Index: w.opts.Index, ID: a.ID, Routing: st.op.Routing, Version: doc.Version, Source: doc.Source})
+	switch {
+	case failure != nil:
+		return failure
+	case verdict == update.Missing:
+		return fmt.Errorf("[%s]: %w", a.ID, ErrNotFound)
+	case verdict == update.Keep:
+		*st.result = Result{Outcome: Unchanged, Version: doc.Version, Revision: doc.Revision, Source: doc.Source}
+	case verdict == update.Delete:
+		st.op.Kind = DeleteOperation
+	case len(source) > MaxSourceBytes:
+		return tooLarge(source)
+	default:
+		st.op.Source = source
+	}
+	return nil
+}
+
+// report gives the step's action its result, if it has come that far.
+func (st *step) report() {
+	if *st.result = (Result{Outcome: st.outcome, Err: st.err}); st.outcome == Failed {
+		return
+	}
+	st.result.Version, st.result.Revision = st.op.Version, Revision{st.op.SeqNo, st.op.PrimaryTerm}
+	if st.action.Verb == Update {
+		st.result.Source = st.op.Source
+	}
+}

@@ -27,6 +27,7 @@ func (c *commits) last() *commit { return c.kept[len(c.kept)-1] }
 func (s *Shard) Commit(ctx context.Context) error { return s.change(ctx, s.commit) }
 
 func (s *Shard) commit() error {
+	defer s.dropSpares()
 	if s.log == nil {
 		return nil
 	}
@@ -58,6 +59,15 @@ func (s *Shard) commit() error {
 	}
 	s.resumeMerges()
 	return nil
+}
+
+// dropSpares frees the memory of a shard that may have gone idle.
+func (s *Shard) dropSpares() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.active.empty() {
+		s.spare = spares{}
+	}
 }
 
 // store writes a reader as the next commit, and lets go of what is not needed any more.

@@ -8,9 +8,16 @@ import (
 	"github.com/shardsmith/shardsmith/internal/translog"
 )
 
-// Init makes a shard of a folder that holds only the named native segments, if any, which are synced.
+// Init makes a shard of a folder that holds only the named native segments, if any, which are synced. It renames them.
 func Init(dir Dir, segments ...string) error {
-	s, err := OpenSegments(dir, Options{}, segments...)
+	renamed := make([]string, len(segments))
+	for i, name := range segments {
+		renamed[i] = newName(segmentSuffix)
+		if err := dir.Rename(name, renamed[i]); err != nil {
+			return err
+		}
+	}
+	s, err := OpenSegments(dir, Options{}, renamed...)
 	if err != nil {
 		return err
 	}
@@ -142,6 +149,7 @@ func (s *Shard) replay(ctx context.Context, from *commit) error {
 			err = w.apply(ops)
 		}
 		if err != nil {
+			_ = s.fail(err) // which keeps it from being committed in part
 			return fmt.Errorf("replay the translog in %s: %w", s.files.Path(""), err)
 		}
 	}

@@ -192,11 +192,11 @@ func (w *writer) noteWrites() {
 		return
 	}
 	w.alarms.refresh.set(w.opts.RefreshInterval)
+	w.alarms.commit.set(w.opts.CommitInterval)
 	if w.log == nil {
 		return
 	}
-	end := w.log.Append(w.logged)
-	if w.alarms.commit.set(w.opts.CommitInterval); int64(end-w.committedTo) > w.opts.TranslogBytes {
+	if end := w.log.Append(w.logged); int64(end-w.committedTo) > w.opts.TranslogBytes {
 		w.committedTo = end
 		w.alarms.commit.hurry()
 	}

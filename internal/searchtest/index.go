@@ -154,7 +154,7 @@ const runBytes = 64 << 20
 
 func (b *builder) addSegment(shard int, docs []int, firstSeqNo int) error {
 	var runs []segment.Source
-	var live []window.Bits
+	var live []*window.Bits
 	var batch segment.Batch
 	origins, alive, base := b.index.Origins[shard], 0, len(b.index.Origins[shard])
 	b.inverter.Reset(b.index.Config.Mapping.Schema())
@@ -174,7 +174,9 @@ func (b *builder) addSegment(shard int, docs []int, firstSeqNo int) error {
 			origins = append(origins, doc)
 		}
 		root := len(origins) - base - 1
-		live = append(live, make([]window.Bits, window.Count(root+1)-len(live))...)
+		for len(live) < window.Count(root+1) {
+			live = append(live, new(window.Bits))
+		}
 		if b.Deleted == nil || !b.Deleted(doc) {
 			live[root/window.Size].Add(uint16(root))
 			alive++

@@ -131,7 +131,7 @@ func (c *compiler) node(parent *node, name string, definition object) *node {
 func (c *compiler) checkName(n, parent *node, p *params) {
 	switch {
 	case parent.path == "" && isMetadata(n.name, c.dialect):
-		p.refuse("%w", errMetadata)
+		p.refuse("%w", ErrMetadataName)
 	case java.IsBlank(n.name) && (parent.path != "" || n.isObject() || c.dialect == Elasticsearch):
 		p.refuse("%w", errBlankName)
 	case c.template != "":

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/shardsmith/shardsmith/analysis"
 	"github.com/shardsmith/shardsmith/internal/jsonscan"
 	"github.com/shardsmith/shardsmith/routing"
 )
@@ -17,6 +18,8 @@ type Options struct {
 	Shards int
 	// Keywords are the paths of fields that become keywords, unless the body maps them.
 	Keywords []string
+	// Plugins add types of analyzers, tokenizers and filters.
+	Plugins []analysis.Plugin
 }
 
 // Config is a create-index body that has been checked.
@@ -53,7 +56,7 @@ func ParseConfig(body []byte, opts Options) (*Config, error) {
 	for _, path := range opts.Keywords {
 		mapAsKeyword(definition, path, &problems)
 	}
-	config.Mapping = compile(definition, settings.environment(opts.Dialect, &problems), nil, nil, &problems)
+	config.Mapping = compile(definition, settings.environment(opts, &problems), nil, nil, &problems)
 	if config.Routing.PartitionSize() > 1 && !config.Mapping.routingRequired {
 		problems.add(`setting "index.routing_partition_size"`, `needs "_routing": {"required": true} in the mappings`)
 	}

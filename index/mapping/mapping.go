@@ -68,6 +68,9 @@ func (m *Mapping) Schema() segment.Schema { return m.schema }
 // HasNested reports whether any object is of the type nested.
 func (m *Mapping) HasNested() bool { return m.nested > 0 }
 
+// RequiresRouting reports whether every document must have a _routing.
+func (m *Mapping) RequiresRouting() bool { return m.routingRequired }
+
 // Kind is the sort of value that a field expects.
 type Kind uint8
 

@@ -45,7 +45,8 @@ func metadataSchema() segment.Schema {
 	return schema
 }
 
-var errMetadata = errors.New("the name belongs to a metadata field")
+// ErrMetadataName is the cause of the error about a top-level member such as _id.
+var ErrMetadataName = errors.New("the name belongs to a metadata field")
 
 // isMetadata reports whether the server keeps a top-level name for itself.
 func isMetadata(name string, dialect Dialect) bool {

@@ -118,15 +118,15 @@ func (s settings) routing(problems *problems) routing.Table {
 	return table
 }
 
-func (s settings) environment(dialect Dialect, problems *problems) *environment {
-	analyzers, err := analysis.NewRegistry(s.group("analysis.", problems))
+func (s settings) environment(opts Options, problems *problems) *environment {
+	analyzers, err := analysis.NewRegistry(s.group("analysis.", problems), opts.Plugins...)
 	if joined, ok := err.(interface{ Unwrap() []error }); ok {
 		*problems = append(*problems, joined.Unwrap()...)
 	} else if err != nil {
 		*problems = append(*problems, err)
 	}
 	return &environment{
-		dialect:         dialect,
+		dialect:         opts.Dialect,
 		analyzers:       analyzers,
 		similarities:    readSimilarities(s.group("similarity.", problems), problems),
 		unusual:         s.unusualSimilarities(),

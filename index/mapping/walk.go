@@ -103,7 +103,7 @@ func (p *Parser) descend(parent *node, path string, v value, isCopy bool) error 
 	name, rest, dotted := strings.Cut(path, ".")
 	n := parent.childNamed(name)
 	if n == nil && parent.path == "" && isMetadata(name, p.mapping.dialect) {
-		return &FieldError{Field: strings.Clone(name), Err: errMetadata}
+		return &FieldError{Field: strings.Clone(name), Err: ErrMetadataName}
 	}
 	if n == nil {
 		var err error

@@ -7,6 +7,7 @@ package fault
 import (
 	"fmt"
 	"runtime"
+	"runtime/debug"
 )
 
 // Error says that a request is wrong, passes a limit, or asks for something that is not supported.
@@ -82,6 +83,16 @@ func Contain(err *error, what string) {
 	case raised:
 		*err = r.error
 	default:
-		*err = fmt.Errorf("%s panicked: %v", what, r)
+		*err = &Panic{what, r, debug.Stack()}
 	}
 }
+
+// Panic is a panic that has become an error.
+type Panic struct {
+	// In names the code that panicked, or the work that called it.
+	In    string
+	Value any
+	Stack []byte
+}
+
+func (p *Panic) Error() string { return fmt.Sprintf("%s panicked: %v", p.In, p.Value) }

@@ -38,7 +38,7 @@ func TestPackagesImportOnlyThoseAboveThem(t *testing.T) {
 		}
 		for _, path := range paths[1:] {
 			row, listed := rows[owner(path)]
-			if strings.HasPrefix(path, module) && owner(path) != name && (!listed || row >= rows[name]) {
+			if strings.HasPrefix(path+"/", module) && owner(path) != name && (!listed || row >= rows[name]) {
 				t.Errorf("%s imports %s, which is not above it", name, owner(path))
 			}
 		}
@@ -47,6 +47,9 @@ func TestPackagesImportOnlyThoseAboveThem(t *testing.T) {
 
 // owner returns the package that path is, or is a private part of.
 func owner(path string) string {
+	if path+"/" == module {
+		return "shardsmith"
+	}
 	name, _, _ := strings.Cut(strings.TrimPrefix(path, module), "/internal/")
 	return name
 }

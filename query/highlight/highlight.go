@@ -29,6 +29,21 @@ type Fragment struct {
 	Text string
 	// Matches are the tagged parts of Text, in order.
 	Matches []Span
+	// Value numbers the one of the field's values that Text is from, and Offset is the byte of it at which Text starts.
+	Value, Offset int
+}
+
+// HTML returns the passage escaped, whatever the request's encoder, with <mark> around the matches.
+func (f Fragment) HTML() string { return string(f.appendMarked(nil, "<mark>", "</mark>", true)) }
+
+func (f *Fragment) appendMarked(out []byte, pre, post string, html bool) []byte {
+	done := 0
+	for _, m := range f.Matches {
+		out = append(encode(out, f.Text[done:m.Start], html), pre...)
+		out = append(encode(out, f.Text[m.Start:m.End], html), post...)
+		done = m.End
+	}
+	return encode(out, f.Text[done:], html)
 }
 
 // Span is the bytes [Start, End) of a text.
@@ -165,24 +180,22 @@ func (h *Highlighter) checkLength(t *target, values []string) {
 	}
 }
 
-// fragment returns a part of a value, with the matches in it.
-func (t *target) fragment(w *workspace, value string, part Span, matches []Span) Fragment {
-	f, out, done := Fragment{Text: value[part.Start:part.End]}, w.buffer[:0], part.Start
+// fragment returns a part of one of the values, with the matches in it.
+func (t *target) fragment(w *workspace, values []string, value int, part Span, matches []Span) Fragment {
+	f := Fragment{Text: values[value][part.Start:part.End], Value: value, Offset: part.Start}
 	f.Matches = append(f.Matches, matches...)
 	for i, m := range matches {
-		out = append(t.encode(out, value[done:m.Start]), t.PreTags[0]...)
-		out = append(t.encode(out, value[m.Start:m.End]), t.PostTags[0]...)
-		f.Matches[i], done = Span{m.Start - part.Start, m.End - part.Start}, m.End
+		f.Matches[i] = Span{m.Start - part.Start, m.End - part.Start}
 	}
-	w.buffer = t.encode(out, value[done:part.End])
+	w.buffer = f.appendMarked(w.buffer[:0], t.PreTags[0], t.PostTags[0], t.html)
 	f.Marked = string(w.buffer)
 	return f
 }
 
 var entities = [256]string{'"': "&quot;", '&': "&amp;", '<': "&lt;", '>': "&gt;", '\'': "&#x27;", '/': "&#x2F;"}
 
-func (t *target) encode(out []byte, text string) []byte {
-	if !t.html {
+func encode(out []byte, text string, html bool) []byte {
+	if !html {
 		return append(out, text...)
 	}
 	for _, b := range []byte(text) {

@@ -87,7 +87,7 @@ func TestFragments(t *testing.T) {
 
 func TestPatternsOfFieldsAndEncoding(t *testing.T) {
 	got, err := run(t, `{"multi_match": {"query": "<b>", "fields": ["text", "tag"]}}`, `{"encoder": "html", "fields": {"*": {}, "n": {}}}`, "<b>")
-	if want := "[{tag [{<em>&lt;b&gt;</em> <b> [{0 3}]}]} {text [{&lt;<em>b</em>&gt; <b> [{1 2}]}]}]"; err != nil || fmt.Sprint(got) != want {
+	if want := "[{tag [{<em>&lt;b&gt;</em> <b> [{0 3}] 0 0}]} {text [{&lt;<em>b</em>&gt; <b> [{1 2}] 0 0}]}]"; err != nil || fmt.Sprint(got) != want {
 		t.Errorf("got %v (%v), want %s", got, err, want)
 	}
 }

@@ -23,7 +23,7 @@ type worth struct {
 // stretch is one of the parts that the plain highlighter cuts a value into.
 type stretch struct {
 	Span
-	value   string
+	value   int
 	matches []Span
 	score   float32
 }
@@ -32,7 +32,7 @@ type stretch struct {
 func (t *target) plain(w *workspace, values []string) []Fragment {
 	var best []stretch
 	w.spans = w.spans[:0]
-	for _, value := range values {
+	for i, value := range values {
 		if t.MaxAnalyzerOffset != nil {
 			value = breaks.Cut(value, *t.MaxAnalyzerOffset)
 		}
@@ -40,7 +40,7 @@ func (t *target) plain(w *workspace, values []string) []Fragment {
 		w.analyse(t.field, value)
 		if w.addTokens(t.lexicon, 0, 0, len(value)); len(w.tokens) > 0 {
 			t.weigh(w)
-			found := t.stretches(w, value)
+			found := t.stretches(w, i, value)
 			slices.SortStableFunc(found, func(a, b stretch) int { return cmp.Compare(b.score, a.score) })
 			best = append(best, found[:min(len(found), max(*t.Fragments, 1))]...)
 		}
@@ -56,7 +56,7 @@ func (t *target) plain(w *workspace, values []string) []Fragment {
 	}
 	fragments := make([]Fragment, len(best))
 	for i, s := range best {
-		fragments[i] = t.fragment(w, s.value, s.Span, s.matches)
+		fragments[i] = t.fragment(w, values, s.value, s.Span, s.matches)
 	}
 	return fragments
 }
@@ -120,8 +120,8 @@ func (v *worth) phraseFrom(position int) int {
 
 // stretches cuts the analysed value at about each multiple of the fragment size, and returns the
 // stretches that have a match. Tokens that overlap stay together, and are tagged as one.
-func (t *target) stretches(w *workspace, value string) (found []stretch) {
-	w.text.Reset(value)
+func (t *target) stretches(w *workspace, value int, text string) (found []stretch) {
+	w.text.Reset(text)
 	var (
 		current, number = stretch{value: value}, 1
 		first           = len(w.spans) // of the current stretch's matches
@@ -178,7 +178,7 @@ func (t *target) stretches(w *workspace, value string) (found []stretch) {
 		}
 	}
 	endGroup()
-	current.End = len(value)
+	current.End = len(text)
 	endStretch()
 	return found
 }
@@ -200,5 +200,5 @@ func (t *target) plainOpening(w *workspace, value string) []Fragment {
 	if end == 0 {
 		return nil
 	}
-	return []Fragment{t.fragment(w, value, Span{0, end}, nil)}
+	return []Fragment{t.fragment(w, []string{value}, 0, Span{0, end}, nil)}
 }

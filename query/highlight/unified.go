@@ -32,7 +32,7 @@ type passage struct {
 // unified returns the best passages of a field.
 func (t *target) unified(w *workspace, values []string) []Fragment {
 	if slices.ContainsFunc(values, func(value string) bool { return strings.Contains(value, "\x00") }) {
-		values = strings.Split(strings.Join(values, "\x00"), "\x00") // as the server tells values apart
+		return t.unifiedAroundNULs(w, values)
 	}
 	w.matches = w.matches[:0]
 	for _, field := range t.analyses {
@@ -64,7 +64,26 @@ func (t *target) unified(w *workspace, values []string) []Fragment {
 	})
 	fragments := make([]Fragment, 0, len(passages))
 	for _, p := range passages {
-		fragments = t.appendPassage(fragments, w, values[p.value], p)
+		fragments = t.appendPassage(fragments, w, values, p)
+	}
+	return fragments
+}
+
+// unifiedAroundNULs takes a NUL for the end of a value, as the server does, but locates fragments in the real values.
+func (t *target) unifiedAroundNULs(w *workspace, values []string) []Fragment {
+	type place struct{ value, offset int }
+	var pieces []string
+	var places []place
+	for i, value := range values {
+		offset := 0
+		for piece := range strings.SplitSeq(value, "\x00") {
+			pieces, places = append(pieces, piece), append(places, place{i, offset})
+			offset += len(piece) + 1
+		}
+	}
+	fragments := t.unified(w, pieces)
+	for i, f := range fragments {
+		fragments[i].Value, fragments[i].Offset = places[f.Value].value, places[f.Value].offset+f.Offset
 	}
 	return fragments
 }
@@ -218,11 +237,12 @@ func (t *target) opening(w *workspace, values []string) []Fragment {
 	if *t.NoMatchSize < end {
 		end = w.text.WordEndSeenFrom(*t.NoMatchSize)
 	}
-	return t.appendPassage(nil, w, values[first], passage{Span: Span{0, w.text.Byte(end)}})
+	return t.appendPassage(nil, w, values, passage{Span: Span{0, w.text.Byte(end)}, value: int32(first)})
 }
 
 // appendPassage adds the fragment of a passage, without the blanks around it, unless nothing else is left.
-func (t *target) appendPassage(fragments []Fragment, w *workspace, value string, p passage) []Fragment {
+func (t *target) appendPassage(fragments []Fragment, w *workspace, values []string, p passage) []Fragment {
+	value := values[p.value]
 	w.spans = w.spans[:0]
 	for _, m := range p.matches {
 		if n := len(w.spans); n == 0 || m.Start >= w.spans[n-1].End {
@@ -238,7 +258,7 @@ func (t *target) appendPassage(fragments []Fragment, w *workspace, value string,
 	if n := len(w.spans); n > 0 {
 		start, end = min(start, w.spans[0].Start), max(end, w.spans[n-1].End)
 	}
-	f := t.fragment(w, value, Span{start, end}, w.spans)
+	f := t.fragment(w, values, int(p.value), Span{start, end}, w.spans)
 	f.Marked = java.Trim(f.Marked)
 	if java.IsBlank(f.Marked) {
 		return fragments

@@ -33,7 +33,7 @@ func (o *Options) mergeHits(a, b []Hit, size int) []Hit {
 	}
 	merged := make([]Hit, 0, min(size, len(a)+len(b)))
 	for len(merged) < size && len(a)+len(b) > 0 {
-		if len(a) == 0 || len(b) > 0 && o.compare(&b[0], &a[0]) < 0 {
+		if len(a) == 0 || len(b) > 0 && o.Compare(&b[0], &a[0]) < 0 {
 			a, b = b, a
 		}
 		if groups == nil || !groups[a[0].Group] {
@@ -47,7 +47,8 @@ func (o *Options) mergeHits(a, b []Hit, size int) []Hit {
 	return merged
 }
 
-func (o *Options) compare(a, b *Hit) int {
+// Compare returns the order in which two hits come.
+func (o *Options) Compare(a, b *Hit) int {
 	if o.ByScore() {
 		if order := cmp.Compare(b.Score, a.Score); order != 0 {
 			return order

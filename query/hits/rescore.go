@@ -142,7 +142,7 @@ func (r *rescorer) apply(hits []Hit) []Hit {
 			if each.window < len(hits) && a.Score == b.Score {
 				return cmp.Or(cmp.Compare(math.Float32bits(a.Score), math.Float32bits(b.Score)), cmp.Compare(a.Doc, b.Doc))
 			}
-			return r.options.compare(&a, &b)
+			return r.options.Compare(&a, &b)
 		})
 	}
 	if hits = hits[:min(r.window, len(hits))]; applied != nil {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/shardsmith/shardsmith/internal/fault"
 	"github.com/shardsmith/shardsmith/query/hits"
+	"github.com/shardsmith/shardsmith/routing"
 )
 
 // MaxIndices is the most indices that one search may have.
@@ -54,7 +55,7 @@ func scatter(ctx context.Context, r *Request, indices []*Index) (tasks []task, d
 	slices.SortStableFunc(indices, func(a, b *Index) int { return strings.Compare(a.Name, b.Name) })
 	for rank, ix := range indices {
 		for shard, views := range ix.Shards {
-			if len(r.Routing) > 0 && !slices.ContainsFunc(r.Routing, func(value string) bool { return ix.Config.Routing.Reaches([]byte(value), shard) }) {
+			if !r.Visits(ix.Config.Routing, shard) {
 				continue
 			}
 			tasks = append(tasks, task{origin: hits.Origin{Shard: uint16(shard), IndexRank: uint16(rank)}})
@@ -72,6 +73,11 @@ func scatter(ctx context.Context, r *Request, indices []*Index) (tasks []task, d
 	}
 	slices.SortFunc(tasks, func(a, b task) int { return a.origin.Compare(b.origin) })
 	return tasks, docs
+}
+
+// Visits reports whether [Request.Routing] lets the search into a shard.
+func (r *Request) Visits(table routing.Table, shard int) bool {
+	return len(r.Routing) == 0 || slices.ContainsFunc(r.Routing, func(value string) bool { return table.Reaches([]byte(value), shard) })
 }
 
 // fetch has each shard fill in its own hits.
@@ -109,7 +115,11 @@ func spread(ctx context.Context, n int, long bool, work func(context.Context, in
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(cores)
 	for i := next; i < n; i++ {
-		group.Go(func() error { return fault.Try(func() { work(ctx, i) }) })
+		group.Go(func() (err error) {
+			defer fault.Contain(&err, "the search")
+			work(ctx, i)
+			return nil
+		})
 	}
 	fault.Check(group.Wait())
 }

@@ -1,0 +1,95 @@
+package shardsmith
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"unsafe"
+
+	"github.com/shardsmith/shardsmith/internal/fault"
+)
+
+// encoder turns documents into JSON, and keeps that until it is reset. It must not be copied.
+type encoder struct {
+	block []byte
+	json  *json.Encoder
+	// last is the copy that Write has made.
+	last []byte
+}
+
+// The blocks of an encoder double between these sizes.
+const minBlock, maxBlock = 1 << 10, 1 << 20
+
+// Write keeps a copy of one document.
+func (e *encoder) Write(doc []byte) (int, error) {
+	if len(doc) > cap(e.block)-len(e.block) {
+		e.block = make([]byte, 0, max(len(doc), minBlock, min(2*cap(e.block), maxBlock)))
+	}
+	start := len(e.block)
+	e.block = append(e.block, doc...)
+	e.last = e.block[start:len(e.block):len(e.block)]
+	return len(doc), nil
+}
+
+func (e *encoder) reset() {
+	if e.block, e.last = e.block[:0], nil; cap(e.block) > maxBlock {
+		e.block = nil
+	}
+}
+
+// encode returns a document as JSON. The bytes are its own only if it is asked to copy them.
+func (e *encoder) encode(doc any, copied bool) (source []byte, err error) {
+	switch doc := doc.(type) {
+	case nil:
+	case []byte:
+		source = doc
+	case JSON:
+		source = doc
+	case string:
+		source = bytesOf(doc)
+	default:
+		return e.marshal(doc)
+	}
+	switch {
+	case len(source) == 0:
+		return nil, errors.New("the document is empty, and must be a JSON object")
+	case copied:
+		_, err = e.Write(source)
+		return e.last, err
+	}
+	return source, nil
+}
+
+func (e *encoder) marshal(doc any) (_ []byte, err error) {
+	defer fault.Contain(&err, "encoding the document")
+	if e.json == nil {
+		e.json = json.NewEncoder(e)
+		e.json.SetEscapeHTML(false)
+	}
+	if err := e.json.Encode(doc); err != nil {
+		return nil, fmt.Errorf("the document cannot be written as JSON: %w", err)
+	}
+	return bytes.TrimSuffix(e.last, []byte("\n")), nil
+}
+
+// decode reads a source, if there is one. Numbers that go into an interface are of the type json.Number, and so stay exact.
+func decode[T any](id string, source []byte, into *T) (err error) {
+	defer fault.Contain(&err, "decoding the document")
+	if raw, ok := any(into).(*JSON); ok {
+		*raw = source
+		return nil
+	}
+	if len(source) == 0 {
+		return nil
+	}
+	decoder := json.NewDecoder(bytes.NewReader(source))
+	decoder.UseNumber()
+	if err := decoder.Decode(into); err != nil {
+		return fmt.Errorf("[%s]: %w", id, err)
+	}
+	return nil
+}
+
+// bytesOf returns s as bytes, which must not be changed.
+func bytesOf(s string) []byte { return unsafe.Slice(unsafe.StringData(s), len(s)) }

@@ -1,0 +1,117 @@
+package shardsmith
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/shardsmith/shardsmith/index"
+	"github.com/shardsmith/shardsmith/internal/vfs"
+)
+
+// An index's folder holds the lock, the metadata, and a folder for each shard. While it is being made, it
+// also holds the file "creating", which comes before any shard and goes after the metadata has come.
+// So shards without metadata are a half-made index if that file is there, and else somebody's data.
+const (
+	lockFile     = "lock"
+	creatingFile = "creating"
+	shardPrefix  = "shard-"
+)
+
+// bystanders are what systems put into folders that are otherwise empty.
+var bystanders = []string{"lost+found", ".DS_Store", ".gitkeep", ".keep", "desktop.ini"}
+
+func shardFolder(number int) string { return shardPrefix + strconv.Itoa(number) }
+
+func isShardFolder(name string) bool {
+	number, err := strconv.Atoi(strings.TrimPrefix(name, shardPrefix))
+	return err == nil && name == shardFolder(number)
+}
+
+// inspect reports whether a folder holds an index. If not, it fails unless one may be made there.
+func inspect(dir vfs.Dir) (exists bool, err error) {
+	names, err := dir.List()
+	if err != nil || slices.Contains(names, metadataFile) {
+		return err == nil, err
+	}
+	for _, name := range names {
+		switch {
+		case name == lockFile || name == creatingFile || slices.Contains(bystanders, name):
+		case slices.Contains(names, creatingFile) && (isShardFolder(name) || vfs.IsPending(name)):
+		case isShardFolder(name):
+			return false, fmt.Errorf("%s is missing, though the shards are there: %w", dir.Path(metadataFile), ErrCorrupt)
+		default:
+			return false, fmt.Errorf("the folder holds no index, and is not empty: it has %s", dir.Path(name))
+		}
+	}
+	return false, nil
+}
+
+// shardFiller makes a shard of an empty folder, so that index.Open opens it.
+type shardFiller func(number int, dir vfs.Dir) error
+
+func emptyShard(_ int, dir vfs.Dir) error { return index.Init(dir) }
+
+// create makes an index in a locked folder that [inspect] has found to hold none.
+func create(dir vfs.Dir, c *catalog, fill shardFiller) error {
+	if err := vfs.WriteFile(dir, creatingFile, vfs.Bytes(nil)); err != nil && !errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	if err := errors.Join(dir.Sync(), removeShards(dir)); err != nil {
+		return err
+	}
+	config := c.config.Load()
+	for number := range config.Routing.Shards() {
+		if err := createShard(dir, number, fill); err != nil {
+			return errors.Join(err, removeShards(dir))
+		}
+	}
+	c.dir = dir
+	return c.store(config)
+}
+
+func createShard(dir vfs.Dir, number int, fill shardFiller) error {
+	name := shardFolder(number)
+	if err := dir.Mkdir(name); err != nil {
+		return err
+	}
+	if err := fill(number, dir.Sub(name)); err != nil {
+		return err
+	}
+	return dir.Sub(name).Sync()
+}
+
+// finishCreation protects the shards from being taken for half-made ones. It comes before their first write.
+// The first sync is for metadata whose writer has ended before its own.
+func finishCreation(dir vfs.Dir) error {
+	if err := dir.Sync(); err != nil {
+		return err
+	}
+	if err := dir.Remove(creatingFile); errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	return dir.Sync()
+}
+
+// removeShards removes those of a half-made index.
+func removeShards(dir vfs.Dir) error {
+	names, err := dir.List()
+	if err != nil {
+		return err
+	}
+	for _, name := range slices.DeleteFunc(names, func(name string) bool { return !isShardFolder(name) }) {
+		files, err := dir.Sub(name).List()
+		for _, file := range files {
+			err = errors.Join(err, dir.Sub(name).Remove(file))
+		}
+		if err := errors.Join(err, dir.Remove(name)); err != nil {
+			return err
+		}
+	}
+	return nil
+}

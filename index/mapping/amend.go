@@ -1,0 +1,200 @@
+package mapping
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// fixedSettings decide what the index holds, and where. The same goes for analysis and similarities.
+var fixedSettings = []string{"codec", "mapping.coerce", "mapping.ignore_malformed"}
+
+// futureRules are the parameters of the root that bear on no field that exists.
+var futureRules = []string{"_meta", "dynamic_templates", "date_detection", "dynamic_date_formats", "numeric_detection"}
+
+// Amend returns the config of an index that holds documents, with what a create-index body adds or changes.
+// What the body leaves out stays as it is, and if that is everything, the result is c itself.
+//
+// The error names each change that the documents might contradict: one to a field, a fixed setting or an
+// analyzer, or a new field for which they may have values that were not indexed.
+func (c *Config) Amend(body []byte, opts Options) (*Config, error) {
+	given, err := decodeConfig(body)
+	if err != nil {
+		return nil, fmt.Errorf("config: %w", err)
+	}
+	before, err := json.Marshal(c)
+	if err != nil {
+		return nil, err
+	}
+	stored, err := decodeConfig(before)
+	if err != nil {
+		return nil, err
+	}
+	a := amendment{base: c, text: string(before)}
+	p := newParams("config", given, &a.problems)
+	a.settings(childObject(stored, "settings"), p.object("settings"), opts)
+	definition := withoutTypeName(p.object("mappings"))
+	expandDots(definition, "", &a.problems)
+	a.object("", childObject(stored, "mappings"), definition, false)
+	for name, alias := range p.object("aliases") {
+		childObject(stored, "aliases")[name] = alias
+	}
+	if p.finish(); len(a.problems) > 0 {
+		return nil, a.problems.err()
+	}
+	next, err := ParseConfig([]byte(show(stored)), opts)
+	if err != nil {
+		return nil, err
+	}
+	if show(next) == a.text {
+		return c, nil
+	}
+	return next, nil
+}
+
+// amendment edits the decoded body of a config.
+type amendment struct {
+	base     *Config
+	text     string // the body before any edit
+	problems problems
+}
+
+func (a *amendment) differs(where string, stored, given any) {
+	describe := func(v any) string {
+		if v == nil {
+			return "not set"
+		}
+		return show(v)
+	}
+	a.problems.add(where, "is %s in the index but %s here, and cannot change", describe(stored), describe(given))
+}
+
+func (a *amendment) settings(stored, members object, opts Options) {
+	given, table := settings{}, a.base.Routing
+	if given.flatten("", members, &a.problems); opts.Shards != 0 {
+		given["number_of_shards"] = strconv.Itoa(opts.Shards)
+	}
+	sizes := map[string]int{"number_of_shards": table.Shards(), "number_of_routing_shards": table.RoutingShards(), "routing_partition_size": table.PartitionSize()}
+	components := map[string]bool{}
+	for _, key := range sortedKeys(given) {
+		was, value := a.base.Settings["index."+key], given[key]
+		switch size, isSize := sizes[key]; {
+		case isSize:
+			if given.integer(key, 0) != size {
+				a.differs(settingName(key), strconv.Itoa(size), value)
+			}
+			continue
+		case componentOf(key) != "":
+			components[componentOf(key)] = true
+		case slices.Contains(fixedSettings, key) && !reflect.DeepEqual(was, value):
+			a.differs(settingName(key), was, value)
+		}
+		stored["index."+key] = value
+	}
+	for _, component := range sortedKeys(components) {
+		a.component(component, given)
+	}
+}
+
+// componentOf returns the start of a setting's key that names an analyzer, one of its parts or a similarity, if any.
+func componentOf(key string) string {
+	names := strings.Split(key, ".")
+	switch {
+	case names[0] == "analysis":
+		return strings.Join(names[:min(3, len(names))], ".")
+	case names[0] == "similarity":
+		return strings.Join(names[:min(2, len(names))], ".")
+	}
+	return ""
+}
+
+// component checks that an analyzer, say, is as it was, or has a name that nothing can have referred to.
+func (a *amendment) component(component string, given settings) {
+	parameters := func(all map[string]any) (found map[string]any) {
+		for key, value := range all {
+			if key = strings.TrimPrefix(key, "index."); componentOf(key) == component {
+				if found == nil {
+					found = map[string]any{}
+				}
+				found[strings.TrimPrefix(key, component+".")] = value
+			}
+		}
+		return found
+	}
+	was, now := parameters(a.base.Settings), parameters(given)
+	name := component[strings.LastIndexByte(component, '.')+1:]
+	switch {
+	case was != nil && !reflect.DeepEqual(was, now):
+		a.differs(settingName(component), was, now)
+	case was == nil && (strings.HasPrefix(name, "default") || name == "standard" || strings.Contains(a.text, show(name))):
+		a.problems.add(settingName(component), "cannot be added, as the index may already use the name %q", name)
+	}
+}
+
+// object amends the root or an object. unindexed says that its parent stores unknown members without mapping them.
+func (a *amendment) object(path string, stored, given object, unindexed bool) {
+	where := fieldName(path)
+	if path == "" {
+		where = "mappings"
+	}
+	if mode, set := scalarText(stored["dynamic"]); set {
+		unindexed = mode == "false"
+	}
+	for _, key := range sortedKeys(given) {
+		switch {
+		case key == "properties" || key == "type" && path != "":
+		case path == "" && slices.Contains(futureRules, key):
+			stored[key] = given[key]
+		case key == "dynamic" && !unindexed:
+			stored[key] = given[key]
+		case !sameValue(stored[key], given[key]):
+			a.differs(where+": "+key, stored[key], given[key])
+		}
+	}
+	enabled, _ := scalarText(stored["enabled"])
+	a.members(path, "properties", stored, given, unindexed || enabled == "false")
+}
+
+// members amends an object's properties, or a field's multi-fields.
+func (a *amendment) members(parent, key string, stored, given object, unindexed bool) {
+	members := newParams(fieldName(parent), given, &a.problems).object(key)
+	for _, name := range sortedKeys(members) {
+		existing, _ := stored[key].(object)
+		was, _ := existing[name].(object)
+		now, _ := members[name].(object)
+		switch path := joinPath(parent, name); {
+		case was == nil && unindexed:
+			a.problems.add(fieldName(path), "cannot be added, as the index may hold documents whose values for it were not indexed")
+		case was == nil:
+			childObject(stored, key)[name] = members[name]
+		case typeName(was) != typeName(now):
+			a.differs(fieldName(path)+": type", typeName(was), typeName(now))
+		case definesObject(was):
+			a.object(path, was, now, unindexed)
+		default:
+			a.field(path, was, now)
+		}
+	}
+}
+
+func (a *amendment) field(path string, stored, given object) {
+	both := maps.Clone(stored)
+	maps.Copy(both, given)
+	for _, key := range sortedKeys(both) {
+		if key != "fields" && !sameValue(stored[key], given[key]) {
+			a.differs(fieldName(path)+": "+key, stored[key], given[key])
+		}
+	}
+	a.members(path, "fields", stored, given, true)
+}
+
+// sameValue compares decoded JSON, in which a scalar may be quoted or not.
+func sameValue(a, b any) bool {
+	x, isScalar := scalarText(a)
+	y, isToo := scalarText(b)
+	return isScalar && isToo && x == y || show(a) == show(b)
+}

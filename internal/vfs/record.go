@@ -29,12 +29,17 @@ func (f Format) Read(dir Dir, name string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
+	return f.Decode(dir.Path(name), data)
+}
+
+// Decode checks the bytes of a file, which errors call path, and returns its content.
+func (f Format) Decode(path string, data []byte) ([]byte, error) {
 	start, end := len(f.Magic)+4, len(data)-8
 	if end < start || string(data[:len(f.Magic)]) != f.Magic || xxh3.Hash(data[:end]) != binary.LittleEndian.Uint64(data[end:]) {
-		return nil, fmt.Errorf("%s: %w: it does not match its checksum", dir.Path(name), ErrCorrupt)
+		return nil, fmt.Errorf("%s: %w: it does not match its checksum", path, ErrCorrupt)
 	}
 	if found := binary.LittleEndian.Uint32(data[len(f.Magic):]); found != f.Version {
-		return nil, fmt.Errorf("%s: this release reads format %d, not %d", dir.Path(name), f.Version, found)
+		return nil, fmt.Errorf("%s: this release reads format %d, not %d", path, f.Version, found)
 	}
 	return data[start:end], nil
 }

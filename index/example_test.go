@@ -11,7 +11,9 @@ import (
 )
 
 // volatileMapping keeps the mapping of a shard in memory.
-type volatileMapping struct{ current atomic.Pointer[mapping.Mapping] }
+type volatileMapping struct {
+	current atomic.Pointer[mapping.Mapping]
+}
 
 func newVolatileMapping(config string) *volatileMapping {
 	parsed, err := mapping.ParseConfig([]byte(config), mapping.Options{})

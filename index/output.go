@@ -1,6 +1,7 @@
 package index
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"io"
@@ -36,7 +37,7 @@ func (s *Shard) writeSegment(ctx context.Context, src segment.Source, how writin
 		if err != nil {
 			return nil, err
 		}
-		return s.newSealed(out.name, out.name, out.heap)
+		return s.newSealed(out.name, out.name, out.joined())
 	}
 	s.files.hold(out.name)
 	defer s.files.release(out.name)
@@ -61,15 +62,16 @@ func (s *Shard) writeSegment(ctx context.Context, src segment.Source, how writin
 type output struct {
 	files *files // or nil, for the heap alone
 	name  string
-	heap  []byte
+	heap  [][]byte
+	size  int
 	file  vfs.File
 	w     io.Writer
 }
 
 func (o *output) Write(p []byte) (n int, err error) {
 	if o.file == nil {
-		if o.files == nil || len(o.heap)+len(p) <= heapBytes {
-			o.heap = append(o.heap, p...)
+		if o.size += len(p); o.files == nil || o.size <= heapBytes {
+			o.heap = append(o.heap, bytes.Clone(p))
 			return len(p), nil
 		}
 		file, err := o.files.Create(o.name)
@@ -77,10 +79,17 @@ func (o *output) Write(p []byte) (n int, err error) {
 			return 0, err
 		}
 		o.file, o.w = file, io.NewOffsetWriter(file, 0)
-		if _, err = o.w.Write(o.heap); err != nil {
+		if _, err = o.w.Write(o.joined()); err != nil {
 			return 0, err
 		}
 		o.heap = nil
 	}
 	return o.w.Write(p)
+}
+
+func (o *output) joined() []byte {
+	if len(o.heap) == 1 {
+		return o.heap[0]
+	}
+	return bytes.Join(o.heap, nil)
 }

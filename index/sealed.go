@@ -118,8 +118,9 @@ func (s *sealed) makeFilter() {
 }
 
 func (s *sealed) stamp(root int) stamp {
-	var one [1]int64
-	return stamp{s.versions.Append(one[:0], root)[0], Revision{s.seqNos.Append(one[:0], root)[0], s.terms.Append(one[:0], root)[0]}}
+	var room [3]int64
+	values := s.terms.Append(s.seqNos.Append(s.versions.Append(room[:0], root), root), root)
+	return stamp{values[0], Revision{values[1], values[2]}}
 }
 
 // firstNested returns the first of the documents that are nested in a root, or else the root.

@@ -39,7 +39,6 @@ func (s *Shard) commit() error {
 	s.mu.Lock()
 	same := s.active.empty() && s.frozen == nil && s.latest == s.commits.reader && s.retention == s.commits.retention
 	retention := s.retention
-	s.committedTo = s.log.Append(nil)
 	s.mu.Unlock()
 	if same {
 		return nil
@@ -49,6 +48,7 @@ func (s *Shard) commit() error {
 	if err != nil {
 		return s.fail(err)
 	}
+	s.generation.Store(generation)
 	if err := s.seal(); err != nil {
 		return err
 	}

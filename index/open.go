@@ -110,6 +110,7 @@ func Open(ctx context.Context, dir Dir, opts Options) (*Shard, error) {
 func (s *Shard) recover(ctx context.Context) (err error) {
 	last := s.commits.last()
 	s.historyFrom.Store(last.HistoryFrom)
+	s.generation.Store(last.Generation)
 	if last.Generation == 0 {
 		s.log, err = translog.Create(s.files.Dir)
 	} else {

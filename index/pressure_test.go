@@ -108,3 +108,27 @@ func TestAFailedMergeIsTriedAgainAfterACommit(t *testing.T) {
 		}
 	})
 }
+
+func TestALargeTranslogStartsACommit(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const bound = 8 << 10
+		dir := vfs.Memory()
+		if err := index.Init(dir); err != nil {
+			t.Fatal(err)
+		}
+		s, err := index.Open(t.Context(), dir, index.Options{Mappings: newVolatileMapping(""), Settings: index.Settings{TranslogBytes: bound}})
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer func() { _ = s.Close() }()
+		largest := int64(0)
+		for n := range 100 {
+			putNumbered(t, s, n)
+			synctest.Wait()
+			largest = max(largest, s.Stats().TranslogBytes)
+		}
+		if largest > bound || largest < bound/2 {
+			t.Fatalf("the translog grew to %d bytes", largest)
+		}
+	})
+}

@@ -30,6 +30,7 @@ type Shard struct {
 	visible     atomic.Pointer[Reader] // as of the last refresh
 	failure     atomic.Pointer[error]
 	historyFrom atomic.Int64 // see [commit]
+	generation  atomic.Int64 // of the translog, which the last commit has started
 
 	// The locks are taken in this order.
 	calls      sync.RWMutex // shared by each call and background task, and taken for good by Close
@@ -47,7 +48,6 @@ type Shard struct {
 	tombstones     tombstones
 	merges         merges
 	retention      retention
-	committedTo    translog.Position // where the last commit began, or was asked for
 	alarms         struct{ refresh, commit, sync alarm }
 	changed        chan struct{} // if anyone waits, closed when a reader is published or a merge ends
 

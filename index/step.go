@@ -196,8 +196,7 @@ func (w *writer) noteWrites() {
 	if w.log == nil {
 		return
 	}
-	if end := w.log.Append(w.logged); int64(end-w.committedTo) > w.opts.TranslogBytes {
-		w.committedTo = end
+	if w.log.Append(w.logged); w.log.Size(w.generation.Load()) > w.opts.TranslogBytes {
 		w.alarms.commit.hurry()
 	}
 	if w.opts.Async {

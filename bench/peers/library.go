@@ -46,24 +46,22 @@ var libraries = map[string]func(*searchSuite) (*library, error){
 		return &library{name: t.name(), command: []string{t.program}}, nil
 	},
 	"bleve": func(s *searchSuite) (*library, error) {
-		program := filepath.Join(s.work, "bleve")
-		_, err := output(exec.CommandContext(s.ctx, "go", "build", "-C", "bleve", "-o", program, "."))
-		version, listErr := output(exec.CommandContext(s.ctx, "go", "list", "-C", "bleve", "-m", "-f", "{{.Version}}", "github.com/blevesearch/bleve/v2"))
-		return &library{name: "bleve-" + strings.TrimPrefix(version, "v"), onlyShown: true, command: []string{program}}, errors.Join(err, listErr)
+		name, program, err := s.installBleve()
+		return &library{name: name, onlyShown: true, command: []string{program}}, err
 	},
 }
 
+func (b *bench) installBleve() (name, program string, err error) {
+	program = filepath.Join(b.work, "bleve")
+	_, err = output(exec.CommandContext(b.ctx, "go", "build", "-C", "bleve", "-o", program, "."))
+	version, listErr := output(exec.CommandContext(b.ctx, "go", "list", "-C", "bleve", "-m", "-f", "{{.Version}}", "github.com/blevesearch/bleve/v2"))
+	return "bleve-" + strings.TrimPrefix(version, "v"), program, errors.Join(err, listErr)
+}
+
 func installLuceneSearch(s *searchSuite) (*library, error) {
-	jars, err := cacheDir("jars")
+	jar, err := s.luceneJar("core", s.Lucene)
 	if err != nil {
 		return nil, err
-	}
-	jar := filepath.Join(jars, "lucene-core-"+s.Lucene+".jar")
-	if !exists(jar) {
-		if _, err := output(exec.CommandContext(s.ctx, "mvn", "-q", "-B", "dependency:copy",
-			"-DoutputDirectory="+jars, "-Dartifact=org.apache.lucene:lucene-core:"+s.Lucene)); err != nil {
-			return nil, err
-		}
 	}
 	command, err := s.compileJava("lucene-search", "Search", jar)
 	return &library{name: "lucene-" + s.Lucene, warmsUp: true, sameScores: true, command: command}, err

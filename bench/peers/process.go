@@ -3,6 +3,8 @@ package main
 import (
 	"bytes"
 	"cmp"
+	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -82,6 +84,43 @@ func startPiped(cmd *exec.Cmd) (requests io.WriteCloser, replies io.Reader, err 
 	return requests, replies, err
 }
 
+// child is a process that answers each line of JSON with one.
+type child struct {
+	cmd      *exec.Cmd
+	requests io.WriteCloser
+	replies  *json.Decoder
+}
+
+func startChild(cmd *exec.Cmd) (*child, error) {
+	requests, replies, err := startPiped(cmd)
+	return &child{cmd, requests, json.NewDecoder(replies)}, err
+}
+
+func (c *child) ask(request, reply any) error {
+	if err := cmp.Or(json.NewEncoder(c.requests).Encode(request), c.replies.Decode(reply)); err != nil {
+		return fmt.Errorf("%s did not answer: %w", filepath.Base(c.cmd.Path), err)
+	}
+	return nil
+}
+
+func (c *child) pid() int     { return c.cmd.Process.Pid }
+func (c *child) close() error { return errors.Join(c.requests.Close(), c.cmd.Wait()) }
+
+// awaitIdle waits until a process has finished its background work, and returns the CPU time of that.
+func awaitIdle(pid int) time.Duration {
+	const window, patience = 100 * time.Millisecond, time.Minute
+	first := cpuTime(pid)
+	last := first
+	for start := time.Now(); time.Since(start) < patience; {
+		time.Sleep(window)
+		before := last
+		if last = cpuTime(pid); last-before <= window/10 {
+			break
+		}
+	}
+	return last - first
+}
+
 // timeWork measures work that a running process does.
 func timeWork(pid int, work func() error) (cost, error) {
 	cpu, peak, start := cpuTime(pid), watchMemory(pid), time.Now()
@@ -112,18 +151,22 @@ func watchMemory(pid int) (stop func() int64) {
 			case result <- peak:
 				return
 			case <-ticks:
-				status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
-				_, rest, _ := strings.Cut(string(status), "RssAnon:")
-				text, _, _ := strings.Cut(rest, "kB")
-				kibibytes, _ := strconv.ParseInt(strings.TrimSpace(text), 10, 64)
-				peak = max(peak, kibibytes<<10)
+				peak = max(peak, anonymousMemory(pid))
 			}
 		}
 	}()
 	return func() int64 { return <-result }
 }
 
-// dirSize returns the bytes of all files under dir.
+func anonymousMemory(pid int) int64 {
+	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
+	_, rest, _ := strings.Cut(string(status), "RssAnon:")
+	text, _, _ := strings.Cut(rest, "kB")
+	kibibytes, _ := strconv.ParseInt(strings.TrimSpace(text), 10, 64)
+	return kibibytes << 10
+}
+
+// dirSize returns the bytes of all files under dir, which may come and go meanwhile.
 func dirSize(dir string) (total int64, err error) {
 	err = filepath.WalkDir(dir, func(_ string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() {
@@ -132,6 +175,8 @@ func dirSize(dir string) (total int64, err error) {
 		info, err := entry.Info()
 		if err == nil {
 			total += info.Size()
+		} else if errors.Is(err, fs.ErrNotExist) {
+			return nil
 		}
 		return err
 	})

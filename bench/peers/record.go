@@ -43,18 +43,26 @@ func members(line []byte) (all []member, id int, err error) {
 	return all, id, nil
 }
 
-// appendBulk appends a record as the two lines of a bulk request.
-func appendBulk(body, line []byte) ([]byte, error) {
+// cutID returns a record's _id as JSON, and the two parts of its source.
+func cutID(line []byte) (id, before, after []byte, err error) {
 	all, i, err := members(line)
 	if err != nil {
-		return nil, err
+		return nil, nil, nil, err
 	}
-	id := all[i]
-	after := line[id.end:]
+	after = line[all[i].end:]
 	if i == 0 {
 		after = bytes.TrimPrefix(bytes.TrimSpace(after), []byte(","))
 	}
-	return fmt.Appendf(body, "{\"index\":{\"_id\":%s}}\n%s%s\n", line[id.value:id.end], line[:id.start], after), nil
+	return line[all[i].value:all[i].end], line[:all[i].start], after, nil
+}
+
+// appendBulk appends a record as the two lines of a bulk request.
+func appendBulk(body, line []byte) ([]byte, error) {
+	id, before, after, err := cutID(line)
+	if err != nil {
+		return nil, err
+	}
+	return fmt.Appendf(body, "{\"index\":{\"_id\":%s}}\n%s%s\n", id, before, after), nil
 }
 
 // bulk is a corpus as one bulk request, and where each record ends in it.

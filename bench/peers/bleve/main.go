@@ -1,4 +1,4 @@
-// Command bleve is bleve as a peer of the search suite. library.go describes the protocol.
+// Command bleve is bleve as a peer. library.go describes the protocol of the search suite, and engine.go that of the write suite.
 // It is a module of its own, so that only those who run it compile bleve.
 package main
 
@@ -26,6 +26,10 @@ import (
 const field = "text"
 
 func main() {
+	if os.Args[1] == "write" {
+		new(live).serve()
+		return
+	}
 	check(registry.RegisterAnalyzer("spaces", func(map[string]any, *registry.Cache) (analysis.Analyzer, error) { return spaces{}, nil }))
 	if dir := filepath.Join(os.Args[2], "index"); os.Args[1] == "index" {
 		build(dir, os.Args[3:])

@@ -27,7 +27,7 @@ import org.apache.lucene.store.FSDirectory;
 /** Builds one committed segment. Each thread reads its own range of the file, and flushes. */
 final class Build {
   /** Half of the heap, so that a thread rarely flushes before its end. */
-  private static final double BUFFER_MB = Runtime.getRuntime().maxMemory() >> 21;
+  static final double BUFFER_MB = Runtime.getRuntime().maxMemory() >> 21;
 
   /** Returns the number of records. */
   static long run(Peer.Json request) throws Exception {
@@ -80,7 +80,7 @@ final class Build {
     }
   }
 
-  private static Analyzer analyzer(List<Peer.Json> fields) {
+  static Analyzer analyzer(List<Peer.Json> fields) {
     var special = new HashMap<String, Analyzer>();
     collectAnalyzers(fields, special);
     return special.isEmpty() ? new StandardAnalyzer() : new PerFieldAnalyzerWrapper(new StandardAnalyzer(), special);

@@ -23,18 +23,20 @@ final class Peer {
     boolean flag(String key) { return (Boolean) members.get(key); }
     int integer(String key) { return ((Number) members.get(key)).intValue(); }
     List<Long> longs(String key) { return ((List<?>) members.get(key)).stream().map(n -> ((Number) n).longValue()).toList(); }
+    List<String> texts(String key) { return ((List<?>) members.get(key)).stream().map(String.class::cast).toList(); }
     List<Json> objects(String key) { return ((List<?>) members.get(key)).stream().map(m -> new Json((Map<?, ?>) m)).toList(); }
   }
 
   public static void main(String[] args) throws Exception {
     var lines = new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8));
+    var live = new Live();
     for (String line; (line = lines.readLine()) != null; ) {
       var request = new Json(XContentHelper.convertToMap(JsonXContent.jsonXContent, line, false));
       Map<String, ?> reply = switch (request.text("verb")) {
         case "version" -> Map.of("version", Version.LATEST.toString());
         case "build" -> Map.of("documents", Build.run(request));
         case "statistics" -> statistics(Path.of(request.text("dir")));
-        default -> throw new IllegalArgumentException("unknown request: " + line);
+        default -> live.answer(request);
       };
       System.out.println(JsonXContent.contentBuilder().map(reply).toString());
     }

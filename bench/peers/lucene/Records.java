@@ -15,6 +15,7 @@ import org.apache.lucene.document.NumericDocValuesField;
 import org.apache.lucene.document.StoredField;
 import org.apache.lucene.document.StringField;
 import org.apache.lucene.index.IndexWriter;
+import org.apache.lucene.index.Term;
 import org.apache.lucene.util.ArrayUtil;
 import org.apache.lucene.util.BytesRef;
 import org.opensearch.index.mapper.Uid;
@@ -78,16 +79,34 @@ final class Records {
     try (JsonParser json = JSON.createParser(text, 0, length)) {
       while (json.nextToken() != null) {
         int start = (int) json.currentTokenLocation().getByteOffset();
-        clock.record++;
-        fields.clear();
-        block.clear();
-        idStart = -1;
-        readObject(json, root, fields);
+        read(json);
         if (idStart < 0) throw new IOException("a record has no _id");
         setSource(text, start, (int) json.currentLocation().getByteOffset());
-        write();
+        if (block.isEmpty()) writer.addDocument(finish());
+        else writer.addDocuments(finishBlock());
       }
     }
+  }
+
+  /** Adds a source, in place of any document that has its id. */
+  void update(BytesRef encodedId, byte[] text) throws IOException {
+    try (JsonParser json = JSON.createParser(text)) {
+      json.nextToken();
+      read(json);
+    }
+    id.setBytesValue(encodedId);
+    sourceBytes.bytes = text;
+    sourceBytes.length = text.length;
+    if (block.isEmpty()) writer.updateDocument(new Term("_id", encodedId), finish());
+    else writer.updateDocuments(new Term("_id", encodedId), finishBlock());
+  }
+
+  private void read(JsonParser json) throws IOException {
+    clock.record++;
+    fields.clear();
+    block.clear();
+    idStart = -1;
+    readObject(json, root, fields);
   }
 
   private void readObject(JsonParser json, Node parent, List<Field> doc) throws IOException {
@@ -133,7 +152,7 @@ final class Records {
     System.arraycopy(text, after, sourceBytes.bytes, before - start, end - after);
   }
 
-  private void write() throws IOException {
+  private List<Field> finish() {
     long n = nextSeqNo.getAndIncrement();
     seqNo.setLongValue(n);
     seqNoPoint.setLongValue(n);
@@ -143,12 +162,12 @@ final class Records {
     fields.add(seqNo);
     fields.add(primaryTerm);
     fields.add(version);
-    if (block.isEmpty()) {
-      writer.addDocument(fields);
-    } else {
-      nestedId.setBytesValue(id.binaryValue());
-      block.add(fields);
-      writer.addDocuments(block);
-    }
+    return fields;
+  }
+
+  private List<List<Field>> finishBlock() {
+    nestedId.setBytesValue(id.binaryValue());
+    block.add(finish());
+    return block;
   }
 }

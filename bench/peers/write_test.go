@@ -1,0 +1,87 @@
+package main
+
+import (
+	"bytes"
+	"fmt"
+	"testing"
+	"time"
+)
+
+func tinyWorkload(t *testing.T) (*writeSuite, *workload) {
+	c := &corpus{name: "tiny", settled: []byte(`{"mappings":{"properties":{"body":{"type":"text"},"tag":{"type":"keyword"}}}}`)}
+	for i := range 100 {
+		c.text = fmt.Appendf(c.text, `{"body":"one Word%d more","_id":"%02d","tag":"t%02d"}`+"\n", i%7, i, i)
+	}
+	s := &writeSuite{
+		Least: 20 * time.Millisecond, Duration: 200 * time.Millisecond, Writes: 2000, Searches: 200,
+		bench: &bench{options: options{Runs: 1}, ctx: t.Context(), work: t.TempDir(), threads: 2},
+	}
+	w, err := newWorkload(c, s.work, s.threads, 2*int64(len(c.text)))
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() {
+		if err := w.close(); err != nil {
+			t.Error(err)
+		}
+	})
+	return s, w
+}
+
+func TestLanesDetermineTheSample(t *testing.T) {
+	_, w := tinyWorkload(t)
+	laneOf, latest := map[string]int{}, map[string][]byte{}
+	for i, lane := range w.lanes {
+		for _, write := range lane.writes {
+			if before, ok := laneOf[write.id]; ok && before != i {
+				t.Errorf("%s is in two lanes", write.id)
+			}
+			laneOf[write.id], latest[write.id] = i, write.source
+		}
+	}
+	if w.writes != 250 || w.documents != 200 || len(latest) != 200 || len(w.sample.writes) != 200 {
+		t.Errorf("%d writes to %d ids, reported as %d", w.writes, len(latest), w.documents)
+	}
+	for _, doc := range w.sample.writes {
+		if !bytes.Equal(doc.source, latest[doc.id]) {
+			t.Errorf("%s ends as %s, not %s", doc.id, latest[doc.id], doc.source)
+		}
+	}
+}
+
+func TestOurSideRunsEveryCase(t *testing.T) {
+	s, w := tinyWorkload(t)
+	for _, run := range []func(*workload) error{s.againstLucene, s.againstBleve} {
+		if err := run(w); err != nil {
+			t.Error(err)
+		}
+	}
+	all, err := s.measureSoak(w)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, series := range all {
+		if series.values[periods-1] <= 0 && series.name != "live heap, MiB" { // which is 0 until a collection
+			t.Errorf("%s: %v", series.name, series.values)
+		}
+	}
+}
+
+func TestWrongContentsFailTheRun(t *testing.T) {
+	s, w := tinyWorkload(t)
+	w.sample.writes[0].source = []byte(`{}`)
+	if err := s.againstLucene(w); err == nil {
+		t.Error("a wrong source was accepted")
+	}
+}
+
+func TestFlatAllowsSpikesButNoLeak(t *testing.T) {
+	for values, want := range map[[periods]float64]bool{
+		{50, 90, 70, 95, 60, 90, 70, 300, 60, 95}:          true,
+		{110, 120, 130, 140, 150, 160, 170, 180, 190, 200}: false,
+	} {
+		if s := (series{values: values}); s.flat() != want {
+			t.Errorf("%v: flat is %t", values, !want)
+		}
+	}
+}

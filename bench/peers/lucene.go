@@ -99,7 +99,7 @@ func copyWithoutCodecs(to, from string) error {
 	return errors.Join(writeSynced(to, func(w *bufio.Writer) (err error) {
 		copied := zip.NewWriter(w)
 		for _, file := range jar.File {
-			if err == nil && !strings.HasPrefix(file.Name, "META-INF/services/org.apache.lucene.") {
+			if err == nil && !file.Mode().IsDir() && !strings.HasPrefix(file.Name, "META-INF/services/org.apache.lucene.") {
 				err = copied.Copy(file)
 			}
 		}

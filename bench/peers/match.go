@@ -86,12 +86,13 @@ func (m *match) play(load string, whole bool) error {
 type trial func(side *contestant) (c cost, operations int, err error)
 
 // fastest tries all plans in turn until the side is warm, and returns the fastest of the last turn.
+// The first turn of a side that warms up never decides.
 func (m *match) fastest(side *contestant, plans []string, try func(plan string) (cost, int, error)) (best string, err error) {
 	if len(plans) == 1 && side.warmup == 0 {
 		return plans[0], nil
 	}
 	var times []time.Duration
-	for start := time.Now(); times == nil || time.Since(start) < side.warmup; {
+	for turn, start := 0, time.Now(); turn == 0 || side.warmup > 0 && (turn == 1 || time.Since(start) < side.warmup); turn++ {
 		times = nil
 		for _, plan := range plans {
 			c, operations, err := try(plan)

@@ -20,8 +20,8 @@ import (
 const (
 	// overwriteEvery fifth write goes to an earlier id.
 	overwriteEvery = 5
-	// sampleSize is far more documents than the processor's caches hold.
-	sampleSize = 100_000
+	// sampleSize is far more documents than the processor's caches hold. A smaller index has each up to mostRepeats times.
+	sampleSize, mostRepeats = 100_000, 5
 	// markField is a keyword that only the updates of the case nrt have.
 	markField = "bench_mark"
 )
@@ -75,9 +75,10 @@ func newWorkload(c *corpus, dir string, threads int, size int64) (w *workload, e
 			lanes[lane] = append(lanes[lane], *earlier)
 		}
 	}
-	sample := slices.Concat(latest...)
+	w.documents = len(records)
+	sample := slices.Repeat(slices.Concat(latest...), min(1+sampleSize/len(records), mostRepeats))
 	rng.Shuffle(len(sample), func(i, j int) { sample[i], sample[j] = sample[j], sample[i] })
-	w.documents, sample = len(sample), sample[:min(len(sample), sampleSize)]
+	sample = sample[:min(len(sample), sampleSize)]
 	if w.terms, err = sampleTerms(w.config, sample); err != nil {
 		return nil, err
 	}

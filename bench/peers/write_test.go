@@ -39,7 +39,7 @@ func TestLanesDetermineTheSample(t *testing.T) {
 			laneOf[write.id], latest[write.id] = i, write.source
 		}
 	}
-	if w.writes != 250 || w.documents != 200 || len(latest) != 200 || len(w.sample.writes) != 200 {
+	if w.writes != 250 || w.documents != 200 || len(latest) != 200 || len(w.sample.writes) != 200*mostRepeats {
 		t.Errorf("%d writes to %d ids, reported as %d", w.writes, len(latest), w.documents)
 	}
 	for _, doc := range w.sample.writes {

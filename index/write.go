@@ -1,7 +1,6 @@
 package index
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -167,9 +166,8 @@ func (w *writer) planUpdate(st *step) error {
 			return err
 		}
 	}
-	st.op.Routing = cmp.Or(doc.Routing, a.Routing)
 	if st.condition = (condition{absent: !exists}); exists {
-		st.condition.revision = &doc.Revision
+		st.condition.revision, st.op.Routing = &doc.Revision, doc.Routing
 	}
 	verdict, source, failure := a.Change.Apply(w.ctx, update.Target{Index: w.opts.Index, ID: a.ID, Routing: st.op.Routing, Version: doc.Version, Source: doc.Source})
 	switch {

@@ -3,8 +3,10 @@ package vfs
 import (
 	"cmp"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"strings"
 
 	"github.com/zeebo/xxh3"
@@ -86,7 +88,9 @@ func IsPending(name string) bool { return strings.HasSuffix(name, pendingSuffix)
 // Replace puts data under a name in one step, durably, and only after every earlier change of names in the folder.
 func Replace(dir Dir, name string, data []byte) error {
 	pending := name + pendingSuffix
-	_ = dir.Remove(pending) // if a crash has left one, and this fails, so does the next call
+	if err := dir.Remove(pending); err != nil && !errors.Is(err, fs.ErrNotExist) { // a crash may have left one
+		return err
+	}
 	if err := WriteFile(dir, pending, Bytes(data)); err != nil {
 		return err
 	}

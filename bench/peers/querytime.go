@@ -95,10 +95,14 @@ func (s *openSearch) queryStatistics() (total time.Duration, searches int64, err
 				Search struct {
 					Searches     int64 `json:"query_total"`
 					Milliseconds int64 `json:"query_time_in_millis"`
+					// The query phase of a request that only suggests is counted apart.
+					Suggests            int64 `json:"suggest_total"`
+					SuggestMilliseconds int64 `json:"suggest_time_in_millis"`
 				}
 			}
 		} `json:"_all"`
 	}
 	err = s.do("GET", indexPath+"/_stats/search?filter_path=_all.total.search", nil, &reply)
-	return time.Duration(reply.All.Total.Search.Milliseconds) * time.Millisecond, reply.All.Total.Search.Searches, err
+	n := reply.All.Total.Search
+	return time.Duration(n.Milliseconds+n.SuggestMilliseconds) * time.Millisecond, n.Searches + n.Suggests, err
 }

@@ -120,7 +120,7 @@ func (t *requestTable) check(ours *inProcess, c requestCase) error {
 		return err
 	}
 	return cmp.Or(differ("hits", got["hits"], want["hits"], scoreError),
-		differ("aggregations", got["aggregations"], want["aggregations"], c.Error))
+		differ("aggregations", got["aggregations"], want["aggregations"], c.Error), differ("suggest", got["suggest"], want["suggest"], scoreError))
 }
 
 // differ describes the first difference between two decoded JSON values. Beyond the given relative error,

@@ -66,11 +66,11 @@ func (q Range) lower(e *Env) plan.Node {
 		}
 		return e.booleans(f, takes[0], takes[1])
 	}
-	node := filter.NewValues(f, e.intervals(f, &q)...)
-	if values, possible := node.(*filter.Values); possible && f.Kind == mapping.Date && f.Indexed {
-		return filter.Dates{Values: values}
+	intervals := e.intervals(f, &q)
+	if len(intervals) == 1 && f.Kind == mapping.Date && f.Indexed {
+		return filter.NewDates(f, intervals[0])
 	}
-	return node
+	return filter.NewValues(f, intervals...)
 }
 
 func termRange(f *mapping.Field, ends [2]rangeEnd) plan.Node {

@@ -96,14 +96,25 @@ func appendCounted[T string | []byte](key []byte, text T) []byte {
 }
 
 func (v *Values) ways(seg *plan.Segment) *ways {
-	if field := seg.Field(v.field.Path); field != nil {
+	if field := seg.Field(v.field.Path); field != nil && len(v.intervals) > 0 {
 		return columnWays(seg, field.Values(), v.intervals)
 	}
 	return nil
 }
 
 // Dates is a range of dates, which the server drops from the query of a shard whose dates are all on one side of it.
-type Dates struct{ *Values }
+type Dates struct {
+	*Values
+	wanted Interval // whose ends may be the wrong way round
+}
+
+// NewDates returns the node of a range of an indexed date field.
+func NewDates(field *mapping.Field, wanted Interval) plan.Node {
+	if wanted.Least > wanted.Most && field.DocValues { // without those, the server keeps even an empty range
+		return plan.None{}
+	}
+	return Dates{&Values{field, joined([]Interval{wanted})}, wanted}
+}
 
 // Expand implements [plan.Expander].
 func (d Dates) Expand(shard *plan.Shard) plan.Node {
@@ -114,7 +125,7 @@ func (d Dates) Expand(shard *plan.Shard) plan.Node {
 			all = Interval{min(all.Least, least), max(all.Most, most)}
 		}
 	})
-	if wanted := d.intervals[0]; all.Most < wanted.Least || wanted.Most < all.Least {
+	if all.Most < d.wanted.Least || d.wanted.Most < all.Least {
 		return plan.None{}
 	}
 	return d.Values

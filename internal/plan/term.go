@@ -64,12 +64,13 @@ func (w *termWeight) Explain(seg *Segment, doc int) *Explanation {
 		return nil
 	}
 	const freqName = "freq, occurrences of term within document"
-	if !w.scored {
-		return explainUnscored(w.node, doc, 0, Explain(1, freqName))
-	}
 	freq := uint32(1)
-	if t.hasFreqs {
+	// Without scores the server reads no frequencies, but that of a lone document is in its dictionary.
+	if t.hasFreqs && (w.scored || t.docs == 1) {
 		freq = t.cursor.Freq(t.cursor.Postings(seg.Only(doc).List(), t.mem)[0])
+	}
+	if !w.scored {
+		return explainUnscored(w.node, doc, 0, Explain(float32(freq), freqName))
 	}
 	return w.field.explain(w.node, seg, doc, w.boost, w.field.explainRarity(w.docs), Explain(float32(freq), freqName))
 }

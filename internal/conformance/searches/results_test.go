@@ -22,9 +22,10 @@ func init() {
 		return strings.Join(d.Path, ".") == "hits.total.relation" && d.Want == "gte" && d.Request["size"] == 0 &&
 			fmt.Sprint(d.Request["track_total_hits"]) == fmt.Sprint(dig(d.GotResponse, "hits", "total", "value"))
 	})
-	// The server keeps its deletes in one more segment, at whose start a shard that has just reached its limit stops.
+	// The server writes a tombstone for each delete, and ours come last and so fill a segment without live documents.
+	// It searches that too, and its EarlyTerminatingCollector stops at the start of any segment once the limit is reached.
 	tolerances = append(tolerances, func(d difference) bool {
-		return d.Path[0] == "terminated_early" && d.Want == true && shapes[d.Corpus.Name].Deleted != nil
+		return d.Path[0] == "terminated_early" && d.Want == true && d.Request["terminate_after"] != nil && shapes[d.Corpus.Name].Deleted != nil
 	})
 	// The server lists the names in the order of a hash table.
 	tolerances = append(tolerances, func(d difference) bool {

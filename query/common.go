@@ -74,3 +74,17 @@ func (c *common) wrap(q Query) Query {
 	}
 	return q
 }
+
+// readLone reads a query that has one parameter of its own, and needs it.
+func readLone(body dsl.Value, own string, read func(dsl.Value) Query) (q Query) {
+	var c common
+	for key, v := range body.Members() {
+		if key == own {
+			q = read(v)
+		} else {
+			c.read(key, v)
+		}
+	}
+	requireKeys(body, own)
+	return c.wrap(q)
+}

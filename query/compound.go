@@ -48,17 +48,7 @@ type ConstantScore struct{ Filter Query }
 func (q ConstantScore) lower(e *Env) plan.Node { return &plan.Constant{Node: e.part(q.Filter)} }
 
 func readConstantScore(body dsl.Value) Query {
-	var q ConstantScore
-	var c common
-	for key, v := range body.Members() {
-		if key == "filter" {
-			q.Filter = Read(v)
-		} else {
-			c.read(key, v)
-		}
-	}
-	requireKeys(body, "filter")
-	return c.wrap(q)
+	return readLone(body, "filter", func(v dsl.Value) Query { return ConstantScore{Read(v)} })
 }
 
 // DisMax matches what any of Queries does. Its score is the best of theirs, plus TieBreaker times the rest.

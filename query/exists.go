@@ -53,15 +53,5 @@ func hasValue(f *mapping.Field) plan.Node {
 }
 
 func readExists(body dsl.Value) Query {
-	var q Exists
-	var c common
-	for key, v := range body.Members() {
-		if key == "field" {
-			q.Field = v.Text()
-		} else {
-			c.read(key, v)
-		}
-	}
-	requireKeys(body, "field")
-	return c.wrap(q)
+	return readLone(body, "field", func(v dsl.Value) Query { return Exists{v.Text()} })
 }

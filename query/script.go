@@ -66,17 +66,7 @@ func (q ScriptFilter) lower(e *Env) plan.Node {
 }
 
 func readScriptFilter(body dsl.Value) Query {
-	var q ScriptFilter
-	var c common
-	for key, v := range body.Members() {
-		if key == "script" {
-			q.Script = ReadScript(v)
-		} else {
-			c.read(key, v)
-		}
-	}
-	requireKeys(body, "script")
-	return c.wrap(q)
+	return readLone(body, "script", func(v dsl.Value) Query { return ScriptFilter{ReadScript(v)} })
 }
 
 // ScriptScore matches what Query does, with the score that a script returns, which must not be negative.

@@ -7,10 +7,5 @@ import (
 )
 
 func TestPortableKernels(t *testing.T) {
-	if !simd.Enabled {
-		t.Skip("the other tests use them")
-	}
-	simd.Enabled = false
-	defer func() { simd.Enabled = true }()
-	checkModel(t, models["most deleted"](t))
+	simd.Portably(t, func() { checkModel(t, models["most deleted"](t)) })
 }

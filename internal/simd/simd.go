@@ -3,8 +3,18 @@ package simd
 
 import "golang.org/x/sys/cpu"
 
-// Enabled says that the processor has what the kernels need. Tests clear it to run the portable twins.
+// Enabled says that the processor has what the kernels need. Only [Portably] changes it.
 var Enabled = Compiled && cpu.X86.HasAVX2 && cpu.X86.HasBMI1 && cpu.X86.HasBMI2 && cpu.X86.HasPOPCNT
+
+// Portably runs a test again with the portable twins, unless those are in use anyway.
+func Portably(t interface{ Skip(...any) }, test func()) {
+	if !Enabled {
+		t.Skip("the other tests use the portable kernels")
+	}
+	Enabled = false
+	defer func() { Enabled = true }()
+	test()
+}
 
 // For each mask of eight lanes, these move the lanes that it has to the front. What follows those is arbitrary.
 var (

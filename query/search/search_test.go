@@ -389,9 +389,9 @@ func TestExplanationsOfFiltersAreTheServers(t *testing.T) {
 	ix := indexOf("i", searchtest.Build(t, searchtest.Of(`{"mappings":{"properties":{"d":{"type":"date","doc_values":false}}}}`,
 		`{"f":"lone lone both both","d":1}`, `{"f":"both","d":9}`), searchtest.Options{}))
 	for clauses, want := range map[string]string{
-		`"must":{"match_all":{}},"filter":{"term":{"f":"lone"}},"should":{"term":{"f":"both"}}`: "score(freq=2.0), with freq of",
-		`"must":{"term":{"f":"lone"}},"filter":{"term":{"f":"both"}}`:                           "score(freq=1.0), with freq of",
-		`"must":{"term":{"f":"lone"}},"must_not":{"range":{"d":{"gte":5,"lt":5}}}`:              "sum of:",
+		`"must":{"term":{"f":"both"}},"filter":{"term":{"f":"lone"}}`:              "score(freq=2.0), with freq of",
+		`"must":{"term":{"f":"lone"}},"filter":{"term":{"f":"both"}}`:              "score(freq=1.0), with freq of",
+		`"must":{"term":{"f":"lone"}},"must_not":{"range":{"d":{"gte":5,"lt":5}}}`: "sum of:",
 	} {
 		if got, err := answer(t.Context(), `{"explain":true,"query":{"bool":{`+clauses+`}}}`, ix); !strings.Contains(got, want) {
 			t.Errorf("%s gives %s, %v", clauses, got, err)

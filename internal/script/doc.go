@@ -51,7 +51,7 @@ func (m *Machine) column(name string) *column {
 		if c = (&column{Column: m.documents.Column(name), name: name}); m.columns == nil {
 			m.columns = map[string]*column{}
 		}
-		m.columns[name] = c
+		m.columns[name], m.opened = c, append(m.opened, c)
 	}
 	return c
 }

@@ -15,6 +15,7 @@ import (
 
 var testParams = map[string]any{
 	"i": 3, "big": 9007199254740993, "d": 2.5, "s": "text", "list": []int{1, 2, 3}, "map": map[string]any{"a": 1},
+	"weights": map[string]any{"red": 1.5, "green": 2, "RED": nil, "GREEN": "x"},
 }
 
 // evaluate returns what a script field reports.

@@ -8,10 +8,12 @@ type Machine struct {
 	check     func()
 
 	columns map[string]*column
+	opened  []*column // the same, in order
 	named   []*column // by the index in [Program.fields]
 	zones   map[string]value
 	decays  []decay
 	vectors map[vectorKey]*vector // which are nil where there can be none
+	recall  recall
 
 	batch  int // counts the batches
 	scores []float32
@@ -108,6 +110,10 @@ func (m *Machine) start(b *Batch) { m.batch, m.scores = m.batch+1, b.Scores }
 
 // each passes on the results of the rows [from, to).
 func (m *Machine) each(b *Batch, from, to int, emit func(row int, result value)) {
+	run := m.runRow
+	if m.recalls(b) {
+		run = m.recallRow
+	}
 	m.guard(func() {
 		for row := from; row < to; row++ {
 			if b.Numbers != nil {
@@ -115,7 +121,7 @@ func (m *Machine) each(b *Batch, from, to int, emit func(row int, result value))
 			} else if b.Strings != nil {
 				m.slots[valueSlot] = stringOf(b.Strings[row])
 			}
-			emit(row, m.runRow(row))
+			emit(row, run(row))
 		}
 	})
 }

@@ -97,7 +97,7 @@ func (s *specialiser) unroll(l *loop) {
 		}
 		if !condition.isConstant() {
 			if uncertain++; uncertain > s.turns {
-				s.overflow()
+				s.stop(&s.overflowed)
 				break
 			}
 		}

@@ -1,7 +1,7 @@
 // Package script answers: what does a Painless script compute?
 //
 // [Compile] turns source into a typed tree, and a [Machine] runs that for a batch of documents.
-// Where a script only computes with numbers, the machine first specialises it, on its parameters and
+// Where a script only computes with numbers and strings, the machine first specialises it, on its parameters and
 // on the types of its fields, into a list of loops over the batch. [Program.Update] runs a script
 // that edits a document. docs/scripts.md is the reference.
 //

@@ -5,8 +5,12 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
+
+	"golang.org/x/text/cases"
+	"golang.org/x/text/language"
 
 	"github.com/shardsmith/shardsmith/internal/fault"
 )
@@ -105,6 +109,9 @@ var tableFields = []string{
 	"(doc['n'].value > 1e8 ? doc['some'].value : 1)", "(doc.containsKey('none') ? doc['none'].value : params.map['a'])",
 	"decayDateExp('2020-01-01', '999d', '0', 0.5, doc['time'].value)", "doc['time'].value.dayOfWeek.value", "_value",
 	"doc['color'].value.indexOf('e')", "(params.s.equals(doc['color'].value) ? 1 : doc['color'].value.length())",
+	"(params.weights[doc['color'].value] ?: 7)", "params.weights.getOrDefault(doc['color'].value, 0.5f)", "doc['x'].value.compareTo(doc['n'].value)",
+	"(params.weights.get(doc['color'].value.toUpperCase()) == null ? 1 : 2)", "(doc['color'].value == 'blue' ? 1 : params.weights[doc['color'].value] * 2)",
+	"(i + doc['color'].value.substring(1) + doc['some'].size()).hashCode()", "((d > 0 ? 'red' : 'gr' + doc['color'].value.substring(2)) == doc['color'].value ? 1 : 0)",
 }
 
 // checkVector compares a batch with what the interpreter alone makes of it, and reports whether it was a vector.
@@ -165,6 +172,47 @@ func TestEverydayScriptsAreVectors(t *testing.T) {
 	for _, source := range benchmarks[:len(benchmarks)-1] {
 		if !checkVector(t, Compile(source.text, Score), Double, 1) {
 			t.Errorf("%s is interpreted", source.text)
+		}
+	}
+}
+
+func TestRecalledResultsEqualFreshOnes(t *testing.T) {
+	const rows = 2 * recallTrial
+	for _, source := range []string{
+		"doc['color'].value + '/' + doc['some']",
+		"doc['color'].value == 'red' ? doc['some'] : [doc['color'].value]",
+		"doc['some'].size() == 0 ? doc[doc['color'].value == 'red' ? 'n' : 'color'].value : doc['some'].value",
+		"doc['color'].value + doc['n'].value % 3 + doc['some'].size() + doc['x'].value",
+		"doc['color'].value + _score",
+		"doc['color'].value + params._source.row",
+	} {
+		run := func(ended bool) (texts []string) {
+			batch := Batch{Rows: rows, Scores: make([]float32, rows)}
+			for i := range rows {
+				batch.Scores[i] = float32(i)
+			}
+			m := Compile(source, Aggregation).NewMachine(NewParams(nil), numbered{newTable(rows, 1)}, nil)
+			m.recall.ended = ended
+			m.Strings(batch, true, func(row int, text string) { texts = append(texts, fmt.Sprint(row, text)) })
+			return texts
+		}
+		if !slices.Equal(run(false), run(true)) {
+			t.Errorf("%s differs", source)
+		}
+	}
+}
+
+// numbered has each row's number in its source.
+type numbered struct{ table }
+
+func (numbered) Source(row int) []byte { return fmt.Appendf(nil, `{"row":%d}`, row) }
+
+func TestLowerCaseOfEachCharacter(t *testing.T) {
+	lower, m := library().methods[signature{"toLowerCase", 0}][String], new(Machine)
+	for r := range rune(0x1F000) {
+		text := "a" + string(r)
+		if m.reset(); lower.run(m, []value{stringOf(text)}).text() != cases.Lower(language.Und).String(text) {
+			t.Errorf("%U", r)
 		}
 	}
 }
@@ -240,6 +288,8 @@ var benchmarks = []struct{ name, text string }{
 	{"keyword", "doc['color'].value.startsWith('g') ? 2 : 1"},
 	{"loop", "double sum = 0; for (v in doc['some']) { sum += v } return sum"},
 	{"strings", "(doc['color'].value + doc['n'].value).length()"},
+	{"weights", "def w = params.weights[doc['color'].value]; return w == null ? 1 : w * doc['n'].value"},
+	{"lists", "[doc['x'].value, doc['n'].value].size()"},
 }
 
 func BenchmarkScript(b *testing.B) {

@@ -6,7 +6,7 @@ import (
 	"github.com/shardsmith/shardsmith/internal/fault"
 )
 
-// A script that makes and changes no strings or collections is run once on symbols in place of a document's
+// A script that makes and changes no collections is run once on symbols in place of a document's
 // values. What depends only on params is computed then and there. The rest becomes a [vector], whose
 // instructions work on all rows and in both branches of each condition. Loops are unrolled.
 
@@ -16,6 +16,7 @@ type symbol struct {
 	value              // only its kind, unless it is a constant
 	register           *register
 	terms              *column // that a register of the kind String has ordinals of
+	texts              []any   // or else the strings of such a register
 	condition, yes, no *symbol
 }
 
@@ -102,9 +103,24 @@ func (s *specialiser) spread(operation func(...*symbol) *symbol, operands ...*sy
 		return operation(operands...)
 	}
 	with := func(choice *symbol) func() *symbol {
-		return func() *symbol { return s.spread(operation, slices.Replace(slices.Clone(operands), i, i+1, choice)...) }
+		return s.orStop(func() *symbol { return s.spread(operation, slices.Replace(slices.Clone(operands), i, i+1, choice)...) })
 	}
-	return s.branch(operands[i].condition, with(operands[i].yes), with(operands[i].no))
+	result := s.branch(operands[i].condition, with(operands[i].yes), with(operands[i].no))
+	require(result != nil)
+	return result
+}
+
+// orStop makes a branch that fails leave its rows to the interpreter. There may well be none, as where
+// the script has tested for null.
+func (s *specialiser) orStop(branch func() *symbol) func() *symbol {
+	return func() (result *symbol) {
+		before := s.state
+		if fault.Try(func() { result = branch() }) != nil {
+			s.state = before
+			s.stop(new(bool))
+		}
+		return result
+	}
 }
 
 func (s *specialiser) cast(x *symbol, to *typ, explicit bool) *symbol {
@@ -128,11 +144,12 @@ func (s *specialiser) eval(x node) *symbol {
 			func() *symbol { return s.cast(s.eval(x.yes), x.t, true) },
 			func() *symbol { return s.cast(s.eval(x.no), x.t, true) })
 	case *elvis:
-		first := s.eval(x.x)
-		if require(first.condition == nil); first.isNull() {
-			return s.eval(x.fallback)
-		}
-		return first
+		return s.spread(func(a ...*symbol) *symbol {
+			if a[0].isNull() {
+				return s.eval(x.fallback)
+			}
+			return a[0]
+		}, s.eval(x.x))
 	case *index:
 		return s.spread(func(a ...*symbol) *symbol { return s.load(a[0], a[1]) }, s.eval(x.container), s.eval(x.key))
 	case *member:
@@ -176,6 +193,9 @@ func (s *specialiser) assign(x *assignment) *symbol {
 }
 
 func (s *specialiser) load(container, key *symbol) *symbol {
+	if container.kind == mapKind && !key.isConstant() {
+		return s.lookUp(container.dict(), key, new(symbol))
+	}
 	require(container.isConstant() && key.isConstant() && key.value != stringOf("_source"))
 	if c, ok := container.ref.(*column); ok {
 		require(key.kind == intKind && key.bits >= 0)
@@ -202,6 +222,9 @@ func (s *specialiser) call(f *function, arguments []*symbol) *symbol {
 		require(!listKinds.has(arguments[0].kind) || arguments[1].bits >= 0)
 		return s.load(arguments[0], arguments[1])
 	}
+	if f.name == "getOrDefault" && !arguments[1].isConstant() {
+		return s.lookUp(arguments[0].dict(), arguments[1], arguments[2])
+	}
 	if c, ok := arguments[0].ref.(*column); ok {
 		switch f.name {
 		case "getValue":
@@ -227,7 +250,7 @@ func (s *specialiser) call(f *function, arguments []*symbol) *symbol {
 		return s.unary(f.unary, arguments[0])
 	}
 	kind := f.result.holds.first()
-	require(f.result.isPrimitive() || kind == instantKind && arguments[0].terms == nil || kind == weekdayKind || kind == monthKind)
+	require(f.result.isPrimitive() || f.result == stringType || kind == instantKind && arguments[0].kind != String || kind == weekdayKind || kind == monthKind)
 	return s.lift(kind, f.run, arguments...)
 }
 
@@ -257,6 +280,13 @@ func (s *specialiser) apply(op operator, a, b *symbol) *symbol {
 		case a.terms != nil && a.terms.Ordinal != nil && b.isConstant() && b.kind == String:
 			return s.arithmetic(op, Long, a, &symbol{value: longOf(a.terms.Ordinal(b.text()))})
 		}
+	}
+	if joins := op == add || op == concatenate; (joins || op == equal || op == notEqual) && (a.kind == String || b.kind == String) {
+		run := func(m *Machine, x []value) value { return m.apply(op, x[0], x[1]) }
+		if joins {
+			return s.lift(String, run, a, b)
+		}
+		return s.lift(Bool, run, a, b)
 	}
 	kind := promote(op, a.kind, b.kind)
 	require(kind != nullKind && op <= notEqual)

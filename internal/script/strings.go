@@ -102,7 +102,7 @@ func (c *catalog) defineStringMakers() {
 	method("String trim()", func(m *Machine, a []value) value { return m.newString(java.Trim(m.read(a[0]))) })
 	method("String concat(String)", func(m *Machine, a []value) value { return m.newString(a[0].text() + a[1].text()) })
 	method("String toLowerCase()", func(m *Machine, a []value) value {
-		if s := a[0].text(); !isASCII(s) {
+		if s := a[0].text(); strings.Contains(s, "İ") || strings.Contains(s, "Σ") { // the only two that need more than a table
 			return m.newString(cases.Lower(language.Und).String(s))
 		}
 		return m.newString(strings.ToLower(a[0].text()))

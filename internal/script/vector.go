@@ -24,6 +24,8 @@ type vector struct {
 	// turns is how many a loop has. A row that needs more makes the vector overflow.
 	turns      int
 	overflowed bool
+	// makesStrings says that it is slower than a [recall] that works.
+	makesStrings bool
 
 	batch    *Batch
 	from, to int // the rows in the registers
@@ -53,7 +55,7 @@ func (m *Machine) runVector(b *Batch, kind Kind, out []int64) (done int) {
 	if !known {
 		v = m.specialise(key, 1)
 	}
-	for v != nil {
+	for v != nil && (!v.makesStrings || !m.recalls(b)) {
 		if done = v.run(m, b, out, done); !v.overflowed {
 			break
 		}
@@ -172,12 +174,11 @@ func (s *specialiser) inputs(kind Kind) *symbol {
 	return s.define(kind, func(out, _, _, _ []int64) bool { return copy(out, v.batch.Numbers[v.from:v.to]) > 0 })
 }
 
-// overflow stops the vector if any row reaches the present place.
-func (s *specialiser) overflow() {
-	v := s.vector
+// stop ends the vector if any row reaches the present place, and then notes that in cause.
+func (s *specialiser) stop(cause *bool) {
 	s.registerOf(s.define(Bool, func(_, reached, _, _ []int64) bool {
-		v.overflowed = slices.Contains(reached, 1)
-		return !v.overflowed
+		*cause = slices.Contains(reached, 1)
+		return !*cause
 	}, s.path))
 }
 
@@ -217,52 +218,4 @@ func (s *specialiser) count(c *column) *symbol {
 		}
 		return true
 	})
-}
-
-// lift calls one of the interpreter's functions for each row that is reached.
-func (s *specialiser) lift(kind Kind, run body, operands ...*symbol) *symbol {
-	m, arguments := s.m, make([]value, len(operands))
-	var varying []*symbol
-	var places []*value // of those, among the arguments
-	for i, operand := range operands {
-		if arguments[i] = operand.value; !operand.isConstant() {
-			varying, places = append(varying, operand), append(places, &arguments[i])
-		}
-	}
-	call := func(lane int) int64 {
-		for i, operand := range varying {
-			if bits := operand.register.lanes[lane]; operand.terms != nil {
-				*places[i] = operand.terms.value(bits)
-			} else {
-				places[i].bits = bits
-			}
-		}
-		return run(m, arguments).bits
-	}
-	if len(varying) == 1 && varying[0].terms != nil {
-		call = remembering(call, varying[0].register)
-	}
-	x := s.define(kind, func(out, reached, _, _ []int64) bool {
-		for lane := range out {
-			if out[lane] = 0; reached[lane] != 0 {
-				out[lane] = call(lane)
-			}
-		}
-		return true
-	}, append([]*symbol{s.path}, varying...)...)
-	s.registerOf(x)
-	return x
-}
-
-// remembering spares a function of one string the calls for recent ordinals.
-func remembering(call func(lane int) int64, ordinals *register) func(lane int) int64 {
-	var recent [256]struct{ key, result int64 }
-	return func(lane int) int64 {
-		key := ordinals.lanes[lane] + 1
-		known := &recent[uint8(key)]
-		if known.key != key {
-			known.result, known.key = call(lane), key
-		}
-		return known.result
-	}
 }

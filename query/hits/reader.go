@@ -1,6 +1,7 @@
 package hits
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/shardsmith/shardsmith/internal/fielddata"
@@ -158,12 +159,22 @@ func (r *reader) scriptNumbers(in window.Set, scores []float32) (docs []uint16, 
 
 // rankTexts makes a dictionary of texts, and replaces indexes in texts by numbers of its terms.
 func (r *reader) rankTexts(numbers []int64) {
-	list := slices.Clone(r.texts)
-	slices.Sort(list)
-	r.terms = &dictionary{list: slices.Compact(list)}
+	ids := map[string]int64{} // in the order of first use
 	for i, at := range numbers {
-		ordinal, _ := r.terms.find(r.texts[at])
-		numbers[i] = int64(ordinal) * ordinalStep
+		id, known := ids[r.texts[at]]
+		if !known {
+			id = int64(len(ids))
+			ids[r.texts[at]] = id
+		}
+		numbers[i] = id
+	}
+	r.terms = &dictionary{list: slices.Sorted(maps.Keys(ids))}
+	ordinals := make([]int64, len(ids))
+	for ordinal, text := range r.terms.list {
+		ordinals[ids[text]] = int64(ordinal)
+	}
+	for i, id := range numbers {
+		numbers[i] = ordinals[id] * ordinalStep
 	}
 	r.texts = r.texts[:0]
 }

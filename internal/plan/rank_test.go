@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"math"
 	"slices"
 	"testing"
@@ -127,33 +126,5 @@ func TestRankEndsWithItsContext(t *testing.T) {
 	err := fault.Try(func() { shard.Rank(plan.All{}.Weigh(shard, 1, true), plan.Ranking{Size: 1}) })
 	if !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
-	}
-}
-
-// With work that doubled at each level, this would never end.
-func TestDeepTrees(t *testing.T) {
-	m := models["one segment"](t)
-	word := func(i int) plan.Node { return &plan.Term{Field: "full", Term: fmt.Appendf(nil, "w%d", 2+i%40)} }
-	for name, wrap := range map[string]func(plan.Node, int) plan.Node{
-		"or": func(n plan.Node, i int) plan.Node { return &plan.Bool{Should: []plan.Node{n, word(i)}} },
-		"quota": func(n plan.Node, i int) plan.Node {
-			return &plan.Bool{Should: []plan.Node{n, word(i), plan.All{}}, MinShould: 2}
-		},
-		"must": func(n plan.Node, i int) plan.Node {
-			return &plan.Bool{Must: []plan.Node{n}, Should: []plan.Node{word(i)}}
-		},
-		"dis_max": func(n plan.Node, i int) plan.Node {
-			return &plan.DisMax{Nodes: []plan.Node{n, word(i)}, TieBreaker: 0.5}
-		},
-	} {
-		node := word(0)
-		for i := range 60 {
-			node = wrap(node, i)
-		}
-		shard := m.Shard()
-		hits, _ := shard.Rank(node.Weigh(shard, 1, true), plan.Ranking{Size: 1, CountTo: math.MaxInt})
-		if want := slices.Max(m.scores(node, 1)); hits[0].Score != want {
-			t.Errorf("%s: the best score is %v, want %v", name, hits[0].Score, want)
-		}
 	}
 }

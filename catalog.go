@@ -32,6 +32,8 @@ type definition struct {
 	// Strategy is the name of the routing strategy.
 	Strategy     string `json:"strategy"`
 	ShardsPerKey int    `json:"shards_per_key,omitempty"`
+	// Dialect is that of the build that the index was restored from, if any.
+	Dialect mapping.Dialect `json:"dialect,omitempty"`
 	// Config is a create-index body.
 	Config json.RawMessage `json:"config"`
 }
@@ -63,7 +65,7 @@ func defineCatalog(o *Options) (*catalog, error) {
 
 // parseCatalog returns the catalog of a definition that was stored, here or in a snapshot.
 func parseCatalog(d definition, o *Options) (*catalog, error) {
-	config, err := mapping.ParseConfig(d.Config, mapping.Options{Plugins: o.Plugins})
+	config, err := mapping.ParseConfig(d.Config, mapping.Options{Dialect: d.Dialect, Plugins: o.Plugins})
 	if err != nil {
 		return nil, fmt.Errorf("the index's config cannot be used (is one of its Options.Plugins missing?): %w", err)
 	}
@@ -118,7 +120,7 @@ func (c *catalog) amended(o *Options) (*mapping.Config, error) {
 		return nil, nil
 	}
 	config := c.config.Load()
-	next, err := config.Amend([]byte(o.Config), mapping.Options{Shards: o.Shards, Plugins: o.Plugins})
+	next, err := config.Amend([]byte(o.Config), mapping.Options{Dialect: config.Mapping.Dialect(), Shards: o.Shards, Plugins: o.Plugins})
 	switch {
 	case err != nil:
 		return nil, fmt.Errorf("the options do not suit the index: %w", err)
@@ -159,7 +161,7 @@ func (c *catalog) reload(dir vfs.Dir) error {
 	case bytes.Equal(d.Config, c.stored.Config):
 		return nil
 	}
-	config, err := mapping.ParseConfig(d.Config, mapping.Options{Plugins: c.plugins})
+	config, err := mapping.ParseConfig(d.Config, mapping.Options{Dialect: d.Dialect, Plugins: c.plugins})
 	if err != nil {
 		return err
 	}

@@ -50,10 +50,17 @@ func inspect(dir vfs.Dir) (exists bool, err error) {
 	return false, nil
 }
 
-// shardFiller makes a shard of an empty folder, so that index.Open opens it.
-type shardFiller func(number int, dir vfs.Dir) error
+// shardFiller makes shards of empty folders, durably, so that index.Open opens them.
+type shardFiller func(shards []vfs.Dir) error
 
-func emptyShard(_ int, dir vfs.Dir) error { return index.Init(dir) }
+func emptyShards(shards []vfs.Dir) error {
+	for _, dir := range shards {
+		if err := index.Init(dir); err != nil {
+			return err
+		}
+	}
+	return nil
+}
 
 // create makes an index in a locked folder that [inspect] has found to hold none.
 func create(dir vfs.Dir, c *catalog, fill shardFiller) error {
@@ -64,24 +71,22 @@ func create(dir vfs.Dir, c *catalog, fill shardFiller) error {
 		return err
 	}
 	config := c.config.Load()
-	for number := range config.Routing.Shards() {
-		if err := createShard(dir, number, fill); err != nil {
-			return errors.Join(err, removeShards(dir))
-		}
+	if err := createShards(dir, config.Routing.Shards(), fill); err != nil {
+		return errors.Join(err, removeShards(dir))
 	}
 	c.dir = dir
 	return c.store(config)
 }
 
-func createShard(dir vfs.Dir, number int, fill shardFiller) error {
-	name := shardFolder(number)
-	if err := dir.Mkdir(name); err != nil {
-		return err
+func createShards(dir vfs.Dir, count int, fill shardFiller) error {
+	shards := make([]vfs.Dir, count)
+	for number := range shards {
+		if err := dir.Mkdir(shardFolder(number)); err != nil {
+			return err
+		}
+		shards[number] = dir.Sub(shardFolder(number))
 	}
-	if err := fill(number, dir.Sub(name)); err != nil {
-		return err
-	}
-	return dir.Sub(name).Sync()
+	return fill(shards)
 }
 
 // finishCreation protects the shards from being taken for half-made ones. It comes before their first write.

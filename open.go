@@ -66,20 +66,12 @@ func openDir(ctx context.Context, dir vfs.Dir, opts *Options) (*Index, error) {
 		if err != nil {
 			return err
 		}
-		return create(dir, c, emptyShard)
+		return create(dir, c, emptyShards)
 	})
 }
 
 // createFrom makes an index of given shards in a folder that holds none, and opens it for writing. opts is not nil.
-func createFrom(ctx context.Context, dir vfs.Dir, opts *Options, d definition, fill shardFiller) (*Index, error) {
-	d.ID = ""
-	c, err := parseCatalog(d, opts)
-	if err != nil {
-		return nil, err
-	}
-	if _, err := c.amended(opts); err != nil {
-		return nil, err
-	}
+func createFrom(ctx context.Context, dir vfs.Dir, opts *Options, c *catalog, fill shardFiller) (*Index, error) {
 	return openLocked(ctx, dir, opts, func(exists bool) error {
 		if exists {
 			return fmt.Errorf("the folder already holds an index: %s: %w", dir.Path(metadataFile), fs.ErrExist)

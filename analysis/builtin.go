@@ -3,6 +3,7 @@ package analysis
 import (
 	"math"
 	"regexp"
+	"maps"
 	"slices"
 	"strings"
 )
@@ -15,6 +16,18 @@ type Plugin struct {
 	Analyzers  map[string]func(*Params) *Analyzer
 	Tokenizers map[string]func(*Params) Tokenizer
 	Filters    map[string]func(*Params) Filter
+}
+
+// Replaces returns the built-in types that the plugin has its own of, in order.
+func (p Plugin) Replaces() []string {
+	return slices.Concat(sharedKeys(p.Analyzers, builtin.Analyzers), sharedKeys(p.Tokenizers, builtin.Tokenizers), sharedKeys(p.Filters, builtin.Filters))
+}
+
+func sharedKeys[V any](a, b map[string]V) []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(a)), func(key string) bool {
+		_, shared := b[key]
+		return !shared
+	})
 }
 
 var builtin = Plugin{

@@ -9,7 +9,10 @@ import (
 )
 
 // Init makes a shard of a folder that holds only the named native segments, if any, which are synced. It renames them.
-func Init(dir Dir, segments ...string) error {
+func Init(dir Dir, segments ...string) error { return InitAfter(dir, Revision{SeqNo: -1}, segments...) }
+
+// InitAfter is [Init] for the segments of a shard that had come to a write, which none of them may hold.
+func InitAfter(dir Dir, last Revision, segments ...string) error {
 	renamed := make([]string, len(segments))
 	for i, name := range segments {
 		renamed[i] = newName(segmentSuffix)
@@ -21,7 +24,9 @@ func Init(dir Dir, segments ...string) error {
 	if err != nil {
 		return err
 	}
-	return s.shutDown(s.latest.describe(1).write(dir))
+	r := s.latest
+	r.sequence.Checkpoint, r.term = max(r.sequence.Checkpoint, last.SeqNo), max(r.term, last.PrimaryTerm)
+	return s.shutDown(r.describe(1).write(dir))
 }
 
 // OpenSegments opens, read-only, the shard that [Init] would make.

@@ -1,12 +1,13 @@
-// Package snapshot answers: how do records become a snapshot, and a snapshot an index to search?
+// Package snapshot answers: how do records and live indices become a snapshot, and a snapshot an index?
 //
 // A build has two passes. The first parses and checks every record, watches the fields that the
 // mapping lacks, and spools the record to its shard. Then the mapping is settled. The second
 // sets superseded records aside, inverts the rest of each spool in runs, and writes the merge of the runs
 // straight into the repository.
 //
-// [Open] searches a snapshot without a server. [Restore] turns one in Lucene's format into native
-// segments, by sending its documents through the second pass again.
+// [Take] and [Export] make a snapshot of live indices. [Open] searches a snapshot without a server,
+// and [Restore] makes live shards of it. One in Lucene's format becomes native segments when its
+// documents are sent through the second pass again.
 package snapshot
 
 import (
@@ -17,7 +18,6 @@ import (
 	"fmt"
 	"iter"
 	"maps"
-	"os"
 	"slices"
 	"sync"
 	"time"
@@ -44,7 +44,7 @@ func Build(ctx context.Context, st store.Store, records iter.Seq2[Record, error]
 		return nil, err
 	}
 	defer b.close()
-	repo, err := b.begin(ctx, st)
+	repo, err := begin(ctx, st, b.Snapshot, b.Index, cmp.Or(b.Target, repository.OpenSearch))
 	if err != nil {
 		return nil, err
 	}
@@ -124,21 +124,18 @@ type build struct {
 
 func newBuild(ctx context.Context, opts Options) (*build, context.Context, error) {
 	b := &build{Options: opts, indices: map[string]*index{}}
-	var configErr, strategyErr, budgetErr, nameErr, dirErr error
+	var configErr, strategyErr, nameErr error
 	if b.config, configErr = opts.ParseConfig(); configErr == nil {
 		b.strategy, strategyErr = routing.NewStrategy(opts.RoutingStrategy, b.config.Routing, opts.ShardsPerKey)
 	}
-	b.budget, budgetErr = opts.budget()
 	if opts.Index != "" {
 		nameErr = names.CheckIndex(opts.Index)
 	}
-	if opts.TempDir != "" {
-		_, dirErr = os.Stat(opts.TempDir)
-	}
-	err := errors.Join(configErr, strategyErr, budgetErr, nameErr, dirErr)
+	err := errors.Join(configErr, strategyErr, opts.checkResources(), nameErr)
 	if err != nil {
 		return nil, nil, err
 	}
+	b.budget, _ = opts.budget() // which has been checked
 	if b.pool, err = scratch.NewPool(b.scratch, opts.TempDir, func(err error) { b.cancel(err) }); err != nil {
 		return nil, nil, err
 	}
@@ -152,12 +149,11 @@ func (b *build) close() {
 	b.pool.Close()
 }
 
-// begin starts the snapshot. Its default name has the first second from now that is still free.
-func (b *build) begin(ctx context.Context, st store.Store) (*repository.Writer, error) {
+// begin starts a snapshot. Its default name is the index's, and the first second from now that is still free.
+func begin(ctx context.Context, st store.Store, name, index string, target repository.Target) (*repository.Writer, error) {
 	for now := time.Now().UTC(); ; now = now.Add(time.Second) {
-		name := cmp.Or(b.Snapshot, cmp.Or(b.Index, "snapshot")+now.Format("-20060102t150405"))
-		repo, err := repository.Begin(ctx, st, name, cmp.Or(b.Target, repository.OpenSearch))
-		if b.Snapshot != "" || !errors.Is(err, repository.ErrNameTaken) {
+		repo, err := repository.Begin(ctx, st, cmp.Or(name, cmp.Or(index, "snapshot")+now.Format("-20060102t150405")), target)
+		if name != "" || !errors.Is(err, repository.ErrNameTaken) {
 			return repo, err
 		}
 	}
@@ -182,12 +178,21 @@ func (b *build) readAll(ctx context.Context, records iter.Seq2[Record, error]) (
 	return indices, nil
 }
 
-func (b *build) describe(x *index) (repository.IndexSpec, error) {
-	mappings, err := x.mapping.MarshalJSON()
+// specOf describes an index that has a config, and the mapping that has grown from it.
+func specOf(name string, config *mapping.Config, m *mapping.Mapping) (repository.IndexSpec, error) {
+	mappings, err := m.MarshalJSON()
 	spec := repository.IndexSpec{
-		Name: x.name, Settings: b.config.Settings, Mappings: mappings, Aliases: b.config.Aliases,
-		RoutingShards: b.config.Routing.RoutingShards(),
+		Name: name, Settings: config.Settings, Mappings: mappings, Aliases: config.Aliases,
+		RoutingShards: config.Routing.RoutingShards(),
 	}
+	if m.Dialect() == mapping.Elasticsearch {
+		spec.Rules = repository.Elasticsearch
+	}
+	return spec, err
+}
+
+func (b *build) describe(x *index) (repository.IndexSpec, error) {
+	spec, err := specOf(x.name, b.config, x.mapping)
 	if b.RoutingStrategy != "" {
 		spec.Routing = &repository.RoutingSpec{Strategy: b.strategy.Name(), ShardsPerKey: b.ShardsPerKey}
 	}

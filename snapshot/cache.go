@@ -1,6 +1,7 @@
 package snapshot
 
 import (
+	"cmp"
 	"crypto/rand"
 	"crypto/sha256"
 	"errors"
@@ -17,10 +18,10 @@ import (
 	"github.com/shardsmith/shardsmith/segment/native"
 )
 
-// The cache has a folder for each restored index, with a segment for each shard:
+// The cache has a folder for each restored index, with a folder for each shard:
 //
-//	restored-KEY/SHARD.native  KEY is a hash of the snapshot's UUID, the index and the format's version
-//	restored-KEY.RANDOM/       an entry that is being written or removed
+//	restored-KEY/SHARD/   KEY is a hash of the snapshot's UUID, the index and the format's version
+//	restored-KEY.RANDOM/  an entry that is being written or removed
 //
 // An entry appears and disappears by one rename, and the time of its folder is that of its last use.
 // Nothing is synced: a segment that a crash has cut short fails its checksums, and is restored again.
@@ -49,19 +50,13 @@ func newCacheEntry(dir, uuid, index string) (*cacheEntry, error) {
 	return &cacheEntry{filepath.Join(dir, fmt.Sprintf("restored-%x", key[:16]))}, nil
 }
 
-func segmentPath(entry string, shard int) string {
-	return filepath.Join(entry, strconv.Itoa(shard)+".native")
-}
+func shardPath(entry string, shard int) string { return filepath.Join(entry, strconv.Itoa(shard)) }
 
 // touch notes a use of the entry, and reports whether it exists. A read-only cache serves too.
 func (e *cacheEntry) touch() bool {
 	_ = os.Chtimes(e.path, time.Time{}, time.Now())
 	_, err := os.Stat(e.path)
 	return err == nil
-}
-
-func (e *cacheEntry) open(shard int) (*native.Segment, error) {
-	return native.OpenFile(segmentPath(e.path, shard))
 }
 
 func isBrokenEntry(err error) bool {
@@ -71,14 +66,21 @@ func isBrokenEntry(err error) bool {
 func (e *cacheEntry) temporaryPath() string { return e.path + "." + rand.Text() }
 
 // fill adds the entry. If another process has done so meanwhile, that one's stays.
-func (e *cacheEntry) fill(write func(create func(shard int) (io.WriteCloser, error)) error) error {
+func (e *cacheEntry) fill(restore func(writeFile) error) error {
 	temporary := e.temporaryPath()
 	if err := os.MkdirAll(temporary, 0o700); err != nil {
 		return fmt.Errorf("the cache cannot be written: %w", err)
 	}
 	defer func() { _ = os.RemoveAll(temporary) }()
-	err := write(func(shard int) (io.WriteCloser, error) {
-		return os.OpenFile(segmentPath(temporary, shard), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	err := restore(func(shard int, name string, write func(io.Writer) error) error {
+		if err := os.MkdirAll(shardPath(temporary, shard), 0o700); err != nil {
+			return err
+		}
+		file, err := os.OpenFile(filepath.Join(shardPath(temporary, shard), name), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+		if err != nil {
+			return err
+		}
+		return cmp.Or(write(file), file.Close())
 	})
 	if err != nil {
 		return err

@@ -16,14 +16,11 @@ type luceneShard struct {
 	copies string // the folder of the files that could not be read in place, if any
 }
 
-func (s *luceneShard) open(ctx context.Context, r *restore, number int) error {
-	files, err := repository.OpenShard(ctx, r.store, r.manifest, r.described.Name, number)
-	if err != nil {
-		return err
-	}
+func openLuceneShard(ctx context.Context, files *repository.ShardReader, tempRoot string) (_ documentReader, err error) {
+	s := new(luceneShard)
 	tempDir := func() (_ string, err error) {
 		if s.copies == "" {
-			s.copies, err = os.MkdirTemp(r.TempDir, "shardsmith-restore-")
+			s.copies, err = os.MkdirTemp(tempRoot, "shardsmith-restore-")
 		}
 		return s.copies, err
 	}
@@ -36,10 +33,13 @@ func (s *luceneShard) open(ctx context.Context, r *restore, number int) error {
 		size, err := file.Seek(0, io.SeekEnd)
 		return io.NewSectionReader(file, 0, size), err
 	})
-	return err
+	if err != nil {
+		s.close()
+		return nil, err
+	}
+	return s, nil
 }
 
-// close can be called again.
 func (s *luceneShard) close() {
 	for _, file := range s.files {
 		_ = file.Close() // it was only read

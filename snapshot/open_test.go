@@ -3,7 +3,6 @@ package snapshot
 import (
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -13,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/shardsmith/shardsmith/internal/vfs"
 	"github.com/shardsmith/shardsmith/query/hits"
 	"github.com/shardsmith/shardsmith/query/search"
 	"github.com/shardsmith/shardsmith/segment/native"
@@ -43,7 +43,7 @@ func TestANativeSnapshotOpensInPlace(t *testing.T) {
 			t.Errorf("%T: %d restores, %v", from, restores, err)
 		}
 	}
-	blob := largestFile(t, st.String()+"/indices/*/0/__*")
+	blob := largestFile(t, st.String()+"/indices/*/0/data-*")
 	flipMiddleByte(t, blob)
 	if _, err := fetchAll(t, st, cache); !errors.Is(err, native.ErrCorrupt) || errors.Is(err, ErrCacheDamaged) || !strings.Contains(err.Error(), blob) {
 		t.Errorf("got %v", err)
@@ -101,7 +101,7 @@ func TestTheCacheIsFilledOnceAndMendsItself(t *testing.T) {
 	}
 	racers.Wait()
 	expect("the first use", 0, nil)
-	file := largestFile(t, cache+"/*/*")
+	file := largestFile(t, cache+"/*/*/*")
 	for _, path := range []string{cache, filepath.Dir(file), file} {
 		if info, err := os.Stat(path); err != nil || info.Mode()&0o077 != 0 && runtime.GOOS != "windows" {
 			t.Errorf("%s is not private: %v", path, err)
@@ -124,7 +124,7 @@ func TestTheCacheIsFilledOnceAndMendsItself(t *testing.T) {
 func TestTheCacheDropsWhatWasUsedLongestAgo(t *testing.T) {
 	dir := t.TempDir()
 	age := func(path string, by time.Duration) {
-		for _, p := range []string{segmentPath(path, 0), path} {
+		for _, p := range []string{filepath.Join(shardPath(path, 0), "file"), shardPath(path, 0), path} {
 			if err := os.Chtimes(p, time.Time{}, time.Now().Add(-by)); err != nil {
 				t.Fatal(err)
 			}
@@ -133,13 +133,7 @@ func TestTheCacheDropsWhatWasUsedLongestAgo(t *testing.T) {
 	var entries []*cacheEntry
 	for i := range 8 {
 		e, _ := newCacheEntry(dir, fmt.Sprint(i), "x")
-		if err := e.fill(func(create func(int) (io.WriteCloser, error)) error {
-			file, err := create(0)
-			if err == nil {
-				_, err = file.Write(make([]byte, 1<<20))
-			}
-			return errors.Join(err, file.Close())
-		}); err != nil {
+		if err := e.fill(func(write writeFile) error { return write(0, "file", vfs.Bytes(make([]byte, 1<<20))) }); err != nil {
 			t.Fatal(err)
 		}
 		age(e.path, time.Duration(i)*10*time.Hour)

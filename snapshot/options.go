@@ -2,7 +2,9 @@ package snapshot
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
+	"os"
 	"runtime"
 
 	"github.com/shardsmith/shardsmith/index/mapping"
@@ -48,6 +50,28 @@ type Options struct {
 	Workers int
 	// Progress is called often, one call at a time, and must return quickly.
 	Progress func(Progress)
+}
+
+// Resources has the members of [Options] that also apply to a restore and an export. All may be left out.
+type Resources struct {
+	Memory   int64
+	TempDir  string
+	Workers  int
+	Progress func(Progress)
+}
+
+func (r Resources) applyTo(o Options) Options {
+	o.Memory, o.TempDir, o.Workers, o.Progress = r.Memory, r.TempDir, r.Workers, r.Progress
+	return o
+}
+
+func (o *Options) checkResources() error {
+	_, budgetErr := o.budget()
+	var dirErr error
+	if o.TempDir != "" {
+		_, dirErr = os.Stat(o.TempDir)
+	}
+	return errors.Join(budgetErr, dirErr)
 }
 
 // Progress says how far a build has come. It first reads all records, and then makes the shards.

@@ -1,20 +1,19 @@
 package snapshot
 
 import (
-	"bytes"
 	"fmt"
-	"io"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 
+	engine "github.com/shardsmith/shardsmith/index"
+	"github.com/shardsmith/shardsmith/internal/expect"
 	"github.com/shardsmith/shardsmith/internal/searchtest"
+	"github.com/shardsmith/shardsmith/internal/vfs"
 	"github.com/shardsmith/shardsmith/segment"
-	"github.com/shardsmith/shardsmith/segment/native"
 	"github.com/shardsmith/shardsmith/snapshot/repository"
 	"github.com/shardsmith/shardsmith/snapshot/store"
 )
@@ -33,36 +32,34 @@ func buildInto(t *testing.T, opts Options, sources ...string) (*store.Folder, *M
 	return st, m
 }
 
-type closingBuffer struct{ bytes.Buffer }
-
-func (*closingBuffer) Close() error { return nil }
+// restoreShards restores the only index of a snapshot into memory, and opens it for writing.
+func restoreShards(t testing.TB, st store.Store, m *Manifest, opts Resources) (*testIndex, error) {
+	t.Helper()
+	var dirs []engine.Dir
+	for range m.Indices[0].Shards {
+		dirs = append(dirs, vfs.Memory())
+	}
+	if err := Restore(t.Context(), st, m, "", dirs, opts); err != nil {
+		return nil, err
+	}
+	return openIndex(t, optionsOf(&m.Indices[0]), dirs...), nil
+}
 
 // restored returns each shard's content as text, by name of field, since IDs follow the mapping's history.
-func restored(t *testing.T, st store.Store, m *Manifest, opts RestoreOptions) (map[int]string, error) {
+func restored(t *testing.T, st store.Store, m *Manifest, opts Resources) (map[int]string, error) {
 	t.Helper()
-	var mu sync.Mutex
-	files := map[int]*closingBuffer{}
-	err := Restore(t.Context(), st, m, "", func(shard int) (io.WriteCloser, error) {
-		mu.Lock()
-		defer mu.Unlock()
-		files[shard] = new(closingBuffer)
-		return files[shard], nil
-	}, opts)
+	x, err := restoreShards(t, st, m, opts)
 	if err != nil {
 		return nil, err
 	}
-	built := optionsOf(m, &m.Indices[0])
-	config, err := built.ParseConfig()
-	if err != nil {
-		t.Fatal(err)
-	}
 	shards := map[int]string{}
-	for shard, file := range files {
-		seg, err := native.Open("restored", file.Bytes())
-		if err != nil {
-			t.Fatal(err)
-		}
-		shards[shard] = dump(t, seg.Source(config.Mapping.Schema()))
+	for i, shard := range x.Shards {
+		reader, err := shard.Reader()
+		expect.Success(t, err)
+		src, err := reader.Source(x.Current().Schema(), nil)
+		expect.Success(t, err)
+		shards[i] = dump(t, src)
+		reader.Close()
 	}
 	return shards, nil
 }
@@ -110,6 +107,7 @@ func TestARestoreEqualsANativeBuild(t *testing.T) {
 	}{
 		"every type":    {Options{Config: synthetic.Body, Shards: 2}, everything},
 		"no documents":  {Options{Shards: 2}, nil},
+		"templates":     {Options{Config: []byte(`{"mappings":{"dynamic_templates":[{"k":{"match":"t*","mapping":{"type":"keyword"}}}]}}`)}, inferred[:9]},
 		"empty shards":  {Options{Shards: 5}, inferred[:1]},
 		"spread":        {Options{Shards: 4, RoutingStrategy: "spread", ShardsPerKey: 2, Config: []byte(`{` + nested + `}`)}, inferred},
 		"elasticsearch": {Options{Target: repository.Elasticsearch, Config: []byte(`{"settings":{"codec":"best_compression"},` + nested + `}`)}, inferred},
@@ -121,12 +119,12 @@ func TestARestoreEqualsANativeBuild(t *testing.T) {
 			if report, err := repository.Verify(t.Context(), nativeStore, "", nil); err != nil || report.Documents != m.Indices[0].Documents {
 				t.Fatalf("%+v, %v", report, err)
 			}
-			want, err := restored(t, nativeStore, nativeManifest, RestoreOptions{})
+			want, err := restored(t, nativeStore, nativeManifest, Resources{})
 			if err != nil || len(want) != len(m.Indices[0].Shards) {
 				t.Fatal(len(want), err)
 			}
 			temp := t.TempDir()
-			for from, opts := range map[store.Store]RestoreOptions{st: {Workers: 3}, remote{st}: {Memory: MinMemory, TempDir: temp}} {
+			for from, opts := range map[store.Store]Resources{st: {Workers: 3}, remote{st}: {Memory: MinMemory, TempDir: temp}} {
 				if got, err := restored(t, from, m, opts); err != nil || !maps.Equal(got, want) {
 					t.Errorf("with %+v, the segments differ: %v", opts, err)
 				}
@@ -140,7 +138,7 @@ func TestARestoreEqualsANativeBuild(t *testing.T) {
 
 func TestARestoreNeedsTheSource(t *testing.T) {
 	st, m := buildInto(t, Options{Config: []byte(`{"mappings":{"_source":{"enabled":false}}}`)}, `{"a":1}`)
-	if _, err := restored(t, st, m, RestoreOptions{}); err == nil || !strings.Contains(err.Error(), "disables _source") {
+	if _, err := restored(t, st, m, Resources{}); err == nil || !strings.Contains(err.Error(), "disables _source") {
 		t.Errorf("got %v", err)
 	}
 }
@@ -188,9 +186,9 @@ var onlySource = []byte(`{"mappings":{"dynamic":false}}`)
 func TestDamageIsNamed(t *testing.T) {
 	for _, target := range []repository.Target{repository.OpenSearch, repository.Native} {
 		st, m := buildInto(t, Options{Target: target, Config: onlySource}, bulky(200)...)
-		blob := largestFile(t, st.String()+"/indices/*/0/__*")
+		blob := largestFile(t, st.String()+"/indices/*/0/*")
 		flipMiddleByte(t, blob)
-		_, restoreErr := restored(t, st, m, RestoreOptions{})
+		_, restoreErr := restored(t, st, m, Resources{})
 		_, verifyErr := repository.Verify(t.Context(), st, "", nil)
 		for _, err := range []error{restoreErr, verifyErr} {
 			if err == nil || !strings.Contains(err.Error(), filepath.Base(blob)) || !strings.Contains(err.Error(), "damaged") {

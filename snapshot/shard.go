@@ -107,7 +107,10 @@ const longSpill = 512 << 20
 func (s *shardSource) writeInto(ctx context.Context, repo *repository.Writer) (err error) {
 	m, files := s.merger, repo.Shard(ctx, s.shard.index.name, s.shard.number)
 	if m.Target == repository.Native {
-		err = s.writeNative(ctx, func(int) (io.WriteCloser, error) { return files.Create(repository.NativeFile) })
+		var file io.WriteCloser
+		if file, err = files.Create(repository.NativeFile); err == nil {
+			err = cmp.Or(s.writeNative(ctx, file), file.Close())
+		}
 	} else {
 		err = lucene.Write(ctx, files, s, lucene.Options{
 			BestCompression: m.config.BestCompression, Nested: s.roots < s.Docs(), MaxSeqNo: int64(s.roots) - 1,
@@ -120,13 +123,8 @@ func (s *shardSource) writeInto(ctx context.Context, repo *repository.Writer) (e
 	return err
 }
 
-func (s *shardSource) writeNative(ctx context.Context, create func(shard int) (io.WriteCloser, error)) error {
-	file, err := create(s.shard.number)
-	if err != nil {
-		return err
-	}
-	err = native.Write(ctx, file, s, native.Options{Workers: s.merger.shardWorkers, Scratch: s.merger.pool, BeforeStored: s.beforeStored()})
-	return cmp.Or(err, file.Close())
+func (s *shardSource) writeNative(ctx context.Context, w io.Writer) error {
+	return native.Write(ctx, w, s, native.Options{Workers: s.merger.shardWorkers, Scratch: s.merger.pool, BeforeStored: s.beforeStored()})
 }
 
 // beforeStored returns what a sink should call when only stored values remain, if they should come last.

@@ -65,6 +65,9 @@ func (m *Mapping) MarshalJSON() ([]byte, error) { return json.Marshal(m.root.def
 // The metadata fields come first: see [FieldID].
 func (m *Mapping) Schema() segment.Schema { return m.schema }
 
+// Dialect returns the product whose rules the mapping follows.
+func (m *Mapping) Dialect() Dialect { return m.dialect }
+
 // HasNested reports whether any object is of the type nested.
 func (m *Mapping) HasNested() bool { return m.nested > 0 }
 

@@ -120,6 +120,9 @@ func (s *searchCommand) answer(ctx context.Context, c *console, st store.Store, 
 		return err
 	}
 	defer func() { _ = index.Close() }()
+	if len(s.Routing) > 0 && index.Strategy == nil {
+		return usagef("--routing: index %s was written with a routing strategy of a program's own", index.Name)
+	}
 	for _, key := range s.Routing {
 		request.Routing = append(request.Routing, index.Strategy.SearchRouting(key)...)
 	}

@@ -107,7 +107,7 @@ func TestSearchRestoresADamagedCacheAgain(t *testing.T) {
 	inFreshFolder(t)
 	decode[any](t, run(t, "", "build", places))
 	want := decode[searchReply](t, run(t, "", "search", "--size", "500", "*")).ids()
-	files, _ := filepath.Glob("cache/*/*")
+	files, _ := filepath.Glob("cache/*/*/*")
 	for _, eighths := range []int{0, 4, 7} {
 		data, _ := os.ReadFile(files[0])
 		data[len(data)*eighths/8] ^= 1

@@ -11,16 +11,17 @@ import (
 // Document is all that it takes to index a document again.
 type Document struct {
 	// ID is the term of the _id. Routing is nil if there is none.
-	ID, Routing, Source []byte
-	Version, SeqNo      int64
+	ID, Routing, Source         []byte
+	Version, SeqNo, PrimaryTerm int64
 }
 
 // Reader reads the documents of a shard that [Write] wrote, in chunks. It is safe for concurrent use.
 type Reader struct {
-	docs             int
-	fields           map[string]int // their numbers
-	stored           storedReader
-	versions, seqNos numbers
+	docs                           int
+	fields                         map[string]int // their numbers
+	stored                         storedReader
+	versions, seqNos, primaryTerms numbers
+	roots                          *docSet // which have the primary terms
 }
 
 // Opener returns a shard's file by name. The reader checks no checksums, so an Opener should.
@@ -105,7 +106,7 @@ func (r *Reader) readSegmentInfo(in *input) *storedMode {
 }
 
 func (r *Reader) readFieldInfos(in *input) {
-	r.fields = map[string]int{"_id": -1, "_routing": -1, "_source": -1, "_version": -1, "_seq_no": -1}
+	r.fields = map[string]int{"_id": -1, "_routing": -1, "_source": -1, "_version": -1, "_seq_no": -1, "_primary_term": -1}
 	for range in.header("Lucene94FieldInfos", 1).vint() {
 		name := in.string()
 		r.fields[name] = in.vint()
@@ -132,11 +133,8 @@ type Chunk struct {
 	Documents []Document
 
 	storedBuffers
-	versions, seqNos []int64
+	versions, seqNos, primaryTerms []int64
 }
-
-// Size returns about how many bytes the documents have.
-func (c *Chunk) Size() int { return len(c.plain) }
 
 // ReadChunk replaces the content of c. It is an error if a document has no _source.
 func (r *Reader) ReadChunk(number int, c *Chunk) (err error) {
@@ -162,6 +160,13 @@ func (r *Reader) ReadChunk(number int, c *Chunk) (err error) {
 			values.support(doc.Source != nil, "document %d has no _source", first+i)
 			c.Documents = append(c.Documents, doc)
 		}
+	}
+	firstRoot := r.roots.rank(first, &c.raw)
+	values.require(int64(firstRoot+len(c.Documents)) <= r.primaryTerms.count)
+	c.primaryTerms = resize(c.primaryTerms, len(c.Documents))
+	r.primaryTerms.read(c.primaryTerms, firstRoot, &c.raw)
+	for i, term := range c.primaryTerms {
+		c.Documents[i].PrimaryTerm = term
 	}
 	return nil
 }

@@ -7,9 +7,10 @@ type numbers struct {
 	table                     []int64
 	width, blockShift         int // no blocks if the shift is 0
 	offset, offsetOfJumpTable int64
+	offsetOfDocs              int64 // negative if all documents have a number, or none
 }
 
-// openNumbers finds the versions and the sequence numbers among the doc values.
+// openNumbers finds the versions, the sequence numbers and the primary terms among the doc values.
 func (r *Reader) openNumbers(open Opener, stem string) {
 	const numeric, binary, sortedSet, sortedNumeric = 0, 1, 3, 4
 	in, data := open.whole(stem+".dvm").header("Lucene90DocValuesMetadata", 0), open.file(stem+".dvd")
@@ -20,6 +21,8 @@ func (r *Reader) openNumbers(open Opener, stem string) {
 				r.versions = n
 			} else if field == r.fields["_seq_no"] {
 				r.seqNos = n
+			} else if field == r.fields["_primary_term"] {
+				r.primaryTerms = n
 			}
 		case binary:
 			in.take(extentBytes + docSetBytes)
@@ -41,6 +44,9 @@ func (r *Reader) openNumbers(open Opener, stem string) {
 	}
 	in.support(r.versions.count == int64(r.docs), "some documents have no _version")
 	in.support(r.seqNos.count == int64(r.docs), "some documents have no _seq_no")
+	if terms := &r.primaryTerms; terms.offsetOfDocs >= 0 {
+		r.roots = readDocSet(data, terms.offsetOfDocs, terms.count)
+	}
 }
 
 const (
@@ -49,8 +55,9 @@ const (
 )
 
 func (in *input) numeric(data file) numbers {
-	in.take(docSetBytes)
-	n := numbers{data: data, count: in.int64()}
+	n := numbers{data: data, offsetOfDocs: in.int64()}
+	in.take(docSetBytes - 8)
+	n.count = in.int64()
 	tableSize := in.int32()
 	in.require(tableSize <= maxTableSize && tableSize > -32)
 	n.blockShift = max(-2-tableSize, 0)

@@ -30,12 +30,15 @@ func (s *plainSource) addDocuments(version valueShape, size func(doc int) int) (
 		return named(name)
 	}
 	seqNos, versions := column("_seq_no", func(doc int) int64 { return int64(doc - doc/5) }), column("_version", version)
+	term := func(doc int) int64 { return int64(1 + doc%11) }
+	s.addColumn(segment.Field{Column: segment.IntColumn, DocValues: true}, func(doc int) int { return oneIf(doc%5 != 1) }, term, nil)
+	named("_primary_term")
 	id, routing, source := stored("_id"), stored("_routing"), stored("_source")
 	for doc := range s.docs {
 		if doc%5 == 1 {
 			continue
 		}
-		d := Document{ID: fmt.Append(nil, doc), Source: append(s.text(size(doc)), '.'), Version: versions[doc], SeqNo: seqNos[doc]}
+		d := Document{ID: fmt.Append(nil, doc), Source: append(s.text(size(doc)), '.'), Version: versions[doc], SeqNo: seqNos[doc], PrimaryTerm: term(doc)}
 		s.stored[doc] = append(s.stored[doc], segment.StoredValue{Field: id, Bytes: d.ID}, segment.StoredValue{Field: source, Bytes: d.Source})
 		if doc%3 == 0 {
 			d.Routing = []byte("key")
@@ -65,7 +68,7 @@ func readDocuments(files map[string][]byte) (docs []Document, err error) {
 	for i := 0; err == nil && i < r.Chunks(); i++ {
 		err = r.ReadChunk(i, &c)
 		for _, d := range c.Documents {
-			docs = append(docs, Document{bytes.Clone(d.ID), bytes.Clone(d.Routing), bytes.Clone(d.Source), d.Version, d.SeqNo})
+			docs = append(docs, Document{bytes.Clone(d.ID), bytes.Clone(d.Routing), bytes.Clone(d.Source), d.Version, d.SeqNo, d.PrimaryTerm})
 		}
 	}
 	return docs, err
@@ -82,7 +85,7 @@ func TestDocumentsAreReadBack(t *testing.T) {
 		"lone":     {1, func(int) int64 { return 1 }, small},
 		"table":    {3000, func(doc int) int64 { return 1 << (doc % 5 * 11) }, func(doc int) int { return doc % 700 }},
 		"steps":    {1000, func(doc int) int64 { return 7 + 1000*int64(doc*doc) }, small},
-		"blocks":   {34_000, func(doc int) int64 { return int64(doc>>numberBlockShift<<40 + doc%3*(doc>>numberBlockShift)*(doc%200)) }, small},
+		"blocks":   {67_000, func(doc int) int64 { return int64(doc>>numberBlockShift<<40 + doc%3*(doc>>numberBlockShift)*(doc%200)) }, small},
 		"any bits": {300, func(doc int) int64 { return int64(doc) * 0x1e3779b97f4a7c15 }, func(doc int) int { return oneIf(doc == 200) << 20 }},
 	} {
 		s := newPlainSource(1, c.docs).addStored(small)
@@ -93,7 +96,7 @@ func TestDocumentsAreReadBack(t *testing.T) {
 		for _, deflate := range []bool{false, true} {
 			got, err := readDocuments(shardBytes(t, s, Options{BestCompression: deflate}))
 			if err != nil || !slices.EqualFunc(got, want, func(a, b Document) bool {
-				return a.Version == b.Version && a.SeqNo == b.SeqNo && slices.EqualFunc([][]byte{a.ID, a.Routing, a.Source}, [][]byte{b.ID, b.Routing, b.Source}, bytes.Equal)
+				return a.Version == b.Version && a.SeqNo == b.SeqNo && a.PrimaryTerm == b.PrimaryTerm && slices.EqualFunc([][]byte{a.ID, a.Routing, a.Source}, [][]byte{b.ID, b.Routing, b.Source}, bytes.Equal)
 			}) {
 				t.Errorf("%s, deflate %t: %v\n%.500s", name, deflate, err, cmp.Diff(want, got))
 			}

@@ -7,7 +7,9 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
+	"path"
 	"slices"
+	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -33,7 +35,7 @@ func (w *Writer) Commit(ctx context.Context, summary Summary) (*Manifest, error)
 		err = w.writeMetadata(ctx, summary, m)
 	}
 	if err == nil {
-		err = w.publish(ctx, summary, m)
+		err = w.publish(ctx, func(ctx context.Context) (*root, error) { return w.nextRoot(ctx, summary, m) })
 	}
 	if err != nil {
 		return nil, fmt.Errorf("committing snapshot %q: %w", w.name, err)
@@ -67,26 +69,28 @@ func (w *Writer) writeShardMetadata(ctx context.Context, r Receipt) error {
 		return err
 	}
 	for _, file := range r.Files {
-		if err := sizes.check(file); err != nil {
+		err := sizes.check(file)
+		if errors.Is(err, errMissing) && r.shares(file) {
+			err = fmt.Errorf("%w: %w", err, ErrShareLost)
+		}
+		if err != nil {
 			return fmt.Errorf("%s (%s) is %w", dir.blob(file.Blob), file.Name, err)
 		}
 	}
 	return w.put(ctx, dir.snapshot(w.uuid), snapshotFormat, w.shardBody(r))
 }
 
-// publish adds the next root generation, and starts again from any that another builder adds first.
-func (w *Writer) publish(ctx context.Context, summary Summary, m *Manifest) error {
+// publish adds the generation that next makes of the newest root. If another writer adds one
+// first, it removes the catalogs that next has written, and starts again.
+func (w *Writer) publish(ctx context.Context, next func(context.Context) (*root, error)) error {
 	for range commitAttempts {
-		r, err := w.rootToExtend(ctx)
+		r, err := next(ctx)
 		if err != nil {
 			return err
 		}
-		catalogs, err := w.extend(ctx, r, summary, m)
-		if err != nil {
-			return err
-		}
+		r.generation++
 		if err = w.putRoot(ctx, r); errors.Is(err, fs.ErrExist) {
-			w.remove(catalogs)
+			w.remove(slices.DeleteFunc(w.created(), func(blob string) bool { return !strings.HasPrefix(path.Base(blob), rootPrefix) }))
 			continue
 		}
 		if err != nil {
@@ -97,29 +101,34 @@ func (w *Writer) publish(ctx context.Context, summary Summary, m *Manifest) erro
 		err = writeLatest(ctx, w.store, r.generation)
 		cancel()
 		if err != nil {
-			return fmt.Errorf("the snapshot is published, but %s, which only url repositories read, is stale: %w", latestBlob, err)
+			return fmt.Errorf("the change is published, but %s, which only url repositories read, is stale: %w", latestBlob, err)
 		}
 		return nil
 	}
 	return fmt.Errorf("other builders changed the repository %s %d times in a row", w.store, commitAttempts)
 }
 
-// extend turns r into the next generation, and returns the catalogs that it has written for that.
-func (w *Writer) extend(ctx context.Context, r *root, summary Summary, m *Manifest) (catalogs []string, err error) {
-	id := newID()
+// nextRoot returns the newest root with the snapshot added, and writes the catalogs for that.
+func (w *Writer) nextRoot(ctx context.Context, summary Summary, m *Manifest) (*root, error) {
+	r, err := w.rootToExtend(ctx)
+	if err != nil {
+		return nil, err
+	}
+	id := newCatalogID(w.uuid)
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(concurrentCalls)
 	for _, spec := range summary.Indices {
 		for shard, receipt := range spec.Shards {
-			name := dirOf(spec.Name, shard).catalog(id)
-			catalogs = append(catalogs, name)
 			group.Go(func() error {
 				c, err := w.readCatalog(ctx, r, spec.Name, shard)
 				if err != nil {
 					return fmt.Errorf("the catalog of index %q, shard %d is %w", spec.Name, shard, err)
 				}
+				if err := c.checkShared(receipt); err != nil {
+					return err
+				}
 				c.add(w.name, receipt.Files)
-				return w.put(ctx, name, catalogFormat, c)
+				return w.put(ctx, dirOf(spec.Name, shard).catalog(id), catalogFormat, c)
 			})
 		}
 	}
@@ -146,8 +155,8 @@ func (w *Writer) extend(ctx context.Context, r *root, summary Summary, m *Manife
 		key := w.indexUUID(spec.Name) + "-_na_-1-1-1"
 		snapshot.MetadataKeys[indexID(spec.Name)], r.MetadataIDs[key] = key, w.indexUUID(spec.Name)
 	}
-	r.generation, r.MinVersion, r.Snapshots = r.generation+1, v.minReader, append(r.Snapshots, snapshot)
-	return catalogs, nil
+	r.MinVersion, r.Snapshots = v.minReader, append(r.Snapshots, snapshot)
+	return r, nil
 }
 
 // putRoot syncs this build's blobs and writes r. The error matches fs.ErrExist if r came second.

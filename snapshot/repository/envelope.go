@@ -11,6 +11,7 @@ import (
 	"io/fs"
 
 	"github.com/shardsmith/shardsmith/internal/smile"
+	"github.com/shardsmith/shardsmith/internal/vfs"
 	"github.com/shardsmith/shardsmith/snapshot/store"
 )
 
@@ -56,7 +57,7 @@ func (f format) encode(v any) ([]byte, error) {
 func (f format) decode(blob []byte, v any) (err error) {
 	rest, ok := bytes.CutPrefix(blob, f.prefix())
 	if !ok || len(rest) < 4+footerSize {
-		return fmt.Errorf("damaged: not a whole %q blob", f)
+		return damaged("not a whole %q blob", f)
 	}
 	var sum checksum
 	sum.add(blob)
@@ -74,7 +75,7 @@ func (f format) decode(blob []byte, v any) (err error) {
 		err = json.Unmarshal(body, v)
 	}
 	if err != nil {
-		return fmt.Errorf("damaged: %w", err)
+		return damaged("%w", err)
 	}
 	return nil
 }
@@ -92,6 +93,16 @@ var (
 	errMissing    = errors.New("missing")
 	errUnreadable = errors.New("unreadable")
 )
+
+// damageError matches [vfs.ErrCorrupt].
+type damageError struct{ error }
+
+func (damageError) Is(target error) bool { return target == vfs.ErrCorrupt }
+
+// damaged returns an error that can follow "the blob is".
+func damaged(format string, args ...any) error {
+	return damageError{fmt.Errorf("damaged: "+format, args...)}
+}
 
 // isDamage reports whether an error of read lies in the blob, and not in the way to it.
 func isDamage(err error) bool { return err != nil && !errors.Is(err, errUnreadable) }
@@ -121,7 +132,7 @@ func (f *footer) add(p []byte) {
 func (f *footer) stated() (uint32, error) {
 	crc := binary.BigEndian.Uint64(f.last[len(footerMagic):])
 	if string(f.last[:len(footerMagic)]) != footerMagic || crc>>32 != 0 {
-		return 0, errors.New("damaged: it does not end in a checksum footer")
+		return 0, damaged("it does not end in a checksum footer")
 	}
 	return uint32(crc), nil
 }
@@ -149,7 +160,7 @@ func (c *checksum) whole() uint32 {
 func (c *checksum) verified() (uint32, error) {
 	stated, err := c.stated()
 	if err == nil && stated != c.crc {
-		err = fmt.Errorf("damaged: its checksum is %08x, but its footer says %08x", c.crc, stated)
+		err = damaged("its checksum is %08x, but its footer says %08x", c.crc, stated)
 	}
 	return c.crc, err
 }

@@ -64,7 +64,7 @@ func TestFailureOfAnyCall(t *testing.T) {
 			return slices.Contains(before, blob) || strings.HasPrefix(blob, store.TempPrefix)
 		})
 		if published := slices.Contains(wholeSnapshots(t, st), "second"); published {
-			expect.Error(t, err, "the snapshot is published")
+			expect.Error(t, err, "the change is published")
 		} else if len(left) > 0 {
 			t.Fatalf("after %v, Abort left %v", err, left)
 		}

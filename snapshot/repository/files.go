@@ -38,7 +38,7 @@ func (s blobSizes) check(file File) error {
 
 func (f File) checkLength(length int64) error {
 	if length != f.Length {
-		return fmt.Errorf("damaged: it has %d bytes instead of %d", length, f.Length)
+		return damaged("it has %d bytes instead of %d", length, f.Length)
 	}
 	return nil
 }
@@ -74,7 +74,7 @@ func readFile(ctx context.Context, st store.Store, dir shardDir, file File, cons
 	}
 	if file.isNative() {
 		if crc := checksumText(sum.whole()); crc != file.Checksum {
-			return fmt.Errorf("damaged: its checksum is %s instead of %s", crc, file.Checksum)
+			return damaged("its checksum is %s instead of %s", crc, file.Checksum)
 		}
 		return nil
 	}
@@ -96,7 +96,7 @@ func segmentDocuments(info []byte) (int64, error) {
 	prefix := format("Lucene90SegmentInfo").prefix()
 	flag := len(prefix) + 4 + 16 + 1 + versionSize
 	if len(info) < flag+1+versionSize+4 || !bytes.HasPrefix(info, prefix) || info[flag] > 1 {
-		return 0, errors.New("damaged: it does not describe a Lucene segment")
+		return 0, damaged("it does not describe a Lucene segment")
 	}
 	return int64(binary.LittleEndian.Uint32(info[flag+1+versionSize*int(info[flag]):])), nil
 }

@@ -11,7 +11,8 @@
 //	indices/INDEX/meta-ID.dat     settings, mappings and aliases
 //	indices/INDEX/SHARD/snap-SNAPSHOT.dat  the shard's files in one snapshot
 //	indices/INDEX/SHARD/index-ID           the shard's files in all snapshots
-//	indices/INDEX/SHARD/__ID               one Lucene file, or a native segment
+//	indices/INDEX/SHARD/__ID               one Lucene file
+//	indices/INDEX/SHARD/data-ID            one file of a native shard, which snapshots may share
 //
 // SNAPSHOT, INDEX and ID are 22 characters of base64url. Only index.latest is ever overwritten. A
 // build writes blobs under fresh names, waits until they are durable, and then adds the next root
@@ -31,6 +32,8 @@ const (
 	manifestPrefix = "shardsmith-"
 	snapshotPrefix = "snap-"
 	metadataPrefix = "meta-"
+	lucenePrefix   = "__"
+	nativePrefix   = "data-"
 	indicesDir     = "indices"
 )
 
@@ -45,7 +48,23 @@ func newID() string {
 
 // indexID names an index's folder. A root has one folder for each index name, and builders that
 // know nothing of each other write into it before they commit, so the id follows from the name.
-func indexID(index string) string { return hashID(index) }
+// It never starts with an underscore, for which go:embed would leave the folder out.
+func indexID(index string) string {
+	id := hashID(index)
+	if id[0] == '_' {
+		return "A" + id[1:]
+	}
+	return id
+}
+
+// newCatalogID returns an id that starts as that of a snapshot does. The catalog is removed with
+// that snapshot at the latest.
+func newCatalogID(snapshot string) string {
+	owner := catalogOwner(snapshot)
+	return owner + newID()[len(owner):]
+}
+
+func catalogOwner(snapshot string) string { return snapshot[:len(snapshot)/2] }
 
 func hashID(text string) string {
 	sum := sha256.Sum256([]byte(text))

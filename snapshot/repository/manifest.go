@@ -10,7 +10,8 @@ import (
 )
 
 // Manifest says what a build read and what its snapshot holds.
-// Read equals Rejected plus Superseded plus the documents of all indices.
+// Read equals Rejected plus Superseded plus the documents of all indices. A snapshot of live
+// indices counts their documents as read.
 type Manifest struct {
 	Snapshot   string          `json:"snapshot"`
 	UUID       string          `json:"uuid"`
@@ -29,6 +30,8 @@ type IndexManifest struct {
 	Shards        []ShardManifest `json:"shards"`
 	RoutingShards int             `json:"routing_shards"`
 	Routing       *RoutingSpec    `json:"routing,omitempty"`
+	// Rules is [Elasticsearch] if the mapping follows that product's rules, and else empty.
+	Rules Target `json:"rules,omitempty"`
 	// Config is the body of a create-index request for the same index.
 	Config json.RawMessage `json:"config,omitempty"`
 }
@@ -38,6 +41,17 @@ type ShardManifest struct {
 	Documents int64 `json:"documents"`        // without nested ones
 	Nested    int64 `json:"nested,omitempty"` // the further Lucene documents that nested fields make
 	Bytes     int64 `json:"bytes"`
+	// SharedBytes is the part of Bytes that earlier snapshots had written.
+	SharedBytes int64 `json:"shared_bytes,omitempty"`
+	Sequence
+}
+
+// CheckDocuments fails unless the manifest counts so many roots and nested documents.
+func (m ShardManifest) CheckDocuments(roots, nested int) error {
+	if int64(roots) != m.Documents || int64(nested) != m.Nested {
+		return fmt.Errorf("the shard has %d documents and %d nested ones, but the manifest counts %d and %d", roots, nested, m.Documents, m.Nested)
+	}
+	return nil
 }
 
 // RoutingSpec names the strategy that placed an index's documents, for those who search it.
@@ -59,6 +73,14 @@ func (m *Manifest) Index(name string) (*IndexManifest, error) {
 		return nil, fmt.Errorf("snapshot %q holds several indices; name one of: %s", m.Snapshot, strings.Join(names, ", "))
 	}
 	return nil, fmt.Errorf("snapshot %q has no index %q; it holds: %s", m.Snapshot, name, strings.Join(names, ", "))
+}
+
+// Dialect returns the product whose rules the index's config follows.
+func (m *IndexManifest) Dialect() mapping.Dialect {
+	if m.Rules == Elasticsearch {
+		return mapping.Elasticsearch
+	}
+	return mapping.OpenSearch
 }
 
 // Bytes returns the size of all of the index's files.

@@ -44,7 +44,7 @@ type indexMetadata struct {
 	Settings        map[string]any               `json:"settings"`
 	Mappings        []map[string]json.RawMessage `json:"mappings"`
 	Aliases         map[string]mapping.Alias     `json:"aliases"`
-	PrimaryTerms    []int                        `json:"primary_terms"`
+	PrimaryTerms    []int64                      `json:"primary_terms"`
 	InSync          map[int][]string             `json:"in_sync_allocations"`
 }
 
@@ -95,8 +95,8 @@ func (w *Writer) indexBody(spec IndexSpec, m *Manifest) indexBody {
 		Mappings: []map[string]json.RawMessage{{"_doc": config.Mappings}},
 		Aliases:  aliases, InSync: map[int][]string{},
 	}
-	for shard := range spec.Shards {
-		metadata.PrimaryTerms = append(metadata.PrimaryTerms, 1)
+	for shard, r := range spec.Shards {
+		metadata.PrimaryTerms = append(metadata.PrimaryTerms, max(r.PrimaryTerm, 1))
 		metadata.InSync[shard] = []string{newID()}
 	}
 	return indexBody{spec.Name: metadata}

@@ -59,7 +59,7 @@ func (r *root) decode(data []byte) error {
 	if err := json.Unmarshal(data, r); err != nil || r.foreign {
 		return err
 	}
-	if len(r.Snapshots) == 0 || r.Indices == nil || r.MetadataIDs == nil {
+	if r.Snapshots == nil || r.Indices == nil || r.MetadataIDs == nil {
 		return errors.New("a part is missing")
 	}
 	strict := json.NewDecoder(bytes.NewReader(data))

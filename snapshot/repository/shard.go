@@ -20,6 +20,16 @@ type Receipt struct {
 	Documents int64  `json:"documents"`
 	Nested    int64  `json:"nested,omitempty"`
 	Files     []File `json:"files"`
+	// Shared names the blobs among the files that earlier snapshots wrote.
+	Shared []string `json:"shared,omitempty"`
+	Sequence
+}
+
+// Sequence says how far a live shard had numbered its writes. That of a build is zero.
+type Sequence struct {
+	// Operations is one more than the highest sequence number, which a delete may have had.
+	Operations  int64 `json:"operations,omitempty"`
+	PrimaryTerm int64 `json:"primary_term,omitempty"`
 }
 
 // File is a shard's file in a repository, as a shard's metadata describes it.
@@ -43,7 +53,7 @@ func totalLength(files []File) (total int64) {
 // isCommit reports whether the file is Lucene's segments_N, which every Lucene shard has.
 func (f File) isCommit() bool { return strings.HasPrefix(f.Name, "segments_") }
 
-func (f File) isNative() bool { return f.Name == NativeFile }
+func (f File) isNative() bool { return f.WrittenBy == string(Native) }
 
 // isPlainName reports whether name is that of a file directly in a folder.
 func isPlainName(name string) bool {
@@ -59,6 +69,7 @@ type ShardWriter struct {
 
 	mu    sync.Mutex
 	files []*fileWriter
+	held  map[fileKey]File // what can be shared; nil until that is asked
 }
 
 // Shard starts a shard. Any number of shards can be written at once.
@@ -66,14 +77,14 @@ func (w *Writer) Shard(ctx context.Context, index string, shard int) *ShardWrite
 	return &ShardWriter{ctx: ctx, writer: w, index: index, shard: shard}
 }
 
-// Create starts a file, which must be [NativeFile] or end in Lucene's checksum footer.
+// Create starts a file, which must end in Lucene's checksum footer unless the target is [Native].
 func (s *ShardWriter) Create(name string) (io.WriteCloser, error) {
 	if !isPlainName(name) {
 		return nil, fmt.Errorf("%q is not a valid name for a shard's file", name)
 	}
-	f := &fileWriter{file: File{Blob: "__" + newID(), Name: name, WrittenBy: luceneVersion}}
-	if f.file.isNative() {
-		f.file.WrittenBy = string(Native)
+	f := &fileWriter{file: File{Blob: lucenePrefix + newID(), Name: name, WrittenBy: luceneVersion}}
+	if s.writer.target == Native {
+		f.file.Blob, f.file.WrittenBy = nativePrefix+newID(), string(Native)
 	}
 	f.blob, f.err = s.writer.create(s.ctx, dirOf(s.index, s.shard).blob(f.file.Blob))
 	s.mu.Lock()
@@ -99,7 +110,9 @@ func (s *ShardWriter) Finish(documents, nested int64) (Receipt, error) {
 		if err != nil {
 			return Receipt{}, fmt.Errorf("index %q, shard %d, file %s: %w", s.index, s.shard, f.file.Name, err)
 		}
-		receipt.Files = append(receipt.Files, f.file)
+		if receipt.Files = append(receipt.Files, f.file); f.shared {
+			receipt.Shared = append(receipt.Shared, f.file.Blob)
+		}
 	}
 	slices.SortFunc(receipt.Files, func(a, b File) int { return strings.Compare(a.Name, b.Name) })
 	return receipt, receipt.validate()
@@ -130,6 +143,7 @@ type fileWriter struct {
 	footer footer
 	crc    uint32 // of a native file
 	closed bool
+	shared bool
 	err    error
 }
 

@@ -5,11 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 
-	"github.com/shardsmith/shardsmith/segment/native"
 	"github.com/shardsmith/shardsmith/snapshot/store"
 )
 
@@ -18,6 +18,7 @@ type ShardReader struct {
 	store store.Store
 	dir   shardDir
 	files []File
+	want  ShardManifest
 }
 
 // OpenShard reads the list of a shard's files. The index defaults as in [Manifest.Index].
@@ -34,7 +35,12 @@ func OpenShard(ctx context.Context, st store.Store, m *Manifest, index string, s
 	if _, err := snapshotFormat.read(ctx, st, dir.snapshot(m.UUID), &body); err != nil {
 		return nil, fmt.Errorf("%s is %w", dir.snapshot(m.UUID), err)
 	}
-	return &ShardReader{st, dir, body.Files}, nil
+	for _, file := range body.Files {
+		if !isPlainName(file.Name) || !isPlainName(file.Blob) {
+			return nil, fmt.Errorf("%s is damaged: %.60q in %.60q is not a valid file name", dir.snapshot(m.UUID), file.Name, file.Blob)
+		}
+	}
+	return &ShardReader{st, dir, body.Files, found.Shards[shard]}, nil
 }
 
 // Names returns the names of the shard's files.
@@ -49,7 +55,7 @@ func (r *ShardReader) find(name string) (File, error) {
 	if i := slices.IndexFunc(r.files, func(f File) bool { return f.Name == name }); i >= 0 {
 		return r.files[i], nil
 	}
-	return File{}, fmt.Errorf("the shard in %s has no file %.60q", r.dir, name)
+	return File{}, fmt.Errorf("the shard in %s has no file %.60q: %w", r.dir, name, fs.ErrNotExist)
 }
 
 func (r *ShardReader) blame(file File, err error) error {
@@ -97,41 +103,6 @@ func (r *ShardReader) Copy(ctx context.Context, w io.Writer, name string) error 
 	return r.blame(file, err)
 }
 
-// Segment opens the segment of a [Native] shard: in place if the store is [store.Local], and else in memory.
-func (r *ShardReader) Segment(ctx context.Context) (*native.Segment, error) {
-	file, err := r.find(NativeFile)
-	if err != nil {
-		return nil, err
-	}
-	seg, err := openNative(ctx, r.store, r.dir, file)
-	return seg, r.blame(file, err)
-}
-
-func openNative(ctx context.Context, st store.Store, dir shardDir, file File) (seg *native.Segment, err error) {
-	blob := dir.blob(file.Blob)
-	if local, ok := st.(store.Local); ok {
-		if blob, err = local.Path(blob); err == nil {
-			seg, err = native.OpenFile(blob)
-		}
-	} else if data, readErr := store.ReadAll(ctx, st, blob); readErr != nil {
-		err = readErr
-	} else {
-		seg, err = native.Open(blob, data)
-	}
-	return seg, aboutNative(err)
-}
-
-// aboutNative words an error about a native segment so that it can follow "the blob is".
-func aboutNative(err error) error {
-	switch {
-	case err == nil:
-		return nil
-	case errors.Is(err, native.ErrCorrupt):
-		return fmt.Errorf("damaged: %w", err)
-	}
-	return unreadable(err)
-}
-
 // Extract checks a shard's files and copies them into dir under their own names, as an index that
 // Lucene opens. It overwrites nothing. The snapshot and the index default as in [Find].
 func Extract(ctx context.Context, st store.Store, snapshot, index string, shard int, dir string) error {
@@ -155,9 +126,6 @@ func Extract(ctx context.Context, st store.Store, snapshot, index string, shard 
 }
 
 func (r *ShardReader) extract(ctx context.Context, file File, dir string) error {
-	if !isPlainName(file.Name) {
-		return r.blame(file, errors.New("not a valid file name"))
-	}
 	out, err := os.OpenFile(filepath.Join(dir, file.Name), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	if err != nil {
 		return err

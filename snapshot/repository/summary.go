@@ -27,6 +27,8 @@ type IndexSpec struct {
 	// RoutingShards is the number_of_routing_shards with which the documents were placed.
 	RoutingShards int
 	Routing       *RoutingSpec
+	// Rules is as in [IndexManifest].
+	Rules Target
 	// Shards has the receipt of every shard, in order.
 	Shards []Receipt
 }
@@ -98,7 +100,7 @@ func (spec IndexSpec) manifest() (m IndexManifest, err error) {
 	if shards == 0 || spec.RoutingShards < shards || spec.RoutingShards%shards != 0 {
 		return m, fmt.Errorf("%d routing shards cannot be divided among %d shards", spec.RoutingShards, shards)
 	}
-	m = IndexManifest{Name: spec.Name, RoutingShards: spec.RoutingShards, Routing: spec.Routing}
+	m = IndexManifest{Name: spec.Name, RoutingShards: spec.RoutingShards, Routing: spec.Routing, Rules: spec.Rules}
 	for shard, r := range spec.Shards {
 		if r.Index != spec.Name || r.Shard != shard {
 			return m, fmt.Errorf("the receipt for shard %d is that of index %q, shard %d", shard, r.Index, r.Shard)
@@ -107,7 +109,9 @@ func (spec IndexSpec) manifest() (m IndexManifest, err error) {
 			return m, err
 		}
 		m.Documents += r.Documents
-		m.Shards = append(m.Shards, ShardManifest{Documents: r.Documents, Nested: r.Nested, Bytes: totalLength(r.Files)})
+		m.Shards = append(m.Shards, ShardManifest{
+			Documents: r.Documents, Nested: r.Nested, Bytes: totalLength(r.Files), SharedBytes: r.sharedBytes(), Sequence: r.Sequence,
+		})
 	}
 	m.Config, err = json.Marshal(spec.config())
 	return m, err

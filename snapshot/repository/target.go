@@ -7,11 +7,12 @@ type Target string
 const (
 	OpenSearch    Target = "opensearch"
 	Elasticsearch Target = "elasticsearch"
-	// Native is shardsmith itself. Each shard is one native segment, in the file [NativeFile].
+	// Native is shardsmith itself. A shard is one native segment if it was built, and else the files
+	// of a live shard.
 	Native Target = "native"
 )
 
-// NativeFile is the name of the only file of a [Native] shard.
+// NativeFile is the name of the only file of a [Native] shard that was built.
 const NativeFile = "_0.native"
 
 // luceneVersion is the release whose format the shards have.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"runtime"
 	"slices"
 	"strings"
@@ -11,6 +12,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/shardsmith/shardsmith/index"
 	"github.com/shardsmith/shardsmith/snapshot/store"
 )
 
@@ -30,10 +32,12 @@ type verifier struct {
 	*reader
 	readAll  bool
 	progress func(done, total int64)
+	segments sync.Map // the names of the native ones that have been opened
 
 	mu          sync.Mutex
 	report      Report
-	toRead      []storedFile // of the right length
+	counted     map[string]bool        // by blob
+	toRead      map[string]*storedFile // by blob; of the right length
 	done, total int64
 }
 
@@ -41,9 +45,9 @@ type verifier struct {
 type place Problem
 
 type storedFile struct {
-	place
-	dir  shardDir
-	file File
+	places []place // in each snapshot that has it
+	dir    shardDir
+	file   File
 }
 
 func (v *verifier) run(ctx context.Context, st store.Store, snapshot string) (_ *Report, err error) {
@@ -54,7 +58,7 @@ func (v *verifier) run(ctx context.Context, st store.Store, snapshot string) (_ 
 	if err != nil {
 		return nil, err
 	}
-	v.report.Problems = []Problem{}
+	v.report.Problems, v.counted, v.toRead = []Problem{}, map[string]bool{}, map[string]*storedFile{}
 	var group errgroup.Group
 	group.SetLimit(max(concurrentCalls, runtime.GOMAXPROCS(0)))
 	spawn := func(task func()) { group.Go(func() error { task(); return nil }) }
@@ -62,9 +66,13 @@ func (v *verifier) run(ctx context.Context, st store.Store, snapshot string) (_ 
 		v.checkSnapshot(ctx, s, spawn)
 	}
 	_ = group.Wait() // tasks report through note
-	slices.SortFunc(v.toRead, func(a, b storedFile) int { return cmp.Compare(b.file.Length, a.file.Length) })
-	for _, f := range v.toRead {
-		spawn(func() { v.note(f.place, readFile(ctx, st, f.dir, f.file, v.advance)) })
+	for _, f := range slices.SortedFunc(maps.Values(v.toRead), func(a, b *storedFile) int { return cmp.Compare(b.file.Length, a.file.Length) }) {
+		spawn(func() {
+			err := readFile(ctx, st, f.dir, f.file, v.advance)
+			for _, at := range f.places {
+				v.note(at, err)
+			}
+		})
 	}
 	_ = group.Wait()
 	if ctx.Err() != nil {
@@ -88,11 +96,12 @@ func (v *verifier) note(at place, err error) bool {
 	return err == nil
 }
 
-func (v *verifier) count(size int64) {
+func (v *verifier) count(blob string, size int64) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	v.report.Blobs++
-	v.report.Bytes += size
+	if !v.counted[blob] {
+		v.counted[blob], v.report.Blobs, v.report.Bytes = true, v.report.Blobs+1, v.report.Bytes+size
+	}
 }
 
 func (v *verifier) advance(piece []byte) error {
@@ -108,7 +117,7 @@ func (v *verifier) advance(piece []byte) error {
 // load decodes a metadata blob into body, and reports whether it is whole.
 func (v *verifier) load(ctx context.Context, at place, f format, body any) bool {
 	size, err := f.read(ctx, v.store, at.Blob, body)
-	v.count(size)
+	v.count(at.Blob, size)
 	return v.note(at, err)
 }
 
@@ -180,42 +189,65 @@ func (v *verifier) checkShard(ctx context.Context, s rootSnapshot, index IndexMa
 		return
 	}
 
-	documents, counted := int64(0), true
+	documents, counted, present := int64(0), true, true
 	for _, file := range body.Files {
-		f := storedFile{at(dir.blob(file.Blob), file.Name), dir, file}
-		v.count(file.Length)
-		err := sizes.check(file)
-		if strings.HasSuffix(file.Name, ".si") || file.isNative() {
+		where, err := at(dir.blob(file.Blob), file.Name), sizes.check(file)
+		v.count(where.Blob, file.Length)
+		if present = present && err == nil; strings.HasSuffix(file.Name, ".si") {
 			var n int64
 			if err == nil {
-				n, err = v.countDocuments(ctx, f)
+				n, err = v.countDocuments(ctx, dir, file)
 			}
 			documents, counted = documents+n, counted && err == nil
+		} else if err == nil && v.readAll {
+			v.readLater(where, dir, file)
 		}
-		if err == nil && v.readAll && !strings.HasSuffix(file.Name, ".si") {
-			v.mu.Lock()
-			v.toRead, v.total = append(v.toRead, f), v.total+file.Length
-			v.mu.Unlock()
-		}
-		v.note(f.place, err)
+		v.note(where, err)
 	}
-	v.expect(inList, !counted || documents == want.Documents+want.Nested,
-		"its segments hold %d documents, and the manifest counts %d", documents, want.Documents+want.Nested)
+	if !slices.ContainsFunc(body.Files, File.isNative) {
+		v.expect(inList, !counted || documents == want.Documents+want.Nested,
+			"its segments hold %d documents, and the manifest counts %d", documents, want.Documents+want.Nested)
+	} else if present {
+		if err := v.checkNative(ctx, &ShardReader{v.store, dir, body.Files, want}); err != nil {
+			v.note(inList, fmt.Errorf("that of a damaged shard: %w", err))
+		}
+	}
 }
 
-func (v *verifier) countDocuments(ctx context.Context, f storedFile) (int64, error) {
-	if f.file.isNative() {
-		seg, err := openNative(ctx, v.store, f.dir, f.file)
-		if err != nil {
-			return 0, err
-		}
-		if v.readAll {
-			err = aboutNative(seg.Verify())
-		}
-		return int64(seg.Docs()), cmp.Or(err, seg.Close())
+// readLater has a blob read once, however many snapshots share it.
+func (v *verifier) readLater(at place, dir shardDir, file File) {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	if v.toRead[at.Blob] == nil {
+		v.toRead[at.Blob], v.total = &storedFile{dir: dir, file: file}, v.total+file.Length
 	}
+	v.toRead[at.Blob].places = append(v.toRead[at.Blob].places, at)
+}
+
+// checkNative opens a shard, which counts its documents, and checks the pages of the segments
+// that no other snapshot has had checked.
+func (v *verifier) checkNative(ctx context.Context, files *ShardReader) error {
+	shard, err := files.OpenNative(ctx, index.Options{})
+	if err != nil {
+		return err
+	}
+	defer func() { _ = shard.Close() }() // it was only read
+	reader, err := shard.Reader()
+	if err != nil {
+		return err
+	}
+	defer reader.Close()
+	for _, view := range reader.Views() {
+		if _, seen := v.segments.LoadOrStore(view.Name(), true); v.readAll && !seen {
+			err = cmp.Or(err, view.Verify())
+		}
+	}
+	return err
+}
+
+func (v *verifier) countDocuments(ctx context.Context, dir shardDir, file File) (int64, error) {
 	var start []byte
-	err := readFile(ctx, v.store, f.dir, f.file, func(p []byte) error {
+	err := readFile(ctx, v.store, dir, file, func(p []byte) error {
 		start = append(start, p[:min(len(p), segmentInfoStart-len(start))]...)
 		return nil
 	})

@@ -24,6 +24,7 @@ type Writer struct {
 	uuid   string
 	target Target
 	start  time.Time
+	first  *root // as the snapshot began
 
 	mu         sync.Mutex
 	blobs      map[string]bool // what this build has created, and may still remove
@@ -44,11 +45,12 @@ func Begin(ctx context.Context, st store.Store, name string, target Target) (*Wr
 		return nil, err
 	}
 	w := &Writer{store: st, name: name, uuid: newID(), target: target, start: time.Now(), blobs: map[string]bool{}}
-	if _, err := w.rootToExtend(ctx); err != nil {
+	var err error
+	if w.first, err = w.rootToExtend(ctx); err != nil {
 		return nil, err
 	}
 	probe := store.TempPrefix + w.uuid
-	err := st.PutIfAbsent(ctx, probe, nil)
+	err = st.PutIfAbsent(ctx, probe, nil)
 	if deleteErr := st.Delete(context.WithoutCancel(ctx), probe); err == nil {
 		err = deleteErr
 	}
@@ -75,7 +77,7 @@ func (w *Writer) rootToExtend(ctx context.Context) (*root, error) {
 		return nil, fmt.Errorf("a server has written to the repository %s, and a repository must have one writer: "+
 			"build into another, and let clusters register it read-only", w.store)
 	}
-	if r.target() != w.target {
+	if len(r.Snapshots) > 0 && r.target() != w.target {
 		return nil, fmt.Errorf("the repository %s holds snapshots for %s, and cannot hold any for %s: build into another",
 			w.store, r.target(), w.target)
 	}
@@ -130,13 +132,18 @@ func (w *Writer) put(ctx context.Context, name string, f format, v any) error {
 }
 
 // Abort removes what this build has written, as far as the store allows. It does nothing once the
-// snapshot is published, or may be, so it can be deferred.
+// snapshot is published, or may be, so it can be deferred. It never touches a blob that it shares.
 func (w *Writer) Abort() {
 	w.mu.Lock()
 	w.aborted = true
-	names := slices.Collect(maps.Keys(w.blobs))
 	w.mu.Unlock()
-	w.remove(names)
+	w.remove(w.created())
+}
+
+func (w *Writer) created() []string {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return slices.Collect(maps.Keys(w.blobs))
 }
 
 // cleanUpTime bounds the removal of blobs, which outlives the context of the build.
@@ -146,13 +153,20 @@ const cleanUpTime = time.Minute
 func (w *Writer) remove(names []string) {
 	ctx, cancel := context.WithTimeout(context.Background(), cleanUpTime)
 	defer cancel()
+	w.mu.Lock()
+	for _, name := range names {
+		delete(w.blobs, name)
+	}
+	w.mu.Unlock()
+	_ = removeBlobs(ctx, w.store, names)
+}
+
+// removeBlobs goes on after an error, and returns the first.
+func removeBlobs(ctx context.Context, st store.Store, names []string) error {
 	var group errgroup.Group
 	group.SetLimit(concurrentCalls)
 	for _, name := range names {
-		w.mu.Lock()
-		delete(w.blobs, name)
-		w.mu.Unlock()
-		group.Go(func() error { return w.store.Delete(ctx, name) })
+		group.Go(func() error { return st.Delete(ctx, name) })
 	}
-	_ = group.Wait()
+	return group.Wait()
 }

@@ -156,18 +156,7 @@ func (f *Folder) List(ctx context.Context, dir string) ([]Entry, error) {
 	if err != nil {
 		return nil, err
 	}
-	entries := make([]Entry, 0, len(files))
-	for _, file := range files {
-		info, err := os.Stat(filepath.Join(path, file.Name()))
-		if errors.Is(err, fs.ErrNotExist) {
-			continue // deleted meanwhile
-		}
-		if err != nil {
-			return nil, err
-		}
-		entries = append(entries, Entry{Name: file.Name(), Size: info.Size(), Dir: info.IsDir()})
-	}
-	return entries, nil
+	return entriesOf(files, func(name string) (fs.FileInfo, error) { return os.Stat(filepath.Join(path, name)) })
 }
 
 // Delete implements [Store]. It also removes the inner folders that it leaves empty.

@@ -1,0 +1,80 @@
+package snapshot
+
+import (
+	"slices"
+
+	engine "github.com/shardsmith/shardsmith/index"
+	"github.com/shardsmith/shardsmith/index/mapping"
+	"github.com/shardsmith/shardsmith/segment"
+	"github.com/shardsmith/shardsmith/snapshot/lucene"
+)
+
+// liveShard reads the documents of a live shard, to be indexed again.
+type liveShard struct {
+	src                     segment.Source
+	mem                     *segment.Arena
+	versions, seqNos, terms segment.Column
+	chunkDocs               int
+}
+
+// A chunk has about liveChunkBytes of stored values, and at most liveChunkDocs documents.
+const (
+	liveChunkBytes = 256 << 10
+	liveChunkDocs  = 1024
+)
+
+// openLiveShard takes over mem, if it succeeds.
+func openLiveShard(reader *engine.Reader, schema segment.Schema, mem *segment.Arena) (documentReader, error) {
+	src, err := reader.Source(schema, mem)
+	if err != nil {
+		return nil, err
+	}
+	s := &liveShard{src: src, mem: mem}
+	for id, column := range map[int]*segment.Column{mapping.FieldVersion: &s.versions, mapping.FieldSeqNo: &s.seqNos, mapping.FieldPrimaryTerm: &s.terms} {
+		if *column, err = src.Column(schema[id].Field, mem); err != nil {
+			return nil, err
+		}
+	}
+	s.chunkDocs = int(min(1+liveChunkBytes*int64(src.Docs())/(1+src.StoredSize()), liveChunkDocs))
+	return s, nil
+}
+
+func (s *liveShard) Chunks() int { return (s.src.Docs() + s.chunkDocs - 1) / s.chunkDocs }
+
+func (s *liveShard) ReadChunk(number int, c *lucene.Chunk) error {
+	doc, kept := number*s.chunkDocs-1, make([]byte, 0, 2*liveChunkBytes)
+	keep := func(value []byte) []byte {
+		kept = append(kept, value...)
+		return kept[len(kept)-len(value):]
+	}
+	c.Documents = c.Documents[:0]
+	return s.src.Stored(doc+1, min(doc+1+s.chunkDocs, s.src.Docs()), func(values []segment.StoredValue) error {
+		doc++
+		var d lucene.Document
+		for _, v := range values {
+			switch v.Field {
+			case mapping.FieldID:
+				d.ID = keep(v.Bytes)
+			case mapping.FieldRouting:
+				d.Routing = keep(v.Bytes)
+			case mapping.FieldSource:
+				d.Source = keep(v.Bytes)
+			}
+		}
+		if d.ID != nil {
+			d.Version, d.SeqNo, d.PrimaryTerm = valueOf(&s.versions, doc), valueOf(&s.seqNos, doc), valueOf(&s.terms, doc)
+			c.Documents = append(c.Documents, d)
+		}
+		return nil
+	})
+}
+
+// valueOf returns the value of a document that has exactly one.
+func valueOf(c *segment.Column, doc int) int64 {
+	if c.Docs != nil {
+		doc, _ = slices.BinarySearch(c.Docs, uint32(doc))
+	}
+	return c.Values[doc]
+}
+
+func (s *liveShard) close() { s.mem.Release() }

@@ -51,6 +51,9 @@ type state uint64
 // dead is the state from which no text is accepted.
 const dead state = 0
 
+// checkTerms is how many terms are read between two checks.
+const checkTerms = 4096
+
 const anyByte = ^native.Bytes(0)
 
 type machine interface {
@@ -91,11 +94,14 @@ func (a *Automaton) Terms(terms *native.Terms, check func()) iter.Seq[*native.Cu
 // Near is like [Automaton.Terms], and also yields the edits that each term of a [Fuzzy] needs.
 func (a *Automaton) Near(terms *native.Terms, check func()) iter.Seq2[*native.Cursor, int] {
 	return func(yield func(*native.Cursor, int) bool) {
-		const checkTerms = 4096
 		w := walk{Automaton: a, cursor: terms.Cursor()}
 		if a.machine != nil {
 			w.states = append(make([]state, 0, 32), a.machine.start())
 			w.open = slices.Repeat([]native.Bytes{anyByte}, len(a.prefix))
+		}
+		if ordinals, ok := w.shortlist(terms, check); ok {
+			w.visit(ordinals, check, yield)
+			return
 		}
 		for more, checked := w.seek(a.prefix, 0), 0; more; {
 			if ordinal := w.cursor.Ordinal(); ordinal-checked >= checkTerms {

@@ -18,9 +18,15 @@ type Cursor struct {
 
 // Cursor returns a cursor before the first term.
 func (t *Terms) Cursor() *Cursor {
-	c := &Cursor{terms: t, ordinal: -1}
-	c.term = c.room[:0]
+	c := new(Cursor)
+	c.Start(t)
 	return c
+}
+
+// Start puts the cursor before the first of some terms.
+func (c *Cursor) Start(t *Terms) {
+	c.terms, c.ordinal, c.term, c.offsets.count = t, -1, c.room[:0], 0
+	c.block.bytes, c.block.at = nil, 0
 }
 
 // Next moves to the next term.
@@ -107,11 +113,18 @@ func (c *Cursor) SeekOrdinal(ordinal int) bool {
 		return c.end()
 	}
 	if first := ordinal &^ (blockTerms - 1); c.ordinal < first || c.ordinal > ordinal {
-		c.ordinal, c.term = first-1, c.term[:0]
+		c.open(first / blockTerms)
+		c.ordinal = first - 1
 	}
-	for c.ordinal < ordinal {
-		c.Next()
+	bytes, at, term := c.block.bytes, c.block.at, c.term
+	for range ordinal - c.ordinal {
+		head := int(bytes[at])
+		var shared, length int
+		shared, at = lengthAt(bytes, head>>4, at+1)
+		length, at = lengthAt(bytes, head&15, at)
+		term, at = splice(term, shared, bytes[at:at+length]), at+length
 	}
+	c.block.at, c.term, c.ordinal, c.shared = at, term, ordinal, 0
 	return true
 }
 

@@ -22,6 +22,7 @@ type Terms struct {
 
 	postings section
 	detail   segment.Detail
+	outlines lazyOutlines
 }
 
 // keyOf returns a number that orders terms as their first 8 bytes do.

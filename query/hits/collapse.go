@@ -33,13 +33,13 @@ func (p *Plan) CollapseBy(env *query.Env, name string) {
 // collapsed returns the first hit of each of the first groups. It takes the best hits, and then ever more
 // of the best among those of other groups, so that each round can skip as a plain search does.
 func (p *Plan) collapsed(shard *plan.Shard, origin Origin, weight plan.Weight) (heads []Hit) {
-	g := groups{field: p.collapse, seen: map[Value]bool{}}
+	g := groups{field: p.collapse, seen: map[Value]bool{}, texts: map[termPlace]string{}}
 	g.checkSingle(shard, weight)
 	const mostAtOnce = 1 << 14
 	for size, rest := 2*p.window, weight; ; size = min(4*size, max(size, mostAtOnce)) {
 		var best []Hit
 		if p.byScore {
-			ranked, _ := shard.Rank(rest, plan.Ranking{Size: size})
+			ranked, _ := shard.Rank(recordSetters{rest, &g, size}, plan.Ranking{Size: size})
 			best = PageOf(ranked, 0, origin, nil).Hits
 		} else {
 			best = p.sorted(shard, origin, rest, size, 0)
@@ -67,6 +67,12 @@ type groups struct {
 	field  *mapping.Field
 	seen   map[Value]bool
 	buffer []int64
+	texts  map[termPlace]string // that have been read
+}
+
+type termPlace struct {
+	seg     *plan.Segment
+	ordinal int64
 }
 
 var noGroup = Value{Kind: Missing}
@@ -112,7 +118,13 @@ func (g *groups) of(shard *plan.Shard, doc int) Value {
 		case g.field.Kind == mapping.Number:
 			group = g.numberGroup(g.buffer[0])
 		default:
-			group = Value{Kind: Text, Bytes: columnTerms(seg, column).term(int(g.buffer[0]))}
+			place := termPlace{seg, g.buffer[0]}
+			text, known := g.texts[place]
+			if !known {
+				text = columnTerms(seg, column).term(int(place.ordinal))
+				g.texts[place] = text
+			}
+			group = Value{Kind: Text, Bytes: text}
 		}
 	})
 	return group
@@ -145,22 +157,20 @@ func (g *groups) unseen(seg *plan.Segment) func(window.Set) window.Set {
 		mem := seg.Scratch()
 		docs, values := column.Read(in, mem)
 		// These are the ones to drop, unless no document without a value is wanted.
-		chosen := mem.NewBits(in.Span)
-		for i, value := range values {
-			if seen.has(value) != keeps {
-				chosen.Add(docs[i])
-			}
+		chosen := seen.choose(window.Make[uint16](mem, len(docs)), docs, values, !keeps)
+		if !column.Single() {
+			chosen = slices.Compact(chosen)
 		}
 		if keeps {
-			return in.OfBits(chosen)
+			return in.OfList(chosen)
 		}
-		return mem.AndNot(in, in.OfBits(chosen))
+		return mem.AndNot(in, in.OfList(chosen))
 	}
 }
 
 // seenValues returns what a column holds for the groups that have been met.
-func (g *groups) seenValues(seg *plan.Segment, column *native.Column) (seen valueSet) {
-	seen.bounds.least, seen.bounds.most = column.Bounds()
+func (g *groups) seenValues(seg *plan.Segment, column *native.Column) *valueSet {
+	values := make([]int64, 0, len(g.seen))
 	var terms *dictionary
 	for group := range g.seen {
 		if group.Kind == Text {
@@ -168,52 +178,12 @@ func (g *groups) seenValues(seg *plan.Segment, column *native.Column) (seen valu
 				terms = columnTerms(seg, column)
 			}
 			if ordinal, found := terms.find(group.Bytes); found {
-				seen.add(int64(ordinal))
+				values = append(values, int64(ordinal))
 			}
 		} else if value, err := g.field.Column(group.Any()); err == nil && group != noGroup {
-			seen.add(value)
+			values = append(values, value)
 		}
 	}
-	slices.Sort(seen.values)
-	return seen
-}
-
-// valueSet is some of a column's values, and a bitmap that spares most searches among them.
-type valueSet struct {
-	bounds interval // of the column
-	values []int64  // in order
-	bits   [setBits / 64]uint64
-}
-
-const setBits = 1 << 12
-
-// isExact reports whether each value has a bit of its own.
-func (s *valueSet) isExact() bool { return uint64(s.bounds.most-s.bounds.least) < setBits }
-
-// isFull reports whether the set has all that lies within the bounds.
-func (s *valueSet) isFull() bool {
-	return s.isExact() && len(s.values) > int(s.bounds.most-s.bounds.least)
-}
-
-func (s *valueSet) bit(value int64) uint64 {
-	if s.isExact() {
-		return uint64(value) % setBits
-	}
-	return uint64(value) * 0x9E3779B97F4A7C15 / (1 << 64 / setBits)
-}
-
-func (s *valueSet) add(value int64) {
-	if s.bounds.has(value) {
-		s.values = append(s.values, value)
-		s.bits[s.bit(value)/64] |= 1 << (s.bit(value) % 64)
-	}
-}
-
-func (s *valueSet) has(value int64) bool {
-	bit := s.bit(value)
-	found := s.bits[bit/64]>>(bit%64)&1 != 0
-	if found && !s.isExact() {
-		_, found = slices.BinarySearch(s.values, value)
-	}
-	return found
+	least, most := column.Bounds()
+	return newValueSet(interval{least, most}, values)
 }

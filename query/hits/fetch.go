@@ -43,6 +43,24 @@ func (p *Plan) Fetcher(shard *plan.Shard) *Fetcher {
 	return f
 }
 
+// FetchBare fills in the content of hits if that takes no shard, and reports whether it has.
+func (p *Plan) FetchBare(hits []Hit) bool {
+	if !p.options.IsBare() || len(p.docValues)+len(p.names)+len(p.inner) > 0 || p.env.Scope != "" {
+		return false
+	}
+	var shared *Content
+	for i := range hits {
+		if hits[i].Content == nil {
+			if shared == nil {
+				shared = new(Content)
+			}
+			hits[i].Content = shared
+		}
+		hits[i].Index = p.env.Index
+	}
+	return true
+}
+
 // Fetch fills in the content of hits.
 func (f *Fetcher) Fetch(hits []Hit) {
 	if len(hits) == 0 {

@@ -14,6 +14,7 @@ type guide interface {
 	narrow(in window.Set, keys interval) window.Set
 }
 
+// guide returns the guide of the present segment, which ends that of the last one.
 func (r *reader) guide() guide {
 	switch {
 	case r.basis == byDoc:
@@ -30,7 +31,11 @@ func (r *reader) guide() guide {
 		}
 		return blind{}
 	}
-	g, regular := &columnGuide{reader: r, column: column, convert: r.convert}, r.regular
+	if r.columnGuide == nil {
+		r.columnGuide = new(columnGuide)
+	}
+	g, regular := r.columnGuide, r.regular
+	g.reader, g.column, g.convert = r, column, r.convert
 	if r.kind == Unsigned {
 		g.column, g.convert, regular = unsignedColumn{column}, nil, allKeys
 	}
@@ -74,9 +79,31 @@ func (g *docGuide) bounds() interval {
 	return g.flipped(interval{int64(g.seg.Base), int64(g.seg.Base + g.seg.Docs() - 1)})
 }
 
-func (g *docGuide) zone(zone int) interval {
-	first := int64(g.seg.Base + zone*native.ZoneSize)
-	return g.flipped(interval{first, first + native.ZoneSize - 1})
+func (g *docGuide) zone(zone int) interval { return g.zones(zone, zone+1) }
+
+// zones includes the keys of the zones [from, to).
+func (g *docGuide) zones(from, to int) interval {
+	return g.flipped(interval{int64(g.seg.Base + from*native.ZoneSize), int64(g.seg.Base + to*native.ZoneSize - 1)})
+}
+
+// shortlist returns some of the matches, among which are the best n that have one of keys.
+func (g *docGuide) shortlist(matches window.Set, n int, keys interval) window.Set {
+	n += 2 // One may lie just outside of keys, and one may tie with search_after and not get in.
+	mem, base := g.seg.Scratch(), int64(g.seg.Base+matches.Base())
+	wanted := g.flipped(keys).and(interval{base + int64(matches.From), base + int64(matches.To) - 1})
+	switch {
+	case wanted.isEmpty():
+		return matches.Empty()
+	case g.flip == 0 && wanted.least == base+int64(matches.From):
+		return mem.First(matches, n)
+	}
+	docs := mem.List(matches)
+	from := window.Search(docs, uint16(wanted.least-base))
+	to := window.Search(docs, uint16(wanted.most-base)) + 1
+	if docs = docs[from:min(to, len(docs))]; g.flip == 0 {
+		return matches.OfList(docs[:min(n, len(docs))])
+	}
+	return matches.OfList(docs[max(len(docs)-n, 0):])
 }
 
 // columnGuide serves where a document's key is that of one of its values, or the missing one.

@@ -1,6 +1,9 @@
 package hits
 
 import (
+	"cmp"
+	"math"
+
 	"github.com/shardsmith/shardsmith/internal/fault"
 	"github.com/shardsmith/shardsmith/internal/filter"
 	"github.com/shardsmith/shardsmith/internal/plan"
@@ -47,9 +50,6 @@ type childReader struct {
 	weights  []plan.Weight
 	levels   []*filter.Level
 	matchers []plan.Scorer
-
-	owners []uint16
-	values []int64
 }
 
 func (n *nestedSort) start(shard *plan.Shard) *childReader {
@@ -73,22 +73,46 @@ func (c *childReader) open(seg *plan.Segment) {
 
 // numbers returns what r reads of the documents that hits hold, and the hit of each.
 func (c *childReader) numbers(hits window.Set, r *reader) (docs []uint16, numbers []int64) {
-	c.owners, c.values = c.owners[:0], c.values[:0]
-	owner, lastChild, children := -1, -1, 0
-	c.descend(hits, 1, r.seg.Scratch(), func(leaves window.Set) {
-		docs, numbers := r.ownNumbers(leaves, nil)
-		for i, doc := range docs {
-			if child := leaves.Base() + int(doc); child > owner {
-				owner, lastChild, children = c.levels[0].Parent(child), child, 1
-			} else if child > lastChild {
-				lastChild, children = child, children+1
-			}
-			if c.maxChildren == 0 || children <= c.maxChildren {
-				c.owners, c.values = append(c.owners, uint16(owner)), append(c.values, numbers[i])
-			}
+	mem := r.seg.Scratch()
+	at := childPlace{owners: mem.List(hits), base: hits.Base(), last: -1}
+	c.descend(hits, 1, mem, func(leaves window.Set) {
+		children, values := r.ownNumbers(leaves, nil)
+		owners := window.Make[uint16](mem, len(children))
+		n := at.assign(owners, values, children, leaves.Base(), cmp.Or(c.maxChildren, math.MaxInt))
+		if len(docs) == 0 {
+			docs, numbers = owners[:n:n], values[:n:n]
+		} else {
+			docs, numbers = append(docs, owners[:n]...), append(numbers, values[:n]...)
 		}
 	})
-	return c.owners, c.values
+	return docs, numbers
+}
+
+// childPlace is how far a walk has come through the children of some hits.
+type childPlace struct {
+	owners      []uint16 // the hits, from the holder of the last child on
+	base        int      // of their window
+	last, count int      // the last child, and its number in that holder
+}
+
+// assign keeps the values of each hit's first most children, notes their hits in owners, and returns their number.
+func (p *childPlace) assign(owners []uint16, values []int64, children []uint16, base, most int) (n int) {
+	hits, last, count := p.owners, p.last, p.count
+	for i, doc := range children {
+		child := base + int(doc)
+		for child > p.base+int(hits[0]) {
+			hits, count = hits[1:], 0
+		}
+		if child > last {
+			last, count = child, count+1
+		}
+		if count <= most {
+			owners[n], values[n] = hits[0], values[i]
+			n++
+		}
+	}
+	p.owners, p.last, p.count = hits, last, count
+	return n
 }
 
 // descend visits the documents of the deepest level that parents hold, and that pass each filter on the way.

@@ -21,6 +21,8 @@ type reader struct {
 	runner    *scoring.Runner
 	children  *childReader
 
+	columnGuide *columnGuide // which serves one segment after another
+
 	terms      *dictionary
 	texts      []string // that a script has given for the present batch
 	missingKey int64

@@ -14,6 +14,8 @@ const worthShortlisting = 4
 // shortlist returns some of a segment's matches, among which are the best of those that have one of keys.
 func (c *Collector) shortlist(matches window.Set, keys interval) window.Set {
 	switch g := c.firstGuide().(type) {
+	case *docGuide:
+		return g.shortlist(matches, c.size, keys)
 	case *nearGuide:
 		return g.shortlist(matches, c.size, keys)
 	case *columnGuide:

@@ -15,11 +15,11 @@ import (
 // be among them. skip is that of [Collector.settle].
 func (p *Plan) sorted(shard *plan.Shard, origin Origin, weight plan.Weight, size, skip int) []Hit {
 	c := p.collector(shard, origin.Number(), size)
-	b := c.bucket(0)
+	b, s := c.bucket(0), new(sweep)
 	for _, seg := range p.bestFirst(shard) {
 		seg.Guard(func() {
 			c.open(seg)
-			s := sweep{Collector: c, second: blind{}}
+			*s = sweep{Collector: c, second: blind{}}
 			if s.wanted(allKeys, 0).and(s.firstGuide().bounds()).isEmpty() {
 				return
 			}
@@ -200,7 +200,11 @@ func (s *sweep) scan(keys interval, first int) {
 	backward := end < start && end <= middle && middle <= start
 	step := min(first/native.ZoneSize+1, windowZones)
 	for from, to := 0, zones; from < to; {
-		if s.wanted(keys, from*native.ZoneSize).isEmpty() {
+		wanted := s.wanted(keys, from*native.ZoneSize)
+		if g, byDoc := s.guide.(*docGuide); byDoc {
+			wanted = wanted.and(g.zones(from, to))
+		}
+		if wanted.isEmpty() {
 			return
 		}
 		a, b := from, min(from+step, from/windowZones*windowZones+windowZones, to)

@@ -303,6 +303,9 @@ func TestSortsEqualAPlainSort(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		ix, built := drawIndex(t)
 		r := drawRequest(t, 1)
+		if rapid.IntRange(0, 5).Draw(t, "leads by document") == 5 {
+			r.Sort[0] = hits.Sort{Field: hits.ByDoc, Order: r.Sort[0].Order}
+		}
 		all := allMatches(ix, built, r.Query)
 		theModel().order(all, r.Sort)
 		page := run(t, ix, r).Hits
@@ -334,7 +337,10 @@ func TestCollapseEqualsAPlainWalk(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		ix, built := drawIndex(t)
 		r := drawRequest(t, 0)
-		r.Collapse = &search.Collapse{Field: rapid.SampledFrom([]string{"few", "class", "word", "sparse", "rising", "unsigned"}).Draw(t, "group")}
+		if rapid.Bool().Draw(t, "by score") {
+			r.Sort = nil
+		}
+		r.Collapse = &search.Collapse{Field: rapid.SampledFrom([]string{"few", "class", "word", "sparse", "rising", "random", "unsigned"}).Draw(t, "group")}
 		r.MinScore = rapid.SampledFrom([]float32{0, 0, 0.4}).Draw(t, "min score")
 		all := slices.DeleteFunc(allMatches(ix, built, r.Query), func(m match) bool { return m.score < r.MinScore })
 		theModel().order(all, r.Sort)

@@ -59,15 +59,15 @@ func (q Nested) lower(e *Env) plan.Node {
 	if limit := e.Config.Mapping.SearchSettings().MaxNestedDepth; e.joins >= limit {
 		fault.Refuse(fault.IllegalArgument, "nested queries are more than %d deep (index.query.max_nested_depth)", limit)
 	}
-	outer := *e
-	defer func() { e.Scope, e.joins = outer.Scope, outer.joins }()
+	scope, joins, innerHits, names := e.Scope, e.joins, e.InnerHits, len(e.Names)
+	defer func() { e.Scope, e.joins = scope, joins }()
 	e.Scope, e.InnerHits, e.joins = q.Path, nil, e.joins+1
 	child := plan.Simplify(e.part(q.Query))
 	inner := e.InnerHits
-	if e.InnerHits = outer.InnerHits; q.InnerHits != nil {
-		e.InnerHits = append(e.InnerHits, InnerHits{q.Path, outer.Scope, q.InnerHits, child, slices.Clone(e.Names[len(outer.Names):]), inner})
+	if e.InnerHits = innerHits; q.InnerHits != nil {
+		e.InnerHits = append(e.InnerHits, InnerHits{q.Path, scope, q.InnerHits, child, slices.Clone(e.Names[names:]), inner})
 	}
-	node := &filter.Nested{Scope: outer.Scope, Path: q.Path, Child: child, Explained: child, Mode: mode}
+	node := &filter.Nested{Scope: scope, Path: q.Path, Child: child, Explained: child, Mode: mode}
 	if !e.staysWithin(child, q.Path) {
 		onPath := &plan.Term{Field: "_nested_path", Term: []byte(q.Path)}
 		node.Explained = plan.Simplify(&plan.Bool{Must: []plan.Node{child}, Filter: []plan.Node{onPath}})
@@ -99,8 +99,8 @@ func (e *Env) staysWithin(node plan.Node, path string) bool {
 	case *plan.Constant:
 		return stays(n.Node)
 	case *plan.Bool:
-		if needed := slices.Concat(n.Must, n.Filter); len(needed) > 0 {
-			return slices.ContainsFunc(needed, stays)
+		if len(n.Must)+len(n.Filter) > 0 {
+			return slices.ContainsFunc(n.Must, stays) || slices.ContainsFunc(n.Filter, stays)
 		}
 		return !slices.ContainsFunc(n.Should, func(n plan.Node) bool { return !stays(n) })
 	case *filter.Nested:

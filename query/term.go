@@ -173,9 +173,16 @@ func (q IDs) lower(e *Env) plan.Node {
 		return plan.None{}
 	}
 	e.checkListed("ids", len(q.Values))
-	spans := make([]filter.Span, len(q.Values))
+	size := 0
+	for _, id := range q.Values {
+		checkID(id)
+		size += len(id) + 2
+	}
+	spans, terms := make([]filter.Span, len(q.Values)), make([]byte, 0, size)
 	for i, id := range q.Values {
-		spans[i] = filter.Only(termOf(e.Config.Mapping.Field("_id"), id))
+		start := len(terms)
+		terms = append(mapping.AppendID(terms, []byte(id)), 0)
+		spans[i] = filter.Before(terms[start:])
 	}
 	return &filter.Terms{Field: e.Config.Mapping.Field("_id").Segment, Choice: filter.Join(spans...)}
 }

@@ -63,10 +63,16 @@ func must[T any](result T, err error) T {
 func textOf(value any) string { return must(mapping.ValueText(value)) }
 
 func termOf(f *mapping.Field, value any) []byte {
-	if f.Type == "_id" && value == "" {
-		fault.Refuse(fault.QueryShard, "an id must not be empty")
+	if id, isText := value.(string); isText && f.Type == "_id" {
+		checkID(id)
 	}
 	return must(f.Term(value))
+}
+
+func checkID(id string) {
+	if id == "" {
+		fault.Refuse(fault.QueryShard, "an id must not be empty")
+	}
 }
 
 // isIndex reports whether a pattern with * fits the name of the index or of one of its aliases.

@@ -90,7 +90,7 @@ func (f *Field) nearest(v value) (column int64, side int, err error) {
 	default:
 		column, err = queryInteger(v, number, n.typ.most)
 	}
-	return column, sign(math.Mod(number, 1)), err
+	return column, sign(number - math.Trunc(number)), err
 }
 
 // queryInteger cuts off a fraction. Types that are smaller than integer take its whole range.

@@ -69,6 +69,9 @@ type Format struct {
 
 // Compile checks a format. A Date without a pattern has the default one.
 func (s Spec) Compile() *Format {
+	if s == plain.Spec {
+		return plain
+	}
 	f := &Format{Spec: s}
 	switch s.Kind {
 	case Decimal:
@@ -79,6 +82,8 @@ func (s Spec) Compile() *Format {
 	}
 	return f
 }
+
+var plain = new(Format)
 
 func compileDate(pattern, locale string) *datetime.Format {
 	if pattern == "" || pattern == datetime.Default.String() {

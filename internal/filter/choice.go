@@ -32,9 +32,12 @@ type Span struct{ From, To []byte }
 func After(term []byte) []byte { return append(slices.Clip(term), 0) }
 
 // Only returns the span of one term.
-func Only(term []byte) Span {
-	to := After(term)
-	return Span{to[:len(term)], to}
+func Only(term []byte) Span { return Before(After(term)) }
+
+// Before returns the span of the one term that another, which ends in a zero byte, is [After].
+func Before(next []byte) Span {
+	n := len(next)
+	return Span{next[: n-1 : n-1], next[:n:n]}
 }
 
 // startingWith returns the span of the terms that have a prefix.

@@ -13,6 +13,7 @@ import (
 type docSet struct {
 	windows []window.Set
 	total   int
+	room    [1]window.Set // for the windows of a small segment
 }
 
 // listRoom is how many documents a kernel may load past the end of a list.
@@ -51,7 +52,8 @@ type gatherer struct {
 	seg    *plan.Segment
 	list   []uint32
 	bitmap []window.Bits
-	words  []uint64 // of the bitmap
+	words  []uint64   // of the bitmap
+	room   [32]uint32 // for a short list
 }
 
 // lists reports whether n more documents belong in the list. If not, there is a bitmap.
@@ -93,7 +95,8 @@ func (g *gatherer) addRanks(ordered *native.Ordered, from, to int) {
 }
 
 func (g *gatherer) finish() *docSet {
-	d := &docSet{windows: make([]window.Set, window.Count(g.seg.Docs()))}
+	d := new(docSet)
+	d.windows = append(d.room[:0], make([]window.Set, window.Count(g.seg.Docs()))...)
 	if g.bitmap != nil {
 		for w := range d.windows {
 			d.windows[w] = g.seg.Span(w).OfBits(&g.bitmap[w])

@@ -28,7 +28,7 @@ func weigh(n filterNode, shard *plan.Shard, boost float32) plan.Weight {
 		done    bool
 	}
 	segments := make([]opened, len(shard.Segments))
-	return plan.ConstantWeight(n, boost, func(seg *plan.Segment) plan.Matcher {
+	return shard.ConstantWeight(n, boost, func(seg *plan.Segment) plan.Matcher {
 		o := &segments[seg.Index]
 		if !o.done {
 			*o = opened{open(n, seg), true}
@@ -81,6 +81,7 @@ func (w *ways) matcher() plan.Matcher {
 
 func (w *ways) gatherAll() *docSet {
 	g := gatherer{seg: w.seg}
+	g.list = g.room[:0]
 	w.gather(&g)
 	return g.finish()
 }

@@ -15,8 +15,8 @@ func (p *Present) FieldName() string { return p.Field }
 func (p *Present) String() string { return "FieldExistsQuery [field=" + p.Field + "]" }
 
 // Weigh implements [plan.Node].
-func (p *Present) Weigh(_ *plan.Shard, boost float32, _ bool) plan.Weight {
-	return plan.ConstantWeight(p, boost, func(seg *plan.Segment) plan.Matcher {
+func (p *Present) Weigh(shard *plan.Shard, boost float32, _ bool) plan.Weight {
+	return shard.ConstantWeight(p, boost, func(seg *plan.Segment) plan.Matcher {
 		if field := seg.Field(p.Field); field != nil {
 			return &presence{field, seg}
 		}

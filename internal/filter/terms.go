@@ -1,6 +1,8 @@
 package filter
 
 import (
+	"slices"
+
 	"github.com/shardsmith/shardsmith/internal/plan"
 	"github.com/shardsmith/shardsmith/internal/window"
 	"github.com/shardsmith/shardsmith/segment"
@@ -28,7 +30,10 @@ func (t *Terms) Weigh(shard *plan.Shard, boost float32, _ bool) plan.Weight {
 	const few = 8
 	spans, isSpans := t.Choice.(Spans)
 	if !isSpans || len(spans) > few || t.Field.Postings == segment.NoPostings || !spans.Listed() {
-		return weigh(t, shard, boost)
+		s := &termSearch{Terms: t}
+		s.spans, s.exact = spansOf(t.Choice)
+		s.listed = s.spans.Listed()
+		return weigh(s, shard, boost)
 	}
 	terms, either := make([]plan.Term, len(spans)), plan.Bool{Should: make([]plan.Node, len(spans))}
 	for i, span := range spans {
@@ -36,7 +41,7 @@ func (t *Terms) Weigh(shard *plan.Shard, boost float32, _ bool) plan.Weight {
 		either.Should[i] = &terms[i]
 	}
 	inner := either.Weigh(shard, 1, false)
-	return plan.ConstantWeight(t, boost, func(seg *plan.Segment) plan.Matcher { return inner.Open(seg) })
+	return shard.ConstantWeight(t, boost, func(seg *plan.Segment) plan.Matcher { return inner.Open(seg) })
 }
 
 // The work of each step.
@@ -45,24 +50,32 @@ const (
 	lookupWork = 200 // finding a term by its ordinal or its text
 )
 
-func (t *Terms) ways(seg *plan.Segment) *ways {
+// termSearch is [Terms] in one shard.
+type termSearch struct {
+	*Terms
+	spans         Spans // see [spansOf]
+	exact, listed bool
+	cursor        native.Cursor
+}
+
+func (t *termSearch) ways(seg *plan.Segment) *ways {
 	field := seg.Field(t.Field.Name)
 	if field == nil {
 		return nil
 	}
-	spans, exact := spansOf(t.Choice)
 	column := field.Values()
 	if t.Field.Postings == segment.NoPostings {
-		if exact {
-			return columnWays(seg, column, ordinalsOf(spans, column.Terms()))
+		if t.exact {
+			return columnWays(seg, column, t.ordinalsIn(column.Terms()))
 		}
 		return t.columnWays(seg, column)
 	}
 
-	terms, covered := field.Terms(), len(spans)
-	if !spans.Listed() {
-		covered = 0
-		for _, i := range ordinalsOf(spans, terms) {
+	var ordinals []Interval
+	terms, covered := field.Terms(), len(t.spans)
+	if !t.listed {
+		covered, ordinals = 0, t.ordinalsIn(terms)
+		for _, i := range ordinals {
 			covered += int(i.Most-i.Least) + 1
 		}
 	}
@@ -70,16 +83,23 @@ func (t *Terms) ways(seg *plan.Segment) *ways {
 		return nil
 	}
 	w := &ways{matches: int(float64(field.Stats.Postings) * float64(min(covered, terms.Len())) / float64(terms.Len()))}
-	w.price = len(spans)*lookupWork + covered*termWork + w.matches/2
-	w.gather = func(g *gatherer) {
-		for c := range t.Terms(terms, seg.Shard.CheckContext) {
-			g.addPostings(c.Postings())
+	w.price = len(t.spans)*lookupWork + covered*termWork + w.matches/2
+	switch {
+	case t.exact && !t.listed:
+		w.gather = func(g *gatherer) { t.gatherOrdinals(g, terms, ordinals) }
+	case t.exact && len(t.spans) < terms.Len()/farApart:
+		w.gather = func(g *gatherer) { t.gatherScattered(g, terms) }
+	default:
+		w.gather = func(g *gatherer) {
+			for c := range t.Choice.Terms(terms, seg.Shard.CheckContext) {
+				g.addPostings(c.Postings())
+			}
 		}
 	}
 	switch {
 	case w.price <= cheap || t.Field.Column != segment.TermsColumn:
-	case exact && len(spans) == 1:
-		if byColumn := columnWays(seg, column, ordinalsOf(spans, column.Terms())); byColumn != nil {
+	case t.exact && len(t.spans) == 1:
+		if byColumn := columnWays(seg, column, t.ordinalsIn(column.Terms())); byColumn != nil {
 			w.check, w.work = byColumn.check, byColumn.work
 		}
 	default:
@@ -88,14 +108,46 @@ func (t *Terms) ways(seg *plan.Segment) *ways {
 	return w
 }
 
-func ordinalsOf(spans Spans, terms *native.Terms) (ordinals []Interval) {
-	c := terms.Cursor()
-	for _, span := range spans {
-		if i := span.ordinals(terms, c); i.Least <= i.Most {
+// ordinalsIn returns the ordinals of the terms in the spans.
+func (t *termSearch) ordinalsIn(terms *native.Terms) (ordinals []Interval) {
+	t.cursor.Start(terms)
+	for _, span := range t.spans {
+		if i := span.ordinals(terms, &t.cursor); i.Least <= i.Most {
 			ordinals = appendInterval(ordinals, i)
 		}
 	}
 	return ordinals
+}
+
+func (t *termSearch) gatherOrdinals(g *gatherer, terms *native.Terms, ordinals []Interval) {
+	t.cursor.Start(terms)
+	for _, i := range ordinals {
+		for ordinal := int(i.Least); ordinal <= int(i.Most); ordinal++ {
+			if t.cursor.SeekOrdinal(ordinal); ordinal%1024 == 0 {
+				g.seg.Shard.CheckContext()
+			}
+			g.addPostings(t.cursor.Postings())
+		}
+	}
+}
+
+// farApart is the distance between terms from which a cursor gains nothing by having found the last one.
+const farApart = 256
+
+// gatherScattered finds listed terms in two rounds, so that several blocks are on their way at once.
+func (t *termSearch) gatherScattered(g *gatherer, terms *native.Terms) {
+	var blocks [32]native.Block
+	for spans := range slices.Chunk(t.spans, len(blocks)) {
+		g.seg.Shard.CheckContext()
+		for i, span := range spans {
+			blocks[i] = terms.Approach(span.From)
+		}
+		for i, span := range spans {
+			if list := terms.FindIn(blocks[i], span.From); list.Docs > 0 {
+				g.addPostings(list)
+			}
+		}
+	}
 }
 
 // checkEach sets the way that looks up the terms of each candidate.

@@ -37,7 +37,9 @@ func (c Constant) Weigh(shard *Shard, boost float32, scored bool) Weight {
 	if !scored {
 		return inner
 	}
-	return ConstantWeight(c, boost, func(seg *Segment) Matcher { return inner.Open(seg) })
+	w := shard.constantWeights.one()
+	w.node, w.score, w.inner = c.Node, boost, inner
+	return w
 }
 
 // All matches every document, with the score 1.
@@ -46,8 +48,8 @@ type All struct{}
 func (All) String() string { return "*:*" }
 
 // Weigh implements [Node].
-func (a All) Weigh(_ *Shard, boost float32, _ bool) Weight {
-	return ConstantWeight(a, boost, func(seg *Segment) Matcher { return everything{seg} })
+func (a All) Weigh(shard *Shard, boost float32, _ bool) Weight {
+	return shard.ConstantWeight(a, boost, func(seg *Segment) Matcher { return everything{seg} })
 }
 
 type everything struct{ seg *Segment }
@@ -71,32 +73,48 @@ func (nothing) Explain(*Segment, int) *Explanation { return nil }
 
 // ConstantWeight returns the weight of a node whose matches all have one score. open returns nil if
 // nothing in the segment matches.
-func ConstantWeight(node Node, score float32, open func(*Segment) Matcher) Weight {
-	return &constantWeight{node, score, open}
+func (s *Shard) ConstantWeight(node Node, score float32, open func(*Segment) Matcher) Weight {
+	w := s.constantWeights.one()
+	w.node, w.score, w.open = node, score, open
+	return w
 }
 
 type constantWeight struct {
 	node  Node
 	score float32
 	open  func(*Segment) Matcher
+	inner Weight // in place of open, if this is the weight of a [Constant] of the node
+}
+
+func (w *constantWeight) matcher(seg *Segment) Matcher {
+	if w.inner != nil {
+		return w.inner.Open(seg)
+	}
+	return w.open(seg)
 }
 
 func (w *constantWeight) Open(seg *Segment) Scorer {
-	m := w.open(seg)
+	m := w.matcher(seg)
 	if m == nil {
 		return nil
 	}
-	return asCostlyAs(&constantScorer{m, w.score, seg.Scratch()}, m)
+	s := seg.Shard.constantScorers.one()
+	s.Matcher, s.score, s.mem = m, w.score, seg.Scratch()
+	return asCostlyAs(s, m)
 }
 
 func (w *constantWeight) Explain(seg *Segment, doc int) *Explanation {
-	if m := w.open(seg); m == nil || m.Match(seg.Only(doc)).N == 0 {
+	if m := w.matcher(seg); m == nil || m.Match(seg.Only(doc)).N == 0 {
 		return nil
 	}
-	if w.score == 1 {
-		return Explain(1, w.node.String())
+	node := w.node
+	if w.inner != nil {
+		node = Constant{node}
 	}
-	return Explain(w.score, w.node.String()+"^"+java.Float(w.score))
+	if w.score == 1 {
+		return Explain(1, node.String())
+	}
+	return Explain(w.score, node.String()+"^"+java.Float(w.score))
 }
 
 type constantScorer struct {

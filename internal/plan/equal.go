@@ -69,25 +69,25 @@ func newNodeSet(nodes []Node) nodeSet {
 	return s
 }
 
-// index returns the place of the first node that equals n, or the length of the list.
-func (s nodeSet) index(n Node) int {
+// indexBelow returns the first place before end of a node that equals n, or else end.
+func (s nodeSet) indexBelow(n Node, end int) int {
 	if s.byText != nil {
 		for _, i := range s.byText[n.String()] {
-			if equal(s.nodes[i], n) {
+			if i < end && equal(s.nodes[i], n) {
 				return i
 			}
 		}
-		return len(s.nodes)
+		return end
 	}
-	for i, node := range s.nodes {
+	for i, node := range s.nodes[:end] {
 		if equal(node, n) {
 			return i
 		}
 	}
-	return len(s.nodes)
+	return end
 }
 
-func (s nodeSet) has(n Node) bool { return s.index(n) < len(s.nodes) }
+func (s nodeSet) has(n Node) bool { return s.indexBelow(n, len(s.nodes)) < len(s.nodes) }
 
 // distinct returns the nodes without their repeats.
 func distinct(nodes []Node) []Node {
@@ -96,7 +96,7 @@ func distinct(nodes []Node) []Node {
 	}
 	set, kept := newNodeSet(nodes), make([]Node, 0, len(nodes))
 	for i, node := range nodes {
-		if i == 0 || set.index(node) >= i {
+		if set.indexBelow(node, i) == i {
 			kept = append(kept, node)
 		}
 	}

@@ -17,6 +17,9 @@ type recycled struct {
 	clauses       slab[clause]
 	sums          slab[sum]
 
+	constantWeights slab[constantWeight]
+	constantScorers slab[constantScorer]
+
 	bitmaps  bitmaps
 	encoder  postings.Encoder
 	expanded []byte   // short lists
@@ -40,6 +43,8 @@ func (r *recycled) recycle() {
 	r.phraseScorers.reset()
 	r.clauses.reset()
 	r.sums.reset()
+	r.constantWeights.reset()
+	r.constantScorers.reset()
 }
 
 // slab hands out zeroed values. It grows up to a limit, and leaves what it outgrows to the collector.

@@ -9,7 +9,7 @@ func Filtered(shard *Shard, weight Weight, scored bool, filter Node) Weight {
 
 // Restrict is like [Filtered] for a test that may pass any document. open returns nil if none of a segment does.
 func Restrict(shard *Shard, weight Weight, scored bool, open func(*Segment) func(window.Set) window.Set) Weight {
-	test := ConstantWeight(All{}, 0, func(seg *Segment) Matcher {
+	test := shard.ConstantWeight(All{}, 0, func(seg *Segment) Matcher {
 		if match := open(seg); match != nil {
 			return tested{everything{seg}, match}
 		}

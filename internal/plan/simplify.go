@@ -262,6 +262,10 @@ func leaves(nodes ...Node) (count int) {
 			count++
 		case *Bool:
 			count += leaves(n.Must...) + leaves(n.Filter...) + leaves(n.Should...) + leaves(n.MustNot...)
+		case *Constant:
+			count += leaves(n.Node)
+		case *Boost:
+			count += leaves(n.Node)
 		case *Simplified:
 			if n.Simple != nil {
 				count += leaves(n.Simple)

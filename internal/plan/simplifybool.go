@@ -143,7 +143,7 @@ func mergeRepeats(clauses []Node) []Node {
 	}
 	set, repeats := newNodeSet(bare), 0
 	for i := 1; i < len(bare); i++ {
-		if first := set.index(bare[i]); first < i {
+		if first := set.indexBelow(bare[i], i); first < i {
 			boosts[first] += boosts[i]
 			boosts[i] = -1
 			repeats++

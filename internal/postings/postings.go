@@ -23,6 +23,7 @@
 package postings
 
 import (
+	"encoding/binary"
 	"slices"
 
 	"github.com/shardsmith/shardsmith/internal/window"
@@ -85,6 +86,10 @@ func (l *List) AddTo(bits []uint64) {
 
 // AppendDocs appends the list's documents.
 func (l *List) AppendDocs(dst []uint32) []uint32 {
+	if l.Docs == 1 && l.Detail < segment.Freqs && l.isShort() { // as with an id
+		doc, _ := binary.Uvarint(l.Data)
+		return append(dst, uint32(doc))
+	}
 	if l.isShort() {
 		var s short
 		return append(dst, s.decode(l).Docs...)

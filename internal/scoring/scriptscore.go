@@ -82,8 +82,8 @@ type ScriptFilter struct{ Script *Script }
 func (n *ScriptFilter) String() string { return fmt.Sprintf("ScriptQuery(%v)", n.Script) }
 
 // Weigh implements [plan.Node].
-func (n *ScriptFilter) Weigh(_ *plan.Shard, boost float32, _ bool) plan.Weight {
-	return plan.ConstantWeight(n, boost, func(seg *plan.Segment) plan.Matcher { return scriptMatcher{n.Script.Open(seg)} })
+func (n *ScriptFilter) Weigh(shard *plan.Shard, boost float32, _ bool) plan.Weight {
+	return shard.ConstantWeight(n, boost, func(seg *plan.Segment) plan.Matcher { return scriptMatcher{n.Script.Open(seg)} })
 }
 
 type scriptMatcher struct{ *Runner }

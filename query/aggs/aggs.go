@@ -13,7 +13,6 @@
 package aggs
 
 import (
-	"maps"
 	"slices"
 	"strings"
 
@@ -35,7 +34,20 @@ type Aggregation interface {
 // Set is aggregations by name.
 type Set map[string]Aggregation
 
-func (s Set) names() []string { return slices.Sorted(maps.Keys(s)) }
+// names returns the names in order. It uses the room of an empty slice.
+func (s Set) names(room []string) []string {
+	if len(s) == 0 {
+		return nil
+	}
+	for name := range s {
+		room = append(room, name)
+	}
+	slices.Sort(room)
+	return room
+}
+
+// fewNames fit on the stack.
+const fewNames = 8
 
 // Plan is a [Set] resolved against one index. It is safe for concurrent use.
 type Plan struct {
@@ -78,7 +90,7 @@ func (s Set) Lower(env *query.Env, main plan.Node, shards int) *Plan {
 }
 
 func (s Set) lower(parent lowering) (nodes []*node) {
-	for _, name := range s.names() {
+	for _, name := range s.names(make([]string, 0, fewNames)) {
 		l, agg := parent, s[name]
 		l.CheckContext()
 		switch l.name = name; {

@@ -55,7 +55,7 @@ func (d *distincts) skim(seg *plan.Segment) bool {
 	if !isText || d.reader.column == nil || d.in.origin.others(seg) > 0 {
 		return false
 	}
-	if terms := o.terms[seg.Index]; terms != nil {
+	if terms := o.segments[seg.Index].terms; terms != nil {
 		for ordinal := range int64(terms.Len()) {
 			d.seen[o.of(seg, ordinal)] = 1
 		}

@@ -11,7 +11,7 @@ type Collector struct {
 	shard   *plan.Shard
 	number  int
 	mem     *window.Scratch // the shard's
-	matches *matches
+	matches matches
 
 	buckets, memory int // in use
 	promised        int // the buckets that the results are sure to have
@@ -21,7 +21,7 @@ type Collector struct {
 
 // Collector returns a collector for a shard. number is the shard's place among all that are searched.
 func (p *Plan) Collector(shard *plan.Shard, number int) *Collector {
-	return &Collector{plan: p, shard: shard, number: number, mem: &shard.Scratch, matches: newMatches(shard)}
+	return &Collector{plan: p, shard: shard, number: number, mem: &shard.Scratch, matches: *newMatches(shard)}
 }
 
 // Collect takes the matches of a window, or of a part of one. Segments and windows come in order.
@@ -56,10 +56,10 @@ type pass struct {
 // evaluate returns the part of each node.
 func (c *Collector) evaluate(nodes []*node, in *rows) []Part {
 	mark, memory := c.mem.Mark(), c.memory
-	passes, parts := make([]pass, len(nodes)), make([]Part, len(nodes))
-	for i, n := range nodes {
+	passes, parts := make([]pass, 0, fewNames), make([]Part, len(nodes))
+	for _, n := range nodes {
 		c.shard.CheckContext()
-		passes[i] = n.open(c, in, n.children)
+		passes = append(passes, n.open(c, in, n.children))
 	}
 	c.scan(in, passes...)
 	for i, n := range nodes {
@@ -77,29 +77,33 @@ func (c *Collector) scan(in *rows, passes ...pass) {
 	if in.owners == 0 {
 		return
 	}
-	var active []func(*batch)
-	visit := func(b *batch) {
-		for _, collect := range active {
-			c.shard.CheckContext()
-			mark := c.mem.Mark()
-			collect(b)
-			c.mem.Release(mark)
-		}
-	}
 	c.shard.Each(func(seg *plan.Segment) {
 		if in.origin.segments[seg.Index].count == 0 {
 			return
 		}
-		active = active[:0]
+		var active []func(*batch)
 		for _, p := range passes {
 			if p.collect != nil && (p.skim == nil || in.derive != nil || !p.skim(seg)) {
 				active = append(active, p.collect)
 			}
 		}
 		if len(active) > 0 {
-			in.origin.each(seg, func(b *batch) { in.from(b, visit) })
+			c.feed(seg, in, active)
 		}
 	})
+}
+
+// feed gives each batch of a segment's rows to all of collectors.
+func (c *Collector) feed(seg *plan.Segment, in *rows, collectors []func(*batch)) {
+	visit := func(b *batch) {
+		for _, collect := range collectors {
+			c.shard.CheckContext()
+			mark := c.mem.Mark()
+			collect(b)
+			c.mem.Release(mark)
+		}
+	}
+	in.origin.each(seg, func(b *batch) { in.from(b, visit) })
 }
 
 // docs returns the number of the shard's documents, of any kind.
@@ -123,12 +127,14 @@ func (c *Collector) everything(choose func(*plan.Segment, window.Span) window.Se
 
 // perSegment returns a function that remembers what open has returned for the last segment.
 func perSegment[T any](open func(*plan.Segment) T) func(*plan.Segment) T {
-	var last *plan.Segment
-	var opened T
+	var last struct {
+		seg    *plan.Segment
+		opened T
+	}
 	return func(seg *plan.Segment) T {
-		if seg != last {
-			opened, last = open(seg), seg
+		if seg != last.seg {
+			last.opened, last.seg = open(seg), seg
 		}
-		return opened
+		return last.opened
 	}
 }

@@ -10,7 +10,7 @@ import (
 
 // grouping counts the rows of each owner by code, and then gives the children those of chosen cells.
 type grouping struct {
-	*tally
+	tally
 	reader *reader
 	in     *rows
 }
@@ -55,7 +55,9 @@ func (g *grouping) skimTerms(seg *plan.Segment, column *native.Column, o *ordina
 	if indexed.Len() != column.Terms().Len() || indexed.Len() > column.Len()/valuesPerTerm {
 		return false
 	}
-	for cursor := indexed.Cursor(); cursor.Next(); {
+	cursor := o.cursor(seg.Index)
+	defer cursor.Start(o.segments[seg.Index].terms)
+	for cursor.Start(indexed); cursor.Next(); {
 		*g.counter(0, o.of(seg, int64(cursor.Ordinal()))) += uint32(cursor.Docs())
 	}
 	return true

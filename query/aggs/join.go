@@ -25,7 +25,10 @@ type joiner struct {
 }
 
 func newJoiner(parts []*Part, descending bool) *joiner {
-	return &joiner{parts: parts, compare: func(a, b []key) int { return directed(a[0].compare(b[0]), descending) }}
+	if descending {
+		return &joiner{parts: parts, compare: func(a, b []key) int { return b[0].compare(a[0]) }}
+	}
+	return &joiner{parts: parts, compare: func(a, b []key) int { return a[0].compare(b[0]) }}
 }
 
 func (j *joiner) keys(r ref) []key {
@@ -64,22 +67,40 @@ func (j *joiner) next() ref {
 	return top[0]
 }
 
-// join returns the buckets of owners in order of keys.
-func (j *joiner) join(owners []ref) []joined {
+// offer returns the buckets of an owner in order of keys.
+func (j *joiner) offer(owner ref) []ref {
+	starts := j.parts[owner.shard].Starts
+	offer := make([]ref, starts[owner.bucket+1]-starts[owner.bucket])
+	for i := range offer {
+		offer[i] = ref{owner.shard, starts[owner.bucket] + int32(i)}
+	}
+	slices.SortFunc(offer, j.order)
+	return offer
+}
+
+// merge returns all that owners offer, in order of keys.
+func (j *joiner) merge(owners []ref) []ref {
+	if len(owners) == 1 {
+		return j.offer(owners[0])
+	}
 	total := 0
 	for _, o := range owners {
-		starts := j.parts[o.shard].Starts
-		offer := make([]ref, starts[o.bucket+1]-starts[o.bucket])
-		for i := range offer {
-			offer[i] = ref{o.shard, starts[o.bucket] + int32(i)}
-		}
-		slices.SortFunc(offer, j.order)
+		offer := j.offer(o)
 		j.enqueue(offer)
 		total += len(offer)
 	}
-	refs, buckets := make([]ref, total), make([]joined, 0, total/max(len(owners), 1))
+	refs := make([]ref, total)
 	for i := range refs {
 		refs[i] = j.next()
+	}
+	return refs
+}
+
+// join returns the buckets of owners in order of keys.
+func (j *joiner) join(owners []ref) []joined {
+	refs := j.merge(owners)
+	buckets := make([]joined, 0, len(refs)/max(len(owners), 1))
+	for i := range refs {
 		if keys := j.keys(refs[i]); i == 0 || !slices.Equal(keys, buckets[len(buckets)-1].keys) {
 			buckets = append(buckets, joined{keys: keys, refs: refs[i:i]})
 		}

@@ -11,7 +11,7 @@ func (y Layout) check(l *lowering, children Set) {
 	if y.MinDocCount < 0 {
 		l.refuse("has a negative [min_doc_count]")
 	}
-	newOrdering(y.Order, Order{By: ByKey}, children)
+	newOrdering(y.Order, byKey, children)
 }
 
 // edges is the keys of [Bounds]. Either may be null.
@@ -66,7 +66,7 @@ func (y Layout) pass(g *grouping, s shape, extended edges, admit func(code int64
 // extended bound, and next the key that follows another.
 func (y Layout) reducer(r *reduction, parts []*Part, children Set, kind kind, start, next func(int64) int64) reducer {
 	format, extended, shards := formatOf(parts), mapped(parts, 0).Edges, newJoiner(parts, false)
-	reduceChildren, sort := children.reducer(r, parts), newOrdering(y.Order, Order{By: ByKey}, children).sorter(parts)
+	reduceChildren, sort := children.reducer(r, parts), newOrdering(y.Order, byKey, children).sorter(parts)
 	return func(owners []ref) Result {
 		buckets := slices.DeleteFunc(shards.join(owners), func(b joined) bool { return b.count < int64(y.MinDocCount) })
 		if r.addBuckets(len(buckets)); y.MinDocCount == 0 {

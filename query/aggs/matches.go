@@ -62,6 +62,9 @@ func clone[T uint16 | float32](mem *window.Scratch, numbers []T) []T {
 
 func (m *matches) add(seg *plan.Segment, set window.Set, scores []float32) {
 	if s := &m.segments[seg.Index]; set.N > 0 {
+		if s.sets == nil {
+			s.sets = make([]scoredSet, 0, min(window.Count(seg.Docs()), 16))
+		}
 		s.sets, s.count, m.count = append(s.sets, scoredSet{set, scores}), s.count+set.N, m.count+set.N
 	}
 }

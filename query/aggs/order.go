@@ -27,9 +27,15 @@ type criterion struct {
 // ordering is criteria, of which the last is by key.
 type ordering []criterion
 
-func newOrdering(orders []Order, fallback Order, children Set) (o ordering) {
+// The default orderings.
+var (
+	byKey   = ordering{{Order: Order{By: ByKey}}}
+	byCount = ordering{{Order: Order{ByCount, true}}, byKey[0]}
+)
+
+func newOrdering(orders []Order, fallback ordering, children Set) (o ordering) {
 	if len(orders) == 0 {
-		orders = []Order{fallback}
+		return fallback
 	}
 	for _, order := range orders {
 		c := criterion{Order: order}
@@ -41,6 +47,10 @@ func newOrdering(orders []Order, fallback Order, children Set) (o ordering) {
 		}
 	}
 	return append(o, criterion{Order: Order{By: ByKey}})
+}
+
+func (o ordering) hasPaths() bool {
+	return slices.ContainsFunc(o, func(c criterion) bool { return c.path != nil })
 }
 
 // follow finds what a path leads to.
@@ -155,6 +165,9 @@ func (o ordering) cells(g *grouping, cells [][]cell, children []*node) func(a, b
 
 // sorter returns a function that sorts the joined buckets of parts.
 func (o ordering) sorter(parts []*Part) func([]joined) {
+	if !o.hasPaths() {
+		return func(buckets []joined) { o.sort(buckets, nil) }
+	}
 	finders := make([]func([]ref) float64, len(o))
 	for i, c := range o {
 		if c.path != nil {
@@ -172,8 +185,12 @@ func (o ordering) sorter(parts []*Part) func([]joined) {
 				numbers[i] = append(numbers[i], find(buckets[at].refs))
 			}
 		}
-		slices.SortFunc(buckets, func(a, b joined) int {
-			return o.compare(numbers, a.at, b.at, a.count, b.count, func() int { return a.keys[0].compare(b.keys[0]) })
-		})
+		o.sort(buckets, numbers)
 	}
+}
+
+func (o ordering) sort(buckets []joined, numbers [][]float64) {
+	slices.SortFunc(buckets, func(a, b joined) int {
+		return o.compare(numbers, a.at, b.at, a.count, b.count, func() int { return a.keys[0].compare(b.keys[0]) })
+	})
 }

@@ -17,16 +17,20 @@ import (
 // ordinals is the dictionary of a field's terms in a whole shard. Their codes are their places in
 // order. Any other text that is asked for has a code after theirs.
 type ordinals struct {
-	shard   *plan.Shard
-	field   string
-	terms   []*native.Terms // by segment, or nil
-	cursors []*native.Cursor
-	count   int
+	shard    *plan.Shard
+	field    string
+	segments []segmentOrdinals
+	count    int
 	// merged is nil if only one segment has terms.
 	merged *merged
 	only   int
 	others []other
 	known  map[string]int64 // the codes of others
+}
+
+type segmentOrdinals struct {
+	terms  *native.Terms  // or nil
+	cursor *native.Cursor // nil until it is needed
 }
 
 // other is a text that the shard lacks, and the number of terms before it.
@@ -37,12 +41,11 @@ type other struct {
 
 // newOrdinals returns nil if so few rows do not justify the work.
 func newOrdinals(shard *plan.Shard, s *source, rows int) *ordinals {
-	n := len(shard.Segments)
-	o := &ordinals{shard: shard, terms: make([]*native.Terms, n), cursors: make([]*native.Cursor, n)}
+	o := &ordinals{shard: shard, segments: make([]segmentOrdinals, len(shard.Segments))}
 	holders := 0
 	shard.Each(func(seg *plan.Segment) {
 		if column := s.columnOf(seg); column != nil {
-			o.terms[seg.Index], o.only, o.field = column.Terms(), seg.Index, s.field.Path
+			o.segments[seg.Index].terms, o.only, o.field = column.Terms(), seg.Index, s.field.Path
 			o.count += column.Terms().Len()
 			holders++
 		}
@@ -77,6 +80,14 @@ func (o *ordinals) ordinalFrom(seg *plan.Segment, code int64) int64 {
 	return int64(ordinal)
 }
 
+func (o *ordinals) cursor(segment int) *native.Cursor {
+	s := &o.segments[segment]
+	if s.cursor == nil {
+		s.cursor = s.terms.Cursor()
+	}
+	return s.cursor
+}
+
 func (o *ordinals) term(code int64) (term []byte) {
 	if code >= int64(o.count) {
 		return o.others[code-int64(o.count)].term
@@ -86,10 +97,7 @@ func (o *ordinals) term(code int64) (term []byte) {
 		at = o.merged.sources[code]
 	}
 	o.shard.Segments[at.segment].Guard(func() {
-		if o.cursors[at.segment] == nil {
-			o.cursors[at.segment] = o.terms[at.segment].Cursor()
-		}
-		cursor := o.cursors[at.segment]
+		cursor := o.cursor(int(at.segment))
 		cursor.SeekOrdinal(int(at.ordinal))
 		term = cursor.Term()
 	})
@@ -134,7 +142,7 @@ func (o *ordinals) compare(a, b int64) int {
 func (o *ordinals) accepted(a *automaton.Automaton) []bool {
 	accepted := make([]bool, o.count, o.count+len(o.others))
 	o.shard.Each(func(seg *plan.Segment) {
-		if terms := o.terms[seg.Index]; terms != nil {
+		if terms := o.segments[seg.Index].terms; terms != nil {
 			for cursor := range a.Terms(terms, o.shard.CheckContext) {
 				accepted[o.of(seg, int64(cursor.Ordinal()))] = true
 			}
@@ -161,7 +169,7 @@ func (o *ordinals) merge() *merged {
 		cursor *native.Cursor
 		term   []byte
 	}
-	m := &merged{segments: o.identity(), codes: make([][]int32, len(o.terms))}
+	m := &merged{segments: o.identity(), codes: make([][]int32, len(o.segments))}
 	var heads []*head // in descending order
 	advance := func(h *head) {
 		more := false
@@ -176,7 +184,7 @@ func (o *ordinals) merge() *merged {
 		}
 	}
 	o.shard.Each(func(seg *plan.Segment) {
-		if terms := o.terms[seg.Index]; terms != nil {
+		if terms := o.segments[seg.Index].terms; terms != nil {
 			m.codes[seg.Index] = make([]int32, 0, terms.Len())
 			advance(&head{seg: seg, cursor: terms.Cursor()})
 		}

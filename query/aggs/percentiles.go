@@ -33,7 +33,7 @@ func (a Percentiles) lower(l *lowering) opener {
 	return func(c *Collector, in *rows, _ []*node) pass {
 		q := &sampler{c: c, reader: s.open(c, in), in: in, resolution: resolution, points: make([][]sketch.Point, in.owners)}
 		if isNarrow(q.reader, in) {
-			q.tally = newTally(c, q.reader, in)
+			q.tally = new(newTally(c, q.reader, in))
 		} else {
 			c.reserve(16 * min(in.size, q.chunk()*in.owners))
 			q.pending = make([][]int64, in.owners)

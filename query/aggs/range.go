@@ -48,13 +48,15 @@ func (a Range) lowerWith(l *lowering, s *source, number func(any) float64) opene
 		}
 	}
 	slices.SortStableFunc(spans, func(a, b span) int { return cmp.Or(cmp.Compare(a.from, b.from), cmp.Compare(a.to, b.to)) })
-	var edges []key
+	edges := make([]key, 0, 2*len(spans))
 	for _, s := range spans {
 		edges = append(edges, key{Number: sortable.Of(s.from), Text: s.name}, key{Number: sortable.Of(s.to)})
 	}
 	return func(c *Collector, in *rows, children []*node) pass {
-		p := unmapped(c, in, children)
-		if !s.Unmapped {
+		var p pass
+		if s.Unmapped {
+			p = unmapped(c, in, children)
+		} else {
 			p = newRanges(s.open(c, in), spans).pass(c, in, children)
 		}
 		finish := p.finish
@@ -112,8 +114,8 @@ func (r *ranges) choose(b *batch, emit func(int, window.Set)) {
 }
 
 func (r *ranges) pass(c *Collector, in *rows, children []*node) pass {
-	buckets := in.fanOut(len(r.codes), r.choose)
 	if len(children) > 0 || in.derive != nil {
+		buckets := in.fanOut(len(r.codes), r.choose)
 		return pass{finish: func() Part { return c.fixedPart(buckets, children) }}
 	}
 	counts := make([]int64, len(r.codes))
@@ -142,14 +144,22 @@ func (r *ranges) skim(seg *plan.Segment, counts []int64) bool {
 	if column == nil || !column.Single() || column.Ordered() == nil {
 		return false
 	}
+	next, end := int64(math.MinInt64), 0 // the last value that has been ranked, where the next range often starts
 	for i, codes := range r.codes {
-		if codes.least <= codes.most {
-			end := column.Len()
-			if codes.most < math.MaxInt64 {
-				end = column.Ordered().Rank(codes.most + 1)
-			}
-			counts[i] += int64(end - column.Ordered().Rank(codes.least))
+		if codes.least > codes.most {
+			continue
 		}
+		start := end
+		if codes.least != next {
+			start = column.Ordered().Rank(codes.least)
+		}
+		if codes.most == math.MaxInt64 {
+			counts[i] += int64(column.Len() - start)
+			continue
+		}
+		next = codes.most + 1
+		end = column.Ordered().Rank(next)
+		counts[i] += int64(end - start)
 	}
 	return true
 }

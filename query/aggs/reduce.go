@@ -18,33 +18,41 @@ type ref struct{ shard, bucket int32 }
 type reducer func(owners []ref) Result
 
 // reduction is the state of one [Set.Reduce].
-type reduction struct{ buckets, values int }
+type reduction struct {
+	buckets, values int
+	alone           bool // see [Partial.Alone]
+}
 
 // Reduce joins the partials of at least one shard.
 func (s Set) Reduce(partials []*Partial) Results {
-	roots, owners := make([]*Part, len(partials)), make([]ref, len(partials))
+	roots, owners := make([]*Part, 0, 1), make([]ref, len(partials))
 	for i, partial := range partials {
 		if partial.Alone && len(partials) > 1 {
 			fault.Refuse(fault.IllegalArgument, "aggregations that were planned for one shard cannot be joined with others")
 		}
-		roots[i], owners[i].shard = &Part{Children: partial.Parts}, int32(i)
+		roots, owners[i].shard = append(roots, &Part{Children: partial.Parts}), int32(i)
 	}
-	return s.reducer(new(reduction), roots)(owners)
+	return s.reducer(&reduction{alone: partials[0].Alone}, roots)(owners)
 }
 
 // reducer prepares to join the children of parts.
 func (s Set) reducer(r *reduction, parents []*Part) func([]ref) Results {
-	names := s.names()
-	reducers := make([]reducer, len(names))
-	for i, name := range names {
-		reducers[i] = s[name].reducer(r, childParts(parents, name))
+	if len(s) == 0 {
+		return func([]ref) Results { return nil }
 	}
-	return func(owners []ref) (results Results) {
-		if r.addValues(len(names)); len(names) > 0 {
-			results = make(Results, len(names))
-		}
-		for i, name := range names {
-			results[name] = reducers[i](owners)
+	type child struct {
+		name   string
+		reduce reducer
+	}
+	children := make([]child, len(s))
+	for i, name := range s.names(make([]string, 0, fewNames)) {
+		children[i] = child{name, s[name].reducer(r, childParts(parents, name))}
+	}
+	return func(owners []ref) Results {
+		r.addValues(len(children))
+		results := make(Results, len(children))
+		for _, c := range children {
+			results[c.name] = c.reduce(owners)
 		}
 		return results
 	}

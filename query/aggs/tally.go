@@ -42,8 +42,8 @@ func isNarrow(r *reader, in *rows) bool {
 	return r.width() <= min(8*in.size+1024, 1<<24)/max(in.owners, 1)
 }
 
-func newTally(c *Collector, r *reader, in *rows) *tally {
-	t := &tally{c: c, owners: in.owners, least: r.least, width: r.width()}
+func newTally(c *Collector, r *reader, in *rows) tally {
+	t := tally{c: c, owners: in.owners, least: r.least, width: r.width()}
 	if isNarrow(r, in) {
 		c.reserve(4 * t.owners * t.width)
 		t.counts = window.Zeroes[uint32](c.mem, t.owners*t.width)
@@ -163,7 +163,7 @@ func (t *tally) get(b *batch, v values) []int32 {
 // cells returns each owner's cells whose counts are not 0. They ascend if the counters are dense.
 // They lie in the scratch.
 func (t *tally) cells() [][]cell {
-	starts := make([]int, t.owners+1)
+	starts := window.Zeroes[int](t.c.mem, t.owners+1)
 	for _, s := range t.slots {
 		starts[s.owner] += bit(s.count != 0)
 	}

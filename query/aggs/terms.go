@@ -21,8 +21,8 @@ type terms struct {
 	selection                *selection // or nil
 }
 
-func (a Terms) settled() *terms {
-	t := &terms{size: min(cmp.Or(a.Size, 10), math.MaxInt32), shardSize: a.ShardSize, minCount: 1, order: newOrdering(a.Order, Order{ByCount, true}, a.Aggs)}
+func (a Terms) settled() terms {
+	t := terms{size: min(cmp.Or(a.Size, 10), math.MaxInt32), shardSize: a.ShardSize, minCount: 1, order: newOrdering(a.Order, byCount, a.Aggs)}
 	if a.ShardSize == 0 && t.order[0].By != ByKey {
 		t.shardSize = int(min(float64(t.size)*1.5+10, math.MaxInt32))
 	}
@@ -34,7 +34,7 @@ func (a Terms) settled() *terms {
 }
 
 func (a Terms) lower(l *lowering) opener {
-	t := a.settled()
+	t := new(a.settled())
 	if t.size < 0 || a.ShardSize < 0 || t.shardsMinCount < 0 {
 		l.refuse("has a negative size or count of documents")
 	}
@@ -52,7 +52,8 @@ func (a Terms) lower(l *lowering) opener {
 
 func (t *terms) finish(g *grouping, children []*node) Part {
 	cells := t.selection.keep(g, g.cells())
-	others, errors := make([]int64, len(cells)), make([]int64, len(cells))
+	both := make([]int64, 2*len(cells))
+	others, errors := both[:len(cells):len(cells)], both[len(cells):]
 	for owner, owned := range cells {
 		others[owner] = countOf(owned)
 	}
@@ -161,10 +162,15 @@ func (t *terms) addUnseen(g *grouping, cells [][]cell) {
 func (a Terms) reducer(r *reduction, parts []*Part) reducer {
 	t := a.settled()
 	kind, format := keyShape(parts, 0)
-	children, sort := a.Aggs.reducer(r, parts), t.order.sorter(parts)
-	shards, errors := newJoiner(parts, t.order[0].Order == Order{ByKey, true}), make([]int64, len(parts))
+	children, look := a.Aggs.reducer(r, parts), style{terms: true, showErrors: a.ShowErrors}
+	size, minCount := t.size, t.minCount
+	if r.alone && !t.order.hasPaths() && kind != floats { // of which several codes may round to one
+		return listTerms(r, parts[0], kind, format, look, children)
+	}
+	sort, errors := t.order.sorter(parts), make([]int64, len(parts))
+	shards := newJoiner(parts, t.order[0].Order == Order{ByKey, true})
 	return func(owners []ref) Result {
-		result, sum := &Buckets{style: style{terms: true, showErrors: a.ShowErrors}}, int64(0)
+		result, sum := &Buckets{style: look}, int64(0)
 		for _, o := range owners {
 			p := parts[o.shard]
 			result.Others += p.Others[o.bucket]
@@ -177,18 +183,39 @@ func (a Terms) reducer(r *reduction, parts []*Part) reducer {
 		if sum < 0 || len(owners) > 1 {
 			result.CountError = sum
 		}
-		buckets := slices.DeleteFunc(shards.join(owners), func(b joined) bool { return b.count < t.minCount })
+		buckets := slices.DeleteFunc(shards.join(owners), func(b joined) bool { return b.count < minCount })
 		sort(buckets)
-		result.List = make([]Bucket, min(len(buckets), t.size))
+		result.List = make([]Bucket, min(len(buckets), size))
 		r.addBuckets(len(result.List))
 		for i, b := range buckets {
-			if i >= t.size {
+			if i >= size {
 				result.Others += b.count
 				continue
 			}
 			bucket := &result.List[i]
 			bucket.setKey(b.keys[0], kind, format)
 			bucket.Count, bucket.CountError, bucket.Aggs = b.count, bucketError(sum, errors, b.refs), children(b.refs)
+		}
+		return result
+	}
+}
+
+// listTerms is the reducer of a part that has nothing to be joined with, and whose buckets are in order.
+func listTerms(r *reduction, p *Part, kind kind, format *fieldformat.Format, look style, children func([]ref) Results) reducer {
+	return func(owners []ref) Result {
+		result, from, to := &Buckets{style: look}, int32(0), int32(0)
+		if len(owners) > 0 {
+			owner := owners[0].bucket
+			result.Others, result.CountError, from, to = p.Others[owner], min(p.Errors[owner], 0), p.Starts[owner], p.Starts[owner+1]
+		}
+		r.addBuckets(int(to - from))
+		result.List = make([]Bucket, to-from)
+		refs := make([]ref, to-from)
+		for i := range refs {
+			at, bucket := from+int32(i), &result.List[i]
+			refs[i].bucket = at
+			bucket.setKey(p.Keys[at], kind, format)
+			bucket.Count, bucket.CountError, bucket.Aggs = p.Counts[at], result.CountError, children(refs[i:i+1])
 		}
 		return result
 	}

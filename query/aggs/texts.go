@@ -22,14 +22,18 @@ func (s *source) openTexts(c *Collector, in *rows) *reader {
 	if s.script != nil {
 		return s.openTextScript(c, in)
 	}
-	column, read := perSegment(s.columnOf), s.ordinalReader()
 	o := newOrdinals(c.shard, s, in.size)
 	if o == nil {
 		return s.openSparseTexts(c)
 	}
-	r := &reader{kind: texts, most: int64(o.count) - 1, dictionary: o, column: column}
+	both := &struct { // in one allocation
+		reader
+		own ordinalReader
+	}{reader{kind: texts, most: int64(o.count) - 1, dictionary: o}, ordinalReader{source: s}}
+	r, own := &both.reader, &both.own
+	r.column = own.column
 	r.read = func(b *batch) values {
-		v := read(b)
+		v := own.read(b)
 		if o.merged != nil {
 			codes := o.merged.codes[b.seg.Index]
 			for i, ordinal := range v.codes {
@@ -42,23 +46,33 @@ func (s *source) openTexts(c *Collector, in *rows) *reader {
 	return r
 }
 
-// ordinalReader returns a function that reads a segment's own ordinals, each once for a document.
-func (s *source) ordinalReader() func(*batch) values {
-	column := perSegment(s.columnOf)
-	repeats := perSegment(func(seg *plan.Segment) bool {
-		if column(seg) == nil {
-			return false
-		}
-		count, _ := s.countIn(seg, column(seg))
-		return count != int64(column(seg).Len())
-	})
-	return func(b *batch) values {
-		v := readColumn(column(b.seg), b)
-		if repeats(b.seg) {
-			return v.distinct(b.seg.Scratch())
-		}
-		return v
+// ordinalReader reads a segment's own ordinals, each once for a document.
+type ordinalReader struct {
+	source *source
+	// The rest is of the last segment.
+	seg              *plan.Segment
+	values           *native.Column
+	counted, repeats bool
+}
+
+func (r *ordinalReader) column(seg *plan.Segment) *native.Column {
+	if seg != r.seg {
+		r.seg, r.values, r.counted, r.repeats = seg, r.source.columnOf(seg), false, false
 	}
+	return r.values
+}
+
+func (r *ordinalReader) read(b *batch) values {
+	column := r.column(b.seg)
+	if column != nil && !r.counted {
+		count, _ := r.source.countIn(b.seg, column)
+		r.counted, r.repeats = true, count != int64(column.Len())
+	}
+	v := readColumn(column, b)
+	if r.repeats {
+		return v.distinct(b.seg.Scratch())
+	}
+	return v
 }
 
 // openSparseTexts returns a reader that looks up each term when it meets it. For few rows, that is
@@ -158,7 +172,7 @@ func (s *source) openAlike(c *Collector, in *rows) *reader {
 		return s.open(c, in)
 	}
 	r := s.openColumn(c)
-	r.read = s.ordinalReader()
+	r.read = (&ordinalReader{source: s}).read
 	if s.missing != nil {
 		return r.withMissing(0)
 	}

@@ -2,6 +2,7 @@ package search
 
 import (
 	"context"
+	"time"
 
 	"github.com/shardsmith/shardsmith/internal/dsl"
 	"github.com/shardsmith/shardsmith/internal/fault"
@@ -73,7 +74,7 @@ func (c *Collapse) check(env *query.Env) {
 }
 
 // expand gives each hit its inner hits, by a search for each.
-func (c *Collapse) expand(ctx context.Context, r *Request, indices []*Index, page []hits.Hit) {
+func (c *Collapse) expand(ctx context.Context, r *Request, now time.Time, indices []*Index, page []hits.Hit) {
 	for _, hit := range page {
 		var group query.Bool
 		if value := hit.Group.Any(); value != nil {
@@ -85,14 +86,14 @@ func (c *Collapse) expand(ctx context.Context, r *Request, indices []*Index, pag
 			group.Must = []query.Query{r.Query}
 		}
 		for _, inner := range c.InnerHits {
-			request := &Request{Query: group, Options: inner.Options, PostFilter: r.PostFilter, Routing: r.Routing, Now: r.Now}
+			request := &Request{Query: group, Options: inner.Options, PostFilter: r.PostFilter, Routing: r.Routing}
 			if request.Size = new(inner.SizeOr(hits.DefaultInnerSize)); inner.CollapseBy != "" {
 				request.Collapse = &Collapse{Field: inner.CollapseBy}
 			}
 			if len(request.StoredFields) == 0 {
 				request.StoredFields = nil // so that the source stays, as on the server
 			}
-			hit.InnerHits = append(hit.InnerHits, hits.InnerPage{Name: inner.Name, Page: gather(ctx, request, indices).Hits})
+			hit.InnerHits = append(hit.InnerHits, hits.InnerPage{Name: inner.Name, Page: gather(ctx, request, now, indices).Hits})
 		}
 	}
 }

@@ -24,10 +24,13 @@ type task struct {
 }
 
 // gather runs the phases of a search on all of its shards.
-func gather(ctx context.Context, r *Request, indices []*Index) *Response {
+func gather(ctx context.Context, r *Request, now time.Time, indices []*Index) *Response {
+	if len(indices) == 1 && len(indices[0].Shards) == 1 && len(r.Routing) == 0 && r.Timeout <= 0 && r.Collapse == nil {
+		return indices[0].lower(ctx, r, now, 1).answer(ctx)
+	}
 	queryCtx, cancel := r.withTimeout(ctx)
 	defer cancel()
-	tasks, docs := scatter(queryCtx, r, indices)
+	tasks, docs := scatter(queryCtx, r, now, indices)
 	partials := make([]*Partial, len(tasks))
 	const manyDocs = 1 << 16
 	spread(queryCtx, len(tasks), len(r.Aggs) > 0 && docs > manyDocs, func(ctx context.Context, i int) {
@@ -38,7 +41,7 @@ func gather(ctx context.Context, r *Request, indices []*Index) *Response {
 	if r.timesOut(ctx, func(ctx context.Context) {
 		fetch(ctx, tasks, response.Hits.Hits)
 		if r.Collapse != nil && len(r.Collapse.InnerHits) > 0 {
-			r.Collapse.expand(ctx, r, indices, response.Hits.Hits)
+			r.Collapse.expand(ctx, r, now, indices, response.Hits.Hits)
 		}
 	}) {
 		response.Hits.Hits, response.TimedOut = nil, true
@@ -46,8 +49,15 @@ func gather(ctx context.Context, r *Request, indices []*Index) *Response {
 	return response
 }
 
+// answer runs the phases on an index's only shard, with nothing around them.
+func (p *indexPlan) answer(ctx context.Context) *Response {
+	response := p.request.reduce([]*Partial{p.run(ctx, p.index.Shards[0], hits.Origin{})})
+	p.fetch(ctx, response.Hits.Hits)
+	return response
+}
+
 // scatter returns the tasks in the order of their origins, and how many documents their shards hold.
-func scatter(ctx context.Context, r *Request, indices []*Index) (tasks []task, docs int) {
+func scatter(ctx context.Context, r *Request, now time.Time, indices []*Index) (tasks []task, docs int) {
 	if len(indices) > MaxIndices {
 		fault.Refuse(fault.IllegalArgument, "a search has %d indices, and may have at most %d", len(indices), MaxIndices)
 	}
@@ -68,7 +78,7 @@ func scatter(ctx context.Context, r *Request, indices []*Index) (tasks []task, d
 		if rank := tasks[i].origin.IndexRank; i > 0 && rank == tasks[i-1].origin.IndexRank {
 			tasks[i].indexPlan = tasks[i-1].indexPlan
 		} else {
-			tasks[i].indexPlan = indices[rank].plan(ctx, r, len(tasks))
+			tasks[i].indexPlan = indices[rank].plan(ctx, r, now, len(tasks))
 		}
 	}
 	slices.SortFunc(tasks, func(a, b task) int { return a.origin.Compare(b.origin) })

@@ -29,7 +29,7 @@ func (ix *Index) Query(ctx context.Context, r *Request, origin hits.Origin, shar
 	ix.checkShard(origin)
 	ctx, cancel := r.withTimeout(ctx)
 	defer cancel()
-	return ix.plan(ctx, r, shards).query(ctx, origin), nil
+	return ix.plan(ctx, r, r.Now, shards).query(ctx, origin), nil
 }
 
 // Reduce is the second step: it joins the partials of all shards, in the order of their origins.
@@ -57,7 +57,7 @@ func (ix *Index) Fetch(ctx context.Context, r *Request, page []hits.Hit) (err er
 	if slices.ContainsFunc(page, func(hit hits.Hit) bool { return hit.Origin != origin || hit.Doc < 0 || int(hit.Doc) >= docs }) {
 		fault.Refuse(fault.IllegalArgument, "a hit is not of shard %d of the index [%s]", origin.Shard, ix.Name)
 	}
-	ix.lower(ctx, r, 1).fetch(ctx, page)
+	ix.lower(ctx, r, r.Now, 1).fetch(ctx, page)
 	return nil
 }
 
@@ -69,10 +69,11 @@ func (ix *Index) checkShard(origin hits.Origin) {
 
 func (r *Request) reduce(partials []*Partial) *Response {
 	response, terminated := &Response{Shards: len(partials)}, false
-	pages := collect(partials, func(p *Partial) hits.Page {
+	pages := make([]hits.Page, 0, 1)
+	for _, p := range partials {
 		response.TimedOut, terminated = response.TimedOut || p.TimedOut, terminated || p.TerminatedEarly
-		return p.Hits
-	})
+		pages = append(pages, p.Hits)
+	}
 	response.Hits = r.Merge(pages, hits.DefaultSize)
 	r.finish(&response.Hits)
 	if r.Collapse != nil && len(r.Sort) == 1 && r.Sort[0].Field == hits.ByScore {

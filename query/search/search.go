@@ -37,9 +37,7 @@ func Search(ctx context.Context, r *Request, indices ...*Index) (response *Respo
 	if len(indices) == 1 && len(indices[0].Shards) == 1 && r.onlyRanks() {
 		response = indices[0].rank(ctx, r, now)
 	} else {
-		dated := *r
-		dated.Now = now
-		response = gather(ctx, &dated, indices)
+		response = gather(ctx, r, now, indices)
 	}
 	response.Took = time.Since(start)
 	return response, nil
@@ -56,12 +54,9 @@ func (ix *Index) rank(ctx context.Context, r *Request, now time.Time) *Response 
 	if size := r.SizeOr(hits.DefaultSize); size > 0 {
 		ranking.Size = r.From + size
 	}
-	var content *hits.Content
 	var fetch *hits.Plan
 	if !r.IsBare() || len(env.Names)+len(env.InnerHits) > 0 {
 		fetch = r.LowerOuter(env, hits.NewOuter(env, node, nil, nil), nil)
-	} else if ranking.Size > 0 {
-		content = &hits.Content{Index: ix.Name}
 	}
 	if ranking.Size == 0 {
 		node = env.Unscored(node)
@@ -70,6 +65,10 @@ func (ix *Index) rank(ctx context.Context, r *Request, now time.Time) *Response 
 	defer shard.Close()
 	shard.CheckContext()
 	ranked, total := shard.Rank(node.Weigh(shard, 1, ranking.Size > 0), ranking)
+	var content *hits.Content
+	if fetch == nil && len(ranked) > 0 {
+		content = &hits.Content{Index: ix.Name}
+	}
 	response.Shards, response.Hits = 1, hits.PageOf(ranked, total, hits.Origin{}, content)
 	if r.finish(&response.Hits); fetch != nil {
 		fetch.Fetcher(shard).Fetch(response.Hits.Hits)

@@ -15,6 +15,7 @@ import (
 type indexPlan struct {
 	index   *Index
 	request *Request
+	env     query.Env
 	outer   *hits.Outer
 	hits    *hits.Plan
 	aggs    *aggs.Plan
@@ -26,17 +27,18 @@ type indexPlan struct {
 
 // plan resolves a request, whose results will be joined with those of so many shards.
 // It returns nil if the request's time runs out.
-func (ix *Index) plan(ctx context.Context, r *Request, shards int) (p *indexPlan) {
-	r.endsInTimeout(func() { p = ix.lower(ctx, r, shards) })
+func (ix *Index) plan(ctx context.Context, r *Request, now time.Time, shards int) (p *indexPlan) {
+	r.endsInTimeout(func() { p = ix.lower(ctx, r, now, shards) })
 	return p
 }
 
-func (ix *Index) lower(ctx context.Context, r *Request, shards int) *indexPlan {
-	env := &query.Env{Context: ctx, Index: ix.Name, Config: ix.Config, Now: r.Now}
-	if env.Now.IsZero() {
-		env.Now = time.Now()
+func (ix *Index) lower(ctx context.Context, r *Request, now time.Time, shards int) *indexPlan {
+	if now.IsZero() {
+		now = time.Now()
 	}
-	p := &indexPlan{index: ix, request: r, outer: hits.NewOuter(env, env.Lower(r.Query), r.PostFilter, r.Rescore)}
+	p := &indexPlan{index: ix, request: r, env: query.Env{Context: ctx, Index: ix.Name, Config: ix.Config, Now: now}}
+	env := &p.env
+	p.outer = hits.NewOuter(env, env.Lower(r.Query), r.PostFilter, r.Rescore)
 	if p.hits = r.LowerOuter(env, p.outer, r.SearchAfter); r.Collapse != nil {
 		p.hits.CollapseBy(env, r.Collapse.Field)
 		r.Collapse.check(env)
@@ -134,7 +136,7 @@ func (p *indexPlan) aggregate(shard *plan.Shard, weight plan.Weight, origin hits
 
 // fetch fills in hits, which are of one shard.
 func (p *indexPlan) fetch(ctx context.Context, page []hits.Hit) {
-	if len(page) > 0 {
+	if len(page) > 0 && !p.hits.FetchBare(page) {
 		shard := p.index.newShard(ctx, p.index.Shards[page[0].Shard])
 		shard.Number = int(page[0].Shard)
 		defer shard.Close()

@@ -114,10 +114,13 @@ func (ix *Index) Bulk(ctx context.Context, b *Batch, opts ...Option) ([]Result, 
 			failed = append(failed, results[i])
 		}
 	}
-	if failed != nil {
-		return results, errors.Join(&BulkError{failed, len(results)}, err)
+	switch {
+	case failed == nil:
+		return results, err
+	case err == nil:
+		return results, &BulkError{failed, len(results)}
 	}
-	return results, err
+	return results, errors.Join(&BulkError{failed, len(results)}, err)
 }
 
 // share is the part of a batch that is for one shard.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"reflect"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -130,9 +131,14 @@ func (a *amendment) component(component string, given settings) {
 	switch {
 	case was != nil && !reflect.DeepEqual(was, now):
 		a.differs(settingName(component), was, now)
-	case was == nil && (strings.HasPrefix(name, "default") || name == "standard" || strings.Contains(a.text, show(name))):
+	case was == nil && (strings.HasPrefix(name, "default") || name == "standard" || a.mentions(name)):
 		a.problems.add(settingName(component), "cannot be added, as the index may already use the name %q", name)
 	}
+}
+
+// mentions reports whether a string of the config is a name, or a list with commas that has it.
+func (a *amendment) mentions(name string) bool {
+	return regexp.MustCompile(`[",]\s*` + regexp.QuoteMeta(name) + `\s*[",]`).MatchString(a.text)
 }
 
 // object amends the root or an object. unindexed says that its parent stores unknown members without mapping them.

@@ -92,6 +92,26 @@ func TestPatternsOfFieldsAndEncoding(t *testing.T) {
 	}
 }
 
+func TestFragmentsSayWhereTheyAre(t *testing.T) {
+	values := []string{"none", "Ça va. A <fox>.", "x\x00é fox"}
+	for _, highlighter := range []string{"unified", "plain"} {
+		results, err := run(t, `{"match": {"text": "fox"}}`, `{"type": "`+highlighter+`", "fragment_size": 6, "fields": {"text": {}}}`, values...)
+		if err != nil {
+			t.Fatal(err)
+		}
+		var got [][3]int
+		for _, f := range results[0].Fragments {
+			got = append(got, [3]int{f.Value, f.Offset + f.Matches[0].Start, f.Offset + f.Matches[0].End})
+		}
+		if want := [][3]int{{1, 11, 14}, {2, 5, 8}}; !slices.Equal(got, want) {
+			t.Errorf("%s: got %v, want %v", highlighter, got, want)
+		}
+		if html := results[0].Fragments[0].HTML(); !strings.Contains(html, "<mark>fox</mark>&gt;") {
+			t.Errorf("%s: got %s", highlighter, html)
+		}
+	}
+}
+
 func TestRefusals(t *testing.T) {
 	for options, want := range map[string]string{
 		`{"type": "fvh"}`:                                     "fvh",
@@ -133,7 +153,7 @@ func FuzzFragmentsArePartsOfTheText(f *testing.F) {
 				for _, m := range fragment.Matches {
 					bounds = append(bounds, m.Start, m.End)
 				}
-				if !slices.IsSorted(append(bounds, len(fragment.Text))) || !strings.Contains(text+"\x00"+words, fragment.Text) ||
+				if !slices.IsSorted(append(bounds, len(fragment.Text))) || !strings.HasPrefix([]string{text, words}[fragment.Value][fragment.Offset:], fragment.Text) ||
 					utf8.ValidString(words+options) && !utf8.ValidString(fragment.Marked) {
 					t.Fatalf("%s: %+v", result.Field, fragment)
 				}

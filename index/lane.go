@@ -1,6 +1,7 @@
 package index
 
 import (
+	"errors"
 	"slices"
 
 	"github.com/shardsmith/shardsmith/index/mapping"
@@ -48,7 +49,9 @@ func (l *lane) add(op *Operation) (p place, grown *mapping.Mapping, err error) {
 	l.room, l.entries = entry[len(entry):], l.entries+len(entry)
 	p = place{lane: l, from: int32(l.builder.Docs()), source: segment.Entry(entry).Source()}
 	if refused := l.builder.Add(entry, nil); refused != nil {
-		err = &fault.Error{Type: fault.IllegalArgument, Reason: refused[0].Err.Error()}
+		if err = refused[0].Err; !errors.As(err, new(*fault.Panic)) {
+			err = &fault.Error{Type: fault.IllegalArgument, Reason: err.Error()}
+		}
 	}
 	p.to = int32(l.builder.Docs())
 	l.stamps = slices.Grow(l.stamps, int(p.to-p.from))[:p.to]

@@ -14,7 +14,10 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/shardsmith/shardsmith"
+	"github.com/shardsmith/shardsmith/internal/expect"
 	"github.com/shardsmith/shardsmith/query/highlight"
+	"github.com/shardsmith/shardsmith/snapshot/repository"
 )
 
 type searchReply struct {
@@ -117,6 +120,45 @@ func TestSearchRestoresADamagedCacheAgain(t *testing.T) {
 		}
 	}
 }
+
+func TestSnapshotsOfALiveIndex(t *testing.T) {
+	inFreshFolder(t)
+	ix, err := shardsmith.InMemory(&shardsmith.Options{Name: "books", Shards: 2, Strategy: byLength{}})
+	expect.Success(t, err)
+	defer func() { expect.Success(t, ix.Close()) }()
+	for _, name := range []string{"first", "second"} {
+		var batch shardsmith.Batch
+		batch.Put(name, `{"title":"Dune"}`)
+		batch.Put("both", map[string]string{"title": name})
+		batch.Put(name+"-gone", `{"title":"Dune"}`)
+		batch.Delete(name + "-gone")
+		_, err := ix.Bulk(t.Context(), &batch)
+		expect.Success(t, err)
+		_, err = ix.Snapshot(t.Context(), shardsmith.Folder("repo"), name)
+		expect.Success(t, err)
+	}
+	for want, args := range map[string][]string{"first": {"--snapshot", "first", "dune"}, "both": {"second"}, "": {"first"}} {
+		found := run(t, "", append([]string{"search", "--repo", "repo"}, args...)...)
+		if got := decode[searchReply](t, found).ids(); got != want || strings.Contains(found.stderr, "Restoring") {
+			t.Errorf("%q: got %+v", args, found)
+		}
+	}
+	run(t, "", "search", "--repo", "repo", "--routing", "key", "dune").mustFail(t, misuse, "routing strategy")
+	if report := decode[repository.Report](t, run(t, "", "verify", "--repo", "repo")); report.Documents != 2+3 {
+		t.Errorf("got %+v", report)
+	}
+	run(t, "", "list", "--repo", "repo").mustFail(t, success)
+	blobs, _ := filepath.Glob("repo/indices/*/*/data-*")
+	write(t, blobs[0], "damaged")
+	run(t, "", "verify", "--repo", "repo").mustFail(t, failure, filepath.Base(blobs[0]))
+}
+
+// byLength is a routing strategy that the command does not know.
+type byLength struct{}
+
+func (byLength) Name() string                      { return "length" }
+func (byLength) Routing(_, key []byte) []byte      { return bytes.Repeat([]byte("x"), len(key)) }
+func (byLength) SearchRouting(key string) []string { return []string{strings.Repeat("x", len(key))} }
 
 func TestANativeSnapshotIsNotPromoted(t *testing.T) {
 	inFreshFolder(t)

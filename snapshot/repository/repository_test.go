@@ -204,3 +204,11 @@ func TestCatalogsFollowChangingShardCountsAndHeal(t *testing.T) {
 	}
 	wholeSnapshots(t, st)
 }
+
+func TestNoIndexFolderIsHiddenFromEmbed(t *testing.T) {
+	for i := range 1000 {
+		if id := indexID(fmt.Sprint(i)); id[0] == '_' {
+			t.Fatalf("index %d has the folder %s", i, id)
+		}
+	}
+}

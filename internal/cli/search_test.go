@@ -143,7 +143,7 @@ func TestSnapshotsOfALiveIndex(t *testing.T) {
 			t.Errorf("%q: got %+v", args, found)
 		}
 	}
-	run(t, "", "search", "--repo", "repo", "--routing", "key", "dune").mustFail(t, misuse, "routing strategy")
+	run(t, "", "search", "--repo", "repo", "--routing", "key", "dune").mustFail(t, wrongCall, "routing strategy")
 	if report := decode[repository.Report](t, run(t, "", "verify", "--repo", "repo")); report.Documents != 2+3 {
 		t.Errorf("got %+v", report)
 	}

@@ -52,7 +52,7 @@ func TestARestoredBuildTakesWrites(t *testing.T) {
 		ix := must(shardsmith.Restore(ctx, repo, path, &restoreOptions{Options: options{Name: "novels"}}))
 		doc := must(ix.Get(ctx, "0", acme))
 		written := must(ix.Put(ctx, "0", `{"year":1965}`, acme, shardsmith.IfRevision(doc.Revision)))
-		if doc.Version != 7 || written.Version != 8 || written.SeqNo < 5 {
+		if doc.Version != 7 || written.Version != 8 || written.Revision.SeqNo < 5 {
 			t.Errorf("%s: got %+v, and then %+v", target, doc, written)
 		}
 		wantIs(t, errorOf(shardsmith.Restore(ctx, repo, path, nil)), shardsmith.ErrLocked)

@@ -141,3 +141,25 @@ func TestManyBuildersAtOnce(t *testing.T) {
 		t.Errorf("two builders for each of four names left %v, and %d were refused", names, refused.Load())
 	}
 }
+
+func TestADeletionThatFailsHarmsNoOtherSnapshot(t *testing.T) {
+	for _, lasting := range []bool{false, true} {
+		for chosen, reached := int64(1), true; reached; chosen++ {
+			d := newDisk()
+			expect.Success(t, errors.Join(build(t.Context(), d.healthy(), "first", 1, "a"), build(t.Context(), d.healthy(), "second", 1, "a")))
+			var calls atomic.Int64
+			err := Delete(t.Context(), memory{d, func(_, _ string, call func() error) error {
+				if n := calls.Add(1); n == chosen || n > chosen && lasting {
+					return errInjected
+				}
+				return call()
+			}}, "second")
+			d.cutPower()
+			reached = calls.Load() >= chosen
+			names := wholeSnapshots(t, d.healthy())
+			if reached != errors.Is(err, errInjected) || names[0] != "first" || err == nil && len(names) > 1 {
+				t.Fatalf("after a fault at call %d: %v, and the repository has %v", chosen, err, names)
+			}
+		}
+	}
+}

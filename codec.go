@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"sync"
 	"unsafe"
 
 	"github.com/shardsmith/shardsmith/internal/fault"
@@ -83,13 +84,29 @@ func decode[T any](id string, source []byte, into *T) (err error) {
 	if len(source) == 0 {
 		return nil
 	}
-	decoder := json.NewDecoder(bytes.NewReader(source))
-	decoder.UseNumber()
-	if err := decoder.Decode(into); err != nil {
+	d := decoders.Get().(*decoder)
+	d.source.Reset(source)
+	if err := d.json.Decode(into); err != nil {
 		return fmt.Errorf("[%s]: %w", id, err)
+	}
+	if d.source.Reset(nil); len(source) <= maxBlock {
+		decoders.Put(d)
 	}
 	return nil
 }
+
+// decoder reads one source after another, as long as none fails. At most white space is left over from each.
+type decoder struct {
+	source bytes.Reader
+	json   *json.Decoder
+}
+
+var decoders = sync.Pool{New: func() any {
+	d := new(decoder)
+	d.json = json.NewDecoder(&d.source)
+	d.json.UseNumber()
+	return d
+}}
 
 // bytesOf returns s as bytes, which must not be changed.
 func bytesOf(s string) []byte { return unsafe.Slice(unsafe.StringData(s), len(s)) }

@@ -3,6 +3,7 @@ package shardsmith
 import (
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"slices"
 	"strconv"
@@ -31,11 +32,10 @@ func isShardFolder(name string) bool {
 	return err == nil && name == shardFolder(number)
 }
 
-// inspect reports whether a folder holds an index. If not, it fails unless one may be made there.
-func inspect(dir vfs.Dir) (exists bool, err error) {
-	names, err := dir.List()
-	if err != nil || slices.Contains(names, metadataFile) {
-		return err == nil, err
+// holdsIndex reports whether a folder with these names does. If not, it fails unless one may be made there.
+func holdsIndex(dir vfs.Dir, names []string) (bool, error) {
+	if slices.Contains(names, metadataFile) {
+		return true, nil
 	}
 	for _, name := range names {
 		switch {
@@ -50,6 +50,22 @@ func inspect(dir vfs.Dir) (exists bool, err error) {
 	return false, nil
 }
 
+// lockFolder takes the writer's lock, but leaves no file for it in a stranger's folder.
+func lockFolder(dir vfs.Dir) (io.Closer, error) {
+	names, err := dir.List()
+	switch {
+	case err != nil || slices.Contains(names, lockFile):
+	case slices.Contains(names, metadataFile):
+		_, err = readDefinition(dir)
+	default:
+		_, err = holdsIndex(dir, names)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return dir.Lock(lockFile)
+}
+
 // shardFiller makes shards of empty folders, durably, so that index.Open opens them.
 type shardFiller func(shards []vfs.Dir) error
 
@@ -62,7 +78,7 @@ func emptyShards(shards []vfs.Dir) error {
 	return nil
 }
 
-// create makes an index in a locked folder that [inspect] has found to hold none.
+// create makes an index in a locked folder that [holdsIndex] has found to hold none.
 func create(dir vfs.Dir, c *catalog, fill shardFiller) error {
 	if err := vfs.WriteFile(dir, creatingFile, vfs.Bytes(nil)); err != nil && !errors.Is(err, fs.ErrExist) {
 		return err

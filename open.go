@@ -82,14 +82,7 @@ func createFrom(ctx context.Context, dir vfs.Dir, opts *Options, c *catalog, fil
 
 // openLocked takes a folder's lock, has prepare see to it that there is an index, and opens that.
 func openLocked(ctx context.Context, dir vfs.Dir, opts *Options, prepare func(exists bool) error) (ix *Index, err error) {
-	if names, err := dir.List(); err != nil {
-		return nil, err
-	} else if !slices.Contains(names, lockFile) { // so that no lock is left in a stranger's folder
-		if _, err := inspect(dir); err != nil {
-			return nil, err
-		}
-	}
-	lock, err := dir.Lock(lockFile)
+	lock, err := lockFolder(dir)
 	if err != nil {
 		return nil, err
 	}
@@ -100,7 +93,11 @@ func openLocked(ctx context.Context, dir vfs.Dir, opts *Options, prepare func(ex
 			ix.release = lock
 		}
 	}()
-	exists, err := inspect(dir)
+	names, err := dir.List()
+	if err != nil {
+		return nil, err
+	}
+	exists, err := holdsIndex(dir, names)
 	if err != nil {
 		return nil, err
 	}

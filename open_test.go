@@ -81,12 +81,13 @@ func TestSecondWriterIsToldOfTheLock(t *testing.T) {
 }
 
 func TestFoldersOfOthersAreLeftAlone(t *testing.T) {
-	foreign, headless := t.TempDir(), t.TempDir()
+	foreign, alike, headless := t.TempDir(), t.TempDir(), t.TempDir()
+	expect.Success(t, os.WriteFile(filepath.Join(alike, "metadata"), []byte("of photos"), 0o600))
 	expect.Success(t, os.WriteFile(filepath.Join(foreign, "thesis.txt"), []byte("draft"), 0o600))
 	ix := openAt(t, headless, nil)
 	must(ix.Put(t.Context(), "1", `{}`))
 	expect.Success(t, errors.Join(ix.Close(), os.Remove(filepath.Join(headless, "metadata"))))
-	for path, want := range map[string]string{foreign: "thesis.txt", headless: "metadata is missing"} {
+	for path, want := range map[string]string{foreign: "thesis.txt", alike: "metadata", headless: "metadata is missing"} {
 		before := filesIn(path)
 		if expect.Error(t, errorOf(shardsmith.Open(path, nil)), want); !maps.Equal(filesIn(path), before) {
 			t.Errorf("%s has changed", want)
@@ -118,16 +119,16 @@ func TestDamagedMetadataIsNamed(t *testing.T) {
 func TestWrongOptionsLeaveNothingBehind(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "index")
 	for want, opts := range map[string]*options{
-		"line 1":            {Config: `{`},
-		"colour":            {Config: `{"settings": {"colour": 1}}`},
-		"Options.Shards":    {Shards: -1},
-		"1025":              {Shards: 1025},
-		"BufferBytes":       {BufferBytes: -1},
-		"Books":             {Name: "Books"},
-		"shards per key":    {Shards: 2, ShardsPerKey: 3},
-		"no index to read":  {ReadOnly: true},
-		"is reserved":       {Strategy: byInitial{"spread"}},
-		"exclude each othe": {Strategy: byInitial{"mine"}, ShardsPerKey: 1},
+		"line 1":           {Config: `{`},
+		"colour":           {Config: `{"settings": {"colour": 1}}`},
+		"Options.Shards":   {Shards: -1},
+		"1025":             {Shards: 1025},
+		"BufferBytes":      {BufferBytes: -1},
+		"Books":            {Name: "Books"},
+		"shards per key":   {Shards: 2, ShardsPerKey: 3},
+		"no index to read": {ReadOnly: true},
+		"is reserved":      {Strategy: byInitial{"spread"}},
+		"exclude":          {Strategy: byInitial{"mine"}, ShardsPerKey: 1},
 	} {
 		expect.Error(t, errorOf(shardsmith.Open(path, opts)), want)
 		wantIs(t, errorOf(os.Stat(path)), fs.ErrNotExist)
@@ -207,6 +208,16 @@ func TestReadOnlyFollowsCommitsAndWritesNothing(t *testing.T) {
 			t.Error("the files have changed")
 		}
 	})
+}
+
+func TestFollowerRefusesAnotherIndexInItsFolder(t *testing.T) {
+	path := t.TempDir()
+	expect.Success(t, openAt(t, path, nil).Close())
+	reader := openAt(t, path, &options{ReadOnly: true, RefreshInterval: -1})
+	expect.Success(t, os.RemoveAll(path))
+	openAt(t, path, nil)
+	expect.Error(t, reader.Refresh(t.Context()), "another index")
+	expect.Error(t, errorOf(reader.Count(t.Context(), nil)), "another index")
 }
 
 func TestFollowersMappingIsNeverOlderThanItsDocuments(t *testing.T) {

@@ -41,6 +41,21 @@ func TestFormsOfADocument(t *testing.T) {
 	wantIs(t, errorOf(ix.Get(ctx, "1")), shardsmith.ErrNotFound)
 }
 
+func TestDecodingOneSourceLeavesNothingForTheNext(t *testing.T) {
+	ctx, ix := t.Context(), openAt(t, "", nil)
+	for i := range 50 {
+		padding := strings.Repeat(" \n", i*i)
+		must(ix.Put(ctx, "1", fmt.Sprintf(`%s{"year": %d}%[1]s`, padding, i)))
+		if i%3 == 0 {
+			_, _, err := shardsmith.Get[[]int](ctx, ix, "1")
+			expect.Error(t, err, "[1]")
+		}
+		if book, _, err := shardsmith.Get[Book](ctx, ix, "1"); err != nil || book.Year != i {
+			t.Fatalf("got %+v (%v)", book, err)
+		}
+	}
+}
+
 func TestWritesAndTheirOptions(t *testing.T) {
 	ctx, ix := t.Context(), openAt(t, "", &options{Shards: 2})
 	add := shardsmith.Script{Source: "ctx._source.n += 1"}

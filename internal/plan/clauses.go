@@ -23,17 +23,6 @@ type clause struct {
 	costly bool
 	cost   int
 	bound  float64 // in the window that is being scored
-	// pruned says that the clause has been given a floor for the present candidates. It gets no second
-	// one, or the work would double with each level of nesting.
-	pruned bool
-}
-
-// score returns the clause's hits, less some that score below least.
-func (c *clause) score(in window.Set, least float64) Hits {
-	if c.pruned {
-		return c.Score(in, 0)
-	}
-	return c.Score(in, floorOf(least))
 }
 
 func newClause(s Scorer, r role) clause {
@@ -47,7 +36,7 @@ type clauses struct {
 	seg                        *Segment
 	mem                        *window.Scratch
 
-	// Next was last asked about the window from, and answered next.
+	// Next was last asked about the window from, and answered next, which holds for those between too.
 	from, next int
 }
 

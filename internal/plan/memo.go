@@ -30,7 +30,7 @@ func (w memoWeight) Open(seg *Segment) Scorer {
 	if inner == nil {
 		return nil
 	}
-	m := &memo{inner: inner, shard: seg.Shard, cost: inner.Cost(), nextFrom: -1, bounded: -1}
+	m := &memo{Scorer: inner, shard: seg.Shard, bounded: -1}
 	if isCostly(inner) {
 		return &costlyScorer{m, m.narrow}
 	}
@@ -39,26 +39,16 @@ func (w memoWeight) Open(seg *Segment) Scorer {
 
 // memo asks a scorer each kind of question at most once about each document of the present window.
 type memo struct {
-	inner                     Scorer
+	Scorer
 	shard                     *Shard
-	cost                      int
-	nextFrom, next, bounded   int
+	bounded                   int
 	bound                     float32
 	narrowed, matched, scored answers
 }
 
-func (m *memo) Cost() int { return m.cost }
-
-func (m *memo) Next(w int) int {
-	if w != m.nextFrom {
-		m.nextFrom, m.next = w, m.inner.Next(w)
-	}
-	return m.next
-}
-
 func (m *memo) Bound(w int) float32 {
 	if w != m.bounded {
-		m.bounded, m.bound = w, m.inner.Bound(w)
+		m.bounded, m.bound = w, m.Scorer.Bound(w)
 	}
 	return m.bound
 }
@@ -68,12 +58,12 @@ func (m *memo) narrow(in window.Set) window.Set { return m.filter(&m.narrowed, i
 
 func (m *memo) filter(known *answers, in window.Set, test func(Matcher, window.Set) window.Set) window.Set {
 	return in.OfList(known.about(in, m.shard, func(unknown window.Set) Hits {
-		return uniformHits(test(m.inner, unknown), 0, &m.shard.Scratch)
+		return uniformHits(test(m.Scorer, unknown), 0, &m.shard.Scratch)
 	}).Docs)
 }
 
 func (m *memo) Score(in window.Set, _ float32) Hits {
-	return m.scored.about(in, m.shard, func(unknown window.Set) Hits { return m.inner.Score(unknown, 0) })
+	return m.scored.about(in, m.shard, func(unknown window.Set) Hits { return m.Scorer.Score(unknown, 0) })
 }
 
 // answers has the documents of one window that have been asked about, in order, and a score for each.

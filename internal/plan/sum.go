@@ -76,7 +76,7 @@ func (s *sum) Score(in window.Set, floor float32) Hits {
 	t, rest, others := tally{mem: s.mem}, s.total, s.scoring
 	if led {
 		rest, others = rest-others[0].bound, others[1:]
-		t.start(s.scoring[0].score(in, need-rest))
+		t.start(s.scoring[0].Score(in, floorOf(need-rest)))
 	} else {
 		t.startWith(in, len(s.needed) > 0)
 	}
@@ -113,7 +113,7 @@ func (s *sum) candidates(in window.Set, need float64) (set window.Set, led bool)
 	isVital := func(c *clause) bool { return c.role == required || s.total-c.bound < need }
 	vital := 0
 	for i := range s.scoring {
-		if s.scoring[i].pruned = false; !isVital(&s.scoring[i]) {
+		if !isVital(&s.scoring[i]) {
 			continue
 		}
 		for j := i; j > 0 && vital == 0; j-- {
@@ -180,8 +180,7 @@ func (s *sum) promising(in window.Set, essential int, need float64) window.Set {
 			sets = append(sets, narrow(c.Scorer, seen))
 		}
 		if i < essential && c.bound+rest >= need {
-			sets = append(sets, in.OfList(c.score(in, need-rest).Docs))
-			c.pruned = true
+			sets = append(sets, in.OfList(c.Score(in, floorOf(need-rest)).Docs))
 		}
 		if i == 0 {
 			seen = narrow(c.Scorer, in)

@@ -34,7 +34,7 @@ func (t *tally) keep(least float64) {
 
 func (t *tally) add(c *clause, span window.Span, least float64) {
 	mark := t.mem.Mark()
-	hits := c.score(span.OfList(t.docs), least)
+	hits := c.Score(span.OfList(t.docs), floorOf(least))
 	indexes := hits.indexesIn(t.docs, t.mem)
 	if c.role == required && len(hits.Docs) < len(t.docs) {
 		for i, index := range indexes {

@@ -179,7 +179,7 @@ func (m *match) compareLoads(name string) (err error) {
 func (m *match) compareGets(name string) error {
 	run := func(side *contestant) (cost, int, error) {
 		c, err := timeWork(side.pid, func() error { return side.get(false) })
-		return c, len(m.w.sample.writes), err
+		return c, m.w.sample.len(), err
 	}
 	for _, side := range m.sides {
 		for start := time.Now(); time.Since(start) < side.warmup/4; {

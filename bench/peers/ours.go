@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"slices"
 	"strconv"
 	"time"
 
@@ -45,12 +44,13 @@ func (e *ourEngine) open(dir string, w *workload, plan string) (err error) {
 func (e *ourEngine) close() error  { return e.index.Close() }
 func (e *ourEngine) segments() int { return e.index.Stats().Segments }
 
-// writer returns a function that writes one batch, for one goroutine.
-func (e *ourEngine) writer() func([]write) error {
+// writer returns a function that writes one batch of n, for one goroutine.
+func (e *ourEngine) writer() func(n int, at func(int) write) error {
 	var batch root.Batch
-	return func(writes []write) error {
+	return func(n int, at func(int) write) error {
 		batch.Reset()
-		for _, w := range writes {
+		for i := range n {
+			w := at(i)
 			batch.Put(w.id, w.source)
 		}
 		_, err := e.index.Bulk(e.ctx, &batch)
@@ -62,9 +62,9 @@ func (e *ourEngine) load(share int) error {
 	var group errgroup.Group
 	for _, lane := range e.w.lanes {
 		group.Go(func() error {
-			put := e.writer()
-			for batch := range slices.Chunk(lane.writes[:len(lane.writes)/share], ourBatchSize) {
-				if err := put(batch); err != nil {
+			put, end := e.writer(), lane.len()/share
+			for from := 0; from < end; from += ourBatchSize {
+				if err := put(min(ourBatchSize, end-from), func(i int) write { return lane.at(from + i) }); err != nil {
 					return err
 				}
 			}
@@ -75,7 +75,8 @@ func (e *ourEngine) load(share int) error {
 }
 
 func (e *ourEngine) get(check bool) error {
-	for _, want := range e.w.sample.writes {
+	for i := range e.w.sample.len() {
+		want := e.w.sample.at(i)
 		doc, err := e.index.Get(e.ctx, want.id)
 		if err != nil {
 			return err
@@ -91,7 +92,7 @@ func (e *ourEngine) get(check bool) error {
 func (e *ourEngine) cycle(least time.Duration) (rounds int, err error) {
 	var source []byte
 	for start := time.Now(); rounds == 0 || time.Since(start) < least; rounds++ {
-		doc, mark := e.w.sample.writes[e.round%len(e.w.sample.writes)], strconv.Itoa(e.round)
+		doc, mark := e.w.sample.at(e.round%e.w.sample.len()), strconv.Itoa(e.round)
 		source = appendMarked(source[:0], doc.source, mark)
 		if _, err := e.index.Put(e.ctx, doc.id, source, root.Refresh()); err != nil {
 			return 0, err

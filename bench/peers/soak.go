@@ -10,6 +10,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"runtime"
+	"runtime/debug"
 	"runtime/metrics"
 	"slices"
 	"text/tabwriter"
@@ -34,10 +35,10 @@ type series struct {
 	values [periods]float64
 }
 
-// flat compares the median of the last three periods with the highest of the first half.
+// flat compares the median of the last three periods with that of the three before the middle.
 func (s *series) flat() bool {
-	late := slices.Sorted(slices.Values(s.values[periods-3:]))[1]
-	return late <= slices.Max(s.values[:periods/2])*allowedGrowth+s.slack
+	medianUpTo := func(end int) float64 { return slices.Sorted(slices.Values(s.values[end-3 : end]))[1] }
+	return medianUpTo(periods) <= medianUpTo(periods/2)*allowedGrowth+s.slack
 }
 
 // gauge is a series of the means of its readings.
@@ -167,6 +168,7 @@ func (s *writeSuite) measureSoak(w *workload) (all []*series, err error) {
 		return nil, err
 	}
 	awaitIdle(os.Getpid())
+	debug.FreeOSMemory() // of the load, which would hide growth
 
 	writes, searches := &series{name: "p99 of writes, ms", slack: 1}, &series{name: "p99 of searches, ms", slack: 1}
 	watched := gauges(ours, dir)
@@ -175,12 +177,9 @@ func (s *writeSuite) measureSoak(w *workload) (all []*series, err error) {
 		clock := schedule{time.Now(), s.Duration / periods}
 		group.Go(func() error { return clock.watch(ctx, watched) })
 		group.Go(func() error {
-			rng, put, batch := rand.New(rand.NewPCG(3, 4)), ours.writer(), make([]write, soakBatch)
+			rng, put := rand.New(rand.NewPCG(3, 4)), ours.writer()
 			return clock.tail(ctx, writes, float64(s.Writes)/soakBatch, func() error {
-				for i := range batch {
-					batch[i] = write{w.randomWrite(rng).id, w.randomWrite(rng).source}
-				}
-				return put(batch)
+				return put(soakBatch, func(int) write { return write{w.randomWrite(rng).id, w.randomWrite(rng).source} })
 			})
 		})
 		group.Go(func() error {
@@ -206,8 +205,8 @@ func (s *writeSuite) measureSoak(w *workload) (all []*series, err error) {
 
 func (w *workload) randomWrite(rng *rand.Rand) write {
 	for {
-		if lane := w.lanes[rng.IntN(len(w.lanes))].writes; len(lane) > 0 {
-			return lane[rng.IntN(len(lane))]
+		if lane := w.lanes[rng.IntN(len(w.lanes))]; lane.len() > 0 {
+			return lane.at(rng.IntN(lane.len()))
 		}
 	}
 }

@@ -184,11 +184,23 @@ func sampleTerms(config []byte, sample []write) (terms []term, err error) {
 type writeFile struct {
 	path   string
 	mapped mmap.MMap
-	writes []write
+	// ids and places leave the collector no pointers to trace.
+	ids    string
+	places []place
+}
+
+// place is where one write ends and the next starts, in ids and in the file.
+type place struct{ id, source int }
+
+func (f *writeFile) len() int { return len(f.places) - 1 }
+
+func (f *writeFile) at(i int) write {
+	from, to := f.places[i], f.places[i+1]
+	return write{f.ids[from.id:to.id], f.mapped[from.source+4+to.id-from.id+4 : to.source : to.source]}
 }
 
 func newWriteFile(path string, writes []write) (*writeFile, error) {
-	f := &writeFile{path: path, writes: make([]write, len(writes))}
+	f := &writeFile{path: path, places: []place{{0, 4}}}
 	err := writeSynced(path, func(w *bufio.Writer) error {
 		_, err := w.Write(binary.BigEndian.AppendUint32(nil, uint32(len(writes))))
 		for i := 0; i < len(writes) && err == nil; i++ {
@@ -208,10 +220,11 @@ func newWriteFile(path string, writes []write) (*writeFile, error) {
 	if err := errors.Join(err, file.Close()); err != nil {
 		return nil, err
 	}
-	end := 4
+	var ids []byte
 	for i, w := range writes {
-		end += 4 + len(w.id) + 4 + len(w.source)
-		f.writes[i] = write{w.id, f.mapped[end-len(w.source) : end : end]}
+		ids = append(ids, w.id...)
+		f.places = append(f.places, place{len(ids), f.places[i].source + 4 + len(w.id) + 4 + len(w.source)})
 	}
+	f.ids = string(ids)
 	return f, nil
 }

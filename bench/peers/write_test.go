@@ -3,6 +3,7 @@ package main
 import (
 	"bytes"
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 )
@@ -32,18 +33,19 @@ func TestLanesDetermineTheSample(t *testing.T) {
 	_, w := tinyWorkload(t)
 	laneOf, latest := map[string]int{}, map[string][]byte{}
 	for i, lane := range w.lanes {
-		for _, write := range lane.writes {
+		for j := range lane.len() {
+			write := lane.at(j)
 			if before, ok := laneOf[write.id]; ok && before != i {
 				t.Errorf("%s is in two lanes", write.id)
 			}
 			laneOf[write.id], latest[write.id] = i, write.source
 		}
 	}
-	if w.writes != 250 || w.documents != 200 || len(latest) != 200 || len(w.sample.writes) != 200*mostRepeats {
+	if w.writes != 250 || w.documents != 200 || len(latest) != 200 || w.sample.len() != 200*mostRepeats {
 		t.Errorf("%d writes to %d ids, reported as %d", w.writes, len(latest), w.documents)
 	}
-	for _, doc := range w.sample.writes {
-		if !bytes.Equal(doc.source, latest[doc.id]) {
+	for i := range w.sample.len() {
+		if doc := w.sample.at(i); !bytes.Equal(doc.source, latest[doc.id]) {
 			t.Errorf("%s ends as %s, not %s", doc.id, latest[doc.id], doc.source)
 		}
 	}
@@ -61,7 +63,7 @@ func TestOurSideRunsEveryCase(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, series := range all {
-		if series.values[periods-1] <= 0 && series.name != "live heap, MiB" { // which is 0 until a collection
+		if series.values[periods-1] <= 0 {
 			t.Errorf("%s: %v", series.name, series.values)
 		}
 	}
@@ -69,18 +71,18 @@ func TestOurSideRunsEveryCase(t *testing.T) {
 
 func TestWrongContentsFailTheRun(t *testing.T) {
 	s, w := tinyWorkload(t)
-	w.sample.writes[0].source = []byte(`{}`)
-	if err := s.againstLucene(w); err == nil {
-		t.Error("a wrong source was accepted")
+	w.lanes[0].places = w.lanes[0].places[:w.lanes[0].len()] // without its last write, an overwrite
+	if err := s.againstLucene(w); err == nil || !strings.Contains(err.Error(), "has the source") {
+		t.Errorf("a lost write gives %v", err)
 	}
 }
 
 func TestFlatAllowsSpikesButNoLeak(t *testing.T) {
 	for values, want := range map[[periods]float64]bool{
-		{50, 90, 70, 95, 60, 90, 70, 300, 60, 95}:          true,
+		{50, 60, 80, 95, 70, 90, 70, 300, 60, 95}:          true,
 		{110, 120, 130, 140, 150, 160, 170, 180, 190, 200}: false,
 	} {
-		if s := (series{values: values}); s.flat() != want {
+		if s := (series{values: values, slack: 8}); s.flat() != want {
 			t.Errorf("%v: flat is %t", values, !want)
 		}
 	}

@@ -55,7 +55,8 @@ type Disk struct {
 	process *process
 	calls   int
 	fault   Fault
-	due     int // the call at which the fault strikes, or 0
+	due     int // counts down to the fault
+	counts  func(path string) bool
 	struck  string
 	full    bool
 	room    int // on a full disk
@@ -93,9 +94,15 @@ func (d *Disk) Dir() vfs.Dir {
 
 // Schedule has a fault strike at a later call, of which the next is number 1.
 func (d *Disk) Schedule(fault Fault, call int) {
+	d.ScheduleAmong(func(string) bool { return true }, fault, call)
+}
+
+// ScheduleAmong is Schedule, but counts only the calls on some paths. So each of them can be hit in
+// turn, in whichever way other goroutines' calls come between.
+func (d *Disk) ScheduleAmong(counts func(path string) bool, fault Fault, call int) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	d.fault, d.due, d.struck = fault, d.calls+call, ""
+	d.counts, d.fault, d.due, d.struck = counts, fault, call, ""
 }
 
 // Repair calls off the scheduled fault, and frees the disk's space. It describes the call that the
@@ -144,7 +151,7 @@ func (d *Disk) Handles() int {
 func (p *process) call(op, path string, work func() error, partly func()) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	err := p.admit(op+" "+path, partly)
+	err := p.admit(op, path, partly)
 	if err == nil {
 		err = work()
 	}
@@ -154,14 +161,17 @@ func (p *process) call(op, path string, work func() error, partly func()) error 
 	return nil
 }
 
-func (p *process) admit(call string, partly func()) error {
+func (p *process) admit(op, path string, partly func()) error {
 	if p != p.process {
 		return ErrDead
 	}
-	if p.calls++; p.calls != p.due {
+	if p.calls++; p.due == 0 || !p.counts(path) {
 		return nil
 	}
-	p.struck = call
+	if p.due--; p.due > 0 {
+		return nil
+	}
+	p.struck = op + " " + path
 	if p.fault == Full {
 		p.strike(Full)
 		return nil

@@ -184,21 +184,20 @@ func (r *crashRun) putOne() { r.put(fmt.Sprint("doc", r.tick%12), false) }
 // recovers checks that the index opens with all that it should have, takes writes, keeps those through a power cut, and is tidy.
 func (r *crashRun) recovers() {
 	r.session(func(r *crashRun) {
+		names, err := r.disk.Dir().List()
+		if r.succeeded(err); !slices.Equal(names, []string{lockFile, metadataFile, shardFolder(0), shardFolder(1)}) {
+			r.t.Fatalf("after%s the folder has %q", r.story, names)
+		}
 		r.putOne()
 		r.end(crash.PowerCut)
 	})
 	r.session(func(*crashRun) {})
-	r.expectNoStrayFiles()
+	r.expectTidyShards()
 }
 
-func (r *crashRun) expectNoStrayFiles() {
-	dir := r.disk.Dir()
-	names, err := dir.List()
-	if r.succeeded(err); !slices.Equal(names, []string{lockFile, metadataFile, shardFolder(0), shardFolder(1)}) {
-		r.t.Fatalf("after%s the folder has %q", r.story, names)
-	}
+func (r *crashRun) expectTidyShards() {
 	for shard := range ledgerShards {
-		dir := dir.Sub(shardFolder(shard))
+		dir := r.disk.Dir().Sub(shardFolder(shard))
 		names, err := dir.List()
 		r.succeeded(err)
 		at := slices.IndexFunc(names, func(name string) bool { return strings.HasPrefix(name, "commit-") })

@@ -108,7 +108,7 @@ func createShards(dir vfs.Dir, count int, fill shardFiller) error {
 // finishCreation protects the shards from being taken for half-made ones. It comes before their first write.
 // The first sync is for metadata whose writer has ended before its own.
 func finishCreation(dir vfs.Dir) error {
-	if err := dir.Sync(); err != nil {
+	if err := errors.Join(vfs.RemovePending(dir, metadataFile), dir.Sync()); err != nil {
 		return err
 	}
 	if err := dir.Remove(creatingFile); errors.Is(err, fs.ErrNotExist) {

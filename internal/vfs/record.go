@@ -85,10 +85,18 @@ const pendingSuffix = ".pending"
 // IsPending reports whether a name is that of a file which [Replace] has not finished.
 func IsPending(name string) bool { return strings.HasSuffix(name, pendingSuffix) }
 
+// RemovePending removes what a crash may have left of replacing a file.
+func RemovePending(dir Dir, name string) error {
+	if err := dir.Remove(name + pendingSuffix); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}
+
 // Replace puts data under a name in one step, durably, and only after every earlier change of names in the folder.
 func Replace(dir Dir, name string, data []byte) error {
 	pending := name + pendingSuffix
-	if err := dir.Remove(pending); err != nil && !errors.Is(err, fs.ErrNotExist) { // a crash may have left one
+	if err := RemovePending(dir, name); err != nil {
 		return err
 	}
 	if err := WriteFile(dir, pending, Bytes(data)); err != nil {

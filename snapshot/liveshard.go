@@ -41,13 +41,13 @@ func openLiveShard(reader *engine.Reader, schema segment.Schema, mem *segment.Ar
 
 func (s *liveShard) Chunks() int { return (s.src.Docs() + s.chunkDocs - 1) / s.chunkDocs }
 
-func (s *liveShard) ReadChunk(number int, c *lucene.Chunk) error {
-	doc, kept := number*s.chunkDocs-1, make([]byte, 0, 2*liveChunkBytes)
+func (s *liveShard) read(number int, c *documentChunk) error {
+	doc := number*s.chunkDocs - 1
 	keep := func(value []byte) []byte {
-		kept = append(kept, value...)
-		return kept[len(kept)-len(value):]
+		c.copied = append(c.copied, value...)
+		return c.copied[len(c.copied)-len(value):]
 	}
-	c.Documents = c.Documents[:0]
+	c.Documents, c.copied = c.Documents[:0], c.copied[:0]
 	return s.src.Stored(doc+1, min(doc+1+s.chunkDocs, s.src.Docs()), func(values []segment.StoredValue) error {
 		doc++
 		var d lucene.Document

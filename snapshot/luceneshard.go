@@ -40,6 +40,8 @@ func openLuceneShard(ctx context.Context, files *repository.ShardReader, tempRoo
 	return s, nil
 }
 
+func (s *luceneShard) read(number int, c *documentChunk) error { return s.ReadChunk(number, &c.Chunk) }
+
 func (s *luceneShard) close() {
 	for _, file := range s.files {
 		_ = file.Close() // it was only read

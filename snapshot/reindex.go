@@ -15,9 +15,15 @@ import (
 // documentReader gives the documents of a shard, in chunks that are read side by side.
 type documentReader interface {
 	Chunks() int
-	ReadChunk(number int, into *lucene.Chunk) error
+	read(number int, into *documentChunk) error
 	// close can be called again.
 	close()
+}
+
+// documentChunk is some documents, and the memory of either kind of reader.
+type documentChunk struct {
+	lucene.Chunk
+	copied []byte
 }
 
 type openDocuments func(ctx context.Context, shard int) (documentReader, error)
@@ -108,7 +114,7 @@ func (b *build) spoolShards(ctx context.Context, x *index, open openDocuments) e
 type storedParser struct {
 	*build
 	parser      *mapping.Parser
-	chunk       lucene.Chunk
+	chunk       documentChunk
 	size        int // of the chunk's sources
 	doc         segment.Document
 	note        note
@@ -117,7 +123,7 @@ type storedParser struct {
 }
 
 func (p *storedParser) parse(ctx context.Context, c *storedChunk) (kept spoolPart, err error) {
-	if err := c.from.ReadChunk(c.number, &p.chunk); err != nil {
+	if err := c.from.read(c.number, &p.chunk); err != nil {
 		return kept, err
 	}
 	p.size = 0
@@ -132,7 +138,7 @@ func (p *storedParser) parse(ctx context.Context, c *storedChunk) (kept spoolPar
 	p.parsed.reset()
 	n := &p.note
 	for _, d := range p.chunk.Documents {
-		n.id, n.line, n.version = append(n.id[:0], mapping.DecodeID(d.ID)...), d.SeqNo, d.Version
+		n.id, n.line, n.version = mapping.AppendDecodedID(n.id[:0], d.ID), d.SeqNo, d.Version
 		if err = p.parser.Scan(d.Source); err == nil {
 			n.complete, err = p.parser.Parse(mapping.Meta{ID: n.id, Routing: d.Routing, Version: d.Version, SeqNo: d.SeqNo, PrimaryTerm: d.PrimaryTerm}, &p.doc)
 		}

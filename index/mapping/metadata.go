@@ -178,15 +178,22 @@ func AppendID(dst, id []byte) []byte {
 
 // DecodeID returns the _id that [AppendID] made a term of.
 func DecodeID(term []byte) string {
+	var room [64]byte
+	return string(AppendDecodedID(room[:0], term))
+}
+
+// AppendDecodedID appends what [DecodeID] returns.
+func AppendDecodedID(dst, term []byte) []byte {
 	if rest, ok := bytes.CutPrefix(term, []byte{idText}); ok {
-		return string(rest)
+		return append(dst, rest...)
 	}
 	if rest, ok := bytes.CutPrefix(term, []byte{idDigits}); ok {
-		var id []byte
-		for _, pair := range rest {
-			id = append(id, '0'+pair>>4, '0'+pair&15)
+		for i, pair := range rest {
+			if dst = append(dst, '0'+pair>>4); pair&15 < 15 || i < len(rest)-1 {
+				dst = append(dst, '0'+pair&15)
+			}
 		}
-		return string(bytes.TrimSuffix(id, []byte{'0' + 15}))
+		return dst
 	}
-	return idBase64.EncodeToString(bytes.TrimPrefix(term, []byte{idEscape}))
+	return idBase64.AppendEncode(dst, bytes.TrimPrefix(term, []byte{idEscape}))
 }

@@ -144,9 +144,10 @@ func (r *Reader) ReadChunk(number int, c *Chunk) (err error) {
 	r.versions.read(c.versions, first, &c.raw)
 	r.seqNos.read(c.seqNos, first, &c.raw)
 	id, routing, source := r.fields["_id"], r.fields["_routing"], r.fields["_source"]
+	in := &input{name: values.name}
 	for i, size := range c.sizes {
 		doc := Document{Version: c.versions[i], SeqNo: c.seqNos[i]}
-		for in := (input{values.name, values.take(size)}); len(in.rest) > 0; {
+		for in.rest = values.take(size); len(in.rest) > 0; {
 			switch field, bytes := in.storedValue(); field {
 			case id:
 				doc.ID = bytes
@@ -156,8 +157,9 @@ func (r *Reader) ReadChunk(number int, c *Chunk) (err error) {
 				doc.Source = bytes
 			}
 		}
-		if doc.ID != nil {
-			values.support(doc.Source != nil, "document %d has no _source", first+i)
+		if doc.ID != nil && doc.Source == nil {
+			values.support(false, "document %d has no _source", first+i)
+		} else if doc.ID != nil {
 			c.Documents = append(c.Documents, doc)
 		}
 	}

@@ -3,6 +3,7 @@ package model_test
 import (
 	"context"
 	"errors"
+	"flag"
 	"fmt"
 	"maps"
 	"os"
@@ -22,7 +23,9 @@ import (
 type object = model.Object
 
 func TestMain(m *testing.M) {
-	oracle.SampleProperties(20)
+	if oracle.SampleProperties(20); oracle.Full() {
+		_ = flag.Set("rapid.checks", "300") // the command line comes later, and wins
+	}
 	os.Exit(m.Run())
 }
 
@@ -95,7 +98,7 @@ type searcher interface {
 
 // ask returns the reply to a search, whose body lacks its braces.
 func ask(t rapid.TB, s searcher, body string) object {
-	request, err := search.Parse([]byte(`{"size": 1000, "version": true, "seq_no_primary_term": true, ` + body + "}"))
+	request, err := search.Parse([]byte(`{"size": 5000, "version": true, "seq_no_primary_term": true, ` + body + "}"))
 	must(t, err)
 	response, err := s.Search(ctx, request)
 	must(t, err)

@@ -15,6 +15,7 @@ import (
 	"github.com/shardsmith/shardsmith/index"
 	"github.com/shardsmith/shardsmith/index/merge"
 	"github.com/shardsmith/shardsmith/internal/model"
+	"github.com/shardsmith/shardsmith/internal/oracle"
 	"github.com/shardsmith/shardsmith/routing"
 )
 
@@ -75,6 +76,9 @@ func newHistory(t *rapid.T, path string) *history {
 		h.shards = append(h.shards, model.NewShard())
 	}
 	h.generator = model.Generator{IDs: []int{3, 10, 30}[pick(3)], Routings: [][]string{{""}, {"", "", "a", "b"}}[pick(2)], Shard: h.shard}
+	if oracle.Full() && pick(20) == 1 {
+		h.generator.IDs = 400 // and batches that a shard takes in several parts
+	}
 	if pick(2) == 0 {
 		h.ix, err = shardsmith.InMemory(&h.options)
 	} else {
@@ -104,7 +108,7 @@ func (h *history) close(t *rapid.T) {
 
 func (h *history) write(t *rapid.T, refresh shardsmith.Option) ([]index.Action, []index.Result) {
 	h.generator.Choose = choose(t)
-	actions := make([]index.Action, []int{1, 1, 2, 7, 25}[h.generator.Choose(5)])
+	actions := make([]index.Action, []int{1, 1, 2, 7, max(25, 3*h.generator.IDs)}[h.generator.Choose(5)])
 	want := make([]index.Result, len(actions))
 	for i := range actions {
 		actions[i] = h.generator.Action()

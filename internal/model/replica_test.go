@@ -13,6 +13,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"golang.org/x/sync/errgroup"
 	"pgregory.net/rapid"
 
 	"github.com/shardsmith/shardsmith"
@@ -167,7 +168,7 @@ func (m *member) history(from int64) (all []index.Operation) {
 	return all
 }
 
-// follow takes operations as a replica: shuffled, some twice, and with pauses that outlast remembered deletes if slow.
+// follow takes operations as a replica: shuffled, some twice, several calls at once, and with pauses that outlast remembered deletes if slow.
 func (m *member) follow(ops []index.Operation, slow bool) {
 	checkpoint, highest := m.Stats().LocalCheckpoint, m.Stats().MaxSeqNo
 	ops = slices.Clone(ops)
@@ -182,7 +183,14 @@ func (m *member) follow(ops []index.Operation, slow bool) {
 	}
 	taken := map[int64]bool{}
 	for batch := range slices.Chunk(ops, 1+m.g.choose(6)) {
-		must(m.g, m.Apply(ctx, batch))
+		var calls errgroup.Group
+		for part := range slices.Chunk(batch, []int{6, 2}[m.g.choose(2)]) {
+			calls.Go(func() error { return m.Apply(ctx, part) })
+		}
+		if m.g.choose(4) == 1 {
+			calls.Go(func() error { return m.Commit(ctx) })
+		}
+		must(m.g, calls.Wait())
 		for _, op := range batch {
 			taken[op.SeqNo], highest = true, max(highest, op.SeqNo)
 		}

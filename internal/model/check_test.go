@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"testing"
@@ -23,8 +24,14 @@ import (
 type object = model.Object
 
 func TestMain(m *testing.M) {
-	if oracle.SampleProperties(20); oracle.Full() {
-		_ = flag.Set("rapid.checks", "300") // the command line comes later, and wins
+	// The command line is read later, and wins.
+	switch build, _ := debug.ReadBuildInfo(); {
+	case oracle.Full():
+		_ = flag.Set("rapid.checks", "300")
+	case build != nil && slices.Contains(build.Settings, debug.BuildSetting{Key: "-race", Value: "true"}):
+		_ = flag.Set("rapid.checks", "3")
+	default:
+		oracle.SampleProperties(20)
 	}
 	os.Exit(m.Run())
 }

@@ -285,3 +285,14 @@ func (h *history) checkScores(t *rapid.T) {
 		t.Fatalf("the scores are %v, and in a fresh index %v", got, want)
 	}
 }
+
+func TestAHitShowsTheVersionZero(t *testing.T) {
+	ix, err := shardsmith.InMemory(nil)
+	must(t, err)
+	defer ix.Close()
+	_, err = ix.Put(ctx, "1", "{}", shardsmith.ExternalVersion(0), shardsmith.Refresh())
+	must(t, err)
+	if hit := list(ask(t, ix, `"from": 0`), "hits.hits")[0]; fmt.Sprint(at(hit, "_version")) != "0" {
+		t.Errorf("got %v", hit)
+	}
+}

@@ -120,6 +120,7 @@ func (f *Fetcher) fetch(seg *plan.Segment, hit *Hit) {
 	}
 	if f.options.Version {
 		hit.Version = f.metadata(&d, "_version")
+		hit.HasVersion = hit.Version != 0 || len(f.column(&d, "_version")) > 0
 	}
 	if f.options.SeqNoPrimaryTerm {
 		hit.SeqNo, hit.PrimaryTerm = f.metadata(&d, "_seq_no"), f.metadata(&d, "_primary_term")

@@ -36,7 +36,7 @@ func appendHit(dst []byte, hit Hit) []byte {
 		dst = appendText(dst, `,"_id":`, c.ID)
 	}
 	dst = appendSteps(dst, c.Nested)
-	if c.Version != 0 {
+	if c.HasVersion {
 		dst = appendInt(dst, `,"_version":`, c.Version)
 	}
 	if c.PrimaryTerm != 0 {

@@ -73,6 +73,8 @@ type Content struct {
 	Nested []Step
 	// Version and PrimaryTerm are 0 unless they were asked for.
 	Version, SeqNo, PrimaryTerm int64
+	// HasVersion tells an external version of 0 from none.
+	HasVersion bool
 	// Ignored lists the fields that dropped a malformed value.
 	Ignored []string
 	Source  json.RawMessage

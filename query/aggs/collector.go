@@ -11,7 +11,7 @@ type Collector struct {
 	shard   *plan.Shard
 	number  int
 	mem     *window.Scratch // the shard's
-	matches matches
+	matches *matches
 
 	buckets, memory int // in use
 	promised        int // the buckets that the results are sure to have
@@ -21,7 +21,7 @@ type Collector struct {
 
 // Collector returns a collector for a shard. number is the shard's place among all that are searched.
 func (p *Plan) Collector(shard *plan.Shard, number int) *Collector {
-	return &Collector{plan: p, shard: shard, number: number, mem: &shard.Scratch, matches: *newMatches(shard)}
+	return &Collector{plan: p, shard: shard, number: number, mem: &shard.Scratch, matches: newRecording(shard)}
 }
 
 // Collect takes the matches of a window, or of a part of one. Segments and windows come in order.

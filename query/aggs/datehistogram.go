@@ -31,7 +31,7 @@ func (a DateHistogram) lower(l *lowering) opener {
 	extended[1].Number += rounding.Offset
 	return func(c *Collector, in *rows, children []*node) pass {
 		r := dateReader(s.open(c, in), rounding, in)
-		keyOf := r.keys()
+		keyOf := r.key
 		return a.pass(newGrouping(c, r, in), s.shape, extended, func(code int64) bool {
 			k := keyOf(code)
 			return !isBelow(k, hard[0]) && (hard[1].Null || isBelow(k, hard[1]))

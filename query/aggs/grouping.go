@@ -183,7 +183,7 @@ func (b *batch) visitOwned(v values, owners []int32, visit func(*batch)) {
 
 // part returns the part whose buckets are cells. Unless they are final, the join may leave some out.
 func (g *grouping) part(s shape, cells [][]cell, final bool, children []*node) Part {
-	p, keyOf := Part{Shapes: []shape{s}, Starts: make([]int32, len(cells)+1)}, g.reader.keys()
+	p := Part{Shapes: []shape{s}, Starts: make([]int32, len(cells)+1)}
 	for owner, owned := range cells {
 		g.c.addBuckets(len(owned))
 		p.Starts[owner+1] = p.Starts[owner] + int32(len(owned))
@@ -191,7 +191,7 @@ func (g *grouping) part(s shape, cells [][]cell, final bool, children []*node) P
 	p.Keys, p.Counts = make([]key, 0, p.Starts[len(cells)]), make([]int64, 0, p.Starts[len(cells)])
 	for _, owned := range cells {
 		for _, c := range owned {
-			p.Keys, p.Counts = append(p.Keys, keyOf(c.code)), append(p.Counts, int64(c.count))
+			p.Keys, p.Counts = append(p.Keys, g.reader.key(c.code)), append(p.Counts, int64(c.count))
 		}
 	}
 	if len(children) > 0 {

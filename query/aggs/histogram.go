@@ -46,7 +46,7 @@ func (s steps) start(index float64) float64 { return float64(index*s.interval) +
 // reader returns a reader of the buckets of r's values, and a function that gives a bucket's index.
 func (s steps) reader(r *reader) (*reader, func(code int64) float64) {
 	const exact = 1 << 53
-	number := r.number()
+	number := r.number
 	small := r.least > r.most || s.index(number(r.least)) > -exact && s.index(number(r.most)) < exact
 	change, index := func(codes []int64) {
 		for i, x := range r.numbers(codes) {

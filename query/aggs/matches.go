@@ -1,6 +1,7 @@
 package aggs
 
 import (
+	"slices"
 	"sort"
 	"sync"
 
@@ -16,7 +17,8 @@ const batchSize = 4096
 type matches struct {
 	segments []segmentMatches
 	count    int
-	mem      *window.Scratch // holds the copies
+	mem      window.Scratch // holds the copies
+	all      rows
 }
 
 type segmentMatches struct {
@@ -29,7 +31,14 @@ type scoredSet struct {
 	scores []float32 // if there are any, the set has a List
 }
 
-var recordings = sync.Pool{New: func() any { return new(window.Scratch) }}
+var recordings = sync.Pool{New: func() any { return new(matches) }}
+
+// newRecording is newMatches with the memory of an earlier search. [matches.release] passes it on.
+func newRecording(shard *plan.Shard) *matches {
+	m := recordings.Get().(*matches)
+	m.segments = slices.Grow(m.segments[:0], len(shard.Segments))[:len(shard.Segments)]
+	return m
+}
 
 func newMatches(shard *plan.Shard) *matches {
 	return &matches{segments: make([]segmentMatches, len(shard.Segments))}
@@ -37,9 +46,6 @@ func newMatches(shard *plan.Shard) *matches {
 
 // record adds a copy of a set.
 func (m *matches) record(seg *plan.Segment, set window.Set, scores []float32) {
-	if m.mem == nil {
-		m.mem = recordings.Get().(*window.Scratch)
-	}
 	switch {
 	case scores == nil && set.IsAll():
 		set = set.All()
@@ -48,10 +54,10 @@ func (m *matches) record(seg *plan.Segment, set window.Set, scores []float32) {
 		copied.AddAll(set)
 		set = set.OfCounted(copied, set.N)
 	default:
-		set = set.OfList(clone(m.mem, seg.Scratch().List(set)))
+		set = set.OfList(clone(&m.mem, seg.Scratch().List(set)))
 	}
 	if scores != nil {
-		scores = clone(m.mem, scores)
+		scores = clone(&m.mem, scores)
 	}
 	m.add(seg, set, scores)
 }
@@ -62,22 +68,24 @@ func clone[T uint16 | float32](mem *window.Scratch, numbers []T) []T {
 
 func (m *matches) add(seg *plan.Segment, set window.Set, scores []float32) {
 	if s := &m.segments[seg.Index]; set.N > 0 {
-		if s.sets == nil {
-			s.sets = make([]scoredSet, 0, min(window.Count(seg.Docs()), 16))
-		}
 		s.sets, s.count, m.count = append(s.sets, scoredSet{set, scores}), s.count+set.N, m.count+set.N
 	}
 }
 
 func (m *matches) release() {
-	if m.mem != nil {
-		m.mem.Release(window.Mark{})
-		recordings.Put(m.mem)
+	for i := range m.segments {
+		s := &m.segments[i]
+		s.sets, s.count = s.sets[:0], 0
 	}
-	*m = matches{}
+	m.count = 0
+	m.mem.Release(window.Mark{})
+	recordings.Put(m)
 }
 
-func (m *matches) rows() *rows { return &rows{origin: m, owners: 1, size: m.count} }
+func (m *matches) rows() *rows {
+	m.all = rows{origin: m, owners: 1, size: m.count}
+	return &m.all
+}
 
 // each visits a segment's matches in batches.
 func (m *matches) each(seg *plan.Segment, visit func(*batch)) {

@@ -105,7 +105,7 @@ func (q *sampler) finish() [][]sketch.Point {
 	if q.tally != nil {
 		cells = q.tally.cells()
 	}
-	number := q.reader.number()
+	number := q.reader.number
 	for owner := range q.points {
 		q.c.shard.CheckContext()
 		if cells == nil {

@@ -79,18 +79,27 @@ type ranges struct {
 type interval struct{ least, most int64 }
 
 func newRanges(r *reader, spans []span) *ranges {
-	number, codes := r.number(), make([]interval, len(spans))
+	number, codes := r.number, make([]interval, len(spans))
 	all := interval{r.least, r.most}
 	if all.least <= all.most && math.IsNaN(number(all.least)+number(all.most)) { // a script's may be any
 		all = interval{sortable.Of(math.Inf(-1)), sortable.Of(math.Inf(1))}
+	}
+	lastEdge, lastCode := math.NaN(), int64(0) // as a span often starts where the last one has ended
+	lastBelow := func(edge float64) int64 {
+		if edge != lastEdge {
+			lastEdge, lastCode = edge, lastWhere(all.least, all.most, func(code int64) bool { return number(code) < edge })
+		}
+		return lastCode
 	}
 	for i, s := range spans {
 		if codes[i] = (interval{1, 0}); all.least > all.most || number(all.least) >= s.to || number(all.most) < s.from {
 			continue
 		}
-		codes[i] = interval{all.least, lastWhere(all.least, all.most, func(code int64) bool { return number(code) < s.to })}
-		if number(all.least) < s.from {
-			codes[i].least = lastWhere(all.least, all.most, func(code int64) bool { return number(code) < s.from }) + 1
+		if codes[i] = all; number(all.least) < s.from {
+			codes[i].least = lastBelow(s.from) + 1
+		}
+		if number(all.most) >= s.to {
+			codes[i].most = lastBelow(s.to)
 		}
 	}
 	return &ranges{r, codes}

@@ -23,6 +23,7 @@ type reader struct {
 	dictionary dictionary
 	// table, if set, has the integer that each code stands for.
 	table []int64
+	one   [1]int64 // room for [reader.number]
 
 	// column, if set, returns the column from whose values the codes follow, or nil if a segment lacks it.
 	column func(*plan.Segment) *native.Column
@@ -176,29 +177,22 @@ func (r *reader) numbers(codes []int64) []float64 {
 	return numbers
 }
 
-// number returns a function that converts one code.
-func (r *reader) number() func(code int64) float64 {
-	numbers, codes := make([]float64, 1), make([]int64, 1)
-	return func(code int64) float64 {
-		codes[0] = code
-		r.floats(numbers, codes)
-		return numbers[0]
-	}
+// number converts one code.
+func (r *reader) number(code int64) float64 {
+	r.one[0] = code
+	return r.numbers(r.one[:])[0]
 }
 
-// keys returns a function that gives the key of a code.
-func (r *reader) keys() func(code int64) key {
-	switch r.kind {
-	case texts:
-		return func(code int64) key { return key{Text: string(r.dictionary.term(code))} }
-	case floats:
-		number := r.number()
-		return func(code int64) key { return key{Number: sortable.Of(number(code))} }
+func (r *reader) key(code int64) key {
+	switch {
+	case r.kind == texts:
+		return key{Text: string(r.dictionary.term(code))}
+	case r.kind == floats:
+		return key{Number: sortable.Of(r.number(code))}
+	case r.table != nil:
+		return key{Number: r.table[code]}
 	}
-	if r.table != nil {
-		return func(code int64) key { return key{Number: r.table[code]} }
-	}
-	return func(code int64) key { return key{Number: code} }
+	return key{Number: code}
 }
 
 // compare orders two codes as their values.

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"slices"
+	"sort"
 	"strings"
 
 	"github.com/shardsmith/shardsmith/internal/fault"
@@ -25,14 +26,26 @@ type reduction struct {
 
 // Reduce joins the partials of at least one shard.
 func (s Set) Reduce(partials []*Partial) Results {
-	roots, owners := make([]*Part, 0, 1), make([]ref, len(partials))
+	r, owners := &reduction{alone: partials[0].Alone}, make([]ref, len(partials))
 	for i, partial := range partials {
 		if partial.Alone && len(partials) > 1 {
 			fault.Refuse(fault.IllegalArgument, "aggregations that were planned for one shard cannot be joined with others")
 		}
-		roots, owners[i].shard = append(roots, &Part{Children: partial.Parts}), int32(i)
+		owners[i].shard = int32(i)
 	}
-	return s.reducer(&reduction{alone: partials[0].Alone}, roots)(owners)
+	if len(s) == 0 {
+		return nil
+	}
+	r.addValues(len(s))
+	results := make(Results, len(s))
+	for _, name := range s.names(make([]string, 0, fewNames)) {
+		parts := make([]*Part, len(partials))
+		for i, partial := range partials {
+			parts[i] = findPart(partial.Parts, name)
+		}
+		results[name] = s[name].reducer(r, parts)(owners)
+	}
+	return results
 }
 
 // reducer prepares to join the children of parts.
@@ -61,13 +74,18 @@ func (s Set) reducer(r *reduction, parents []*Part) func([]ref) Results {
 func childParts(parents []*Part, name string) []*Part {
 	parts := make([]*Part, len(parents))
 	for i, parent := range parents {
-		at, found := slices.BinarySearchFunc(parent.Children, name, func(p Part, name string) int { return strings.Compare(p.Name, name) })
-		if !found {
-			fault.Refuse(fault.IllegalArgument, "a shard has no result for the aggregation [%s]", name)
-		}
-		parts[i] = &parent.Children[at]
+		parts[i] = findPart(parent.Children, name)
 	}
 	return parts
+}
+
+// findPart finds one of parts, which are in order of name.
+func findPart(parts []Part, name string) *Part {
+	at, found := sort.Find(len(parts), func(i int) int { return strings.Compare(name, parts[i].Name) })
+	if !found {
+		fault.Refuse(fault.IllegalArgument, "a shard has no result for the aggregation [%s]", name)
+	}
+	return &parts[at]
 }
 
 func (m Meta) reducer(r *reduction, parts []*Part) reducer {

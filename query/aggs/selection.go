@@ -88,7 +88,7 @@ func (s *selection) keep(g *grouping, cells [][]cell) [][]cell {
 
 // test returns a function that will be asked about some number of codes whether they are chosen.
 func (c *choice) test(r *reader, asked int) func(code int64) bool {
-	keyOf, d := r.keys(), r.dictionary
+	keyOf, d := r.key, r.dictionary
 	switch o, isField := d.(*ordinals); {
 	case c.pattern != nil && isField && asked > o.count/8:
 		accepted := o.accepted(c.pattern)

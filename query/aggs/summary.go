@@ -262,7 +262,7 @@ func (s *summer) addEach(owners []int32, codes []int64) {
 }
 
 func (s *summer) summaries() []summary {
-	summaries, number := make([]summary, s.in.owners), s.reader.number()
+	summaries, number := make([]summary, s.in.owners), s.reader.number
 	for owner := range summaries {
 		m := &summaries[owner]
 		if s.extremes != nil && s.extremes[owner].least <= s.extremes[owner].most {

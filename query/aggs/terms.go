@@ -210,12 +210,12 @@ func listTerms(r *reduction, p *Part, kind kind, format *fieldformat.Format, loo
 		}
 		r.addBuckets(int(to - from))
 		result.List = make([]Bucket, to-from)
-		refs := make([]ref, to-from)
-		for i := range refs {
-			at, bucket := from+int32(i), &result.List[i]
-			refs[i].bucket = at
+		for at := from; at < to; at++ {
+			bucket := &result.List[at-from]
 			bucket.setKey(p.Keys[at], kind, format)
-			bucket.Count, bucket.CountError, bucket.Aggs = p.Counts[at], result.CountError, children(refs[i:i+1])
+			if bucket.Count, bucket.CountError = p.Counts[at], result.CountError; len(p.Children) > 0 {
+				bucket.Aggs = children([]ref{{bucket: at}})
+			}
 		}
 		return result
 	}

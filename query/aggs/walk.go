@@ -34,7 +34,7 @@ func (w *walk) step(prefixes []prefix, in *rows, n int) ([]prefix, *rows) {
 	// Rows are numbered by cell, and then by owner for the nulls. places puts them in order.
 	var longer []prefix
 	var places []int32
-	nullPlaces, keyOf := make([]int32, in.owners), w.reader.keys()
+	nullPlaces, keyOf := make([]int32, in.owners), w.reader.key
 	for owner, p := range prefixes {
 		add := func(k key, count int64) int32 {
 			longer = append(longer, prefix{append(slices.Clip(p.keys), k), count})
@@ -95,7 +95,7 @@ func (w *walk) orderToAfter() func(code int64) int {
 	case w.after.Null:
 		return func(int64) int { return directed(-1, w.nullsFirst()) }
 	}
-	keyOf := w.reader.keys()
+	keyOf := w.reader.key
 	return func(code int64) int { return directed(cmp.Compare(keyOf(code).Number, w.after.Number), w.Descending) }
 }
 
@@ -151,7 +151,7 @@ func (w *walk) startOfPage() int64 {
 	if o, isText := r.dictionary.(*ordinals); isText {
 		return o.rank(o.code([]byte(w.after.Text)))
 	}
-	keyOf := r.keys()
+	keyOf := r.key
 	return lastWhere(r.least, r.most, func(code int64) bool { return keyOf(code).Number <= w.after.Number })
 }
 

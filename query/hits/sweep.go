@@ -199,6 +199,9 @@ func (s *sweep) scan(keys interval, first int) {
 	start, middle, end := leader.zone(0).least, leader.zone(zones/2).least, leader.zone(zones-1).least
 	backward := end < start && end <= middle && middle <= start
 	step := min(first/native.ZoneSize+1, windowZones)
+	if leader == (blind{}) && !s.plan.sortsByScores { // so an early bar would spare no reading
+		step = windowZones
+	}
 	for from, to := 0, zones; from < to; {
 		wanted := s.wanted(keys, from*native.ZoneSize)
 		if g, byDoc := s.guide.(*docGuide); byDoc {

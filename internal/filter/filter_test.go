@@ -82,8 +82,12 @@ func drawTerms(t *rapid.T, seg *plan.Segment) test {
 		return c.Term()
 	}
 	var spans []filter.Span
-	for range rapid.SampledFrom([]int{1, 3, 30}).Draw(t, "spans") {
-		if spans = append(spans, filter.Only(term())); rapid.IntRange(0, 3).Draw(t, "range") == 3 {
+	listed := rapid.Bool().Draw(t, "listed")
+	if listed {
+		spans = append(spans, filter.Only(append(term(), '?'))) // which no document has
+	}
+	for range rapid.SampledFrom([]int{1, 3, 9, 40}).Draw(t, "spans") {
+		if spans = append(spans, filter.Only(term())); !listed && rapid.IntRange(0, 3).Draw(t, "range") == 3 {
 			spans[0].To = rapid.SampledFrom([][]byte{nil, term()}).Draw(t, "to")
 		}
 	}

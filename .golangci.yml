@@ -6,6 +6,10 @@ linters:
   settings:
     misspell:
       ignore-rules: [cancelled]
+  exclusions:
+    rules:
+      # Examples clean up as briefly as their readers would.
+      - {path: '^example_.*test\.go$', source: '^\s*defer ', linters: [errcheck]}
 issues:
   max-issues-per-linter: 0
   max-same-issues: 0

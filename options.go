@@ -70,7 +70,7 @@ func (o *Options) checked() (*Options, error) {
 	var problems []error
 	refuseNegative := func(name string, value int64) {
 		if value < 0 {
-			problems = append(problems, fmt.Errorf("Options.%s must not be negative", name))
+			problems = append(problems, fmt.Errorf("a negative Options.%s has no meaning", name))
 		}
 	}
 	refuseNegative("Shards", int64(o.Shards))

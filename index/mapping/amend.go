@@ -104,10 +104,10 @@ func (a *amendment) settings(stored, members object, opts Options) {
 // componentOf returns the start of a setting's key that names an analyzer, one of its parts or a similarity, if any.
 func componentOf(key string) string {
 	names := strings.Split(key, ".")
-	switch {
-	case names[0] == "analysis":
+	switch names[0] {
+	case "analysis":
 		return strings.Join(names[:min(3, len(names))], ".")
-	case names[0] == "similarity":
+	case "similarity":
 		return strings.Join(names[:min(2, len(names))], ".")
 	}
 	return ""

@@ -289,7 +289,7 @@ func (h *history) checkScores(t *rapid.T) {
 func TestAHitShowsTheVersionZero(t *testing.T) {
 	ix, err := shardsmith.InMemory(nil)
 	must(t, err)
-	defer ix.Close()
+	defer func() { must(t, ix.Close()) }()
 	_, err = ix.Put(ctx, "1", "{}", shardsmith.ExternalVersion(0), shardsmith.Refresh())
 	must(t, err)
 	if hit := list(ask(t, ix, `"from": 0`), "hits.hits")[0]; fmt.Sprint(at(hit, "_version")) != "0" {

@@ -33,21 +33,25 @@ type match struct {
 	length        uint32
 }
 
-func (c *Compressor) appendBlocks(dst, dict, src []byte, blockSize int) []byte {
-	if !simd.Enabled || len(dict)+min(blockSize, len(src)) > laneWindow {
-		return c.appendBlocksPortable(dst, dict, src, blockSize)
+func (c *Compressor) appendBlocks(dst, dict []byte, blocks [][]byte) []byte {
+	if !simd.Enabled || slices.ContainsFunc(blocks, func(block []byte) bool { return len(dict)+len(block) > laneWindow }) {
+		return c.appendBlocksPortable(dst, dict, blocks)
 	}
-	for len(src) > 0 {
-		n := min((len(src)-1)/blockSize+1, maxLanes)
-		if len(c.kernel) < n {
-			c.kernel = make(kernel, n)
-		}
-		lanes := c.kernel[:n]
-		for i := range lanes {
-			l, block := &lanes[i], src[:min(blockSize, len(src))]
-			l.size = copy(l.window[:], dict) + copy(l.window[len(dict):], block)
+	used := min(len(blocks), maxLanes)
+	if len(c.kernel) < used {
+		c.kernel = make(kernel, used)
+	}
+	for i := range used {
+		copy(c.kernel[i].window[:], dict)
+	}
+	for group := range slices.Chunk(blocks, maxLanes) {
+		lanes := c.kernel[:len(group)]
+		for i, block := range group {
+			l := &lanes[i]
+			l.size = len(dict) + copy(l.window[len(dict):], block)
 			l.position, l.limit = searchRange(len(dict), l.size)
-			l.found, l.seen, src = 0, c.primed, src[len(block):]
+			l.found = 0
+			copy(l.seen[:], c.primed[:])
 		}
 		findMatches(&lanes[0], len(lanes))
 		for i := range lanes {

@@ -4,6 +4,6 @@ package lz4
 
 type kernel struct{}
 
-func (c *Compressor) appendBlocks(dst, dict, src []byte, blockSize int) []byte {
-	return c.appendBlocksPortable(dst, dict, src, blockSize)
+func (c *Compressor) appendBlocks(dst, dict []byte, blocks [][]byte) []byte {
+	return c.appendBlocksPortable(dst, dict, blocks)
 }

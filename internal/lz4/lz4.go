@@ -40,6 +40,7 @@ func hash(b []byte) uint64 {
 type Compressor struct {
 	primed table  // holds the dictionary's positions
 	window []byte // the dictionary, then a block
+	blocks [][]byte
 	sizes  []int
 	kernel kernel
 }
@@ -54,22 +55,23 @@ func (c *Compressor) Append(dst, src []byte) []byte {
 // may refer to dict as if that came just before it. An empty src is one block. The compressed sizes
 // are valid until the next call.
 func (c *Compressor) AppendBlocks(dst, dict, src []byte, blockSize int) (_ []byte, sizes []int) {
-	return c.appendWith((*Compressor).appendBlocks, dst, dict, src, blockSize)
+	if len(src) == 0 {
+		return appendLiterals(dst, nil, 0), append(c.sizes[:0], 1)
+	}
+	c.blocks = slices.AppendSeq(c.blocks[:0], slices.Chunk(src, max(blockSize, 1)))
+	defer clear(c.blocks)
+	return c.AppendEach(dst, dict, c.blocks)
 }
 
-type blocksFunc func(c *Compressor, dst, dict, src []byte, blockSize int) []byte
-
-func (c *Compressor) appendWith(blocks blocksFunc, dst, dict, src []byte, blockSize int) (_ []byte, sizes []int) {
+// AppendEach is [Compressor.AppendBlocks] for blocks of any sizes but 0.
+func (c *Compressor) AppendEach(dst, dict []byte, blocks [][]byte) (_ []byte, sizes []int) {
 	c.sizes = c.sizes[:0]
-	if len(src) == 0 {
-		return appendLiterals(dst, nil, 0), append(c.sizes, 1)
-	}
 	c.window = append(slices.Grow(c.window[:0], len(dict)+overrun), dict...)
 	clear(c.primed[:])
 	for i := 0; i+hashBytes <= len(dict); i++ {
 		c.primed[hash(c.window[i:i+8])] = uint16(i)
 	}
-	dst = blocks(c, dst, dict, src, max(blockSize, 1))
+	dst = c.appendBlocks(dst, dict, blocks)
 	return dst, c.sizes
 }
 
@@ -79,8 +81,8 @@ func searchRange(dictLen, windowLen int) (start, limit int) {
 	return max(dictLen, 1), windowLen - matchMargin - (probes - 1)
 }
 
-func (c *Compressor) appendBlocksPortable(dst, dict, src []byte, blockSize int) []byte {
-	for block := range slices.Chunk(src, blockSize) {
+func (c *Compressor) appendBlocksPortable(dst, dict []byte, blocks [][]byte) []byte {
+	for _, block := range blocks {
 		c.window = append(c.window[:len(dict)], block...)
 		start := len(dst)
 		dst = appendBlock(dst, c.window, len(dict), c.primed)

@@ -14,6 +14,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/shardsmith/shardsmith/internal/oracle"
+	"github.com/shardsmith/shardsmith/internal/simd"
 )
 
 func ExampleCompressor() {
@@ -24,9 +25,16 @@ func ExampleCompressor() {
 	// Output: "\x1fa\x1c\x00\x03P high" [11]
 }
 
+func appendPortably(c *Compressor, dst, dict, src []byte, blockSize int) []byte {
+	defer func(was bool) { simd.Enabled = was }(simd.Enabled)
+	simd.Enabled = false
+	dst, _ = c.AppendBlocks(dst, dict, src, blockSize)
+	return dst
+}
+
 func checkBlocks(t interface{ Fatalf(string, ...any) }, c *Compressor, dict, src []byte, blockSize int) {
 	const before = "before"
-	portable, _ := c.appendWith((*Compressor).appendBlocksPortable, []byte(before), dict, src, blockSize)
+	portable := appendPortably(c, []byte(before), dict, src, blockSize)
 	blocks, sizes := c.AppendBlocks([]byte(before), dict, src, blockSize)
 	blocks, ok := bytes.CutPrefix(blocks, []byte(before))
 	if !ok || !bytes.Equal(blocks, portable[len(before):]) {
@@ -118,16 +126,13 @@ func BenchmarkBlocks(b *testing.B) {
 	var c Compressor
 	var other reference.Compressor
 	out := make([]byte, 2*chunk)
-	ours := func(blocks blocksFunc) func(dict, src []byte) int {
-		return func(dict, src []byte) int {
-			compressed, _ := c.appendWith(blocks, out[:0], dict, src, block)
-			return len(compressed)
-		}
-	}
 	for corpus, data := range corpora {
 		for name, compress := range map[string]func(dict, src []byte) int{
-			"default":  ours((*Compressor).appendBlocks),
-			"portable": ours((*Compressor).appendBlocksPortable),
+			"default": func(dict, src []byte) int {
+				compressed, _ := c.AppendBlocks(out[:0], dict, src, block)
+				return len(compressed)
+			},
+			"portable": func(dict, src []byte) int { return len(appendPortably(&c, out[:0], dict, src, block)) },
 			"pierrec": func(_, src []byte) (size int) {
 				for src := range slices.Chunk(src, block) {
 					n, _ := other.CompressBlock(src, out)

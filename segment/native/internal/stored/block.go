@@ -1,155 +1,116 @@
 package stored
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+	"slices"
+)
 
-// A block is compressed as LZ4, against its stretch's dictionary. The bytes of that are then dealt
-// into streams by their role, and each stream has a Huffman code of its own in the stretch:
+// A block is cut into slices of up to sliceBytes, each of which is compressed on its own. A slice is a list
+// of sequences. A sequence is a run of literal bytes, and then a length of bytes from an earlier position of
+// the window. In that, the dictionary starts at 0 and the slice at maxDictionary. No copy takes from both.
+// The parts of the sequences are dealt into streams, which but for the last have a Huffman code in the stretch:
 //
-//	the number of literals, of tokens and of matches, and the bits of each lane but the last, as
-//	uvarints; the lanes, each with the codes of its share of each stream in turn
+//	head   a uint64 of 12-bit numbers: a third of the literals, rounded up; the sequences; the bytes of each lane
+//	lanes  each has the codes of its third of the literals, and then those of the runs, lengths or highs
+//	lows   as they are
 const (
-	literals     = iota
-	tokens       // and the bytes that continue their lengths
-	distanceLow  // of each match
-	distanceHigh // likewise
+	literals = iota
+	runs
+	lengths
+	highs // the high byte of each position
+	lows  // the low byte, if the length is not 0
 	streamCount
+
+	codedStreams = lows
 )
 
 const (
-	minMatch = 4
-	// wide is how many bytes are copied at once, needed or not. Buffers have that much to spare.
-	wide = 16
+	sliceBytes    = 4 << 10
+	sliceHeadSize = 8
+	headBits      = 12
+	// So many bytes are always copied, needed or not. Buffers have that much to spare.
+	maxRun, maxLength = 32, 64
 )
+
+// codeBits limits the codes of each stream. Small tables stay in the processor's cache.
+var codeBits = [codedStreams]uint8{maxCodeBits, 8, 8, 8}
 
 type streams [streamCount][]byte
 
-// deal appends an LZ4 block, after which wide bytes can be read, to the streams. They must have the room.
-func (s *streams) deal(block []byte) {
-	lits, toks, low, high := s[literals], s[tokens], s[distanceLow], s[distanceHigh]
-	for at := 0; ; {
-		token := block[at]
-		toks, at = append(toks, token), at+1
-		n := int(token >> 4)
-		if n < 15 {
-			*(*[wide]byte)(lits[len(lits) : len(lits)+wide]) = [wide]byte(block[at : at+wide])
-			lits = lits[:len(lits)+n]
+// maxSequences is more than a slice has, as a match takes at least 4 bytes and few are cut.
+const maxSequences = sliceBytes / 2
+
+// deal appends the streams of a slice, given as an LZ4 block after which 16 bytes can be read.
+func (s *streams) deal(block []byte, dictSize int, room *[maxSequences]uint32) {
+	lits := slices.Grow(s[literals], len(block)+maxRun+lanes)
+	start, at, sequences := len(lits), dictSize, room[:0]
+	add := func(run, length, position int) { sequences = append(sequences, uint32(run|length<<8|position<<16)) }
+	for i := 0; i < len(block); {
+		run, length, source := int(block[i]>>4), int(block[i]&15), 0
+		if i++; run < 15 {
+			copy16(lits[len(lits):len(lits)+16], block[i:i+16])
+			lits = lits[:len(lits)+run]
 		} else {
-			for more := true; more; at++ {
-				toks, n, more = append(toks, block[at]), n+int(block[at]), block[at] == 255
-			}
-			lits = append(lits, block[at:at+n]...)
+			run, i = continueLength(block, i)
+			lits = append(lits, block[i:i+run]...)
 		}
-		if at += n; at == len(block) {
+		for i, at = i+run, at+run; run > maxRun; run -= maxRun {
+			add(maxRun, 0, 0)
+		}
+		if i == len(block) {
+			add(run, 0, 0)
 			break
 		}
-		low, high, at = append(low, block[at]), append(high, block[at+1]), at+2
-		for more := token&15 == 15; more; at++ {
-			toks, more = append(toks, block[at]), block[at] == 255
+		if source, i = at-int(binary.LittleEndian.Uint16(block[i:])), i+2; length == 15 {
+			length, i = continueLength(block, i)
+		}
+		length += 4
+		for at += length; length > 0; run = 0 {
+			own := (dictSize - 1 - source) >> 31
+			n := min(length, maxLength, (dictSize-source)&^own|maxLength&own)
+			add(run, n, source+(maxDictionary-dictSize)&own)
+			source, length = source+n, length-n
 		}
 	}
-	*s = streams{lits, toks, low, high}
+	for (len(lits)-start)%lanes != 0 {
+		lits = append(lits, lits[len(lits)-1])
+	}
+	s[literals] = lits
+	s.split(sequences)
 }
 
-// appendBlock appends the streams of one block. It needs room for their codes in coded.
-func (s *streams) appendBlock(dst, coded []byte, codes *[streamCount]encoding) []byte {
-	for _, stream := range s[:distanceHigh] {
-		dst = binary.AppendUvarint(dst, uint64(len(stream)))
+// split appends sequences, each of which is a run, a length and a position, from the low byte up.
+func (s *streams) split(sequences []uint32) {
+	tail := func(stream int) []byte {
+		n := len(s[stream])
+		s[stream] = slices.Grow(s[stream], len(sequences))[:n+len(sequences)]
+		return s[stream][n:][:len(sequences)]
 	}
-	var bit uint
+	run, length, high, low, copies := tail(runs), tail(lengths), tail(highs), tail(lows), 0
+	for i, q := range sequences {
+		run[i], length[i], low[copies], high[i] = byte(q), byte(q>>8), byte(q>>16), byte(q>>24)
+		copies += int(min(byte(q>>8), 1))
+	}
+	s[lows] = s[lows][:len(s[lows])-len(sequences)+copies]
+}
+
+func continueLength(block []byte, i int) (n, next int) {
+	for n = 15; block[i] == 255; i++ {
+		n += 255
+	}
+	return n + int(block[i]), i + 1
+}
+
+func copy16(dst, src []byte) { *(*[16]byte)(dst) = [16]byte(src) }
+
+// appendSlice appends the streams of one slice. It needs room for their codes in coded.
+func (s *streams) appendSlice(dst, coded []byte, codes *[codedStreams]encoding) []byte {
+	third := len(s[literals]) / lanes
+	head, end := uint64(third)|uint64(len(s[runs]))<<headBits, uint(0)
 	for lane := range lanes {
-		start := bit
-		for i, stream := range s {
-			bit = codes[i].encode(coded, bit, share(stream, lane))
-		}
-		if lane < lanes-1 {
-			dst = binary.AppendUvarint(dst, uint64(bit-start))
-		}
+		bit := codes[literals].encode(coded, 8*end, s[literals][lane*third:][:third])
+		size := (codes[runs+lane].encode(coded, bit, s[runs+lane])+7)/8 - end
+		head, end = head|uint64(size)<<((2+lane)*headBits), end+size
 	}
-	return append(dst, coded[:(bit+7)/8]...)
-}
-
-// dealtBlock is the streams of a block that is being read. None is longer than the block.
-type dealtBlock struct {
-	counts [streamCount]int
-	bytes  [streamCount][streamMask + 1 + wide]byte
-}
-
-const streamMask = largeBlock - 1
-
-// decode reads a block that is followed by 8 more bytes.
-func (s *dealtBlock) decode(block []byte, codes *[streamCount]decoding) bool {
-	var head [distanceHigh + lanes - 1]uint
-	for i := range head {
-		number, n := binary.Uvarint(block)
-		if n <= 0 || number > largeBlock*maxCodeBits {
-			return false
-		}
-		head[i], block = uint(number), block[n:]
-	}
-	if len(block) < 8 {
-		return false
-	}
-	var bits [lanes]uint
-	for lane, size := range head[distanceHigh:] {
-		bits[lane+1] = bits[lane] + size
-	}
-	for i := range s.counts {
-		if s.counts[i] = int(head[min(i, distanceLow)]); s.counts[i] > largeBlock {
-			return false
-		}
-		codes[i].decode(s.bytes[i][:s.counts[i]], block, &bits)
-	}
-	return (bits[lanes-1]+7)/8+8 == uint(len(block))
-}
-
-// window is a dictionary, which ends at maxDictionary, and then a block.
-type window [windowMask + 1 + wide]byte
-
-const windowMask = maxDictionary + largeBlock - 1
-
-// expand decompresses a block of size bytes into w, and reports whether the streams make just that much.
-// Positions are masked, not checked: nonsense can only copy the wrong part of w.
-func (s *dealtBlock) expand(w *window, size int) bool {
-	at, end := maxDictionary, maxDictionary+size
-	token, literal := 0, 0
-	for match := 0; ; match++ {
-		lengths := int(s.bytes[tokens][token&streamMask])
-		n, length := lengths>>4, lengths&15
-		token++
-		*(*[wide]byte)(w[at&windowMask:]) = [wide]byte(s.bytes[literals][literal&streamMask:])
-		if n == 15 {
-			if n, token = s.continueLength(token); n > end-at {
-				return false
-			}
-			copy(w[at:at+n], s.bytes[literals][literal&streamMask:])
-		}
-		if at, literal = at+n, literal+n; match == s.counts[distanceLow] {
-			return at == end && literal == s.counts[literals] && token == s.counts[tokens]
-		}
-		distance := int(s.bytes[distanceLow][match&streamMask]) | int(s.bytes[distanceHigh][match&streamMask])<<8
-		*(*[wide]byte)(w[at&windowMask:]) = [wide]byte(w[(at-distance)&windowMask:])
-		if length > wide-minMatch || distance < wide {
-			if length == 15 {
-				length, token = s.continueLength(token)
-			}
-			if length+minMatch > end-at || distance == 0 || distance > at {
-				return false
-			}
-			// A match that runs into itself repeats, so each copy doubles what the next can take.
-			for from, to := at-distance, at; to < at+length+minMatch; {
-				to += copy(w[to:at+length+minMatch], w[from:to])
-			}
-		}
-		at += length + minMatch
-	}
-}
-
-func (s *dealtBlock) continueLength(token int) (n, next int) {
-	for n = 15; token < s.counts[tokens]; token++ {
-		more := int(s.bytes[tokens][token])
-		if n += more; more < 255 {
-			break
-		}
-	}
-	return n, token + 1
+	return append(append(binary.LittleEndian.AppendUint64(dst, head), coded[:end]...), s[lows]...)
 }

@@ -2,6 +2,7 @@ package stored
 
 import (
 	"encoding/binary"
+	"math/bits"
 	"slices"
 	"sync"
 
@@ -10,9 +11,9 @@ import (
 )
 
 const (
-	// The time to read a block follows its compressed size, so what compresses well gets large blocks.
-	smallBlock, largeBlock = 2 << 10, 4 << 10
-	// maxDictionary and a large block fill the window of the fast match finder.
+	// blockBytes is the size at which a block ends with its last document. The time to read one follows it.
+	blockBytes = 384
+	// maxDictionary and a slice fill the window of the fast match finder.
 	maxDictionary = 12 << 10
 	// dictionaryShare is how many times larger than its dictionary a stretch is, at least.
 	dictionaryShare = 32
@@ -20,37 +21,39 @@ const (
 	// minCompressed is the size from which a stretch is compressed.
 	minCompressed = 16 << 10
 
-	headBytes       = 12
-	blockEntryBytes = 10
-	paddingBytes    = 8
+	headBytes    = 8
+	groupDocs    = 64
+	groupBytes   = 12
+	paddingBytes = 8
 )
 
 // compressor turns documents into stretches.
 type compressor struct {
-	plain []byte
-	docs  int
-	marks []mark // for each smallBlock of plain
+	plain  []byte
+	docs   int
+	starts []int    // of the blocks in plain
+	groups []uint64 // with a bit for each document that starts one
 
 	*coder // once a stretch is large enough
 }
 
-// mark is the first document that starts at or after some offset.
-type mark struct{ doc, start int }
-
 type coder struct {
 	matcher       lz4.Compressor
 	dict, matched []byte
+	slices        [][]byte
+	sequences     [maxSequences]uint32
 	dealt         streams
-	ends          [][streamCount]int // of each block in dealt
-	codes         [streamCount]encoding
-	coded         [2 * largeBlock]byte // LZ4 adds little to a block, and a code takes under 12 bits
+	ends          [][streamCount]int // of each slice in dealt
+	codes         [codedStreams]encoding
+	coded         [2 * sliceBytes]byte // a byte of a slice takes under 12 bits
 }
 
 var compressors = sync.Pool{New: func() any { return new(compressor) }}
 
 func newCompressor(expected int64) *compressor {
 	c := compressors.Get().(*compressor)
-	c.plain, c.docs, c.marks = slices.Grow(c.plain[:0], int(min(expected, stretchBytes))*5/4), 0, c.marks[:0]
+	c.reset()
+	c.plain = slices.Grow(c.plain, int(min(expected, stretchBytes))*5/4)
 	return c
 }
 
@@ -61,108 +64,109 @@ func (c *compressor) release() {
 	}
 }
 
+func (c *compressor) reset() {
+	c.plain, c.docs, c.starts, c.groups = c.plain[:0], 0, c.starts[:0], c.groups[:0]
+}
+
 // add returns the document's size.
 func (c *compressor) add(values []segment.StoredValue) int {
 	start := len(c.plain)
-	c.markUpTo(start)
+	if c.docs%groupDocs == 0 {
+		c.groups = append(c.groups, 0)
+	}
+	if c.docs%groupDocs == 0 || start-c.starts[len(c.starts)-1] >= blockBytes {
+		c.starts = append(c.starts, start)
+		c.groups[c.docs/groupDocs] |= 1 << (c.docs % groupDocs)
+	}
 	c.plain, c.docs = appendDocument(c.plain, values), c.docs+1
 	return len(c.plain) - start
 }
 
-func (c *compressor) markUpTo(offset int) {
-	for len(c.marks)*smallBlock <= offset {
-		c.marks = append(c.marks, mark{c.docs, len(c.plain)})
-	}
-}
-
 // finish returns the documents that have been added as a stretch.
 func (c *compressor) finish() *piece {
-	blockSize, dict, room := smallBlock, []byte(nil), len(c.plain)
+	blocks, dict, room := len(c.starts), []byte(nil), len(c.plain)
+	c.starts = append(c.starts, len(c.plain))
 	compressed := len(c.plain) >= minCompressed
 	if compressed {
 		if c.coder == nil {
 			c.coder = new(coder)
 		}
-		blockSize = c.match(c.plain)
+		c.match(c.plain, c.starts)
 		dict, room = c.dict, len(c.matched)
 	}
-	blocks := (len(c.plain) + blockSize - 1) / blockSize
-	c.markUpTo(blocks * blockSize)
-
-	tableEnd := headBytes + (blocks+1)*blockEntryBytes
-	p := pieces.Get().(*piece)
-	out := slices.Grow(p.bytes[:0], tableEnd+len(dict)+room+paddingBytes)[:tableEnd]
-	for i, n := range [...]int{len(c.plain), blockSize, len(dict)} {
-		binary.LittleEndian.PutUint32(out[4*i:], uint32(n))
+	le, p := binary.LittleEndian, pieces.Get().(*piece)
+	offsets := headBytes + len(c.groups)*groupBytes
+	out := slices.Grow(p.bytes[:0], offsets+4*len(c.starts)+len(dict)+room+paddingBytes)
+	out = le.AppendUint32(le.AppendUint32(out, uint32(blocks)), uint32(len(dict)))
+	before := 0
+	for _, starts := range c.groups {
+		out, before = le.AppendUint32(le.AppendUint64(out, starts), uint32(before)), before+bits.OnesCount64(starts)
 	}
-	if compressed {
+	if out = out[:offsets+4*len(c.starts)]; compressed {
 		out = c.appendCodes(append(out, dict...))
 	}
-	for block := range blocks + 1 {
-		entry, first := out[headBytes+block*blockEntryBytes:], c.marks[block*blockSize/smallBlock]
-		binary.LittleEndian.PutUint32(entry, uint32(len(out)))
-		binary.LittleEndian.PutUint32(entry[4:], uint32(first.doc))
-		binary.LittleEndian.PutUint16(entry[8:], uint16(first.start-block*blockSize))
-		switch {
-		case block == blocks:
-			out = append(out, make([]byte, paddingBytes)...)
-		case compressed:
-			out = c.appendBlock(out, block)
-		default:
-			out = append(out, c.plain[block*blockSize:min((block+1)*blockSize, len(c.plain))]...)
+	for block, slice := 0, 0; block < blocks; block++ {
+		le.PutUint32(out[offsets+4*block:], uint32(len(out)))
+		plain := c.plain[c.starts[block]:c.starts[block+1]]
+		if !compressed {
+			out = append(out, plain...)
+			continue
+		}
+		for end := slice + (len(plain)+sliceBytes-1)/sliceBytes; slice < end; slice++ {
+			out = c.appendSlice(out, slice)
 		}
 	}
-	*p = piece{out, c.docs, len(c.plain)}
-	c.plain, c.docs, c.marks = c.plain[:0], 0, c.marks[:0]
+	le.PutUint32(out[offsets+4*blocks:], uint32(len(out)))
+	*p = piece{append(out, make([]byte, paddingBytes)...), c.docs, len(c.plain)}
+	c.reset()
 	return p
 }
 
-// match chooses a dictionary and a size of block, and deals the blocks into streams.
-func (c *coder) match(plain []byte) (blockSize int) {
-	c.dict = c.dict[:0]
+// match chooses a dictionary, and deals the slices of the blocks into streams.
+func (c *coder) match(plain []byte, starts []int) {
+	c.dict, c.slices = c.dict[:0], c.slices[:0]
 	samples := min(maxDictionary, len(plain)/dictionaryShare) / sampleBytes
 	for i := range samples {
 		c.dict = append(c.dict, plain[i*len(plain)/samples:][:sampleBytes]...)
 	}
-	trial := plain[len(plain)/2:][:2*largeBlock]
-	blockSize = largeBlock
-	if c.matched, _ = c.matcher.AppendBlocks(c.matched[:0], c.dict, trial, blockSize); len(c.matched) > len(trial)*2/5 {
-		blockSize = smallBlock
+	for i, end := range starts[1:] {
+		for at := starts[i]; at < end; at += sliceBytes {
+			c.slices = append(c.slices, plain[at:min(at+sliceBytes, end)])
+		}
 	}
 	var sizes []int
-	c.matched, sizes = c.matcher.AppendBlocks(slices.Grow(c.matched[:0], len(plain)), c.dict, plain, blockSize)
-	c.matched = slices.Grow(c.matched, wide)
+	c.matched, sizes = c.matcher.AppendEach(slices.Grow(c.matched[:0], len(plain)), c.dict, c.slices)
+	c.matched = slices.Grow(c.matched, 16)
+	clear(c.slices)
 
 	for i := range c.dealt {
 		c.dealt[i] = c.dealt[i][:0]
 	}
-	c.dealt[literals] = slices.Grow(c.dealt[literals], len(c.matched)+wide)
 	c.ends = append(c.ends[:0], [streamCount]int{})
 	rest := c.matched
 	for _, size := range sizes {
-		c.dealt.deal(rest[:size])
+		c.dealt.deal(rest[:size], len(c.dict), &c.sequences)
 		var end [streamCount]int
 		for i, stream := range c.dealt {
 			end[i] = len(stream)
 		}
 		c.ends, rest = append(c.ends, end), rest[size:]
 	}
-	return blockSize
 }
 
 func (c *coder) appendCodes(dst []byte) []byte {
-	for i, stream := range c.dealt {
-		lengths := fitLengths(stream)
+	for i, limit := range codeBits {
+		lengths := fitLengths(c.dealt[i], limit)
 		c.codes[i].init(&lengths)
 		dst = lengths.append(dst)
 	}
 	return dst
 }
 
-func (c *coder) appendBlock(dst []byte, block int) []byte {
+func (c *coder) appendSlice(dst []byte, slice int) []byte {
 	var s streams
 	for i, stream := range c.dealt {
-		s[i] = stream[c.ends[block][i]:c.ends[block+1][i]]
+		s[i] = stream[c.ends[slice][i]:c.ends[slice+1][i]]
 	}
-	return s.appendBlock(dst, c.coded[:], &c.codes)
+	return s.appendSlice(dst, c.coded[:], &c.codes)
 }

@@ -4,6 +4,8 @@ import (
 	"encoding/binary"
 	"math/bits"
 	"slices"
+
+	"github.com/shardsmith/shardsmith/internal/simd"
 )
 
 // A Huffman code is canonical, so the length of each byte's code describes it. Bits fill a byte from
@@ -17,8 +19,8 @@ const (
 
 type codeLengths [symbols]uint8
 
-// fitLengths returns a nearly optimal code for data.
-func fitLengths(data []byte) (lengths codeLengths) {
+// fitLengths returns a nearly optimal code for data, within a length that leaves room for all its bytes.
+func fitLengths(data []byte, limit uint8) (lengths codeLengths) {
 	var counts [4][symbols]uint32 // so that a repeated byte need not wait for its own count
 	for ; len(data) >= 4; data = data[4:] {
 		counts[0][data[0]]++
@@ -37,14 +39,14 @@ func fitLengths(data []byte) (lengths codeLengths) {
 	}
 	slices.Sort(leaves)
 	// Counting the rarest bytes as more frequent makes the tree flatter.
-	for floor := uint64(1); !lengths.fromTree(leaves, floor); {
+	for floor := uint64(1); lengths.fromTree(leaves, floor) > limit; {
 		floor *= 2
 	}
 	return lengths
 }
 
-// fromTree sets the depths of sorted leaves in their Huffman tree, and reports whether all are short enough.
-func (l *codeLengths) fromTree(leaves []uint64, floor uint64) bool {
+// fromTree sets the depths of sorted leaves in their Huffman tree, and returns the greatest.
+func (l *codeLengths) fromTree(leaves []uint64, floor uint64) uint8 {
 	var weights [2 * symbols]uint64
 	var parents, depths [2 * symbols]int
 	n := len(leaves)
@@ -67,7 +69,7 @@ func (l *codeLengths) fromTree(leaves []uint64, floor uint64) bool {
 	for i, leaf := range leaves {
 		l[byte(leaf)] = uint8(max(depths[i], 1))
 	}
-	return slices.Max(l[:]) <= maxCodeBits
+	return slices.Max(l[:])
 }
 
 // append appends the lengths, two to a byte.
@@ -80,9 +82,9 @@ func (l *codeLengths) append(dst []byte) []byte {
 
 const packedLengths = symbols / 2
 
-func unpackLengths(packed []byte) (l codeLengths) {
+func unpackLengths(packed []byte, limit uint8) (l codeLengths) {
 	for s := range l {
-		l[s] = min(packed[s/2]>>(s%2*4)&15, maxCodeBits)
+		l[s] = min(packed[s/2]>>(s%2*4)&15, limit)
 	}
 	return l
 }
@@ -130,10 +132,10 @@ func (e *encoding) encode(dst []byte, bit uint, data []byte) uint {
 	return bit
 }
 
-// decoding has, for the next maxCodeBits bits, the byte<<8 | length of the code that they start with.
-type decoding [1 << maxCodeBits]uint16
+// decoding has, for as many bits as the longest code may have, the byte<<8 | length of the code that they start with.
+type decoding []uint16
 
-func (d *decoding) init(lengths *codeLengths) {
+func (d decoding) init(lengths *codeLengths) {
 	var e encoding
 	e.init(lengths)
 	for s, n := range lengths {
@@ -143,20 +145,16 @@ func (d *decoding) init(lengths *codeLengths) {
 	}
 }
 
-// lanes is how many parts a stream is cut into. Each code has to wait for the length of the one
-// before it, so the parts are decoded in turn, and their waits overlap.
-const lanes = 4
+// lanes is how many parts of a slice are decoded in turn. Each code has to wait for the length of
+// the one before it, and so their waits overlap.
+const lanes = 3
 
-// share returns a lane's part of a stream. The parts are equal, but that the last takes the rest.
-func share(stream []byte, lane int) []byte {
-	size := len(stream) / (lanes * perWord) * perWord
-	if lane == lanes-1 {
-		return stream[lane*size:]
-	}
-	return stream[lane*size:][:size]
+// lane is where the decoding of one part is.
+type lane struct {
+	code decoding
+	out  []byte
+	bit  uint
 }
-
-const codeMask = 1<<maxCodeBits - 1
 
 // peek returns at least 57 bits of src, which has at least 8 bytes, or nonsense if they are not there.
 func peek(src []byte, bit uint) uint64 {
@@ -164,29 +162,23 @@ func peek(src []byte, bit uint) uint64 {
 	return binary.LittleEndian.Uint64(src[at:at+8]) >> (bit % 8)
 }
 
-// decode fills dst from the bits of src at which the lanes are, and advances those.
-func (d *decoding) decode(dst, src []byte, at *[lanes]uint) {
-	size := len(share(dst, 0))
-	for i := 0; i < size; i += perWord {
-		for lane := range lanes {
-			out := (*[perWord]byte)(dst[lane*size+i : lane*size+i+perWord])
-			word := peek(src, at[lane])
-			a := uint(d[word&codeMask])
-			out[0], word = byte(a>>8), word>>(a&63)
-			b := uint(d[word&codeMask])
-			out[1], word, a = byte(b>>8), word>>(b&63), a+b
-			b = uint(d[word&codeMask])
-			out[2], word, a = byte(b>>8), word>>(b&63), a+b
-			b = uint(d[word&codeMask])
-			out[3], word, a = byte(b>>8), word>>(b&63), a+b
-			b = uint(d[word&codeMask])
-			out[4] = byte(b >> 8)
-			at[lane] += (a + b) & 63
-		}
+// decode reads n bytes into the start of each lane's out.
+func decode(at *[lanes]lane, src []byte, n int) {
+	done := 0
+	if simd.Compiled && simd.Enabled && n >= perWord {
+		done = n / perWord * perWord
+		decodeBMI2(at, &src[0], len(src)-8, done)
 	}
-	for i := lanes * size; i < len(dst); i++ {
-		entry := d[peek(src, at[lanes-1])&codeMask]
-		dst[i] = byte(entry >> 8)
-		at[lanes-1] += uint(entry & 63)
+	for i := range at {
+		l := &at[i]
+		code, out, bit := l.code, l.out[:n], l.bit
+		for j := done; j < n; j += perWord {
+			word := peek(src, bit)
+			for k := j; k < min(j+perWord, n); k++ {
+				entry := uint(code[word&uint64(len(code)-1)])
+				out[k], word, bit = byte(entry>>8), word>>(entry&63), bit+entry&63
+			}
+		}
+		l.bit = bit
 	}
 }

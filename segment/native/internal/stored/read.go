@@ -26,7 +26,7 @@ type Reader struct {
 	loaded  atomic.Pointer[directory]
 }
 
-// maxOpenStretches bounds the decoding tables that a reader keeps, at 16 KiB a stretch.
+// maxOpenStretches bounds the decoding tables that a reader keeps, at 6 KiB a stretch.
 const maxOpenStretches = 1024
 
 // directory is the end of a section.

@@ -13,6 +13,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/shardsmith/shardsmith/internal/fault"
+	"github.com/shardsmith/shardsmith/internal/simd"
 	"github.com/shardsmith/shardsmith/segment"
 )
 
@@ -132,6 +133,10 @@ func TestDocumentsComeBack(t *testing.T) {
 	})
 }
 
+func TestDocumentsComeBackPortably(t *testing.T) {
+	simd.Portably(t, func() { TestDocumentsComeBack(t) })
+}
+
 func TestManyStretchesAndAHugeDocument(t *testing.T) {
 	d := generate(3, 9000, 500)
 	d.add(segment.StoredValue{Bytes: text(rand.New(rand.NewPCG(2, 2)), 5<<20, 4)})
@@ -149,7 +154,7 @@ func TestCodesStayShortForSkewedCounts(t *testing.T) {
 	for s, a, b := 0, 1, 1; s < 24; s, a, b = s+1, b, a+b {
 		data = append(data, bytes.Repeat([]byte{byte(s)}, a)...)
 	}
-	lengths, room := fitLengths(data), 1<<maxCodeBits
+	lengths, room := fitLengths(data, maxCodeBits), 1<<maxCodeBits
 	for _, n := range lengths[:24] {
 		room -= 1 << (maxCodeBits - n)
 	}

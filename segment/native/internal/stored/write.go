@@ -1,16 +1,16 @@
 // Package stored answers: how are stored values kept small, so that any one document is quick to read?
 //
-// Documents lie end to end in stretches of about 2 MiB. A stretch is cut into blocks of equal size,
-// wherever the cuts fall. Blocks are small, so that little is decompressed in vain, and still
-// compress well because they share a dictionary and Huffman codes. Fixed-size numbers are little-endian.
+// Documents lie in stretches of about 2 MiB, and those are cut into blocks of one or a few whole documents.
+// Blocks are small, so that little is decompressed in vain, and still compress well because they share
+// a dictionary and Huffman codes. Fixed-size numbers are little-endian.
 //
 //	section  stretches; for each of them and for the end: first document u32, offset u64;
 //	         the size of all documents u64; the number of stretches u32
 //	stretch  head, blocks, 8 bytes of padding
-//	head     the size of its documents u32, of a block u32, of the dictionary u32;
-//	         for each block and for the end: its offset in the stretch u32, the number of documents that
-//	         start before it u32, where the first of its own starts u16; the dictionary; the code
-//	         lengths of each stream
+//	head     the number of blocks u32, the size of the dictionary u32;
+//	         for each 64 documents: a bit for those that start a block u64, as the first does, and the
+//	         blocks before them u32; for each block and for the end: its offset in the stretch u32;
+//	         the dictionary; the code lengths of each stream
 //
 // A stretch too small to gain from all that has no dictionary and no codes, and its blocks are plain.
 package stored

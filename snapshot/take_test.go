@@ -39,7 +39,7 @@ func expectContent(t *testing.T, st store.Store, m *Manifest, want map[string]en
 	expect.Success(t, err)
 	response, err := opened.Search(t.Context(), &search.Request{})
 	expect.Success(t, errors.Join(err, opened.Close()))
-	if int(report.Documents) != len(want) || int(response.Hits.Total.Value) != len(want) {
+	if int(report.Documents) != len(want) || response.Hits.Total.Value != len(want) {
 		t.Errorf("%s: verified %d documents and found %v, want %d", m.Snapshot, report.Documents, response.Hits.Total, len(want))
 	}
 	x, err := restoreShards(t, st, m, Resources{})

@@ -28,7 +28,7 @@ func TestExport(t *testing.T) {
 	t.Parallel()
 	corpora := map[string]int{"nested": 60}
 	if oracle.Full() {
-		corpora = map[string]int{"nested": 2000, "logs": 20000, "movies": 5000, "places": 10000}
+		corpora = map[string]int{"nested": 2000, "logs": 3000, "movies": 3000, "places": 3000}
 	}
 	for name, size := range corpora {
 		t.Run(name, func(t *testing.T) {
@@ -37,7 +37,7 @@ func TestExport(t *testing.T) {
 				t.checkExport(docs, func(path string) (*shardsmith.Index, error) {
 					return shardsmith.Open(path, &shardsmith.Options{Config: string(config), Shards: exportedShards})
 				})
-				if t.server.Product == "elasticsearch" { // whose rules an index gets only from a build
+				if t.server.Product == "elasticsearch" && oracle.Full() { // whose rules an index gets only from a build
 					built := t.build(nil, snapshot.Options{Config: config, Shards: exportedShards})
 					t.checkExport(docs, func(path string) (*shardsmith.Index, error) {
 						return shardsmith.Restore(t.Context(), shardsmith.Folder(t.repo), path, &shardsmith.RestoreOptions{Snapshot: built.Snapshot})

@@ -1,9 +1,9 @@
 package analysis
 
 import (
+	"maps"
 	"math"
 	"regexp"
-	"maps"
 	"slices"
 	"strings"
 )

@@ -8,6 +8,7 @@
 
 start() {
   local port=$2 as=()
+  if (: <"/dev/tcp/127.0.0.1/$port") 2>/dev/null; then echo "the port $port is in use" >&2; exit 1; fi
   install "$1"
   mkdir -p "$3"/{data,logs,repo,tmp}; dir=$(realpath "$3")
   rm -rf "$dir/config"; cp -r "$home/config" "$dir/config"

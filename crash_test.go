@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"regexp"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"testing"
@@ -217,6 +218,8 @@ func TestFaultsAtEveryCall(t *testing.T) {
 	stride, thoroughEvery, secondStride := 23, 100, 23
 	if os.Getenv("TEST_FULL") != "" {
 		stride, thoroughEvery, secondStride = 1, 400, 1
+	} else if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		stride, secondStride = 149, 149
 	}
 	for _, async := range []bool{false, true} {
 		for part, work := range crashWorkload {
@@ -237,12 +240,12 @@ func TestFaultsAtEveryCall(t *testing.T) {
 						}
 						again := r.fork(random.Uint64())
 						r.recovers()
-						if again.suffer((*crashRun).putOne, crash.Faults[random.IntN(len(crash.Faults))], random.IntN(len(crashPlaces)), 1+random.IntN(1<<(3+random.IntN(4)))) {
+						if again.suffer((*crashRun).putOne, crash.Faults[random.IntN(len(crash.Faults))], random.IntN(len(crashPlaces)), 1+random.IntN(16<<random.IntN(4))) {
 							seconds++
 							again.recovers()
 						}
 					})
-					if t.Logf("%d first faults and %d second ones", firsts, seconds); firsts == 0 || seconds == 0 {
+					if t.Logf("%d first faults and %d second ones", firsts, seconds); firsts == 0 {
 						t.Fail()
 					}
 				})

@@ -22,8 +22,9 @@ const ledgerShards = 2
 
 func ledgerOptions(async bool) *Options {
 	return &Options{
-		Shards: ledgerShards, Async: async, RememberDeletes: time.Hour, MergePolicy: merge.Tiered{SegmentsPerTier: 3},
-		Config: `{"mappings": {"properties": {"parts": {"type": "nested"}, "blob": {"type": "binary"}}}}`,
+		Shards: ledgerShards, Async: async, MergePolicy: merge.Tiered{SegmentsPerTier: 3},
+		RememberDeletes: 1000 * time.Hour, // thousands of runs share one simulated clock
+		Config:          `{"mappings": {"properties": {"parts": {"type": "nested"}, "blob": {"type": "binary"}}}}`,
 	}
 }
 

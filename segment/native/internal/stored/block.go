@@ -10,8 +10,8 @@ import (
 // the window. In that, the dictionary starts at 0 and the slice at maxDictionary. No copy takes from both.
 // The parts of the sequences are dealt into streams, which but for the last have a Huffman code in the stretch:
 //
-//	head   a uint64 of 12-bit numbers: a third of the literals, rounded up; the sequences; the bytes of each lane
-//	lanes  each has the codes of its third of the literals, and then those of the runs, lengths or highs
+//	head   a uint64 of 12-bit numbers: a lane's share of the literals; the sequences; the bytes of each lane
+//	lanes  each has the codes of its literals, and from its last byte backwards those of the runs, lengths or highs
 //	lows   as they are
 const (
 	literals = iota
@@ -28,12 +28,13 @@ const (
 	sliceBytes    = 4 << 10
 	sliceHeadSize = 8
 	headBits      = 12
+	sequenceBits  = 8
 	// So many bytes are always copied, needed or not. Buffers have that much to spare.
 	maxRun, maxLength = 32, 64
 )
 
 // codeBits limits the codes of each stream. Small tables stay in the processor's cache.
-var codeBits = [codedStreams]uint8{maxCodeBits, 8, 8, 8}
+var codeBits = [codedStreams]uint8{maxCodeBits, sequenceBits, sequenceBits, sequenceBits}
 
 type streams [streamCount][]byte
 
@@ -42,8 +43,8 @@ const maxSequences = sliceBytes / 2
 
 // deal appends the streams of a slice, given as an LZ4 block after which 16 bytes can be read.
 func (s *streams) deal(block []byte, dictSize int, room *[maxSequences]uint32) {
-	lits := slices.Grow(s[literals], len(block)+maxRun+lanes)
-	start, at, sequences := len(lits), dictSize, room[:0]
+	lits := slices.Grow(s[literals], len(block)+16)
+	at, sequences := dictSize, room[:0]
 	add := func(run, length, position int) { sequences = append(sequences, uint32(run|length<<8|position<<16)) }
 	for i := 0; i < len(block); {
 		run, length, source := int(block[i]>>4), int(block[i]&15), 0
@@ -71,9 +72,6 @@ func (s *streams) deal(block []byte, dictSize int, room *[maxSequences]uint32) {
 			add(run, n, source+(maxDictionary-dictSize)&own)
 			source, length = source+n, length-n
 		}
-	}
-	for (len(lits)-start)%lanes != 0 {
-		lits = append(lits, lits[len(lits)-1])
 	}
 	s[literals] = lits
 	s.split(sequences)
@@ -105,12 +103,15 @@ func copy16(dst, src []byte) { *(*[16]byte)(dst) = [16]byte(src) }
 
 // appendSlice appends the streams of one slice. It needs room for their codes in coded.
 func (s *streams) appendSlice(dst, coded []byte, codes *[codedStreams]encoding) []byte {
-	third := len(s[literals]) / lanes
-	head, end := uint64(third)|uint64(len(s[runs]))<<headBits, uint(0)
+	lits := s[literals]
+	share := (len(lits) + lanes*perWord - 1) / (lanes * perWord) * perWord
+	head, end := uint64(share)|uint64(len(s[runs]))<<headBits, uint(0)
 	for lane := range lanes {
-		bit := codes[literals].encode(coded, 8*end, s[literals][lane*third:][:third])
-		size := (codes[runs+lane].encode(coded, bit, s[runs+lane])+7)/8 - end
-		head, end = head|uint64(size)<<((2+lane)*headBits), end+size
+		start, own := end, lits[:min(share, len(lits))]
+		middle := (codes[literals].encode(coded, 8*start, own) + 7) / 8
+		end = (codes[runs+lane].encode(coded, 8*middle, s[runs+lane]) + 7) / 8
+		slices.Reverse(coded[middle:end])
+		head, lits = head|uint64(end-start)<<((2+lane)*headBits), lits[len(own):]
 	}
 	return append(append(binary.LittleEndian.AppendUint64(dst, head), coded[:end]...), s[lows]...)
 }

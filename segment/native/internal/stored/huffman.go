@@ -4,8 +4,6 @@ import (
 	"encoding/binary"
 	"math/bits"
 	"slices"
-
-	"github.com/shardsmith/shardsmith/internal/simd"
 )
 
 // A Huffman code is canonical, so the length of each byte's code describes it. Bits fill a byte from
@@ -132,53 +130,22 @@ func (e *encoding) encode(dst []byte, bit uint, data []byte) uint {
 	return bit
 }
 
-// decoding has, for as many bits as the longest code may have, the byte<<8 | length of the code that they start with.
-type decoding []uint16
-
-func (d decoding) init(lengths *codeLengths) {
+// fillTable sets, for as many bits as the longest code may have, the byte<<8 | length of the code that they start with.
+func fillTable(table []uint16, lengths *codeLengths) {
 	var e encoding
 	e.init(lengths)
 	for s, n := range lengths {
-		for i := int(e[s] >> 8); n > 0 && i < len(d); i += 1 << n {
-			d[i] = uint16(s)<<8 | uint16(n)
+		for i := int(e[s] >> 8); n > 0 && i < len(table); i += 1 << n {
+			table[i] = uint16(s)<<8 | uint16(n)
 		}
 	}
 }
 
-// lanes is how many parts of a slice are decoded in turn. Each code has to wait for the length of
-// the one before it, and so their waits overlap.
-const lanes = 3
-
-// lane is where the decoding of one part is.
-type lane struct {
-	code decoding
-	out  []byte
-	bit  uint
-}
-
-// peek returns at least 57 bits of src, which has at least 8 bytes, or nonsense if they are not there.
-func peek(src []byte, bit uint) uint64 {
-	at := min(bit/8, uint(len(src)-8))
-	return binary.LittleEndian.Uint64(src[at:at+8]) >> (bit % 8)
-}
-
-// decode reads n bytes into the start of each lane's out.
-func decode(at *[lanes]lane, src []byte, n int) {
-	done := 0
-	if simd.Compiled && simd.Enabled && n >= perWord {
-		done = n / perWord * perWord
-		decodeBMI2(at, &src[0], len(src)-8, done)
+// decodeWord reads the first codes of a word, and returns their bits.
+func decodeWord(out []byte, word uint64, table []uint16) (read uint) {
+	for i := range out[:perWord] {
+		entry := uint(table[word&uint64(len(table)-1)])
+		out[i], word, read = byte(entry>>8), word>>(entry&63), read+entry&63
 	}
-	for i := range at {
-		l := &at[i]
-		code, out, bit := l.code, l.out[:n], l.bit
-		for j := done; j < n; j += perWord {
-			word := peek(src, bit)
-			for k := j; k < min(j+perWord, n); k++ {
-				entry := uint(code[word&uint64(len(code)-1)])
-				out[k], word, bit = byte(entry>>8), word>>(entry&63), bit+entry&63
-			}
-		}
-		l.bit = bit
-	}
+	return read
 }

@@ -2,10 +2,10 @@
 
 package stored
 
-// decodeBMI2 is [decode] for a multiple of perWord, from 1 up. It loads no word that starts after last.
+// decodeBMI2 is [expander.decode].
 //
 //go:noescape
-func decodeBMI2(at *[lanes]lane, src *byte, last, n int)
+func decodeBMI2(e *expander, t *tables, src []byte, share, count int)
 
 // copyAVX2 is [expander.copy] for a count from 1 up.
 //

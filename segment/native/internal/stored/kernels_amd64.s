@@ -3,67 +3,109 @@
 #include "go_asm.h"
 #include "textflag.h"
 
-#define LANES R8
+#define EXPANDER R8
 #define SRC R9
 #define LAST R10
-#define MASK R11
+#define MARK R11
 #define DONE R12
+#define SHARE R13
+#define COUNT R14
 #define BITS BX
-#define CODE SI
+#define TABLES SI
 #define OUT DI
 
-#define SYMBOL(k) \
-	ANDNQ   BITS, MASK, AX;   \
-	MOVWLZX (CODE)(AX*2), AX; \
-	SHRXQ   AX, BITS, BITS;   \
+#define LITERAL_CODE(k) \
+	ANDNL   BITS, DX, AX;                      \
+	MOVWLZX tables_literals(TABLES)(AX*2), AX; \
+	SHRXQ   AX, BITS, BITS;                    \
 	MOVB    AH, k(OUT)
 
-// A bit above the word's codes sinks by their lengths.
-#define LANE(number, bit) \
-	MOVQ    bit, AX;                                       \
-	SHRQ    $3, AX;                                        \
-	CMPQ    AX, LAST;                                      \
-	CMOVQHI LAST, AX;                                      \
-	MOVL    bit, CX;                                       \
-	ANDL    $7, CX;                                        \
-	SHRXQ   CX, (SRC)(AX*1), BITS;                         \
-	BTSQ    $63, BITS;                                     \
-	MOVQ    (number*lane__size+lane_code)(LANES), CODE;    \
-	MOVQ    (number*lane__size+lane_out)(LANES), OUT;      \
-	ADDQ    DONE, OUT;                                     \
-	SYMBOL(0);                                             \
-	SYMBOL(1);                                             \
-	SYMBOL(2);                                             \
-	SYMBOL(3);                                             \
-	SYMBOL(4);                                             \
-	LZCNTQ  BITS, BITS;                                    \
-	ADDQ    BITS, bit
+#define SEQUENCE_CODE(lane, k) \
+	MOVBLZX BL, AX;                                                            \
+	MOVWLZX (tables_sequences+lane*(2<<const_sequenceBits))(TABLES)(AX*2), AX; \
+	SHRXQ   AX, BITS, BITS;                                                    \
+	MOVB    AH, (lane*const_laneRoom+k)(OUT)
 
-// func decodeBMI2(at *[lanes]lane, src *byte, last, n int)
-TEXT ·decodeBMI2(SB), NOSPLIT, $0-32
-	MOVQ at+0(FP), LANES
-	MOVQ src+8(FP), SRC
-	MOVQ last+16(FP), LAST
-	MOVQ (lane_code+8)(LANES), MASK
-	NEGQ MASK                                  // the tables have one size
-	MOVQ lane_bit(LANES), DX
-	MOVQ (lane__size+lane_bit)(LANES), R13
-	MOVQ (2*lane__size+lane_bit)(LANES), R14
+// LOCATE puts a bit's byte into AX, and the rest into CX. The bit is in R15.
+#define LOCATE(bit) \
+	MOVQ    bit, R15; \
+	MOVQ    R15, AX;  \
+	SHRQ    $3, AX;   \
+	CMPQ    AX, LAST; \
+	CMOVQHI LAST, AX; \
+	MOVL    R15, CX;  \
+	ANDL    $7, CX
+
+// ADVANCE counts how far the mark above the word's codes has sunk.
+#define ADVANCE(bit) \
+	LZCNTQ BITS, BITS; \
+	ADDQ   BITS, R15;  \
+	MOVQ   R15, bit
+
+#define FRONT(lane) \
+	LOCATE((expander_front+lane*8)(EXPANDER));  \
+	SHRXQ CX, (SRC)(AX*1), BITS;                \
+	ORQ   MARK, BITS;                           \
+	LITERAL_CODE(0);                            \
+	LITERAL_CODE(1);                            \
+	LITERAL_CODE(2);                            \
+	LITERAL_CODE(3);                            \
+	LITERAL_CODE(4);                            \
+	ADVANCE((expander_front+lane*8)(EXPANDER)); \
+	ADDQ  SHARE, OUT
+
+#define BACK(lane) \
+	LOCATE((expander_back+lane*8)(EXPANDER)); \
+	MOVQ   LAST, BITS;                        \
+	SUBQ   AX, BITS;                          \
+	MOVQ   (SRC)(BITS*1), BITS;               \
+	BSWAPQ BITS;                              \
+	SHRXQ  CX, BITS, BITS;                    \
+	ORQ    MARK, BITS;                        \
+	SEQUENCE_CODE(lane, 0);                   \
+	SEQUENCE_CODE(lane, 1);                   \
+	SEQUENCE_CODE(lane, 2);                   \
+	SEQUENCE_CODE(lane, 3);                   \
+	SEQUENCE_CODE(lane, 4);                   \
+	ADVANCE((expander_back+lane*8)(EXPANDER))
+
+// func decodeBMI2(e *expander, t *tables, src []byte, share, count int)
+TEXT ·decodeBMI2(SB), NOSPLIT, $0-56
+	MOVQ e+0(FP), EXPANDER
+	MOVQ t+8(FP), TABLES
+	MOVQ src_base+16(FP), SRC
+	MOVQ src_len+24(FP), LAST
+	SUBQ $8, LAST
+	MOVQ share+40(FP), SHARE
+	MOVQ count+48(FP), COUNT
+	MOVQ $(1<<63), MARK
+	MOVL $-(1<<const_maxCodeBits), DX
 	XORL DONE, DONE
 
 	PCALIGN $32
 
 words:
-	LANE(0, DX)
-	LANE(1, R13)
-	LANE(2, R14)
-	ADDQ $const_perWord, DONE
-	CMPQ DONE, n+24(FP)
-	JLT  words
+	CMPQ DONE, SHARE
+	JGE  backs
+	LEAQ expander_literals(EXPANDER)(DONE*1), OUT
+	FRONT(0)
+	FRONT(1)
+	FRONT(2)
 
-	MOVQ DX, lane_bit(LANES)
-	MOVQ R13, (lane__size+lane_bit)(LANES)
-	MOVQ R14, (2*lane__size+lane_bit)(LANES)
+backs:
+	CMPQ DONE, COUNT
+	JGE  advance
+	LEAQ expander_sequences(EXPANDER)(DONE*1), OUT
+	BACK(0)
+	BACK(1)
+	BACK(2)
+
+advance:
+	ADDQ $const_perWord, DONE
+	CMPQ DONE, SHARE
+	JLT  words
+	CMPQ DONE, COUNT
+	JLT  backs
 	RET
 
 #define SEQUENCE R8

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"math/bits"
 
+	"github.com/shardsmith/shardsmith/internal/simd"
 	"github.com/shardsmith/shardsmith/segment"
 )
 
@@ -13,7 +14,7 @@ type stretch struct {
 	offset, firstDoc, endDoc int
 	groups, offsets          []byte
 	dict                     []byte // and maxLength more bytes, or nil if the blocks are plain
-	codes                    [codedStreams]decoding
+	tables                   *tables
 }
 
 func (r *Reader) openStretch(offset, firstDoc, endDoc int) *stretch {
@@ -24,11 +25,14 @@ func (r *Reader) openStretch(offset, firstDoc, endDoc int) *stretch {
 	if dictSize := uint32At(head, 4); dictSize > 0 {
 		r.require(dictSize <= maxDictionary)
 		shared := r.bytes(offset+headBytes+len(s.groups)+len(s.offsets), dictSize+codedStreams*packedLengths)
-		s.dict = shared[:dictSize+maxLength]
+		s.dict, s.tables = shared[:dictSize+maxLength], new(tables)
 		for i, limit := range codeBits {
 			lengths := unpackLengths(shared[dictSize+i*packedLengths:], limit)
-			s.codes[i] = make(decoding, 1<<limit)
-			s.codes[i].init(&lengths)
+			if i == literals {
+				fillTable(s.tables.literals[:], &lengths)
+			} else {
+				fillTable(s.tables.sequences[i-runs][:], &lengths)
+			}
 		}
 	}
 	return s
@@ -60,6 +64,7 @@ type Buffer struct {
 // document returns a document of s, without its size.
 func (b *Buffer) document(s *stretch, doc int) []byte {
 	if block, first := s.blockOf(doc); b.stretch != s || b.first != first {
+		simd.Prefetch(block[:min(len(block), 1024)])
 		b.stretch, b.first, b.plain, b.rest, b.doc, b.at = s, first, b.plain[:0], block, first, 0
 	} else if doc < b.doc {
 		b.doc, b.at = first, 0
@@ -91,7 +96,7 @@ func (b *Buffer) extend() {
 		return
 	}
 	e := expanders.Get().(*expander)
-	size, read := e.expand(b.rest, s.dict, &s.codes)
+	size, read := e.expand(b.rest, s.dict, s.tables)
 	s.reader.require(size > 0 && size <= sliceBytes)
 	b.plain, b.rest = append(b.plain, e.room[:size]...), b.rest[read:]
 	expanders.Put(e)

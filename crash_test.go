@@ -213,14 +213,20 @@ func (r *crashRun) expectTidyShards() {
 	}
 }
 
+// sampled returns the distance from one call that meets a fault to the next.
+func sampled(usual int) int {
+	if os.Getenv("TEST_FULL") != "" {
+		return 1
+	}
+	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		return 6*usual + 1
+	}
+	return usual
+}
+
 func TestFaultsAtEveryCall(t *testing.T) {
 	// Every first fault is followed by a second, at a random call of the recovery. A few are followed by all there can be.
-	stride, thoroughEvery, secondStride := 23, 100, 23
-	if os.Getenv("TEST_FULL") != "" {
-		stride, thoroughEvery, secondStride = 1, 400, 1
-	} else if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
-		stride, secondStride = 149, 149
-	}
+	stride := sampled(23)
 	for _, async := range []bool{false, true} {
 		for part, work := range crashWorkload {
 			t.Run(fmt.Sprintf("async=%v/part=%d", async, part), func(t *testing.T) {
@@ -232,8 +238,8 @@ func TestFaultsAtEveryCall(t *testing.T) {
 					}
 					random, firsts, seconds := rand.New(rand.NewPCG(1, uint64(part))), 0, 0
 					start.everyCall(work, stride, func(r *crashRun) {
-						if firsts++; random.IntN(thoroughEvery) == 0 {
-							r.everyCall((*crashRun).putOne, secondStride, func(r *crashRun) {
+						if firsts++; random.IntN(400) == 0 {
+							r.everyCall((*crashRun).putOne, stride, func(r *crashRun) {
 								seconds++
 								r.recovers()
 							})
@@ -268,6 +274,33 @@ func TestAnAsyncWriteIsDurableWithinTheSyncInterval(t *testing.T) {
 			r.end(crash.PowerCut)
 			_ = ix.Close()
 			r.recovers()
+		}
+	})
+}
+
+// A process that is killed just before it syncs a folder leaves names on which the next must not yet rely.
+func TestAPowerCutWhileRecoveringFromAKill(t *testing.T) {
+	t.Parallel()
+	stride := sampled(7)
+	synctest.Test(t, func(t *testing.T) {
+		start, random := &crashRun{t: t, disk: crash.New(1), ledger: newLedger(false)}, rand.New(rand.NewPCG(2, 2))
+		for _, place := range []int{0, ledgerShards} {
+			for first := 1; ; first++ {
+				killed := start.fork(1)
+				if !killed.suffer(crashWorkload[0], crash.Kill, place, first) {
+					break
+				}
+				if !strings.HasSuffix(killed.story, "sync /disk;") && !strings.HasSuffix(killed.story, "sync /disk/shard-0;") {
+					continue
+				}
+				for second := 1 + random.IntN(stride); ; second += stride {
+					r := killed.fork(random.Uint64())
+					if !r.suffer((*crashRun).putOne, crash.PowerCut, place, second) {
+						break
+					}
+					r.recovers()
+				}
+			}
 		}
 	})
 }

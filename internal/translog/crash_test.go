@@ -290,3 +290,18 @@ func TestOpenDoesNotReadTheSealedHistory(t *testing.T) {
 		t.Errorf("opening took %d calls for a short log, and %d for a long one", short, long)
 	}
 }
+
+func TestARemovalThatAKillLeftUnsyncedIsNotOvertaken(t *testing.T) {
+	for seed := range uint64(50) {
+		disk := crash.New(seed)
+		l := create(t, disk.Dir())
+		expect.Success(t, errors.Join(l.Void(0), l.Void(0)))
+		for _, fault := range []crash.Fault{crash.Kill, crash.PowerCut} {
+			disk.Schedule(fault, 2)
+			expect.Error(t, l.Trim(3, 0), "sync /disk:")
+			var err error
+			l, err = Open(disk.Dir(), 3)
+			expect.Success(t, err)
+		}
+	}
+}

@@ -55,7 +55,7 @@ func expectHistory(t *testing.T, s *index.Shard, all []index.Operation, story st
 
 func TestRollBackUndoesAllOrNothingAtAnyFault(t *testing.T) {
 	const checkpoint, target, highest = 4, 7, 13
-	history, opts := divergent(), index.Options{Mappings: newVolatileMapping(""), Replicated: true}
+	history, opts := divergent(), index.Options{Mappings: newVolatileMapping(`{"mappings": {"properties": {"n": {"type": "long"}}}}`), Replicated: true}
 	open := func(disk *crash.Disk) *index.Shard {
 		s, err := index.Open(t.Context(), disk.Dir(), opts)
 		expect.Success(t, err)

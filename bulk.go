@@ -4,10 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"iter"
 
 	"github.com/shardsmith/shardsmith/index"
-	"github.com/shardsmith/shardsmith/internal/fault"
 )
 
 // Batch collects writes for [Index.Bulk]. Its zero value is empty. It encodes or copies each document at once, and
@@ -71,7 +69,7 @@ func (b *Batch) add(verb index.Verb, id string, doc any, opts []Option) {
 type BulkError struct {
 	// Failed has the results of those, in order.
 	Failed []Result
-	// Writes is the size of the batch.
+	// Writes is the size of the batch, or of all that [Load] has tried.
 	Writes int
 }
 
@@ -114,13 +112,18 @@ func (ix *Index) Bulk(ctx context.Context, b *Batch, opts ...Option) ([]Result, 
 			failed = append(failed, results[i])
 		}
 	}
+	return results, withBulkError(failed, len(results), err)
+}
+
+// withBulkError adds the writes that have failed, if any, to an error that may be nil.
+func withBulkError(failed []Result, writes int, err error) error {
 	switch {
 	case failed == nil:
-		return results, err
+		return err
 	case err == nil:
-		return results, &BulkError{failed, len(results)}
+		return &BulkError{failed, writes}
 	}
-	return results, errors.Join(&BulkError{failed, len(results)}, err)
+	return errors.Join(&BulkError{failed, writes}, err)
 }
 
 // share is the part of a batch that is for one shard.
@@ -169,47 +172,4 @@ func (s *share) write(ctx context.Context, all []Result, given optionKind) error
 		return nil
 	}
 	return err
-}
-
-// A batch of [Load] is full at either of these.
-const loadWrites, loadBytes = 10_000, 8 << 20
-
-// Load puts the documents of an iterator, such as maps.All's, in batches, and returns how many it has written.
-// It stops after a batch in which any has failed, with a [*BulkError]. The iterator may reuse a document's memory.
-// Load takes [Routing], and [Refresh] or [WaitForRefresh], which apply once, at the end.
-func Load[T any](ctx context.Context, ix *Index, docs iter.Seq2[string, T], opts ...Option) (written int, err error) {
-	defer fault.Contain(&err, "loading")
-	if err := ix.checkWritable(ctx); err != nil {
-		return 0, err
-	}
-	c, err := choose("Load", anyRouting|anyRefresh, opts)
-	if err != nil {
-		return 0, err
-	}
-	if docs == nil {
-		return 0, errors.New("the iterator is nil")
-	}
-	var batch Batch
-	flush := func() error {
-		results, err := ix.Bulk(ctx, &batch)
-		for i := range results {
-			if results[i].Err == nil {
-				written++
-			}
-		}
-		batch.Reset()
-		return err
-	}
-	for id, doc := range docs {
-		if batch.Put(id, doc, Option{kind: c.given & anyRouting, text: c.routing}); batch.Len() < loadWrites && batch.bytes < loadBytes && ctx.Err() == nil {
-			continue
-		}
-		if err := flush(); err != nil {
-			return written, err
-		}
-	}
-	if err := flush(); err != nil || !c.has(anyRefresh) {
-		return written, err
-	}
-	return written, ix.eachShard(func(s *index.Shard) error { return showWrites(ctx, s, c.given) })
 }

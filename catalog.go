@@ -174,7 +174,8 @@ func (c *catalog) reload(dir vfs.Dir) error {
 func (c *catalog) Current() *mapping.Mapping { return c.config.Load().Mapping }
 
 // CompareAndSwap implements index.Mappings.
-func (c *catalog) CompareAndSwap(_ context.Context, old, next *mapping.Mapping) error {
+func (c *catalog) CompareAndSwap(ctx context.Context, old, next *mapping.Mapping) error {
+	awaitEarlierWrites(ctx)
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	config := *c.config.Load()

@@ -16,7 +16,8 @@ type encoder struct {
 	block []byte
 	json  *json.Encoder
 	// last is the copy that Write has made.
-	last []byte
+	last    []byte
+	numbers numberFinder
 }
 
 // The blocks of an encoder double between these sizes.
@@ -34,6 +35,7 @@ func (e *encoder) Write(doc []byte) (int, error) {
 }
 
 func (e *encoder) reset() {
+	e.numbers.reset()
 	if e.block, e.last = e.block[:0], nil; cap(e.block) > maxBlock {
 		e.block = nil
 	}
@@ -71,6 +73,7 @@ func (e *encoder) marshal(doc any) (_ []byte, err error) {
 	if err := e.json.Encode(doc); err != nil {
 		return nil, fmt.Errorf("the document cannot be written as JSON: %w", err)
 	}
+	e.numbers.search(doc)
 	return bytes.TrimSuffix(e.last, []byte("\n")), nil
 }
 

@@ -130,6 +130,7 @@ func (e *encoder) complete(a *index.Action, doc any, c *choices, copied bool) (e
 	case index.Put, index.Create:
 		a.Source, err = e.encode(doc, copied)
 	}
+	a.Numbers = e.numbers.found
 	return err
 }
 

@@ -1,6 +1,7 @@
 package index
 
 import (
+	"github.com/shardsmith/shardsmith/index/mapping"
 	"github.com/shardsmith/shardsmith/index/update"
 	"github.com/shardsmith/shardsmith/internal/translog"
 )
@@ -24,6 +25,8 @@ type Action struct {
 	ID, Routing string
 	// Source is the document of a Put or a Create, a JSON object.
 	Source []byte
+	// Numbers, which may be nil, helps to type the fields that the document adds to the mapping.
+	Numbers mapping.NumberTypes
 	// Change is what an Update does.
 	Change *update.Request
 	// Retries is how often an Update starts again if another write comes between its reading and its writing.

@@ -38,8 +38,8 @@ func (l *lane) size() int { return l.builder.Size() + l.entries + 24*len(l.stamp
 
 // add adds a document, unless it needs a mapping with more fields, which it then returns.
 // Even a document that it refuses may have a place.
-func (l *lane) add(op *Operation) (p place, grown *mapping.Mapping, err error) {
-	if grown, err = l.parse(op); grown != nil || err != nil {
+func (l *lane) add(op *Operation, numbers mapping.NumberTypes) (p place, grown *mapping.Mapping, err error) {
+	if grown, err = l.parse(op, numbers); grown != nil || err != nil {
 		return place{}, grown, err
 	}
 	if need := 2*len(op.Source) + 256; cap(l.room) < need && need <= mostBlock/4 {
@@ -58,13 +58,13 @@ func (l *lane) add(op *Operation) (p place, grown *mapping.Mapping, err error) {
 	return p, nil, err
 }
 
-func (l *lane) parse(op *Operation) (grown *mapping.Mapping, err error) {
+func (l *lane) parse(op *Operation, numbers mapping.NumberTypes) (grown *mapping.Mapping, err error) {
 	defer fault.Contain(&err, "a normalizer")
 	if err := l.parser.Scan(op.Source); err != nil {
 		return nil, err
 	}
 	l.text = append(append(l.text[:0], op.ID...), op.Routing...)
-	return l.parser.ParseAlone(mapping.Meta{ID: l.text[:len(op.ID)], Routing: l.text[len(op.ID):]}, &l.doc)
+	return l.parser.ParseAlone(mapping.Meta{ID: l.text[:len(op.ID)], Routing: l.text[len(op.ID):]}, numbers, &l.doc)
 }
 
 func (p *place) setStamp(s stamp) {

@@ -22,6 +22,13 @@ type step struct {
 	err     error
 }
 
+func (st *step) numbers() mapping.NumberTypes {
+	if st.action == nil {
+		return nil
+	}
+	return st.action.Numbers
+}
+
 // turnBytes is how much source a writer takes in one turn, for which a refresh may have to wait.
 const turnBytes = 128 << 10
 
@@ -83,7 +90,7 @@ func (w *writer) turn(steps []step) (n int, old, grown *mapping.Mapping) {
 	for bytes := 0; n < len(steps) && bytes < turnBytes; n++ {
 		st := &steps[n]
 		if st.op.Kind == IndexOperation {
-			if st.place, grown, st.err = l.add(&st.op); grown != nil {
+			if st.place, grown, st.err = l.add(&st.op, st.numbers()); grown != nil {
 				break
 			}
 		}

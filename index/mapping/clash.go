@@ -36,6 +36,11 @@ func (m *Mapping) choose(path string, e *evidence) (shape, *clash) {
 		}
 		c = &clash{form: fmt.Errorf("no type holds both an object and the single value at %v", e.first[first])}
 	}
+	if scalars == 1<<unsignedSort {
+		return unsignedShape, c
+	} else if scalars.has(unsignedSort) {
+		scalars = scalars&^(1<<unsignedSort) | 1<<integerSort
+	}
 	switch format := bits.TrailingZeros64(^e.ruledOut); {
 	case scalars == 1<<dateSort && format < len(m.dateFormats):
 		return dateShape(m.dateFormats[format]), c

@@ -21,13 +21,14 @@ const (
 	longOnlySort   // an integer that a double cannot hold
 	floatSort      // a fraction that survives 32 bits
 	doubleOnlySort // any other fraction
+	unsignedSort   // an integer that its writer declares unsigned
 	sorts
 )
 
-var sortShapes = [sorts]shape{objectShape, stringShape, {}, booleanShape, longShape, longShape, floatShape, doubleShape}
+var sortShapes = [sorts]shape{objectShape, stringShape, {}, booleanShape, longShape, longShape, floatShape, doubleShape, unsignedShape}
 
 // sortSet has a bit for each sort.
-type sortSet uint8
+type sortSet uint16
 
 const (
 	integerSorts  sortSet = 1<<integerSort | 1<<longOnlySort
@@ -131,7 +132,7 @@ type evidence struct {
 
 func (e *evidence) add(seen sortSet, ruledOut uint64, at Place) {
 	for rest := seen; rest != 0; rest &= rest - 1 {
-		if sort := valueSort(bits.TrailingZeros8(uint8(rest))); !e.sorts.has(sort) || at.Ordinal < e.first[sort].Ordinal {
+		if sort := valueSort(bits.TrailingZeros16(uint16(rest))); !e.sorts.has(sort) || at.Ordinal < e.first[sort].Ordinal {
 			e.first[sort] = at
 		}
 	}

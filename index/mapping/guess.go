@@ -68,7 +68,9 @@ func (p *Parser) standIn(parent *node, name string, v value, onTheWay bool) (*no
 		p.guesses[guessKey{parent, name}] = g
 	}
 	sort, formats := objectSort, ^uint64(0)
-	if !onTheWay && !v.kind.IsContainer() {
+	if declared, ok := p.declaredSort(g.path, v); ok && !onTheWay {
+		sort = declared
+	} else if !onTheWay && !v.kind.IsContainer() {
 		sort, formats = m.classify(g.path, v)
 	}
 	s := g.standIn(m, parent, sort, formats)

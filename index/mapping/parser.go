@@ -33,6 +33,7 @@ type Parser struct {
 	unmapped               []*guess
 	nullPending            bool // a null went to a field that inference may yet add
 
+	numbers NumberTypes // of the present document
 	guesses map[guessKey]*guess
 	points  []point
 	tokens  analysis.Tokens

@@ -25,12 +25,13 @@ type shape struct {
 }
 
 var (
-	stringShape  = shape{jsonType: "string", typeName: "text"}
-	longShape    = shape{jsonType: "long", typeName: "long"}
-	floatShape   = shape{jsonType: "double", typeName: "float"}
-	doubleShape  = shape{jsonType: "double", typeName: "double"}
-	booleanShape = shape{jsonType: "boolean", typeName: "boolean"}
-	objectShape  = shape{jsonType: "object", typeName: "object"}
+	stringShape   = shape{jsonType: "string", typeName: "text"}
+	longShape     = shape{jsonType: "long", typeName: "long"}
+	unsignedShape = shape{jsonType: "long", typeName: "unsigned_long"}
+	floatShape    = shape{jsonType: "double", typeName: "float"}
+	doubleShape   = shape{jsonType: "double", typeName: "double"}
+	booleanShape  = shape{jsonType: "boolean", typeName: "boolean"}
+	objectShape   = shape{jsonType: "object", typeName: "object"}
 )
 
 func dateShape(format *datetime.Format) shape { return shape{"date", "date", format} }

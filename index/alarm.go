@@ -11,6 +11,9 @@ type alarm struct {
 	ring func()
 
 	armed atomic.Bool
+	// ringing is held by the task, so that at most one more waits while it is slow.
+	ringing sync.Mutex
+
 	mu    sync.Mutex
 	timer *time.Timer
 }
@@ -35,6 +38,8 @@ func (a *alarm) start(delay time.Duration) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	a.timer = time.AfterFunc(delay, func() {
+		a.ringing.Lock()
+		defer a.ringing.Unlock()
 		a.armed.Store(false)
 		a.ring()
 	})

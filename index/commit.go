@@ -23,6 +23,17 @@ type tombstonesFile struct {
 
 func (c *commits) last() *commit { return c.kept[len(c.kept)-1] }
 
+// keptWith returns those to keep once next counts: the newest with nothing above the global checkpoint,
+// the one that will take its place, and next. Any others would only pile up while the checkpoint stalls.
+func (c *commits) keptWith(next *commit, checkpoint int64) []*commit {
+	all := append(slices.Clone(c.kept), next)
+	safe := len(all) - 1
+	for safe > 0 && all[safe].Sequence.max() > checkpoint && all[safe-1].Generation > 0 {
+		safe--
+	}
+	return append(all[safe:min(safe+2, len(all)-1)], next)
+}
+
 // Commit makes the segments hold all writes so far, durably, and so shows them to other processes.
 func (s *Shard) Commit(ctx context.Context) error { return s.change(ctx, s.commit) }
 
@@ -66,7 +77,7 @@ func (s *Shard) dropSpares() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.active.empty() {
-		s.spare = spares{}
+		s.active, s.spare = newBuffer(), spares{} // an empty one has no writer, but may have a large table
 	}
 }
 
@@ -95,27 +106,26 @@ func (s *Shard) store(r *Reader, generation int64, keep retention) error {
 		return err
 	}
 
-	all := append(slices.Clone(s.commits.kept), c)
-	safe := len(all) - 1
-	for safe > 0 && all[safe].Sequence.max() > keep.checkpoint && all[safe-1].Generation > 0 {
-		safe--
-	}
-	for _, older := range all[safe : len(all)-1] {
+	kept := s.commits.keptWith(c, keep.checkpoint)
+	for _, older := range kept[:len(kept)-1] {
 		c.Older = append(c.Older, older.number)
 	}
-	c.HistoryFrom = max(s.commits.last().HistoryFrom, min(keep.from, all[safe].Sequence.max()+1))
+	c.HistoryFrom = max(s.commits.last().HistoryFrom, min(keep.from, kept[0].Sequence.max()+1))
 	// If this fails, the commit may count even so, and its files stay.
 	s.files.hold(c.files()...)
 	if err := c.write(s.files); err != nil {
 		return err
 	}
+	s.files.discardStuck()
 	s.files.release(written...)
-	for _, old := range all[:safe] {
-		s.files.release(old.files()...)
+	for _, old := range s.commits.kept {
+		if !slices.Contains(kept, old) {
+			s.files.release(old.files()...)
+		}
 	}
-	s.commits.kept, s.commits.reader, s.commits.retention = all[safe:], r, keep
+	s.commits.kept, s.commits.reader, s.commits.retention = kept, r, keep
 	s.historyFrom.Store(c.HistoryFrom)
-	return s.log.Trim(all[safe].Generation, keep.from)
+	return s.log.Trim(kept[0].Generation, keep.from)
 }
 
 func (s *Shard) storePart(p *part, put func(File) error) error {

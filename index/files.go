@@ -2,7 +2,9 @@ package index
 
 import (
 	"encoding/hex"
+	"errors"
 	"fmt"
+	"io/fs"
 	"math/rand/v2"
 	"slices"
 	"strconv"
@@ -45,13 +47,14 @@ func commitNumber(name string) int64 {
 }
 
 // files is a shard's folder. It removes a file when no open segment and no commit holds it any more.
-// A removal that fails is made up for when the shard is next opened.
+// A removal that fails, as on Windows while another process reads the file, is tried again after each commit.
 type files struct {
 	Dir
 
 	mu      sync.Mutex
 	holders map[string]int
 	removes bool
+	stuck   []string // could not be removed
 }
 
 func newFiles(dir Dir) *files { return &files{Dir: dir, holders: map[string]int{}} }
@@ -80,7 +83,28 @@ func (f *files) release(names ...string) {
 		}
 		f.mu.Unlock()
 		if last && removes {
-			_ = f.Remove(name)
+			f.discard(name)
+		}
+	}
+}
+
+func (f *files) discard(name string) {
+	if err := f.Remove(name); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		f.mu.Lock()
+		defer f.mu.Unlock()
+		f.stuck = append(f.stuck, name)
+	}
+}
+
+// discardStuck must not run beside put, which may use a name again.
+func (f *files) discardStuck() {
+	f.mu.Lock()
+	stuck := f.stuck
+	f.stuck = nil
+	f.mu.Unlock()
+	for _, name := range stuck {
+		if !f.has(name) {
+			f.discard(name)
 		}
 	}
 }
@@ -93,7 +117,7 @@ func (f *files) sweep(names []string) {
 	}
 	for _, name := range names {
 		if ours(name) && !f.has(name) {
-			_ = f.Remove(name)
+			f.discard(name)
 		}
 	}
 	f.mu.Lock()

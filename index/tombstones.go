@@ -12,7 +12,7 @@ import (
 type tombstone struct {
 	id string
 	stamp
-	at int64 // in nanoseconds since 1970
+	at time.Time // with a monotonic reading, so that setting the clock changes nothing
 }
 
 // graveyard is tombstones, oldest first. Its elements never change, so a copy costs nothing.
@@ -29,14 +29,17 @@ type tombstones struct {
 	latest map[string]int // counted like expired
 }
 
+// restore takes tombstones from files. Those that the clock puts in the future start their time anew.
 func (t *tombstones) restore(g graveyard) {
+	now := time.Now()
 	for _, stone := range g.stones {
+		stone.at = now.Add(-max(now.Sub(stone.at), 0))
 		t.push(stone)
 	}
 }
 
 func (t *tombstones) add(op *Operation, now time.Time) {
-	t.push(tombstone{strings.Clone(op.ID), stampOf(op), now.UnixNano()})
+	t.push(tombstone{strings.Clone(op.ID), stampOf(op), now})
 }
 
 func (t *tombstones) push(stone tombstone) {
@@ -56,7 +59,7 @@ func (t *tombstones) find(id string) standing {
 
 // expire forgets what is older than a time, unless a replica may still get an earlier write.
 func (t *tombstones) expire(before time.Time, checkpoint int64) {
-	for len(t.stones) > 0 && t.stones[0].at < before.UnixNano() && t.stones[0].SeqNo <= checkpoint {
+	for len(t.stones) > 0 && t.stones[0].at.Before(before) && t.stones[0].SeqNo <= checkpoint {
 		if id := t.stones[0].id; t.latest[id] == t.expired {
 			delete(t.latest, id)
 		}
@@ -68,13 +71,13 @@ func (t *tombstones) expire(before time.Time, checkpoint int64) {
 }
 
 // A file of tombstones has, for each, these uvarints: the version, the sequence number, the primary
-// term, the time, and the length of the id. The id follows.
+// term, the time in nanoseconds since 1970, and the length of the id. The id follows.
 var tombstonesFormat = vfs.Format{Magic: "STMB", Version: 1}
 
 func encodeTombstones(stones []tombstone) []byte {
 	var content []byte
 	for _, t := range stones {
-		for _, n := range [...]int64{t.version, t.SeqNo, t.PrimaryTerm, t.at, int64(len(t.id))} {
+		for _, n := range [...]int64{t.version, t.SeqNo, t.PrimaryTerm, t.at.UnixNano(), int64(len(t.id))} {
 			content = binary.AppendUvarint(content, uint64(n))
 		}
 		content = append(content, t.id...)
@@ -85,8 +88,8 @@ func encodeTombstones(stones []tombstone) []byte {
 func appendTombstones(stones []tombstone, content []byte) (_ []tombstone, ok bool) {
 	for len(content) > 0 {
 		var t tombstone
-		var length int64
-		for _, field := range [...]*int64{&t.version, &t.SeqNo, &t.PrimaryTerm, &t.at, &length} {
+		var at, length int64
+		for _, field := range [...]*int64{&t.version, &t.SeqNo, &t.PrimaryTerm, &at, &length} {
 			n, size := binary.Uvarint(content)
 			if size <= 0 {
 				return nil, false
@@ -96,7 +99,7 @@ func appendTombstones(stones []tombstone, content []byte) (_ []tombstone, ok boo
 		if uint64(length) > uint64(len(content)) {
 			return nil, false
 		}
-		t.id, content = string(content[:length]), content[length:]
+		t.id, t.at, content = string(content[:length]), time.Unix(0, at), content[length:]
 		stones = append(stones, t)
 	}
 	return stones, true

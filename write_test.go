@@ -205,3 +205,16 @@ func TestForcedMergesReclaimDeletes(t *testing.T) {
 	}
 	expect.Error(t, ix.ForceMerge(ctx, 0), "0 segments")
 }
+
+func TestTheSourceOfAnUpsertIsTheCallersOwn(t *testing.T) {
+	ctx, ix := t.Context(), openAt(t, "", nil)
+	var results []shardsmith.Result
+	for n := range 10 {
+		results = append(results, must(ix.Update(ctx, fmt.Sprint(n), `{}`, shardsmith.Upsert(map[string]int{"n": n}))))
+	}
+	for n, r := range results {
+		if want := fmt.Sprintf(`{"n":%d}`, n); string(r.Source) != want {
+			t.Errorf("got %s, want %s", r.Source, want)
+		}
+	}
+}

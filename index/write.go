@@ -1,6 +1,7 @@
 package index
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -181,6 +182,8 @@ func (w *writer) planUpdate(st *step) error {
 		st.op.Kind = DeleteOperation
 	case len(source) > MaxSourceBytes:
 		return tooLarge(source)
+	case !exists:
+		st.op.Source = bytes.Clone(source) // an upsert is the action's, and the result outlives that
 	default:
 		st.op.Source = source
 	}

@@ -5,6 +5,8 @@ import (
 	"context"
 	"math"
 	"slices"
+
+	"github.com/shardsmith/shardsmith/internal/fault"
 )
 
 // commits is what a shard knows of those on its disk.
@@ -82,7 +84,8 @@ func (s *Shard) dropSpares() {
 }
 
 // store writes a reader as the next commit, and lets go of what is not needed any more.
-func (s *Shard) store(r *Reader, generation int64, keep retention) error {
+func (s *Shard) store(r *Reader, generation int64, keep retention) (err error) {
+	defer fault.Contain(&err, "the commit")
 	c := r.describe(s.commits.last().number + 1)
 	c.Generation = generation
 	var written []string // and held, lest equal files be written twice

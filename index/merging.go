@@ -131,6 +131,7 @@ func (s *Shard) resumeMerges() {
 // merge replaces reserved segments with one, or with none if all their documents are deleted.
 // A forced merge uses every core, and its result is reserved in turn.
 func (s *Shard) merge(ctx context.Context, inputs []*sealed, forced bool) (result *sealed, err error) {
+	defer fault.Contain(&err, "the merge")
 	how, size := writing{workers: 1, sync: true}, 0
 	if forced {
 		how.workers = runtime.GOMAXPROCS(0)

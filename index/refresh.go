@@ -4,6 +4,8 @@ import (
 	"context"
 	"runtime"
 	"slices"
+
+	"github.com/shardsmith/shardsmith/internal/fault"
 )
 
 // Refresh shows all writes so far to the readers that follow.
@@ -76,7 +78,7 @@ func (s *Shard) seal() error {
 	s.sealing.Lock()
 	defer s.sealing.Unlock()
 	if b, m := s.freeze(func() bool { return !s.active.empty() }); b != nil {
-		return s.fail(s.install(b, m, runtime.GOMAXPROCS(0)))
+		return s.fail(s.install(b, m))
 	}
 	return s.failed()
 }
@@ -91,7 +93,7 @@ func (s *Shard) sealAside(needed func() bool) {
 	}
 	go func() {
 		defer s.sealing.Unlock()
-		_ = s.fail(s.install(b, m, runtime.GOMAXPROCS(0)))
+		_ = s.fail(s.install(b, m))
 	}()
 }
 
@@ -109,8 +111,9 @@ func (s *Shard) freeze(needed func() bool) (*buffer, moment) {
 }
 
 // install makes the frozen buffer a segment of the latest reader, and deletes the documents that it replaces.
-func (s *Shard) install(b *buffer, m moment, workers int) error {
-	seg, err := s.writeSegment(context.Background(), b.seal(), writing{workers: workers})
+func (s *Shard) install(b *buffer, m moment) (err error) {
+	defer fault.Contain(&err, "sealing the buffer")
+	seg, err := s.writeSegment(context.Background(), b.seal(), writing{workers: runtime.GOMAXPROCS(0)})
 	if err != nil {
 		return err
 	}

@@ -6,6 +6,8 @@ import (
 	"sync"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/shardsmith/shardsmith/internal/fault"
 )
 
 // Backlog is how many results a task may emit ahead of the consumer before it has to wait.
@@ -13,7 +15,7 @@ const Backlog = 16
 
 // Ordered runs tasks 0 to n-1 on up to workers goroutines, numbered from 0, and hands all that
 // they emit to consume, task by task, on one goroutine. At most 2*workers+1 tasks are started but
-// not yet consumed. The first error stops the rest; Ordered returns when all have stopped.
+// not yet consumed. The first error or panic stops the rest; Ordered returns when all have stopped.
 func Ordered[T any](
 	ctx context.Context, workers, n int,
 	produce func(worker, task int, emit func(T) error) error,
@@ -34,7 +36,8 @@ func Ordered[T any](
 		return next - 1, Send(ctx, queue, results)
 	}
 	for worker := range workers {
-		group.Go(func() error {
+		group.Go(func() (err error) {
+			defer fault.Contain(&err, "a worker")
 			for {
 				results := make(chan T, Backlog)
 				task, err := claim(results)
@@ -48,7 +51,8 @@ func Ordered[T any](
 			}
 		})
 	}
-	group.Go(func() error {
+	group.Go(func() (err error) {
+		defer fault.Contain(&err, "a worker")
 		for range n {
 			results, _, err := Receive(ctx, queue)
 			for more := true; more && err == nil; {

@@ -194,3 +194,60 @@ func mergeDamaged(t *testing.T, tenths int, damage func(*os.File, int64) error) 
 		t.Errorf("a forced merge gave %v", err)
 	}
 }
+
+// wildDir panics at a new segment while it is told to.
+type wildDir struct {
+	vfs.Dir
+	wild *atomic.Bool
+}
+
+func (d wildDir) Create(name string) (vfs.File, error) {
+	if d.wild.Load() && strings.HasSuffix(name, ".segment") {
+		panic("a bug")
+	}
+	return d.Dir.Create(name)
+}
+
+func TestAPanicInTheBackgroundFailsTheShard(t *testing.T) {
+	for _, docs := range []int{1, 3000} { // whose segment gets its file in a commit, or in a refresh
+		synctest.Test(t, func(t *testing.T) {
+			dir, opts := wildDir{vfs.Memory(), new(atomic.Bool)}, index.Options{Mappings: newVolatileMapping("")}
+			s := openNew(t, dir, opts)
+			dir.wild.Store(true)
+			for n := range docs {
+				putNumbered(t, s, n)
+			}
+			time.Sleep(time.Minute)
+			if err := s.Close(); !errors.Is(err, index.ErrFailed) || !strings.Contains(err.Error(), "a bug") {
+				t.Errorf("closing gave %v", err)
+			}
+			dir.wild.Store(false)
+			if stats := reopen(t, dir, opts).Stats(); stats.Documents != docs {
+				t.Errorf("of %d documents there is %+v", docs, stats)
+			}
+		})
+	}
+}
+
+func TestAWriteIsReplayedThoughTheMappingWouldNowRefuseIt(t *testing.T) {
+	dir := vfs.Memory()
+	opts := index.Options{Mappings: newVolatileMapping(`{"mappings": {"dynamic_templates": [{"t": {"match": "a", "mapping": {"type": "nested"}}}]}}`)}
+	s := openNew(t, dir, opts)
+	early := index.Action{ID: "1", Source: []byte(`{"a.b": null}`)}
+	expect.Success(t, write(t, s, early).Err)
+	expect.Success(t, write(t, s, index.Action{ID: "2", Source: []byte(`{"a": {"b": 1}}`)}).Err)
+	expect.Error(t, write(t, s, early).Err, "nested")
+	if stats := reopen(t, killed(t, dir), opts).Stats(); stats.Documents != 2 {
+		t.Errorf("%+v", stats)
+	}
+}
+
+// killed returns a copy of the folder of an idle shard, as a killed process would leave it.
+func killed(t *testing.T, dir vfs.Dir) vfs.Dir {
+	left := vfs.Memory()
+	for _, name := range filesWith(t, dir, "") {
+		data, err := vfs.ReadFile(dir, name)
+		expect.Success(t, errors.Join(err, vfs.WriteFile(left, name, vfs.Bytes(data))))
+	}
+	return left
+}

@@ -64,7 +64,8 @@ func (l *lane) parse(op *Operation, numbers mapping.NumberTypes) (grown *mapping
 		return nil, err
 	}
 	l.text = append(append(l.text[:0], op.ID...), op.Routing...)
-	return l.parser.ParseAlone(mapping.Meta{ID: l.text[:len(op.ID)], Routing: l.text[len(op.ID):]}, numbers, &l.doc)
+	numbered := op.PrimaryTerm > 0
+	return l.parser.ParseAlone(mapping.Meta{ID: l.text[:len(op.ID)], Routing: l.text[len(op.ID):], Accepted: numbered}, numbers, &l.doc)
 }
 
 func (p *place) setStamp(s stamp) {

@@ -140,7 +140,7 @@ func (p *storedParser) parse(ctx context.Context, c *storedChunk) (kept spoolPar
 	for _, d := range p.chunk.Documents {
 		n.id, n.line, n.version = mapping.AppendDecodedID(n.id[:0], d.ID), d.SeqNo, d.Version
 		if err = p.parser.Scan(d.Source); err == nil {
-			n.complete, err = p.parser.Parse(mapping.Meta{ID: n.id, Routing: d.Routing, Version: d.Version, SeqNo: d.SeqNo, PrimaryTerm: d.PrimaryTerm}, &p.doc)
+			n.complete, err = p.parser.Parse(mapping.Meta{ID: n.id, Routing: d.Routing, Version: d.Version, SeqNo: d.SeqNo, PrimaryTerm: d.PrimaryTerm, Accepted: true}, &p.doc)
 		}
 		if err == nil && !n.complete {
 			err = errors.New("it has a field that the mapping lacks")

@@ -65,6 +65,8 @@ type Meta struct {
 	// ID is not empty. An empty Routing means none.
 	ID, Routing                 []byte
 	Version, SeqNo, PrimaryTerm int64
+	// Accepted says that the index has taken the document before. Fields that it has gained since must not keep that out.
+	Accepted bool
 }
 
 // MaxIDBytes is the length of the longest _id.

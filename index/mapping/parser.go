@@ -31,6 +31,7 @@ type Parser struct {
 	blobs                  []blob
 	blobBytes              []byte
 	unmapped               []*guess
+	accepted               bool
 	nullPending            bool // a null went to a field that inference may yet add
 
 	numbers NumberTypes // of the present document
@@ -155,7 +156,7 @@ func (p *Parser) Parse(meta Meta, doc *segment.Document) (complete bool, err err
 	source := p.Source()
 	doc.Reset(source)
 	root := doc.Root()
-	p.doc, p.nestedDocs, p.arrayDepth = doc, 0, 0
+	p.doc, p.nestedDocs, p.arrayDepth, p.accepted = doc, 0, 0, meta.Accepted
 	p.ignored, p.blobs, p.blobBytes = p.ignored[:0], p.blobs[:0], p.blobBytes[:0]
 	p.targetStack = append(p.targetStack[:0], root)
 	p.targets = p.targetStack

@@ -127,7 +127,7 @@ func (p *Parser) descend(parent *node, path string, v value, isCopy bool) error 
 		return p.descend(n, rest, v, isCopy)
 	case p.mapping.dialect == Elasticsearch && !isCopy:
 		return p.nested(n, func() error { return p.descend(n, rest, v, false) })
-	case !isCopy && n.passesDisabled(rest):
+	case !isCopy && n.passesDisabled(rest), p.accepted && v.kind == jsonscan.Null:
 		return nil
 	}
 	return fieldErrorf(joinPath(n.path, rest), "a dotted name cannot lead into the nested object %q", n.path)

@@ -26,7 +26,9 @@ with_server() {
   rm -rf "$work/server"
 }
 
-# server_packages prints the packages that have tests against real servers.
-server_packages() {
-  git grep -l '^//go:build.*servers' -- '*.go' | xargs -n 1 dirname | sort -u | sed 's|^|./|'
-}
+# server_packages prints the packages that have tests against real servers, and server_tests a pattern for those tests.
+server_files() { git grep -l '^//go:build.*servers' -- '*.go'; }
+server_packages() { server_files | packages_of; }
+server_tests() { echo "^($(server_files | xargs grep -oh '^func Test[A-Za-z0-9_]*' | cut -c 6- | paste -sd '|'))\$"; }
+
+packages_of() { xargs -n 1 dirname | sort -u | sed 's|^|./|'; }

@@ -110,7 +110,7 @@ type Stats struct {
 	SegmentBytes, TranslogBytes, BufferBytes int64
 	// Merging counts the merges under way.
 	Merging int
-	// MergeError is why the last merge of some shard failed, if it did. Merging resumes after the next commit.
+	// MergeError is why a merge has failed. It is tried again after the next commit, and the error stays at least until then.
 	MergeError error
 	// Shards has the details of each.
 	Shards []index.Stats

@@ -104,7 +104,7 @@ func (s *Shard) mergeInBackground(inputs []*sealed) {
 	s.editing.Lock()
 	defer s.editing.Unlock()
 	s.mu.Lock()
-	if s.merges.running--; !errors.Is(err, ErrClosed) {
+	if s.merges.running--; !errors.Is(err, ErrClosed) && (err != nil || len(s.merges.resting) == 0) {
 		s.merges.err = err
 	}
 	if err != nil {

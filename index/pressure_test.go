@@ -96,6 +96,11 @@ func TestAFailedMergeIsTriedAgainAfterACommit(t *testing.T) {
 				synctest.Wait()
 			}
 		}
+		for end := n + 40; n < end; n++ { // whose merges need no file, and succeed
+			putNumbered(t, s, n)
+			err = errors.Join(err, s.Refresh(t.Context()))
+			synctest.Wait()
+		}
 		before := s.Stats()
 		if err != nil || !errors.Is(before.MergeError, errFull) {
 			t.Fatal(err, before)

@@ -8,7 +8,7 @@ type Stats struct {
 	SegmentBytes, TranslogBytes, BufferBytes int64
 	// Merging counts the merges under way.
 	Merging int
-	// MergeError is why the last merge failed, if it did. Merging resumes after the next commit.
+	// MergeError is why a merge has failed. It is tried again after the next commit, and the error stays at least until then.
 	MergeError error
 	// MaxSeqNo is the highest sequence number, and LocalCheckpoint the highest up to which none is missing.
 	MaxSeqNo, LocalCheckpoint, GlobalCheckpoint, PrimaryTerm int64

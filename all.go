@@ -56,6 +56,8 @@ type scan struct {
 	order   hits.Options
 	left    int
 	cursors []*cursor
+	// pageSize is how many hits it fetches next.
+	pageSize int
 }
 
 // cursor is a shard's place in a scan.
@@ -63,12 +65,18 @@ type cursor struct {
 	origin hits.Origin
 	ranked []hits.Hit
 	after  []any
-	size   int
-	ended  bool
+	// size is how many hits it has last ranked, and total how many in all.
+	size, total int
+	ended       bool
 }
 
-// A scan fetches so many hits at a time, and a shard ranks first that many and at most maxRanked.
-const fetchedAtOnce, maxRanked = 256, 10_000
+const (
+	// A scan's pages grow to fetchedAtOnce hits, or to about fetchedBytes of source.
+	fetchedAtOnce, fetchedBytes = 256, 8 << 20
+	// A shard's rankings grow to usuallyRanked hits. Unless they are by _doc, each visits all matches, so
+	// a long scan takes a quarter of its hits so far, up to maxRanked for all shards.
+	usuallyRanked, maxRanked = 10_000, 1 << 18
+)
 
 // next returns the next hits, or none at the end.
 func (sc *scan) next(ctx context.Context, s Searcher) (page []hits.Hit, err error) {
@@ -84,7 +92,7 @@ func (sc *scan) next(ctx context.Context, s Searcher) (page []hits.Hit, err erro
 	if sc.request == nil {
 		sc.start(v)
 	}
-	for ; len(page) < fetchedAtOnce && sc.left > 0; sc.left-- {
+	for ; len(page) < sc.pageSize && sc.left > 0; sc.left-- {
 		var first *cursor
 		for _, c := range sc.cursors {
 			if len(c.ranked) == 0 && !c.ended {
@@ -100,6 +108,11 @@ func (sc *scan) next(ctx context.Context, s Searcher) (page []hits.Hit, err erro
 		page, first.ranked = append(page, first.ranked[0]), first.ranked[1:]
 	}
 	sc.fetch(ctx, v, page)
+	bytes := 1
+	for _, hit := range page {
+		bytes += len(hit.Source)
+	}
+	sc.pageSize = max(min(4*len(page), fetchedAtOnce, len(page)*fetchedBytes/bytes), 1)
 	return page, nil
 }
 
@@ -130,7 +143,7 @@ func (sc *scan) start(v *view) {
 	if r.Sort[len(r.Sort)-1].Field != hits.ByDoc {
 		r.Sort = append(slices.Clip(r.Sort), hits.Sort{Field: hits.ByDoc})
 	}
-	r.TrackTotalHits = new(search.TrackNone)
+	r.TrackTotalHits, r.AnyWindow, sc.pageSize = new(search.TrackNone), true, 1
 	askForRevisions(&r)
 	sc.request = &r
 	for number := range v.index.Shards {
@@ -142,7 +155,12 @@ func (sc *scan) start(v *view) {
 
 // rank finds a shard's next matches.
 func (sc *scan) rank(ctx context.Context, v *view, c *cursor) {
-	c.size = min(max(4*c.size, fetchedAtOnce), maxRanked, sc.left, v.index.Config.Mapping.SearchSettings().MaxResultWindow)
+	c.size = min(max(4*c.size, fetchedAtOnce), usuallyRanked, v.index.Config.Mapping.SearchSettings().MaxResultWindow)
+	if sc.request.Sort[0].Field != hits.ByDoc {
+		c.size = max(c.size, min(c.total/4, maxRanked/len(sc.cursors)))
+	}
+	c.size = min(c.size, sc.left)
+	c.total += c.size
 	sc.request.Size, sc.request.SearchAfter = new(c.size), c.after
 	partial, err := v.index.Query(ctx, sc.request, c.origin, len(sc.cursors))
 	fault.Check(err)
@@ -158,8 +176,11 @@ func (sc *scan) rank(ctx context.Context, v *view, c *cursor) {
 func (sc *scan) fetch(ctx context.Context, v *view, page []hits.Hit) {
 	sc.request.SearchAfter = nil
 	byShard := map[hits.Origin][]hits.Hit{}
-	for _, hit := range page {
-		byShard[hit.Origin] = append(byShard[hit.Origin], hit)
+	contents := make([]hits.Content, len(page)) // so that a ranking does not keep the sources of its past hits
+	for i := range page {
+		hit := &page[i]
+		contents[i], hit.Content = *hit.Content, &contents[i]
+		byShard[hit.Origin] = append(byShard[hit.Origin], *hit)
 	}
 	for _, own := range byShard {
 		fault.Check(v.index.Fetch(ctx, sc.request, own)) // into the content that they share with the page

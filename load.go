@@ -16,7 +16,7 @@ import (
 const loadWrites, loadBytes, maxLoading = 10_000, 8 << 20, 8
 
 // Load puts the documents of an iterator, such as maps.All's, and returns how many it has written. It writes several
-// batches at once, but the last document of an id wins, and the first with a new field decides its type.
+// batches at once, but the last document of an id wins, and the first batch with a new field decides its type.
 // After a failure it finishes the batches under way, and returns a [*BulkError]. The iterator may reuse a document's memory.
 // Load takes [Routing], and [Refresh] or [WaitForRefresh], which apply once, at the end.
 func Load[T any](ctx context.Context, ix *Index, docs iter.Seq2[string, T], opts ...Option) (written int, err error) {

@@ -3,6 +3,7 @@ package shardsmith_test
 import (
 	"errors"
 	"fmt"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -122,4 +123,29 @@ func TestAllYieldsWhatOneLargeSearchFinds(t *testing.T) {
 		t.Errorf("deleted %d", deleted)
 	}
 	expect.Error(t, lastError(shardsmith.All[Book](ctx, whole, shardsmith.JSON(`{"from": 1}`))), "[from] cannot be used")
+}
+
+func TestAllHoldsFewLargeSourcesAtOnce(t *testing.T) {
+	const docs, size = 48, 1 << 20
+	ctx, ix := t.Context(), openAt(t, t.TempDir(), &options{Async: true, Config: `{"mappings": {"dynamic": false}}`})
+	for source := `{"t": "` + strings.Repeat("a", size) + `"}`; ix.Stats().Documents < docs; {
+		must(ix.Put(ctx, "", source, shardsmith.Refresh()))
+	}
+	must(0, ix.ForceMerge(ctx, 1))
+	live := func() int {
+		var stats runtime.MemStats
+		runtime.GC()
+		runtime.ReadMemStats(&stats)
+		return int(stats.HeapAlloc)
+	}
+	runtime.GC() // and so twice, which empties the pools
+	before, seen := live(), 0
+	for hit, err := range shardsmith.All[shardsmith.JSON](ctx, ix, nil) {
+		if seen++; seen == docs && live()-before > docs/2*len(must(hit, err).Doc) {
+			t.Errorf("it holds %d bytes", live()-before)
+		}
+	}
+	if seen != docs {
+		t.Errorf("saw %d", seen)
+	}
 }

@@ -6,9 +6,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net/netip"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/shardsmith/shardsmith"
 	"github.com/shardsmith/shardsmith/internal/expect"
@@ -217,4 +219,18 @@ func TestTheSourceOfAnUpsertIsTheCallersOwn(t *testing.T) {
 			t.Errorf("got %s, want %s", r.Source, want)
 		}
 	}
+}
+
+func TestScriptParametersAreWhatTheyWouldBeInADocument(t *testing.T) {
+	ctx, ix := t.Context(), openAt(t, "", nil)
+	for _, param := range []any{time.Unix(1e9, 0).UTC(), netip.MustParseAddr("10.0.0.1"), []byte("hi"), new(7), (*int)(nil), struct{ N int64 }{1<<53 + 1}, shardsmith.JSON(`[1]`)} {
+		script := shardsmith.Script{Source: "ctx._source.p = params.p", Params: object{"p": param}}
+		ix := openAt(t, "", nil)
+		must(ix.Put(ctx, "1", `{}`))
+		if got, want := must(ix.Update(ctx, "1", script)).Source, must(json.Marshal(script.Params)); string(got) != string(want) {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+	must(ix.Put(ctx, "1", `{}`))
+	expect.Error(t, errorOf(ix.Update(ctx, "1", shardsmith.Script{Source: "ctx.op = 'noop'", Params: object{"p": new(func() {})}})), "cannot hold this *func()")
 }

@@ -1,14 +1,16 @@
 package script
 
 import (
+	"bytes"
+	"encoding"
 	"encoding/json"
 	"fmt"
-	"maps"
 	"math"
 	"reflect"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/shardsmith/shardsmith/internal/geo"
 	"github.com/shardsmith/shardsmith/internal/java"
@@ -18,7 +20,7 @@ import (
 // Params is a script's parameters, which no run can change. It is safe for concurrent use.
 type Params struct{ dict *dict }
 
-// NewParams copies nil, booleans, numbers, strings, and slices and maps of them.
+// NewParams copies nil, booleans, numbers, strings, and slices and maps of them. It takes other values as their JSON.
 func NewParams(params map[string]any) Params {
 	return Params{unlimited().fromGo(reflect.ValueOf(params), true, 0).dict()}
 }
@@ -35,14 +37,18 @@ func (m *Machine) fromGo(v reflect.Value, frozen bool, depth int) value {
 		return value{}
 	case kind == reflect.Interface:
 		return m.fromGo(v.Elem(), frozen, depth)
+	case isWrittenAsJSON(v.Type()):
+		return m.fromGo(reflect.ValueOf(throughJSON(v.Interface())), frozen, depth)
 	case kind == reflect.Bool:
 		return boolOf(v.Bool())
 	case v.Type() == reflect.TypeFor[json.Number]():
 		return jsonNumber(v.String())
 	case kind == reflect.String:
 		return stringOf(strings.ToValidUTF8(v.String(), "\uFFFD"))
-	case v.CanInt() || v.CanUint():
-		return jsonNumber(fmt.Sprintf("%d", v.Interface()))
+	case v.CanInt():
+		return integerOf(v.Int())
+	case v.CanUint():
+		return jsonNumber(strconv.FormatUint(v.Uint(), 10))
 	case v.CanFloat():
 		return doubleOf(v.Float())
 	case kind == reflect.Slice || kind == reflect.Array:
@@ -52,12 +58,16 @@ func (m *Machine) fromGo(v reflect.Value, frozen bool, depth int) value {
 		}
 		return value{kind: listKind, ref: l}
 	case kind == reflect.Map && v.Type().Key().Kind() == reflect.String:
-		d, members := m.newDict(), map[string]reflect.Value{}
-		for key, member := range v.Seq2() {
-			members[key.String()] = member
+		members, ok := reflect.TypeAssert[map[string]any](v)
+		if !ok {
+			members = make(map[string]any, v.Len())
+			for key, member := range v.Seq2() {
+				members[key.String()] = member.Interface()
+			}
 		}
-		for _, key := range slices.Sorted(maps.Keys(members)) {
-			m.put(d, stringOf(key), m.fromGo(members[key], frozen, deeper(depth)))
+		d := m.newDict()
+		for _, key := range sortedKeys(make([]string, 0, 8), members) {
+			m.put(d, stringOf(key), m.fromGo(reflect.ValueOf(members[key]), frozen, deeper(depth)))
 		}
 		d.frozen = frozen
 		return value{kind: mapKind, ref: d}
@@ -66,28 +76,63 @@ func (m *Machine) fromGo(v reflect.Value, frozen bool, depth int) value {
 	return value{}
 }
 
-// jsonNumber returns an int where that is enough, as the server does.
+func sortedKeys(room []string, members map[string]any) []string {
+	for key := range members {
+		room = append(room, key)
+	}
+	slices.Sort(room)
+	return room
+}
+
+// isWrittenAsJSON reports whether a parameter of the type is what it would be in a document, such as a string for a time.Time.
+func isWrittenAsJSON(t reflect.Type) bool {
+	kind := t.Kind()
+	return kind == reflect.Struct || kind == reflect.Pointer || kind == reflect.Slice && t.Elem().Kind() == reflect.Uint8 ||
+		t.Implements(reflect.TypeFor[json.Marshaler]()) || t.Implements(reflect.TypeFor[encoding.TextMarshaler]())
+}
+
+func throughJSON(param any) (plain any) {
+	text, err := json.Marshal(param)
+	if err == nil {
+		decoder := json.NewDecoder(bytes.NewReader(text))
+		decoder.UseNumber()
+		err = decoder.Decode(&plain)
+	}
+	if err != nil {
+		fail("the params of a script cannot hold this %T: %v", param, err)
+	}
+	return plain
+}
+
 func jsonNumber(text string) value {
 	if strings.ContainsAny(text, ".eE") {
 		return parseNumber(text, Double)
 	}
 	n, err := strconv.ParseInt(text, 10, 64)
-	switch {
-	case err != nil:
+	if err != nil {
 		return value{kind: hugeKind, ref: text}
-	case n == int64(int32(n)):
+	}
+	return integerOf(n)
+}
+
+// integerOf returns an int where that is enough, as the server does.
+func integerOf(n int64) value {
+	if n == int64(int32(n)) {
 		return intOf(int(n))
 	}
 	return longOf(n)
 }
 
+var tapes = sync.Pool{New: func() any { return new(jsonscan.Tape) }}
+
 // fromJSON reads a document, whose size does not count against the run. linked keeps the order of keys.
 func (*Machine) fromJSON(text []byte, linked bool) value {
-	var tape jsonscan.Tape
+	tape := tapes.Get().(*jsonscan.Tape)
+	defer tapes.Put(tape)
 	if err := tape.Scan(text); err != nil {
 		fail("the source is not JSON: %v", err)
 	}
-	return unlimited().fromTape(&tape, jsonscan.Root, linked)
+	return unlimited().fromTape(tape, jsonscan.Root, linked)
 }
 
 func (m *Machine) fromTape(tape *jsonscan.Tape, at int, linked bool) value {

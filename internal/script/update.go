@@ -1,9 +1,7 @@
 package script
 
 import (
-	"maps"
 	"reflect"
-	"slices"
 )
 
 // Edit is a document, and what to do with it.
@@ -22,7 +20,7 @@ func (p *Program) Update(edit Edit, params, meta map[string]any, check func()) E
 	free := unlimited()
 	m := p.NewMachine(Params{free.fromGo(reflect.ValueOf(params), false, 0).dict()}, nil, check)
 	ctx, op, source := value{kind: mapKind, ref: free.newDict()}, stringOf("op"), stringOf("_source")
-	for _, key := range slices.Sorted(maps.Keys(meta)) {
+	for _, key := range sortedKeys(make([]string, 0, 8), meta) {
 		if n, isLong := meta[key].(int64); isLong {
 			free.store(ctx, stringOf(key), longOf(n))
 		} else {
@@ -40,7 +38,7 @@ func (p *Program) Update(edit Edit, params, meta map[string]any, check func()) E
 		}
 		// Writing back what was read is free, although escapes and numbers may grow.
 		m.bytes, m.steps = m.bytes+6*len(edit.Source), m.steps+16*len(edit.Source)
-		edit = Edit{m.load(ctx, op).text(), m.appendJSON(nil, edited, 0)}
+		edit = Edit{m.load(ctx, op).text(), m.appendJSON(make([]byte, 0, len(edit.Source)*9/8+32), edited, 0)}
 	})
 	return edit
 }

@@ -19,6 +19,8 @@ type Options struct {
 	// TrackScores has hits scored even if they are sorted by something else.
 	TrackScores bool
 	Fetch
+	// AnyWindow lifts index.max_result_window, for a caller that bounds From and Size itself. JSON cannot set it.
+	AnyWindow bool
 }
 
 // The sizes that hold unless one is stated.

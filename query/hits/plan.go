@@ -1,6 +1,7 @@
 package hits
 
 import (
+	"math"
 	"slices"
 	"strings"
 
@@ -93,7 +94,11 @@ func (o *Options) LowerOuter(env *query.Env, outer *Outer, after []any) *Plan {
 
 // CheckOuter raises an error if From and Size are past the index's limit for a search.
 func (o *Options) CheckOuter(env *query.Env) {
-	o.checkWindow(DefaultSize, env.Config.Mapping.SearchSettings().MaxResultWindow, "index.max_result_window")
+	limit := env.Config.Mapping.SearchSettings().MaxResultWindow
+	if o.AnyWindow {
+		limit = math.MaxInt32
+	}
+	o.checkWindow(DefaultSize, limit, "index.max_result_window")
 }
 
 func (o *Options) checkWindow(defaultSize, limit int, setting string) {

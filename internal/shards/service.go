@@ -1,0 +1,77 @@
+// Package shards answers: how does a request reach a shard, wherever that is?
+package shards
+
+import (
+	"context"
+
+	"github.com/shardsmith/shardsmith/index"
+	"github.com/shardsmith/shardsmith/internal/meta"
+	"github.com/shardsmith/shardsmith/query/search"
+	"github.com/shardsmith/shardsmith/snapshot"
+)
+
+// ID names a shard.
+type ID struct {
+	// Index is the index's UUID.
+	Index string
+	Shard int
+}
+
+// Refresh says when a write shows in searches.
+type Refresh uint8
+
+// The values of the parameter refresh.
+const (
+	RefreshLater Refresh = iota
+	RefreshNow
+	RefreshWait
+)
+
+// Service carries out requests to shards. Their arguments and results are plain data, so that a cluster can send them on.
+// An index that has been closed or deleted meanwhile gives the error that a client expects of that.
+type Service interface {
+	// Write is [index.Shard.Write]. It is refused while the disk is nearly full.
+	Write(ctx context.Context, id ID, actions []index.Action, results []index.Result, refresh Refresh) error
+	// Get returns a document, as of the last refresh unless it is realtime, or else [index.ErrNotFound].
+	Get(ctx context.Context, id ID, doc string, realtime bool) (index.Document, error)
+	Refresh(ctx context.Context, id ID) error
+	Commit(ctx context.Context, id ID) error
+	// ForceMerge merges down to so many segments. With 0 it only reclaims deletes if asked to, and else what the policy would.
+	ForceMerge(ctx context.Context, id ID, segments int, onlyDeletes bool) error
+	Stats(ctx context.Context, id ID) (Stats, error)
+
+	// View returns an index as of its last refresh. It is quick. Close it exactly once.
+	View(ctx context.Context, uuid string) (View, error)
+	// Latest returns an index with all writes so far, for a snapshot. Close its readers.
+	Latest(ctx context.Context, uuid string) (snapshot.Live, error)
+	// Prepare has fill make the shards of an index that is not yet in the state, and then calls add, which is to put it there.
+	// If either fails, or the process ends before that, the shards are removed.
+	Prepare(ctx context.Context, x *meta.Index, fill func([]index.Dir) error, add func() error) error
+}
+
+// View is an index at one point in time. It stays valid even if the index is closed or deleted.
+type View interface {
+	// Index has a config that is no older than its segments. It is read-only.
+	Index() *search.Index
+	// Version differs between two views of an index whose shard has other documents or another order of them.
+	Version(shard int) int64
+	Close()
+}
+
+// Stats describes a shard.
+type Stats struct {
+	index.Stats
+	// Nested counts the nested documents that are not deleted.
+	Nested   int
+	Segments []Segment
+	// The calls since the shard was opened.
+	Indexed, IndexFailed, Removed, Unchanged, Gets, GetsMissing, Searches, Refreshes, Commits int64
+}
+
+// Segment describes a segment.
+type Segment struct {
+	Name          string
+	Docs, Deleted int
+	Bytes         int64
+	Committed     bool
+}

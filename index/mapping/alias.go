@@ -3,6 +3,7 @@ package mapping
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"strings"
 
 	"github.com/shardsmith/shardsmith/internal/names"
@@ -20,6 +21,16 @@ type Alias struct {
 // Writes reports whether the alias is marked as sending its writes to this index.
 func (a Alias) Writes() bool { return a.IsWriteIndex != nil && *a.IsWriteIndex }
 
+// Hides reports whether wildcards pass the alias over, unless they are told otherwise.
+func (a Alias) Hides() bool { return a.IsHidden != nil && *a.IsHidden }
+
+// ParseAlias reads the members of an alias's definition, decoded with numbers of the type [json.Number].
+func ParseAlias(members map[string]any) (Alias, error) {
+	var problems problems
+	alias := readAlias(newParams("alias", members, &problems))
+	return alias, problems.err()
+}
+
 func readAliases(aliases object, problems *problems) map[string]Alias {
 	result := make(map[string]Alias, len(aliases))
 	all := newParams("aliases", aliases, problems)
@@ -27,18 +38,13 @@ func readAliases(aliases object, problems *problems) map[string]Alias {
 		if err := names.CheckAlias(name); err != nil {
 			problems.add("aliases", "%w", err)
 		}
-		definition := all.object(name)
-		for key, value := range definition {
-			if value == nil {
-				delete(definition, key)
-			}
-		}
-		result[name] = readAlias(newParams(fmt.Sprintf("alias %q", name), definition, problems))
+		result[name] = readAlias(newParams(fmt.Sprintf("alias %q", name), all.object(name), problems))
 	}
 	return result
 }
 
 func readAlias(p *params) Alias {
+	maps.DeleteFunc(p.unread, func(_ string, value any) bool { return value == nil })
 	flag := func(key string) *bool {
 		if !p.has(key) {
 			return nil

@@ -27,6 +27,19 @@ func (c *Config) Amend(body []byte, opts Options) (*Config, error) {
 	if err != nil {
 		return nil, fmt.Errorf("config: %w", err)
 	}
+	return c.edit(opts, func(a *amendment, stored object) {
+		p := newParams("config", given, &a.problems)
+		a.settings(childObject(stored, "settings"), p.object("settings"), opts)
+		a.mappings(stored, withoutTypeName(p.object("mappings")))
+		for name, alias := range p.object("aliases") {
+			childObject(stored, "aliases")[name] = alias
+		}
+		p.finish()
+	})
+}
+
+// edit returns the config that a change to its decoded body gives, or c itself if that is the same.
+func (c *Config) edit(opts Options, change func(a *amendment, stored object)) (*Config, error) {
 	before, err := json.Marshal(c)
 	if err != nil {
 		return nil, err
@@ -36,15 +49,7 @@ func (c *Config) Amend(body []byte, opts Options) (*Config, error) {
 		return nil, err
 	}
 	a := amendment{base: c, text: string(before)}
-	p := newParams("config", given, &a.problems)
-	a.settings(childObject(stored, "settings"), p.object("settings"), opts)
-	definition := withoutTypeName(p.object("mappings"))
-	expandDots(definition, "", &a.problems)
-	a.object("", childObject(stored, "mappings"), definition, false)
-	for name, alias := range p.object("aliases") {
-		childObject(stored, "aliases")[name] = alias
-	}
-	if p.finish(); len(a.problems) > 0 {
+	if change(&a, stored); len(a.problems) > 0 {
 		return nil, a.problems.err()
 	}
 	next, err := ParseConfig([]byte(show(stored)), opts)
@@ -62,6 +67,8 @@ type amendment struct {
 	base     *Config
 	text     string // the body before any edit
 	problems problems
+	// asServer allows the changes that a server does, although older documents do not show them.
+	asServer bool
 }
 
 func (a *amendment) differs(where string, stored, given any) {
@@ -141,6 +148,13 @@ func (a *amendment) mentions(name string) bool {
 	return regexp.MustCompile(`[",]\s*` + regexp.QuoteMeta(name) + `\s*[",]`).MatchString(a.text)
 }
 
+func (a *amendment) mappings(stored, given object) {
+	first := len(a.problems)
+	expandDots(given, "", &a.problems)
+	a.problems[first:].blameDefinition()
+	a.object("", childObject(stored, "mappings"), given, false)
+}
+
 // object amends the root or an object. unindexed says that its parent stores unknown members without mapping them.
 func (a *amendment) object(path string, stored, given object, unindexed bool) {
 	where := fieldName(path)
@@ -155,9 +169,13 @@ func (a *amendment) object(path string, stored, given object, unindexed bool) {
 		case key == "properties" || key == "type" && path != "":
 		case path == "" && slices.Contains(futureRules, key):
 			stored[key] = given[key]
-		case key == "dynamic" && !unindexed:
-			stored[key] = given[key]
-		case !sameValue(stored[key], given[key]):
+		case key == "dynamic" && (a.asServer || !unindexed):
+			if stored[key] = given[key]; path != "" && typeName(stored) == "" {
+				stored["type"] = objectType.name // which a lone "enabled" had implied
+			}
+		case a.asServer && stored[key] == nil && !slices.Contains(fixedForObjects, key):
+			stored[key] = given[key] // to be refused as unknown
+		case !a.same(stored, given, key):
 			a.differs(where+": "+key, stored[key], given[key])
 		}
 	}
@@ -173,7 +191,7 @@ func (a *amendment) members(parent, key string, stored, given object, unindexed 
 		was, _ := existing[name].(object)
 		now, _ := members[name].(object)
 		switch path := joinPath(parent, name); {
-		case was == nil && unindexed:
+		case was == nil && unindexed && !a.asServer:
 			a.problems.add(fieldName(path), "cannot be added, as the index may hold documents whose values for it were not indexed")
 		case was == nil:
 			childObject(stored, key)[name] = members[name]
@@ -191,11 +209,25 @@ func (a *amendment) field(path string, stored, given object) {
 	both := maps.Clone(stored)
 	maps.Copy(both, given)
 	for _, key := range sortedKeys(both) {
-		if key != "fields" && !sameValue(stored[key], given[key]) {
+		switch {
+		case a.asServer && slices.Contains(updatable, key):
+			if stored[key] = given[key]; given[key] == nil {
+				delete(stored, key)
+			}
+		case key != "fields" && !a.same(stored, given, key):
 			a.differs(fieldName(path)+": "+key, stored[key], given[key])
 		}
 	}
 	a.members(path, "fields", stored, given, true)
+}
+
+// same reports whether two definitions agree in a parameter. For a server, a default need not be spelt out.
+func (a *amendment) same(stored, given object, key string) bool {
+	if !a.asServer {
+		return sameValue(stored[key], given[key])
+	}
+	isLost := key == "index" && typeName(stored) == "geo_point" && a.base.Mapping.dialect == OpenSearch // see compiler.field
+	return isLost || sameValue(stated(stored, key), stated(given, key))
 }
 
 // sameValue compares decoded JSON, in which a scalar may be quoted or not.

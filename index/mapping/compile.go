@@ -159,9 +159,11 @@ func (c *compiler) nesting(n, parent *node, p *params) {
 func (c *compiler) object(n *node, p *params) {
 	n.disabled = !p.flag("enabled", true)
 	if n.setsDynamic = p.has("dynamic"); n.setsDynamic {
-		modes := []string{"true", "false", "strict", "strict_allow_templates"} // in the order of dynamicMode
+		modes := []string{"true", "false", "strict", "strict_allow_templates", "false_allow_templates"} // in the order of dynamicMode
 		if c.dialect == Elasticsearch {
 			modes = modes[:dynamicTemplatesOnly]
+		} else if !c.onNode {
+			modes = modes[:dynamicTemplatesOrSkip] // which fields it makes depends on the order of the documents
 		}
 		n.dynamic = dynamicMode(slices.Index(modes, p.oneOf("dynamic", modes...)))
 	}

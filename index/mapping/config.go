@@ -20,6 +20,8 @@ type Options struct {
 	Keywords []string
 	// Plugins add types of analyzers, tokenizers and filters.
 	Plugins []analysis.Plugin
+	// Node also takes what only a running server can obey: all blocks, all rules for allocation, and false_allow_templates.
+	Node bool
 }
 
 // Config is a create-index body that has been checked.
@@ -52,11 +54,13 @@ func ParseConfig(body []byte, opts Options) (*Config, error) {
 	}
 
 	definition := withoutTypeName(p.object("mappings"))
+	env, first := settings.environment(opts, &problems), len(problems)
 	expandDots(definition, "", &problems)
 	for _, path := range opts.Keywords {
 		mapAsKeyword(definition, path, &problems)
 	}
-	config.Mapping = compile(definition, settings.environment(opts, &problems), nil, nil, &problems)
+	config.Mapping = compile(definition, env, nil, nil, &problems)
+	problems[first:].blameDefinition()
 	if config.Routing.PartitionSize() > 1 && !config.Mapping.routingRequired {
 		problems.add(`setting "index.routing_partition_size"`, `needs "_routing": {"required": true} in the mappings`)
 	}
@@ -76,7 +80,7 @@ func (c *Config) MarshalJSON() ([]byte, error) {
 	}{c.Settings, c.Mapping, c.Aliases})
 }
 
-func decodeConfig(body []byte) (object, error) {
+func decodeObject(body []byte) (object, error) {
 	body = bytes.TrimPrefix(body, []byte("\uFEFF"))
 	if len(bytes.TrimSpace(body)) == 0 {
 		return nil, nil
@@ -92,7 +96,13 @@ func decodeConfig(body []byte) (object, error) {
 	var members object
 	decoder := json.NewDecoder(bytes.NewReader(body))
 	decoder.UseNumber()
-	if err := decoder.Decode(&members); err != nil {
+	err := decoder.Decode(&members)
+	return members, err
+}
+
+func decodeConfig(body []byte) (object, error) {
+	members, err := decodeObject(body)
+	if err != nil {
 		return nil, err
 	}
 	isBody := func(o object) bool { return o["mappings"] != nil || o["settings"] != nil || o["aliases"] != nil }

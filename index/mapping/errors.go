@@ -60,4 +60,18 @@ func (p *problems) add(where, format string, args ...any) {
 	*p = append(*p, fmt.Errorf("%s: %w", where, fmt.Errorf(format, args...)))
 }
 
+// ErrDefinition matches the error about a config whose mappings are wrong in themselves.
+var ErrDefinition = errors.New("the mappings are invalid")
+
+type definitionError struct{ error }
+
+func (e definitionError) Unwrap() error        { return e.error }
+func (e definitionError) Is(target error) bool { return target == ErrDefinition }
+
+func (p problems) blameDefinition() {
+	for i, err := range p {
+		p[i] = definitionError{err}
+	}
+}
+
 func (p problems) err() error { return errors.Join(p...) }

@@ -74,7 +74,7 @@ func (p *Parser) standIn(parent *node, name string, v value, onTheWay bool) (*no
 		sort, formats = m.classify(g.path, v)
 	}
 	s := g.standIn(m, parent, sort, formats)
-	if s.err != nil {
+	if s.node == nil {
 		return nil, s.err
 	}
 
@@ -103,7 +103,7 @@ func (g *guess) standIn(m *Mapping, parent *node, sort valueSort, formats uint64
 		if s = g.standIns[shape]; s == nil {
 			s = &standIn{shape: shape}
 			var nodes []*node
-			if nodes, s.err = m.newField(parent, g.path, shape); s.err == nil {
+			if nodes, s.err = m.newField(parent, g.path, shape); nodes != nil {
 				s.node = nodes[0]
 			}
 			g.standIns[shape] = s
@@ -114,12 +114,15 @@ func (g *guess) standIn(m *Mapping, parent *node, sort valueSort, formats uint64
 }
 
 // newField compiles the field that values of a shape make. It returns the field, and then all
-// that it contains.
+// that it contains, or nothing if such values are passed over.
 func (m *Mapping) newField(parent *node, path string, s shape) ([]*node, error) {
 	_, name := splitPath(path)
 	template := m.templateFor(path, s)
 	if template == nil && parent.dynamic == dynamicTemplatesOnly {
 		return nil, parent.notAllowed(name)
+	}
+	if template == nil && parent.dynamic == dynamicTemplatesOrSkip {
+		return nil, nil
 	}
 	var problems problems
 	c := compiler{environment: m.environment, problems: &problems}
@@ -129,6 +132,11 @@ func (m *Mapping) newField(parent *node, path string, s shape) ([]*node, error) 
 		return nil, &FieldError{Field: path, Err: errors.Unwrap(problems[0])}
 	}
 	return c.nodes, nil
+}
+
+// skipsArray reports whether an unmapped array is passed over whole. The server looks into one only if a template would take an object.
+func (m *Mapping) skipsArray(parent *node, name string) bool {
+	return parent.dynamic == dynamicTemplatesOrSkip && m.templateFor(joinPath(parent.path, name), objectShape) == nil
 }
 
 func (n *node) notAllowed(member string) error {

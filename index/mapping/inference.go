@@ -136,7 +136,7 @@ func (in *Inference) Mapping() (*Mapping, error) {
 }
 
 func (n *node) takesNewFields() bool {
-	return n != nil && n.isObject() && !n.disabled && (n.dynamic == dynamicTrue || n.dynamic == dynamicTemplatesOnly)
+	return n != nil && n.isObject() && !n.disabled && n.dynamic != dynamicFalse && n.dynamic != dynamicStrict
 }
 
 // settle compiles the field that holds what was observed. If the templates allow none, it is the
@@ -144,8 +144,8 @@ func (n *node) takesNewFields() bool {
 // happen to the target of a copy, there is no field.
 func (m *Mapping) settle(parent *node, path string, e *evidence) ([]*node, *clash) {
 	shape, clash := m.choose(path, e)
-	nodes, err := m.newField(parent, path, shape)
-	if err != nil {
+	nodes, _ := m.newField(parent, path, shape)
+	if nodes == nil {
 		shape, _ = m.choose(path, e.firstOnly())
 		nodes, _ = m.newField(parent, path, shape)
 	}

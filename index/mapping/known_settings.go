@@ -69,6 +69,13 @@ var commonSettings = []settingRule{
 		only("false", "the index could not be checked and given its aliases after a restore")},
 }
 
+// nodeSettings come before the others on a node.
+var nodeSettings = []settingRule{
+	{`blocks.read blocks.metadata blocks.read_only blocks.read_only_allow_delete`, among("true", "false")},
+	{`routing.allocation.enable`, among("all", "primaries", "new_primaries", "none")},
+	{`default_pipeline final_pipeline search.default_pipeline`, only("_none", "a node runs no pipelines")},
+}
+
 var dialectSettings = map[Dialect][]settingRule{
 	OpenSearch: {
 		{`codec`, among("default", "best_compression", "lz4", "zlib")},
@@ -99,14 +106,20 @@ func slowlogThresholds() string {
 	return strings.Join(names, " ")
 }
 
-func checkSetting(key string, v any, dialect Dialect) error {
+var errUnknownSetting = errors.New("is unknown, or not supported")
+
+func checkSetting(key string, v any, opts Options) error {
 	if matchesAny(listSettings, key) {
 		return nil
 	}
 	if strings.HasPrefix(key, "sort.") {
 		return errors.New("index sorting is not supported")
 	}
-	for _, rule := range slices.Concat(commonSettings, dialectSettings[dialect]) {
+	rules := slices.Concat(commonSettings, dialectSettings[opts.Dialect])
+	if opts.Node {
+		rules = slices.Concat(nodeSettings, rules)
+	}
+	for _, rule := range rules {
 		if slices.Contains(strings.Fields(rule.names), key) {
 			text, ok := v.(string)
 			if !ok {
@@ -115,7 +128,10 @@ func checkSetting(key string, v any, dialect Dialect) error {
 			return rule.check(text)
 		}
 	}
-	return fmt.Errorf("is unknown, or not supported for %v", dialect)
+	if opts.Node {
+		return errUnknownSetting
+	}
+	return fmt.Errorf("%w for %v", errUnknownSetting, opts.Dialect)
 }
 
 // must makes a check out of a test, and a description of the values that pass it.

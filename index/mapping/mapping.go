@@ -48,6 +48,7 @@ type Mapping struct {
 // environment is what a mapping takes from the rest of the config.
 type environment struct {
 	dialect      Dialect
+	onNode       bool
 	analyzers    *analysis.Registry
 	similarities map[string]bool
 	unusual      map[string]bool // the similarities that are not the default one in effect

@@ -86,7 +86,10 @@ const (
 	dynamicFalse
 	dynamicStrict
 	dynamicTemplatesOnly
+	dynamicTemplatesOrSkip
 )
+
+func (d dynamicMode) isStrict() bool { return d == dynamicStrict || d == dynamicTemplatesOnly }
 
 // setChildren builds a table that is at most a quarter full, so that most searches take one step.
 func (n *node) setChildren(children []*node) {

@@ -2,6 +2,7 @@ package mapping
 
 import (
 	"fmt"
+	"maps"
 	"math"
 	"strconv"
 	"strings"
@@ -25,7 +26,7 @@ func readSettings(given object, opts Options, problems *problems) settings {
 	for _, key := range sortedKeys(s) {
 		if matchesAny(serversOwnSettings, key) {
 			delete(s, key)
-		} else if err := checkSetting(key, s[key], opts.Dialect); err != nil {
+		} else if err := checkSetting(key, s[key], opts); err != nil {
 			problems.add(settingName(key), "%w", err)
 			delete(s, key)
 		}
@@ -42,17 +43,24 @@ func readSettings(given object, opts Options, problems *problems) settings {
 }
 
 func (s settings) flatten(prefix string, members object, problems *problems) {
+	s.flattenWithNulls(prefix, members, problems)
+	maps.DeleteFunc(s, func(_ string, v any) bool { return v == nil })
+}
+
+func (s settings) flattenWithNulls(prefix string, members object, problems *problems) {
 	for _, name := range sortedKeys(members) {
 		key := strings.TrimPrefix(prefix+name, "index.")
 		if inner, ok := members[name].(object); ok {
-			s.flatten(prefix+name+".", inner, problems)
+			s.flattenWithNulls(prefix+name+".", inner, problems)
 		} else if s[key] != nil {
 			problems.add(settingName(key), "is given twice")
 		} else if text, ok := scalarText(members[name]); ok {
 			s[key] = text
 		} else if texts, ok := scalarTexts(members[name]); ok {
 			s[key] = texts
-		} else if members[name] != nil {
+		} else if members[name] == nil {
+			s[key] = nil
+		} else {
 			problems.add(settingName(key), "an array may hold only strings, numbers and booleans")
 		}
 	}
@@ -127,6 +135,7 @@ func (s settings) environment(opts Options, problems *problems) *environment {
 	}
 	return &environment{
 		dialect:         opts.Dialect,
+		onNode:          opts.Node,
 		analyzers:       analyzers,
 		similarities:    readSimilarities(s.group("similarity.", problems), problems),
 		unusual:         s.unusualSimilarities(),

@@ -65,7 +65,7 @@ func (p *Parser) otherMember(parent *node, key string, v value) error {
 		return &FieldError{Field: strings.Clone(joinPath(parent.path, key)), Err: err}
 	}
 	// OpenSearch judges a null by the object that holds its key, wherever a dotted key leads.
-	if v.kind == jsonscan.Null && p.mapping.dialect == OpenSearch && parent.setsDynamic && parent.dynamic >= dynamicStrict && !parent.reaches(path) {
+	if v.kind == jsonscan.Null && p.mapping.dialect == OpenSearch && parent.setsDynamic && parent.dynamic.isStrict() && !parent.reaches(path) {
 		if p.settled || parent.dynamic == dynamicStrict && !strings.Contains(path, ".") {
 			return parent.notAllowed(path)
 		}
@@ -108,7 +108,7 @@ func (p *Parser) descend(parent *node, path string, v value, isCopy bool) error 
 	if n == nil {
 		var err error
 		if n, err = p.standIn(parent, name, v, dotted); n == nil {
-			if err == nil && !dotted && v.kind == jsonscan.Array {
+			if err == nil && !dotted && v.kind == jsonscan.Array && !p.mapping.skipsArray(parent, name) {
 				err = p.unmappedArray(parent, name, v.index)
 			}
 			return err

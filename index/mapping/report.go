@@ -1,0 +1,134 @@
+package mapping
+
+import (
+	"encoding/json"
+	"maps"
+	"math"
+	"slices"
+	"strconv"
+
+	"github.com/shardsmith/shardsmith/internal/datetime"
+	"github.com/shardsmith/shardsmith/internal/java"
+)
+
+// This file writes definitions as a server reports them: without defaults, and with one spelling for each value.
+
+// Report returns the mapping as decoded JSON, in the form of a server's reply. It is read-only.
+func (m *Mapping) Report() map[string]any { return report(m.root.definition, true) }
+
+// Report returns the field's definition as [Mapping.Report] does, and if asked to, with the parameters that it leaves out.
+func (f *Field) Report(withDefaults bool) map[string]any {
+	if f.Metadata {
+		return object{}
+	}
+	reported := report(f.node.definition, false)
+	if !withDefaults {
+		return reported
+	}
+	all := defaultParameters(f.node.definition)
+	maps.Copy(all, reported)
+	if f.SearchAnalyzer != nil {
+		all["search_analyzer"] = f.SearchAnalysis()
+	}
+	return all
+}
+
+func report(definition object, isRoot bool) object {
+	reported := object{}
+	for key, value := range definition {
+		if members, _ := value.(object); key == "properties" || key == "fields" {
+			for name, member := range members {
+				inner, _ := member.(object)
+				childObject(reported, key)[name] = report(inner, false)
+			}
+		} else if value = stated(definition, key); value != nil {
+			reported[key] = value
+		}
+	}
+	switch {
+	case isRoot:
+	case typeName(definition) == objectType.name && reported["properties"] == nil:
+		reported["type"] = objectType.name
+	case typeName(definition) == objectType.name:
+		delete(reported, "type")
+	case reported["analyzer"] == nil && (reported["search_analyzer"] != nil || reported["search_quote_analyzer"] != nil):
+		reported["analyzer"] = "default"
+	}
+	return reported
+}
+
+// stated returns a parameter of a definition in its usual spelling, or nil if it is absent or has its default.
+func stated(definition object, key string) any {
+	value := respell(key, definition[key])
+	if value == nil || sameValue(value, defaultParameters(definition)[key]) {
+		return nil
+	}
+	return value
+}
+
+var flagParameters = []string{
+	"coerce", "date_detection", "doc_values", "eager_global_ordinals", "enabled", "fielddata", "ignore_malformed", "ignore_z_value",
+	"include_in_parent", "include_in_root", "index", "index_phrases", "norms", "numeric_detection", "required", "split_queries_on_whitespace", "store",
+}
+
+// respell leaves a value that is wrong as it is.
+func respell(key string, value any) any {
+	text, isScalar := scalarText(value)
+	switch members, isObject := value.(object); {
+	case isObject && (key == "_source" || key == "_routing"):
+		respelt := object{}
+		for name, member := range members {
+			respelt[name] = respell(name, member)
+		}
+		if len(respelt) == 0 {
+			return nil
+		}
+		return respelt
+	case !isScalar:
+	case slices.Contains(flagParameters, key) && (text == "true" || text == "false"):
+		return text == "true"
+	case key == "dynamic":
+		return text
+	case key == "copy_to":
+		return []any{text}
+	case key == "ignore_above" || key == "position_increment_gap":
+		if n, err := strconv.Atoi(text); err == nil {
+			return json.Number(strconv.Itoa(n))
+		}
+	case key == "scaling_factor":
+		if f, err := parseJavaFloat([]byte(text), 64); err == nil && isFinite(f) {
+			return json.Number(java.AppendDouble(nil, f))
+		}
+	}
+	return value
+}
+
+// defaultParameters leaves out those that follow the index's settings or other parameters, which count as stated whatever their value.
+func defaultParameters(definition object) object {
+	typ := typeNamed(typeName(definition))
+	if typ == nil || typ.class == objectClass {
+		return object{
+			"enabled": true, "include_in_parent": false, "include_in_root": false,
+			"_source": object{"enabled": true}, "_routing": object{"required": false},
+		}
+	}
+	all := object{"store": false, "meta": object{}, "copy_to": []any{}, "doc_values": typ.class != textClass && typ.class != binaryClass}
+	if typ.class != binaryClass {
+		all["index"] = true
+	}
+	switch {
+	case typ.class == textClass:
+		maps.Copy(all, object{
+			"analyzer": "default", "index_options": "positions", "norms": true, "term_vector": "no",
+			"index_phrases": false, "fielddata": false, "eager_global_ordinals": false,
+		})
+	case typ.class == keywordClass:
+		maps.Copy(all, object{
+			"index_options": "docs", "norms": false, "eager_global_ordinals": false, "split_queries_on_whitespace": false,
+			"ignore_above": json.Number(strconv.Itoa(math.MaxInt32)),
+		})
+	case typ.kind == Date:
+		all["format"] = datetime.Default.String()
+	}
+	return all
+}

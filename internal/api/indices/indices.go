@@ -1,0 +1,165 @@
+package indices
+
+import (
+	"maps"
+	"net/http"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/shardsmith/shardsmith/internal/failure"
+	"github.com/shardsmith/shardsmith/internal/fault"
+	"github.com/shardsmith/shardsmith/internal/meta"
+	"github.com/shardsmith/shardsmith/internal/rest"
+)
+
+func (h *handlers) create(r *rest.Request) (any, error) {
+	var x *meta.Index
+	_, err := h.Meta.Update(r.Context, func(s *meta.State) (err error) {
+		if x, err = s.CreateIndex(r.Text("index"), r.Body, time.Now()); err == nil && awaitedCopies(r, x) > 1+x.Replicas() {
+			err = failure.Invalid("invalid wait_for_active_shards[%s]: cannot be greater than number of shard copies [%d]",
+				r.Text("wait_for_active_shards"), 1+x.Replicas())
+		}
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return struct {
+		acknowledgement
+		Index string `json:"index"`
+	}{acknowledge(r, x), x.Name}, nil
+}
+
+type acknowledgement struct {
+	Acknowledged bool `json:"acknowledged"`
+	Shards       bool `json:"shards_acknowledged"`
+}
+
+// acknowledge says whether the copies that a request waits for are there. Only the primary ever is, so it does not wait.
+func acknowledge(r *rest.Request, indices ...*meta.Index) acknowledgement {
+	return acknowledgement{true, !slices.ContainsFunc(indices, func(x *meta.Index) bool { return awaitedCopies(r, x) > 1 })}
+}
+
+func awaitedCopies(r *rest.Request, x *meta.Index) int {
+	text := r.Text("wait_for_active_shards")
+	if text == "" || text == "index-setting" {
+		text, _ = x.Config.Settings["index.write.wait_for_active_shards"].(string)
+	}
+	if text == "all" {
+		return 1 + x.Replicas()
+	}
+	n, err := strconv.ParseUint(text, 10, 31)
+	if err != nil && text != "" {
+		fault.Raise(failure.Invalid("wait_for_active_shards must be [all] or a number, not [%.100s]", text))
+	}
+	return int(n)
+}
+
+func (h *handlers) delete(r *rest.Request) (any, error) {
+	return h.update(r, func(s *meta.State) error { return s.DeleteIndices(r.List("index"), r.Selection(namedIndices)) })
+}
+
+func (h *handlers) exists(r *rest.Request) (any, error) {
+	_, err := h.Meta.State().Resolve(r.List("index"), r.Selection(openIndices))
+	return rest.Reply{Status: http.StatusOK}, err
+}
+
+func (h *handlers) get(r *rest.Request) (any, error) {
+	all := []string{"aliases", "mappings", "settings"}
+	features := r.List("features")
+	if i := slices.IndexFunc(features, func(name string) bool { return !slices.Contains(all, name) }); i >= 0 {
+		return nil, failure.Invalid("Invalid features specified [%s]", features[i])
+	}
+	return h.describe(r, openIndices, func(x *meta.Index) object {
+		description := h.settingsOf(r, x, nil)
+		description["aliases"], description["mappings"] = aliasesOf(x, nil), x.Config.Mapping.Report()
+		for _, name := range all {
+			if features != nil && !slices.Contains(features, name) {
+				description[name] = object{}
+			}
+		}
+		return description
+	})
+}
+
+func (h *handlers) setClosed(r *rest.Request, defaults meta.Selection, closed bool) (changed []*meta.Index, reply acknowledgement, err error) {
+	_, err = h.Meta.Update(r.Context, func(s *meta.State) (err error) {
+		changed, err = s.SetClosed(r.List("index"), r.Selection(defaults), closed)
+		reply = acknowledge(r, changed...)
+		return err
+	})
+	return changed, reply, err
+}
+
+func (h *handlers) open(r *rest.Request) (any, error) {
+	mustWait(r)
+	_, reply, err := h.setClosed(r, closedIndices, false)
+	return reply, err
+}
+
+func mustWait(r *rest.Request) {
+	if !r.Bool("wait_for_completion", true) {
+		fault.Raise(failure.Invalid("[wait_for_completion=false] is not supported for this API"))
+	}
+}
+
+func (h *handlers) close(r *rest.Request) (any, error) {
+	closed, reply, err := h.setClosed(r, openIndices, true)
+	results := object{}
+	for _, x := range closed {
+		results[x.Name] = object{"closed": true}
+	}
+	return struct {
+		acknowledgement
+		Indices object `json:"indices"`
+	}{reply, results}, err
+}
+
+func (h *handlers) addBlock(r *rest.Request) (any, error) {
+	var blocked []*meta.Index
+	_, err := h.Meta.Update(r.Context, func(s *meta.State) (err error) {
+		blocked, err = s.AddBlock(r.List("index"), r.Selection(openIndices), r.Text("block"))
+		return err
+	})
+	results := []object{}
+	for _, x := range blocked {
+		results = append(results, object{"name": x.Name, "blocked": true})
+	}
+	return struct {
+		acknowledgement
+		Indices []object `json:"indices"`
+	}{acknowledgement{true, true}, results}, err
+}
+
+type resolved struct {
+	Name       string   `json:"name"`
+	Aliases    []string `json:"aliases,omitempty"`
+	Attributes []string `json:"attributes,omitempty"`
+	Indices    []string `json:"indices,omitempty"`
+}
+
+func (h *handlers) resolve(r *rest.Request) (any, error) {
+	s := h.Meta.State()
+	indices, aliases, err := s.ResolveNames(r.List("name"), r.Selection(openIndices))
+	reply := map[string][]resolved{"indices": {}, "aliases": {}, "data_streams": {}}
+	for _, name := range indices {
+		x, attributes := s.Indices[name], []string{"open"}
+		if x.Closed {
+			attributes[0] = "closed"
+		}
+		if x.Hidden() {
+			attributes = append(attributes, "hidden")
+		}
+		slices.Sort(attributes)
+		reply["indices"] = append(reply["indices"], resolved{Name: name, Aliases: slices.Sorted(maps.Keys(x.Config.Aliases)), Attributes: attributes})
+	}
+	for _, name := range aliases {
+		alias := resolved{Name: name}
+		for _, x := range s.Aliased(name) {
+			alias.Indices = append(alias.Indices, x.Name)
+		}
+		reply["aliases"] = append(reply["aliases"], alias)
+	}
+	return reply, err
+}

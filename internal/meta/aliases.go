@@ -1,0 +1,195 @@
+package meta
+
+import (
+	"context"
+	"maps"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/shardsmith/shardsmith/index/mapping"
+	"github.com/shardsmith/shardsmith/internal/failure"
+	"github.com/shardsmith/shardsmith/internal/fault"
+	"github.com/shardsmith/shardsmith/internal/names"
+	"github.com/shardsmith/shardsmith/query"
+)
+
+// AliasVerb says what an [AliasAction] does.
+type AliasVerb uint8
+
+// The verbs.
+const (
+	AddAlias AliasVerb = iota
+	RemoveAlias
+	RemoveIndex
+)
+
+// AliasAction is one part of a change to aliases.
+type AliasAction struct {
+	Verb AliasVerb
+	// Indices are expressions. Aliases are names to add, or patterns to remove.
+	Indices, Aliases []string
+	Definition       mapping.Alias
+	// MustExist says whether a missing alias is an error to remove. If it is nil, that is one only if no action finds anything to do.
+	MustExist *bool
+}
+
+// ChangeAliases carries out actions as one. Their expressions stand for what there was before the first, and indices
+// go before anything else, so that an alias may take the name of one. The state is of no use after an error.
+func (s *State) ChangeAliases(actions []AliasAction, now time.Time) error {
+	before := &State{Indices: maps.Clone(s.Indices)}
+	before.Freeze()
+	reached := make([][]*Index, len(actions))
+	for i, a := range actions {
+		access := WriteMetadata
+		if a.Verb == RemoveIndex {
+			access = deletion
+		}
+		var err error
+		if reached[i], err = before.ResolveFor(access, a.Indices, Selection{Open: true, IgnoreAliases: true}); err != nil {
+			return err
+		}
+		for _, x := range reached[i] {
+			if a.Verb == RemoveIndex {
+				delete(s.Indices, x.Name)
+			}
+		}
+	}
+
+	c := aliasChange{State: s, now: now, edited: map[string]*Index{}, added: map[string]bool{}}
+	var sought []string
+	for i, a := range actions {
+		for _, x := range reached[i] {
+			if err := c.apply(a, x); err != nil {
+				return err
+			}
+		}
+		sought = append(sought, a.Aliases...)
+	}
+	if !c.found {
+		return aliasesNotFound(sought)
+	}
+	return s.checkAliases(slices.Sorted(maps.Keys(c.added)))
+}
+
+// aliasChange is a call of [State.ChangeAliases] under way.
+type aliasChange struct {
+	*State
+	now    time.Time
+	edited map[string]*Index // whose aliases are their own
+	added  map[string]bool
+	found  bool // some action had something to do
+}
+
+// apply carries out an action for an index as it was before the change.
+func (c *aliasChange) apply(a AliasAction, was *Index) error {
+	switch {
+	case a.Verb == RemoveIndex:
+		c.found = true
+		return nil
+	case c.Indices[was.Name] == nil:
+		return failure.IndexNotFound(was.Name)
+	case a.Verb == RemoveAlias:
+		return c.remove(a, was)
+	}
+	x := c.edit(was)
+	for _, name := range a.Aliases {
+		name, err := ResolveName(name, c.now)
+		if err != nil {
+			return err
+		}
+		x.Config.Aliases[name], c.added[name], c.found = a.Definition, true, true
+		if err := x.checkFilter(name, c.now); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *aliasChange) remove(a AliasAction, was *Index) error {
+	var removed []string
+	for name := range was.Config.Aliases {
+		if names.Picks(a.Aliases, name) {
+			delete(c.edit(was).Config.Aliases, name)
+			removed = append(removed, name)
+		}
+	}
+	c.found = c.found || removed != nil || a.MustExist != nil
+	if a.MustExist == nil || !*a.MustExist {
+		return nil
+	}
+	missing := slices.DeleteFunc(slices.Clone(a.Aliases), func(pattern string) bool {
+		return slices.ContainsFunc(removed, func(name string) bool { return names.Picks([]string{pattern}, name) })
+	})
+	if len(missing) > 0 {
+		return aliasesNotFound(missing)
+	}
+	return nil
+}
+
+func (c *aliasChange) edit(was *Index) *Index {
+	if c.edited[was.Name] == nil {
+		x, config := c.Edit(was), *was.Config
+		config.Aliases = make(map[string]mapping.Alias, len(was.Config.Aliases)+1)
+		maps.Copy(config.Aliases, was.Config.Aliases)
+		x.Config, c.edited[x.Name] = &config, x
+	}
+	return c.edited[was.Name]
+}
+
+// checkFilter tries an alias's filter against the mapping.
+func (x *Index) checkFilter(alias string, now time.Time) error {
+	filter := x.Config.Aliases[alias].Filter
+	if filter == nil {
+		return nil
+	}
+	q, err := query.Parse(filter)
+	if err == nil {
+		env := query.Env{Context: context.Background(), Index: x.Name, Config: x.Config, Now: now}
+		err = fault.Try(func() { env.Lower(q) })
+	}
+	if err == nil {
+		return nil
+	}
+	e := failure.Invalid("failed to parse filter for alias [%s]: %v", alias, err)
+	e.Cause = failure.Of(err)
+	return e
+}
+
+// checkAliases checks that aliases have valid names of their own, and that their indices agree about them.
+func (s *State) checkAliases(aliases []string) error {
+	for _, name := range aliases {
+		if err := names.CheckAlias(name); err != nil {
+			return invalidAliasName(name, err)
+		}
+		if s.Indices[name] != nil {
+			return invalidAliasName(name, "an index exists with the same name as the alias")
+		}
+	}
+	table := s.nameTable()
+	for _, name := range aliases {
+		e := table.byName[name]
+		if e == nil {
+			continue // a later action has removed it
+		}
+		var written []*Index
+		for _, x := range e.indices {
+			alias := x.Config.Aliases[name]
+			if alias.Hides() != e.hidden {
+				return contradiction("alias [%s] must have the same is_hidden on all indices, but differs between [%s] and [%s]", name, e.indices[0].Name, x.Name)
+			}
+			if alias.Writes() {
+				written = append(written, x)
+			}
+		}
+		if len(written) > 1 {
+			return contradiction("alias [%s] has more than one write index [%s]", name, listNames(written))
+		}
+	}
+	return nil
+}
+
+// contradiction has the status that the server gives it, although the request is to blame.
+func contradiction(format string, args ...any) error {
+	return failure.New(http.StatusInternalServerError, "illegal_state_exception", format, args...)
+}

@@ -1,0 +1,143 @@
+package meta
+
+import (
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/shardsmith/shardsmith/index/mapping"
+	"github.com/shardsmith/shardsmith/internal/dsl"
+	"github.com/shardsmith/shardsmith/internal/failure"
+	"github.com/shardsmith/shardsmith/internal/fault"
+	"github.com/shardsmith/shardsmith/internal/names"
+)
+
+// DefaultMaxShards is the default of cluster.max_shards_per_node, which limits the shards of open indices.
+const DefaultMaxShards = 1000
+
+// CreateIndex adds an index from a create-index body, which may be empty, and from the templates that fit its name.
+// The name may have date math.
+func (s *State) CreateIndex(name string, body []byte, now time.Time) (*Index, error) {
+	resolved, err := ResolveName(name, now)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.CheckNewName(resolved); err != nil {
+		return nil, err
+	}
+	if err := checkCreateBody(body); err != nil {
+		return nil, err
+	}
+	if body, err = s.composeBody(resolved, body); err != nil {
+		return nil, err
+	}
+	x := &Index{Name: resolved, UUID: NewUUID(), ProvidedName: name, Created: now, Version: 1}
+	if x.Config, err = ParseConfig(body, mapping.OpenSearch); err != nil {
+		return nil, ConfigError(err)
+	}
+	for _, alias := range slices.Sorted(maps.Keys(x.Config.Aliases)) {
+		if err := x.checkFilter(alias, now); err != nil {
+			return nil, err
+		}
+	}
+	if err := s.AddIndex(x); err != nil {
+		return nil, err
+	}
+	return x, nil
+}
+
+// checkCreateBody refuses the forms that only a build's config may have.
+func checkCreateBody(body []byte) error {
+	if len(body) == 0 {
+		return nil
+	}
+	return fault.Try(func() {
+		for key, v := range dsl.Root(body).Members() {
+			if key != "settings" && key != "mappings" && key != "aliases" {
+				v.Unknown()
+			}
+			if _, typed := v.Member("_doc"); typed && key == "mappings" {
+				fault.Refuse(fault.IllegalArgument, "The mapping definition cannot be nested under a type")
+			}
+		}
+	})
+}
+
+// CheckNewName says why no index can be added under a name, if so.
+func (s *State) CheckNewName(name string) error {
+	if err := names.CheckIndex(name); err != nil {
+		return invalidIndexName(name, err)
+	}
+	if x := s.Indices[name]; x != nil {
+		return x.blame("resource_already_exists_exception", "index [%s/%s] already exists", x.Name, x.UUID)
+	}
+	if s.IsAlias(name) {
+		return invalidIndexName(name, "already exists as alias")
+	}
+	return nil
+}
+
+// AddIndex adds an index that is ready made, unless its name or its aliases clash, or it has too many shards.
+// The state is of no use after an error.
+func (s *State) AddIndex(x *Index) error {
+	if err := s.CheckNewName(x.Name); err != nil {
+		return err
+	}
+	s.Indices[x.Name] = x
+	if err := s.checkAliases(slices.Sorted(maps.Keys(x.Config.Aliases))); err != nil {
+		return err
+	}
+	return s.checkShardLimit()
+}
+
+// checkShardLimit is called once shards have been added.
+func (s *State) checkShardLimit() error {
+	limit, err := strconv.Atoi(s.Setting("cluster.max_shards_per_node"))
+	if err != nil {
+		limit = DefaultMaxShards
+	}
+	open := 0
+	for _, x := range s.Indices {
+		if !x.Closed {
+			open += x.Shards()
+		}
+	}
+	if open <= limit {
+		return nil
+	}
+	e := failure.Validation("this action would leave [" + strconv.Itoa(open) + "] shards open, but cluster.max_shards_per_node allows a maximum of [" +
+		strconv.Itoa(limit) + "]")
+	e.Type = "validation_exception"
+	return e
+}
+
+// AutoCreate is CreateIndex for a first write, unless the name exists by now. It obeys action.auto_create_index.
+func (s *State) AutoCreate(name string, now time.Time) error {
+	resolved, err := ResolveName(name, now)
+	if err != nil || s.Indices[resolved] != nil || s.IsAlias(resolved) {
+		return err
+	}
+	if rule := s.Setting("action.auto_create_index"); !autoCreates(rule, resolved) {
+		e := failure.IndexNotFound(resolved)
+		e.Reason += " and [action.auto_create_index] is [" + rule + "]"
+		return e
+	}
+	_, err = s.CreateIndex(name, nil, now)
+	return err
+}
+
+// autoCreates applies a rule, which is a boolean or a list such as "+logs-*,-*", in which the first that fits decides.
+func autoCreates(rule, name string) bool {
+	if rule == "" || rule == "true" || rule == "false" {
+		return rule != "false"
+	}
+	for pattern := range strings.SplitSeq(rule, ",") {
+		pattern, forbids := strings.CutPrefix(strings.TrimSpace(pattern), "-")
+		if names.Fits(strings.TrimPrefix(pattern, "+"), name) {
+			return !forbids
+		}
+	}
+	return false
+}

@@ -33,6 +33,18 @@ func (e *FieldError) Error() string {
 // Unwrap returns the cause.
 func (e *FieldError) Unwrap() error { return e.Err }
 
+// StrictError is the cause of a [FieldError] whose field is new, where the mapping allows none.
+type StrictError struct {
+	Templates bool // a dynamic template would have allowed it
+}
+
+func (e StrictError) Error() string {
+	if e.Templates {
+		return `is not in the mapping, and "dynamic" is strict_allow_templates and no template matches`
+	}
+	return `is not in the mapping, and "dynamic" is strict`
+}
+
 func fieldErrorf(path, format string, args ...any) error {
 	return &FieldError{Field: path, Err: fmt.Errorf(format, args...)}
 }

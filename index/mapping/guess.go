@@ -2,7 +2,6 @@ package mapping
 
 import (
 	"errors"
-	"fmt"
 	"math/bits"
 	"strings"
 
@@ -140,9 +139,5 @@ func (m *Mapping) skipsArray(parent *node, name string) bool {
 }
 
 func (n *node) notAllowed(member string) error {
-	cause := `"dynamic" is strict`
-	if n.dynamic == dynamicTemplatesOnly {
-		cause = `"dynamic" is strict_allow_templates and no template matches`
-	}
-	return &FieldError{Field: strings.Clone(joinPath(n.path, member)), Err: fmt.Errorf("is not in the mapping, and %s", cause)}
+	return &FieldError{Field: strings.Clone(joinPath(n.path, member)), Err: StrictError{Templates: n.dynamic == dynamicTemplatesOnly}}
 }

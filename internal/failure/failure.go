@@ -1,6 +1,15 @@
 // Package failure answers: which status, type and shape does the server give to an error?
 package failure
 
+import (
+	"fmt"
+	"maps"
+	"net/http"
+	"strings"
+
+	"github.com/shardsmith/shardsmith/internal/fault"
+)
+
 // Error is an error as a client sees it. It is plain data.
 type Error struct {
 	Status int
@@ -17,31 +26,43 @@ type Error struct {
 func (e *Error) Error() string { return e.Reason }
 
 // New returns an error with a formatted reason.
-func New(status int, errorType, format string, args ...any) *Error { panic("unwritten") }
+func New(status int, errorType, format string, args ...any) *Error {
+	return &Error{Status: status, Type: errorType, Reason: fmt.Sprintf(format, args...)}
+}
 
 // Invalid returns an illegal_argument_exception.
-func Invalid(format string, args ...any) *Error { panic("unwritten") }
+func Invalid(format string, args ...any) *Error {
+	return New(http.StatusBadRequest, fault.IllegalArgument, format, args...)
+}
+
+const validation = "action_request_validation_exception"
 
 // Validation returns an action_request_validation_exception that lists problems.
-func Validation(problems ...string) *Error { panic("unwritten") }
+func Validation(problems ...string) *Error {
+	var list strings.Builder
+	for i, problem := range problems {
+		fmt.Fprintf(&list, "%d: %s;", i+1, problem)
+	}
+	return New(http.StatusBadRequest, validation, "Validation Failed: %s", &list)
+}
 
 // IndexNotFound returns an index_not_found_exception.
-func IndexNotFound(name string) *Error { panic("unwritten") }
+func IndexNotFound(name string) *Error {
+	e := New(http.StatusNotFound, "index_not_found_exception", "no such index [%s]", name)
+	e.Details = map[string]any{"index": name, "index_uuid": "_na_", "resource.type": "index_or_alias", "resource.id": name}
+	return e
+}
 
 // Busy returns the error of a passing shortage, whose status is 429.
-func Busy(format string, args ...any) *Error { panic("unwritten") }
+func Busy(format string, args ...any) *Error {
+	return New(http.StatusTooManyRequests, "es_rejected_execution_exception", format, args...)
+}
 
 // With returns a copy that has one more detail.
-func (e *Error) With(key string, value any) *Error { panic("unwritten") }
-
-// Of translates any error of the library, such as a conflict, a bad document or a bad search. One that it does not know is a 500.
-func Of(err error) *Error { panic("unwritten") }
-
-// AppendJSON appends the error as an item of a bulk has it.
-func (e *Error) AppendJSON(dst []byte) []byte { panic("unwritten") }
-
-// MarshalJSON is [Error.AppendJSON].
-func (e *Error) MarshalJSON() ([]byte, error) { panic("unwritten") }
-
-// AppendResponse appends a whole response: the error with its root cause, and the status.
-func (e *Error) AppendResponse(dst []byte) []byte { panic("unwritten") }
+func (e *Error) With(key string, value any) *Error {
+	more := *e
+	more.Details = make(map[string]any, len(e.Details)+1)
+	maps.Copy(more.Details, e.Details)
+	more.Details[key] = value
+	return &more
+}

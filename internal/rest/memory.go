@@ -1,0 +1,123 @@
+package rest
+
+import (
+	"math/bits"
+	"net/http"
+	"sync"
+	"sync/atomic"
+
+	"github.com/shardsmith/shardsmith/internal/failure"
+)
+
+// smallBytes is the size up to which a body does not count against the budget, so that an overloaded node can still be managed.
+// The number of connections bounds those.
+const smallBytes = 8 << 10
+
+// budget bounds the bytes of all bodies in flight.
+type budget struct {
+	limit int64
+	used  atomic.Int64
+}
+
+// claim is one request's part of a budget.
+type claim struct {
+	*budget
+	held int64
+}
+
+// hold changes the claim to n bytes, whether or not they fit.
+func (c *claim) hold(n int) {
+	if n <= smallBytes {
+		n = 0
+	}
+	if int64(n) != c.held {
+		c.used.Add(int64(n) - c.held)
+		c.held = int64(n)
+	}
+}
+
+// ask raises the claim to n bytes if they fit. They always do for a request that is alone.
+func (c *claim) ask(n int) error {
+	for n > smallBytes {
+		used := c.used.Load()
+		wanted := used - c.held + int64(n)
+		if wanted > c.limit && used > c.held {
+			return c.exceeded(wanted)
+		}
+		if c.used.CompareAndSwap(used, wanted) {
+			c.held = int64(n)
+			break
+		}
+	}
+	return nil
+}
+
+// check fails while other requests have more than the budget, as when their clients are slow to read large responses.
+func (c *claim) check() error {
+	if used := c.used.Load(); used-c.held > c.limit {
+		return c.exceeded(used)
+	}
+	return nil
+}
+
+func (b *budget) exceeded(wanted int64) error {
+	e := failure.New(http.StatusTooManyRequests, "circuit_breaking_exception",
+		"[in_flight_requests] Data too large: the bodies in flight would have [%d] bytes, which is more than the limit of [%d]", wanted, b.limit)
+	e.Details = map[string]any{"bytes_wanted": wanted, "bytes_limit": b.limit, "durability": "TRANSIENT"}
+	return e
+}
+
+// Buffers of up to 16 MiB are reused. Those for requests have sizes that are powers of two.
+const (
+	minClass, maxClass = 9, 24
+	maxPooledBytes     = 1 << maxClass
+)
+
+var (
+	bodyPools [maxClass + 1]sync.Pool
+	outPool   = sync.Pool{New: func() any { return new(buffer) }}
+)
+
+type buffer struct{ bytes []byte }
+
+func (b *buffer) Write(p []byte) (int, error) {
+	b.bytes = append(b.bytes, p...)
+	return len(p), nil
+}
+
+func classOf(n int) int { return max(minClass, bits.Len(uint(max(n, 1)-1))) }
+
+// bodyCapacity returns that of the buffer for a body of n bytes.
+func bodyCapacity(n int) int {
+	if n > maxPooledBytes {
+		return n
+	}
+	return 1 << classOf(n)
+}
+
+// newBody returns an empty buffer with room for n bytes.
+func newBody(n int) *buffer {
+	if n <= maxPooledBytes {
+		if b, ok := bodyPools[classOf(n)].Get().(*buffer); ok {
+			return b
+		}
+	}
+	return &buffer{make([]byte, 0, bodyCapacity(n))}
+}
+
+func freeBody(b *buffer) {
+	if b != nil && cap(b.bytes) <= maxPooledBytes {
+		b.bytes = b.bytes[:0]
+		bodyPools[classOf(cap(b.bytes))].Put(b)
+	}
+}
+
+// newOut returns an empty buffer for a response.
+func newOut() *buffer { return outPool.Get().(*buffer) }
+
+func freeOut(b *buffer) {
+	if cap(b.bytes) <= maxPooledBytes {
+		b.bytes = b.bytes[:0]
+		outPool.Put(b)
+	}
+}

@@ -41,6 +41,7 @@ func (q Fuzzy) lower(e *Env) plan.Node {
 		return plan.None{}
 	}
 	needStrings(f, "fuzzy")
+	e.expensive("fuzzy")
 	word := normalized(f.Normalizer, q.Value)
 	return q.Rewrite.of(f, filter.Expansion{
 		Automaton: automaton.Fuzzy(word, edits, q.PrefixLength, !q.NoTranspositions), Length: utf8.RuneCountInString(word),

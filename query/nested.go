@@ -45,6 +45,7 @@ var nestedModes = map[string]filter.ScoreMode{
 }
 
 func (q Nested) lower(e *Env) plan.Node {
+	e.expensive("joining")
 	mode, known := nestedModes[cmp.Or(q.ScoreMode, "avg")]
 	switch f := e.Config.Mapping.Field(q.Path); {
 	case !known:

@@ -38,6 +38,7 @@ func (q Prefix) lower(e *Env) plan.Node {
 		return allOrNone(e.isIndex(q.Value+"*", q.CaseInsensitive))
 	}
 	needStrings(f, "prefix")
+	e.expensive("prefix")
 	return q.Rewrite.of(f, filter.Expansion{Automaton: automaton.Prefix(normalized(f.Normalizer, q.Value), q.CaseInsensitive)})
 }
 
@@ -59,6 +60,7 @@ func (q Wildcard) lower(e *Env) plan.Node {
 		return allOrNone(e.isIndex(q.Value, q.CaseInsensitive))
 	}
 	needStrings(f, "wildcard")
+	e.expensive("wildcard")
 	e.countPattern()
 	if f.Normalizer != nil {
 		q.Value = editLiterals(q.Value, func(text string) string { return normalized(f.Normalizer, text) })
@@ -106,6 +108,7 @@ func (q Regexp) lower(e *Env) plan.Node {
 	f := e.valueField(q.Field)
 	if f != nil {
 		needStrings(f, "regexp")
+		e.expensive("regexp")
 		q.Value = normalized(f.Normalizer, q.Value)
 	}
 	e.countPattern()

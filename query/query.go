@@ -50,6 +50,10 @@ type Env struct {
 	Now time.Time
 	// Scope is the path of the nested object whose documents are being searched, if any.
 	Scope string
+	// Host may be nil.
+	Host Host
+	// Bound, unless nil, matches all documents that the request may see, whatever its query.
+	Bound plan.Node
 
 	// Names lists the named queries that have been lowered.
 	Names []NamedNode

@@ -1,6 +1,8 @@
 package query
 
 import (
+	"slices"
+
 	"github.com/shardsmith/shardsmith/internal/dsl"
 	"github.com/shardsmith/shardsmith/internal/fault"
 	"github.com/shardsmith/shardsmith/internal/java"
@@ -76,6 +78,9 @@ func readQueryString(body dsl.Value) Query {
 	var q QueryString
 	var c common
 	for key, v := range body.Members() {
+		if key == "fields" && slices.Contains(dsl.List(v, dsl.Value.IsNull), true) {
+			fault.Refuse(fault.Parsing, "[query_string] field name in [fields] cannot be null")
+		}
 		if !q.readShared(key, v) && !q.readOwn(key, v) {
 			c.read(key, v)
 		}

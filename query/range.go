@@ -54,6 +54,9 @@ func (q Range) lower(e *Env) plan.Node {
 	}
 	switch needValues(f); f.Kind {
 	case mapping.String:
+		if f.Type != "ip" {
+			e.expensive("range")
+		}
 		return termRange(f, ends)
 	case mapping.Boolean:
 		takes := [2]bool{true, true}

@@ -10,6 +10,8 @@ import (
 // Script is a program in Painless. docs/scripts.md says which part of the language there is.
 type Script struct {
 	Source string
+	// ID, in place of Source, names a stored script, which needs a [Host].
+	ID string
 	// Params holds nil, booleans, numbers, strings, and slices and maps of them.
 	Params map[string]any
 }
@@ -35,13 +37,15 @@ func ReadScript(v dsl.Value) (s Script) {
 				member.Fail("names the language %q, and only painless is supported", lang)
 			}
 		case "id":
-			member.Fail("names a stored script, which is not supported")
+			if s.ID = member.Text(); s.ID == "" {
+				member.Fail("must not be empty")
+			}
 		default:
 			member.Unknown()
 		}
 	}
-	if !found {
-		v.Fail("needs a [source]")
+	if found == (s.ID != "") {
+		v.Fail("needs a [source], or else the [id] of a stored script")
 	}
 	return s
 }
@@ -49,7 +53,7 @@ func ReadScript(v dsl.Value) (s Script) {
 // Script compiles a script against the index, for the engine's own packages.
 func (e *Env) Script(s Script, context script.Context) *scoring.Script {
 	e.CheckContext()
-	return scoring.NewScript(s.Source, s.Params, context, e.Config.Mapping)
+	return scoring.NewScript(e.source(s), s.Params, context, e.Config.Mapping)
 }
 
 func init() {
@@ -62,6 +66,7 @@ func init() {
 type ScriptFilter struct{ Script Script }
 
 func (q ScriptFilter) lower(e *Env) plan.Node {
+	e.expensive("script")
 	return &scoring.ScriptFilter{Script: e.Script(q.Script, script.Filter)}
 }
 
@@ -82,6 +87,7 @@ func (q ScriptScore) lower(e *Env) plan.Node {
 	if e.isVoid(q.Query) {
 		return plan.None{}
 	}
+	e.expensive("script score")
 	e.cuts = e.cuts || q.MinScore != nil
 	return &scoring.ScriptScore{Query: e.Lower(q.Query), QueryName: nameOf(q.Query), Script: e.Script(q.Script, script.Score), MinScore: q.MinScore}
 }

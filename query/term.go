@@ -227,16 +227,17 @@ func readTerm(body dsl.Value) Query {
 }
 
 func readTerms(body dsl.Value) Query {
-	var q Terms
+	var q Query
 	var c common
+	field := ""
 	for key, v := range body.Members() {
 		switch {
+		case v.Kind().IsContainer() && field != "":
+			v.Fail("is a second field, after %q", field)
 		case v.IsObject():
-			v.Fail("is a terms lookup, which is not supported: list the values")
-		case v.IsArray() && q.Field != "":
-			v.Fail("is a second field, after %q", q.Field)
+			q, field = readTermsLookup(key, v), key
 		case v.IsArray():
-			q = Terms{key, dsl.List(v, readValue)}
+			q, field = Terms{key, dsl.List(v, readValue)}, key
 		case key == "value_type":
 			v.OneOf("default")
 		case key != "boost" && key != "_name":
@@ -245,7 +246,7 @@ func readTerms(body dsl.Value) Query {
 			c.read(key, v)
 		}
 	}
-	if q.Field == "" {
+	if field == "" {
 		body.Fail("must have a field and an array of values")
 	}
 	return c.wrap(q)

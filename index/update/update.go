@@ -63,6 +63,8 @@ func (r *Request) check(tape *jsonscan.Tape) {
 	switch {
 	case r == nil || r.Doc == nil && r.Script == nil:
 		fault.Refuse(invalid, "script or doc is missing")
+	case r.Script != nil && r.Script.ID != "":
+		fault.Refuse(fault.IllegalArgument, "[%s] names a stored script, which needs a server", r.Script.ID)
 	case r.Doc != nil && r.Script != nil:
 		fault.Refuse(invalid, "can't provide both script and doc")
 	case r.Doc == nil && r.DocAsUpsert:

@@ -41,12 +41,36 @@ func (s *Shard) field(name string) *field {
 			f.docs, tokens = f.docs+part.Stats.Docs, tokens+part.Stats.Tokens
 		}
 	}
+	if s.Corpus != nil {
+		f.docs, tokens = 0, 0
+		s.eachInCorpus(name, func(part *native.Field) { f.docs, tokens = f.docs+part.Stats.Docs, tokens+part.Stats.Tokens })
+	}
 	f.meanLength = float32(float64(tokens) / float64(max(f.docs, 1)))
 	return f
 }
 
-// find returns a term's postings in each segment, and how many documents have it in all.
+// eachInCorpus visits a field in each segment of the corpus that has it, under that segment's guard.
+func (s *Shard) eachInCorpus(name string, visit func(*native.Field)) {
+	for _, views := range s.Corpus {
+		s.CheckContext()
+		for _, view := range views {
+			if part := view.Field(name); part != nil {
+				view.Guard(func() { visit(part) })
+			}
+		}
+	}
+}
+
+// find returns a term's postings in each segment, and how many documents of the shard, or of its corpus, have it.
 func (s *Shard) find(f *field, term []byte) (lists []postings.List, docs int) {
+	if lists, docs = s.findOwn(f, term); s.Corpus != nil {
+		docs = 0
+		s.eachInCorpus(f.name, func(part *native.Field) { docs += part.Terms().Find(term).Docs })
+	}
+	return lists, docs
+}
+
+func (s *Shard) findOwn(f *field, term []byte) (lists []postings.List, docs int) {
 	lists = s.lists.take(len(f.parts))
 	// In two rounds, one segment's block of terms is on its way while the next is searched.
 	defer s.Scratch.Release(s.Scratch.Mark())
@@ -68,7 +92,7 @@ func (s *Shard) find(f *field, term []byte) (lists []postings.List, docs int) {
 
 // TermDocs returns how many of the shard's documents have a term, deleted ones included.
 func (s *Shard) TermDocs(field string, term []byte) int {
-	_, docs := s.find(s.field(field), term)
+	_, docs := s.findOwn(s.field(field), term)
 	return docs
 }
 

@@ -24,6 +24,10 @@ type Shard struct {
 	Scratch  window.Scratch
 	// Number is the shard's number in its index, on which random scores depend.
 	Number int
+	// Place is its number among the shards of all indices of the search.
+	Place int
+	// Corpus, unless nil, has the segments of all shards of the search, whose statistics then replace its own.
+	Corpus [][]View
 	// Cache may be nil.
 	Cache Cache
 
@@ -52,7 +56,7 @@ var shards = sync.Pool{New: func() any { return new(Shard) }}
 // NewShard starts a pass, which ends early with ctx. [Shard.Close] ends it.
 func NewShard(ctx context.Context, views []View, cache Cache) *Shard {
 	s := shards.Get().(*Shard)
-	s.ctx, s.Cache, s.Number, s.depth = ctx, cache, 0, 0
+	s.ctx, s.Cache, s.Number, s.Place, s.depth = ctx, cache, 0, 0, 0
 	base := 0
 	for i, view := range views {
 		s.Segments = append(s.Segments, Segment{view, s, i, base})
@@ -64,7 +68,7 @@ func NewShard(ctx context.Context, views []View, cache Cache) *Shard {
 // Close recycles the shard. None of its weights, scorers and sets may be used afterwards.
 func (s *Shard) Close() {
 	clear(s.Segments)
-	s.Segments, s.ctx, s.Cache = s.Segments[:0], nil, nil
+	s.Segments, s.ctx, s.Cache, s.Corpus = s.Segments[:0], nil, nil, nil
 	s.Scratch.Release(window.Mark{})
 	s.recycle()
 	shards.Put(s)

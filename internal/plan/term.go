@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"github.com/shardsmith/shardsmith/internal/fault"
 	"github.com/shardsmith/shardsmith/internal/postings"
 	"github.com/shardsmith/shardsmith/internal/window"
 	"github.com/shardsmith/shardsmith/segment"
@@ -24,6 +25,9 @@ func (t *Term) Weigh(shard *Shard, boost float32, scored bool) Weight {
 		return w
 	}
 	if w.lists, w.docs = shard.find(w.field, t.Term); t.Docs > 0 {
+		if shard.Corpus != nil {
+			fault.Refuse(fault.IllegalArgument, "[dfs_query_then_fetch] cannot score fuzzy or cross_fields queries on several shards")
+		}
 		w.docs = t.Docs
 	}
 	w.weight = boost * w.field.rarity(w.docs)

@@ -54,7 +54,8 @@ type Plan struct {
 	nodes  []*node
 	scored bool
 	// alone says that a shard's partial will not be joined with any other.
-	alone bool
+	alone      bool
+	maxBuckets int
 }
 
 // node is an aggregation in a [Plan].
@@ -82,10 +83,13 @@ type lowering struct {
 // Lower resolves the aggregations against an index. main is the query that top_hits highlights and explains.
 // shards is the most partials that will be reduced together, those of other indices included.
 func (s Set) Lower(env *query.Env, main plan.Node, shards int) *Plan {
-	l := lowering{Env: *env, plan: &Plan{alone: shards == 1}, main: main, plain: true}
+	l := lowering{Env: *env, plan: &Plan{alone: shards == 1, maxBuckets: MaxBuckets}, main: main, plain: true}
+	if env.Host != nil {
+		l.plan.maxBuckets = min(env.Host.MaxBuckets(), maxShardBuckets)
+	}
 	l.Names, l.InnerHits = nil, nil // those of filters are not reported
 	l.plan.nodes = s.lower(l)
-	checkBuckets(leastBuckets(l.plan.nodes))
+	checkBuckets(leastBuckets(l.plan.nodes), l.plan.maxBuckets)
 	return l.plan
 }
 

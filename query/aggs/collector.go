@@ -38,7 +38,7 @@ func (c *Collector) Collect(seg *plan.Segment, matches window.Set, scores []floa
 func (c *Collector) Finish() *Partial {
 	defer c.matches.release()
 	c.promised = leastBuckets(c.plan.nodes)
-	return &Partial{Parts: c.evaluate(c.plan.nodes, c.matches.rows()), Alone: c.plan.alone}
+	return &Partial{Parts: c.evaluate(c.plan.nodes, c.matches.rows()), Alone: c.plan.alone, MaxBuckets: c.plan.maxBuckets}
 }
 
 // opener starts an aggregation's work on some rows.

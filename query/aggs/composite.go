@@ -32,8 +32,8 @@ func (a Composite) lower(l *lowering) opener {
 		l.refuse("is a composite, whose only parents can be filter, nested and reverse_nested")
 	case len(a.Sources) == 0 || len(a.Sources) > MaxDepth:
 		l.refuse("needs 1 to %d [sources]", MaxDepth)
-	case a.size() < 0 || a.size() > MaxBuckets:
-		fault.Refuse(fault.TooManyBuckets, "the aggregation [%s] needs a [size] from 0 to %d", l.name, MaxBuckets)
+	case a.size() < 0 || a.size() > l.plan.maxBuckets:
+		fault.Refuse(fault.TooManyBuckets, "Trying to create too many buckets: the aggregation [%s] needs a [size] from 0 to %d", l.name, l.plan.maxBuckets)
 	}
 	for _, name := range slices.Sorted(maps.Keys(a.After)) {
 		if !slices.ContainsFunc(a.Sources, func(s Source) bool { return s.Name == name }) {

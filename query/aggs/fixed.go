@@ -82,7 +82,14 @@ func (Global) lower(l *lowering) opener {
 		l.refuse("is global, and so cannot have a parent")
 	}
 	l.global = true
-	return fixed(func(c *Collector, _ *rows) *rows { return c.everything((*plan.Segment).Alive) })
+	bound := l.Bound
+	return fixed(func(c *Collector, _ *rows) *rows {
+		all := c.everything((*plan.Segment).Alive)
+		if bound != nil {
+			return all.where(all.size, c.matcher(bound))
+		}
+		return all
+	})
 }
 
 // queries returns the name and the query of each bucket but the last one for the others.

@@ -9,11 +9,15 @@ import (
 	"github.com/shardsmith/shardsmith/internal/fieldformat"
 	"github.com/shardsmith/shardsmith/internal/java"
 	"github.com/shardsmith/shardsmith/internal/jsonscan"
+	"github.com/shardsmith/shardsmith/query/hits"
 )
 
 // AppendJSON appends the results as the server writes them.
-func (r Results) AppendJSON(dst []byte) []byte {
-	w := &writer{out: append(dst, '{')}
+func (r Results) AppendJSON(dst []byte) []byte { return r.AppendStyled(dst, hits.Style{}, nil) }
+
+// AppendStyled is [Results.AppendJSON] in another style. Typed keys need the set that these are the results of.
+func (r Results) AppendStyled(dst []byte, style hits.Style, of Set) []byte {
+	w := &writer{out: append(dst, '{'), style: style, set: of}
 	w.results(r)
 	return append(w.out, '}')
 }
@@ -22,7 +26,11 @@ func (r Results) AppendJSON(dst []byte) []byte {
 func (r Results) MarshalJSON() ([]byte, error) { return r.AppendJSON(nil), nil }
 
 // writer writes JSON, and finds the places for commas itself.
-type writer struct{ out []byte }
+type writer struct {
+	out   []byte
+	style hits.Style
+	set   Set // whose results are being written
+}
 
 func (w *writer) separate() {
 	if last := w.out[len(w.out)-1]; last != '{' && last != '[' && last != ':' {
@@ -98,8 +106,13 @@ func (w *writer) results(r Results) {
 		names = append(names, name)
 	}
 	slices.Sort(names)
+	set := w.set
 	for _, name := range names {
 		result := r[name]
+		if w.style.TypedKeys {
+			agg := set[name]
+			name, w.set = typeName(agg, result)+"#"+name, agg.children()
+		}
 		w.name(name).open('{')
 		if meta := result.annotation().Meta; meta != nil {
 			w.name("meta")
@@ -108,6 +121,7 @@ func (w *writer) results(r Results) {
 		result.write(w)
 		w.close('}')
 	}
+	w.set = set
 }
 
 func (b *Buckets) write(w *writer) {
@@ -257,5 +271,5 @@ func (q *Quantiles) write(w *writer) {
 
 func (h *Hits) write(w *writer) {
 	w.name("hits")
-	w.out = h.AppendJSON(w.out)
+	w.out = h.AppendStyled(w.out, w.style)
 }

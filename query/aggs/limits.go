@@ -4,7 +4,7 @@ import "github.com/shardsmith/shardsmith/internal/fault"
 
 // The limits.
 const (
-	// MaxBuckets is the most buckets in the results, as the server's search.max_buckets is by default.
+	// MaxBuckets is the most buckets in the results, unless a host has its own search.max_buckets.
 	MaxBuckets = 65535
 	// MaxValues is the most results of aggregations in all buckets. Each percentile counts as one.
 	MaxValues = 1 << 22
@@ -19,9 +19,9 @@ const (
 	maxMemory = 1 << 30
 )
 
-func checkBuckets(n int) {
-	if n > MaxBuckets {
-		fault.Refuse(fault.TooManyBuckets, "the aggregations make more than %d buckets", MaxBuckets)
+func checkBuckets(n, limit int) {
+	if n > limit {
+		fault.Refuse(fault.TooManyBuckets, "Trying to create too many buckets: the aggregations make more than %d buckets", limit)
 	}
 }
 
@@ -30,7 +30,7 @@ func leastBuckets(nodes []*node) (n int) {
 	for _, node := range nodes {
 		n += node.leastBuckets
 	}
-	return min(n, MaxBuckets+1)
+	return min(n, maxShardBuckets+1)
 }
 
 // leastBucketsOf is [leastBuckets] for one aggregation.
@@ -53,7 +53,7 @@ func (a Filters) width() int   { return len(a.List) + len(a.Named) + bit(a.Other
 func (c *Collector) promise(n int, children []*node) {
 	if !c.contested {
 		c.promised += n * (1 + leastBuckets(children))
-		checkBuckets(c.promised)
+		checkBuckets(c.promised, c.plan.maxBuckets)
 	}
 }
 
@@ -76,7 +76,7 @@ func (c *Collector) addBuckets(n int) {
 func (c *Collector) expectBuckets(n int) {
 	if c.buckets+n > maxShardBuckets {
 		fault.Refuse(fault.TooManyBuckets,
-			"the aggregations make more than %d buckets in one shard, and at most %d can be returned", maxShardBuckets, MaxBuckets)
+			"the aggregations make more than %d buckets in one shard, and at most %d can be returned", maxShardBuckets, c.plan.maxBuckets)
 	}
 }
 
@@ -90,7 +90,7 @@ func (c *Collector) reserve(bytes int) {
 // addBuckets notes that the results have n more buckets.
 func (r *reduction) addBuckets(n int) {
 	r.buckets += n
-	checkBuckets(r.buckets)
+	checkBuckets(r.buckets, r.maxBuckets)
 }
 
 // addValues notes that the results have n more values.

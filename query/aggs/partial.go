@@ -14,6 +14,8 @@ type Partial struct {
 	Parts []Part
 	// Alone says that the plan was for one shard, which has left out what only a join needs.
 	Alone bool
+	// MaxBuckets is the most buckets that the results may have.
+	MaxBuckets int
 }
 
 // Part is one aggregation's share of a [Partial], for all of its owners: the buckets of its parent.

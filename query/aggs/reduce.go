@@ -20,13 +20,13 @@ type reducer func(owners []ref) Result
 
 // reduction is the state of one [Set.Reduce].
 type reduction struct {
-	buckets, values int
-	alone           bool // see [Partial.Alone]
+	buckets, maxBuckets, values int
+	alone                       bool // see [Partial.Alone]
 }
 
 // Reduce joins the partials of at least one shard.
 func (s Set) Reduce(partials []*Partial) Results {
-	r, owners := &reduction{alone: partials[0].Alone}, make([]ref, len(partials))
+	r, owners := &reduction{alone: partials[0].Alone, maxBuckets: partials[0].MaxBuckets}, make([]ref, len(partials))
 	for i, partial := range partials {
 		if partial.Alone && len(partials) > 1 {
 			fault.Refuse(fault.IllegalArgument, "aggregations that were planned for one shard cannot be joined with others")

@@ -42,6 +42,7 @@ type style struct {
 	keyed             bool // they are the members of an object
 	named             bool // and do not repeat their keys inside
 	terms, showErrors bool
+	keys              kind // of terms
 	sources           []Source
 	edges             *fieldformat.Format
 }

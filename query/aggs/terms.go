@@ -162,7 +162,10 @@ func (t *terms) addUnseen(g *grouping, cells [][]cell) {
 func (a Terms) reducer(r *reduction, parts []*Part) reducer {
 	t := a.settled()
 	kind, format := keyShape(parts, 0)
-	children, look := a.Aggs.reducer(r, parts), style{terms: true, showErrors: a.ShowErrors}
+	children, look := a.Aggs.reducer(r, parts), style{terms: true, showErrors: a.ShowErrors, keys: kind}
+	if mapped(parts, 0).Shapes[0].Unmapped {
+		look.keys = texts
+	}
 	size, minCount := t.size, t.minCount
 	if r.alone && !t.order.hasPaths() && kind != floats { // of which several codes may round to one
 		return listTerms(r, parts[0], kind, format, look, children)

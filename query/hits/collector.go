@@ -69,7 +69,9 @@ func (p *Plan) collector(shard *plan.Shard, number, size int) *Collector {
 		readers: make([]reader, n), row: make([]int64, n+1), keys: make([][]int64, n),
 	}
 	for i := range c.readers {
-		c.readers[i].start(&p.order[i], shard)
+		if c.readers[i].start(&p.order[i], shard); p.order[i].basis == byDoc && !p.order[i].narrow {
+			c.readers[i].firstDoc = int64(shard.Place) << 32
+		}
 	}
 	c.beginEpoch()
 	return c

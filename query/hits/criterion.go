@@ -73,8 +73,8 @@ func (c *criterion) lower(env *query.Env, s *Sort) {
 	case s.Field == ByScore:
 		c.basis, c.kind = byScore, Float
 		return
-	case s.Field == ByDoc:
-		c.basis, c.kind, c.narrow = byDoc, Integer, true
+	case s.Field == ByDoc || s.Field == ByShardDoc:
+		c.basis, c.kind, c.narrow = byDoc, Integer, s.Field == ByDoc
 		return
 	default:
 		c.lowerField(env, s)

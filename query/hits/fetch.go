@@ -3,6 +3,7 @@ package hits
 import (
 	"cmp"
 	"slices"
+	"unsafe"
 
 	"github.com/shardsmith/shardsmith/internal/fault"
 	"github.com/shardsmith/shardsmith/internal/plan"
@@ -66,6 +67,9 @@ func (f *Fetcher) Fetch(hits []Hit) {
 	if len(hits) == 0 {
 		return
 	}
+	if len(f.options.Fields) > 0 && !f.env.Config.Mapping.StoresSource() {
+		fault.Refuse(fault.IllegalArgument, "Unable to retrieve the requested [fields] since _source is disabled in the mappings for index [%s]", f.env.Index)
+	}
 	if f.record == nil {
 		f.record = records.Get().(*record)
 		defer f.release()
@@ -85,7 +89,35 @@ func (f *Fetcher) Fetch(hits []Hit) {
 		f.shard.CheckContext()
 		seg := f.shard.Find(int(hit.Doc))
 		seg.Guard(func() { f.fetch(seg, hit) })
+		if f.env.Host != nil {
+			fault.Check(f.env.Host.Hold(hit.bytes()))
+		}
 	}
+}
+
+// bytes estimates the memory of a hit, without its inner hits.
+func (c *Content) bytes() int {
+	n := int(unsafe.Sizeof(*c)) + len(c.ID) + len(c.Routing) + len(c.Source) + explanationBytes(c.Explanation)
+	for _, field := range c.Fields {
+		n += len(field.Name) + len(field.Values)
+	}
+	for _, result := range c.Highlight {
+		for _, fragment := range result.Fragments {
+			n += 2 * len(fragment.Marked) // with its bare text
+		}
+	}
+	return n
+}
+
+func explanationBytes(e *Explanation) int {
+	if e == nil {
+		return 0
+	}
+	n := int(unsafe.Sizeof(*e)) + len(e.Description)
+	for _, detail := range e.Details {
+		n += explanationBytes(detail)
+	}
+	return n
 }
 
 func (f *Fetcher) release() {

@@ -76,20 +76,20 @@ type docGuide struct {
 }
 
 func (g *docGuide) bounds() interval {
-	return g.flipped(interval{int64(g.seg.Base), int64(g.seg.Base + g.seg.Docs() - 1)})
+	return g.flipped(interval{g.base(), g.base() + int64(g.seg.Docs()-1)})
 }
 
 func (g *docGuide) zone(zone int) interval { return g.zones(zone, zone+1) }
 
 // zones includes the keys of the zones [from, to).
 func (g *docGuide) zones(from, to int) interval {
-	return g.flipped(interval{int64(g.seg.Base + from*native.ZoneSize), int64(g.seg.Base + to*native.ZoneSize - 1)})
+	return g.flipped(interval{g.base() + int64(from*native.ZoneSize), g.base() + int64(to*native.ZoneSize-1)})
 }
 
 // shortlist returns some of the matches, among which are the best n that have one of keys.
 func (g *docGuide) shortlist(matches window.Set, n int, keys interval) window.Set {
 	n += 2 // One may lie just outside of keys, and one may tie with search_after and not get in.
-	mem, base := g.seg.Scratch(), int64(g.seg.Base+matches.Base())
+	mem, base := g.seg.Scratch(), g.base()+int64(matches.Base())
 	wanted := g.flipped(keys).and(interval{base + int64(matches.From), base + int64(matches.To) - 1})
 	switch {
 	case wanted.isEmpty():

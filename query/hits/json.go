@@ -12,24 +12,34 @@ import (
 func (p *Page) MarshalJSON() ([]byte, error) { return p.AppendJSON(nil), nil }
 
 // AppendJSON appends the page as the server writes it.
-func (p *Page) AppendJSON(dst []byte) []byte {
-	dst = append(dst, '{')
-	if p.Total.Relation != Untracked {
+func (p *Page) AppendJSON(dst []byte) []byte { return p.AppendStyled(dst, Style{}) }
+
+// AppendStyled is [Page.AppendJSON] in another style.
+func (p *Page) AppendStyled(dst []byte, style Style) []byte {
+	switch dst = append(dst, '{'); {
+	case style.PlainTotal && p.Total.Relation == Untracked:
+		dst = append(dst, `"total":-1,`...)
+	case style.PlainTotal:
+		dst = append(appendInt(dst, `"total":`, int64(p.Total.Value)), ',')
+	case p.Total.Relation != Untracked:
 		dst = appendInt(dst, `"total":{"value":`, int64(p.Total.Value))
 		dst = append(dst, [...]string{Exact: `,"relation":"eq"},`, AtLeast: `,"relation":"gte"},`}[p.Total.Relation]...)
 	}
 	dst = appendScore(append(dst, `"max_score":`...), p.MaxScore)
-	dst = appendList(append(dst, `,"hits":[`...), p.Hits, appendHit)
+	dst = appendList(append(dst, `,"hits":[`...), p.Hits, style.appendHit)
 	return append(dst, "]}"...)
 }
 
-func appendHit(dst []byte, hit Hit) []byte {
+func (s Style) appendHit(dst []byte, hit Hit) []byte {
 	c := hit.Content
 	if c == nil {
 		c = new(Content)
 	}
 	if dst = append(dst, '{'); c.Explanation != nil {
 		dst = append(appendText(dst, `"_shard":`, "["+c.Index+"]["+strconv.Itoa(int(hit.Shard))+"]"), ',')
+		if s.Node != "" {
+			dst = append(appendText(dst, `"_node":`, s.Node), ',')
+		}
 	}
 	dst = appendText(dst, `"_index":`, c.Index)
 	if c.ID != "" {
@@ -60,7 +70,7 @@ func appendHit(dst []byte, hit Hit) []byte {
 		dst = appendExplanation(append(dst, `,"_explanation":`...), c.Explanation)
 	}
 	dst = appendMember(dst, `,"inner_hits":{`, c.InnerHits, func(dst []byte, inner InnerPage) []byte {
-		return append(inner.Page.AppendJSON(append(appendKey(dst, inner.Name), `{"hits":`...)), '}')
+		return append(inner.Page.AppendStyled(append(appendKey(dst, inner.Name), `{"hits":`...), s), '}')
 	})
 	return append(dst, '}')
 }

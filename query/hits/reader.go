@@ -26,7 +26,11 @@ type reader struct {
 	terms      *dictionary
 	texts      []string // that a script has given for the present batch
 	missingKey int64
+	firstDoc   int64 // the number that the shard's first document sorts by
 }
+
+// base returns the number that the segment's first document sorts by.
+func (r *reader) base() int64 { return r.firstDoc + int64(r.seg.Base) }
 
 func (r *reader) start(c *criterion, shard *plan.Shard) {
 	r.criterion = c
@@ -106,7 +110,7 @@ func (r *reader) ownKeys(b batch, keys []int64) []int64 {
 		}
 		return keys
 	}
-	base := int64(r.seg.Base + b.span.Base())
+	base := r.base() + int64(b.span.Base())
 	for i, doc := range b.docs {
 		keys[i] = (base + int64(doc)) ^ r.flip
 	}

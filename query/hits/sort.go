@@ -8,7 +8,7 @@ import (
 
 // Sort is one criterion of an order.
 type Sort struct {
-	// Field is a field's name, [ByScore] or [ByDoc]. It is empty if there is a Script.
+	// Field is a field's name, [ByScore], [ByDoc] or [ByShardDoc]. It is empty if there is a Script.
 	Field string
 	Order Order
 	// Mode picks or makes one value of several: "min", "max", "sum", "avg" or "median".
@@ -33,6 +33,8 @@ type Sort struct {
 const (
 	ByScore = "_score"
 	ByDoc   = "_doc"
+	// ByShardDoc is the shard's place in the search, times 2^32, plus the document's number. No two hits tie in it.
+	ByShardDoc = "_shard_doc"
 )
 
 // Order is the direction of a [Sort]. Its zero value descends for scores, and otherwise ascends.

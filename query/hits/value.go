@@ -91,6 +91,8 @@ func (v Value) compare(w Value, s *Sort) int {
 		v.Number = sortable.Of(float64(v.Number))
 	case w.Kind == Integer && v.Kind.isFloat():
 		w.Number = sortable.Of(float64(w.Number))
+	case v.Kind == Unsigned || w.Kind == Unsigned:
+		fault.Refuse(fault.IllegalArgument, "Can't do sort across indices, as a field has [unsigned_long] type in one index, and different type in another index!")
 	default:
 		fault.Refuse(fault.IllegalArgument, "the indices give the field [%s] types that cannot be sorted together", s.Field)
 	}

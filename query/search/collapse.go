@@ -86,7 +86,7 @@ func (c *Collapse) expand(ctx context.Context, r *Request, now time.Time, indice
 			group.Must = []query.Query{r.Query}
 		}
 		for _, inner := range c.InnerHits {
-			request := &Request{Query: group, Options: inner.Options, PostFilter: r.PostFilter, Routing: r.Routing}
+			request := &Request{Query: group, Options: inner.Options, PostFilter: r.PostFilter, Routing: r.Routing, SharedStatistics: r.SharedStatistics, Host: r.Host}
 			if request.Size = new(inner.SizeOr(hits.DefaultInnerSize)); inner.CollapseBy != "" {
 				request.Collapse = &Collapse{Field: inner.CollapseBy}
 			}

@@ -25,7 +25,7 @@ type task struct {
 
 // gather runs the phases of a search on all of its shards.
 func gather(ctx context.Context, r *Request, now time.Time, indices []*Index) *Response {
-	if len(indices) == 1 && len(indices[0].Shards) == 1 && len(r.Routing) == 0 && r.Timeout <= 0 && r.Collapse == nil {
+	if len(indices) == 1 && indices[0].isSimple() && len(r.Routing) == 0 && r.Timeout <= 0 && r.Collapse == nil {
 		return indices[0].lower(ctx, r, now, 1).answer(ctx)
 	}
 	queryCtx, cancel := r.withTimeout(ctx)
@@ -58,14 +58,12 @@ func (p *indexPlan) answer(ctx context.Context) *Response {
 
 // scatter returns the tasks in the order of their origins, and how many documents their shards hold.
 func scatter(ctx context.Context, r *Request, now time.Time, indices []*Index) (tasks []task, docs int) {
-	if len(indices) > MaxIndices {
-		fault.Refuse(fault.IllegalArgument, "a search has %d indices, and may have at most %d", len(indices), MaxIndices)
-	}
-	indices = slices.Clone(indices)
-	slices.SortStableFunc(indices, func(a, b *Index) int { return strings.Compare(a.Name, b.Name) })
+	indices = inOrder(indices)
+	places := make([]int, len(indices)+1) // of each index's first shard
 	for rank, ix := range indices {
+		places[rank+1] = places[rank] + len(ix.Shards)
 		for shard, views := range ix.Shards {
-			if !r.Visits(ix.Config.Routing, shard) {
+			if !ix.visits(r, shard) {
 				continue
 			}
 			tasks = append(tasks, task{origin: hits.Origin{Shard: uint16(shard), IndexRank: uint16(rank)}})
@@ -74,15 +72,44 @@ func scatter(ctx context.Context, r *Request, now time.Time, indices []*Index) (
 			}
 		}
 	}
+	corpus := r.corpus(indices)
 	for i := range tasks {
 		if rank := tasks[i].origin.IndexRank; i > 0 && rank == tasks[i-1].origin.IndexRank {
 			tasks[i].indexPlan = tasks[i-1].indexPlan
-		} else {
-			tasks[i].indexPlan = indices[rank].plan(ctx, r, now, len(tasks))
+		} else if p := indices[rank].plan(ctx, r, now, len(tasks)); p != nil {
+			tasks[i].indexPlan, p.corpus, p.firstPlace = p, corpus, places[rank]
 		}
 	}
 	slices.SortFunc(tasks, func(a, b task) int { return a.origin.Compare(b.origin) })
 	return tasks, docs
+}
+
+// inOrder returns indices in the order of their ranks.
+func inOrder(indices []*Index) []*Index {
+	if len(indices) > MaxIndices {
+		fault.Refuse(fault.IllegalArgument, "a search has %d indices, and may have at most %d", len(indices), MaxIndices)
+	}
+	indices = slices.Clone(indices)
+	slices.SortStableFunc(indices, func(a, b *Index) int { return strings.Compare(a.Name, b.Name) })
+	return indices
+}
+
+// corpus returns the shards whose statistics each of them scores by, or nil if each has its own.
+func (r *Request) corpus(indices []*Index) (shards [][]View) {
+	if !r.SharedStatistics {
+		return nil
+	}
+	for _, ix := range indices {
+		for shard, views := range ix.Shards {
+			if ix.visits(r, shard) {
+				shards = append(shards, views)
+			}
+		}
+	}
+	if len(shards) == 1 {
+		return nil
+	}
+	return shards
 }
 
 // Visits reports whether [Request.Routing] lets the search into a shard.

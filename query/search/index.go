@@ -5,6 +5,7 @@
 package search
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"sync"
@@ -27,6 +28,10 @@ type Index struct {
 	// Cache, unless nil, remembers the matches of filters.
 	Cache *FilterCache
 
+	// whole is nil unless this is the part of that index which lies in scope.
+	whole *Index
+	scope Scope
+
 	searches sync.RWMutex // which each search shares, and Retire takes for good
 	retire   sync.Once
 }
@@ -36,7 +41,9 @@ var ErrClosed = errors.New("the index is closed")
 
 // Retire waits for the searches that are running, and has later ones fail with [ErrClosed].
 // The index's segments may then be closed.
-func (ix *Index) Retire() { ix.retire.Do(ix.searches.Lock) }
+func (ix *Index) Retire() { ix.root().retire.Do(ix.root().searches.Lock) }
+
+func (ix *Index) root() *Index { return cmp.Or(ix.whole, ix) }
 
 // View is a segment without its deleted documents. Make one with [NewView].
 type View = plan.View
@@ -82,7 +89,7 @@ func (ix *Index) enter() {
 	switch {
 	case ix == nil || ix.Config == nil || ix.Config.Mapping == nil:
 		fault.Refuse(fault.IllegalArgument, "an index has no mapping")
-	case !ix.searches.TryRLock():
+	case !ix.root().searches.TryRLock():
 		fault.Raise(ErrClosed)
 	case len(ix.Shards) > routing.MaxShards:
 		defer ix.leave()
@@ -90,4 +97,4 @@ func (ix *Index) enter() {
 	}
 }
 
-func (ix *Index) leave() { ix.searches.RUnlock() }
+func (ix *Index) leave() { ix.root().searches.RUnlock() }

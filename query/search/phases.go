@@ -29,7 +29,14 @@ func (ix *Index) Query(ctx context.Context, r *Request, origin hits.Origin, shar
 	ix.checkShard(origin)
 	ctx, cancel := r.withTimeout(ctx)
 	defer cancel()
-	return ix.plan(ctx, r, r.Now, shards).query(ctx, origin), nil
+	if r.SharedStatistics && shards > 1 {
+		fault.Refuse(fault.IllegalArgument, "[dfs_query_then_fetch] needs all shards in one process")
+	}
+	p := ix.plan(ctx, r, r.Now, shards)
+	if p != nil {
+		p.firstPlace = origin.Number() - int(origin.Shard)
+	}
+	return p.query(ctx, origin), nil
 }
 
 // Reduce is the second step: it joins the partials of all shards, in the order of their origins.

@@ -42,6 +42,10 @@ type Request struct {
 	Routing []string
 	// Now is the instant that date math starts from, if not the present.
 	Now time.Time
+	// SharedStatistics has all shards score by the statistics of them all. It is dfs_query_then_fetch.
+	SharedStatistics bool
+	// Host is nil but in a server.
+	Host query.Host
 }
 
 // Values of [Request.TrackTotalHits].
@@ -60,13 +64,14 @@ func Parse(body []byte) (*Request, error) {
 	return dsl.Parse(body, func(v dsl.Value) *Request {
 		r := new(Request)
 		for key, member := range v.Members() {
-			r.read(key, member)
+			r.ReadMember(key, member)
 		}
 		return r
 	})
 }
 
-func (r *Request) read(key string, v dsl.Value) {
+// ReadMember takes a member of a request's JSON, for the engine's own packages.
+func (r *Request) ReadMember(key string, v dsl.Value) {
 	switch key {
 	case "query":
 		r.Query = query.Read(v)

@@ -30,19 +30,36 @@ func (r *Response) MarshalJSON() ([]byte, error) { return r.AppendJSON(nil), nil
 // AppendJSON appends the response as the server writes it.
 func (r *Response) AppendJSON(dst []byte) []byte {
 	dst = strconv.AppendInt(append(dst, `{"took":`...), r.Took.Milliseconds(), 10)
+	return append(r.AppendFindings(dst, hits.Style{}, nil), '}')
+}
+
+// AppendFindings appends the members that follow "took", each after a comma. Typed keys need the request's aggregations.
+func (r *Response) AppendFindings(dst []byte, style hits.Style, of aggs.Set) []byte {
 	dst = strconv.AppendBool(append(dst, `,"timed_out":`...), r.TimedOut)
 	if r.TerminatedEarly != nil {
 		dst = strconv.AppendBool(append(dst, `,"terminated_early":`...), *r.TerminatedEarly)
 	}
-	dst = strconv.AppendInt(append(dst, `,"_shards":{"total":`...), int64(r.Shards), 10)
-	dst = strconv.AppendInt(append(dst, `,"successful":`...), int64(r.Shards), 10)
-	dst = r.Hits.AppendJSON(append(dst, `,"skipped":0,"failed":0},"hits":`...))
+	dst = r.Hits.AppendStyled(append(r.AppendShards(dst), `,"hits":`...), style)
 	if len(r.Aggregations) > 0 {
-		dst = r.Aggregations.AppendJSON(append(dst, `,"aggregations":`...))
+		dst = r.Aggregations.AppendStyled(append(dst, `,"aggregations":`...), style, of)
 	}
 	if len(r.Suggest) > 0 {
-		suggestions, _ := json.Marshal(r.Suggest) // which holds only strings and finite numbers
+		named := r.Suggest
+		if style.TypedKeys {
+			named = suggest.Result{}
+			for name, entries := range r.Suggest {
+				named["term#"+name] = entries
+			}
+		}
+		suggestions, _ := json.Marshal(named) // which holds only strings and finite numbers
 		dst = append(append(dst, `,"suggest":`...), suggestions...)
 	}
-	return append(dst, '}')
+	return dst
+}
+
+// AppendShards appends a comma and the member "_shards".
+func (r *Response) AppendShards(dst []byte) []byte {
+	dst = strconv.AppendInt(append(dst, `,"_shards":{"total":`...), int64(r.Shards), 10)
+	dst = strconv.AppendInt(append(dst, `,"successful":`...), int64(r.Shards), 10)
+	return append(dst, `,"skipped":0,"failed":0}`...)
 }

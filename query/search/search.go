@@ -34,7 +34,7 @@ func Search(ctx context.Context, r *Request, indices ...*Index) (response *Respo
 	if now.IsZero() {
 		now = start
 	}
-	if len(indices) == 1 && len(indices[0].Shards) == 1 && r.onlyRanks() {
+	if len(indices) == 1 && indices[0].isSimple() && r.onlyRanks() {
 		response = indices[0].rank(ctx, r, now)
 	} else {
 		response = gather(ctx, r, now, indices)
@@ -43,12 +43,15 @@ func Search(ctx context.Context, r *Request, indices ...*Index) (response *Respo
 	return response, nil
 }
 
+// isSimple reports whether the index is one shard, all of which is searched.
+func (ix *Index) isSimple() bool { return len(ix.Shards) == 1 && ix.whole == nil }
+
 var envs = sync.Pool{New: func() any { return new(query.Env) }}
 
 // rank answers the commonest request on an index of one shard, with nothing around the ranking.
 func (ix *Index) rank(ctx context.Context, r *Request, now time.Time) *Response {
 	env, response := envs.Get().(*query.Env), new(Response)
-	env.Context, env.Index, env.Config, env.Now = ctx, ix.Name, ix.Config, now
+	env.Context, env.Index, env.Config, env.Now, env.Host = ctx, ix.Name, ix.Config, now, r.Host
 	r.CheckOuter(env)
 	node, ranking := env.Lower(r.Query), plan.Ranking{CountTo: r.countTo()}
 	if size := r.SizeOr(hits.DefaultSize); size > 0 {

@@ -325,7 +325,6 @@ func TestRefusalsNameTheirCause(t *testing.T) {
 		`{"track_total_hits":-2}`:    "[track_total_hits] must be true, false or a number",
 		`{"sort":"body"}`:            "the text field [body] cannot be sorted by",
 		`{"sort":"place"}`:           "[place] of the type [geo_point] cannot be sorted by",
-		`{"sort":"_shard_doc"}`:      "[_shard_doc] is not mapped",
 
 		`{"sort":{"color":{"mode":"avg"}}}`:                                             "[avg] needs numbers",
 		`{"sort":{"count":{"missing":"x"}}}`:                                            `"x" is not a value that [count] can be sorted by`,

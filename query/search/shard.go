@@ -23,6 +23,9 @@ type indexPlan struct {
 	// matching is the query as it runs, and scored says whether anything needs its scores.
 	matching plan.Node
 	scored   bool
+	// corpus is that of [plan.Shard], and firstPlace the place of the index's first shard.
+	corpus     [][]View
+	firstPlace int
 }
 
 // plan resolves a request, whose results will be joined with those of so many shards.
@@ -36,9 +39,13 @@ func (ix *Index) lower(ctx context.Context, r *Request, now time.Time, shards in
 	if now.IsZero() {
 		now = time.Now()
 	}
-	p := &indexPlan{index: ix, request: r, env: query.Env{Context: ctx, Index: ix.Name, Config: ix.Config, Now: now}}
+	p := &indexPlan{index: ix, request: r, env: query.Env{Context: ctx, Index: ix.Name, Config: ix.Config, Now: now, Host: r.Host}}
 	env := &p.env
-	p.outer = hits.NewOuter(env, env.Lower(r.Query), r.PostFilter, r.Rescore)
+	if ix.scope.Filter != nil {
+		env.Bound = env.Lower(ix.scope.Filter)
+		env.Names, env.InnerHits = nil, nil // the request has not asked for these
+	}
+	p.outer = hits.NewOuter(env, env.Lower(ix.scope.boosted(r.Query)), r.PostFilter, r.Rescore)
 	if p.hits = r.LowerOuter(env, p.outer, r.SearchAfter); r.Collapse != nil {
 		p.hits.CollapseBy(env, r.Collapse.Field)
 		r.Collapse.check(env)
@@ -53,10 +60,20 @@ func (ix *Index) lower(ctx context.Context, r *Request, now time.Time, shards in
 		p.suggest = r.Suggest.Lower(env)
 	}
 	p.scored = r.MinScore > 0 || r.SizeOr(1) > 0 && p.hits.NeedsScores() || p.aggs != nil && p.aggs.NeedsScores()
-	if p.matching = p.outer.Node; !p.scored {
+	if p.matching = p.outer.Node; env.Bound != nil {
+		p.matching = plan.Simplify(&plan.Bool{Must: []plan.Node{p.matching}, Filter: []plan.Node{env.Bound}})
+	}
+	if !p.scored {
 		p.matching = env.Unscored(p.matching)
 	}
 	return p
+}
+
+// newShard starts a pass over one of the index's shards.
+func (p *indexPlan) newShard(ctx context.Context, views []View, origin hits.Origin) *plan.Shard {
+	shard := p.index.newShard(ctx, views)
+	shard.Number, shard.Place, shard.Corpus = int(origin.Shard), p.firstPlace+int(origin.Shard), p.corpus
+	return shard
 }
 
 // query finds one shard's matches. If the request's time runs out, it answers as if the shard were empty,
@@ -73,8 +90,7 @@ func (p *indexPlan) query(ctx context.Context, origin hits.Origin) (partial *Par
 }
 
 func (p *indexPlan) run(ctx context.Context, views []View, origin hits.Origin) *Partial {
-	shard := p.index.newShard(ctx, views)
-	shard.Number = int(origin.Shard)
+	shard := p.newShard(ctx, views, origin)
 	defer shard.Close()
 	shard.CheckContext()
 	r, partial := p.request, &Partial{Hits: hits.Page{MaxScore: hits.NoScore}}
@@ -137,8 +153,7 @@ func (p *indexPlan) aggregate(shard *plan.Shard, weight plan.Weight, origin hits
 // fetch fills in hits, which are of one shard.
 func (p *indexPlan) fetch(ctx context.Context, page []hits.Hit) {
 	if len(page) > 0 && !p.hits.FetchBare(page) {
-		shard := p.index.newShard(ctx, p.index.Shards[page[0].Shard])
-		shard.Number = int(page[0].Shard)
+		shard := p.newShard(ctx, p.index.Shards[page[0].Shard], page[0].Origin)
 		defer shard.Close()
 		p.hits.Fetcher(shard).Fetch(page)
 	}

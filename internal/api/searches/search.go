@@ -1,0 +1,76 @@
+package searches
+
+import (
+	"math"
+	"strconv"
+
+	"github.com/shardsmith/shardsmith/internal/api/params"
+	"github.com/shardsmith/shardsmith/internal/dsl"
+	"github.com/shardsmith/shardsmith/internal/fault"
+	"github.com/shardsmith/shardsmith/internal/node/searching"
+	"github.com/shardsmith/shardsmith/internal/rest"
+	"github.com/shardsmith/shardsmith/query"
+	"github.com/shardsmith/shardsmith/query/search"
+)
+
+func (a api) search(r *rest.Request) (any, error) {
+	s := &searching.Request{Where: params.Where(r)}
+	s.ReadBody(r.Body)
+	readSearchParams(r, &s.Request)
+	setStyle(s, readStyle(r))
+	checkTuning(r)
+	if s.SharedStatistics = params.SharesStatistics(r.Text("search_type")); r.Has("scroll") {
+		s.Scroll = new(r.Duration("scroll", 0))
+	}
+	if r.Has("request_cache") {
+		s.Cache = new(r.Bool("request_cache", false))
+	}
+	if s.Summarises() {
+		s.Spelling = spell(r)
+	}
+	return a.searches.Search(r.Context, s)
+}
+
+// readLoneQuery returns the query of the parameter q, or of a body that may have nothing else. It may be nil.
+func readLoneQuery(r *rest.Request) (q query.Query) {
+	if len(r.Body) == 0 {
+		return params.Query(r, nil)
+	}
+	for key, v := range dsl.Root(r.Body).Members() {
+		if key != "query" {
+			fault.Refuse(fault.Parsing, "request does not support [%s]", key)
+		}
+		q = query.Read(v)
+	}
+	if q != nil && r.Has("q") {
+		refuse("the request has a query both in its body and in the parameter [q]")
+	}
+	return params.Query(r, q)
+}
+
+func (a api) count(r *rest.Request) (any, error) {
+	s := &searching.Request{Where: params.Where(r)}
+	s.Query, s.Size, s.TrackTotalHits = readLoneQuery(r), new(0), new(search.TrackAll)
+	if s.TerminateAfter = params.AtLeast(r, "terminate_after", 0, 0); r.Has("min_score") {
+		least, err := strconv.ParseFloat(r.Text("min_score"), 32)
+		if err != nil || math.IsNaN(least) {
+			refuse("[min_score] must be a number, and is [%s]", r.Text("min_score"))
+		}
+		s.MinScore = float32(least)
+	}
+	result, err := a.searches.Search(r.Context, s)
+	if err != nil {
+		return nil, err
+	}
+	return counted{result.Response}, nil
+}
+
+// counted is the response of a count.
+type counted struct{ *search.Response }
+
+func (c counted) AppendJSON(dst []byte) []byte {
+	if dst = strconv.AppendInt(append(dst, `{"count":`...), int64(c.Hits.Total.Value), 10); c.TerminatedEarly != nil {
+		dst = strconv.AppendBool(append(dst, `,"terminated_early":`...), *c.TerminatedEarly)
+	}
+	return append(c.AppendShards(dst), '}')
+}

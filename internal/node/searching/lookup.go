@@ -1,0 +1,123 @@
+package searching
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"strings"
+
+	"github.com/shardsmith/shardsmith/index"
+	"github.com/shardsmith/shardsmith/internal/dsl"
+	"github.com/shardsmith/shardsmith/internal/failure"
+	"github.com/shardsmith/shardsmith/internal/fault"
+	"github.com/shardsmith/shardsmith/internal/meta"
+	"github.com/shardsmith/shardsmith/internal/node"
+	"github.com/shardsmith/shardsmith/internal/shards"
+	"github.com/shardsmith/shardsmith/query"
+	"github.com/shardsmith/shardsmith/query/hits"
+	"github.com/shardsmith/shardsmith/query/search"
+)
+
+// maxLookupDepth is how deeply lookups may lead to others, which through an alias's filter they could for ever.
+const maxLookupDepth = 4
+
+func (h *host) Lookup(ctx context.Context, q *query.TermsLookup) (values []any, err error) {
+	h.consulted.Store(true)
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	values, known := h.found[q]
+	if known {
+		return values, nil
+	}
+	defer fault.Catch(&err)
+	take := func(source []byte) {
+		if source != nil {
+			values = appendValues(values, dsl.Root(source), q.Path)
+		}
+	}
+	if q.Query == nil {
+		take(h.source(ctx, q))
+	} else {
+		h.eachSource(ctx, q, take)
+	}
+	if h.found == nil {
+		h.found = map[*query.TermsLookup][]any{}
+	}
+	h.found[q] = values
+	return values, nil
+}
+
+// source returns that of the document which a lookup names, or nil.
+func (h *host) source(ctx context.Context, q *query.TermsLookup) []byte {
+	x, shard, err := locate(h.node, q.Index, q.ID, q.Routing)
+	fault.Check(err)
+	doc, err := h.node.Shards.Get(ctx, shards.ID{Index: x.UUID, Shard: shard}, q.ID, true)
+	if !errors.Is(err, index.ErrNotFound) {
+		fault.Check(err)
+	}
+	fault.Check(h.Hold(len(doc.Source)))
+	return doc.Source
+}
+
+// eachSource visits the sources of the documents that a lookup's query matches.
+func (h *host) eachSource(ctx context.Context, q *query.TermsLookup, visit func([]byte)) {
+	if h.depth == maxLookupDepth {
+		fault.Raise(failure.Invalid("terms lookups lead to others more than %d deep", maxLookupDepth))
+	}
+	where := Where{Indices: []string{q.Index}, Selection: Defaults}
+	if q.Routing != "" {
+		where.Routing = []string{q.Routing}
+	}
+	views, err := Open(ctx, h.node, where)
+	fault.Check(err)
+	defer views.Close()
+	indices, err := views.within(ctx, nil, nil)
+	fault.Check(err)
+	inner := &host{node: h.node, state: h.state, depth: h.depth + 1}
+	r := &search.Request{Query: q.Query, Host: inner}
+	r.Sort, r.Source = []hits.Sort{{Field: hits.ByDoc}}, &hits.SourceFilter{Includes: []string{q.Path}}
+	scan, err := search.NewScan(r, indices...)
+	fault.Check(err)
+	for {
+		page, err := scan.Some(ctx)
+		if fault.Check(err); len(page) == 0 {
+			return
+		}
+		fault.Check(h.Hold(int(inner.held.Swap(0))))
+		for _, hit := range page {
+			visit(hit.Source)
+		}
+	}
+}
+
+// appendValues appends the single values at a dotted path.
+func appendValues(values []any, v dsl.Value, path string) []any {
+	switch {
+	case v.IsArray():
+		for element := range v.Elements() {
+			values = appendValues(values, element, path)
+		}
+	case v.IsObject():
+		for key, member := range v.Members() {
+			if rest, leads := strings.CutPrefix(path, key); leads && path != "" && (rest == "" || rest[0] == '.') {
+				values = appendValues(values, member, strings.TrimPrefix(rest, "."))
+			}
+		}
+	case path == "" && !v.IsNull():
+		values = append(values, v.Scalar())
+	}
+	return values
+}
+
+// locate returns the index and the shard in which a document would be.
+func locate(n *node.Node, name, id, routing string) (x *meta.Index, shard int, err error) {
+	switch x, routing, err = n.Meta.State().ResolveDocument(name, routing, false); {
+	case err != nil:
+		return nil, 0, err
+	case x == nil:
+		return nil, 0, failure.IndexNotFound(name)
+	case routing == "" && x.Config.Mapping.RequiresRouting():
+		return nil, 0, failure.New(http.StatusBadRequest, "routing_missing_exception", "routing is required for [%s]/[%s]", x.Name, id).With("index", x.Name)
+	}
+	return x, x.Config.Routing.Shard([]byte(id), []byte(routing)), nil
+}

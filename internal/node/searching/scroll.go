@@ -1,0 +1,83 @@
+package searching
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/shardsmith/shardsmith/internal/failure"
+	"github.com/shardsmith/shardsmith/query/hits"
+	"github.com/shardsmith/shardsmith/query/search"
+)
+
+// scroll is a scan that is read a page a request.
+type scroll struct {
+	mu   sync.Mutex
+	scan *Scan
+	size int
+}
+
+func (s *Service) startScroll(ctx context.Context, r *Request) (result *Result, err error) {
+	boosts, err := r.resolveBoosts(s.node.Meta.State())
+	if err != nil {
+		return nil, err
+	}
+	views, err := Open(ctx, s.node, r.Where)
+	if err != nil {
+		return nil, err
+	}
+	sc := &scroll{size: r.SizeOr(hits.DefaultSize)}
+	h, err := s.scrolls.add(views, sc, *r.Scroll)
+	if err != nil {
+		return nil, err
+	}
+	defer func() {
+		if s.scrolls.leave(h); result == nil {
+			s.scrolls.remove(h.id)
+		}
+	}()
+	for _, p := range views.parts {
+		if limit := p.Config.Mapping.SearchSettings().MaxResultWindow; sc.size > limit {
+			return nil, failure.Invalid("Batch size is too large: [size] is %d, and may be at most %d (index.max_result_window)", sc.size, limit)
+		}
+	}
+	r.Size = nil
+	if sc.scan, err = views.scan(ctx, r.Request, r.slice, boosts); err != nil {
+		return nil, err
+	}
+	summary := sc.scan.summary
+	sc.scan.summary = nil
+	if summary.TimedOut {
+		return nil, failure.Invalid("the scroll has not counted its hits within the [timeout]")
+	}
+	if summary.Hits, err = sc.next(ctx); err != nil {
+		return nil, err
+	}
+	return &Result{Response: summary, scrollID: h.id, style: r.Style, aggs: r.Aggs}, nil
+}
+
+func (sc *scroll) next(ctx context.Context) (hits.Page, error) {
+	sc.mu.Lock()
+	defer sc.mu.Unlock()
+	page, err := sc.scan.Next(ctx, sc.size)
+	return hits.Page{Total: hits.Total{Value: sc.scan.Total}, MaxScore: sc.scan.hits.MaxScore(), Hits: page}, err
+}
+
+// Scroll returns a scroll's next page. If it fails, the next call returns that page.
+func (s *Service) Scroll(ctx context.Context, id string, keepAlive time.Duration, style hits.Style) (*Result, error) {
+	start := time.Now()
+	h, err := s.scrolls.use(id, keepAlive)
+	if err != nil {
+		return nil, err
+	}
+	defer s.scrolls.leave(h)
+	page, err := h.state.next(ctx)
+	if err != nil {
+		return nil, err
+	}
+	style.Node = s.node.Info.ID
+	return &Result{Response: &search.Response{Shards: h.views.Shards(), Hits: page}, took: time.Since(start), scrollID: id, style: style}, nil
+}
+
+// ClearScrolls ends some scrolls, or [All], and returns how many were open.
+func (s *Service) ClearScrolls(ids []string) int { return len(s.scrolls.remove(ids...)) }

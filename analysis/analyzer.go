@@ -34,6 +34,7 @@ type Analyzer struct {
 	tokenizer   Tokenizer
 	filters     []Filter
 	positionGap int
+	recipe      *recipe // nil unless it is a custom one
 }
 
 // NewAnalyzer returns the analyzer that applies filters, in order, to the tokens of tokenizer.
@@ -42,7 +43,7 @@ func NewAnalyzer(tokenizer Tokenizer, filters ...Filter) *Analyzer {
 		s.lowercase = true
 		tokenizer, filters = s, filters[1:]
 	}
-	return &Analyzer{tokenizer, slices.DeleteFunc(slices.Clone(filters), hasNoEffect), defaultPositionGap}
+	return &Analyzer{tokenizer: tokenizer, filters: slices.DeleteFunc(slices.Clone(filters), hasNoEffect), positionGap: defaultPositionGap}
 }
 
 func hasNoEffect(filter Filter) bool {

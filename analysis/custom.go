@@ -1,5 +1,10 @@
 package analysis
 
+import (
+	"errors"
+	"maps"
+)
+
 // parts holds what custom analyzers and normalizers are made of.
 type parts struct {
 	tokenizers  catalog[Tokenizer]
@@ -7,53 +12,98 @@ type parts struct {
 	charFilters catalog[struct{}] // has no types, so each is refused by name
 }
 
-// use finds a part for the component that p describes. It returns the zero value for a part that
+// Part is a tokenizer or a filter, by its Name or else by a Definition as index settings have one.
+type Part struct {
+	Name       string
+	Definition map[string]any
+}
+
+// recipe is a custom analyzer as it was asked for, before any of its parts are fused or dropped.
+type recipe struct {
+	names     []string // the tokenizer's, and then the filters'
+	tokenizer Tokenizer
+	filters   []Filter
+}
+
+var keywordPart = Part{Name: "keyword"}
+
+// Compose returns a custom analyzer that the settings need not define. With a nil tokenizer it takes the
+// text as one token, and only the filters that a normalizer may have.
+func (r *Registry) Compose(charFilters []Part, tokenizer *Part, filters []Part) (*Analyzer, error) {
+	p := &Params{subject: "custom analyzer"}
+	a := r.parts.assemble(p, charFilters, tokenizer, filters)
+	if len(p.problems) > 0 {
+		return nil, errors.Join(p.problems...)
+	}
+	return a, nil
+}
+
+// use finds or builds a part for the component that p describes. It returns the zero value for a part that
 // was refused, here or where it is defined.
-func use[T any](p *Params, c *catalog[T], name string) T {
-	part, err := c.find(name)
+func use[T any](p *Params, c *catalog[T], part Part) (built T, name string) {
+	if part.Definition != nil {
+		own := &Params{subject: "anonymous " + c.kind, unread: maps.Clone(part.Definition)}
+		typeName, _ := part.Definition["type"].(string)
+		built = c.build(own)
+		p.problems = append(p.problems, own.finish()...)
+		return built, "__anonymous__" + typeName
+	}
+	built, err := c.find(part.Name)
 	if err != nil {
 		p.Refuse("%w", err)
 	}
-	return part
+	return built, part.Name
+}
+
+func namedParts(p *Params, key string) (parts []Part) {
+	for _, name := range p.List(key, nil) {
+		parts = append(parts, Part{Name: name})
+	}
+	return parts
 }
 
 func (s *parts) analyzer(p *Params) *Analyzer {
-	var tokenizer Tokenizer
+	tokenizer := keywordPart
 	if name, ok := p.scalar("tokenizer"); ok {
-		tokenizer = use(p, &s.tokenizers, name)
+		tokenizer.Name = name
 	} else {
 		p.Refuse("a type or a tokenizer must be given, and a custom analyzer needs the tokenizer")
 	}
-	if tokenizer == nil {
-		tokenizer = keywordTokenizer{}
-	}
-	a := NewAnalyzer(tokenizer, s.chain(p, func(string, Filter) {})...)
+	a := s.assemble(p, namedParts(p, "char_filter"), &tokenizer, namedParts(p, "filter"))
 	a.positionGap = positionGap(p)
 	return a
 }
 
 func (s *parts) normalizer(p *Params) *Normalizer {
-	filters := s.chain(p, func(name string, f Filter) {
-		if n, ok := f.(NormalizingFilter); !ok || !n.Normalizes() {
-			p.Refuse("filter %q cannot be used in a normalizer", name)
-		}
-	})
+	a := s.assemble(p, namedParts(p, "char_filter"), nil, namedParts(p, "filter"))
 	if len(p.problems) > 0 {
-		filters = nil
+		a = NewAnalyzer(keywordTokenizer{})
 	}
-	return &Normalizer{analyzer: NewAnalyzer(keywordTokenizer{}, filters...)}
+	return &Normalizer{analyzer: a}
 }
 
-// chain returns the filters that p lists, and shows each to check.
-func (s *parts) chain(p *Params, check func(name string, f Filter)) (filters []Filter) {
-	for _, name := range p.List("char_filter", nil) {
-		use(p, &s.charFilters, name)
-	}
-	for _, name := range p.List("filter", nil) {
-		if f := use(p, &s.filters, name); f != nil {
-			check(name, f)
-			filters = append(filters, f)
+// assemble is [Registry.Compose], and leaves out what it refuses.
+func (s *parts) assemble(p *Params, charFilters []Part, tokenizer *Part, filters []Part) *Analyzer {
+	r := &recipe{names: []string{keywordPart.Name}, tokenizer: keywordTokenizer{}}
+	if tokenizer != nil {
+		if t, name := use(p, &s.tokenizers, *tokenizer); t != nil {
+			r.tokenizer, r.names[0] = t, name
 		}
 	}
-	return filters
+	for _, part := range charFilters {
+		use(p, &s.charFilters, part)
+	}
+	for _, part := range filters {
+		f, name := use(p, &s.filters, part)
+		if f == nil {
+			continue
+		}
+		if n, ok := f.(NormalizingFilter); tokenizer == nil && (!ok || !n.Normalizes()) {
+			p.Refuse("filter %q cannot be used in a normalizer", name)
+		}
+		r.filters, r.names = append(r.filters, f), append(r.names, name)
+	}
+	a := NewAnalyzer(r.tokenizer, r.filters...)
+	a.recipe = r
+	return a
 }

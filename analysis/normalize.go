@@ -18,6 +18,14 @@ func (a *Analyzer) Normalizer() *Normalizer {
 	return &Normalizer{analyzer: &Analyzer{tokenizer: keywordTokenizer{}, filters: filters}}
 }
 
+// Analyzer returns the analyzer that makes one token of a text, in its normal form. n may be nil.
+func (n *Normalizer) Analyzer() *Analyzer {
+	if n == nil {
+		return NewAnalyzer(keywordTokenizer{})
+	}
+	return n.analyzer
+}
+
 // Split returns the analyzer that cuts a text at white space, and normalizes each word. n may be nil.
 // As on the server, the built-in normalizer leaves the text whole even so.
 func (n *Normalizer) Split() *Analyzer {

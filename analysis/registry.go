@@ -13,14 +13,15 @@ import (
 type Registry struct {
 	analyzers   catalog[*Analyzer]
 	normalizers catalog[*Normalizer]
+	parts       *parts
 }
 
 // NewRegistry reads the nested `analysis` object of index settings, which may be nil. Its error
 // joins one error for each thing that is wrong or not supported, whether or not a field uses it.
 // The registry is usable even then, so that a caller can go on to check the names in a mapping.
 func NewRegistry(settings map[string]any, plugins ...Plugin) (*Registry, error) {
-	r := &Registry{newCatalog[*Analyzer]("analyzer"), newCatalog[*Normalizer]("normalizer")}
-	parts := parts{newCatalog[Tokenizer]("tokenizer"), newCatalog[Filter]("filter"), newCatalog[struct{}]("char_filter")}
+	parts := &parts{newCatalog[Tokenizer]("tokenizer"), newCatalog[Filter]("filter"), newCatalog[struct{}]("char_filter")}
+	r := &Registry{newCatalog[*Analyzer]("analyzer"), newCatalog[*Normalizer]("normalizer"), parts}
 	for _, plugin := range append([]Plugin{builtin}, plugins...) {
 		maps.Copy(r.analyzers.types, plugin.Analyzers)
 		maps.Copy(parts.tokenizers.types, plugin.Tokenizers)

@@ -13,10 +13,12 @@
 package aggs
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/shardsmith/shardsmith/internal/fault"
+	"github.com/shardsmith/shardsmith/internal/java"
 	"github.com/shardsmith/shardsmith/internal/plan"
 	"github.com/shardsmith/shardsmith/query"
 )
@@ -119,6 +121,18 @@ func (s Set) lower(parent lowering) (nodes []*node) {
 }
 
 // refuse raises an error. The message continues a sentence that starts with the aggregation's name.
+// refuseNegative refuses a parameter that is below 0, as the server does.
+func refuseNegative[T int | float64](l *lowering, parameter string, value T) {
+	if value >= 0 {
+		return
+	}
+	text := fmt.Sprint(value)
+	if f, isFloat := any(value).(float64); isFloat {
+		text = java.Double(f)
+	}
+	fault.Refuse(fault.IllegalArgument, "[%s] must be greater than or equal to 0. Found [%s] in [%s]", parameter, text, l.name)
+}
+
 func (l *lowering) refuse(format string, args ...any) {
 	fault.Refuse(fault.IllegalArgument, "the aggregation [%s] "+format, append([]any{l.name}, args...)...)
 }

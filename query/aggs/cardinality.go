@@ -18,9 +18,7 @@ func (a Cardinality) threshold() int {
 }
 
 func (a Cardinality) lower(l *lowering) opener {
-	if a.Threshold < 0 {
-		l.refuse("has a negative [precision_threshold]")
-	}
+	refuseNegative(l, "precisionThreshold", a.Threshold)
 	s := a.resolve(l, anyValues)
 	return func(c *Collector, in *rows, _ []*node) pass {
 		const bytesPerOwner = 96

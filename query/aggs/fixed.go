@@ -107,7 +107,7 @@ func (a Filters) queries() (names []string, queries []query.Query) {
 func (a Filters) lower(l *lowering) opener {
 	_, queries := a.queries()
 	if len(queries) == 0 || a.Named != nil && a.List != nil {
-		l.refuse("needs some [filters], either named or listed")
+		l.refuse("is wrong: [filters] cannot be empty, and are either named or listed")
 	}
 	filters := make([]plan.Node, len(queries))
 	for i, q := range queries {

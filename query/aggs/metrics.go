@@ -18,9 +18,7 @@ func (a ValueCount) lower(l *lowering) opener { return a.lowerSummary(l, anyValu
 func (a Stats) lower(l *lowering) opener      { return a.lowerSummary(l, numbers, wantsStats) }
 
 func (a ExtendedStats) lower(l *lowering) opener {
-	if !(a.sigma() >= 0) {
-		l.refuse("has a negative [sigma]")
-	}
+	refuseNegative(l, "sigma", a.sigma())
 	return a.lowerSummary(l, numbers, wantsStats|wantsSquares)
 }
 

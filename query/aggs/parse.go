@@ -1,10 +1,12 @@
 package aggs
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/shardsmith/shardsmith/internal/dsl"
+	"github.com/shardsmith/shardsmith/internal/fault"
 	"github.com/shardsmith/shardsmith/query"
 )
 
@@ -63,7 +65,17 @@ func readAggregation(v dsl.Value, depth int) Aggregation {
 // parameter takes a member of an aggregation's body, and reports whether it knows the key.
 type parameter func(key string, v dsl.Value) bool
 
+// readBody reads parameters. The server has a type of its own for the errors in them.
 func readBody(v dsl.Value, parameters ...parameter) {
+	err := fault.Try(func() { readMembers(v, parameters...) })
+	if e, ok := errors.AsType[*fault.Error](err); ok && e.Type == fault.Parsing {
+		fault.Refuse("x_content_parse_exception", "%s", e.Reason)
+	}
+	fault.Check(err)
+}
+
+// readMembers is readBody for a body that holds parts of a search, whose errors keep their type.
+func readMembers(v dsl.Value, parameters ...parameter) {
 	for key, member := range v.Members() {
 		if !slices.ContainsFunc(parameters, func(p parameter) bool { return p(key, member) }) {
 			member.Unknown()
@@ -167,7 +179,7 @@ func readMetric(kind string, v dsl.Value) Aggregation {
 		return a
 	case "top_hits":
 		var a TopHits
-		readBody(v, a.Read)
+		readMembers(v, a.Read)
 		return a
 	}
 	v.Fail("is an unknown or unsupported type of aggregation")

@@ -142,7 +142,7 @@ func readSpan(v dsl.Value) (s Span) {
 func readFilters(v dsl.Value, children Set) Filters {
 	a := Filters{Aggs: children}
 	var other *bool
-	readBody(v, named("other_bucket", &other, optional(dsl.Value.Bool)), named("other_bucket_key", &a.Other, dsl.Value.Text),
+	readMembers(v, named("other_bucket", &other, optional(dsl.Value.Bool)), named("other_bucket_key", &a.Other, dsl.Value.Text),
 		named("filters", &a.List, func(v dsl.Value) []query.Query {
 			if v.IsArray() {
 				return dsl.List(v, query.Read)

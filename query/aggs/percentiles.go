@@ -21,12 +21,13 @@ func (a Percentiles) percents() []float64 {
 }
 
 func (a Percentiles) lower(l *lowering) opener {
+	refuseNegative(l, "compression", a.Compression)
 	switch percents := a.percents(); {
 	case len(percents) == 0 || !(percents[0] >= 0) || percents[len(percents)-1] > 100:
 		l.refuse("needs some [percents], from 0 to 100")
 	case len(a.Percents) > MaxPercents:
 		l.refuse("has %d [percents]: the limit is %d", len(a.Percents), MaxPercents)
-	case !(a.Compression >= 0) || a.Compression > maxCompression:
+	case a.Compression > maxCompression:
 		l.refuse("needs a [compression] from 0 to %d", maxCompression)
 	}
 	s, resolution := a.resolve(l, numbers), sketch.Resolution(10*max(a.Compression, 100))

@@ -3,12 +3,14 @@ package aggs
 import (
 	"bytes"
 	"encoding/json"
+	"math"
 	"slices"
 	"sort"
 	"strings"
 
 	"github.com/shardsmith/shardsmith/internal/fault"
 	"github.com/shardsmith/shardsmith/internal/fieldformat"
+	"github.com/shardsmith/shardsmith/internal/sortable"
 )
 
 // ref names a bucket of one shard's part, which is an owner in that part's children.
@@ -117,6 +119,32 @@ func keyShape(parts []*Part, source int) (kind, *fieldformat.Format) {
 		}
 	}
 	return first.Kind, first.Format.Compile()
+}
+
+// asFractions returns parts whose keys are fractions in place of integers, if any part has fractions.
+func asFractions(parts []*Part) []*Part {
+	at := slices.IndexFunc(parts, func(p *Part) bool { return p.Shapes[0].Kind == floats && !p.Shapes[0].Unmapped })
+	if at < 0 {
+		return parts
+	}
+	parts = slices.Clone(parts)
+	for i, p := range parts {
+		s := p.Shapes[0]
+		if s.Unmapped || s.Kind > unsigneds || s.Format.Kind == fieldformat.Date || s.Format.Kind == fieldformat.Boolean {
+			continue
+		}
+		converted := *p
+		converted.Shapes, converted.Keys = parts[at].Shapes, make([]key, len(p.Keys))
+		for j, k := range p.Keys {
+			value := float64(k.Number)
+			if s.Kind == unsigneds {
+				value = float64(uint64(k.Number ^ math.MinInt64))
+			}
+			converted.Keys[j].Number = sortable.Of(value)
+		}
+		parts[i] = &converted
+	}
+	return parts
 }
 
 // fixedBucket returns one of the width buckets that each owner has, across shards.

@@ -55,7 +55,7 @@ func (v Values) resolve(l *lowering, need need) *source {
 	}
 	switch f := l.Config.Mapping.Field(v.Field); {
 	case v.Field == "" && v.Script == nil:
-		l.refuse("needs a [field] or a [script]")
+		l.refuse("has no values. Required one of fields [field, script], but none were specified")
 	case v.Field == "_index" && v.Script == nil:
 		v.Missing = l.Index
 		s.shape = v.fieldShape(l, f, need)

@@ -160,7 +160,7 @@ func (t *terms) addUnseen(g *grouping, cells [][]cell) {
 }
 
 func (a Terms) reducer(r *reduction, parts []*Part) reducer {
-	t := a.settled()
+	t, parts := a.settled(), asFractions(parts)
 	kind, format := keyShape(parts, 0)
 	children, look := a.Aggs.reducer(r, parts), style{terms: true, showErrors: a.ShowErrors, keys: kind}
 	if mapped(parts, 0).Shapes[0].Unmapped {

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/shardsmith/shardsmith/internal/fault"
 	"github.com/shardsmith/shardsmith/internal/geo"
 	"github.com/shardsmith/shardsmith/internal/java"
 	"github.com/shardsmith/shardsmith/internal/jsonscan"
@@ -162,6 +163,7 @@ func (m *Machine) fromTape(tape *jsonscan.Tape, at int, linked bool) value {
 
 func (m *Machine) appendJSON(dst []byte, v value, depth int) []byte {
 	m.checkRoom(len(dst))
+	m.enter(v, depth)
 	switch {
 	case v.kind == Date || v.kind == instantKind:
 		t := v.time()
@@ -196,4 +198,17 @@ func (m *Machine) appendJSON(dst []byte, v value, depth int) []byte {
 		return m.appendText(dst, v, depth)
 	}
 	return jsonscan.AppendQuoted(dst, m.toString(v))
+}
+
+// enter notes what is being written at a depth, and refuses a list or map that lies within itself.
+// A cycle too long for m.written ends at [MaxNesting].
+func (m *Machine) enter(v value, depth int) {
+	if depth >= len(m.written) {
+		return
+	}
+	if v.kind != mapKind && v.kind != listKind {
+		m.written[depth] = nil
+	} else if m.written[depth] = v.ref; slices.Contains(m.written[:depth], v.ref) {
+		fault.Refuse(fault.IllegalArgument, "Iterable object is self-referencing itself")
+	}
 }

@@ -26,6 +26,8 @@ type Machine struct {
 	at             int // the place of the present statement
 	steps, bytes   int // that remain
 	unchecked      int // steps since the last call of check
+
+	written [8]any // the outermost lists and maps around what is being written as JSON
 }
 
 // NewMachine prepares a program for some documents. It calls check now and then, which may raise an error.

@@ -102,6 +102,15 @@ func TestUpdatesDoNotShareParams(t *testing.T) {
 	}
 }
 
+func TestASourceCannotHoldItself(t *testing.T) {
+	for source, refused := range map[string]bool{"ctx._source.a = [ctx]": true, "def l = [1]; ctx._source.a = [l, [l]]": false} {
+		err := fault.Try(func() { Compile(source, Update).Update(Edit{"index", []byte("{}")}, nil, nil, nil) })
+		if (err != nil) != refused || refused && !strings.Contains(err.Error(), "self-referencing") {
+			t.Errorf("%s: %v", source, err)
+		}
+	}
+}
+
 var tableFields = []string{
 	"doc['n'].value", "doc.x.value", "_score", "doc['some'].size()", "(doc['some'].empty ? 0 : doc['some'].value)",
 	"(doc['some'].size() == 0 ? 0.5f : doc['some'][0])", "(doc['color'].value == 'red' ? 2 : 3L)", "doc['time'].value.hour",

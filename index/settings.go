@@ -2,7 +2,6 @@ package index
 
 import (
 	"cmp"
-	"math"
 	"strconv"
 	"strings"
 	"time"
@@ -10,6 +9,7 @@ import (
 	"github.com/shardsmith/shardsmith/index/mapping"
 	"github.com/shardsmith/shardsmith/index/merge"
 	"github.com/shardsmith/shardsmith/internal/datetime"
+	"github.com/shardsmith/shardsmith/internal/dsl"
 )
 
 // Or returns s with a config's settings in place of its zeros. docs/library.md lists those that have a meaning.
@@ -62,11 +62,6 @@ func (s indexSettings) duration(key string, zero, minusOne time.Duration) time.D
 }
 
 func (s indexSettings) bytes(key string) int64 {
-	text := strings.TrimSuffix(s.text(key), "b")
-	digits := strings.TrimRight(text, "kmgt")
-	n, _ := strconv.ParseFloat(digits, 64)
-	if unit := text[len(digits):]; unit != "" {
-		n = math.Ldexp(n, 10*(1+strings.Index("kmgt", unit)))
-	}
-	return int64(n)
+	n, _ := dsl.ParseBytes(s.text(key)) // the config has checked it, if it is set
+	return n
 }

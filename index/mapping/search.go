@@ -113,10 +113,7 @@ func (m *Mapping) newCatalog() *catalog {
 }
 
 func (c *catalog) describe(m *Mapping, n *node) *Field {
-	parameter := func(key string) string {
-		text, _ := scalarText(n.definition[key])
-		return text
-	}
+	parameter := (&Field{node: n}).Parameter
 	lenient := *n
 	lenient.coerce = true
 	f := &Field{

@@ -119,7 +119,13 @@ func (s *State) AutoCreate(name string, now time.Time) error {
 	if err != nil || s.Indices[resolved] != nil || s.IsAlias(resolved) {
 		return err
 	}
-	if rule := s.Setting("action.auto_create_index"); !autoCreates(rule, resolved) {
+	if best := s.bestTemplate(resolved, false); best != "" && s.IndexTemplates[best].AllowAutoCreate != nil {
+		if !*s.IndexTemplates[best].AllowAutoCreate {
+			e := failure.IndexNotFound(resolved)
+			e.Reason += " and composable template [" + best + "] forbids index auto creation"
+			return e
+		}
+	} else if rule := s.Setting("action.auto_create_index"); !autoCreates(rule, resolved) {
 		e := failure.IndexNotFound(resolved)
 		e.Reason += " and [action.auto_create_index] is [" + rule + "]"
 		return e

@@ -44,6 +44,14 @@ func ReadSlice(v dsl.Value) *Slice {
 	return s
 }
 
+// Reaches reports whether the slice has documents of the shard at a place, from 0, among n that are searched.
+func (s Slice) Reaches(place, n int) bool {
+	if s.Max < n {
+		return place%s.Max == s.ID
+	}
+	return s.ID%n == place
+}
+
 // of returns the shards of an index, in which all documents outside the slice are hidden.
 func (s Slice) of(ctx context.Context, ix *Index) [][]View {
 	s.check(ix.Config.Mapping)
@@ -55,7 +63,7 @@ func (s Slice) of(ctx context.Context, ix *Index) [][]View {
 	}
 	shards, n := slices.Clone(ix.Shards), len(searched)
 	for place, number := range searched {
-		if s.Max < n && place%s.Max != s.ID || s.Max >= n && s.ID%n != place {
+		if !s.Reaches(place, n) {
 			shards[number] = hidden(shards[number])
 		} else if sharing := (s.Max - place + n - 1) / n; s.Max > n && sharing > 1 {
 			shards[number] = Slice{s.ID / n, sharing, s.Field}.split(ctx, shards[number], ix.Config.Mapping)

@@ -22,9 +22,6 @@ const (
 	shardPrefix  = "shard-"
 )
 
-// bystanders are what systems put into folders that are otherwise empty.
-var bystanders = []string{"lost+found", ".DS_Store", ".gitkeep", ".keep", "desktop.ini"}
-
 func shardFolder(number int) string { return shardPrefix + strconv.Itoa(number) }
 
 func isShardFolder(name string) bool {
@@ -39,7 +36,7 @@ func holdsIndex(dir vfs.Dir, names []string) (bool, error) {
 	}
 	for _, name := range names {
 		switch {
-		case name == lockFile || name == creatingFile || slices.Contains(bystanders, name):
+		case name == lockFile || name == creatingFile || vfs.IsBystander(name):
 		case slices.Contains(names, creatingFile) && (isShardFolder(name) || vfs.IsPending(name)):
 		case isShardFolder(name):
 			return false, fmt.Errorf("%s is missing, though the shards are there: %w", dir.Path(metadataFile), ErrCorrupt)

@@ -34,6 +34,16 @@ func (a *alarm) hurry() {
 	}
 }
 
+// reset calls off a task that is due, and then is set.
+func (a *alarm) reset(delay time.Duration) {
+	a.mu.Lock()
+	if a.timer != nil && a.timer.Stop() {
+		a.armed.Store(false)
+	}
+	a.mu.Unlock()
+	a.set(delay)
+}
+
 func (a *alarm) start(delay time.Duration) {
 	a.mu.Lock()
 	defer a.mu.Unlock()

@@ -127,6 +127,7 @@ func (s *Shard) store(r *Reader, generation int64, keep retention) (err error) {
 		}
 	}
 	s.commits.kept, s.commits.reader, s.commits.retention = kept, r, keep
+	s.committed.Store(c)
 	s.historyFrom.Store(c.HistoryFrom)
 	return s.log.Trim(kept[0].Generation, keep.from)
 }

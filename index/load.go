@@ -97,7 +97,7 @@ func (s *Shard) follow() error {
 	if !s.follows {
 		return nil
 	}
-	defer s.alarms.refresh.set(s.opts.RefreshInterval)
+	defer s.alarms.refresh.set(s.settings.Load().RefreshInterval)
 	r, err := s.loadLast(s.latest)
 	if err != nil {
 		s.failure.Store(&err)

@@ -52,7 +52,7 @@ func (s *Shard) startMerges() {
 		if !room {
 			return
 		}
-		chosen, err := ask(s.opts.MergePolicy, m.described)
+		chosen, err := ask(s.settings.Load().MergePolicy, m.described)
 		if len(chosen) == 0 && err == nil || s.enter() != nil {
 			return
 		}
@@ -208,6 +208,6 @@ func (s *Shard) replace(inputs []*part, dropped segment.DocSet, result *sealed) 
 	}
 	s.mu.Unlock()
 	if s.log != nil {
-		s.alarms.commit.set(s.opts.CommitInterval)
+		s.alarms.commit.set(s.settings.Load().CommitInterval)
 	}
 }

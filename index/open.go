@@ -79,7 +79,7 @@ func Open(ctx context.Context, dir Dir, opts Options) (*Shard, error) {
 		}
 		s.start(r)
 		s.follows = true
-		s.alarms.refresh.set(s.opts.RefreshInterval)
+		s.alarms.refresh.set(s.settings.Load().RefreshInterval)
 		return s, nil
 	}
 	if opts.Mappings == nil {
@@ -114,6 +114,7 @@ func Open(ctx context.Context, dir Dir, opts Options) (*Shard, error) {
 // recover replays what the last commit lacks, and commits that.
 func (s *Shard) recover(ctx context.Context) (err error) {
 	last := s.commits.last()
+	s.committed.Store(last)
 	s.historyFrom.Store(last.HistoryFrom)
 	s.generation.Store(last.Generation)
 	if last.Generation == 0 {

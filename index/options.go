@@ -38,6 +38,8 @@ type Options struct {
 	ReadOnly bool
 	// Replicated keeps a commit to roll back to and all history, until [Shard.Acknowledge] lets them go.
 	Replicated bool
+	// Failed, unless nil, is told once when the shard fails. It must neither wait nor call the shard.
+	Failed func(error)
 }
 
 // Settings tunes a shard. A zero stands for the default.

@@ -15,7 +15,12 @@ type Reader struct {
 	views []search.View
 	docs  int // nested and deleted ones too
 	refs  atomic.Int32
+
+	version int64
 }
+
+// readersMade counts those of all shards.
+var readersMade atomic.Int64
 
 // moment is what a shard knows besides its documents when it freezes a buffer. Merges do not change it.
 type moment struct {
@@ -27,7 +32,7 @@ type moment struct {
 
 // newReader returns a reader with one reference.
 func newReader(m moment, parts []*part) *Reader {
-	r := &Reader{moment: m, parts: parts, views: make([]search.View, len(parts))}
+	r := &Reader{moment: m, parts: parts, views: make([]search.View, len(parts)), version: readersMade.Add(1)}
 	for i, p := range parts {
 		p.refs.Add(1)
 		r.views[i], r.docs = search.View{Segment: p.Segment, Live: p.live}, r.docs+p.Docs()
@@ -67,6 +72,9 @@ func (s *Shard) Reader() (*Reader, error) {
 
 // Views returns the segments for a search. It is read-only.
 func (r *Reader) Views() []search.View { return r.views }
+
+// Version tells the reader from every other of this process. A refresh that has nothing new to show keeps it.
+func (r *Reader) Version() int64 { return r.version }
 
 // Documents counts the documents that are not deleted: the roots, and those nested in them.
 func (r *Reader) Documents() (roots, nested int) {

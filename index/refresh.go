@@ -13,7 +13,7 @@ func (s *Shard) Refresh(ctx context.Context) error { return s.call(ctx, s.refres
 
 // AwaitRefresh waits until a refresh has shown all writes so far. If none is due, it refreshes.
 func (s *Shard) AwaitRefresh(ctx context.Context) error {
-	if s.opts.RefreshInterval < 0 || s.opts.ReadOnly {
+	if s.settings.Load().RefreshInterval < 0 || s.opts.ReadOnly {
 		return s.Refresh(ctx)
 	}
 	return s.change(ctx, func() error {
@@ -26,8 +26,16 @@ func (s *Shard) AwaitRefresh(ctx context.Context) error {
 			cut++
 		}
 		s.mu.Unlock()
-		s.alarms.refresh.set(s.opts.RefreshInterval)
-		return s.await(ctx, func() bool { return s.visible.Load().cut >= cut })
+		s.alarms.refresh.set(s.settings.Load().RefreshInterval)
+		shown := false
+		err := s.await(ctx, func() bool {
+			shown = s.visible.Load().cut >= cut
+			return shown || s.settings.Load().RefreshInterval < 0
+		})
+		if err != nil || shown {
+			return err
+		}
+		return s.refresh()
 	})
 }
 

@@ -27,7 +27,9 @@ type Shard struct {
 	ctx         context.Context // ends at Close
 	cancel      context.CancelCauseFunc
 	closing     atomic.Bool
-	visible     atomic.Pointer[Reader] // as of the last refresh
+	settings    atomic.Pointer[Settings] // in place of those in opts
+	committed   atomic.Pointer[commit]   // the last, if the shard is writable
+	visible     atomic.Pointer[Reader]   // as of the last refresh
 	failure     atomic.Pointer[error]
 	historyFrom atomic.Int64 // see [commit]
 	generation  atomic.Int64 // of the translog, which the last commit has started
@@ -55,8 +57,8 @@ type Shard struct {
 }
 
 func newShard(opts Options) *Shard {
-	opts.Settings = opts.withDefaults()
 	s := &Shard{opts: opts, active: newBuffer()}
+	s.settings.Store(new(opts.withDefaults()))
 	s.ctx, s.cancel = context.WithCancelCause(context.Background())
 	s.alarms.refresh.ring, s.alarms.commit.ring, s.alarms.sync.ring = s.inBackground(s.refresh), s.inBackground(s.commit), s.inBackground(s.sync)
 	return s
@@ -108,6 +110,9 @@ func (s *Shard) inBackground(work func() error) func() {
 	return func() { _ = s.call(s.ctx, work) }
 }
 
+// Failure returns the [ErrFailed] of a shard that has failed, or else nil.
+func (s *Shard) Failure() error { return s.failed() }
+
 func (s *Shard) failed() error {
 	if err := s.failure.Load(); err != nil {
 		return *err
@@ -121,7 +126,9 @@ func (s *Shard) fail(cause error) error {
 		return nil
 	}
 	err := fmt.Errorf("%w: %w", ErrFailed, cause)
-	s.failure.CompareAndSwap(nil, &err)
+	if s.failure.CompareAndSwap(nil, &err) && s.opts.Failed != nil {
+		s.opts.Failed(err)
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.announce()
@@ -163,13 +170,18 @@ func (s *Shard) announce() {
 }
 
 // Close waits for the calls under way, commits, and ends all background work. Readers stay valid until they are closed.
-func (s *Shard) Close() (err error) {
+func (s *Shard) Close() error { return s.close(true) }
+
+// Abandon is [Shard.Close] without the commit, for a shard that is to be removed.
+func (s *Shard) Abandon() error { return s.close(false) }
+
+func (s *Shard) close(commit bool) (err error) {
 	if !s.closing.CompareAndSwap(false, true) {
 		return ErrClosed
 	}
 	s.cancel(ErrClosed)
 	s.calls.Lock()
-	if s.log != nil {
+	if s.log != nil && commit {
 		err = s.commit()
 	}
 	return s.shutDown(err)

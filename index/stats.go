@@ -1,5 +1,10 @@
 package index
 
+import (
+	"slices"
+	"strings"
+)
+
 // Stats describes a shard.
 type Stats struct {
 	// Documents and Deleted count roots as of the last refresh.
@@ -18,11 +23,8 @@ type Stats struct {
 func (s *Shard) Stats() Stats {
 	s.mu.Lock()
 	stats := Stats{
-		BufferBytes: int64(s.active.bytes), Merging: s.merges.running, MergeError: s.merges.err, PrimaryTerm: s.term,
+		BufferBytes: int64(s.buffered()), Merging: s.merges.running, MergeError: s.merges.err, PrimaryTerm: s.term,
 		MaxSeqNo: s.sequence.max(), LocalCheckpoint: s.sequence.Checkpoint, GlobalCheckpoint: s.sequence.Checkpoint,
-	}
-	if s.frozen != nil {
-		stats.BufferBytes += int64(s.frozen.bytes)
 	}
 	if s.opts.Replicated {
 		stats.GlobalCheckpoint = s.retention.checkpoint
@@ -36,6 +38,26 @@ func (s *Shard) Stats() Stats {
 	}
 	if s.log != nil {
 		stats.TranslogBytes = s.log.Size(0)
+	}
+	return stats
+}
+
+// SegmentStats describes a segment. Docs counts the documents that are not deleted, nested ones too.
+type SegmentStats struct {
+	Name          string
+	Docs, Deleted int
+	Bytes         int64
+	Committed     bool
+}
+
+// Segments describes the segments of one of the shard's readers.
+func (s *Shard) Segments(r *Reader) []SegmentStats {
+	stats, last := make([]SegmentStats, len(r.parts)), s.committed.Load()
+	for i, p := range r.parts {
+		stats[i] = SegmentStats{
+			Name: strings.TrimSuffix(p.name, segmentSuffix), Docs: p.Docs() - p.deadDocs, Deleted: p.deadDocs, Bytes: int64(len(p.data)),
+			Committed: last != nil && slices.ContainsFunc(last.Segments, func(c committedSegment) bool { return c.Name == p.name }),
+		}
 	}
 	return stats
 }

@@ -60,7 +60,7 @@ func (w *writer) run(steps []step) error {
 func (w *writer) makeRoom() error {
 	current := w.opts.Mappings.Current()
 	unfit := func() bool {
-		return w.active.bytes >= max(w.opts.BufferBytes/2, 1) || w.active.mapping != nil && w.active.mapping != current
+		return w.active.bytes >= max(w.settings.Load().BufferBytes/2, 1) || w.active.mapping != nil && w.active.mapping != current
 	}
 	mustSeal := false
 	err := w.await(w.ctx, func() bool {
@@ -134,7 +134,7 @@ func (w *writer) publish(steps []step, l *lane, bytes int) {
 	now := time.Now()
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.tombstones.expire(now.Add(-w.opts.RememberDeletes), w.sequence.Checkpoint)
+	w.tombstones.expire(now.Add(-w.settings.Load().RememberDeletes), w.sequence.Checkpoint)
 	b := w.active
 	for i := range steps {
 		if st := &steps[i]; st.err != nil || !w.decide(st, now) {
@@ -198,15 +198,15 @@ func (w *writer) noteWrites() {
 	if w.replaying {
 		return
 	}
-	w.alarms.refresh.set(w.opts.RefreshInterval)
-	w.alarms.commit.set(w.opts.CommitInterval)
+	w.alarms.refresh.set(w.settings.Load().RefreshInterval)
+	w.alarms.commit.set(w.settings.Load().CommitInterval)
 	if w.log == nil {
 		return
 	}
-	if w.log.Append(w.logged); w.log.Size(w.generation.Load()) > w.opts.TranslogBytes {
+	if w.log.Append(w.logged); w.log.Size(w.generation.Load()) > w.settings.Load().TranslogBytes {
 		w.alarms.commit.hurry()
 	}
-	if w.opts.Async {
-		w.alarms.sync.set(w.opts.SyncInterval)
+	if w.settings.Load().Async {
+		w.alarms.sync.set(w.settings.Load().SyncInterval)
 	}
 }

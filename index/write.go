@@ -47,7 +47,7 @@ func (s *Shard) settle() error {
 	switch {
 	case s.log == nil:
 		return nil
-	case s.opts.Async:
+	case s.settings.Load().Async:
 		return s.flush()
 	}
 	return s.sync()

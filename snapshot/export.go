@@ -41,7 +41,7 @@ func Export(ctx context.Context, st store.Store, opts ExportOptions, indices ...
 			return nil, fmt.Errorf("index %q cannot be exported for %s: %w", x.Name, opts.Target, err)
 		}
 	}
-	return publish(ctx, st, opts.Snapshot, opts.Target, indices, func(ctx context.Context, repo *repository.Writer, x Live) (repository.IndexSpec, error) {
+	return publish(ctx, st, opts.Snapshot, opts.Target, nil, indices, func(ctx context.Context, repo *repository.Writer, x Live) (repository.IndexSpec, error) {
 		return exportIndex(ctx, repo, x, builds[x.Name])
 	})
 }

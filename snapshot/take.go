@@ -3,6 +3,7 @@ package snapshot
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -37,7 +38,15 @@ func Take(ctx context.Context, st store.Store, name string, indices ...Live) (*M
 	if err := checkNames(indices); err != nil {
 		return nil, err
 	}
-	return publish(ctx, st, name, repository.Native, indices, copyIndex)
+	return publish(ctx, st, name, repository.Native, nil, indices, copyIndex)
+}
+
+// TakeWith is [Take] for a snapshot with an attachment, which its manifest keeps. It needs no index.
+func TakeWith(ctx context.Context, st store.Store, name string, attachment json.RawMessage, indices ...Live) (*Manifest, error) {
+	if err := checkNames(indices); err != nil && len(indices) > 0 {
+		return nil, err
+	}
+	return publish(ctx, st, name, repository.Native, attachment, indices, copyIndex)
 }
 
 // concurrentCopies is how many shards are copied at once.
@@ -83,7 +92,7 @@ const publishAttempts = 100
 
 // publish starts again if another snapshot has taken its default name meanwhile, or a deletion
 // a blob that it shares.
-func publish(ctx context.Context, st store.Store, name string, target repository.Target, indices []Live, write writeIndex) (*Manifest, error) {
+func publish(ctx context.Context, st store.Store, name string, target repository.Target, attachment json.RawMessage, indices []Live, write writeIndex) (*Manifest, error) {
 	stem := ""
 	if len(indices) == 1 {
 		stem = indices[0].Name
@@ -93,7 +102,7 @@ func publish(ctx context.Context, st store.Store, name string, target repository
 		if err != nil {
 			return nil, err
 		}
-		m, err := commit(ctx, repo, indices, write)
+		m, err := commit(ctx, repo, repository.Summary{Attachment: attachment}, indices, write)
 		again := errors.Is(err, repository.ErrShareLost) || name == "" && errors.Is(err, repository.ErrNameTaken)
 		if !again || attempt == publishAttempts {
 			return m, err
@@ -101,9 +110,8 @@ func publish(ctx context.Context, st store.Store, name string, target repository
 	}
 }
 
-func commit(ctx context.Context, repo *repository.Writer, indices []Live, write writeIndex) (*Manifest, error) {
+func commit(ctx context.Context, repo *repository.Writer, summary repository.Summary, indices []Live, write writeIndex) (*Manifest, error) {
 	defer repo.Abort()
-	var summary repository.Summary
 	for _, x := range indices {
 		spec, err := write(ctx, repo, x)
 		if err != nil {

@@ -196,7 +196,7 @@ func (b *buildCommand) nextSteps(ctx context.Context, st store.Store, m *snapsho
 		steps += " --index " + shellWord(m.Indices[0].Name)
 	}
 	if steps += " WORD"; m.Target == repository.Native {
-		return steps
+		return steps + "\nTo serve it:  shardsmith serve --repo " + shellWord(b.Repo)
 	}
 	return fmt.Sprintf("%s\nTo serve it:  shardsmith promote --repo %s --snapshot %s --to URL", steps, shellWord(b.Repo), shellWord(m.Snapshot))
 }

@@ -160,9 +160,14 @@ func (byLength) Name() string                      { return "length" }
 func (byLength) Routing(_, key []byte) []byte      { return bytes.Repeat([]byte("x"), len(key)) }
 func (byLength) SearchRouting(key string) []string { return []string{strings.Repeat("x", len(key))} }
 
-func TestANativeSnapshotIsNotPromoted(t *testing.T) {
+func TestANativeSnapshotIsNotPromotedOnAnotherServer(t *testing.T) {
 	inFreshFolder(t)
-	server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { t.Errorf("the cluster was asked for %s", r.URL) }))
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path != "/" {
+			t.Errorf("the cluster was asked for %s", r.URL)
+		}
+		_, _ = w.Write([]byte(`{"version":{"number":"3.5.0","distribution":"opensearch"}}`))
+	}))
 	defer server.Close()
 	if built := run(t, "", "build", "--target", "native", "books.ndjson"); strings.Contains(built.stderr, "promote") {
 		t.Errorf("got %+v", built)

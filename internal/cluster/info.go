@@ -12,13 +12,16 @@ type Info struct {
 	Product string `json:"product"` // "opensearch" or "elasticsearch"
 	// Version is empty for an OpenSearch that is set to pass for Elasticsearch 7.
 	Version string `json:"version"`
+	// Shardsmith says that it is our own node, which only passes for that product.
+	Shardsmith bool `json:"shardsmith,omitempty"`
 }
 
 // Info asks the cluster for its product and version.
 func (c *Client) Info(ctx context.Context) (Info, error) {
 	var reply struct {
-		Tagline string
-		Version struct{ Number, Distribution string }
+		Tagline    string
+		Version    struct{ Number, Distribution string }
+		Shardsmith any
 	}
 	if err := c.Get(ctx, "/", &reply); HasStatus(err, http.StatusMethodNotAllowed) {
 		return c.nodeInfo(ctx, err)
@@ -29,11 +32,11 @@ func (c *Client) Info(ctx context.Context) (Info, error) {
 	case reply.Version.Number == "":
 		return Info{}, fmt.Errorf("%s does not answer like OpenSearch or Elasticsearch: it gives no version", c)
 	case reply.Version.Distribution == "opensearch":
-		return Info{"opensearch", reply.Version.Number}, nil
+		return Info{"opensearch", reply.Version.Number, reply.Shardsmith != nil}, nil
 	case strings.Contains(reply.Tagline, "OpenSearch"):
 		return Info{Product: "opensearch"}, nil
 	}
-	return Info{"elasticsearch", reply.Version.Number}, nil
+	return Info{"elasticsearch", reply.Version.Number, reply.Shardsmith != nil}, nil
 }
 
 // nodeInfo identifies an Elasticsearch that lacks the module that answers at "/", as Elastic's minimal
@@ -48,7 +51,7 @@ func (c *Client) nodeInfo(ctx context.Context, rootErr error) (Info, error) {
 	if c.Get(ctx, "/_nodes/_local/http", &reply) == nil {
 		for _, node := range reply.Nodes {
 			if node.Flavor != "" {
-				return Info{"elasticsearch", node.Version}, nil
+				return Info{Product: "elasticsearch", Version: node.Version}, nil
 			}
 		}
 	}
@@ -64,4 +67,9 @@ func (i Info) Before(major, minor int) bool {
 	return have[0] < major || have[0] == major && have[1] < minor
 }
 
-func (i Info) String() string { return strings.TrimSpace(i.Product + " " + i.Version) }
+func (i Info) String() string {
+	if i.Shardsmith {
+		return "shardsmith"
+	}
+	return strings.TrimSpace(i.Product + " " + i.Version)
+}

@@ -63,6 +63,9 @@ func (p *promotion) await(ctx context.Context, stage Stage, restores []*restore)
 }
 
 func (p *promotion) look(ctx context.Context, stage Stage, r *restore) (a advance, err error) {
+	if a.done, a.total, err = p.hiddenRestore(ctx, r.Name); err != nil || a.total > 0 {
+		return a, err
+	}
 	copies, err := p.readCopies(ctx, r.Name)
 	if err != nil {
 		return a, err

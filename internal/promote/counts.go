@@ -43,7 +43,7 @@ func (p *promotion) checkCounts(ctx context.Context, r *restore, untouched bool)
 		case copies[i].Docs.Count != want.Documents+want.Nested:
 			return fmt.Errorf("%w: shard %d of %s has %d documents instead of %d",
 				errBadRestore, shard, r.Name, copies[i].Docs.Count, want.Documents+want.Nested)
-		case untouched && copies[i].SeqNo.Max != want.Documents-1:
+		case untouched && copies[i].SeqNo.Max != max(want.Documents, want.Operations)-1:
 			return fmt.Errorf("%w: shard %d of %s has been written to", errBadRestore, shard, r.Name)
 		}
 	}

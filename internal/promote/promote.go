@@ -74,10 +74,6 @@ func (p *promotion) promote(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if m.Target == repository.Native {
-		return fmt.Errorf("snapshot %q has shardsmith's native format, which neither OpenSearch nor Elasticsearch restores: "+
-			"build again with the cluster's URL as --target, into another repository", m.Snapshot)
-	}
 	p.result.Snapshot = m.Snapshot
 	if p.result.Server, err = p.client.Info(ctx); err != nil {
 		return err
@@ -146,6 +142,13 @@ func (p *promotion) findSnapshot(ctx context.Context) (*repository.Manifest, err
 }
 
 func checkServer(m *repository.Manifest, server cluster.Info) error {
+	if server.Shardsmith {
+		return nil // which restores every format
+	}
+	if m.Target == repository.Native {
+		return fmt.Errorf("snapshot %q has shardsmith's native format, which neither OpenSearch nor Elasticsearch restores: "+
+			"build again with the cluster's URL as --target, into another repository", m.Snapshot)
+	}
 	if string(m.Target) != server.Product {
 		return fmt.Errorf("snapshot %q was built for %s, but the cluster runs %s: build again with --target %s, into another repository",
 			m.Snapshot, m.Target, server, server.Product)

@@ -43,6 +43,9 @@ func (p *promotion) chooseIndex(ctx context.Context, now aliasTable, base, alias
 	for next := 2; ; next++ {
 		if _, exists := now[r.Name]; !exists {
 			r.found = absent
+			if _, total, _ := p.hiddenRestore(ctx, r.Name); total > 0 { // one that has failed is started again
+				r.found = intact
+			}
 			return r, nil
 		}
 		var err error

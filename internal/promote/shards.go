@@ -53,25 +53,45 @@ func (p *promotion) readCopies(ctx context.Context, index string) ([]shardCopy, 
 	return copies, nil
 }
 
-// bytesUnderWay returns how much the running recoveries of primaries, or of replicas, have copied.
-func (p *promotion) bytesUnderWay(ctx context.Context, index string, primaries bool) (bytes int64, err error) {
-	var reply map[string]struct {
-		Shards []struct {
-			Primary bool
-			Index   struct {
-				Size struct {
-					Recovered int64 `json:"recovered_in_bytes"`
-				}
-			}
+// recovery is a copy that is being filled.
+type recovery struct {
+	Primary bool
+	Index   struct {
+		Size struct {
+			Recovered int64 `json:"recovered_in_bytes"`
+			Total     int64 `json:"total_in_bytes"`
 		}
 	}
-	err = p.client.Get(ctx, cluster.Path(index, "_recovery")+"?active_only=true", &reply)
-	for _, shard := range reply[index].Shards {
-		if shard.Primary == primaries {
-			bytes += shard.Index.Size.Recovered
+}
+
+func (p *promotion) readRecoveries(ctx context.Context, index string) ([]recovery, error) {
+	var reply map[string]struct{ Shards []recovery }
+	err := p.client.Get(ctx, cluster.Path(index, "_recovery")+"?active_only=true", &reply)
+	return reply[index].Shards, err
+}
+
+// bytesUnderWay returns how much the running recoveries of primaries, or of replicas, have copied.
+func (p *promotion) bytesUnderWay(ctx context.Context, index string, primaries bool) (bytes int64, err error) {
+	recoveries, err := p.readRecoveries(ctx, index)
+	for _, r := range recoveries {
+		if r.Primary == primaries {
+			bytes += r.Index.Size.Recovered
 		}
 	}
 	return bytes, err
+}
+
+// hiddenRestore returns the progress of a restore on our own node, which has the index only once it is whole.
+// The total is 0 if none is under way.
+func (p *promotion) hiddenRestore(ctx context.Context, index string) (done, total int64, err error) {
+	if !p.result.Server.Shardsmith {
+		return 0, 0, nil
+	}
+	recoveries, err := p.readRecoveries(ctx, index)
+	for _, r := range recoveries {
+		done, total = done+r.Index.Size.Recovered, total+r.Index.Size.Total
+	}
+	return done, total, err
 }
 
 // maxDetails is how many characters of a shard's failure, which may hold a stack trace, are shown.

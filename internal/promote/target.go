@@ -12,6 +12,9 @@ var oldestServers = map[repository.Target][2]int{repository.OpenSearch: {2, 18},
 
 // TargetFor returns the format of snapshot that a server restores.
 func TargetFor(server cluster.Info) (repository.Target, error) {
+	if server.Shardsmith {
+		return repository.Native, nil
+	}
 	target := repository.Target(server.Product)
 	if oldest := oldestServers[target]; server.Before(oldest[0], oldest[1]) {
 		return "", fmt.Errorf("%s is too old: a snapshot needs %s %d.%d or later", server, target, oldest[0], oldest[1])

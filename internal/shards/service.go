@@ -3,6 +3,7 @@ package shards
 
 import (
 	"context"
+	"time"
 
 	"github.com/shardsmith/shardsmith/index"
 	"github.com/shardsmith/shardsmith/internal/meta"
@@ -61,17 +62,18 @@ type View interface {
 // Stats describes a shard.
 type Stats struct {
 	index.Stats
+	// Failure says why the shard is red: it could not be opened, or has failed to write. The call itself then succeeds.
+	// A shard of a closed index is not red, and has only zeros.
+	Failure string
 	// Nested counts the nested documents that are not deleted.
 	Nested   int
 	Segments []Segment
+	// Opened is when the shard was opened, and Fresh says that it was made then.
+	Opened time.Time
+	Fresh  bool
 	// The calls since the shard was opened.
 	Indexed, IndexFailed, Removed, Unchanged, Gets, GetsMissing, Searches, Refreshes, Commits int64
 }
 
 // Segment describes a segment.
-type Segment struct {
-	Name          string
-	Docs, Deleted int
-	Bytes         int64
-	Committed     bool
-}
+type Segment = index.SegmentStats

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"syscall"
 )
 
@@ -24,6 +25,11 @@ func Folder(path string) Dir {
 func MakeFolder(path string) (Dir, error) {
 	dir := Folder(path).(folder)
 	return dir, dir.make()
+}
+
+// IsBystander reports whether a name is one that systems put into folders that are otherwise empty.
+func IsBystander(name string) bool {
+	return slices.Contains([]string{"lost+found", ".DS_Store", ".gitkeep", ".keep", "desktop.ini"}, name)
 }
 
 type folder string

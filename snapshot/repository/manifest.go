@@ -21,6 +21,8 @@ type Manifest struct {
 	Rejected   int64           `json:"rejected"`
 	Superseded int64           `json:"superseded"`
 	Indices    []IndexManifest `json:"indices"`
+	// Attachment is any JSON that the snapshot's taker keeps with it.
+	Attachment json.RawMessage `json:"attachment,omitempty"`
 }
 
 // IndexManifest describes one index of a snapshot.
@@ -41,8 +43,9 @@ type ShardManifest struct {
 	Documents int64 `json:"documents"`        // without nested ones
 	Nested    int64 `json:"nested,omitempty"` // the further Lucene documents that nested fields make
 	Bytes     int64 `json:"bytes"`
-	// SharedBytes is the part of Bytes that earlier snapshots had written.
+	// SharedBytes is the part of Bytes that earlier snapshots had written, in SharedFiles files.
 	SharedBytes int64 `json:"shared_bytes,omitempty"`
+	SharedFiles int   `json:"shared_files,omitempty"`
 	Sequence
 }
 

@@ -15,6 +15,8 @@ import (
 type Summary struct {
 	Read, Rejected, Superseded int64
 	Indices                    []IndexSpec
+	// Attachment is as in [Manifest]. A snapshot that has one needs no index.
+	Attachment json.RawMessage
 }
 
 // IndexSpec is one finished index.
@@ -40,10 +42,10 @@ const (
 
 // fill checks the summary and puts it into m.
 func (s Summary) fill(m *Manifest) error {
-	if len(s.Indices) == 0 {
+	if len(s.Indices) == 0 && s.Attachment == nil {
 		return errors.New("a snapshot needs at least one index")
 	}
-	m.Read, m.Rejected, m.Superseded = s.Read, s.Rejected, s.Superseded
+	m.Read, m.Rejected, m.Superseded, m.Attachment = s.Read, s.Rejected, s.Superseded, s.Attachment
 	seen := map[string]bool{}
 	for _, spec := range s.Indices {
 		if err := names.CheckIndex(spec.Name); err != nil {
@@ -110,7 +112,8 @@ func (spec IndexSpec) manifest() (m IndexManifest, err error) {
 		}
 		m.Documents += r.Documents
 		m.Shards = append(m.Shards, ShardManifest{
-			Documents: r.Documents, Nested: r.Nested, Bytes: totalLength(r.Files), SharedBytes: r.sharedBytes(), Sequence: r.Sequence,
+			Documents: r.Documents, Nested: r.Nested, Bytes: totalLength(r.Files), Sequence: r.Sequence,
+			SharedBytes: r.sharedBytes(), SharedFiles: len(r.Shared),
 		})
 	}
 	m.Config, err = json.Marshal(spec.config())

@@ -1,0 +1,116 @@
+package backup
+
+import (
+	"context"
+	"log/slog"
+	"testing"
+	"time"
+
+	"github.com/shardsmith/shardsmith/index"
+	"github.com/shardsmith/shardsmith/internal/expect"
+	"github.com/shardsmith/shardsmith/internal/meta"
+	"github.com/shardsmith/shardsmith/internal/node"
+	"github.com/shardsmith/shardsmith/internal/shards"
+	"github.com/shardsmith/shardsmith/internal/vfs"
+	"github.com/shardsmith/shardsmith/snapshot/repository"
+)
+
+// slowHost holds each restore up until proceed is closed.
+type slowHost struct {
+	*shards.Host
+	proceed chan struct{}
+}
+
+func (h slowHost) Prepare(ctx context.Context, x *meta.Index, fill func([]index.Dir) error, add func() error) error {
+	<-h.proceed
+	return h.Host.Prepare(ctx, x, fill, add)
+}
+
+func create(name string) func(*meta.State) error {
+	return func(s *meta.State) error { return s.AutoCreate(name, time.Now()) }
+}
+
+// start returns a service whose repository "r" has the snapshot "s" of the index "a".
+func start(t *testing.T) (s *Service, proceed chan struct{}) {
+	host, err := shards.OpenHost(vfs.Memory(), shards.Options{})
+	expect.Success(t, err)
+	proceed = make(chan struct{})
+	s = New(&node.Node{Meta: host.Meta(), Shards: slowHost{host, proceed}, Log: slog.New(slog.DiscardHandler), RepoRoots: []string{t.TempDir()}})
+	t.Cleanup(func() { s.Stop(); _ = host.Close() })
+	expect.Success(t, s.Register(t.Context(), "r", meta.Repository{Type: "fs", Settings: map[string]string{"location": "."}}, true))
+	_, err = host.Meta().Update(t.Context(), create("a"))
+	expect.Success(t, err)
+	job, err := s.Take(t.Context(), TakeRequest{Repository: "r", Snapshot: "s", Indices: []string{"a"}})
+	expect.Success(t, err)
+	_, err = job.Wait(t.Context())
+	expect.Success(t, err)
+	return s, proceed
+}
+
+func restoreAs(t *testing.T, s *Service, name string) (*Job, error) {
+	renaming, err := NewRenaming("a", name)
+	expect.Success(t, err)
+	return s.Restore(t.Context(), RestoreRequest{Repository: "r", Snapshot: "s", RenameIndex: renaming})
+}
+
+func TestARestoreUnderWayShowsAndIsProtected(t *testing.T) {
+	s, proceed := start(t)
+	ctx := t.Context()
+	job, err := restoreAs(t, s, "b")
+	expect.Success(t, err)
+	overtaken, err := restoreAs(t, s, "c")
+	expect.Success(t, err)
+	if found, err := s.Recoveries(ctx, []string{"b"}, meta.Selection{}); err != nil || len(found) != 1 || !found[0].Stopped.IsZero() || found[0].Bytes == 0 {
+		t.Errorf("got %+v, %v", found, err)
+	}
+	_, again := restoreAs(t, s, "b")
+	deleted, unregistered := s.Delete(ctx, "r", []string{"s"}), s.Unregister(ctx, []string{"r"})
+	state, err := s.node.Meta.Update(ctx, create("c"))
+	close(proceed)
+	expect.Success(t, err)
+	expect.Error(t, again, "being restored already")
+	expect.Error(t, deleted, "being taken, restored or deleted")
+	expect.Error(t, unregistered, "currently used")
+
+	_, err = overtaken.Wait(ctx)
+	if expect.Error(t, err, "same name"); s.node.Meta.State().Indices["c"] != state.Indices["c"] {
+		t.Error("the restore has replaced an index")
+	}
+	_, err = job.Wait(ctx)
+	expect.Success(t, err)
+	if found, err := s.Recoveries(ctx, []string{"b"}, meta.Selection{}); err != nil || found[0].Type != "SNAPSHOT" || found[0].CopiedBytes != found[0].Bytes {
+		t.Errorf("got %+v, %v", found, err)
+	}
+}
+
+func TestDeletingASnapshotUnderWayAbortsIt(t *testing.T) {
+	s, _ := start(t)
+	begun := &Snapshot{Manifest: &repository.Manifest{Snapshot: "slow"}, Repository: "r", State: InProgress}
+	_, err := s.startTaking(begun, func(ctx context.Context) (*repository.Manifest, error) {
+		<-ctx.Done()
+		return nil, ctx.Err()
+	})
+	expect.Success(t, err)
+	count := func(pattern string, want int) {
+		t.Helper()
+		if found, err := s.List(t.Context(), "r", []string{pattern}, false); err != nil || len(found) != want {
+			t.Errorf("%s: got %v, %v", pattern, found, err)
+		}
+	}
+	count("_current", 1)
+	count("_all", 2)
+	_, err = s.Take(t.Context(), TakeRequest{Repository: "r", Snapshot: "slow", Indices: []string{"a"}})
+	expect.Error(t, err, "in-progress")
+	expect.Success(t, s.Delete(t.Context(), "r", []string{"slow"}))
+	count("_current", 0)
+	count("_all", 1)
+}
+
+func FuzzRenaming(f *testing.F) {
+	f.Add(`(?P<all>.+)`, `\$${all}$1x`, "a")
+	f.Fuzz(func(t *testing.T, pattern, replacement, name string) {
+		if r, err := NewRenaming(pattern, replacement); err == nil && !r.pattern.MatchString(name) && r.apply(name) != name {
+			t.Errorf("%q became %q", name, r.apply(name))
+		}
+	})
+}

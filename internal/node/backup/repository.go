@@ -1,0 +1,217 @@
+package backup
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"maps"
+	"net/http"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/shardsmith/shardsmith/internal/failure"
+	"github.com/shardsmith/shardsmith/internal/meta"
+	"github.com/shardsmith/shardsmith/internal/names"
+	"github.com/shardsmith/shardsmith/snapshot/repository"
+	"github.com/shardsmith/shardsmith/snapshot/store"
+)
+
+// MaxRepositories is how many can be registered.
+const MaxRepositories = 1000
+
+func repositoryError(name, format string, args ...any) error {
+	return failure.New(http.StatusInternalServerError, "repository_exception", "[%s] "+format, append([]any{name}, args...)...)
+}
+
+func repositoryMissing(name string) error {
+	return failure.New(http.StatusNotFound, "repository_missing_exception", "[%s] missing", name)
+}
+
+func isReadOnly(r meta.Repository) bool { return r.Settings["readonly"] == "true" }
+
+func checkRepository(name string, r meta.Repository) error {
+	if err := names.CheckSnapshot(strings.ToLower(name)); err != nil {
+		return failure.Invalid("repository %s", strings.TrimPrefix(err.Error(), "snapshot "))
+	}
+	if r.Type != "fs" {
+		return repositoryError(name, "repository type [%s] does not exist: only [fs] is supported", r.Type)
+	}
+	for _, key := range slices.Sorted(maps.Keys(r.Settings)) {
+		switch value := r.Settings[key]; {
+		case key == "location":
+		case key != "readonly" && key != "compress": // which would only concern metadata
+			return failure.Invalid("[%s] the repository setting [%s] is not supported", name, key)
+		case value != "true" && value != "false":
+			return failure.Invalid("[%s] the repository setting [%s] must be true or false, not [%s]", name, key, value)
+		}
+	}
+	if r.Settings["location"] == "" {
+		return repositoryError(name, "missing location")
+	}
+	return nil
+}
+
+// Register adds a repository, or changes it.
+func (s *Service) Register(ctx context.Context, name string, r meta.Repository, verify bool) error {
+	if err := checkRepository(name, r); err != nil {
+		return err
+	}
+	st, err := s.storeOf(name, r)
+	if err == nil && verify {
+		err = probe(ctx, name, st, isReadOnly(r))
+	}
+	if err != nil {
+		return err
+	}
+	_, err = s.node.Meta.Update(ctx, func(state *meta.State) error {
+		old, exists := state.Repositories[name]
+		state.Repositories[name] = r
+		if len(state.Repositories) > MaxRepositories {
+			return failure.Invalid("a cluster has at most %d repositories", MaxRepositories)
+		}
+		if exists && !maps.Equal(old.Settings, r.Settings) {
+			return s.checkUnused(name)
+		}
+		return nil
+	})
+	return err
+}
+
+func (s *Service) checkUnused(name string) error {
+	if slices.ContainsFunc(s.currentJobs(), func(j *Job) bool { return j.repository == name && !j.hasEnded() }) {
+		return failure.New(http.StatusConflict, "repository_conflict_exception", "[%s] trying to modify or unregister repository that is currently used", name)
+	}
+	return nil
+}
+
+// Unregister forgets the repositories that some names and wildcards stand for. Their files stay.
+func (s *Service) Unregister(ctx context.Context, patterns []string) error {
+	var found []string
+	_, err := s.node.Meta.Update(ctx, func(state *meta.State) (err error) {
+		found, err = Repositories(state, patterns)
+		for i := 0; err == nil && i < len(found); i++ {
+			delete(state.Repositories, found[i])
+			err = s.checkUnused(found[i])
+		}
+		return err
+	})
+	if err == nil {
+		s.forget(func(j *Job) bool { return slices.Contains(found, j.repository) })
+	}
+	return err
+}
+
+// forget drops the failed jobs that pass a test, and reports whether there were any.
+func (s *Service) forget(test func(*Job) bool) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	before := len(s.jobs)
+	s.jobs = slices.DeleteFunc(s.jobs, func(j *Job) bool { return j.hasEnded() && test(j) })
+	return len(s.jobs) < before
+}
+
+// Repositories returns, in order, those that some names and wildcards stand for. None stands for all.
+func Repositories(state *meta.State, patterns []string) ([]string, error) {
+	found, missing := pick(slices.Sorted(maps.Keys(state.Repositories)), patterns)
+	if len(missing) > 0 {
+		return nil, repositoryMissing(missing[0])
+	}
+	return found, nil
+}
+
+// pick returns, in their order, the names that some names, wildcards, "_all" and exclusions stand for,
+// and the names without a wildcard that it misses. No pattern stands for all.
+func pick(all, patterns []string) (found, missing []string) {
+	chosen := map[string]bool{}
+	for i, pattern := range patterns {
+		pattern, excludes := strings.CutPrefix(pattern, "-")
+		if pattern == "_all" {
+			pattern = "*"
+		}
+		if !excludes && !strings.Contains(pattern, "*") && !slices.Contains(all, pattern) {
+			missing = append(missing, pattern)
+		}
+		for _, name := range all {
+			if names.Fits(pattern, name) {
+				chosen[name] = !excludes
+			} else if excludes && i == 0 {
+				chosen[name] = true
+			}
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(all), func(name string) bool { return len(patterns) > 0 && !chosen[name] }), missing
+}
+
+func (s *Service) storeOf(name string, r meta.Repository) (store.Store, error) {
+	st, err := locate(s.node, r.Settings["location"])
+	return st, explain(err, "repository_exception", name)
+}
+
+// open returns a registered repository. Its location is checked each time, as links and roots may have changed.
+func (s *Service) open(name string, toWrite bool) (store.Store, error) {
+	r, exists := s.node.Meta.State().Repositories[name]
+	if !exists {
+		return nil, repositoryMissing(name)
+	}
+	if toWrite && isReadOnly(r) {
+		return nil, repositoryError(name, "cannot change a readonly repository")
+	}
+	return s.storeOf(name, r)
+}
+
+// Verify checks that the node can read a repository and, unless it is read-only, write to it.
+func (s *Service) Verify(ctx context.Context, name string) error {
+	st, err := s.open(name, false)
+	if err != nil {
+		return err
+	}
+	return probe(ctx, name, st, isReadOnly(s.node.Meta.State().Repositories[name]))
+}
+
+func probe(ctx context.Context, name string, st store.Store, readOnly bool) error {
+	_, err := st.List(ctx, "")
+	if errors.Is(err, fs.ErrNotExist) {
+		err = nil // a build or the first snapshot makes it
+	}
+	if err == nil && !readOnly {
+		blob := store.TempPrefix + meta.NewUUID()
+		err = errors.Join(st.PutIfAbsent(ctx, blob, nil), st.Delete(context.WithoutCancel(ctx), blob))
+	}
+	return explain(err, "repository_verification_exception", name)
+}
+
+// strayAge is how old a blob must be before a clean-up takes it, since a build may have yet to publish it.
+const strayAge = 24 * time.Hour
+
+// CleanUp removes the blobs that no snapshot needs, and counts them.
+func (s *Service) CleanUp(ctx context.Context, name string) (blobs, bytes int64, err error) {
+	st, err := s.open(name, true)
+	if err == nil {
+		err = s.checkUnused(name)
+	}
+	if err != nil {
+		return 0, 0, err
+	}
+	strays, err := repository.Strays(ctx, st)
+	if errors.Is(err, repository.ErrNoRepository) {
+		return 0, 0, nil
+	}
+	for i := 0; err == nil && i < len(strays); i++ {
+		if isOld(st.(store.Local), strays[i].Name) {
+			err = st.Delete(ctx, strays[i].Name)
+			blobs, bytes = blobs+1, bytes+strays[i].Size
+		}
+	}
+	return blobs, bytes, explain(err, "repository_exception", name)
+}
+
+func isOld(st store.Local, blob string) bool {
+	path, err := st.Path(blob)
+	if err != nil {
+		return false
+	}
+	info, err := os.Lstat(path)
+	return err == nil && time.Since(info.ModTime()) > strayAge
+}

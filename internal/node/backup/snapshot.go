@@ -1,0 +1,233 @@
+package backup
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/shardsmith/shardsmith/internal/failure"
+	"github.com/shardsmith/shardsmith/snapshot/repository"
+	"github.com/shardsmith/shardsmith/snapshot/store"
+)
+
+// The states of a snapshot.
+const (
+	Success    = "SUCCESS"
+	InProgress = "IN_PROGRESS"
+	Failed     = "FAILED"
+)
+
+// Snapshot describes a snapshot. Unless it is a success, its manifest has only names, and empty shards.
+type Snapshot struct {
+	*repository.Manifest
+	Attached
+	Repository, State string
+	// Reason says why it has failed.
+	Reason string
+}
+
+// Attached is what a node keeps in the manifest of a snapshot.
+type Attached struct {
+	Started time.Time `json:"started"`
+	// Metadata is the user's.
+	Metadata json.RawMessage `json:"metadata,omitempty"`
+	// Global, unless nil, is the global state, as package disk encodes it.
+	Global json.RawMessage `json:"global_state,omitempty"`
+}
+
+func describe(repo string, m *repository.Manifest) *Snapshot {
+	s := &Snapshot{Manifest: m, Attached: Attached{Started: m.Time}, Repository: repo, State: Success}
+	_ = json.Unmarshal(m.Attachment, &s.Attached) // a build has none, and another program's means nothing here
+	return s
+}
+
+// IndexNames returns the names of the snapshot's indices.
+func (s *Snapshot) IndexNames() []string {
+	names := make([]string, len(s.Indices))
+	for i, x := range s.Indices {
+		names[i] = x.Name
+	}
+	return names
+}
+
+// Shards counts the snapshot's shards.
+func (s *Snapshot) Shards() (count int) {
+	for _, x := range s.Indices {
+		count += len(x.Shards)
+	}
+	return count
+}
+
+// Only returns the snapshot with just the indices that some names and wildcards stand for.
+func (s *Snapshot) Only(patterns []string, ignoreMissing bool) (*Snapshot, error) {
+	found, missing := pick(s.IndexNames(), patterns)
+	if len(missing) > 0 && !ignoreMissing {
+		return nil, failure.IndexNotFound(missing[0])
+	}
+	part := *s
+	part.Manifest = new(*s.Manifest)
+	part.Indices = slices.DeleteFunc(slices.Clone(s.Indices), func(x repository.IndexManifest) bool { return !slices.Contains(found, x.Name) })
+	return &part, nil
+}
+
+func snapshotMissing(repo, name string) error {
+	return failure.New(http.StatusNotFound, "snapshot_missing_exception", "[%s:%s] is missing", repo, name)
+}
+
+func invalidName(repo, name, why string) error {
+	return failure.New(http.StatusBadRequest, "invalid_snapshot_name_exception", "[%s:%s] Invalid snapshot name [%s], %s", repo, name, name, why)
+}
+
+// find returns a snapshot that has succeeded.
+func find(ctx context.Context, st store.Store, repo, name string) (*Snapshot, error) {
+	m, err := repository.Find(ctx, st, name, "")
+	if errors.Is(err, repository.ErrNotFound) {
+		return nil, snapshotMissing(repo, name)
+	} else if err != nil {
+		return nil, explain(err, "repository_exception", repo)
+	}
+	return describe(repo, m), nil
+}
+
+// unfinished returns the snapshots that are being taken, and the latest that have failed.
+func (s *Service) unfinished() (found []*Snapshot) {
+	for _, j := range s.currentJobs() {
+		switch {
+		case j.taking == nil:
+		case !j.hasEnded():
+			found = append(found, j.taking)
+		case j.err != nil:
+			failed := *j.taking
+			failed.State, failed.Reason = Failed, j.err.Error()
+			found = append(found, &failed)
+		}
+	}
+	return found
+}
+
+// Running returns the snapshots that are being taken into some repositories, or into any.
+func (s *Service) Running(repositories []string) ([]*Snapshot, error) {
+	repositories, err := Repositories(s.node.Meta.State(), repositories)
+	return slices.DeleteFunc(s.unfinished(), func(x *Snapshot) bool {
+		return x.State != InProgress || !slices.Contains(repositories, x.Repository)
+	}), err
+}
+
+// List returns, oldest first, the snapshots that some names and wildcards stand for. "_current" stands for those
+// that are being taken. With ignoreUnavailable, it leaves out those that are missing or damaged.
+func (s *Service) List(ctx context.Context, repo string, patterns []string, ignoreUnavailable bool) ([]*Snapshot, error) {
+	st, err := s.open(repo, false)
+	if err != nil {
+		return nil, err
+	}
+	unfinished := s.unfinished() // first, so that one which ends meanwhile is not missed
+	manifests, damage := repository.List(ctx, st)
+	if manifests == nil && !errors.Is(damage, repository.ErrNoRepository) {
+		return nil, explain(damage, "repository_exception", repo)
+	}
+	byName, all := map[string]*Snapshot{}, []string{}
+	for _, m := range manifests {
+		byName[m.Snapshot], all = describe(repo, m), append(all, m.Snapshot)
+	}
+	var current []string
+	for _, x := range unfinished {
+		if x.Repository == repo && byName[x.Snapshot] == nil {
+			if byName[x.Snapshot], all = x, append(all, x.Snapshot); x.State == InProgress {
+				current = append(current, x.Snapshot)
+			}
+		}
+	}
+	if at := slices.Index(patterns, "_current"); at >= 0 {
+		if patterns = slices.Concat(patterns[:at], current, patterns[at+1:]); len(patterns) == 0 {
+			return nil, nil
+		}
+	}
+	found, missing := pick(all, patterns)
+	isWide := len(patterns) == 0 || slices.ContainsFunc(patterns, func(p string) bool { return p == "_all" || strings.Contains(p, "*") })
+	switch {
+	case ignoreUnavailable:
+	case manifests != nil && damage != nil && (isWide || len(missing) > 0):
+		return nil, explain(damage, "snapshot_exception", repo)
+	case len(missing) > 0:
+		return nil, snapshotMissing(repo, missing[0])
+	}
+	snapshots := make([]*Snapshot, len(found))
+	for i, name := range found {
+		snapshots[i] = byName[name]
+	}
+	return snapshots, nil
+}
+
+// CountFiles counts the files of each shard of each of a snapshot's indices. Those of an unfinished one count as none.
+func (s *Service) CountFiles(ctx context.Context, snap *Snapshot) ([][]int, error) {
+	st, err := s.open(snap.Repository, false)
+	counts := make([][]int, len(snap.Indices))
+	for i := 0; err == nil && i < len(counts); i++ {
+		if counts[i] = make([]int, len(snap.Indices[i].Shards)); snap.State == Success {
+			counts[i], err = countFiles(ctx, st, snap.Manifest, &snap.Indices[i])
+		}
+	}
+	return counts, explain(err, "snapshot_exception", snap.Repository+":"+snap.Snapshot)
+}
+
+func countFiles(ctx context.Context, st store.Store, m *repository.Manifest, x *repository.IndexManifest) ([]int, error) {
+	counts := make([]int, len(x.Shards))
+	for shard := range counts {
+		files, err := repository.OpenShard(ctx, st, m, x.Name, shard)
+		if err != nil {
+			return nil, err
+		}
+		counts[shard] = len(files.Names())
+	}
+	return counts, nil
+}
+
+// Delete removes the snapshots that some names and wildcards stand for. It aborts those that are being taken.
+func (s *Service) Delete(ctx context.Context, repo string, patterns []string) error {
+	st, err := s.open(repo, true)
+	if err != nil {
+		return err
+	}
+	listed, err := s.List(ctx, repo, patterns, true)
+	if err != nil {
+		return err
+	}
+	var found []string
+	for _, x := range listed {
+		found = append(found, x.Snapshot)
+	}
+	_, unlisted := pick(found, patterns) // which are missing, or only damaged
+	for _, name := range append(unlisted, found...) {
+		if err := s.delete(ctx, st, repo, name); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *Service) delete(ctx context.Context, st store.Store, repo, name string) error {
+	takesIt := func(j *Job) bool { return j.taking != nil && j.repository == repo && j.snapshot == name }
+	for _, j := range s.currentJobs() {
+		if takesIt(j) {
+			j.abort()
+			_, _ = j.Wait(ctx) // it has failed, or is deleted below
+		}
+	}
+	hadFailed := s.forget(takesIt)
+	j := &Job{repository: repo, snapshot: name, deletes: true}
+	err := s.start(j, func(ctx context.Context) error { return repository.Delete(ctx, st, name) })
+	if err == nil {
+		_, err = j.Wait(ctx)
+	}
+	switch {
+	case !errors.Is(err, repository.ErrNotFound):
+		return explain(err, "repository_exception", repo)
+	case hadFailed:
+		return nil
+	}
+	return snapshotMissing(repo, name)
+}

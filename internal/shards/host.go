@@ -1,0 +1,152 @@
+package shards
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"log/slog"
+	"maps"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/shardsmith/shardsmith/internal/fault"
+	"github.com/shardsmith/shardsmith/internal/meta"
+	"github.com/shardsmith/shardsmith/internal/meta/disk"
+	"github.com/shardsmith/shardsmith/internal/vfs"
+	"github.com/shardsmith/shardsmith/query/search"
+)
+
+// Options tunes a [Host]. A zero stands for the default.
+type Options struct {
+	// BufferBytes bounds the memory of all shards' writes that are in no segment yet: 128 MiB.
+	BufferBytes int
+	// FilterCacheBytes bounds the one filter cache: 64 MiB, or none if it is negative.
+	FilterCacheBytes int
+	// Space measures the disk. Nil takes it to have room. See [SpaceOf].
+	Space func() (Space, error)
+	Log   *slog.Logger
+}
+
+// Host is the [Service] of the shards in one data folder. It keeps the state too, which the shards follow.
+//
+// The shards of a new index are durable and open before the state names them, and those of a deleted one go only
+// after the state is durable without them. So a folder that the state does not name is always safe to remove.
+type Host struct {
+	opts    Options
+	indices vfs.Dir
+	lock    io.Closer
+	cache   *search.FilterCache
+	space   spaceGauge
+	buffers bufferBudget
+
+	ctx    context.Context // ends at Close
+	cancel context.CancelFunc
+
+	state   atomic.Pointer[meta.State]
+	hosted  atomic.Pointer[map[string]*hostedIndex] // by UUID; never changes
+	inDoubt atomic.Bool                             // see [disk.Folder.InDoubt]
+
+	// The locks are taken in this order, with those of an index between pausing and saving.
+	running  sync.RWMutex // shared by changes of the state, and taken for good by Close
+	pausing  sync.Mutex   // held by whoever pauses indices
+	saving   sync.Mutex   // guards what follows
+	disk     *disk.Folder
+	prepared map[string]*hostedIndex // by UUID
+
+	deleted deletedNames
+}
+
+// OpenHost locks a data folder, which exists, and opens its indices. One that cannot be opened is red.
+func OpenHost(dir vfs.Dir, opts Options) (*Host, error) {
+	opts.BufferBytes, opts.Log = cmp.Or(opts.BufferBytes, 128<<20), cmp.Or(opts.Log, slog.New(slog.DiscardHandler))
+	lock, err := lockFolder(dir)
+	if err != nil {
+		return nil, err
+	}
+	h := &Host{opts: opts, indices: dir.Sub(indicesFolder), lock: lock, prepared: map[string]*hostedIndex{}}
+	if h.disk, err = openState(dir); err != nil {
+		return nil, errors.Join(err, lock.Close())
+	}
+	if opts.FilterCacheBytes >= 0 {
+		h.cache = search.NewFilterCache(cmp.Or(opts.FilterCacheBytes, 64<<20))
+	}
+	h.ctx, h.cancel = context.WithCancel(context.Background())
+	state, hosted := h.disk.State(), map[string]*hostedIndex{}
+	for _, x := range state.Indices {
+		hosted[x.UUID] = h.newIndex(x, h.disk.Damage(x.UUID))
+	}
+	state.Freeze()
+	h.state.Store(state)
+	h.hosted.Store(&hosted)
+	h.removeStrays(hosted)
+	h.disk.Reserve()
+	_ = sideBySide(h.all(), func(x *hostedIndex) error { x.follow(); return nil })
+	return h, nil
+}
+
+// removeStrays removes the folders of indices that were deleted, or never added.
+func (h *Host) removeStrays(hosted map[string]*hostedIndex) {
+	names, err := h.indices.List()
+	if err != nil {
+		h.opts.Log.Warn("the folders of the indices cannot be listed", "error", err)
+	}
+	for _, uuid := range names {
+		if hosted[uuid] == nil && isUUID(uuid) {
+			h.removeFolder(uuid)
+		}
+	}
+}
+
+func (h *Host) removeFolder(uuid string) {
+	if err := removeAll(h.indices, uuid); err != nil {
+		h.opts.Log.Warn("the folder of a deleted index stays until the next start", "error", err)
+	}
+}
+
+func (h *Host) all() []*hostedIndex { return slices.Collect(maps.Values(*h.hosted.Load())) }
+
+// Meta returns the store of the state.
+func (h *Host) Meta() meta.Store { return stateStore{h} }
+
+// NodeID returns the id that the node got with its data folder.
+func (h *Host) NodeID() string {
+	h.saving.Lock()
+	defer h.saving.Unlock()
+	return h.disk.NodeID()
+}
+
+// Close waits for the calls under way, commits every shard, and gives up the lock. Views stay valid until they are closed.
+func (h *Host) Close() error {
+	h.cancel()
+	h.running.Lock()
+	defer h.running.Unlock()
+	if h.lock == nil {
+		return nil
+	}
+	err := sideBySide(h.all(), (*hostedIndex).shutDown)
+	h.saving.Lock()
+	defer h.saving.Unlock()
+	err, h.lock = errors.Join(err, h.lock.Close()), nil
+	return err
+}
+
+// sideBySide does the work for each item, and returns the first error. It uses more goroutines than cores, as they wait for the disk.
+func sideBySide[T any](items []T, work func(T) error) error {
+	contained := func(item T) (err error) {
+		defer fault.Contain(&err, "a shard")
+		return work(item)
+	}
+	if len(items) == 1 {
+		return contained(items[0])
+	}
+	var group errgroup.Group
+	group.SetLimit(16)
+	for _, item := range items {
+		group.Go(func() error { return contained(item) })
+	}
+	return group.Wait()
+}

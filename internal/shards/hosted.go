@@ -1,0 +1,235 @@
+package shards
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"strconv"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/shardsmith/shardsmith/index"
+	"github.com/shardsmith/shardsmith/internal/meta"
+	"github.com/shardsmith/shardsmith/internal/vfs"
+)
+
+// hostedIndex is the shards of one index.
+type hostedIndex struct {
+	host       *Host
+	name, uuid string
+	damage     error // of its metadata
+	described  atomic.Pointer[meta.Index]
+	shards     []*hostedShard
+	views      atomic.Int64
+
+	// The locks are taken in this order.
+	gate  sync.RWMutex // shared by writes
+	mu    sync.Mutex   // held while shards open or close; guards what follows
+	ended bool         // it is deleted, or the host is closed
+
+	retrying sync.Mutex // guards what follows, and is taken last of all
+	retry    *time.Timer
+	pause    time.Duration
+}
+
+// hostedShard is the place of a shard, open or not.
+type hostedShard struct {
+	number int
+	open   atomic.Pointer[openShard]
+	err    error // why it could not be opened; guarded by the index's mu
+}
+
+// openShard is a shard, and what it has done since it was opened.
+type openShard struct {
+	*index.Shard
+	since time.Time
+	fresh bool
+
+	indexed, indexFailed, removed, unchanged, gets, getsMissing, refreshes, commits atomic.Int64
+}
+
+func (h *Host) newIndex(described *meta.Index, damage error) *hostedIndex {
+	x := &hostedIndex{host: h, name: described.Name, uuid: described.UUID, damage: damage}
+	x.described.Store(described)
+	for number := range described.Shards() {
+		x.shards = append(x.shards, &hostedShard{number: number, err: damage})
+	}
+	if damage != nil {
+		h.opts.Log.Error("an index's metadata is damaged", "index", x.name, "error", damage)
+	}
+	return x
+}
+
+func (x *hostedIndex) settings() index.Settings {
+	return index.Settings{BufferBytes: x.host.opts.BufferBytes}.Or(x.described.Load().Config)
+}
+
+func (x *hostedIndex) folder(s *hostedShard) vfs.Dir {
+	return x.host.indices.Sub(x.uuid).Sub(strconv.Itoa(s.number))
+}
+
+// open opens a shard, which replays and commits its translog.
+func (x *hostedIndex) open(s *hostedShard, fresh bool) error {
+	if x.damage != nil {
+		return x.damage
+	}
+	shard, err := index.Open(x.host.ctx, x.folder(s), index.Options{
+		Index: x.name, Mappings: x, Settings: x.settings(), Cache: x.host.cache,
+		Failed: func(err error) {
+			x.host.opts.Log.Error("a shard has failed", "index", x.name, "shard", s.number, "error", err)
+			x.retryLater()
+		},
+	})
+	if s.err = err; err == nil {
+		s.open.Store(&openShard{Shard: shard, since: time.Now(), fresh: fresh})
+	}
+	return err
+}
+
+// openFirst opens all shards of a new index.
+func (x *hostedIndex) openFirst(fresh bool) error {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	return sideBySide(x.shards, func(s *hostedShard) error { return x.open(s, fresh) })
+}
+
+// close ends a shard, if it is open, with [index.Shard.Close] or [index.Shard.Abandon].
+func (s *hostedShard) close(how func(*index.Shard) error) error {
+	if shard := s.open.Swap(nil); shard != nil {
+		return how(shard.Shard)
+	}
+	return nil
+}
+
+// follow opens, tunes or closes the shards, as the state has the index now.
+func (x *hostedIndex) follow() {
+	if x.described.Load().Allows(meta.Write) != nil {
+		// A block is acknowledged only after the writes that came before it.
+		x.gate.Lock()
+		defer x.gate.Unlock()
+	}
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	if x.ended || x.damage != nil {
+		return
+	}
+	closed, settings := x.described.Load().Closed, x.settings()
+	err := sideBySide(x.shards, func(s *hostedShard) error {
+		shard := s.open.Load()
+		switch {
+		case closed:
+			s.err = nil
+			return s.close((*index.Shard).Close)
+		case shard == nil:
+			return x.open(s, false)
+		}
+		if shard.SetSettings(settings); shard.Failure() != nil {
+			return x.reopen(s)
+		}
+		return nil
+	})
+	if err != nil {
+		x.host.opts.Log.Error("an index's shards cannot follow its state", "index", x.name, "closed", closed, "error", err)
+	}
+	if err != nil && !closed {
+		x.retryLater()
+		return
+	}
+	x.retrying.Lock()
+	defer x.retrying.Unlock()
+	x.pause = 0
+}
+
+// reopen replaces a shard that has failed. That goes on serving searches until the disk takes writes again.
+func (x *hostedIndex) reopen(s *hostedShard) error {
+	if err := x.host.checkSpace(x.name); err != nil {
+		return err
+	}
+	const probeFile, probeBytes = "probe", 64 << 10
+	dir := x.folder(s)
+	if err := dir.Remove(probeFile); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	if err := vfs.WriteFile(dir, probeFile, vfs.Bytes(make([]byte, probeBytes))); err != nil {
+		return err
+	}
+	if err := dir.Remove(probeFile); err != nil {
+		return err
+	}
+	_ = s.close((*index.Shard).Abandon) // its failure is known
+	if err := x.open(s, false); err != nil {
+		return err
+	}
+	x.host.opts.Log.Info("a failed shard works again", "index", x.name, "shard", s.number)
+	return nil
+}
+
+// The pause before another try to open a shard doubles between these.
+const firstPause, longestPause = 250 * time.Millisecond, 30 * time.Second
+
+func (x *hostedIndex) retryLater() {
+	x.retrying.Lock()
+	defer x.retrying.Unlock()
+	if x.retry != nil {
+		return
+	}
+	x.pause = min(max(2*x.pause, firstPause), longestPause)
+	x.retry = time.AfterFunc(x.pause, func() {
+		x.retrying.Lock()
+		x.retry = nil
+		x.retrying.Unlock()
+		x.follow()
+	})
+}
+
+// commit leaves nothing in the translogs of a paused index, open or closed.
+func (x *hostedIndex) commit() error {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	if x.ended {
+		return nil
+	}
+	return sideBySide(x.shards, func(s *hostedShard) (err error) {
+		if shard := s.open.Load(); shard != nil {
+			err = shard.Commit(x.host.ctx)
+		} else if err = x.open(s, false); err == nil && x.described.Load().Closed {
+			err = s.close((*index.Shard).Close)
+		}
+		if err != nil {
+			return x.unavailable(s.number, fmt.Errorf("it must be committed before its mapping changes: %w", err))
+		}
+		return nil
+	})
+}
+
+// end closes the shards for good.
+func (x *hostedIndex) end(how func(*index.Shard) error) error {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	x.ended = true
+	err := sideBySide(x.shards, func(s *hostedShard) error { return s.close(how) })
+	x.retrying.Lock()
+	defer x.retrying.Unlock()
+	if x.retry != nil {
+		x.retry.Stop()
+	}
+	return err
+}
+
+func (x *hostedIndex) shutDown() error { return x.end((*index.Shard).Close) }
+
+// remove ends an index that no durable state has.
+func (x *hostedIndex) remove() {
+	_ = x.end((*index.Shard).Abandon) // its files go anyway
+	x.host.removeFolder(x.uuid)
+}
+
+// discard ends an index that could not be added. Its folder stays if the disk may have it even so. It needs saving.
+func (x *hostedIndex) discard() {
+	if x.host.lock == nil || x.host.disk.InDoubt() {
+		_ = x.end((*index.Shard).Abandon) // it has had no write
+	} else {
+		x.remove()
+	}
+}

@@ -1,0 +1,77 @@
+package shards
+
+import (
+	"context"
+
+	"github.com/shardsmith/shardsmith/index"
+	"github.com/shardsmith/shardsmith/query/search"
+	"github.com/shardsmith/shardsmith/snapshot"
+	"github.com/shardsmith/shardsmith/snapshot/repository"
+)
+
+type view struct {
+	index   search.Index
+	readers []*index.Reader
+}
+
+func (v *view) Index() *search.Index    { return &v.index }
+func (v *view) Version(shard int) int64 { return v.readers[shard].Version() }
+func (v *view) Close()                  { closeReaders(v.readers) }
+
+func closeReaders(readers []*index.Reader) {
+	for _, r := range readers {
+		r.Close()
+	}
+}
+
+// readers takes one of each shard. A config that is taken afterwards has all of their fields.
+func (x *hostedIndex) readers(take func(*index.Shard) (*index.Reader, error)) ([]*index.Reader, error) {
+	readers := make([]*index.Reader, len(x.shards))
+	for number := range readers {
+		err := x.use(number, func(s *openShard) (err error) {
+			readers[number], err = take(s.Shard)
+			return err
+		})
+		if err != nil {
+			closeReaders(readers[:number])
+			return nil, err
+		}
+	}
+	return readers, nil
+}
+
+// View implements [Service].
+func (h *Host) View(_ context.Context, uuid string) (View, error) {
+	x, err := h.findIndex(uuid)
+	if err != nil {
+		return nil, err
+	}
+	readers, err := x.readers((*index.Shard).Reader)
+	if err != nil {
+		return nil, err
+	}
+	x.views.Add(1)
+	shards := make([][]search.View, len(readers))
+	for number, r := range readers {
+		shards[number] = r.Views()
+	}
+	return &view{search.Index{Name: x.name, Config: x.described.Load().Config, Shards: shards, Cache: h.cache}, readers}, nil
+}
+
+// Latest implements [Service].
+func (h *Host) Latest(ctx context.Context, uuid string) (snapshot.Live, error) {
+	x, err := h.findIndex(uuid)
+	if err != nil {
+		return snapshot.Live{}, err
+	}
+	readers, err := x.readers(func(s *index.Shard) (*index.Reader, error) { return s.Latest(ctx) })
+	if err != nil {
+		return snapshot.Live{}, err
+	}
+	described := x.described.Load()
+	live := snapshot.Live{Name: x.name, Readers: readers, Config: described.Config}
+	if described.Strategy != "" {
+		live.Routing = &repository.RoutingSpec{Strategy: described.Strategy, ShardsPerKey: described.ShardsPerKey}
+	}
+	return live, nil
+}

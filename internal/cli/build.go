@@ -195,10 +195,13 @@ func (b *buildCommand) nextSteps(ctx context.Context, st store.Store, m *snapsho
 	if _, err := repository.Find(ctx, st, "", ""); err != nil || len(m.Indices) > 1 {
 		steps += " --index " + shellWord(m.Indices[0].Name)
 	}
-	if steps += " WORD"; m.Target == repository.Native {
-		return steps + "\nTo serve it:  shardsmith serve --repo " + shellWord(b.Repo)
+	if steps += " WORD\nTo serve it:  shardsmith serve"; b.Repo != defaultRepo {
+		steps += " --repo " + shellWord(b.Repo)
 	}
-	return fmt.Sprintf("%s\nTo serve it:  shardsmith promote --repo %s --snapshot %s --to URL", steps, shellWord(b.Repo), shellWord(m.Snapshot))
+	if m.Target == repository.Native {
+		return steps
+	}
+	return fmt.Sprintf("%s\nOn a cluster: shardsmith promote --repo %s --snapshot %s --to URL", steps, shellWord(b.Repo), shellWord(m.Snapshot))
 }
 
 func withAdvice(err error) error {

@@ -22,6 +22,7 @@ type commands struct {
 	List    listCommand    `cmd:"" help:"List a repository's snapshots."`
 	Verify  verifyCommand  `cmd:"" help:"Check every blob, checksum and count of a repository."`
 	Promote promoteCommand `cmd:"" help:"Have a cluster restore a snapshot, and move the aliases to it."`
+	Serve   serveCommand   `cmd:"" help:"Run a node that Elasticsearch's clients talk to."`
 
 	JSON    bool             `help:"Print the result as JSON, as is done when it does not go to a terminal."`
 	Quiet   bool             `short:"q" help:"Show no progress."`
@@ -54,7 +55,7 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	answered := false // by --help or --version
 	parser := kong.Must(&cmds,
 		kong.Name("shardsmith"),
-		kong.Description("Builds Elasticsearch and OpenSearch indices offline, as snapshots that a cluster restores, and searches them."),
+		kong.Description("Builds Elasticsearch and OpenSearch indices offline, as snapshots that a cluster restores, and searches and serves them."),
 		kong.DefaultEnvars("SHARDSMITH"),
 		kong.Vars{"version": version(), "defaultRepo": defaultRepo},
 		kong.Writers(stdout, stderr),

@@ -1,0 +1,97 @@
+package server
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"runtime/debug"
+	"time"
+
+	"github.com/shardsmith/shardsmith/internal/api/cluster"
+	"github.com/shardsmith/shardsmith/internal/api/documents"
+	"github.com/shardsmith/shardsmith/internal/api/indices"
+	"github.com/shardsmith/shardsmith/internal/api/inspection"
+	"github.com/shardsmith/shardsmith/internal/api/searches"
+	"github.com/shardsmith/shardsmith/internal/api/snapshots"
+	"github.com/shardsmith/shardsmith/internal/api/templates"
+	"github.com/shardsmith/shardsmith/internal/node"
+	"github.com/shardsmith/shardsmith/internal/rest"
+	"github.com/shardsmith/shardsmith/internal/shards"
+	"github.com/shardsmith/shardsmith/internal/vfs"
+)
+
+// areas each return some APIs, and what ends their background work.
+var areas = []func(*node.Node) ([]rest.Route, func()){
+	cluster.Routes, indices.Routes, templates.Routes, inspection.Routes, snapshots.Routes, searches.Routes, documents.Routes,
+}
+
+// openNode opens the data folder.
+func (s *Server) openNode(started time.Time) (n *node.Node, err error) {
+	o := &s.opts
+	n = &node.Node{
+		Info: node.Info{Name: o.Name, Cluster: o.Cluster, Started: started, OwnVersion: ownVersion(), Attributes: maps.Clone(o.Attributes)},
+		Limits: node.Limits{
+			BodyBytes: o.Limits.BodyBytes, RequestBytes: o.Limits.RequestBytes,
+			OpenContexts: o.Limits.OpenContexts, ResultCacheBytes: o.Limits.ResultCacheBytes,
+		},
+		Log: o.Log,
+	}
+	for _, root := range o.RepoRoots {
+		if root == "" {
+			continue // it would stand for the working folder
+		}
+		if root, err = filepath.Abs(root); err != nil {
+			return nil, err
+		}
+		n.RepoRoots = append(n.RepoRoots, root)
+	}
+	dir, hosting := vfs.Memory(), shards.Options{BufferBytes: o.Limits.BufferBytes, Log: o.Log}
+	if o.Data != "" {
+		if n.Info.DataPath, err = filepath.Abs(o.Data); err == nil {
+			dir, err = vfs.MakeFolder(n.Info.DataPath)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("the data folder: %w", err)
+		}
+		hosting.Space = shards.SpaceOf(n.Info.DataPath)
+	}
+	host, err := shards.OpenHost(dir, hosting)
+	if err != nil {
+		return nil, err
+	}
+	s.closers = append(s.closers, host.Close)
+	n.Meta, n.Shards, n.Info.ID = host.Meta(), host, host.NodeID()
+	return n, nil
+}
+
+func (s *Server) routes(n *node.Node) (all []rest.Route) {
+	for _, area := range areas {
+		routes, stop := area(n)
+		all = append(all, routes...)
+		s.closers = append(s.closers, func() error { stop(); return nil })
+	}
+	return all
+}
+
+func (s *Server) restoreBuild(ctx context.Context, n *node.Node) error {
+	if s.opts.Repo == "" {
+		return nil
+	}
+	if err := snapshots.ServeBuild(ctx, n, s.opts.Repo); err != nil {
+		return fmt.Errorf("serve the build in %s: %w", s.opts.Repo, err)
+	}
+	return nil
+}
+
+// ownVersion returns this module's, also where another program has imported it.
+func ownVersion() string {
+	if info, ok := debug.ReadBuildInfo(); ok {
+		for _, module := range append(info.Deps, &info.Main) {
+			if module.Path == "github.com/shardsmith/shardsmith" && module.Version != "" {
+				return module.Version
+			}
+		}
+	}
+	return "(devel)"
+}

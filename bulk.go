@@ -6,6 +6,8 @@ import (
 	"fmt"
 
 	"github.com/shardsmith/shardsmith/index"
+	"github.com/shardsmith/shardsmith/internal/fault"
+	"github.com/shardsmith/shardsmith/internal/parallel"
 )
 
 // Batch collects writes for [Index.Bulk]. Its zero value is empty. It encodes or copies each document at once, and
@@ -105,7 +107,7 @@ func (ix *Index) Bulk(ctx context.Context, b *Batch, opts ...Option) ([]Result, 
 	}
 	results := make([]Result, len(b.items))
 	shares := ix.divide(b.items, results)
-	err = sideBySide(len(shares), func(i int) error { return shares[i].write(ctx, results, c.given) })
+	err = parallel.SideBySide(len(shares), func(i int) error { return shares[i].write(ctx, results, c.given) })
 	var failed []Result
 	for i := range results {
 		if results[i].Err != nil {
@@ -158,7 +160,10 @@ func (ix *Index) divide(items []item, results []Result) (shares []*share) {
 // write fills in the share's results. It returns an error only if none of those has it.
 func (s *share) write(ctx context.Context, all []Result, given optionKind) error {
 	results := make([]index.Result, len(s.actions))
-	err := contained(func() error { return writeShard(ctx, s.shard, s.actions, results, given) })
+	err := func() (err error) {
+		defer fault.Contain(&err, "a shard")
+		return writeShard(ctx, s.shard, s.actions, results, given)
+	}()
 	reported := false
 	for i, place := range s.places {
 		r := &results[i]

@@ -1,7 +1,6 @@
 package shardsmith
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,6 +12,7 @@ import (
 	"github.com/shardsmith/shardsmith/index"
 	"github.com/shardsmith/shardsmith/index/merge"
 	"github.com/shardsmith/shardsmith/internal/fault"
+	"github.com/shardsmith/shardsmith/internal/parallel"
 	"github.com/shardsmith/shardsmith/query/search"
 	"github.com/shardsmith/shardsmith/routing"
 )
@@ -152,36 +152,5 @@ func (ix *Index) Close() (err error) {
 }
 
 func (ix *Index) eachShard(work func(*index.Shard) error) error {
-	if len(ix.shards) == 1 {
-		return contained(func() error { return work(ix.shards[0]) })
-	}
-	return sideBySide(len(ix.shards), func(number int) error { return work(ix.shards[number]) })
-}
-
-// maxSideBySide is how many shards one call works on at once. It is more than the cores, as they wait for the disk.
-const maxSideBySide = 32
-
-// sideBySide does all of n pieces of work, also on the calling goroutine, and returns the error of the first that fails.
-func sideBySide(n int, work func(int) error) error {
-	var (
-		next    atomic.Int64
-		helpers sync.WaitGroup
-		errs    = make([]error, n)
-	)
-	drain := func() {
-		for i := int(next.Add(1)) - 1; i < n; i = int(next.Add(1)) - 1 {
-			errs[i] = contained(func() error { return work(i) })
-		}
-	}
-	for range min(n, maxSideBySide) - 1 {
-		helpers.Go(drain)
-	}
-	drain()
-	helpers.Wait()
-	return cmp.Or(errs...)
-}
-
-func contained(work func() error) (err error) {
-	defer fault.Contain(&err, "a shard")
-	return work()
+	return parallel.SideBySide(len(ix.shards), func(number int) error { return work(ix.shards[number]) })
 }

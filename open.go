@@ -11,6 +11,7 @@ import (
 
 	"github.com/shardsmith/shardsmith/index"
 	"github.com/shardsmith/shardsmith/internal/fault"
+	"github.com/shardsmith/shardsmith/internal/parallel"
 	"github.com/shardsmith/shardsmith/internal/vfs"
 	"github.com/shardsmith/shardsmith/query/search"
 )
@@ -164,7 +165,7 @@ func assemble(c *catalog, opts *Options, open shardOpener) (*Index, error) {
 	} else if index.BlocksWrites(config) {
 		ix.unwritable = fmt.Errorf("%w: it has the setting index.blocks.write", ErrReadOnly)
 	}
-	err := sideBySide(len(ix.shards), func(number int) (err error) {
+	err := parallel.SideBySide(len(ix.shards), func(number int) (err error) {
 		ix.shards[number], err = open(number, o)
 		return err
 	})

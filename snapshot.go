@@ -7,6 +7,7 @@ import (
 
 	"github.com/shardsmith/shardsmith/index"
 	"github.com/shardsmith/shardsmith/internal/fault"
+	"github.com/shardsmith/shardsmith/internal/parallel"
 	"github.com/shardsmith/shardsmith/snapshot"
 	"github.com/shardsmith/shardsmith/snapshot/repository"
 	"github.com/shardsmith/shardsmith/snapshot/store"
@@ -84,7 +85,7 @@ func (ix *Index) holdLatest(ctx context.Context, live *snapshot.Live) error {
 		defer ix.follower.release()
 		latest = (*index.Shard).Reader
 	}
-	err := sideBySide(len(ix.shards), func(number int) (err error) {
+	err := parallel.SideBySide(len(ix.shards), func(number int) (err error) {
 		live.Readers[number], err = latest(ix.shards[number])
 		return err
 	})

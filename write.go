@@ -2,8 +2,6 @@ package shardsmith
 
 import (
 	"context"
-	"crypto/rand"
-	"encoding/base64"
 	"errors"
 	"fmt"
 	"sync"
@@ -122,7 +120,7 @@ func (e *encoder) complete(a *index.Action, doc any, c *choices, copied bool) (e
 	case a.ID == "" && (a.Verb == index.Update || a.Verb == index.Delete || c.has(anyVersion)):
 		return errEmptyID
 	case a.ID == "":
-		a.ID = generateID()
+		a.ID = string(index.AppendNewID(make([]byte, 0, 32)))
 	}
 	switch a.Verb {
 	case index.Update:
@@ -150,13 +148,6 @@ func (e *encoder) change(doc any, c *choices, copied bool) (r *update.Request, e
 		r.Upsert, err = e.encode(c.upsert, copied)
 	}
 	return r, err
-}
-
-// generateID returns 120 random bits, written as a server writes its own ids.
-func generateID() string {
-	var bits [15]byte
-	_, _ = rand.Read(bits[:]) // which never fails
-	return base64.RawURLEncoding.EncodeToString(bits[:])
 }
 
 // place returns a document's shard and its stored routing. The routing that is given is that, or a key.

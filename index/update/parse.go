@@ -23,12 +23,13 @@ type Body struct {
 // The error is a *search.Error.
 func Parse(body []byte) (b *Body, err error) {
 	defer fault.Catch(&err)
-	read := readBody(dsl.Root(body))
+	read := Read(dsl.Root(body), func(_ string, v dsl.Value) { v.Unknown() })
 	fault.Check(read.Validate())
 	return read, nil
 }
 
-func readBody(body dsl.Value) *Body {
+// Read is [Parse] for the engine's own packages. It does not validate, and leaves other keys to unknown.
+func Read(body dsl.Value, unknown func(key string, v dsl.Value)) *Body {
 	b := new(Body)
 	for key, v := range body.Members() {
 		switch key {
@@ -51,7 +52,7 @@ func readBody(body dsl.Value) *Body {
 		case "_source":
 			b.Source = hits.ReadSourceFilter(v)
 		default:
-			v.Unknown()
+			unknown(key, v)
 		}
 	}
 	return b

@@ -5,8 +5,8 @@ import (
 	"errors"
 	"io"
 	"slices"
-	"strings"
 
+	"github.com/shardsmith/shardsmith/internal/scratch"
 	"github.com/shardsmith/shardsmith/snapshot"
 )
 
@@ -24,7 +24,7 @@ type bulkSplitter struct {
 
 	ahead      []snapshot.Record // read too early, the next one last
 	actionLine []byte
-	stringStore
+	names      scratch.Strings
 }
 
 func (s *bulkSplitter) next(rec *snapshot.Record) error {
@@ -44,7 +44,7 @@ func (s *bulkSplitter) next(rec *snapshot.Record) error {
 	}
 	actionPlace := rec.Place
 	s.actionLine = append(s.actionLine[:0], rec.Source...)
-	id, index, routing, kind := s.keep(a.id), s.keep(a.index), s.keep(a.routing), s.keep(a.kind)
+	id, index, routing, kind := s.names.Keep(a.id), s.names.Keep(a.index), s.names.Keep(a.routing), s.names.Keep(a.kind)
 
 	switch found, err := s.pullDocument(rec); {
 	case err != nil:
@@ -94,21 +94,6 @@ func (s *bulkSplitter) pull(rec *snapshot.Record) error {
 	}
 	rec.Err = nil
 	return s.objects.next(rec)
-}
-
-// stringStore holds the strings of many records, to allocate once for all.
-type stringStore struct{ names strings.Builder }
-
-func (s *stringStore) keep(text []byte) string {
-	if len(text) == 0 {
-		return ""
-	}
-	if s.names.Cap()-s.names.Len() < len(text) {
-		s.names = strings.Builder{}
-		s.names.Grow(max(len(text), 16<<10))
-	}
-	s.names.Write(text)
-	return s.names.String()[s.names.Len()-len(text):]
 }
 
 func ignoreEOF(err error) error {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/shardsmith/shardsmith/internal/scratch"
 	"github.com/shardsmith/shardsmith/snapshot"
 )
 
@@ -13,7 +14,7 @@ var errNotHit = errors.New("the record is not a well-formed search hit with an o
 type hitSplitter struct {
 	records       splitter
 	decided, hits bool
-	stringStore
+	names         scratch.Strings
 }
 
 func (s *hitSplitter) next(rec *snapshot.Record) error {
@@ -33,7 +34,7 @@ func (s *hitSplitter) next(rec *snapshot.Record) error {
 		rec.Err = h.fault
 	default:
 		rec.Source, rec.Version = h.source, h.version
-		rec.ID, rec.Index, rec.Routing, rec.Type = s.keep(h.id), s.keep(h.index), s.keep(h.routing), s.keep(h.kind)
+		rec.ID, rec.Index, rec.Routing, rec.Type = s.names.Keep(h.id), s.names.Keep(h.index), s.names.Keep(h.routing), s.names.Keep(h.kind)
 	}
 	return nil
 }

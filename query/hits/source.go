@@ -1,16 +1,42 @@
 package hits
 
 import (
+	"context"
 	"slices"
 	"strings"
 	"unsafe"
 
+	"github.com/shardsmith/shardsmith/internal/fault"
 	"github.com/shardsmith/shardsmith/internal/jsonscan"
 	"github.com/shardsmith/shardsmith/internal/names"
-	"github.com/shardsmith/shardsmith/internal/plan"
 )
 
 func (f *SourceFilter) filters() bool { return len(f.Includes)+len(f.Excludes) > 0 }
+
+// Apply returns the chosen parts of a whole source, which may be that very slice, or nil if there is to be none.
+func (f *SourceFilter) Apply(ctx context.Context, source []byte) (chosen []byte, err error) {
+	switch {
+	case f.Disabled || source == nil:
+		return nil, nil
+	case !f.filters():
+		return source, nil
+	}
+	defer fault.Catch(&err)
+	r := records.Get().(*record)
+	defer records.Put(r)
+	fault.Check(r.tape.Scan(source))
+	s := sieve{SourceFilter: f, shard: contextChecker{ctx}, tape: &r.tape, path: make([]byte, 0, 64), out: make([]byte, 0, 128)}
+	s.object(jsonscan.Root, len(f.Includes) == 0)
+	return s.out, nil
+}
+
+type contextChecker struct{ context.Context }
+
+func (c contextChecker) CheckContext() {
+	if c.Err() != nil {
+		fault.Raise(context.Cause(c))
+	}
+}
 
 // apply returns the chosen parts of a document's source. Numbers keep their digits.
 func (f *SourceFilter) apply(d *document) []byte {
@@ -34,7 +60,7 @@ func (f *SourceFilter) apply(d *document) []byte {
 // sieve copies the chosen parts of one source.
 type sieve struct {
 	*SourceFilter
-	shard     *plan.Shard
+	shard     interface{ CheckContext() }
 	tape      *jsonscan.Tape
 	path, out []byte
 }

@@ -1,0 +1,91 @@
+package documents
+
+import (
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/shardsmith/shardsmith/index"
+	"github.com/shardsmith/shardsmith/internal/api/params"
+	"github.com/shardsmith/shardsmith/internal/failure"
+	"github.com/shardsmith/shardsmith/internal/fault"
+	"github.com/shardsmith/shardsmith/internal/meta"
+	"github.com/shardsmith/shardsmith/internal/node/writing"
+	"github.com/shardsmith/shardsmith/internal/rest"
+	"github.com/shardsmith/shardsmith/internal/shards"
+)
+
+// bulk is the memory of a bulk request, and its response.
+type bulk struct {
+	bulkReader
+	took   time.Duration
+	forced bool
+}
+
+var bulks = sync.Pool{New: func() any { return new(bulk) }}
+
+// pooledItems is the largest bulk whose memory is used again.
+const pooledItems = 1 << 15
+
+func (h *handlers) bulk(r *rest.Request) (any, error) {
+	start := time.Now()
+	fault.Check(checkPipeline(r.Text("pipeline")))
+	opts := writeOptions(r)
+	defaults := writing.Item{Name: r.Text("index"), RequireAlias: r.Bool("require_alias", false), Returns: params.Source(r, nil)}
+	defaults.Routing = r.Text("routing")
+	b := bulks.Get().(*bulk)
+	b.read(r.Body, &defaults, h.readUpdate)
+	writing.Write(r.Context, h.node, b.items, opts)
+	b.took, b.forced = time.Since(start), opts.Refresh == shards.RefreshNow
+	return b, nil
+}
+
+var itemOpenings = [...]string{index.Put: `{"index":`, index.Create: `{"create":`, index.Update: `{"update":`, index.Delete: `{"delete":`}
+
+// AppendJSON appends the response, which ends the bulk's use.
+func (b *bulk) AppendJSON(dst []byte) []byte {
+	dst = appendNumber(slices.Grow(dst, 64+200*len(b.items)), `{"took":`, b.took.Milliseconds())
+	if b.hasErrors() {
+		dst = append(dst, `,"errors":true,"items":[`...)
+	} else {
+		dst = append(dst, `,"errors":false,"items":[`...)
+	}
+	var target *meta.Index
+	copies := 0
+	for i := range b.items {
+		it := &b.items[i]
+		if it.Target != target && it.Target != nil {
+			target, copies = it.Target, 1+it.Target.Replicas()
+		}
+		if dst = append(dst, itemOpenings[it.Verb]...); it.Result.Err == nil {
+			dst = appendNumber(appendResult(dst, it, b.forced, copies), `,"status":`, int64(statusOf(it.Result.Outcome)))
+		} else {
+			e := failure.Of(it.Result.Err)
+			dst = appendNumber(appendIdentity(dst, it.IndexName(), it.ID), `,"status":`, int64(e.Status))
+			dst = e.AppendJSON(append(dst, `,"error":`...))
+		}
+		dst = append(dst, "}},"...)
+	}
+	b.recycle()
+	return append(dst[:len(dst)-1], "]}"...)
+}
+
+func (b *bulk) hasErrors() bool {
+	for i := range b.items {
+		if b.items[i].Result.Err != nil {
+			return true
+		}
+	}
+	return false
+}
+
+func (b *bulk) recycle() {
+	if cap(b.items) <= pooledItems {
+		clear(b.items)
+		_ = b.tape.Scan(emptyObject) // so that it lets go of the body
+		b.items = b.items[:0]
+		bulks.Put(b)
+	}
+}
+
+var emptyObject = []byte("{}")

@@ -1,0 +1,134 @@
+// Package getting answers: what does a node return of the document with an id?
+package getting
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"slices"
+
+	"github.com/shardsmith/shardsmith/index"
+	"github.com/shardsmith/shardsmith/internal/failure"
+	"github.com/shardsmith/shardsmith/internal/meta"
+	"github.com/shardsmith/shardsmith/internal/node"
+	"github.com/shardsmith/shardsmith/internal/node/writing"
+	"github.com/shardsmith/shardsmith/internal/shards"
+	"github.com/shardsmith/shardsmith/query"
+	"github.com/shardsmith/shardsmith/query/hits"
+	"github.com/shardsmith/shardsmith/query/search"
+)
+
+// Request asks for one document.
+type Request struct {
+	// Name is that of an index, or of an alias with one index.
+	Name, ID, Routing string
+	// Realtime also sees the writes since the last refresh, and Refresh refreshes the shard first.
+	Realtime, Refresh bool
+	// Version, unless nil, is the one that the document must have.
+	Version *int64
+	// Source, if nil, returns the whole source, unless there are StoredFields without "_source" among them.
+	Source       *hits.SourceFilter
+	StoredFields []string
+}
+
+// Document is the answer to a [Request].
+type Document struct {
+	// Index is the index's name, or else the name that was asked for.
+	Index string
+	Found bool
+	index.Document
+	Fields []hits.FieldValues
+}
+
+// Get returns a document. Its index and id are there even after an error.
+func Get(ctx context.Context, n *node.Node, r *Request) (doc Document, err error) {
+	doc.Index, doc.ID = r.Name, r.ID
+	x, routing, err := n.Meta.State().ResolveDocument(r.Name, r.Routing, false)
+	if err != nil {
+		return doc, err
+	} else if x == nil {
+		return doc, failure.IndexNotFound(r.Name)
+	}
+	doc.Index = x.Name
+	shard, err := writing.ShardOf(x, r.ID, routing)
+	if err == nil && r.Refresh {
+		err = n.Shards.Refresh(ctx, shard)
+	}
+	if err != nil {
+		return doc, err
+	}
+	found, fields, err := read(ctx, n, r, x, shard)
+	switch {
+	case errors.Is(err, index.ErrNotFound):
+		return doc, nil
+	case err != nil:
+		return doc, err
+	case r.Version != nil && *r.Version != found.Version:
+		return doc, writing.Describe(failure.New(http.StatusConflict, "version_conflict_engine_exception",
+			"[%s]: version conflict, current version [%d] is different than the one provided [%d]", r.ID, found.Version, *r.Version), x, shard.Shard)
+	case r.Source != nil:
+		found.Source, err = r.Source.Apply(ctx, found.Source)
+	case r.StoredFields != nil && !slices.Contains(r.StoredFields, "_source"):
+		found.Source = nil
+	}
+	return Document{x.Name, true, found, fields}, err
+}
+
+// read returns a document with its whole source. Only a segment has stored fields, so it refreshes for those of a recent write.
+func read(ctx context.Context, n *node.Node, r *Request, x *meta.Index, shard shards.ID) (index.Document, []hits.FieldValues, error) {
+	stored, err := storedFields(x, r.StoredFields)
+	if err != nil {
+		return index.Document{}, nil, err
+	}
+	latest, err := n.Shards.Get(ctx, shard, r.ID, r.Realtime)
+	if err != nil || stored == nil {
+		return latest, nil, err
+	}
+	doc, fields, err := fetch(ctx, n, shard, r.ID, stored)
+	if r.Realtime && (errors.Is(err, index.ErrNotFound) || err == nil && doc.SeqNo < latest.SeqNo) {
+		if err = n.Shards.Refresh(ctx, shard); err == nil {
+			return fetch(ctx, n, shard, r.ID, stored)
+		}
+	}
+	return doc, fields, err
+}
+
+// storedFields returns the fields that are stored, of those that are asked for.
+func storedFields(x *meta.Index, patterns []string) (paths []string, err error) {
+	for _, pattern := range patterns {
+		for _, field := range x.Config.Mapping.Fields(pattern) {
+			if field.IsObject() && field.Path == pattern {
+				return nil, failure.Invalid("field [%s] isn't a leaf field", pattern)
+			}
+			if field.Stored && !field.Metadata {
+				paths = append(paths, field.Path)
+			}
+		}
+	}
+	return paths, nil
+}
+
+// fetch reads a document as of the last refresh, with stored fields.
+func fetch(ctx context.Context, n *node.Node, shard shards.ID, id string, stored []string) (doc index.Document, _ []hits.FieldValues, err error) {
+	view, err := n.Shards.View(ctx, shard.Index)
+	if err != nil {
+		return doc, nil, err
+	}
+	defer view.Close()
+	r := &search.Request{Query: query.IDs{Values: []string{id}}}
+	r.Size, r.Fetch = new(1), hits.Fetch{Source: new(hits.SourceFilter), StoredFields: stored, Version: true, SeqNoPrimaryTerm: true}
+	partial, err := view.Index().Query(ctx, r, hits.Origin{Shard: uint16(shard.Shard)}, 1)
+	if err != nil {
+		return doc, nil, err
+	}
+	page := partial.Hits.Hits
+	if len(page) == 0 {
+		return doc, nil, index.ErrNotFound
+	}
+	if err := view.Index().Fetch(ctx, r, page); err != nil {
+		return doc, nil, err
+	}
+	hit := page[0]
+	revision := index.Revision{SeqNo: hit.SeqNo, PrimaryTerm: hit.PrimaryTerm}
+	return index.Document{ID: id, Routing: hit.Routing, Version: hit.Version, Revision: revision, Source: hit.Source}, hit.Fields, nil
+}

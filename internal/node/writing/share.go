@@ -1,0 +1,100 @@
+package writing
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"slices"
+	"strconv"
+
+	"github.com/shardsmith/shardsmith/index"
+	"github.com/shardsmith/shardsmith/internal/failure"
+	"github.com/shardsmith/shardsmith/internal/fault"
+	"github.com/shardsmith/shardsmith/internal/meta"
+	"github.com/shardsmith/shardsmith/internal/shards"
+)
+
+// updatesAtOnce bounds the updates of one call to a shard, whose results hold whole documents.
+const updatesAtOnce = 256
+
+// write hands a share to its shard, and gives each of its items a result.
+func (w *writer) write(s *share) (err error) {
+	rest := s.places
+	defer func() {
+		for _, place := range rest {
+			w.items[place].Result = index.Result{Err: failure.Of(err)}
+		}
+	}()
+	defer fault.Contain(&err, "a shard")
+	for len(rest) > 0 {
+		if limit := w.node.Limits.RequestBytes; w.returned.Load() > limit {
+			_ = w.node.Shards.Write(w.ctx, s.id, nil, nil, w.opts.Refresh) // for the items so far
+			return failure.Invalid("the updates so far return more than the %d bytes that a response may have", limit)
+		}
+		places, refresh := w.load(s, rest), shards.RefreshLater
+		if len(places) == len(rest) {
+			refresh = w.opts.Refresh
+		}
+		w.unload(s, places, w.node.Shards.Write(w.ctx, s.id, s.actions, s.results, refresh))
+		rest = rest[len(places):]
+	}
+	return nil
+}
+
+// load fills the share with the actions of the first of some places, and returns those.
+func (w *writer) load(s *share, places []int32) []int32 {
+	s.actions = s.actions[:0]
+	for updates := 0; len(s.actions) < len(places) && updates < updatesAtOnce; {
+		it := &w.items[places[len(s.actions)]]
+		if s.actions = append(s.actions, it.Action); it.Verb == index.Update {
+			updates++
+		}
+	}
+	s.results = slices.Grow(s.results[:0], len(s.actions))[:len(s.actions)]
+	clear(s.results)
+	return places[:len(s.actions)]
+}
+
+// unload gives items their results.
+func (w *writer) unload(s *share, places []int32, callErr error) {
+	for i, place := range places {
+		it, result := &w.items[place], s.results[i]
+		if result.Outcome == index.Failed && result.Err == nil {
+			result.Err = callErr
+		}
+		if result.Source != nil {
+			result.Source = w.returnedSource(it, result.Source)
+		}
+		if result.Err != nil {
+			result.Err = Describe(result.Err, it.Target, s.id.Shard)
+		}
+		it.Result = result
+	}
+	clear(s.actions)
+	clear(s.results)
+}
+
+// returnedSource returns what is wanted of an updated document.
+func (w *writer) returnedSource(it *Item, source []byte) []byte {
+	if it.Returns == nil {
+		return nil
+	}
+	source, _ = it.Returns.Apply(context.WithoutCancel(w.ctx), source) // the shard has taken it, so it is sound
+	w.returned.Add(int64(len(source)))
+	return source
+}
+
+// Describe returns an error about one document as a client sees it.
+func Describe(err error, x *meta.Index, shard int) *failure.Error {
+	e := failure.Of(err)
+	var refusal *fault.Error
+	switch {
+	case errors.As(err, &refusal) && refusal.Type == fault.Script:
+		outer := failure.Invalid("failed to execute script")
+		outer.Cause = e
+		return outer
+	case e.Status == http.StatusConflict || errors.Is(err, index.ErrNotFound) || e.Type == "document_source_missing_exception":
+		return e.With("index", x.Name).With("shard", strconv.Itoa(shard)).With("index_uuid", x.UUID)
+	}
+	return e
+}

@@ -1,7 +1,6 @@
 package meta
 
 import (
-	"context"
 	"maps"
 	"net/http"
 	"slices"
@@ -9,9 +8,7 @@ import (
 
 	"github.com/shardsmith/shardsmith/index/mapping"
 	"github.com/shardsmith/shardsmith/internal/failure"
-	"github.com/shardsmith/shardsmith/internal/fault"
 	"github.com/shardsmith/shardsmith/internal/names"
-	"github.com/shardsmith/shardsmith/query"
 )
 
 // AliasVerb says what an [AliasAction] does.
@@ -99,7 +96,7 @@ func (c *aliasChange) apply(a AliasAction, was *Index) error {
 			return err
 		}
 		x.Config.Aliases[name], c.added[name], c.found = a.Definition, true, true
-		if err := x.checkFilter(name, c.now); err != nil {
+		if err := c.checkFilter(x, name, c.now); err != nil {
 			return err
 		}
 	}
@@ -135,25 +132,6 @@ func (c *aliasChange) edit(was *Index) *Index {
 		x.Config, c.edited[x.Name] = &config, x
 	}
 	return c.edited[was.Name]
-}
-
-// checkFilter tries an alias's filter against the mapping.
-func (x *Index) checkFilter(alias string, now time.Time) error {
-	filter := x.Config.Aliases[alias].Filter
-	if filter == nil {
-		return nil
-	}
-	q, err := query.Parse(filter)
-	if err == nil {
-		env := query.Env{Context: context.Background(), Index: x.Name, Config: x.Config, Now: now}
-		err = fault.Try(func() { env.Lower(q) })
-	}
-	if err == nil {
-		return nil
-	}
-	e := failure.Invalid("failed to parse filter for alias [%s]: %v", alias, err)
-	e.Cause = failure.Of(err)
-	return e
 }
 
 // checkAliases checks that aliases have valid names of their own, and that their indices agree about them.

@@ -38,7 +38,7 @@ func (s *State) CreateIndex(name string, body []byte, now time.Time) (*Index, er
 		return nil, ConfigError(err)
 	}
 	for _, alias := range slices.Sorted(maps.Keys(x.Config.Aliases)) {
-		if err := x.checkFilter(alias, now); err != nil {
+		if err := s.checkFilter(x, alias, now); err != nil {
 			return nil, err
 		}
 	}

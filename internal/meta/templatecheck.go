@@ -76,7 +76,7 @@ func (under stack) try(index string) (*Layer, error) {
 		return nil, ConfigError(err)
 	}
 	for _, alias := range slices.Sorted(maps.Keys(x.Config.Aliases)) {
-		if err := x.checkFilter(alias, time.Now()); err != nil {
+		if err := new(State).checkFilter(x, alias, time.Now()); err != nil {
 			return nil, err
 		}
 	}

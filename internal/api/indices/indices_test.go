@@ -157,6 +157,11 @@ func TestAliases(t *testing.T) {
 		POST /x/_doc {} => 201 _index=a
 		PUT /a/_alias/big {"filter": {"term": {"n": 9007199254740993}}}
 		GET /_alias/big => 200 a.aliases.big.filter.term.n=9007199254740993
+		PUT /a/_alias/listed {"filter": {"terms": {"n": {"index": "b", "id": "list", "path": "ns"}}}, "is_hidden": true}
+		PUT /b/_doc/list {"ns": [7]}
+		POST /a/_doc?refresh {"n": 7}
+		GET /listed/_count => 200 count=1
+		PUT /a/_alias/s {"filter": {"script": {"script": {"id": "missing"}}}} => 400
 		PUT /b/_settings {"hidden": true}
 		GET /_resolve/index/*,-big => 200 indices.0.name=a indices.1= aliases.0.indices=["a","b"]
 		GET /_resolve/index/b => 200 indices.0.attributes=["hidden","open"]`)

@@ -1,0 +1,104 @@
+package cluster
+
+import (
+	"maps"
+	"runtime/debug"
+	"strings"
+	"sync"
+
+	"github.com/shardsmith/shardsmith/internal/rest"
+)
+
+// luceneVersion is that of the Lucene files which shardsmith writes and restores. Clients need one.
+const luceneVersion = "9.12.0"
+
+type revision struct{ hash, date string }
+
+var built = sync.OnceValue(func() revision {
+	found := revision{"unknown", "unknown"}
+	if info, ok := debug.ReadBuildInfo(); ok {
+		for _, setting := range info.Settings {
+			switch setting.Key {
+			case "vcs.revision":
+				found.hash = setting.Value
+			case "vcs.time":
+				found.date = setting.Value
+			}
+		}
+	}
+	return found
+})
+
+func (a *api) infoRoutes() []rest.Route {
+	routes := []rest.Route{
+		get("info", "", a.info, "/"),
+		{Name: "ping", Paths: []string{"HEAD /"}, Handle: a.info},
+	}
+	if a.Info.OpenSearch {
+		return routes
+	}
+	return append(routes,
+		get("license.get", "local accept_enterprise", a.license, "/_license"),
+		get("xpack.info", "categories accept_enterprise", a.xpack, "/_xpack"))
+}
+
+// build describes the program, as the claimed product would.
+func (a *api) build() object {
+	build := object{"build_type": "shardsmith", "build_hash": built().hash}
+	if !a.Info.OpenSearch {
+		build["build_flavor"] = "default"
+	}
+	return build
+}
+
+// oldestCompatible has the first and the last release of the major version before each one that a node may claim.
+var oldestCompatible = map[string]struct{ index, wire string }{
+	"1": {"6.0.0-beta1", "6.8.0"}, "2": {"7.0.0", "7.10.0"}, "3": {"2.0.0", "2.19.0"},
+	"7": {"6.0.0-beta1", "6.8.0"}, "8": {"7.0.0", "7.17.0"}, "9": {"8.0.0", "8.19.0"},
+}
+
+func (a *api) info(*rest.Request) (any, error) {
+	version := object{"number": a.Info.Version, "build_date": built().date, "build_snapshot": false, "lucene_version": luceneVersion}
+	maps.Copy(version, a.build())
+	major, _, _ := strings.Cut(a.Info.Version, ".")
+	if oldest, known := oldestCompatible[major]; known { // typed clients insist on these
+		version["minimum_wire_compatibility_version"], version["minimum_index_compatibility_version"] = oldest.wire, oldest.index
+	}
+	tagline := "You Know, for Search"
+	if a.Info.OpenSearch {
+		version["distribution"], tagline = "opensearch", "The OpenSearch Project: https://opensearch.org/"
+	}
+	return object{
+		"name": a.Info.Name, "cluster_name": a.Info.Cluster, "cluster_uuid": a.Meta.State().ClusterUUID,
+		"version": version, "tagline": tagline, "shardsmith": a.product(),
+	}, nil
+}
+
+func (a *api) product() object { return object{"name": "shardsmith", "version": a.Info.OwnVersion} }
+
+// freeTier is what tells shippers that they may go on, and that there is no paid feature.
+func (a *api) freeTier() object {
+	return object{"uid": a.Meta.State().ClusterUUID, "status": "active", "type": "basic", "mode": "basic"}
+}
+
+func (a *api) license(*rest.Request) (any, error) {
+	license := a.freeTier()
+	license["issuer"], license["issued_to"] = "shardsmith", a.Info.Cluster
+	return object{"license": license}, nil
+}
+
+// absentFeatures are those of Elastic's that clients ask about.
+const absentFeatures = "aggregate_metric analytics archive ccr data_streams data_tiers enrich eql esql frozen_indices graph ilm logstash " +
+	"ml monitoring rollup searchable_snapshots security slm spatial sql transform voting_only watcher"
+
+func (a *api) xpack(r *rest.Request) (any, error) {
+	features := object{}
+	for name := range strings.FieldsSeq(absentFeatures) {
+		features[name] = object{"available": false, "enabled": false}
+	}
+	response := object{"build": object{"hash": built().hash, "date": built().date}, "license": a.freeTier(), "features": features}
+	wants := readMetrics(r, "categories", []string{"build", "license", "features"})
+	maps.DeleteFunc(response, func(category string, _ any) bool { return !wants(category) })
+	response["tagline"] = "You know, for X"
+	return response, nil
+}

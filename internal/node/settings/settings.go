@@ -1,0 +1,120 @@
+// Package settings answers: which settings does a cluster have, and how does a request change them?
+package settings
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/shardsmith/shardsmith/internal/datetime"
+	"github.com/shardsmith/shardsmith/internal/dsl"
+	"github.com/shardsmith/shardsmith/internal/failure"
+	"github.com/shardsmith/shardsmith/internal/fault"
+	"github.com/shardsmith/shardsmith/internal/meta"
+	"github.com/shardsmith/shardsmith/internal/names"
+)
+
+// Update is a valid request to change settings.
+type Update struct{ Persistent, Transient Change }
+
+// Change sets and resets the settings of one kind.
+type Change struct {
+	// Set has flat keys, and values that are strings.
+	Set map[string]any
+	// Reset has keys, which may have wildcards.
+	Reset []string
+}
+
+// Parse reads the body of a request.
+func Parse(body []byte) (Update, error) {
+	return dsl.Parse(body, func(root dsl.Value) (u Update) {
+		u.Persistent.Set, u.Transient.Set = map[string]any{}, map[string]any{}
+		for kind, members := range root.Members() {
+			switch kind {
+			case "persistent":
+				u.Persistent.read(kind, "", members)
+			case "transient":
+				u.Transient.read(kind, "", members)
+			default:
+				members.Unknown()
+			}
+		}
+		if u.Persistent.isEmpty() && u.Transient.isEmpty() {
+			fault.Raise(failure.Validation("no settings to update"))
+		}
+		return u
+	})
+}
+
+func (c *Change) isEmpty() bool { return len(c.Set) == 0 && len(c.Reset) == 0 }
+
+func (c *Change) read(kind, prefix string, members dsl.Value) {
+	for name, value := range members.Members() {
+		key := prefix + name
+		s, isKnown := lookUp(key)
+		wild := strings.Contains(key, "*")
+		switch {
+		case value.IsObject():
+			c.read(kind, key+".", value)
+		case value.IsNull() && (isKnown || wild):
+			c.Reset = append(c.Reset, key)
+		case !isKnown || wild || slices.Contains(strings.Split(key, "."), ""):
+			fault.Raise(failure.Invalid("%s setting [%s], not recognized or not supported", kind, key))
+		case c.Set[key] != nil:
+			value.Fail("is given twice")
+		default:
+			text := value.Text()
+			if err := s.check(text); err != nil {
+				fault.Raise(failure.Invalid("Failed to parse value [%.100s] for setting [%s]: %v", text, key, err))
+			}
+			c.Set[key] = text
+		}
+	}
+}
+
+// Apply changes a state, as [meta.Store.Update] asks.
+func (u Update) Apply(s *meta.State) error {
+	s.Persistent, s.Transient = u.Persistent.applied(s.Persistent), u.Transient.applied(s.Transient)
+	if err := checkKeepAlive(s); err != nil {
+		return err
+	}
+	return checkKeepAlive(&meta.State{Persistent: s.Persistent}) // which is what a restart leaves
+}
+
+func (c Change) applied(old map[string]any) map[string]any {
+	next := map[string]any{}
+	for key, value := range old {
+		if !slices.ContainsFunc(c.Reset, func(pattern string) bool { return names.Fits(pattern, key) }) {
+			next[key] = value
+		}
+	}
+	maps.Copy(next, c.Set)
+	return next
+}
+
+func checkKeepAlive(state *meta.State) error {
+	read := func(key string) (string, int64) {
+		s, _ := lookUp(key)
+		text := cmp.Or(state.Setting(key), s.fallback)
+		millis, _ := datetime.ParseMillis(text)
+		return text, millis
+	}
+	usual, usualMillis := read(defaultKeepAlive)
+	if longest, longestMillis := read(maxKeepAlive); usualMillis > longestMillis {
+		return failure.Invalid("Default keep alive setting for request [%s] should be smaller than max keep alive [%s], was (%s > %s)",
+			defaultKeepAlive, maxKeepAlive, usual, longest)
+	}
+	return nil
+}
+
+// Defaults returns the values of the settings that a state does not set.
+func Defaults(state *meta.State) map[string]any {
+	defaults := map[string]any{}
+	for _, s := range known {
+		if s.fallback != "" && state.Setting(s.key) == "" {
+			defaults[s.key] = s.fallback
+		}
+	}
+	return defaults
+}

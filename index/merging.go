@@ -163,6 +163,7 @@ func (s *Shard) merge(ctx context.Context, inputs []*sealed, forced bool) (resul
 		result.reserved = forced
 	}
 	s.replace(before.parts, dropped, result)
+	s.tally.merges.Add(1)
 	return result, nil
 }
 

@@ -22,6 +22,8 @@ type sealed struct {
 	mapped vfs.Mapped // nil if data is on the heap
 	refs   atomic.Int32
 
+	generation int64
+
 	// roots has the documents that are not nested, or is nil if none is nested.
 	roots     []*window.Bits
 	rootCount int
@@ -60,7 +62,7 @@ func (s *Shard) newSealed(name, path string, data []byte) (*sealed, error) {
 	if err != nil {
 		return nil, err
 	}
-	seg := &sealed{Segment: opened, shard: s, name: name, data: data, roots: view.Live}
+	seg := &sealed{Segment: opened, shard: s, name: name, data: data, roots: view.Live, generation: s.tally.segments.Add(1) - 1}
 	seg.refs.Store(1)
 	if opened.Docs() == 0 {
 		return seg, nil

@@ -54,13 +54,14 @@ type Shard struct {
 	changed        chan struct{} // if anyone waits, closed when a reader is published or a merge ends
 
 	commits commits
+	tally   tally
 }
 
 func newShard(opts Options) *Shard {
 	s := &Shard{opts: opts, active: newBuffer()}
 	s.settings.Store(new(opts.withDefaults()))
 	s.ctx, s.cancel = context.WithCancelCause(context.Background())
-	s.alarms.refresh.ring, s.alarms.commit.ring, s.alarms.sync.ring = s.inBackground(s.refresh), s.inBackground(s.commit), s.inBackground(s.sync)
+	s.alarms.refresh.ring, s.alarms.commit.ring, s.alarms.sync.ring = s.inBackground(s.timedRefresh), s.inBackground(s.timedCommit), s.inBackground(s.sync)
 	return s
 }
 

@@ -3,6 +3,7 @@ package index
 import (
 	"slices"
 	"strings"
+	"sync/atomic"
 )
 
 // Stats describes a shard.
@@ -17,6 +18,27 @@ type Stats struct {
 	MergeError error
 	// MaxSeqNo is the highest sequence number, and LocalCheckpoint the highest up to which none is missing.
 	MaxSeqNo, LocalCheckpoint, GlobalCheckpoint, PrimaryTerm int64
+	// LastCommit is the number of the commit that counts.
+	LastCommit int64
+	// Merges counts those done since the shard was opened, and the other two what its timers have done.
+	Merges, TimedRefreshes, TimedCommits int64
+}
+
+// tally counts what a shard has done since it was opened.
+type tally struct{ segments, merges, timedRefreshes, timedCommits atomic.Int64 }
+
+func (s *Shard) timedRefresh() error {
+	s.tally.timedRefreshes.Add(1)
+	return s.refresh()
+}
+
+func (s *Shard) timedCommit() error {
+	before := s.committed.Load()
+	err := s.commit()
+	if s.committed.Load() != before {
+		s.tally.timedCommits.Add(1)
+	}
+	return err
 }
 
 // Stats describes the shard.
@@ -25,6 +47,10 @@ func (s *Shard) Stats() Stats {
 	stats := Stats{
 		BufferBytes: int64(s.buffered()), Merging: s.merges.running, MergeError: s.merges.err, PrimaryTerm: s.term,
 		MaxSeqNo: s.sequence.max(), LocalCheckpoint: s.sequence.Checkpoint, GlobalCheckpoint: s.sequence.Checkpoint,
+		Merges: s.tally.merges.Load(), TimedRefreshes: s.tally.timedRefreshes.Load(), TimedCommits: s.tally.timedCommits.Load(),
+	}
+	if last := s.committed.Load(); last != nil {
+		stats.LastCommit = last.number
 	}
 	if s.opts.Replicated {
 		stats.GlobalCheckpoint = s.retention.checkpoint
@@ -48,6 +74,10 @@ type SegmentStats struct {
 	Docs, Deleted int
 	Bytes         int64
 	Committed     bool
+	// Generation numbers the segments in the order in which this Shard has opened them.
+	Generation int64
+	// HeapBytes is 0 for a segment that is read from its file.
+	HeapBytes int64
 }
 
 // Segments describes the segments of one of the shard's readers.
@@ -56,7 +86,11 @@ func (s *Shard) Segments(r *Reader) []SegmentStats {
 	for i, p := range r.parts {
 		stats[i] = SegmentStats{
 			Name: strings.TrimSuffix(p.name, segmentSuffix), Docs: p.Docs() - p.deadDocs, Deleted: p.deadDocs, Bytes: int64(len(p.data)),
-			Committed: last != nil && slices.ContainsFunc(last.Segments, func(c committedSegment) bool { return c.Name == p.name }),
+			Committed:  last != nil && slices.ContainsFunc(last.Segments, func(c committedSegment) bool { return c.Name == p.name }),
+			Generation: p.generation,
+		}
+		if p.mapped == nil {
+			stats[i].HeapBytes = stats[i].Bytes
 		}
 	}
 	return stats

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 	"strconv"
+	"time"
 
 	"github.com/shardsmith/shardsmith/index"
 	"github.com/shardsmith/shardsmith/index/merge"
@@ -117,7 +118,9 @@ func (x *hostedIndex) write(ctx context.Context, number int, actions []index.Act
 		return err
 	}
 	return x.use(number, func(s *openShard) error {
+		start := time.Now()
 		err := s.Write(ctx, actions, results)
+		s.writeNanos.Add(int64(time.Since(start)))
 		s.count(actions, results)
 		if errors.Is(err, index.ErrClosed) && slices.ContainsFunc(results, func(r index.Result) bool { return r.Outcome != index.Failed }) {
 			return x.unavailable(number, err) // what has been done must not be repeated
@@ -218,6 +221,7 @@ func (h *Host) Stats(_ context.Context, id ID) (stats Stats, err error) {
 			Stats: s.Stats(), Segments: s.Segments(r), Opened: s.since, Fresh: s.fresh, Searches: x.views.Load(),
 			Indexed: s.indexed.Load(), IndexFailed: s.indexFailed.Load(), Removed: s.removed.Load(), Unchanged: s.unchanged.Load(),
 			Gets: s.gets.Load(), GetsMissing: s.getsMissing.Load(), Refreshes: s.refreshes.Load(), Commits: s.commits.Load(),
+			WriteTime: time.Duration(s.writeNanos.Load()), OpenViews: x.openViews.Load(),
 		}
 		if _, stats.Nested = r.Documents(); s.Failure() != nil {
 			stats.Failure = s.Failure().Error()

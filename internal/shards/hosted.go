@@ -21,7 +21,8 @@ type hostedIndex struct {
 	damage     error // of its metadata
 	described  atomic.Pointer[meta.Index]
 	shards     []*hostedShard
-	views      atomic.Int64
+
+	views, openViews atomic.Int64
 
 	// The locks are taken in this order.
 	gate  sync.RWMutex // shared by writes
@@ -46,7 +47,7 @@ type openShard struct {
 	since time.Time
 	fresh bool
 
-	indexed, indexFailed, removed, unchanged, gets, getsMissing, refreshes, commits atomic.Int64
+	indexed, indexFailed, removed, unchanged, gets, getsMissing, refreshes, commits, writeNanos atomic.Int64
 }
 
 func (h *Host) newIndex(described *meta.Index, damage error) *hostedIndex {

@@ -73,6 +73,10 @@ type Stats struct {
 	Fresh  bool
 	// The calls since the shard was opened.
 	Indexed, IndexFailed, Removed, Unchanged, Gets, GetsMissing, Searches, Refreshes, Commits int64
+	// WriteTime is the time in those that write.
+	WriteTime time.Duration
+	// OpenViews counts the views of the index that are not closed.
+	OpenViews int64
 }
 
 // Segment describes a segment.

@@ -12,11 +12,16 @@ import (
 type view struct {
 	index   search.Index
 	readers []*index.Reader
+	of      *hostedIndex
 }
 
 func (v *view) Index() *search.Index    { return &v.index }
 func (v *view) Version(shard int) int64 { return v.readers[shard].Version() }
-func (v *view) Close()                  { closeReaders(v.readers) }
+
+func (v *view) Close() {
+	v.of.openViews.Add(-1)
+	closeReaders(v.readers)
+}
 
 func closeReaders(readers []*index.Reader) {
 	for _, r := range readers {
@@ -51,11 +56,12 @@ func (h *Host) View(_ context.Context, uuid string) (View, error) {
 		return nil, err
 	}
 	x.views.Add(1)
+	x.openViews.Add(1)
 	shards := make([][]search.View, len(readers))
 	for number, r := range readers {
 		shards[number] = r.Views()
 	}
-	return &view{search.Index{Name: x.name, Config: x.described.Load().Config, Shards: shards, Cache: h.cache}, readers}, nil
+	return &view{search.Index{Name: x.name, Config: x.described.Load().Config, Shards: shards, Cache: h.cache}, readers, x}, nil
 }
 
 // Latest implements [Service].

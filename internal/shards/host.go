@@ -11,11 +11,9 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"golang.org/x/sync/errgroup"
-
-	"github.com/shardsmith/shardsmith/internal/fault"
 	"github.com/shardsmith/shardsmith/internal/meta"
 	"github.com/shardsmith/shardsmith/internal/meta/disk"
+	"github.com/shardsmith/shardsmith/internal/parallel"
 	"github.com/shardsmith/shardsmith/internal/vfs"
 	"github.com/shardsmith/shardsmith/query/search"
 )
@@ -134,19 +132,7 @@ func (h *Host) Close() error {
 	return err
 }
 
-// sideBySide does the work for each item, and returns the first error. It uses more goroutines than cores, as they wait for the disk.
+// sideBySide does the work for each item, and returns the error of the first that fails.
 func sideBySide[T any](items []T, work func(T) error) error {
-	contained := func(item T) (err error) {
-		defer fault.Contain(&err, "a shard")
-		return work(item)
-	}
-	if len(items) == 1 {
-		return contained(items[0])
-	}
-	var group errgroup.Group
-	group.SetLimit(16)
-	for _, item := range items {
-		group.Go(func() error { return contained(item) })
-	}
-	return group.Wait()
+	return parallel.SideBySide(len(items), func(i int) error { return work(items[i]) })
 }

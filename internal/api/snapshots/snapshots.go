@@ -1,7 +1,6 @@
 package snapshots
 
 import (
-	"fmt"
 	"time"
 
 	"github.com/shardsmith/shardsmith/internal/api/cat"
@@ -62,11 +61,9 @@ func (a api) describe(s *backup.Snapshot, verbose bool) object {
 	if !verbose {
 		return info
 	}
-	var major, minor, patch int
-	_, _ = fmt.Sscanf(a.node.Info.Version, "%d.%d.%d", &major, &minor, &patch) // a part that is missing counts as 0
 	end, took := ended(s)
 	done, failed := shardCounts(s)
-	info["version"], info["version_id"] = a.node.Info.Version, major*1_00_00_00+minor*1_00_00+patch*1_00+99
+	info["version"], info["version_id"] = a.node.Info.Version, a.node.Info.VersionID()
 	info["include_global_state"], info["failures"], info["duration_in_millis"] = s.Global != nil, []string{}, took.Milliseconds()
 	info["start_time"], info["start_time_in_millis"] = cat.Date(s.Started), s.Started.UnixMilli()
 	info["end_time"], info["end_time_in_millis"] = cat.Date(end), end.UnixMilli()

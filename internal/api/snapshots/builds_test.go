@@ -1,0 +1,79 @@
+package snapshots_test
+
+import (
+	"fmt"
+	"path/filepath"
+	"testing"
+
+	"github.com/shardsmith/shardsmith/internal/cluster"
+	"github.com/shardsmith/shardsmith/internal/expect"
+	"github.com/shardsmith/shardsmith/internal/promote"
+	"github.com/shardsmith/shardsmith/server"
+	"github.com/shardsmith/shardsmith/server/servertest"
+	"github.com/shardsmith/shardsmith/snapshot"
+	"github.com/shardsmith/shardsmith/snapshot/repository"
+	"github.com/shardsmith/shardsmith/snapshot/store"
+)
+
+// build adds a snapshot of an index that has so many documents, and the alias "INDEX-low" for two of them.
+func build(t *testing.T, folder string, target repository.Target, index string, documents int) {
+	t.Helper()
+	records := func(yield func(snapshot.Record, error) bool) {
+		for i := 0; i < documents && yield(snapshot.Record{ID: fmt.Sprint(i), Source: fmt.Appendf(nil, `{"n":%d,"parts":[{"size":1}]}`, i)}, nil); i++ {
+		}
+	}
+	config := fmt.Appendf(nil, `{"mappings":{"properties":{"parts":{"type":"nested"}}},"aliases":{"%s-low":{"filter":{"range":{"n":{"lt":2}}}}}}`, index)
+	_, err := snapshot.Build(t.Context(), store.NewFolder(folder), records, snapshot.Options{
+		Index: index, Snapshot: fmt.Sprint(index, documents), Target: target, Shards: 2, Config: config,
+	})
+	expect.Success(t, err)
+}
+
+func TestEveryFormatIsPromotedAndRolledBack(t *testing.T) {
+	for _, target := range []repository.Target{repository.Native, repository.OpenSearch, repository.Elasticsearch} {
+		t.Run(string(target), func(t *testing.T) {
+			f := start(t)
+			folder := filepath.Join(f.root, "builds")
+			run := func(rollback, changes bool, count string) {
+				t.Helper()
+				result, err := promote.Run(t.Context(), store.NewFolder(folder), promote.Options{Cluster: cluster.Options{URL: f.URL()}, Rollback: rollback})
+				if expect.Success(t, err); result.Changed != changes {
+					t.Errorf("got %+v", result)
+				}
+				f.want("GET", "/books/_count", "", "count="+count)
+				f.want("GET", "/books-low/_count", "", "count=2")
+			}
+			build(t, folder, target, "books", 5)
+			run(false, true, "5")
+			run(false, false, "5")
+			build(t, folder, target, "books", 7)
+			run(false, true, "7")
+			run(true, true, "5")
+			run(false, true, "7")
+			f.want("GET", "/_cluster/health", "", "active_primary_shards=4")
+			f.want("PUT", "/books/_doc/1", `{"n":1,"new":"field"}`, "_version=2")
+		})
+	}
+}
+
+func TestABuildIsServedAndNeverOverwritesAnIndex(t *testing.T) {
+	t.Parallel()
+	opts := server.Options{Data: t.TempDir(), Repo: t.TempDir()}
+	build(t, opts.Repo, repository.Native, "books", 3)
+	build(t, opts.Repo, repository.Native, "books", 4)
+	build(t, opts.Repo, repository.Native, "films", 5)
+	f := fixture{Node: servertest.Start(t, opts), t: t}
+	f.want("GET", "/books,films/_count", "", "count=9")
+	f.want("GET", "/books-low/_count", "", "count=2")
+	f.Must("PUT", "/books/_doc/new", `{}`)
+	expect.Success(t, f.Close())
+
+	build(t, opts.Repo, repository.Native, "books", 20)
+	build(t, opts.Repo, repository.Native, "songs", 6)
+	f.Node = servertest.Start(t, opts)
+	f.want("GET", "/books/_count", "", "count=5")
+	f.want("GET", "/songs/_count", "", "count=6")
+
+	_, err := server.Start(t.Context(), server.Options{Repo: filepath.Join(opts.Repo, "none")})
+	expect.Error(t, err, "no repository")
+}

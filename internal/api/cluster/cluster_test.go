@@ -55,6 +55,7 @@ func TestNodesAreChosenByFilters(t *testing.T) {
 		holds(t, n, path, 200, "nodes", "{}", "_nodes.total", "0")
 	}
 	holds(t, n, "/_nodes/settings?flat_settings", 200, own+".settings.node.attr.rack", "r2", own+".http", "")
+	holds(t, n, "/_nodes/hot_threads", 400)
 	holds(t, n, "/_nodes/stats/nonsense", 400, "error.reason", "request contains unrecognized metric: [nonsense]")
 }
 
@@ -148,6 +149,12 @@ func TestStatisticsCountWhatHasHappened(t *testing.T) {
 	own := "nodes." + nodeID(n) + ".indices"
 	holds(t, n, "/_nodes/stats/indices/merge,search?level=indices", 200, own+".merges.total", "1", own+".indices.a.search.open_contexts", "0", own+".docs", "")
 	holds(t, n, "/_cluster/stats?human", 200, "status", "yellow", "indices.docs.count", "4", "indices.segments.count", "1", "indices.segments.index_writer_memory", "0b")
+
+	n.Must("PUT", "/b", `{"settings": {"refresh_interval": "1ms"}}`)
+	n.Must("PUT", "/b/_doc/1?refresh=wait_for", `{}`)
+	if refreshes := n.Must("GET", "/_cat/indices/b?h=refresh.total", "").Body; refreshes == "0\n" {
+		t.Error("a timed refresh is not counted")
+	}
 }
 
 func TestTablesChooseSortAndAlignTheirColumns(t *testing.T) {

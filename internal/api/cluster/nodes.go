@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/shardsmith/shardsmith/internal/failure"
 	"github.com/shardsmith/shardsmith/internal/names"
 	"github.com/shardsmith/shardsmith/internal/rest"
 )
@@ -75,6 +76,9 @@ func answered(nodes int) object { return object{"total": nodes, "successful": no
 
 func (a *api) nodesInfo(r *rest.Request) (any, error) {
 	filters, parameter := r.List("node_id"), "metric"
+	if other := r.Text("node_id"); other == "hot_threads" || other == "usage" { // which would pass for a node's name
+		return nil, failure.Invalid("the API [_nodes/%s] is not supported", other)
+	}
 	if !r.Has("metric") && !slices.ContainsFunc(filters, func(word string) bool { return !slices.Contains(infoMetrics, word) }) {
 		filters, parameter = nil, "node_id" // as in /_nodes/http
 	}

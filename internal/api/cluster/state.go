@@ -87,7 +87,7 @@ func metadata(r *rest.Request, state *meta.State, indices []status.Index) object
 		}
 		described[x.Name] = object{
 			"version": x.Version, "routing_num_shards": x.Config.Routing.RoutingShards(), "state": stateName(x.Index),
-			"settings": r.Settings(x.Settings()), "mappings": object{"_doc": x.Config.Mapping},
+			"settings": r.Settings(x.Settings()), "mappings": object{"_doc": x.Config.Mapping.Report()},
 			"aliases": append([]string{}, slices.Sorted(maps.Keys(x.Config.Aliases))...), "primary_terms": terms, "rollover_info": orEmpty(x.Rollovers),
 		}
 	}

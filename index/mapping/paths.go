@@ -31,7 +31,10 @@ func isWithin(path, ancestor string) bool {
 	return ancestor == "" || len(path) > len(ancestor) && path[len(ancestor)] == '.' && path[:len(ancestor)] == ancestor
 }
 
-var errBlankName = errors.New("a field name, and each part of a dotted one, must not be empty or blank")
+var (
+	errBlankName = errors.New("a field name, and each part of a dotted one, must not be empty or blank")
+	errOnlyDots  = errors.New("a field name cannot contain only the character [.]")
+)
 
 // checkKey checks a key, and returns it without the trailing dots, which the server overlooks.
 func checkKey(key string) (string, error) {
@@ -39,6 +42,9 @@ func checkKey(key string) (string, error) {
 		return key, nil
 	}
 	path := strings.TrimRight(key, ".")
+	if path == "" && key != "" {
+		return "", errOnlyDots
+	}
 	for name := range strings.SplitSeq(path, ".") {
 		if java.IsBlank(name) {
 			return "", errBlankName

@@ -61,6 +61,7 @@ func TestWritesAndGetsOfOneDocument(t *testing.T) {
 	c.want(404, "GET /a/_doc/x%2Fy?realtime=false", "", "found=false")
 	c.want(404, "DELETE /a/_doc/x%2Fy", "", "result=not_found")
 
+	c.want(400, "PUT /a/_doc/dots", `{"o":{"..":1}}`, "error.reason~only the character [.]")
 	id := c.want(201, "POST /a/_doc", `{}`).Get("_id")
 	c.want(200, "HEAD /a/_doc/"+id, "")
 	c.want(404, "DELETE /b/_doc/1", "", "error.type=index_not_found_exception")

@@ -74,7 +74,7 @@ func TestShape(t *testing.T) {
 	if got := string(outer.AppendResponse(nil)); got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}
-	if root.With("more", 1); len(root.Details) != 1 {
+	if more := root.With("more", 1); len(root.Details) != 1 || len(more.Details) != 2 {
 		t.Errorf("With changed its receiver: %v", root.Details)
 	}
 	if got := Validation("a", "b").Reason; got != "Validation Failed: 1: a;2: b;" {

@@ -186,3 +186,31 @@ func TestNoSearchSeesHalfASwap(t *testing.T) {
 	}
 	searches.Wait()
 }
+
+func TestNoWriteEndsAfterItsBlock(t *testing.T) {
+	n := servertest.New(t)
+	bulk := strings.Repeat(`{"index": {}}`+"\n"+`{"t": "some words to analyse"}`+"\n", 2000)
+	n.Must("POST", "/a/_bulk", bulk)
+	started := make(chan struct{}, 1)
+	var writers sync.WaitGroup
+	for range 4 {
+		writers.Go(func() {
+			for strings.Contains(n.Do("POST", "/a/_bulk?filter_path=errors", bulk).Body, "false") {
+				select {
+				case started <- struct{}{}:
+				default:
+				}
+			}
+		})
+	}
+	count := func() string {
+		n.Must("POST", "/a/_refresh", "")
+		return n.Must("GET", "/a/_count", "").Get("count")
+	}
+	<-started
+	n.Must("PUT", "/a/_block/write", "")
+	blocked := count()
+	if writers.Wait(); count() != blocked {
+		t.Errorf("%s documents became %s", blocked, count())
+	}
+}

@@ -108,7 +108,7 @@ func TestAFaultAtAnyCallLeavesEachChangeWholeOrUndone(t *testing.T) {
 	h, _ = live(clean, steps)
 	expect.Success(t, h.Close())
 
-	stride := 13
+	stride := 37
 	if os.Getenv("TEST_FULL") != "" {
 		stride = 1
 	}

@@ -53,9 +53,10 @@ func (h *Host) putMapping(name, body string) error {
 	return h.change(func(s *meta.State) error { return s.UpdateMapping([]*meta.Index{s.Indices[name]}, []byte(body)) })
 }
 
-func (h *Host) putSetting(name, key, value string) error {
+// putSetting changes the index "a".
+func (h *Host) putSetting(key, value string) error {
 	return h.change(func(s *meta.State) error {
-		return s.UpdateSettings([]*meta.Index{s.Indices[name]}, map[string]any{key: value}, false)
+		return s.UpdateSettings([]*meta.Index{s.Indices["a"]}, map[string]any{key: value}, false)
 	})
 }
 

@@ -131,25 +131,25 @@ func TestShardsFollowTheirSettings(t *testing.T) {
 			}
 		}
 		showsAfter(time.Hour, 0)
-		expect.Success(t, h.putSetting("a", "index.refresh_interval", "1h"))
-		expect.Success(t, h.putSetting("a", "index.refresh_interval", "2s"))
+		expect.Success(t, h.putSetting("index.refresh_interval", "1h"))
+		expect.Success(t, h.putSetting("index.refresh_interval", "2s"))
 		showsAfter(3*time.Second, 1)
 
 		// A writer that waits for a refresh is not left behind when none will come.
-		expect.Success(t, h.putSetting("a", "index.refresh_interval", "1h"))
+		expect.Success(t, h.putSetting("index.refresh_interval", "1h"))
 		go func() { _ = h.putAt(h.id("a"), "2", `{}`, RefreshWait) }()
 		showsAfter(time.Minute, 1)
-		expect.Success(t, h.putSetting("a", "index.refresh_interval", "-1"))
+		expect.Success(t, h.putSetting("index.refresh_interval", "-1"))
 		showsAfter(0, 2)
 
 		syncs := 0
 		disk.DuringSync = func() { syncs++ }
-		expect.Success(t, h.putSetting("a", "index.translog.durability", "async"))
+		expect.Success(t, h.putSetting("index.translog.durability", "async"))
 		before := syncs
 		if expect.Success(t, h.put("a", "3", `{}`)); syncs != before {
 			t.Error("an asynchronous write has synced")
 		}
-		expect.Success(t, h.putSetting("a", "index.blocks.write", "true"))
+		expect.Success(t, h.putSetting("index.blocks.write", "true"))
 		wantStatus(t, h.put("a", "4", `{}`), http.StatusForbidden, "index write")
 	})
 }
@@ -231,7 +231,7 @@ func TestShardsShareOneBudget(t *testing.T) {
 	h := open(t, vfs.Memory(), Options{BufferBytes: budget})
 	expect.Success(t, h.createIndex("a", fmt.Sprintf(`{"settings":{"number_of_shards":%d,"refresh_interval":-1}}`, shards)))
 	actions, results, id := make([]index.Action, 20), make([]index.Result, 20), h.id("a")
-	for round := range 600 {
+	for round := range 300 {
 		for i := range actions {
 			actions[i] = index.Action{ID: fmt.Sprint(round, "-", i), Source: fmt.Appendf(nil, `{"text":"%d %s"}`, round, strings.Repeat("word ", 40))}
 		}

@@ -46,8 +46,10 @@ func (a *Analyzer) TokenType(text []byte) string {
 	}
 	const emoji = inFirstEmoji | afterFirstStyle | inSkinTone | inNextEmoji | afterNextStyle | afterTags | inKeycap | inFlag
 	reached := atStart
-	for _, r := range string(text) {
-		reached = reached.step(chars.Of(r).Class())
+	for at, r := range string(text) {
+		if reached = reached.step(chars.Of(r).Class()); at == 0 && '0' <= r && r <= '9' {
+			reached |= inKey // A digit's keycap ends where a number would, so only its type tells them apart.
+		}
 	}
 	switch first, _ := utf8.DecodeRune(text); {
 	case reached&emoji != 0:

@@ -17,10 +17,10 @@ import (
 )
 
 type serverToken struct {
-	Token    string
-	Position int
-	Start    int `json:"start_offset"`
-	End      int `json:"end_offset"`
+	Token, Type string
+	Position    int
+	Start       int `json:"start_offset"`
+	End         int `json:"end_offset"`
 }
 
 // comparison is an index with testSettings on a server.
@@ -59,7 +59,7 @@ func (c comparison) compare(t *testing.T, kind, name string, texts []string) {
 	}
 	for batch := range slices.Chunk(texts, batchSize) {
 		var reply struct{ Tokens []serverToken }
-		c.Do(t, "POST", c.index+"/_analyze?filter_path=-tokens.type", map[string]any{kind: name, "text": batch}, &reply)
+		c.Do(t, "POST", c.index+"/_analyze", map[string]any{kind: name, "text": batch}, &reply)
 		want, position, offset := reply.Tokens, 0, 0
 		tokens, bare := Tokens{WantOffsets: true}, Tokens{}
 		for _, text := range batch {
@@ -67,7 +67,7 @@ func (c comparison) compare(t *testing.T, kind, name string, texts []string) {
 			a.Analyze(&bare, []byte(text))
 			units := unitOffsets(text)
 			for i, span := range tokens.Offsets {
-				got := serverToken{string(bare.Term(i)), position + int(bare.Position(i)), offset + units[span.Start], offset + units[span.End]}
+				got := serverToken{string(bare.Term(i)), a.TokenType([]byte(text[span.Start:span.End])), position + int(bare.Position(i)), offset + units[span.Start], offset + units[span.End]}
 				if len(want) == 0 || got != want[0] || got.Token != string(tokens.Term(i)) {
 					t.Fatalf("%s, token %d of %+.2000q:\n got %#v\nwant %#v", name, i, text, got, want[:min(1, len(want))])
 				}

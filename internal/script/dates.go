@@ -86,6 +86,9 @@ func (m *Machine) zoneNamed(name string) value {
 
 func weekday(t time.Time) int { return (int(t.Weekday())+6)%7 + 1 }
 
+// clock gives an update its _now. A search has no clock, so that its results can be cached.
+const clock = "System.currentTimeMillis"
+
 func (c *catalog) defineDates() {
 	date, instant := c.on(1<<Date), c.on(1<<instantKind)
 	for name, get := range map[string]func(time.Time) int{
@@ -105,6 +108,7 @@ func (c *catalog) defineDates() {
 	instant("long toEpochMilli()", millis)
 	instant("long getEpochSecond()", seconds)
 	date("Instant toInstant()", func(_ *Machine, a []value) value { return value{kind: instantKind, bits: a[0].bits, nanos: a[0].nanos} })
+	c.static("long "+clock+"()", func(m *Machine, _ []value) value { return longOf(m.now) })
 	c.static("Instant Instant.ofEpochMilli(long)", func(_ *Machine, a []value) value { return value{kind: instantKind, bits: a[0].bits} })
 	for name, sign := range map[string]int{"isBefore": -1, "isAfter": 1} {
 		run := func(_ *Machine, a []value) value { return boolOf(a[0].time().Compare(a[1].time()) == sign) }

@@ -27,6 +27,7 @@ type Machine struct {
 	steps, bytes   int // that remain
 	unchecked      int // steps since the last call of check
 
+	now     int64  // an update's, in milliseconds
 	written [8]any // the outermost lists and maps around what is being written as JSON
 }
 

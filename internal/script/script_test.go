@@ -37,6 +37,7 @@ func TestErrorsNamePlaceAndCause(t *testing.T) {
 		"[1].stream()":                     "column 5: the method [stream] with 0 arguments is unknown or not supported",
 		"[1].sort(Integer::compare)":       "method references are not supported",
 		"StringBuilder b = null":           "the type [StringBuilder] is unknown or not supported",
+		"System.currentTimeMillis()":       "not supported here",
 		"System.exit(1)":                   "[System.exit] with 1 arguments is unknown",
 		"_score":                           "[_score] is not defined here",
 		"saturation(1, 2)":                 "not supported here",
@@ -99,6 +100,13 @@ func TestUpdatesDoNotShareParams(t *testing.T) {
 		if edit := program.Update(Edit{"index", []byte("{}")}, params, nil, nil); edit.Op != "noop" || string(edit.Source) != `{"l":[1,2]}` {
 			t.Errorf("got %s %s", edit.Op, edit.Source)
 		}
+	}
+}
+
+func TestAnUpdatesClockIsItsNow(t *testing.T) {
+	edit := Compile("ctx._source.t = System.currentTimeMillis()", Update).Update(Edit{"index", []byte("{}")}, nil, map[string]any{"_now": int64(7)}, nil)
+	if string(edit.Source) != `{"t":7}` {
+		t.Errorf("got %s", edit.Source)
 	}
 }
 

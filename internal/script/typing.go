@@ -223,7 +223,7 @@ func (p *parser) newMethodCall(receiver node, name token, args []node, nullSafe 
 func (p *parser) newCall(name token, args []node) node {
 	p.at = name.at
 	f := library().statics[signature{name.text, len(args)}]
-	if f == nil || !strings.ContainsAny(name.text, ". ") && p.context != Score {
+	if f == nil || !strings.ContainsAny(name.text, ". ") && p.context != Score || name.text == clock && p.context != Update {
 		fail("[%.80s] with %d arguments is unknown or not supported here", name.text, len(args))
 	}
 	return &call{typed: typed{f.result}, name: name.text, static: f, arguments: p.coerceAll(args, f.parameters)}

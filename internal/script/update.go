@@ -40,6 +40,7 @@ func (p *Program) update(edit Edit, params, meta map[string]any, check func(), m
 	free.store(ctx, op, stringOf(edit.Op))
 	free.store(ctx, source, m.fromJSON(edit.Source, true))
 	m.slots[ctxSlot] = ctx
+	m.now, _ = meta["_now"].(int64)
 	m.guard(func() {
 		m.run()
 		edited := m.load(ctx, source)

@@ -73,6 +73,8 @@ func ofRefusal(errorType, reason string) *Error {
 		}
 	case "circuit_breaking_exception":
 		status = http.StatusTooManyRequests
+	case "aggregation_execution_exception":
+		status = http.StatusInternalServerError // as on the server, although the request is to blame
 	case fault.TooManyBuckets:
 		status = http.StatusServiceUnavailable
 	}
@@ -103,4 +105,13 @@ func unparsed(what, causeType string, cause error) *Error {
 	e := New(http.StatusBadRequest, "mapper_parsing_exception", "%.400s: %v", what, cause)
 	e.Cause = New(http.StatusBadRequest, causeType, "%v", cause)
 	return e
+}
+
+// OfScript gives a script's error the server's shape, whose reason is a stage such as "compile error", and whose
+// cause has the details. Any other error stays as it is.
+func OfScript(stage string, err error) error {
+	if e, ok := errors.AsType[*fault.Error](err); ok && e.Type == fault.Script {
+		return &Error{Status: http.StatusBadRequest, Type: e.Type, Reason: stage, Cause: Invalid("%v", err)}
+	}
+	return err
 }

@@ -33,6 +33,7 @@ var answers = map[string]string{
 	`{"terms":{"field":"u","exclude":[1]}}`:                  terms + `[{"key":9223372036854775808,"doc_count":1},{"key":18446744073709551615,"doc_count":1}]}`,
 	`{"terms":{"field":"b","missing":true}}`:                 terms + `[{"key":1,"key_as_string":"true","doc_count":2},{"key":0,"key_as_string":"false","doc_count":1}]}`,
 	`{"nested":{"path":"none"},"aggs":{"c":{"composite":{"sources":[{"k":{"terms":{"field":"k","missing_bucket":true}}}],"after":{"k":"z"}}}}}`: `{"doc_count":0,"c":{"buckets":[]}}`,
+	`{"terms":{"field":"none","value_type":"unsigned_long","missing":3}}`:                                                                       terms + `[{"key":3,"doc_count":3}]}`,
 	`{"terms":{"field":"ip"}}`:                            terms + `[{"key":"10.0.0.1","doc_count":1}]}`,
 	`{"terms":{"field":"k","include":"[b-z]"}}`:           terms + `[{"key":"b","doc_count":1}]}`,
 	`{"terms":{"field":"_index"}}`:                        terms + `[{"key":"test","doc_count":3}]}`,

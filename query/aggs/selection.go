@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/shardsmith/shardsmith/internal/automaton"
+	"github.com/shardsmith/shardsmith/internal/fault"
 	"github.com/shardsmith/shardsmith/internal/fieldformat"
 	"github.com/shardsmith/shardsmith/internal/murmur"
 )
@@ -45,7 +46,7 @@ func (c *Choice) resolve(l *lowering, s *source) *choice {
 		return nil
 	case c.Regexp != nil:
 		if s.Kind != texts || s.Format.Kind != fieldformat.Raw {
-			l.refuse("can choose only strings by a regular expression: use a list")
+			fault.Refuse("aggregation_execution_exception", "the aggregation [%s] can choose only strings by a regular expression: use a list", l.name)
 		}
 		if limit := l.Config.Mapping.SearchSettings().MaxRegexLength; len(*c.Regexp) > limit {
 			l.refuse("has a regular expression of more than %d characters (index.max_regex_length)", limit)

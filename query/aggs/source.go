@@ -35,12 +35,13 @@ const (
 // valueTypes has the shape of each [Values.Type].
 var valueTypes = func() map[string]shape {
 	types := map[string]shape{
-		"string":  {Kind: texts},
-		"double":  {Kind: floats},
-		"float":   {Kind: floats},
-		"ip":      {Kind: texts, Format: fieldformat.Spec{Kind: fieldformat.IP}},
-		"date":    {Format: fieldformat.Spec{Kind: fieldformat.Date}},
-		"boolean": {Format: fieldformat.Spec{Kind: fieldformat.Boolean}},
+		"string":        {Kind: texts},
+		"double":        {Kind: floats},
+		"float":         {Kind: floats},
+		"unsigned_long": {Kind: unsigneds, Format: fieldformat.Spec{Kind: fieldformat.Unsigned}},
+		"ip":            {Kind: texts, Format: fieldformat.Spec{Kind: fieldformat.IP}},
+		"date":          {Format: fieldformat.Spec{Kind: fieldformat.Date}},
+		"boolean":       {Format: fieldformat.Spec{Kind: fieldformat.Boolean}},
 	}
 	for _, name := range []string{"long", "integer", "short", "byte", "number", "numeric"} {
 		types[name] = shape{Kind: integers}
@@ -50,7 +51,7 @@ var valueTypes = func() map[string]shape {
 
 func (v Values) resolve(l *lowering, need need) *source {
 	s := &source{nested: l.Scope != ""}
-	if _, known := valueTypes[v.Type]; !known && v.Type != "" {
+	if t, known := valueTypes[v.Type]; !known && v.Type != "" || t.Kind == unsigneds && v.Script != nil {
 		l.refuse("has the [value_type] %q, which is unknown or not supported", v.Type)
 	}
 	switch f := l.Config.Mapping.Field(v.Field); {

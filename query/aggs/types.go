@@ -23,7 +23,7 @@ type Values struct {
 	// Format is a date format, or a pattern for numbers such as "#,##0.00". Dates in it are in TimeZone.
 	Format, TimeZone string
 	// Type is the type of a script's values, or of an unmapped field's: "string", "long", "double",
-	// "date", "ip" or "boolean".
+	// "date", "ip", "boolean" or, without a script, "unsigned_long".
 	Type string
 }
 

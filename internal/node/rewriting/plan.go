@@ -22,7 +22,7 @@ func (j *Job) plan(ctx context.Context, page []hits.Hit) (items []writing.Item, 
 	var program *script.Program
 	if j.request.Script != nil {
 		if err := fault.Try(func() { program = script.Compile(j.request.Script.Source, script.Update) }); err != nil {
-			return nil, scriptFailure("compile error", err)
+			return nil, failure.OfScript("compile error", err)
 		}
 	}
 	items, revisions := make([]writing.Item, 0, len(page)), make([]index.Revision, len(page))
@@ -67,7 +67,7 @@ func (j *Job) edit(ctx context.Context, program *script.Program, hit *hits.Conte
 	edit := script.Edit{Op: "index", Source: hit.Source}
 	var members map[string]string
 	if err := fault.Try(func() { edit, members = program.Rewrite(edit, j.request.Script.Params, given, check) }); err != nil {
-		fault.Raise(scriptFailure("runtime error", err))
+		fault.Raise(failure.OfScript("runtime error", err))
 	}
 	for _, m := range [...]struct{ key, old string }{
 		{"_index", hit.Index}, {"_id", hit.ID}, {"_version", strconv.FormatInt(hit.Version, 10)}, {"_routing", hit.Routing},
@@ -94,15 +94,6 @@ func (j *Job) edit(ctx context.Context, program *script.Program, hit *hits.Conte
 		fault.Raise(failure.Validation("a script has removed the id, which a delete or an external version needs"))
 	}
 	return true
-}
-
-// scriptFailure gives a script's error the server's shape, in which the details are its cause. Any other stays.
-func scriptFailure(stage string, err error) error {
-	e := failure.Of(err)
-	if e.Type != fault.Script {
-		return err
-	}
-	return &failure.Error{Status: e.Status, Type: e.Type, Reason: stage, Cause: failure.Invalid("%s", e.Reason)}
 }
 
 // redirect takes a member of ctx that a script has changed. The value of a null is empty.

@@ -61,7 +61,7 @@ func PutScript(id, context string, body []byte) (_ func(*meta.State) error, err 
 		return nil, failure.Invalid("the script has %d bytes, and the limit is %d", len(s.Source), script.MaxSourceBytes)
 	}
 	if purpose, known := scriptContexts[context]; known {
-		script.Compile(s.Source, purpose)
+		fault.Check(failure.OfScript("compile error", fault.Try(func() { script.Compile(s.Source, purpose) })))
 	} else if context != "" {
 		return nil, failure.Invalid("the script context [%s] is unknown or not supported", context)
 	}

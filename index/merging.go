@@ -1,6 +1,7 @@
 package index
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -154,6 +155,14 @@ func (s *Shard) merge(ctx context.Context, inputs []*sealed, forced bool) (resul
 	}
 	before := s.holdParts(inputs)
 	defer before.Close()
+	// Damage since a page was first read must not get a fresh checksum.
+	for _, seg := range inputs {
+		if seg.mapped != nil {
+			if err := cmp.Or(seg.Verify(), context.Cause(ctx)); err != nil {
+				return nil, err
+			}
+		}
+	}
 	src, dropped := joined(before.parts, s.opts.Mappings.Current().Schema(), how.scratch.Arena())
 	if result, err = s.writeSegment(ctx, src, how); err != nil {
 		return nil, err

@@ -1,8 +1,11 @@
 package index_test
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -136,4 +139,42 @@ func TestALargeTranslogStartsACommit(t *testing.T) {
 			t.Fatalf("the translog grew to %d bytes", largest)
 		}
 	})
+}
+
+func TestAMergeFindsDamageInWhatHasBeenRead(t *testing.T) {
+	folder := t.TempDir()
+	open := func() *index.Shard {
+		s, err := index.Open(t.Context(), index.Folder(folder), index.Options{Mappings: newVolatileMapping(`{"mappings": {"dynamic": false}}`)})
+		if err != nil {
+			t.Fatal(err)
+		}
+		return s
+	}
+	if err := index.Init(index.Folder(folder)); err != nil {
+		t.Fatal(err)
+	}
+	s := open()
+	putNumbered(t, s, 1)
+	if err := s.Close(); err != nil {
+		t.Fatal(err)
+	}
+	s = open()
+	defer func() { _ = s.Close() }()
+	paths, _ := filepath.Glob(filepath.Join(folder, "*.segment"))
+	data, err := os.ReadFile(paths[0])
+	if err != nil {
+		t.Fatal(err)
+	}
+	file, err := os.OpenFile(paths[0], os.O_WRONLY, 0)
+	if err != nil {
+		t.Skip(err) // where a mapped file cannot be written
+	}
+	_, err = file.WriteAt([]byte("ward"), int64(bytes.Index(data, []byte("word"))))
+	if err := errors.Join(err, file.Close()); err != nil {
+		t.Fatal(err)
+	}
+	putNumbered(t, s, 2)
+	if err := s.ForceMerge(t.Context(), merge.Down(1)); !errors.Is(err, index.ErrCorrupt) || !strings.Contains(err.Error(), paths[0]) {
+		t.Fatal(err)
+	}
 }

@@ -102,14 +102,20 @@ func (f *file) verify(first, last uint) {
 		case rest == ^uint64(0)>>(page%64):
 			page |= 63
 		case rest&1 == 0:
-			from := int(page) * pageSize
-			to := min(from+pageSize, len(f.body))
-			if xxh3.Hash(f.body[from:to]) != binary.LittleEndian.Uint64(f.sums[page*sumSize:]) {
-				fault.Raise(f.corrupt("bytes %d to %d do not match their checksum", from, to))
-			}
-			word.Or(1 << (page % 64))
+			f.verifyPage(page)
 		}
 	}
+}
+
+func (f *file) verifyPage(page uint) {
+	from := int(page) * pageSize
+	to := min(from+pageSize, len(f.body))
+	word, bit := &f.verified[page/64], uint64(1)<<(page%64)
+	if xxh3.Hash(f.body[from:to]) != binary.LittleEndian.Uint64(f.sums[page*sumSize:]) {
+		word.And(^bit)
+		fault.Raise(f.corrupt("bytes %d to %d do not match their checksum", from, to))
+	}
+	word.Or(bit)
 }
 
 // section is a stretch of a file's body. At least [postings.Padding] bytes follow it.

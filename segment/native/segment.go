@@ -115,9 +115,13 @@ func (s *Segment) Fields() []*Field { return s.fields }
 // FieldByID returns the field that a stored value names.
 func (s *Segment) FieldByID(id int) *Field { return s.byID[id] }
 
-// Verify checks every byte of the file.
+// Verify checks every byte of the file, also those that have been checked before.
 func (s *Segment) Verify() error {
-	return s.try(func() { (&section{s.file, 0, len(s.file.body)}).all() })
+	return s.try(func() {
+		for page := range ceilDiv(len(s.file.body), pageSize) {
+			s.file.verifyPage(uint(page))
+		}
+	})
 }
 
 // Guard runs work, which reads the segment. If that indexes out of range or touches memory that the

@@ -1,7 +1,10 @@
 package index
 
 import (
+	"golang.org/x/sync/errgroup"
+
 	"github.com/shardsmith/shardsmith/index/mapping"
+	"github.com/shardsmith/shardsmith/internal/fault"
 	"github.com/shardsmith/shardsmith/segment"
 )
 
@@ -13,24 +16,9 @@ type buffer struct {
 	bytes   int
 	written bool
 
-	byID    map[string]int32
-	records []record
+	records records
 	dropped []place // of the documents that were refused, or have been replaced
 }
-
-// record is the latest write to an id.
-type record struct {
-	id string
-	stamp
-	deleted bool
-	// shadows says that a document from before the buffer has the id, and goes when the buffer is sealed.
-	shadows bool
-	routing string
-	place
-}
-
-// recordBytes estimates what a record takes, with its share of the table.
-const recordBytes = 192
 
 // place is where a document and those nested in it lie in a buffer.
 type place struct {
@@ -39,30 +27,25 @@ type place struct {
 	source   []byte
 }
 
-func newBuffer() *buffer { return &buffer{byID: map[string]int32{}} }
-
 func (b *buffer) empty() bool { return !b.written && len(b.lanes) == 0 }
 
 // find returns the record of an id, or nil. So does a nil buffer.
-func (b *buffer) find(id string) *record {
-	if b != nil {
-		if i, ok := b.byID[id]; ok {
-			return &b.records[i]
-		}
+func (b *buffer) find(id string, probe idProbe) *record {
+	if b == nil {
+		return nil
 	}
-	return nil
+	return b.records.find(id, uint32(probe))
 }
 
 // put notes a write, in place of old unless that is nil.
-func (b *buffer) put(old *record, r record) {
-	if old != nil {
-		b.drop(old.place)
-		r.shadows = old.shadows
-		*old = r
+func (b *buffer) put(old *record, probe idProbe, r record) {
+	if old == nil {
+		*b.records.add(uint32(probe)) = r
 		return
 	}
-	b.byID[r.id] = int32(len(b.records))
-	b.records = append(b.records, r)
+	b.drop(old.place)
+	r.shadows = old.shadows
+	*old = r
 }
 
 func (b *buffer) drop(p place) {
@@ -101,10 +84,10 @@ func (b *buffer) seal() segment.Source {
 		return nil
 	}
 	sources, docs := make([]segment.Source, len(b.lanes)), 0
-	for i, l := range b.lanes {
-		l.base, sources[i] = docs, l.seal()
-		docs += sources[i].Docs()
+	for _, l := range b.lanes {
+		l.base, docs = docs, docs+l.builder.Docs()
 	}
+	b.sealLanes(sources)
 	var dropped segment.DocSet
 	if len(b.dropped) > 0 {
 		dropped = segment.NewDocSet(docs, nil)
@@ -117,6 +100,24 @@ func (b *buffer) seal() segment.Source {
 	return segment.Merge(sources, dropped, nil)
 }
 
+func (b *buffer) sealLanes(sources []segment.Source) {
+	if len(b.lanes) == 1 || b.bytes < heapBytes {
+		for i, l := range b.lanes {
+			sources[i] = l.seal()
+		}
+		return
+	}
+	var group errgroup.Group
+	for i, l := range b.lanes {
+		group.Go(func() (err error) {
+			defer fault.Contain(&err, "sealing the buffer")
+			sources[i] = l.seal()
+			return nil
+		})
+	}
+	fault.Check(group.Wait())
+}
+
 // spares is memory from sealed buffers, for those to come.
 type spares struct {
 	buffer *buffer
@@ -126,7 +127,7 @@ type spares struct {
 func (s *spares) takeBuffer() *buffer {
 	b := s.buffer
 	if s.buffer = nil; b == nil {
-		return newBuffer()
+		return new(buffer)
 	}
 	return b
 }
@@ -134,13 +135,9 @@ func (s *spares) takeBuffer() *buffer {
 // emptied returns what can be used again of a buffer that has been sealed.
 func (b *buffer) emptied() spares {
 	lanes := b.lanes
-	if cap(b.records) > 8*len(b.records)+64 { // a large table is slow to clear
-		return spares{lanes: lanes}
-	}
-	clear(b.byID)
-	clear(b.records)
+	b.records.reset()
 	clear(b.dropped)
 	clear(b.idle)
-	*b = buffer{byID: b.byID, records: b.records[:0], dropped: b.dropped[:0], idle: b.idle[:0]}
+	*b = buffer{records: b.records, dropped: b.dropped[:0], idle: b.idle[:0]}
 	return spares{b, lanes}
 }

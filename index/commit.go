@@ -79,7 +79,7 @@ func (s *Shard) dropSpares() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.active.empty() {
-		s.active, s.spare = newBuffer(), spares{} // an empty one has no writer, but may have a large table
+		s.active, s.spare = new(buffer), spares{} // an empty one has no writer, but may have a large table
 	}
 }
 

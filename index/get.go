@@ -2,6 +2,7 @@ package index
 
 import (
 	"bytes"
+	"cmp"
 	"sync"
 	"unsafe"
 
@@ -22,55 +23,69 @@ func (s *Shard) Get(id string) (Document, error) {
 }
 
 func (s *Shard) get(id string) (Document, error) {
+	if id == "" {
+		return Document{}, ErrNotFound
+	}
+	g := newGetter(id)
+	defer getters.Put(g)
 	s.mu.Lock()
 	for _, b := range [...]*buffer{s.active, s.frozen} {
-		if found := b.find(id); found != nil {
-			r, hasSource := *found, !found.deleted && b.mapping.StoresSource()
-			s.mu.Unlock()
-			return r.document(hasSource)
+		if r := b.find(id, g.probe); r != nil {
+			defer s.mu.Unlock()
+			return r.document(b.mapping)
 		}
 	}
 	segments := s.latest.hold()
 	s.mu.Unlock()
 	defer segments.Close()
-	return segments.Get(id)
+	return g.from(segments, id)
 }
 
-func (r *record) document(hasSource bool) (Document, error) {
+func (r *record) document(m *mapping.Mapping) (Document, error) {
 	if r.deleted {
 		return Document{}, ErrNotFound
 	}
 	doc := Document{ID: r.id, Routing: r.routing, Version: r.version, Revision: r.Revision}
-	if hasSource {
+	if m.StoresSource() {
 		doc.Source = bytes.Clone(r.source)
 	}
 	return doc, nil
 }
-
-// getter is memory for one get.
-type getter struct {
-	idTerm []byte
-	stored native.StoredBuffer
-}
-
-var getters = sync.Pool{New: func() any { return new(getter) }}
 
 // Get returns a document as the reader sees it, or else [ErrNotFound].
 func (r *Reader) Get(id string) (Document, error) {
 	if id == "" {
 		return Document{}, ErrNotFound
 	}
+	g := newGetter(id)
+	defer getters.Put(g)
+	return g.from(r, id)
+}
+
+// getter is memory for one get.
+type getter struct {
+	idTerm []byte
+	probe  idProbe
+	stored native.StoredBuffer
+}
+
+var getters = sync.Pool{New: func() any { return new(getter) }}
+
+func newGetter(id string) *getter {
 	g := getters.Get().(*getter)
 	g.idTerm = appendIDTerm(g.idTerm[:0], id)
-	doc := Document{ID: id}
-	p, root, err := r.find(g.idTerm)
-	if p != nil {
-		err = p.try(func() { p.read(root, &doc, &g.stored) })
-	} else if err == nil {
-		err = ErrNotFound
+	g.probe = probeOf(g.idTerm)
+	return g
+}
+
+func (g *getter) from(r *Reader, id string) (Document, error) {
+	p, root, err := r.find(g.idTerm, g.probe)
+	if p == nil {
+		return Document{}, cmp.Or(err, ErrNotFound)
 	}
-	if len(doc.Source) < mostBlock {
-		getters.Put(g)
+	doc := Document{ID: id}
+	if err = p.try(func() { p.read(root, &doc, &g.stored) }); err != nil || len(doc.Source) > mostBlock {
+		g.stored = native.StoredBuffer{}
 	}
 	if err != nil {
 		return Document{}, err

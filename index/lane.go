@@ -16,10 +16,12 @@ type lane struct {
 	parser  *mapping.Parser
 	doc     segment.Document
 	builder segment.Builder
-	stamps  []stamp       // by document
-	room    segment.Batch // what is left of the latest block for entries
-	entries int           // their bytes
-	base    int           // the documents in the lanes before it, once it is sealed
+	stamps  []stamp         // by document
+	room    segment.Batch   // what is left of the latest block for entries
+	blocks  []segment.Batch // of the largest size, which are used again
+	filled  int             // so many of them have entries
+	entries int             // their bytes
+	base    int             // the documents in the lanes before it, once it is sealed
 	text    []byte
 }
 
@@ -31,7 +33,11 @@ func (l *lane) start(m *mapping.Mapping) {
 		l.mapping, l.parser = m, m.NewParser()
 	}
 	l.builder.Reset(m.Schema())
-	l.stamps, l.entries = l.stamps[:0], 0
+	if l.filled > 0 {
+		l.room = nil
+	}
+	clear(l.blocks[l.filled:])
+	l.stamps, l.entries, l.blocks, l.filled = l.stamps[:0], 0, l.blocks[:l.filled], 0
 }
 
 func (l *lane) size() int { return l.builder.Size() + l.entries + 24*len(l.stamps) }
@@ -43,7 +49,7 @@ func (l *lane) add(op *Operation, numbers mapping.NumberTypes) (p place, grown *
 		return place{}, grown, err
 	}
 	if need := 2*len(op.Source) + 256; cap(l.room) < need && need <= mostBlock/4 {
-		l.room = make(segment.Batch, 0, max(need, min(leastBlock+l.entries, mostBlock)))
+		l.room = l.newBlock(max(need, leastBlock+l.entries))
 	}
 	entry := l.room.Append(&l.doc, nil)
 	l.room, l.entries = entry[len(entry):], l.entries+len(entry)
@@ -56,6 +62,16 @@ func (l *lane) add(op *Operation, numbers mapping.NumberTypes) (p place, grown *
 	p.to = int32(l.builder.Docs())
 	l.stamps = slices.Grow(l.stamps, int(p.to-p.from))[:p.to]
 	return p, nil, err
+}
+
+func (l *lane) newBlock(size int) segment.Batch {
+	if size < mostBlock {
+		return make(segment.Batch, 0, size)
+	}
+	if l.filled++; l.filled > len(l.blocks) {
+		l.blocks = append(l.blocks, make(segment.Batch, 0, mostBlock))
+	}
+	return l.blocks[l.filled-1]
 }
 
 func (l *lane) parse(op *Operation, numbers mapping.NumberTypes) (grown *mapping.Mapping, err error) {

@@ -89,8 +89,7 @@ func (r *Reader) Source(schema segment.Schema, mem *segment.Arena) (segment.Sour
 }
 
 // find returns the live root with an id, or else a nil part.
-func (r *Reader) find(idTerm []byte) (p *part, root int, err error) {
-	probe := probeOf(idTerm)
+func (r *Reader) find(idTerm []byte, probe idProbe) (p *part, root int, err error) {
 	for _, p := range slices.Backward(r.parts) {
 		if root, err := p.root(idTerm, probe); err != nil {
 			return nil, 0, err

@@ -157,10 +157,10 @@ func (r *Reader) withoutShadowed(b *buffer) ([]*part, error) {
 	dead := map[*part][]int{}
 	var room [64]byte
 	idTerm := room[:0]
-	for i := range b.records {
-		if record := &b.records[i]; record.shadows {
+	for record := range b.records.all() {
+		if record.shadows {
 			idTerm = appendIDTerm(idTerm[:0], record.id)
-			p, root, err := r.find(idTerm)
+			p, root, err := r.find(idTerm, probeOf(idTerm))
 			if err != nil {
 				return nil, err
 			}

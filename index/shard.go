@@ -56,7 +56,7 @@ type Shard struct {
 
 func newShard(opts Options) *Shard {
 	opts.Settings = opts.withDefaults()
-	s := &Shard{opts: opts, active: newBuffer()}
+	s := &Shard{opts: opts, active: new(buffer)}
 	s.ctx, s.cancel = context.WithCancelCause(context.Background())
 	s.alarms.refresh.ring, s.alarms.commit.ring, s.alarms.sync.ring = s.inBackground(s.refresh), s.inBackground(s.commit), s.inBackground(s.sync)
 	return s
@@ -190,7 +190,7 @@ func (s *Shard) shutDown(err error) error {
 	}
 	s.mu.Lock()
 	latest := s.latest
-	s.active, s.frozen, s.spare, s.tombstones = newBuffer(), nil, spares{}, tombstones{}
+	s.active, s.frozen, s.spare, s.tombstones = new(buffer), nil, spares{}, tombstones{}
 	s.mu.Unlock()
 	s.visible.Swap(nil).Close()
 	latest.Close()

@@ -17,6 +17,7 @@ type step struct {
 	condition condition
 
 	place   place
+	probe   idProbe
 	earlier standing // of a document from before the active buffer
 	outcome Outcome
 	err     error
@@ -94,25 +95,29 @@ func (w *writer) turn(steps []step) (n int, old, grown *mapping.Mapping) {
 				break
 			}
 		}
-		if st.err == nil && st.op.Kind != NoOperation {
-			st.earlier, st.err = w.lookBack(st.op.ID, segments)
-		}
 		if st.op.Kind == IndexOperation && st.action != nil && segments.docs >= MaxDocs {
 			st.err = fmt.Errorf("a shard holds at most %d documents", MaxDocs)
 		}
 		bytes += len(st.op.Source)
+	}
+	// In a loop of their own, the look-ups wait for memory at the same time.
+	for i := range n {
+		if st := &steps[i]; st.err == nil && st.op.Kind != NoOperation {
+			st.earlier, st.err = w.lookBack(st, segments)
+		}
 	}
 	w.publish(steps[:n], l, l.size()-before)
 	return n, l.mapping, grown
 }
 
 // lookBack finds a document from before the active buffer.
-func (w *writer) lookBack(id string, segments *Reader) (standing, error) {
-	if r := w.frozen.find(id); r != nil {
+func (w *writer) lookBack(st *step, segments *Reader) (standing, error) {
+	w.idTerm = appendIDTerm(w.idTerm[:0], st.op.ID)
+	st.probe = probeOf(w.idTerm)
+	if r := w.frozen.find(st.op.ID, st.probe); r != nil {
 		return r.standing(), nil
 	}
-	w.idTerm = appendIDTerm(w.idTerm[:0], id)
-	p, root, err := segments.find(w.idTerm)
+	p, root, err := segments.find(w.idTerm, st.probe)
 	if p == nil {
 		return standing{}, err
 	}
@@ -137,6 +142,9 @@ func (w *writer) publish(steps []step, l *lane, bytes int) {
 	w.tombstones.expire(now.Add(-w.opts.RememberDeletes), w.sequence.Checkpoint)
 	b := w.active
 	for i := range steps {
+		w.loaded += b.records.approach(uint32(steps[i].probe))
+	}
+	for i := range steps {
 		if st := &steps[i]; st.err != nil || !w.decide(st, now) {
 			b.drop(st.place)
 		}
@@ -153,7 +161,7 @@ func (w *writer) publish(steps []step, l *lane, bytes int) {
 // decide numbers and logs a step unless it conflicts, and reports whether it is now the latest of its id.
 func (w *writer) decide(st *step, at time.Time) bool {
 	op, now := &st.op, st.earlier
-	old := w.active.find(op.ID)
+	old := w.active.find(op.ID, st.probe)
 	if old != nil {
 		now = old.standing()
 	}
@@ -177,7 +185,7 @@ func (w *writer) decide(st *step, at time.Time) bool {
 	if st.place.setStamp(stampOf(op)); op.Kind == DeleteOperation {
 		w.tombstones.add(op, at)
 	}
-	w.active.put(old, record{op.ID, stampOf(op), op.Kind == DeleteOperation, st.earlier.exists, op.Routing, st.place})
+	w.active.put(old, st.probe, record{op.ID, stampOf(op), op.Kind == DeleteOperation, st.earlier.exists, op.Routing, st.place})
 	return true
 }
 

@@ -63,6 +63,7 @@ type writer struct {
 	replaying bool // the operations come from the translog
 	steps     []step
 	logged    []Operation
+	loaded    uint64 // see [records.approach]
 	idTerm    []byte
 	updated   map[string]bool // for each id of a group, whether an update has it
 }

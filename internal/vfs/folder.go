@@ -64,6 +64,17 @@ func (f folder) write(name string, flags int) (File, error) {
 
 type osFile struct{ *os.File }
 
+// writeBehind is how many bytes of a file are sent to the disk at a time, so that a sync finds little left to do.
+const writeBehind = 4 << 20
+
+func (f osFile) WriteAt(p []byte, offset int64) (int, error) {
+	n, err := f.File.WriteAt(p, offset)
+	if from, to := offset&^(writeBehind-1), (offset+int64(n))&^(writeBehind-1); from < to {
+		startWriting(f.File, from, to-from)
+	}
+	return n, err
+}
+
 func (f osFile) Sync() error { return syncContent(f.File) }
 
 func (f folder) Open(name string) (Reader, error) {

@@ -25,3 +25,10 @@ func syncContent(file *os.File) error {
 	}
 	return nil
 }
+
+// startWriting has the system begin to write a range of a file. Any failure shows in the next sync.
+func startWriting(file *os.File, offset, size int64) {
+	if conn, err := file.SyscallConn(); err == nil {
+		_ = conn.Control(func(fd uintptr) { _ = unix.SyncFileRange(int(fd), offset, size, unix.SYNC_FILE_RANGE_WRITE) })
+	}
+}

@@ -11,8 +11,9 @@ import (
 )
 
 const (
-	// blockBytes is the size at which a block ends with its last document. The time to read one follows it.
-	blockBytes = 384
+	// A block ends with the document that takes it to one of these sizes. The time to read one follows its
+	// compressed size, so what compresses well gets large blocks.
+	smallBlock, largeBlock = 384, 1024
 	// maxDictionary and a slice fill the window of the fast match finder.
 	maxDictionary = 12 << 10
 	// dictionaryShare is how many times larger than its dictionary a stretch is, at least.
@@ -30,8 +31,8 @@ const (
 // compressor turns documents into stretches.
 type compressor struct {
 	plain  []byte
-	docs   int
-	starts []int    // of the blocks in plain
+	docs   []int    // where each starts in plain
+	starts []int    // of the blocks
 	groups []uint64 // with a bit for each document that starts one
 
 	*coder // once a stretch is large enough
@@ -64,36 +65,45 @@ func (c *compressor) release() {
 	}
 }
 
-func (c *compressor) reset() {
-	c.plain, c.docs, c.starts, c.groups = c.plain[:0], 0, c.starts[:0], c.groups[:0]
-}
+func (c *compressor) reset() { c.plain, c.docs = c.plain[:0], c.docs[:0] }
 
 // add returns the document's size.
 func (c *compressor) add(values []segment.StoredValue) int {
 	start := len(c.plain)
-	if c.docs%groupDocs == 0 {
-		c.groups = append(c.groups, 0)
-	}
-	if c.docs%groupDocs == 0 || start-c.starts[len(c.starts)-1] >= blockBytes {
-		c.starts = append(c.starts, start)
-		c.groups[c.docs/groupDocs] |= 1 << (c.docs % groupDocs)
-	}
-	c.plain, c.docs = appendDocument(c.plain, values), c.docs+1
+	c.plain, c.docs = appendDocument(c.plain, values), append(c.docs, start)
 	return len(c.plain) - start
+}
+
+// cut divides the documents into blocks.
+func (c *compressor) cut(blockSize int) {
+	c.starts, c.groups = c.starts[:0], c.groups[:0]
+	for doc, start := range c.docs {
+		if doc%groupDocs == 0 {
+			c.groups = append(c.groups, 0)
+		}
+		if doc%groupDocs == 0 || start-c.starts[len(c.starts)-1] >= blockSize {
+			c.starts = append(c.starts, start)
+			c.groups[doc/groupDocs] |= 1 << (doc % groupDocs)
+		}
+	}
+	c.starts = append(c.starts, len(c.plain))
 }
 
 // finish returns the documents that have been added as a stretch.
 func (c *compressor) finish() *piece {
-	blocks, dict, room := len(c.starts), []byte(nil), len(c.plain)
-	c.starts = append(c.starts, len(c.plain))
+	dict, room := []byte(nil), len(c.plain)
 	compressed := len(c.plain) >= minCompressed
 	if compressed {
 		if c.coder == nil {
 			c.coder = new(coder)
 		}
+		c.cut(c.train(c.plain))
 		c.match(c.plain, c.starts)
 		dict, room = c.dict, len(c.matched)
+	} else {
+		c.cut(smallBlock)
 	}
+	blocks := len(c.starts) - 1
 	le, p := binary.LittleEndian, pieces.Get().(*piece)
 	offsets := headBytes + len(c.groups)*groupBytes
 	out := slices.Grow(p.bytes[:0], offsets+4*len(c.starts)+len(dict)+room+paddingBytes)
@@ -117,18 +127,28 @@ func (c *compressor) finish() *piece {
 		}
 	}
 	le.PutUint32(out[offsets+4*blocks:], uint32(len(out)))
-	*p = piece{append(out, make([]byte, paddingBytes)...), c.docs, len(c.plain)}
+	*p = piece{append(out, make([]byte, paddingBytes)...), len(c.docs), len(c.plain)}
 	c.reset()
 	return p
 }
 
-// match chooses a dictionary, and deals the slices of the blocks into streams.
-func (c *coder) match(plain []byte, starts []int) {
-	c.dict, c.slices = c.dict[:0], c.slices[:0]
+// train chooses a dictionary, and returns the size of a block.
+func (c *coder) train(plain []byte) int {
+	c.dict = c.dict[:0]
 	samples := min(maxDictionary, len(plain)/dictionaryShare) / sampleBytes
 	for i := range samples {
 		c.dict = append(c.dict, plain[i*len(plain)/samples:][:sampleBytes]...)
 	}
+	trial := plain[len(plain)/2:][:2*sliceBytes]
+	if c.matched, _ = c.matcher.AppendBlocks(c.matched[:0], c.dict, trial, sliceBytes); len(c.matched) > len(trial)*2/5 {
+		return smallBlock
+	}
+	return largeBlock
+}
+
+// match deals the slices of the blocks into streams.
+func (c *coder) match(plain []byte, starts []int) {
+	c.slices = c.slices[:0]
 	for i, end := range starts[1:] {
 		for at := starts[i]; at < end; at += sliceBytes {
 			c.slices = append(c.slices, plain[at:min(at+sliceBytes, end)])

@@ -95,7 +95,7 @@ func compress(src segment.Source, from, to int, emit func(*piece) error) error {
 		}
 		return emit(c.finish())
 	})
-	if err != nil || c.docs == 0 {
+	if err != nil || len(c.docs) == 0 {
 		return err
 	}
 	return emit(c.finish())

@@ -99,7 +99,7 @@ func TestBadUpdatesAreRefused(t *testing.T) {
 		`{"script":"ctx._source.b.c = 1"}`:      "line 1",
 		`{"script":"ctx._source = 1"}`:          "must be a map",
 		`{"script":"ctx.op = null"}`:            "String",
-		`{"script":"ctx._source.a = ctx"}`:      "200",
+		`{"script":"ctx._source.a = ctx"}`:      "self-referencing",
 		`{"script":"ctx._source.a = doc['a']"}`: "doc",
 	} {
 		b, err := update.Parse([]byte(body))

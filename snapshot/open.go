@@ -58,7 +58,7 @@ func Open(ctx context.Context, st store.Store, opts OpenOptions) (*Index, error)
 		return nil, err
 	}
 	x := &Index{Index: &search.Index{Name: described.Name}, Manifest: m}
-	if x.Config, err = mapping.ParseConfig(described.Config, mapping.Options{Dialect: described.Dialect(), Plugins: opts.Plugins}); err != nil {
+	if x.Config, err = mapping.ParseConfig(described.Config, mapping.Options{Dialect: described.Dialect(), Plugins: opts.Plugins, Node: true}); err != nil {
 		return nil, fmt.Errorf("the config of index %q in snapshot %q: %w", x.Name, m.Snapshot, err)
 	}
 	placed := cmp.Or(described.Routing, &repository.RoutingSpec{})

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"net/http"
 	"net/url"
-	"strconv"
 
 	"github.com/shardsmith/shardsmith/index"
 	"github.com/shardsmith/shardsmith/internal/api/params"
@@ -87,7 +86,7 @@ func optional(r *rest.Request, name string) *int64 {
 }
 
 func writeOptions(r *rest.Request) writing.Options {
-	opts := writing.Options{ActiveCopies: activeCopies(r)}
+	opts := writing.Options{ActiveCopies: params.Copies(r)}
 	switch value := r.Text("refresh"); {
 	case value == "false" || !r.Has("refresh"):
 	case value == "true" || value == "":
@@ -98,19 +97,4 @@ func writeOptions(r *rest.Request) writing.Options {
 		refuse("Unknown value for refresh: [%s].", value)
 	}
 	return opts
-}
-
-func activeCopies(r *rest.Request) int {
-	value := r.Text("wait_for_active_shards")
-	switch value {
-	case "":
-		return 1
-	case "all":
-		return writing.AllCopies
-	}
-	n, err := strconv.Atoi(value)
-	if err != nil || n < 0 {
-		refuse("cannot parse ActiveShardCount[%s]", value)
-	}
-	return n
 }

@@ -4,9 +4,9 @@ import (
 	"maps"
 	"net/http"
 	"slices"
-	"strconv"
 	"time"
 
+	"github.com/shardsmith/shardsmith/internal/api/params"
 	"github.com/shardsmith/shardsmith/internal/failure"
 	"github.com/shardsmith/shardsmith/internal/fault"
 	"github.com/shardsmith/shardsmith/internal/meta"
@@ -16,7 +16,7 @@ import (
 func (h *handlers) create(r *rest.Request) (any, error) {
 	var x *meta.Index
 	_, err := h.Meta.Update(r.Context, func(s *meta.State) (err error) {
-		if x, err = s.CreateIndex(r.Text("index"), r.Body, time.Now()); err == nil && awaitedCopies(r, x) > 1+x.Replicas() {
+		if x, err = s.CreateIndex(r.Text("index"), r.Body, time.Now()); err == nil && params.CopiesOf(r, x) > 1+x.Replicas() {
 			err = failure.Invalid("invalid wait_for_active_shards[%s]: cannot be greater than number of shard copies [%d]",
 				r.Text("wait_for_active_shards"), 1+x.Replicas())
 		}
@@ -38,22 +38,7 @@ type acknowledgement struct {
 
 // acknowledge says whether the copies that a request waits for are there. Only the primary ever is, so it does not wait.
 func acknowledge(r *rest.Request, indices ...*meta.Index) acknowledgement {
-	return acknowledgement{true, !slices.ContainsFunc(indices, func(x *meta.Index) bool { return awaitedCopies(r, x) > 1 })}
-}
-
-func awaitedCopies(r *rest.Request, x *meta.Index) int {
-	text := r.Text("wait_for_active_shards")
-	if text == "" || text == "index-setting" {
-		text, _ = x.Config.Settings["index.write.wait_for_active_shards"].(string)
-	}
-	if text == "all" {
-		return 1 + x.Replicas()
-	}
-	n, err := strconv.ParseUint(text, 10, 31)
-	if err != nil && text != "" {
-		fault.Raise(failure.Invalid("wait_for_active_shards must be [all] or a number, not [%.100s]", text))
-	}
-	return int(n)
+	return acknowledgement{true, !slices.ContainsFunc(indices, func(x *meta.Index) bool { return params.CopiesOf(r, x) > 1 })}
 }
 
 func (h *handlers) delete(r *rest.Request) (any, error) {

@@ -4,8 +4,8 @@ import (
 	"encoding/json"
 	"time"
 
+	"github.com/shardsmith/shardsmith/internal/api/params"
 	"github.com/shardsmith/shardsmith/internal/dsl"
-	"github.com/shardsmith/shardsmith/internal/meta"
 	"github.com/shardsmith/shardsmith/internal/node/rollover"
 	"github.com/shardsmith/shardsmith/internal/rest"
 )
@@ -25,7 +25,7 @@ func (a api) rollover(r *rest.Request) (any, error) {
 			}
 		}
 	}
-	awaitsReplicas := readAwaited(r)
+	params.Copies(r) // a wrong value is refused before anything changes
 	var err error
 	if request.Body, err = json.Marshal(creation); err != nil {
 		return nil, err
@@ -34,19 +34,10 @@ func (a api) rollover(r *rest.Request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
+	added := a.Meta.State().Indices[result.NewIndex]
 	return struct {
 		Acknowledged       bool `json:"acknowledged"`
 		ShardsAcknowledged bool `json:"shards_acknowledged"`
 		*rollover.Result
-	}{result.RolledOver, result.RolledOver && !awaitsReplicas(a.Meta.State().Indices[result.NewIndex]), result}, nil
-}
-
-// readAwaited returns what tells whether a request waits for more copies of an index's shards than one node has.
-func readAwaited(r *rest.Request) func(*meta.Index) bool {
-	const name = "wait_for_active_shards"
-	if r.Text(name) == "all" {
-		return func(x *meta.Index) bool { return x == nil || x.Replicas() > 0 }
-	}
-	copies := r.Int(name, 1)
-	return func(*meta.Index) bool { return copies > 1 }
+	}{result.RolledOver, result.RolledOver && added != nil && params.CopiesOf(r, added) <= 1, result}, nil
 }

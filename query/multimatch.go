@@ -80,7 +80,7 @@ func (q MultiMatch) lower(e *Env) plan.Node {
 		fault.Refuse(fault.Parsing, "a [multi_match] of the type [%s] takes no [fuzziness]", name)
 	}
 	if q.Slop != 0 && q.Type == BoolPrefixFields {
-		fault.Refuse(fault.Parsing, "a [multi_match] of the type [%s] takes no [slop]", name)
+		fault.Refuse(fault.Parsing, "[slop] not allowed for type [%s] of [multi_match]", name)
 	}
 	return s.inAll(e, q.Type, e.resolveFields(list), q.Text)
 }
@@ -184,6 +184,11 @@ func readMultiMatch(body dsl.Value) Query {
 	var c common
 	for key, v := range body.Members() {
 		switch key {
+		case "cutoff_frequency":
+			if given, found := body.Member("type"); found {
+				q.Type = readMultiMatchType(given)
+			}
+			v.Fail("is not supported: [cutoff_frequency] not allowed for type [%s], or for any other", multiMatchTypes[q.Type].name)
 		case "query":
 			q.Text = readQueryText(v)
 		case "fields":

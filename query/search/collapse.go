@@ -37,6 +37,8 @@ func readCollapse(v dsl.Value, outer bool) *Collapse {
 			if member.Int() < 1 {
 				member.Fail("must be at least 1")
 			}
+		case key == "inner_hits" || key == "collapse":
+			fault.Refuse("x_content_parse_exception", "%s is unknown or not supported: hits collapse on two levels at most", member.Place())
 		default:
 			member.Unknown()
 		}

@@ -335,7 +335,7 @@ func TestRefusalsNameTheirCause(t *testing.T) {
 		`{"sort":"big","search_after":[1,2]}`:                                           "[search_after] has 2 values, and [sort] has 1",
 		`{"sort":"big","search_after":[1],"from":1}`:                                    "[from] must be 0",
 		`{"sort":"big",` + rescore + `}`:                                                "[sort] cannot be used beside [rescore]",
-		`{"collapse":{"field":"color"},` + rescore + `}`:                                "[collapse] cannot be used beside [rescore]",
+		`{"collapse":{"field":"color"},` + rescore + `}`:                                "cannot use `collapse` in conjunction with `rescore`",
 		`{"collapse":{"field":"tags"}}`:                                                 "several values in the [collapse] field [tags]",
 		`{"collapse":{"field":"time"}}`:                                                 "which [time] is not",
 		`{"stored_fields":"_none_","_source":true}`:                                     "[stored_fields] cannot be _none_",

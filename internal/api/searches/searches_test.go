@@ -121,7 +121,7 @@ func TestParametersOverrideTheBody(t *testing.T) {
 	n.want("GET /a/_search?size=1", `{"indices_boost":[{"reds":2.5},{"a":7}]}`, "hits.max_score", "2.5")
 	n.want("GET /a/_search?q=color:red+text:fox&explain&search_type=dfs_query_then_fetch", "", "hits.hits.0._explanation", `~"value":60.0,"description":"N, total`)
 	n.want("GET /a/_count?terminate_after=2", "", "count", "6", "terminated_early", "true")
-	n.want("GET /a/_validate/query?explain&q=n:x", "", "valid", "false", "explanations.0.index", "a")
+	n.want("GET /a/_validate/query?explain&q=x&df=n", "", "valid", "false", "explanations.0.index", "a")
 	n.want("GET /a/_validate/query?explain&q=text:fox", "", "valid", "true", "explanations.0.explanation", "text:fox")
 }
 
@@ -225,7 +225,7 @@ func TestContextsAreLimitedAndEnd(t *testing.T) {
 	const open = "_all.total.search.open_contexts"
 	for _, request := range []string{"POST /a/_search?scroll=", "POST /a/_pit?keep_alive="} {
 		n.want(request+"1ms", "")
-		for deadline := time.Now().Add(10 * time.Second); n.want("GET /_stats", "").Get(open) != "0"; time.Sleep(time.Millisecond) {
+		for deadline := time.Now().Add(10 * time.Second); n.Must("GET", "/_stats", "").Get(open) != "0"; time.Sleep(time.Millisecond) {
 			if time.Now().After(deadline) {
 				t.Fatal(request, "does not expire")
 			}

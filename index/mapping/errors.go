@@ -45,6 +45,14 @@ func (e StrictError) Error() string {
 	return `is not in the mapping, and "dynamic" is strict`
 }
 
+// NanosRangeError is the cause of a [FieldError] whose date is too early or too late for date_nanos.
+type NanosRangeError struct {
+	Date  string
+	Early bool
+}
+
+func (NanosRangeError) Error() string { return errNanosRange.Error() }
+
 func fieldErrorf(path, format string, args ...any) error {
 	return &FieldError{Field: path, Err: fmt.Errorf(format, args...)}
 }

@@ -135,8 +135,8 @@ func (p *Parser) indexKeyword(n *node, term []byte) error {
 func (p *Parser) indexDate(n *node, text []byte) error {
 	instant, ok := n.date(text)
 	if !ok {
-		if _, ok := n.format.Match(text); ok {
-			return errNanosRange
+		if at, ok := n.format.Match(text); ok {
+			return NanosRangeError{Date: string(text), Early: at.Unix() < 0}
 		}
 		return errNotDate
 	}

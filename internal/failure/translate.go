@@ -97,6 +97,13 @@ func ofField(e *mapping.FieldError) *Error {
 	if e.Type != "" {
 		what += " of type [" + e.Type + "]"
 	}
+	if outside, ok := errors.AsType[mapping.NanosRangeError](e.Err); ok {
+		side := "after 2262-04-11T23:47:16.854775807"
+		if outside.Early {
+			side = "before the epoch in 1970"
+		}
+		return unparsed(what, fault.IllegalArgument, Invalid("date[%.100s] is %s and cannot be stored in nanosecond resolution", outside.Date, side))
+	}
 	return unparsed(what, fault.IllegalArgument, e)
 }
 

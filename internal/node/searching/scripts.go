@@ -65,7 +65,7 @@ func PutScript(id, context string, body []byte) (_ func(*meta.State) error, err 
 	} else if context != "" {
 		return nil, failure.Invalid("the script context [%s] is unknown or not supported", context)
 	}
-	return func(state *meta.State) error {
+	return func(state *meta.State) error { //nolint:unparam // the form of a change
 		if state.Scripts == nil {
 			state.Scripts = map[string]meta.Script{}
 		}

@@ -29,6 +29,7 @@ type commandLine struct {
 	Build  buildSuite  `cmd:"" help:"Time building an index from a file."`
 	Search searchSuite `cmd:"" help:"Time searches."`
 	Write  writeSuite  `cmd:"" help:"Time writes, refreshes and gets on a live index."`
+	HTTP   httpSuite   `cmd:"" name:"http" help:"Time the node over HTTP."`
 }
 
 // options are the flags of every suite.

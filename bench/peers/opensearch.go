@@ -89,17 +89,37 @@ func (s *openSearch) plans(c *corpus) ([]plan, error) {
 		return nil, err
 	}
 	var plans []plan
-	for _, p := range []struct{ size, clients int }{{1 << 20, 2 * s.threads}, {8 << 20, 2 * s.threads}, {4 << 20, s.threads}} {
+	for _, p := range bulkPlans(s.threads) {
 		bodies := bulk.bodies(p.size)
-		plans = append(plans, plan{fmt.Sprintf("bulks of %d MiB, %d clients", p.size>>20, p.clients), func() (built, error) {
+		plans = append(plans, plan{p.String(), func() (built, error) {
 			return s.build(config, bodies, p.clients)
 		}})
 	}
 	return plans, nil
 }
 
+// bulkPlan is a way to send a corpus to a server.
+type bulkPlan struct{ size, clients int }
+
+func bulkPlans(threads int) []bulkPlan {
+	return []bulkPlan{{1 << 20, 2 * threads}, {8 << 20, 2 * threads}, {4 << 20, threads}}
+}
+
+func (p bulkPlan) String() string {
+	return fmt.Sprintf("bulks of %d MiB, %d clients", p.size>>20, p.clients)
+}
+
 // loadingConfig adds the settings for a bulk load, and any more, to a create-index body.
 func loadingConfig(config []byte, more map[string]any) ([]byte, error) {
+	return withSettings(config, map[string]any{
+		"number_of_replicas": 0, "refresh_interval": -1, "use_compound_file": false, "compound_format": false,
+		"merge.scheduler.auto_throttle": false, "merge_on_flush.enabled": false,
+		"translog": map[string]any{"durability": "async", "sync_interval": "1h", "flush_threshold_size": "64gb"},
+	}, more)
+}
+
+// withSettings adds settings to a create-index body. Later ones win.
+func withSettings(config []byte, layers ...map[string]any) ([]byte, error) {
 	var body struct {
 		Settings map[string]any  `json:"settings"`
 		Mappings json.RawMessage `json:"mappings,omitempty"`
@@ -119,12 +139,9 @@ func loadingConfig(config []byte, more map[string]any) ([]byte, error) {
 		}
 	}
 	flatten("", body.Settings)
-	flatten("", map[string]any{
-		"number_of_replicas": 0, "refresh_interval": -1, "use_compound_file": false, "compound_format": false,
-		"merge.scheduler.auto_throttle": false, "merge_on_flush.enabled": false,
-		"translog": map[string]any{"durability": "async", "sync_interval": "1h", "flush_threshold_size": "64gb"},
-	})
-	flatten("", more)
+	for _, layer := range layers {
+		flatten("", layer)
+	}
 	body.Settings = settings
 	return json.Marshal(body)
 }

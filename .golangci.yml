@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [servers]
+  build-tags: [servers, rest]
 linters:
   enable: [bodyclose, errorlint, misspell, unconvert, unparam]
   settings:

@@ -99,7 +99,7 @@ func (e *expander) copy(count int, lows, dict []byte) (size, read int) {
 			*to = *from
 			continue
 		}
-		for j := range from {
+		for j := range min(length, maxLength) {
 			to[j] = from[j]
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/shardsmith/shardsmith/query"
 	"github.com/shardsmith/shardsmith/query/aggs"
 	"github.com/shardsmith/shardsmith/query/highlight"
+	"github.com/shardsmith/shardsmith/query/hits"
 )
 
 // A search box, as one would build it with bleve: all fields, tolerant of typos, with facets, highlights and typed hits.
@@ -40,6 +41,7 @@ func Example_typosAndFacets() {
 		// Without a mapping, each text field has a twin for its whole value.
 		Aggs: aggs.Set{"cuisines": aggs.Terms{Values: aggs.Field("cuisine.keyword")}},
 	}
+	request.Sort = []hits.Sort{{Field: hits.ByScore}, {Field: "minutes"}}
 	request.Highlight = &highlight.Options{Fields: []highlight.Field{{Name: "name"}}}
 	found, err := shardsmith.Search[Recipe](ctx, recipes, request)
 	if err != nil {

@@ -31,7 +31,10 @@ func (s *httpSuite) searchCases(corpus string) (cases []searchCase, err error) {
 	all, err := readRequests(corpus)
 	for _, kind := range []string{"agg", "sort"} {
 		if name := kind + "s/logs"; s.wants(name) {
-			other := func(r requestCase) bool { return !strings.HasPrefix(r.Case, "logs/"+kind+"-") }
+			// Clients that load side by side leave each server's documents in another order.
+			other := func(r requestCase) bool {
+				return !strings.HasPrefix(r.Case, "logs/"+kind+"-") || r.Case == "logs/sort-doc"
+			}
 			cases = append(cases, searchCase{name, slices.DeleteFunc(slices.Clone(all), other)})
 		}
 	}

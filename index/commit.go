@@ -105,7 +105,7 @@ func (s *Shard) store(r *Reader, generation int64, keep retention) (err error) {
 		return err
 	}
 	// The reader may have operations of the new generation, which history must not lack.
-	if err := s.log.Sync(s.log.Append(nil)); err != nil {
+	if err := s.sync(); err != nil {
 		return err
 	}
 

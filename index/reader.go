@@ -91,9 +91,9 @@ func (r *Reader) MaxSeqNo() int64 { return r.sequence.max() }
 func (r *Reader) PrimaryTerm() int64 { return r.term }
 
 // Source returns the documents that are not deleted as one segment, which is valid as long as the reader and mem are.
-func (r *Reader) Source(schema segment.Schema, mem *segment.Arena) (segment.Source, error) {
+func (r *Reader) Source(schema segment.Schema, mem *segment.Arena) segment.Source {
 	src, _ := joined(r.parts, schema, mem)
-	return src, nil
+	return src
 }
 
 // find returns the live root with an id, or else a nil part.

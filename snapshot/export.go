@@ -97,10 +97,8 @@ func exportIndex(ctx context.Context, repo *repository.Writer, x Live, opts Opti
 func (e *export) convert(ctx context.Context, shard int) error {
 	mem := e.pool.Arena()
 	defer mem.Release()
-	src, err := e.from.Readers[shard].Source(e.from.Config.Mapping.Schema(), mem)
-	if err == nil {
-		err = e.write(ctx, shard, src, e.workers)
-	}
+	src := e.from.Readers[shard].Source(e.from.Config.Mapping.Schema(), mem)
+	err := e.write(ctx, shard, src, e.workers)
 	e.advance(Progress{Shards: 1 / float64(len(e.from.Readers))})
 	return err
 }

@@ -24,11 +24,8 @@ const (
 )
 
 // openLiveShard takes over mem, if it succeeds.
-func openLiveShard(reader *engine.Reader, schema segment.Schema, mem *segment.Arena) (documentReader, error) {
-	src, err := reader.Source(schema, mem)
-	if err != nil {
-		return nil, err
-	}
+func openLiveShard(reader *engine.Reader, schema segment.Schema, mem *segment.Arena) (_ documentReader, err error) {
+	src := reader.Source(schema, mem)
 	s := &liveShard{src: src, mem: mem}
 	for id, column := range map[int]*segment.Column{mapping.FieldVersion: &s.versions, mapping.FieldSeqNo: &s.seqNos, mapping.FieldPrimaryTerm: &s.terms} {
 		if *column, err = src.Column(schema[id].Field, mem); err != nil {

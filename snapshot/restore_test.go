@@ -56,7 +56,7 @@ func restored(t *testing.T, st store.Store, m *Manifest, opts Resources) (map[in
 	for i, shard := range x.Shards {
 		reader, err := shard.Reader()
 		expect.Success(t, err)
-		src, err := reader.Source(x.Current().Schema(), nil)
+		src := reader.Source(x.Current().Schema(), nil)
 		expect.Success(t, err)
 		shards[i] = dump(t, src)
 		reader.Close()

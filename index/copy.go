@@ -34,7 +34,7 @@ func (s *sealed) file() File {
 			return err
 		}
 		const piece = 4 << 20
-		damage := s.try(func() {
+		damage := s.Try(func() {
 			for at := 0; at < len(s.data) && err == nil; at += piece {
 				_, err = w.Write(s.data[at:min(at+piece, len(s.data))])
 			}

@@ -84,7 +84,7 @@ func (g *getter) from(r *Reader, id string) (Document, error) {
 		return Document{}, cmp.Or(err, ErrNotFound)
 	}
 	doc := Document{ID: id}
-	if err = p.try(func() { p.read(root, &doc, &g.stored) }); err != nil || len(doc.Source) > mostBlock {
+	if err = p.Try(func() { p.read(root, &doc, &g.stored) }); err != nil || len(doc.Source) > mostBlock {
 		g.stored = native.StoredBuffer{}
 	}
 	if err != nil {

@@ -46,7 +46,7 @@ func OpenSegments(dir Dir, opts Options, segments ...string) (*Shard, error) {
 			continue
 		}
 		parts = append(parts, wholePart(seg))
-		err = seg.try(func() {
+		err = seg.Try(func() {
 			_, seqNo := seg.seqNos.Bounds()
 			_, term := seg.terms.Bounds()
 			m.sequence.Checkpoint, m.term = max(m.sequence.Checkpoint, seqNo), max(m.term, term)

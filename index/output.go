@@ -51,7 +51,7 @@ func (s *Shard) writeSegment(ctx context.Context, src segment.Source, how writin
 		return nil, err
 	}
 	seg.unsynced = !how.sync
-	if err = seg.try(seg.makeFilter); err != nil {
+	if err = seg.Try(seg.makeFilter); err != nil {
 		seg.release()
 		return nil, err
 	}

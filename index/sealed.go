@@ -6,7 +6,6 @@ import (
 	"sync/atomic"
 
 	"github.com/shardsmith/shardsmith/index/mapping"
-	"github.com/shardsmith/shardsmith/internal/fault"
 	"github.com/shardsmith/shardsmith/internal/vfs"
 	"github.com/shardsmith/shardsmith/internal/window"
 	"github.com/shardsmith/shardsmith/query/search"
@@ -88,13 +87,6 @@ func (s *sealed) release() {
 	}
 }
 
-// try runs work that reads the segment.
-func (s *sealed) try(work func()) (err error) {
-	defer fault.Catch(&err)
-	s.Guard(work)
-	return nil
-}
-
 // root returns the root document with an id, which may be deleted, or else -1.
 func (s *sealed) root(idTerm []byte, probe idProbe) (root int, err error) {
 	filter := s.filter.Load()
@@ -102,7 +94,7 @@ func (s *sealed) root(idTerm []byte, probe idProbe) (root int, err error) {
 		return -1, nil
 	}
 	root = -1
-	err = s.try(func() {
+	err = s.Try(func() {
 		if list := s.ids.Find(idTerm); list.Docs > 0 {
 			var few [8]uint32
 			docs := list.AppendDocs(few[:0])

@@ -122,7 +122,7 @@ func (w *writer) lookBack(st *step, segments *Reader) (standing, error) {
 		return standing{}, err
 	}
 	found := standing{known: true, exists: true}
-	err = p.try(func() { found.stamp = p.stamp(root) })
+	err = p.Try(func() { found.stamp = p.stamp(root) })
 	return found, err
 }
 

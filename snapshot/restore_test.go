@@ -57,7 +57,6 @@ func restored(t *testing.T, st store.Store, m *Manifest, opts Resources) (map[in
 		reader, err := shard.Reader()
 		expect.Success(t, err)
 		src := reader.Source(x.Current().Schema(), nil)
-		expect.Success(t, err)
 		shards[i] = dump(t, src)
 		reader.Close()
 	}

@@ -45,7 +45,7 @@ func Open(name string, data []byte) (*Segment, error) {
 		return nil, errBigEndian
 	}
 	s := &Segment{file: newFile(name, data)}
-	if err := s.try(func() { s.read(openDirectory(s.file)) }); err != nil {
+	if err := s.Try(func() { s.read(openDirectory(s.file)) }); err != nil {
 		return nil, err
 	}
 	return s, nil
@@ -117,7 +117,7 @@ func (s *Segment) FieldByID(id int) *Field { return s.byID[id] }
 
 // Verify checks every byte of the file, also those that have been checked before.
 func (s *Segment) Verify() error {
-	return s.try(func() {
+	return s.Try(func() {
 		for page := range ceilDiv(len(s.file.body), pageSize) {
 			s.file.verifyPage(uint(page))
 		}
@@ -132,8 +132,8 @@ func (s *Segment) Guard(work func()) {
 	work()
 }
 
-// try is Guard for callers that want the error.
-func (s *Segment) try(work func()) (err error) {
+// Try is [Segment.Guard] for callers that want the error.
+func (s *Segment) Try(work func()) (err error) {
 	defer fault.Catch(&err)
 	s.Guard(work)
 	return nil

@@ -58,7 +58,7 @@ func readAll(data []byte) (digest string, err error) {
 		return "", err
 	}
 	var out bytes.Buffer
-	err = s.try(func() {
+	err = s.Try(func() {
 		s.Stored(s.Docs()/2, new(StoredBuffer))
 		for _, f := range s.Fields() {
 			readField(&out, f, s.Docs())

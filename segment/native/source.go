@@ -45,7 +45,7 @@ func (s *source) read(f *segment.Field, work func(*Field)) error {
 	if own == nil || s.err != nil {
 		return s.err
 	}
-	return s.segment.try(func() { work(own) })
+	return s.segment.Try(func() { work(own) })
 }
 
 func (s *source) Norms(f *segment.Field, mem *segment.Arena) (norms segment.Column, err error) {
@@ -146,7 +146,7 @@ func (c *sourceCursor) Next() (ok bool) {
 	if c.cursor == nil || c.err != nil {
 		return false
 	}
-	c.err = c.segment.try(func() {
+	c.err = c.segment.Try(func() {
 		if (!c.started || c.cursor.Next()) && (c.to == nil || bytes.Compare(c.cursor.term, c.to) < 0) {
 			c.list, ok = c.cursor.Postings(), true
 		}
@@ -165,7 +165,7 @@ func (c *sourceCursor) Read(p *segment.Postings) (more bool) {
 		return false
 	}
 	before := *p
-	if c.err = c.segment.try(func() { more = c.list.Read(p) }); c.err != nil {
+	if c.err = c.segment.Try(func() { more = c.list.Read(p) }); c.err != nil {
 		*p = before
 	}
 	if !more {

@@ -36,7 +36,7 @@ func (s *Segment) Stored(doc int, buffer *StoredBuffer) []segment.StoredValue {
 }
 
 func (s *source) StoredSize() (size int64) {
-	_ = s.segment.try(func() { size = s.segment.stored.Size() }) // reading the values reports any damage
+	_ = s.segment.Try(func() { size = s.segment.stored.Size() }) // reading the values reports any damage
 	return size
 }
 
@@ -56,7 +56,7 @@ func (s *source) Stored(from, to int, visit func([]segment.StoredValue) error) (
 		}
 		return visit(renamed)
 	}
-	if damage := s.segment.try(func() { err = s.segment.stored.Range(from, to, rename) }); damage != nil {
+	if damage := s.segment.Try(func() { err = s.segment.stored.Range(from, to, rename) }); damage != nil {
 		return damage
 	}
 	return err

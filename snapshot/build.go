@@ -131,7 +131,7 @@ func newBuild(ctx context.Context, opts Options) (*build, context.Context, error
 	if opts.Index != "" {
 		nameErr = names.CheckIndex(opts.Index)
 	}
-	err := errors.Join(configErr, strategyErr, opts.checkResources(), nameErr)
+	err := errors.Join(configErr, strategyErr, opts.checkResources(), opts.Stream.Check(), nameErr)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -193,6 +193,7 @@ func specOf(name string, config *mapping.Config, m *mapping.Mapping) (repository
 
 func (b *build) describe(x *index) (repository.IndexSpec, error) {
 	spec, err := specOf(x.name, b.config, x.mapping)
+	spec.Lineage = b.lineage(b.config.Mapping, x.mapping)
 	if b.RoutingStrategy != "" {
 		spec.Routing = &repository.RoutingSpec{Strategy: b.strategy.Name(), ShardsPerKey: b.ShardsPerKey}
 	}

@@ -36,6 +36,10 @@ type Options struct {
 	RoutingStrategy string
 	ShardsPerKey    int
 
+	// Stream is the position, from before the records were cut, of the stream that keeps the index
+	// fresh. With it and without VersionField, every document has the version 1.
+	Stream *repository.StreamPosition
+
 	// MaxErrors is how many bad records the build may leave out; a negative number allows any.
 	// The one after those ends it, with a [*Rejection] as its error.
 	MaxErrors int

@@ -75,7 +75,7 @@ func (p *recordParser) parse(r *Record, input int, ordinal int64) (s *shard, err
 // meta returns the metadata of a document. Sequence numbers are given when its shard is merged.
 func (b *build) meta(n *note) mapping.Meta {
 	routing := b.strategy.Routing(n.id, n.routingKey)
-	return mapping.Meta{ID: n.id, Routing: routing, Version: n.version, PrimaryTerm: 1}
+	return mapping.Meta{ID: n.id, Routing: routing, Version: b.storedVersion(n.version), PrimaryTerm: 1}
 }
 
 func (p *recordParser) readMetadata(r *Record) (err error) {

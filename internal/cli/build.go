@@ -48,6 +48,7 @@ type buildCommand struct {
 	HeaderRow int    `group:"Reading" placeholder:"N" help:"The line of each table's header, from 1."`
 	DateOrder string `group:"Reading" help:"The order of dates such as 01/02/03 in cells: dmy, mdy or ymd."`
 
+	positionFlags `group:"Stream position"`
 	resourceFlags `group:"Resources"`
 	accessFlags   `group:"Cluster access"`
 }
@@ -86,6 +87,9 @@ func (b *buildCommand) options(ctx context.Context) (opts snapshot.Options, err 
 	}
 	if b.Shards != nil {
 		opts.Shards = *b.Shards
+	}
+	if opts.Stream, err = b.position(); err != nil {
+		return opts, err
 	}
 	if opts.Target, err = resolveTarget(ctx, b.Target, &b.accessFlags); err == nil && b.Config != "" {
 		opts.Config, err = os.ReadFile(b.Config)

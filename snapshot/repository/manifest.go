@@ -34,8 +34,19 @@ type IndexManifest struct {
 	Routing       *RoutingSpec    `json:"routing,omitempty"`
 	// Rules is [Elasticsearch] if the mapping follows that product's rules, and else empty.
 	Rules Target `json:"rules,omitempty"`
+	Lineage
 	// Config is the body of a create-index request for the same index.
 	Config json.RawMessage `json:"config,omitempty"`
+}
+
+// Lineage is what a promotion needs to know of how an index was built.
+type Lineage struct {
+	// Stream is where a stream must replay from to bring the index up to date, or nil if that is unknown.
+	Stream *StreamPosition `json:"stream,omitempty"`
+	// Versions is empty if the build was given neither a position nor a version field.
+	Versions VersionScheme `json:"versions,omitempty"`
+	// Inferred has the type of each field that the config did not map, by path.
+	Inferred map[string]string `json:"inferred,omitempty"`
 }
 
 // ShardManifest describes one shard of an index.

@@ -31,6 +31,7 @@ type IndexSpec struct {
 	Routing       *RoutingSpec
 	// Rules is as in [IndexManifest].
 	Rules Target
+	Lineage
 	// Shards has the receipt of every shard, in order.
 	Shards []Receipt
 }
@@ -102,7 +103,7 @@ func (spec IndexSpec) manifest() (m IndexManifest, err error) {
 	if shards == 0 || spec.RoutingShards < shards || spec.RoutingShards%shards != 0 {
 		return m, fmt.Errorf("%d routing shards cannot be divided among %d shards", spec.RoutingShards, shards)
 	}
-	m = IndexManifest{Name: spec.Name, RoutingShards: spec.RoutingShards, Routing: spec.Routing, Rules: spec.Rules}
+	m = IndexManifest{Name: spec.Name, RoutingShards: spec.RoutingShards, Routing: spec.Routing, Rules: spec.Rules, Lineage: spec.Lineage}
 	for shard, r := range spec.Shards {
 		if r.Index != spec.Name || r.Shard != shard {
 			return m, fmt.Errorf("the receipt for shard %d is that of index %q, shard %d", shard, r.Index, r.Shard)

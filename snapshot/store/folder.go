@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"math"
 	"os"
 	"path/filepath"
 	"sync"
@@ -132,6 +133,11 @@ func (f *Folder) put(ctx context.Context, name string, data []byte, install func
 
 // Open implements [Store].
 func (f *Folder) Open(ctx context.Context, name string) (io.ReadCloser, error) {
+	return f.OpenRange(ctx, name, 0, -1)
+}
+
+// OpenRange implements [Ranged].
+func (f *Folder) OpenRange(ctx context.Context, name string, offset, length int64) (io.ReadCloser, error) {
 	path, err := f.locate(ctx, name)
 	if err != nil {
 		return nil, err
@@ -140,7 +146,29 @@ func (f *Folder) Open(ctx context.Context, name string) (io.ReadCloser, error) {
 	if err != nil {
 		return nil, err
 	}
-	return file, nil
+	if offset == 0 && length < 0 {
+		return file, nil
+	}
+	if length < 0 {
+		length = math.MaxInt64 - offset
+	}
+	return struct {
+		io.Reader
+		io.Closer
+	}{io.NewSectionReader(file, offset, length), file}, nil
+}
+
+// Stat implements [Ranged].
+func (f *Folder) Stat(ctx context.Context, name string) (Entry, error) {
+	path, err := f.locate(ctx, name)
+	if err != nil {
+		return Entry{}, err
+	}
+	info, err := os.Stat(path)
+	if err != nil {
+		return Entry{}, err
+	}
+	return EntryOf(info), nil
 }
 
 // List implements [Store].

@@ -9,7 +9,6 @@ import (
 	"log"
 	"os"
 	"path/filepath"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -64,7 +63,7 @@ func TestWriteListAndDelete(t *testing.T) {
 	expect.Success(t, st.Replace(ctx, "a/small", []byte("newer")))
 	expect.Success(t, st.Delete(ctx, "a/b/large"))
 	expect.Success(t, st.Delete(ctx, "a/b/large"))
-	if got, err := st.List(ctx, "a"); err != nil || !slices.Equal(got, []store.Entry{{Name: "small", Size: 5}}) {
+	if got, err := st.List(ctx, "a"); err != nil || len(got) != 1 || got[0].Name != "small" || got[0].Size != 5 {
 		t.Errorf("listed %v, %v", got, err)
 	}
 	expect.Success(t, st.Delete(ctx, "a/small"))

@@ -64,7 +64,12 @@ func entriesOf(files []fs.DirEntry, stat func(name string) (fs.FileInfo, error))
 		if err != nil {
 			return nil, err
 		}
-		entries = append(entries, Entry{Name: file.Name(), Size: info.Size(), Dir: info.IsDir()})
+		entries = append(entries, EntryOf(info))
 	}
 	return entries, nil
+}
+
+// EntryOf describes a file or a folder.
+func EntryOf(info fs.FileInfo) Entry {
+	return Entry{Name: info.Name(), Size: info.Size(), Dir: info.IsDir(), Modified: info.ModTime()}
 }

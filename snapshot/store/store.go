@@ -4,7 +4,10 @@ package store
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
+	"io/fs"
+	"time"
 )
 
 // Store holds blobs under relative, slash-separated names. It is safe for concurrent use, also by
@@ -37,11 +40,22 @@ type Local interface {
 	Path(name string) (string, error)
 }
 
+// Ranged is a [Store] that can read any part of a blob.
+type Ranged interface {
+	Store
+	// Stat describes a blob or a folder.
+	Stat(ctx context.Context, name string) (Entry, error)
+	// OpenRange reads length bytes from offset, or fewer if the blob ends first. A negative length reads to its end.
+	OpenRange(ctx context.Context, name string, offset, length int64) (io.ReadCloser, error)
+}
+
 // Entry is a blob or a folder in a listing.
 type Entry struct {
 	Name string // without its folder
 	Size int64
 	Dir  bool
+	// Modified is when a blob was last written, by the store's clock.
+	Modified time.Time
 }
 
 // ErrNotWritten marks a failed put that certainly had no effect.
@@ -49,6 +63,14 @@ var ErrNotWritten = errors.New("not written")
 
 // TempPrefix starts the names of the temporary blobs that a killed writer may leave behind.
 const TempPrefix = "pending-"
+
+// CheckName refuses a name that leads out of a store, or that has an empty part.
+func CheckName(name string) error {
+	if !fs.ValidPath(name) || name == "." {
+		return fmt.Errorf("%q is not a valid blob name", name)
+	}
+	return nil
+}
 
 // ReadAll returns a whole blob.
 func ReadAll(ctx context.Context, st Store, name string) ([]byte, error) {

@@ -86,10 +86,10 @@ func (c *Client) Do(ctx context.Context, method, path string, body, reply any) (
 			return err
 		}
 	}
-	answer, err := c.send(ctx, method, path, request)
-	for retry := 0; retry < retries && method == http.MethodGet && isPassing(err); retry++ {
+	answer, err := c.send(ctx, method, path, JSON, request, nil)
+	for retry := 0; retry < retries && method == http.MethodGet && IsPassing(err); retry++ {
 		if err = Sleep(ctx, firstPause<<retry); err == nil {
-			answer, err = c.send(ctx, method, path, request)
+			answer, err = c.send(ctx, method, path, JSON, request, nil)
 		}
 	}
 	if err == nil && reply != nil {
@@ -97,21 +97,39 @@ func (c *Client) Do(ctx context.Context, method, path string, body, reply any) (
 			err = fmt.Errorf("the answer is not what OpenSearch or Elasticsearch would send: %w", err)
 		}
 	}
-	if err != nil {
-		path, _, _ = strings.Cut(path, "?")
-		return fmt.Errorf("%s %s%s: %w", method, c.base, path, err)
-	}
-	return nil
+	return c.blame(method, path, err)
 }
 
-func (c *Client) send(ctx context.Context, method, path string, body []byte) ([]byte, error) {
+// The content types of request bodies.
+const (
+	JSON   = "application/json"
+	NDJSON = "application/x-ndjson"
+)
+
+// Raw sends body as it is, once, and returns the answer, for which it reuses buffer. After an error,
+// the transport may still be reading body.
+func (c *Client) Raw(ctx context.Context, method, path, contentType string, body, buffer []byte) ([]byte, error) {
+	answer, err := c.send(ctx, method, path, contentType, body, buffer)
+	return answer, c.blame(method, path, err)
+}
+
+// blame names the request in its error, if there is one.
+func (c *Client) blame(method, path string, err error) error {
+	if err == nil {
+		return nil
+	}
+	path, _, _ = strings.Cut(path, "?")
+	return fmt.Errorf("%s %s%s: %w", method, c.base, path, err)
+}
+
+func (c *Client) send(ctx context.Context, method, path, contentType string, body, buffer []byte) ([]byte, error) {
 	request, err := http.NewRequestWithContext(ctx, method, c.base+path, bytes.NewReader(body))
 	if err != nil {
 		return nil, err
 	}
 	request.Header.Set("Accept", "application/json")
 	if body != nil {
-		request.Header.Set("Content-Type", "application/json")
+		request.Header.Set("Content-Type", contentType)
 	}
 	if c.authorization != "" {
 		request.Header.Set("Authorization", c.authorization)
@@ -124,14 +142,17 @@ func (c *Client) send(ctx context.Context, method, path string, body []byte) ([]
 		return nil, errors.Unwrap(err) // the url.Error around it repeats the request
 	}
 	defer func() { _ = response.Body.Close() }()
-	answer, err := io.ReadAll(io.LimitReader(response.Body, maxReply+1))
+	received := bytes.NewBuffer(buffer[:0])
+	received.Grow(int(min(max(response.ContentLength, 0), maxReply)) + bytes.MinRead)
+	_, err = received.ReadFrom(io.LimitReader(response.Body, maxReply+1))
+	answer := received.Bytes()
 	switch {
 	case err != nil:
 		return nil, err
 	case len(answer) > maxReply:
 		return nil, fmt.Errorf("the answer is longer than %d bytes", maxReply)
 	case response.StatusCode/100 != 2:
-		return nil, c.newError(response.StatusCode, answer)
+		return nil, c.NewError(response.StatusCode, answer)
 	}
 	return answer, nil
 }

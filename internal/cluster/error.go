@@ -38,8 +38,8 @@ func HasStatus(err error, statuses ...int) bool {
 	return ok && slices.Contains(statuses, refusal.Status)
 }
 
-// isPassing reports whether the same request may well succeed in a moment.
-func isPassing(err error) bool {
+// IsPassing reports whether the same request may well succeed in a moment.
+func IsPassing(err error) bool {
 	if network, ok := errors.AsType[*net.OpError](err); ok {
 		return !network.Timeout()
 	}
@@ -53,7 +53,8 @@ type exception struct {
 	CausedBy *exception `json:"caused_by"`
 }
 
-func (c *Client) newError(status int, answer []byte) *Error {
+// NewError reads a refusal from an answer, or from one item of a bulk reply.
+func (c *Client) NewError(status int, answer []byte) *Error {
 	var parsed struct{ Error exception }
 	reason := string(answer)
 	if json.Unmarshal(answer, &parsed) == nil && parsed.Error.Type != "" {

@@ -18,6 +18,9 @@ import (
 // DefaultTimeout is how long one request may take, unless [Options] says otherwise.
 const DefaultTimeout = 2 * time.Minute
 
+// maxIdle is how many connections are kept for the requests that run side by side.
+const maxIdle = 256
+
 // Options say where a cluster is and how to log in.
 type Options struct {
 	// URL is http[s]://[USER:PASSWORD@]HOST[:PORT][/PREFIX]/[INDEX]. A path's last part names an
@@ -75,7 +78,10 @@ func (o Options) authorization(inURL *url.Userinfo) (header string, secrets []st
 }
 
 func (o Options) httpClient(scheme string) (*http.Client, error) {
-	transport := &http.Transport{Proxy: http.ProxyFromEnvironment, IdleConnTimeout: time.Minute}
+	transport := &http.Transport{
+		Proxy: http.ProxyFromEnvironment, IdleConnTimeout: time.Minute, MaxIdleConnsPerHost: maxIdle,
+		DisableCompression: true, // gzip costs a server more than it takes to make the reply
+	}
 	if o.CAFile != "" {
 		if scheme != "https" {
 			return nil, errors.New("a CA file needs an https URL")

@@ -82,7 +82,7 @@ func exportIndex(ctx context.Context, repo *repository.Writer, x Live, opts Opti
 		return spec, err
 	}
 	if e.config.Mapping.Dialect() != x.Config.Mapping.Dialect() {
-		err = e.reindex(ctx, len(x.Readers), e.openDocuments, func(ctx context.Context, s *shardSource) error {
+		err = e.reindex(ctx, len(x.Readers), e.portions, func(ctx context.Context, s *shardSource) error {
 			return e.write(ctx, s.shard.number, s, s.merger.shardWorkers)
 		})
 	} else {
@@ -117,6 +117,8 @@ func (e *export) write(ctx context.Context, shard int, src segment.Source, worke
 	return err
 }
 
-func (e *export) openDocuments(_ context.Context, shard int) (documentReader, error) {
-	return openLiveShard(e.from.Readers[shard], e.from.Config.Mapping.Schema(), e.pool.Arena())
+func (e *export) portions(_ context.Context, shard int) ([]portion, error) {
+	return []portion{{size: 1, open: func(context.Context) (documentReader, error) {
+		return openLiveShard(e.from.Readers[shard], e.from.Config.Mapping.Schema(), e.pool.Arena())
+	}}}, nil
 }

@@ -23,6 +23,10 @@ const (
 	liveChunkDocs  = 1024
 )
 
+func docsInChunk(docs int, storedBytes int64) int {
+	return int(min(1+liveChunkBytes*int64(docs)/(1+storedBytes), liveChunkDocs))
+}
+
 // openLiveShard takes over mem, if it succeeds.
 func openLiveShard(reader *engine.Reader, schema segment.Schema, mem *segment.Arena) (_ documentReader, err error) {
 	src := reader.Source(schema, mem)
@@ -32,7 +36,7 @@ func openLiveShard(reader *engine.Reader, schema segment.Schema, mem *segment.Ar
 			return nil, err
 		}
 	}
-	s.chunkDocs = int(min(1+liveChunkBytes*int64(src.Docs())/(1+src.StoredSize()), liveChunkDocs))
+	s.chunkDocs = docsInChunk(src.Docs(), src.StoredSize())
 	return s, nil
 }
 
@@ -40,30 +44,34 @@ func (s *liveShard) Chunks() int { return (s.src.Docs() + s.chunkDocs - 1) / s.c
 
 func (s *liveShard) read(number int, c *documentChunk) error {
 	doc := number*s.chunkDocs - 1
-	keep := func(value []byte) []byte {
-		c.copied = append(c.copied, value...)
-		return c.copied[len(c.copied)-len(value):]
-	}
 	c.Documents, c.copied = c.Documents[:0], c.copied[:0]
 	return s.src.Stored(doc+1, min(doc+1+s.chunkDocs, s.src.Docs()), func(values []segment.StoredValue) error {
 		doc++
-		var d lucene.Document
-		for _, v := range values {
-			switch v.Field {
-			case mapping.FieldID:
-				d.ID = keep(v.Bytes)
-			case mapping.FieldRouting:
-				d.Routing = keep(v.Bytes)
-			case mapping.FieldSource:
-				d.Source = keep(v.Bytes)
-			}
-		}
-		if d.ID != nil {
+		if d := c.keepStored(values); d.ID != nil {
 			d.Version, d.SeqNo, d.PrimaryTerm = valueOf(&s.versions, doc), valueOf(&s.seqNos, doc), valueOf(&s.terms, doc)
 			c.Documents = append(c.Documents, d)
 		}
 		return nil
 	})
+}
+
+// keepStored returns a document with a copy of its stored values.
+func (c *documentChunk) keepStored(values []segment.StoredValue) (d lucene.Document) {
+	keep := func(value []byte) []byte {
+		c.copied = append(c.copied, value...)
+		return c.copied[len(c.copied)-len(value):]
+	}
+	for _, v := range values {
+		switch v.Field {
+		case mapping.FieldID:
+			d.ID = keep(v.Bytes)
+		case mapping.FieldRouting:
+			d.Routing = keep(v.Bytes)
+		case mapping.FieldSource:
+			d.Source = keep(v.Bytes)
+		}
+	}
+	return d
 }
 
 // valueOf returns the value of a document that has exactly one.

@@ -13,19 +13,17 @@ import (
 type luceneShard struct {
 	*lucene.Reader
 	files  []*os.File
-	copies string // the folder of the files that could not be read in place, if any
+	copies tempFolder
+}
+
+func lucenePortions(_ context.Context, files *repository.ShardReader, tempRoot string) ([]portion, error) {
+	return []portion{{size: MaxSplits, open: func(ctx context.Context) (documentReader, error) { return openLuceneShard(ctx, files, tempRoot) }}}, nil
 }
 
 func openLuceneShard(ctx context.Context, files *repository.ShardReader, tempRoot string) (_ documentReader, err error) {
-	s := new(luceneShard)
-	tempDir := func() (_ string, err error) {
-		if s.copies == "" {
-			s.copies, err = os.MkdirTemp(tempRoot, "shardsmith-restore-")
-		}
-		return s.copies, err
-	}
+	s := &luceneShard{copies: tempFolder{root: tempRoot}}
 	s.Reader, err = lucene.NewReader(files.Names(), func(name string) (*io.SectionReader, error) {
-		file, err := files.Open(ctx, name, tempDir)
+		file, err := files.Open(ctx, name, s.copies.path)
 		if err != nil {
 			return nil, err
 		}
@@ -46,8 +44,6 @@ func (s *luceneShard) close() {
 	for _, file := range s.files {
 		_ = file.Close() // it was only read
 	}
-	if s.copies != "" {
-		_ = os.RemoveAll(s.copies)
-	}
-	s.files, s.copies = nil, ""
+	s.files = nil
+	s.copies.remove()
 }

@@ -7,30 +7,12 @@ import (
 	"fmt"
 
 	"github.com/shardsmith/shardsmith/index/mapping"
-	"github.com/shardsmith/shardsmith/internal/parallel"
 	"github.com/shardsmith/shardsmith/segment"
-	"github.com/shardsmith/shardsmith/snapshot/lucene"
 )
-
-// documentReader gives the documents of a shard, in chunks that are read side by side.
-type documentReader interface {
-	Chunks() int
-	read(number int, into *documentChunk) error
-	// close can be called again.
-	close()
-}
-
-// documentChunk is some documents, and the memory of either kind of reader.
-type documentChunk struct {
-	lucene.Chunk
-	copied []byte
-}
-
-type openDocuments func(ctx context.Context, shard int) (documentReader, error)
 
 // reindex sends the documents of an index's shards through the second pass, and hands each shard
 // to write. They keep their shard, order, routing, versions, sequence numbers and primary terms.
-func (b *build) reindex(ctx context.Context, shards int, open openDocuments, write func(context.Context, *shardSource) error) error {
+func (b *build) reindex(ctx context.Context, shards int, list listPortions, write func(context.Context, *shardSource) error) error {
 	x, err := b.index(b.Index)
 	if err != nil {
 		return err
@@ -40,7 +22,7 @@ func (b *build) reindex(ctx context.Context, shards int, open openDocuments, wri
 	}
 	b.hasSeqNos, b.inputs = true, []string{"document"}
 	if err = x.settle(b.config.Mapping); err == nil {
-		err = b.spoolShards(ctx, x, open)
+		err = b.spoolShards(ctx, x, list)
 	}
 	if err == nil {
 		err = b.mergeShards(ctx, []*index{x}, write)
@@ -48,64 +30,25 @@ func (b *build) reindex(ctx context.Context, shards int, open openDocuments, wri
 	return cmp.Or(context.Cause(ctx), err)
 }
 
-// storedChunk is some documents on their way from a shard to its spool.
-type storedChunk struct {
-	from   documentReader
-	number int
-	last   bool
-	to     *shard
-	kept   spoolPart
-	err    error
-}
-
 // spoolShards takes the place of the first pass.
-func (b *build) spoolShards(ctx context.Context, x *index, open openDocuments) error {
-	var opened []documentReader
-	defer func() {
-		for _, from := range opened {
-			from.close()
-		}
-	}()
+func (b *build) spoolShards(ctx context.Context, x *index, list listPortions) error {
 	parsers := make([]*storedParser, b.workers)
-	return parallel.Stream(ctx, b.workers,
-		func(ctx context.Context, submit func(*storedChunk) error) error {
-			for _, s := range x.shards {
-				from, err := open(ctx, s.number)
-				if err != nil {
-					return inShard(s.number, err)
-				}
-				opened = append(opened, from)
-				chunks := from.Chunks()
-				if chunks == 0 {
-					from.close()
-				}
-				for number := range chunks {
-					if err := submit(&storedChunk{from: from, number: number, last: number == chunks-1, to: s}); err != nil {
-						return err
-					}
-				}
-			}
-			return nil
-		},
-		func(worker int, c *storedChunk) {
+	return streamChunks(ctx, b.workers, list.splitOf(ctx, len(x.shards), 0, 1),
+		func(worker int, c chunkRef) (spoolPart, error) {
 			if parsers[worker] == nil {
 				parsers[worker] = &storedParser{build: b, parser: x.mapping.NewParser()}
 			}
-			if c.kept, c.err = parsers[worker].parse(ctx, c); b.swells(parsers[worker].size) {
+			kept, err := parsers[worker].parse(ctx, c, x.shards[c.shard])
+			if b.swells(parsers[worker].size) {
 				parsers[worker] = nil
 			}
+			return kept, err
 		},
-		func(c *storedChunk) error {
-			if c.err != nil {
-				return inShard(c.to.number, c.err)
+		func(shard int, kept spoolPart) error {
+			if len(kept.keys) > 0 {
+				x.shards[shard].push(kept)
 			}
-			if len(c.kept.keys) > 0 {
-				c.to.push(c.kept)
-			}
-			if c.last {
-				c.from.close()
-			}
-			b.advance(Progress{Records: int64(len(c.kept.keys))})
+			b.advance(Progress{Records: int64(len(kept.keys))})
 			return nil
 		})
 }
@@ -122,8 +65,8 @@ type storedParser struct {
 	parsed      spoolPart
 }
 
-func (p *storedParser) parse(ctx context.Context, c *storedChunk) (kept spoolPart, err error) {
-	if err := c.from.read(c.number, &p.chunk); err != nil {
+func (p *storedParser) parse(ctx context.Context, c chunkRef, to *shard) (kept spoolPart, err error) {
+	if err := c.read(&p.chunk); err != nil {
 		return kept, err
 	}
 	p.size = 0
@@ -151,5 +94,5 @@ func (p *storedParser) parse(ctx context.Context, c *storedChunk) (kept spoolPar
 		p.encodedNote = n.append(p.encodedNote[:0])
 		p.parsed.batch, p.parsed.keys = p.parsed.batch.Append(&p.doc, p.encodedNote), append(p.parsed.keys, n.key(0))
 	}
-	return c.to.keep(p.parsed), nil
+	return to.keep(p.parsed), nil
 }

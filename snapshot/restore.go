@@ -26,7 +26,7 @@ func Restore(ctx context.Context, st store.Store, m *Manifest, index string, dir
 	if len(dirs) != len(x.Shards) {
 		return fmt.Errorf("index %q of snapshot %q has %d shards, and cannot be restored into %d folders", x.Name, m.Snapshot, len(x.Shards), len(dirs))
 	}
-	r := &restore{st, m, x, func(shard int, name string, write func(io.Writer) error) error {
+	r := &restore{storedIndex{st, m, x}, func(shard int, name string, write func(io.Writer) error) error {
 		return vfs.WriteFile(dirs[shard], name, write)
 	}}
 	if err := r.run(ctx, opts); err != nil {
@@ -47,10 +47,8 @@ type writeFile func(shard int, name string, write func(io.Writer) error) error
 
 // restore writes the files that an index of a snapshot has, or would have if the snapshot were native.
 type restore struct {
-	store     store.Store
-	manifest  *Manifest
-	described *repository.IndexManifest
-	write     writeFile
+	storedIndex
+	write writeFile
 }
 
 func (r *restore) run(ctx context.Context, opts Resources) error {
@@ -65,10 +63,6 @@ func (r *restore) blame(err error) error {
 		return fmt.Errorf("restoring index %q of snapshot %q: %w", r.described.Name, r.manifest.Snapshot, err)
 	}
 	return nil
-}
-
-func (r *restore) openShard(ctx context.Context, shard int) (*repository.ShardReader, error) {
-	return repository.OpenShard(ctx, r.store, r.manifest, r.described.Name, shard)
 }
 
 func (r *restore) copyShard(ctx context.Context, shard int) error {
@@ -98,14 +92,7 @@ func (r *restore) reindex(ctx context.Context, given Resources) error {
 	if !b.config.Mapping.StoresSource() {
 		return errors.New("its mapping disables _source, without which Lucene's format cannot be restored: build with the target native")
 	}
-	open := func(ctx context.Context, shard int) (documentReader, error) {
-		files, err := r.openShard(ctx, shard)
-		if err != nil {
-			return nil, err
-		}
-		return openLuceneShard(ctx, files, b.TempDir)
-	}
-	return b.reindex(ctx, len(r.described.Shards), open, func(ctx context.Context, s *shardSource) error {
+	return b.reindex(ctx, len(r.described.Shards), r.portions(b.TempDir), func(ctx context.Context, s *shardSource) error {
 		if err := r.described.Shards[s.shard.number].CheckDocuments(s.roots, s.Docs()-s.roots); err != nil {
 			return err
 		}

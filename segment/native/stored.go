@@ -35,10 +35,13 @@ func (s *Segment) Stored(doc int, buffer *StoredBuffer) []segment.StoredValue {
 	return s.stored.Document(doc, &buffer.buffer)
 }
 
-func (s *source) StoredSize() (size int64) {
-	_ = s.segment.Try(func() { size = s.segment.stored.Size() }) // reading the values reports any damage
+// StoredSize returns about how many bytes the stored values have.
+func (s *Segment) StoredSize() (size int64) {
+	_ = s.Try(func() { size = s.stored.Size() }) // reading the values reports any damage
 	return size
 }
+
+func (s *source) StoredSize() int64 { return s.segment.StoredSize() }
 
 func (s *source) Stored(from, to int, visit func([]segment.StoredValue) error) (err error) {
 	if s.err != nil {

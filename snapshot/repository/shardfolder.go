@@ -63,6 +63,21 @@ func (r *ShardReader) OpenNative(ctx context.Context, opts index.Options) (*inde
 	return OpenFolder(ctx, &shardFolder{Dir: vfs.FromFS(embed.FS{}), ctx: ctx, files: r}, r.want, opts)
 }
 
+// OpenNativeOnDisk is like OpenNative, but copies blobs that are not [InPlace] into tempDir, which the caller removes.
+func (r *ShardReader) OpenNativeOnDisk(ctx context.Context, tempDir func() (string, error)) (*index.Shard, error) {
+	if InPlace(r.store) {
+		return r.OpenNative(ctx, index.Options{})
+	}
+	dir, err := tempDir()
+	if err == nil {
+		err = r.extractAll(ctx, dir)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return OpenFolder(ctx, index.Folder(dir), r.want, index.Options{})
+}
+
 // shardFolder shows a shard's blobs under the names of its files.
 type shardFolder struct {
 	vfs.Dir // an empty one, which refuses all changes

@@ -117,6 +117,10 @@ func Extract(ctx context.Context, st store.Store, snapshot, index string, shard 
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return err
 	}
+	return r.extractAll(ctx, dir)
+}
+
+func (r *ShardReader) extractAll(ctx context.Context, dir string) error {
 	for _, file := range r.files {
 		if err := r.extract(ctx, file, dir); err != nil {
 			return err

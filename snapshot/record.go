@@ -31,12 +31,20 @@ type Record struct {
 // Place is the position of a record in its input.
 type Place struct {
 	Input  string // a file's name
-	Line   int64  // where the record starts, from 1
+	Line   int64  // where the record starts, from 1; 0 if that is unknown
 	Offset int64  // of the record's first byte, after decompression
 }
 
-// String returns the place as "input:line".
-func (p Place) String() string { return fmt.Sprintf("%s:%d", p.name(), p.Line) }
+// String returns the place as "input:line", or with its offset if the line is unknown.
+func (p Place) String() string {
+	switch {
+	case p.Line > 0:
+		return fmt.Sprintf("%s:%d", p.name(), p.Line)
+	case p.Offset > 0:
+		return fmt.Sprintf("%s, byte %d", p.name(), p.Offset)
+	}
+	return p.name()
+}
 
 func (p Place) name() string { return cmp.Or(p.Input, "record") }
 

@@ -117,8 +117,11 @@ type Place struct {
 
 // String returns the place as "input:line".
 func (p Place) String() string {
-	if p.Input == "" && p.Line == 0 {
+	switch {
+	case p.Input == "" && p.Line == 0:
 		return fmt.Sprintf("record %d", p.Ordinal)
+	case p.Line == 0:
+		return p.Input
 	}
 	return fmt.Sprintf("%s:%d", p.Input, p.Line)
 }

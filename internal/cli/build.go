@@ -6,8 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/shardsmith/shardsmith/internal/input"
@@ -19,7 +17,7 @@ import (
 )
 
 type buildCommand struct {
-	Inputs []string `arg:"" name:"input" help:"Files or folders of NDJSON, JSON arrays, bulk requests, CSV or TSV, or - for standard input."`
+	inputFlags
 
 	Index string `placeholder:"NAME" help:"The index of records that name none (default: after the first input)."`
 	repoFlag
@@ -39,14 +37,6 @@ type buildCommand struct {
 	VersionField    string `group:"Metadata" placeholder:"F" help:"The field that holds the version, an integer or a date; the highest wins."`
 	RoutingStrategy string `group:"Metadata" placeholder:"S" help:"default, or spread to put each routing key on several shards."`
 	ShardsPerKey    int    `group:"Metadata" placeholder:"N" help:"How many shards spread gives each key."`
-
-	Format    string `group:"Reading" help:"ndjson, json, bulk, csv or tsv (default: by name and content)."`
-	Encoding  string `group:"Reading" help:"The text's encoding, such as windows-1252 (default: UTF-8, or what a BOM says)."`
-	Delimiter string `group:"Reading" help:"The character between cells, or tab, comma, semicolon, pipe or space."`
-	Decimal   string `group:"Reading" help:"The decimal mark in cells: point or comma."`
-	Quotes    string `group:"Reading" help:"csv if quotes enclose cells, or none if they are text."`
-	HeaderRow int    `group:"Reading" placeholder:"N" help:"The line of each table's header, from 1."`
-	DateOrder string `group:"Reading" help:"The order of dates such as 01/02/03 in cells: dmy, mdy or ymd."`
 
 	positionFlags `group:"Stream position"`
 	resourceFlags `group:"Resources"`
@@ -97,36 +87,6 @@ func (b *buildCommand) options(ctx context.Context) (opts snapshot.Options, err 
 	return opts, err
 }
 
-func (b *buildCommand) openInputs(c *console, fields input.Fields) (*input.Reader, error) {
-	given := func(names ...string) []string {
-		return slices.DeleteFunc(names, func(name string) bool { return name == "" })
-	}
-	opts := input.Options{
-		Format: b.Format, Encoding: b.Encoding, Delimiter: b.Delimiter, Decimal: b.Decimal, DateOrder: b.DateOrder,
-		Quotes: b.Quotes, HeaderRow: b.HeaderRow, Exclude: given(b.Repo, b.Config, b.Rejects),
-		Stdin: c.stdin, TempDir: b.TempDir, Fields: fields, Note: func(note string) { c.notef("%s", note) },
-		Header:      func(at snapshot.Place, names []string) { c.notef("%s: taken as the header: %s", at, listOf(names)) },
-		TextColumns: given(b.IDField, b.IndexField, b.TypeField, b.RoutingField),
-	}
-	if err := opts.Check(); err != nil {
-		return nil, usageError{err}
-	}
-	return input.Open(b.Inputs, opts)
-}
-
-// listOf quotes the first few names.
-func listOf(names []string) string {
-	const most = 40
-	var quoted []string
-	for _, name := range names[:min(len(names), most)] {
-		quoted = append(quoted, fmt.Sprintf("%.60q", name))
-	}
-	if len(names) > most {
-		quoted = append(quoted, fmt.Sprintf("and %d more", len(names)-most))
-	}
-	return strings.Join(quoted, ", ")
-}
-
 func (b *buildCommand) Run(ctx context.Context, c *console) error {
 	started := time.Now()
 	st, err := b.open()
@@ -144,7 +104,10 @@ func (b *buildCommand) Run(ctx context.Context, c *console) error {
 	if _, err := routing.NewStrategy(b.RoutingStrategy, config.Routing, b.ShardsPerKey); err != nil {
 		return usageError{err}
 	}
-	reader, err := b.openInputs(c, config.Mapping)
+	reader, err := b.openInputs(ctx, c, input.Options{
+		Fields: config.Mapping, TextColumns: []string{b.IDField, b.IndexField, b.TypeField, b.RoutingField},
+		Exclude: []string{b.Repo, b.Config, b.Rejects}, TempDir: b.TempDir,
+	})
 	if err != nil {
 		return err
 	}

@@ -91,7 +91,7 @@ func TestCorporaWithoutConfig(t *testing.T) {
 
 func TestCSV(t *testing.T) {
 	run(t, func(t trial) {
-		reader, err := input.Open([]string{oracle.Shared(t, "corpora/places-sample.csv")}, input.Options{})
+		reader, err := input.Open(t.Context(), []string{oracle.Shared(t, "corpora/places-sample.csv")}, input.Options{})
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -41,7 +41,7 @@ func BenchmarkRecords(b *testing.B) {
 			b.SetBytes(int64(max(len(c[1]), 8<<20)))
 			b.ReportAllocs()
 			for b.Loop() {
-				r, err := Open([]string{"input"}, Options{})
+				r, err := Open(b.Context(), []string{"input"}, Options{})
 				if err != nil {
 					b.Fatal(err)
 				}

@@ -15,8 +15,8 @@ const (
 )
 
 // markBlock notes the place of a row as the start of a block, if the last block is large enough.
-func (t *table) markBlock(row snapshot.Place) {
-	if n := len(t.blocks); n == 0 || row.Offset-t.blocks[n-1].offset >= blockBytes {
+func (t *table) markBlock(row snapshot.Place, size int64) {
+	if n := len(t.blocks); n == 0 || row.Offset-t.blocks[n-1].offset >= size {
 		t.blocks = append(t.blocks, rowStart{row.Offset, row.Line})
 	}
 }

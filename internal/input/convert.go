@@ -16,8 +16,10 @@ type rowConverter struct {
 	out  []byte
 }
 
-func (t *table) records(text *window) (splitter, error) {
-	_, _, err := t.rows(text, func(*snapshot.Record) {})
+func (t *table) records(text *window) (_ splitter, err error) {
+	if text.place.Offset == 0 {
+		_, _, err = t.rows(text, func(*snapshot.Record) {})
+	}
 	keys := make([][]byte, len(t.columns))
 	for i, c := range t.columns {
 		if c != nil {

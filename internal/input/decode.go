@@ -31,35 +31,42 @@ type decoder struct {
 	zstdFits bool
 }
 
+// decoded is the text of an input.
+type decoded struct {
+	io.Reader
+	plain bool  // it is the stored bytes, after the mark
+	mark  int64 // the length of a UTF-8 byte-order mark
+}
+
 // decode returns UTF-8 without a byte-order mark. The context of the last call must have ended.
-func (d *decoder) decode(ctx context.Context, stored io.Reader, enc encoding.Encoding) (io.Reader, error) {
+func (d *decoder) decode(ctx context.Context, stored io.Reader, enc encoding.Encoding) (decoded, error) {
 	d.running.Wait()
 	text, magic, err := peekMagic(stored)
 	if err != nil {
-		return nil, err
+		return decoded{}, err
 	}
 	inflated, err := d.decompress(text, magic)
 	if err != nil {
-		return nil, err
+		return decoded{}, err
 	}
 	if inflated != nil {
 		if text, magic, err = peekMagic(readAhead(ctx, &d.running, inflated)); err != nil {
-			return nil, err
+			return decoded{}, err
 		}
 	}
 	if err := refuseForeign(magic); err != nil {
-		return nil, err
+		return decoded{}, err
 	}
 	switch {
 	case strings.HasPrefix(magic, byteOrderMark):
 		_, err := text.Discard(len(byteOrderMark))
-		return text, err
+		return decoded{text, inflated == nil, int64(len(byteOrderMark))}, err
 	case enc == nil && !strings.HasPrefix(magic, "\xff\xfe") && !strings.HasPrefix(magic, "\xfe\xff"):
-		return text, nil
+		return decoded{text, inflated == nil, 0}, nil
 	case enc == nil:
 		enc = encoding.Nop
 	}
-	return readAhead(ctx, &d.running, transform.NewReader(text, unicode.BOMOverride(enc.NewDecoder()))), nil
+	return decoded{Reader: readAhead(ctx, &d.running, transform.NewReader(text, unicode.BOMOverride(enc.NewDecoder())))}, nil
 }
 
 // peekMagic returns the first bytes of r, and a reader that still has them.

@@ -21,6 +21,7 @@ const (
 	formatArray
 	formatCSV
 	formatTSV
+	formatCount
 )
 
 var extensionFormats = map[string]format{

@@ -11,7 +11,7 @@ import (
 
 func Example() {
 	csv := "zip;price;ordered\n00123;1.234,50;31.01.2024\n10115;2,5;\n"
-	r, err := input.Open([]string{"-"}, input.Options{Stdin: strings.NewReader(csv)})
+	r, err := input.Open(context.Background(), []string{"-"}, input.Options{Stdin: strings.NewReader(csv)})
 	if err != nil {
 		log.Fatal(err)
 	}

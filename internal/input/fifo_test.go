@@ -16,7 +16,7 @@ func TestCancelEndsTheWaitForAWriter(t *testing.T) {
 	if err := syscall.Mkfifo("fifo", 0o600); err != nil {
 		t.Fatal(err)
 	}
-	r, err := Open([]string{"fifo"}, Options{})
+	r, err := Open(t.Context(), []string{"fifo"}, Options{})
 	if err != nil {
 		t.Fatal(err)
 	}

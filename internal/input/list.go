@@ -36,7 +36,7 @@ func list(paths []string, opts *Options) ([]*source, error) {
 		case path == "-" && slices.Contains(paths[:i], "-"):
 			err = errors.New("-: standard input can be read only once")
 		case path == "-":
-			found.sources = append(found.sources, &source{name: "stdin", stdin: opts.Stdin, pipe: true})
+			found.sources = append(found.sources, &source{path: "stdin", location: "stdin", depth: 1, stdin: opts.Stdin, pipe: true})
 		default:
 			before := len(found.sources)
 			if err = found.walk(path, nil); err == nil && len(found.sources) == before {
@@ -45,6 +45,7 @@ func list(paths []string, opts *Options) ([]*source, error) {
 		}
 		faults = append(faults, err)
 	}
+	nameAll(found.sources)
 	return found.sources, errors.Join(faults...)
 }
 
@@ -64,12 +65,13 @@ func (w *walker) walk(path string, parents []fs.FileInfo) error {
 	case len(parents) > 0 && slices.ContainsFunc(w.excluded, isThis):
 		return nil
 	case info.Mode().IsRegular():
-		w.sources = append(w.sources, &source{name: filepath.Clean(path), path: path, size: info.Size()})
-		return nil
+		location, err := filepath.Abs(path)
+		w.sources = append(w.sources, &source{path: path, location: location, depth: max(1, len(parents)), size: info.Size(), modified: info.ModTime()})
+		return err
 	case !info.IsDir() && len(parents) > 0:
 		return fmt.Errorf("%s: not a regular file; a pipe or device is read only if it is named itself", path)
 	case !info.IsDir():
-		w.sources = append(w.sources, &source{name: filepath.Clean(path), path: path, pipe: true})
+		w.sources = append(w.sources, &source{path: path, location: filepath.Clean(path), depth: len(path), pipe: true})
 		return nil
 	case slices.ContainsFunc(parents, isThis):
 		return fmt.Errorf("%s: a link to a folder that holds it", path)

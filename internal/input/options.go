@@ -46,13 +46,14 @@ type Fields interface {
 // settings are Options, checked and parsed. Zero values leave the choice to the input.
 type settings struct {
 	Options
-	format    format
-	encoding  encoding.Encoding // nil for UTF-8
-	delimiter byte
-	quotes    quoting
-	readings  reading // those that the user chose
-	maxRecord int
-	decoder   *decoder // of all files
+	format     format
+	encoding   encoding.Encoding // nil for UTF-8
+	delimiter  byte
+	quotes     quoting
+	readings   reading // those that the user chose
+	maxRecord  int
+	blockBytes int64
+	decoder    *decoder // of all files
 }
 
 var (
@@ -82,7 +83,7 @@ func (o Options) parse() (s settings, err error) {
 	if o.Fields == nil {
 		o.Fields = noFields{}
 	}
-	s = settings{Options: o, maxRecord: maxRecordBytes, decoder: new(decoder)}
+	s = settings{Options: o, maxRecord: maxRecordBytes, blockBytes: blockBytes, decoder: new(decoder)}
 	s.format = choose(&err, "--format", o.Format, formatNames, "ndjson, json, bulk, csv or tsv")
 	s.readings = choose(&err, "--decimal", o.Decimal, decimalNames, "point or comma") |
 		choose(&err, "--date-order", o.DateOrder, dateOrderNames, "dmy, mdy or ymd")

@@ -35,7 +35,7 @@ type splitter interface {
 // Open lists the inputs and checks that every file can be read. A path is a file, a pipe, "-" for
 // Options.Stdin, or a folder, which stands for the files below it in sorted order, without those
 // whose names start with "_" or "." or end with ".rejects.ndjson", and without Options.Exclude.
-func Open(paths []string, opts Options) (*Reader, error) {
+func Open(ctx context.Context, paths []string, opts Options) (*Reader, error) {
 	settings, err := opts.parse()
 	if err != nil {
 		return nil, err
@@ -47,7 +47,7 @@ func Open(paths []string, opts Options) (*Reader, error) {
 	var faults []error
 	for _, src := range r.sources {
 		if !src.pipe {
-			if _, err := src.open(context.Background(), &r.settings, new(atomic.Int64)); err != nil {
+			if _, err := src.open(ctx, &r.settings, new(atomic.Int64)); err != nil {
 				faults = append(faults, src.blame(err))
 			}
 			src.release()
@@ -111,12 +111,15 @@ func (r *Reader) read(ctx context.Context, src *source, yield func(snapshot.Reco
 		return src.blame(err)
 	}
 	var rec snapshot.Record
-	for {
+	for end, hasLines := src.span.end(), src.hasLines(); ; {
 		rec = snapshot.Record{}
-		if err := records.next(&rec); errors.Is(err, io.EOF) {
+		if err := records.next(&rec); errors.Is(err, io.EOF) || rec.Place.Offset >= end {
 			return nil
 		} else if err != nil {
 			return src.blame(err)
+		}
+		if !hasLines {
+			rec.Place.Line = 0
 		}
 		if !yield(rec, nil) {
 			return errStopped
@@ -133,7 +136,7 @@ func (r *Reader) split(src *source, text *window) (splitter, error) {
 	case formatBulk:
 		return &bulkSplitter{objects: objectSplitter{text: text}, strict: true}, nil
 	case formatMixed:
-		return &hitSplitter{records: &bulkSplitter{objects: objectSplitter{text: text}}}, nil
+		return &hitSplitter{records: &bulkSplitter{objects: objectSplitter{text: text}}, decided: src.span.Start > 0, hits: src.hits}, nil
 	default:
 		return &objectSplitter{text: text}, nil
 	}
@@ -142,7 +145,12 @@ func (r *Reader) split(src *source, text *window) (splitter, error) {
 // Progress returns how many bytes of the inputs, as they are stored, have been read, and how many
 // there are, or 0 if that is unknown. Tables count twice, as they are read twice.
 // It may be called from any goroutine.
-func (r *Reader) Progress() (done, total int64) { return r.done.Load(), r.total }
+func (r *Reader) Progress() (done, total int64) {
+	if done = r.done.Load(); r.total > 0 {
+		done = min(done, r.total) // A split is read a little past its end.
+	}
+	return done, r.total
+}
 
 // Close closes the open inputs and removes temporary files. It leaves Options.Stdin open.
 func (r *Reader) Close() error {

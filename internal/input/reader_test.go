@@ -49,7 +49,7 @@ func show(rec snapshot.Record) string {
 // transcript returns the notes, records and fatal error of a reading, in order.
 func transcript(opts Options, paths ...string) (lines []string) {
 	opts.Note = func(note string) { lines = append(lines, "note: "+note) }
-	r, err := Open(paths, opts)
+	r, err := Open(context.Background(), paths, opts)
 	if err != nil {
 		return []string{"fatal: " + err.Error()}
 	}
@@ -166,7 +166,7 @@ func TestTruncatedCompressionIsFatal(t *testing.T) {
 func TestFoldersAndProgress(t *testing.T) {
 	writeFiles(t, "d/b/1.json.zst", zstded("[{}]"), "d/a.gz", gzipped("{}"), "d/c.csv", "x\n1\n", "d/e.zst", zstded("{}"),
 		"d/_SUCCESS", "x", "d/.crc", "x", "d/_tmp/a", "x", "none/_x", "")
-	r, err := Open([]string{"d"}, Options{})
+	r, err := Open(t.Context(), []string{"d"}, Options{})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -174,7 +174,7 @@ func TestFoldersAndProgress(t *testing.T) {
 	for rec, err := range r.Records(t.Context()) {
 		got = append(got, fmt.Sprint(filepath.ToSlash(rec.Place.String()), " ", rec.Place.Offset, " ", err))
 	}
-	expect(t, got, "d/a.gz:1 0 <nil>", "d/b/1.json.zst:1 1 <nil>", "d/c.csv:2 2 <nil>", "d/e.zst:1 0 <nil>")
+	expect(t, got, "a.gz:1 0 <nil>", "b/1.json.zst:1 1 <nil>", "c.csv:2 2 <nil>", "e.zst:1 0 <nil>")
 	if done, total := r.Progress(); done != total || total != int64(len(zstded("[{}]")+gzipped("{}")+zstded("{}"))+2*4) {
 		t.Errorf("progress is %d of %d", done, total)
 	}
@@ -184,7 +184,7 @@ func TestFoldersAndProgress(t *testing.T) {
 
 func TestExclusionsAndCleanNames(t *testing.T) {
 	writeFiles(t, "in.ndjson", "{}", "repo/index-0", "{}", "config.json", "{}", "in-1.rejects.ndjson", "{}")
-	r, err := Open([]string{".", "./in.ndjson", "in-1.rejects.ndjson"}, Options{Exclude: []string{"./repo/", "config.json", "missing", ""}})
+	r, err := Open(t.Context(), []string{".", "./in.ndjson", "in-1.rejects.ndjson"}, Options{Exclude: []string{"./repo/", "config.json", "missing", ""}})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -217,7 +217,7 @@ func TestPipedTableIsTypedWithFilesAndLeavesNothing(t *testing.T) {
 func TestCancelEndsABlockedRead(t *testing.T) {
 	stdin, writer := io.Pipe()
 	defer func() { _ = writer.Close() }()
-	r, err := Open([]string{"-"}, Options{Stdin: stdin})
+	r, err := Open(t.Context(), []string{"-"}, Options{Stdin: stdin})
 	if err != nil {
 		t.Fatal(err)
 	}

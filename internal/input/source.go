@@ -9,28 +9,38 @@ import (
 	"os"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/shardsmith/shardsmith/internal/parallel"
 )
 
 // source is one input. A file can be opened again and again, a pipe only once unless it is spooled.
 type source struct {
-	name  string // cleaned, as generated ids depend on it
-	path  string
-	size  int64
-	pipe  bool
-	stdin io.Reader
+	path     string // as the user wrote it
+	location string // absolute
+	name     string // the last depth segments of location; generated ids depend on it
+	depth    int
+	size     int64
+	modified time.Time
+	pipe     bool
+	stdin    io.Reader
+	span     Span // of it that is read
 
 	format format   // known once it has been opened
+	plain  bool     // its text is its stored bytes, after the mark
+	mark   int64    // the length of its byte-order mark
+	hits   bool     // it holds search hits; known only once it is cut
 	table  *table   // if it is one, once its columns are typed
 	spool  *os.File // the text of a pipe that holds a table
 
 	text *window // while it is open
-	file *os.File
+	file io.Closer
 	stop context.CancelFunc // ends the goroutines that feed text
 }
 
 func (s *source) isTable() bool { return s.format == formatCSV || s.format == formatTSV }
+
+func (s *source) hasLines() bool { return s.span.Start == 0 || s.span.Line > 0 }
 
 // open returns the source's text, which stays the same until release, and detects its format. It
 // adds the bytes that it reads, as they are stored, to count.
@@ -44,6 +54,7 @@ func (s *source) open(ctx context.Context, opts *settings, count *atomic.Int64) 
 		return nil, err
 	}
 	s.text = newWindow(ctx, s.name, text, opts.maxRecord)
+	s.text.place.Offset, s.text.place.Line = s.span.Start, max(1, s.span.Line)
 	if s.format == formatUnknown {
 		s.format, err = detect(s.text, opts)
 	}
@@ -57,16 +68,45 @@ func (s *source) stream(ctx context.Context, opts *settings, count *atomic.Int64
 	}
 	stored := s.stdin
 	if stored == nil {
-		if s.file, err = openFile(ctx, s.path); err != nil {
+		from := s.span.Start
+		if from > 0 {
+			from += s.mark
+		}
+		file, err := s.openAt(ctx, from)
+		if err != nil {
 			return nil, err
 		}
-		stored = s.file
+		if s.file, stored = file, file; from > 0 {
+			return countingReader{stored, count}, nil
+		}
 	}
 	d := opts.decoder
 	if s.pipe { // It may stay open while files are read, and nobody can wait for a read of it to end.
 		stored, d = readAhead(ctx, new(sync.WaitGroup), stored), new(decoder)
 	}
-	return d.decode(ctx, countingReader{stored, count}, opts.encoding)
+	text, err := d.decode(ctx, countingReader{stored, count}, opts.encoding)
+	s.plain, s.mark = text.plain, text.mark
+	return text.Reader, err
+}
+
+// find looks for the file at the source's path.
+func (s *source) find(context.Context) error {
+	info, err := os.Stat(s.path)
+	if err == nil {
+		s.size = info.Size()
+	}
+	return err
+}
+
+// openAt returns the stored bytes from an offset on.
+func (s *source) openAt(ctx context.Context, offset int64) (io.ReadCloser, error) {
+	file, err := openFile(ctx, s.path)
+	if err == nil && offset > 0 {
+		if _, err = file.Seek(offset, io.SeekStart); err != nil {
+			_ = file.Close()
+		}
+	}
+	return file, err
 }
 
 // openFile gives up when ctx ends, since opening a named pipe waits for a writer.
@@ -126,10 +166,13 @@ func (s *source) close() {
 
 // blame makes err name the source, unless it does.
 func (s *source) blame(err error) error {
-	if _, placed := errors.AsType[*placeError](err); placed {
+	if e, placed := errors.AsType[*placeError](err); placed {
+		if !s.hasLines() {
+			e.place.Line = 0
+		}
 		return err
 	}
-	return fmt.Errorf("%s: %w", s.name, withoutPath(err))
+	return fmt.Errorf("%s: %w", s.path, withoutPath(err))
 }
 
 type countingReader struct {

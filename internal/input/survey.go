@@ -29,6 +29,9 @@ type columnKey struct {
 }
 
 func (r *Reader) typeTables(ctx context.Context) error {
+	if r.tablesTyped {
+		return nil
+	}
 	r.tablesTyped = true
 	s := survey{settings: &r.settings, byName: map[columnKey]*column{}, headers: map[string]bool{}}
 	for _, src := range r.sources {
@@ -122,7 +125,7 @@ func (s *survey) read(t *table, text *window) error {
 		} else if err != nil {
 			return err
 		}
-		t.markBlock(rec.Place)
+		t.markBlock(rec.Place, s.blockBytes)
 		quotes.observe(t, &rec)
 		if short.observe(rows, &rec); len(short.held) == maxHeldRows {
 			s.observeAll(t, short.release())

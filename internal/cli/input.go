@@ -1,0 +1,53 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/shardsmith/shardsmith/internal/input"
+	"github.com/shardsmith/shardsmith/snapshot"
+)
+
+// inputFlags are the arguments and flags of every command that reads users' files.
+type inputFlags struct {
+	Inputs []string `arg:"" name:"input" help:"Files or folders of NDJSON, JSON arrays, bulk requests, CSV or TSV, or - for standard input."`
+
+	Format    string `group:"Reading" help:"ndjson, json, bulk, csv or tsv (default: by name and content)."`
+	Encoding  string `group:"Reading" help:"The text's encoding, such as windows-1252 (default: UTF-8, or what a BOM says)."`
+	Delimiter string `group:"Reading" help:"The character between cells, or tab, comma, semicolon, pipe or space."`
+	Decimal   string `group:"Reading" help:"The decimal mark in cells: point or comma."`
+	Quotes    string `group:"Reading" help:"csv if quotes enclose cells, or none if they are text."`
+	HeaderRow int    `group:"Reading" placeholder:"N" help:"The line of each table's header, from 1."`
+	DateOrder string `group:"Reading" help:"The order of dates such as 01/02/03 in cells: dmy, mdy or ymd."`
+}
+
+// openInputs opens the inputs. Of opts, the command sets Fields, TextColumns, Exclude and TempDir;
+// empty names in the lists do not count.
+func (f *inputFlags) openInputs(ctx context.Context, c *console, opts input.Options) (*input.Reader, error) {
+	isEmpty := func(name string) bool { return name == "" }
+	opts.TextColumns, opts.Exclude = slices.DeleteFunc(opts.TextColumns, isEmpty), slices.DeleteFunc(opts.Exclude, isEmpty)
+	opts.Format, opts.Encoding, opts.Delimiter, opts.Decimal = f.Format, f.Encoding, f.Delimiter, f.Decimal
+	opts.DateOrder, opts.Quotes, opts.HeaderRow = f.DateOrder, f.Quotes, f.HeaderRow
+	opts.Stdin = c.stdin
+	opts.Note = func(note string) { c.notef("%s", note) }
+	opts.Header = func(at snapshot.Place, names []string) { c.notef("%s: taken as the header: %s", at, listOf(names)) }
+	if err := opts.Check(); err != nil {
+		return nil, usageError{err}
+	}
+	return input.Open(ctx, f.Inputs, opts)
+}
+
+// listOf quotes the first few names.
+func listOf(names []string) string {
+	const most = 40
+	var quoted []string
+	for _, name := range names[:min(len(names), most)] {
+		quoted = append(quoted, fmt.Sprintf("%.60q", name))
+	}
+	if len(names) > most {
+		quoted = append(quoted, fmt.Sprintf("and %d more", len(names)-most))
+	}
+	return strings.Join(quoted, ", ")
+}

@@ -35,7 +35,7 @@ func newReader(m moment, parts []*part) *Reader {
 	r := &Reader{moment: m, parts: parts, views: make([]search.View, len(parts)), version: readersMade.Add(1)}
 	for i, p := range parts {
 		p.refs.Add(1)
-		r.views[i], r.docs = search.View{Segment: p.Segment, Live: p.live}, r.docs+p.Docs()
+		r.views[i], r.docs = search.View{Segment: p.Segment, Live: p.live, DeadEnds: &p.deadEnds, Deleted: p.deadDocs}, r.docs+p.Docs()
 	}
 	return r.hold()
 }

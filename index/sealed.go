@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 
 	"github.com/shardsmith/shardsmith/index/mapping"
+	"github.com/shardsmith/shardsmith/internal/plan"
 	"github.com/shardsmith/shardsmith/internal/vfs"
 	"github.com/shardsmith/shardsmith/internal/window"
 	"github.com/shardsmith/shardsmith/query/search"
@@ -31,6 +32,7 @@ type sealed struct {
 	versions, seqNos, terms *native.Column
 	filter                  atomic.Pointer[idFilter]
 	lookups                 atomic.Int64 // without a filter
+	deadEnds                plan.DeadEnds
 
 	unsynced bool // its file may not be durable yet; guarded by committing
 	reserved bool // for a merge; guarded by mu

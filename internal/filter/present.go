@@ -17,10 +17,14 @@ func (p *Present) String() string { return "FieldExistsQuery [field=" + p.Field 
 // Weigh implements [plan.Node].
 func (p *Present) Weigh(shard *plan.Shard, boost float32, _ bool) plan.Weight {
 	return shard.ConstantWeight(p, boost, func(seg *plan.Segment) plan.Matcher {
-		if field := seg.Field(p.Field); field != nil {
+		switch field := seg.Field(p.Field); {
+		case field == nil:
+			return nil
+		case field.Values().Len() > 0 && field.Values().Dense():
+			return plan.Everything(seg)
+		default:
 			return &presence{field, seg}
 		}
-		return nil
 	})
 }
 

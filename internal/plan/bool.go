@@ -86,6 +86,11 @@ func (w *boolWeight) Open(seg *Segment) Scorer {
 	if len(w.must) == 1 && len(w.filter)+len(w.should)+len(w.mustNot)+w.minShould == 0 {
 		return w.must[0].Open(seg)
 	}
+	var few [4]clause
+	excluded := appendClauses(few[:0], seg, w.mustNot, excluding)
+	if slices.ContainsFunc(excluded, func(c clause) bool { return isEverything(c.Scorer) }) {
+		return nil
+	}
 	const room = 1
 	others := len(w.filter) + len(w.mustNot) + room
 	clauses := open(seg, nil, required, len(w.must)+others)
@@ -117,7 +122,7 @@ func (w *boolWeight) Open(seg *Segment) Scorer {
 	if clauses = appendClauses(clauses, seg, w.filter, filtering); len(clauses)-before < len(w.filter) {
 		return nil
 	}
-	return newSum(seg, appendClauses(clauses, seg, w.mustNot, excluding), 0)
+	return newSum(seg, append(clauses, excluded...), 0)
 }
 
 func (w *boolWeight) Explain(seg *Segment, doc int) *Explanation {

@@ -49,10 +49,22 @@ func (All) String() string { return "*:*" }
 
 // Weigh implements [Node].
 func (a All) Weigh(shard *Shard, boost float32, _ bool) Weight {
-	return shard.ConstantWeight(a, boost, func(seg *Segment) Matcher { return everything{seg} })
+	return shard.ConstantWeight(a, boost, Everything)
 }
 
+// Everything returns the matcher of all documents.
+func Everything(seg *Segment) Matcher { return everything{seg} }
+
 type everything struct{ seg *Segment }
+
+// isEverything reports whether a scorer is known to match all documents.
+func isEverything(s Scorer) bool {
+	constant, ok := s.(*constantScorer)
+	if ok {
+		_, ok = constant.Matcher.(everything)
+	}
+	return ok
+}
 
 func (e everything) Cost() int                    { return e.seg.Docs() }
 func (everything) Next(w int) int                 { return w }

@@ -16,6 +16,9 @@ type View struct {
 	// Live has a bitmap for each window, of the documents that can be hits: those that are neither
 	// deleted nor nested. It is nil if all can. Views may share bitmaps.
 	Live []*window.Bits
+	// DeadEnds may be nil. Otherwise Deleted is the number of deleted documents.
+	DeadEnds *DeadEnds
+	Deleted  int
 }
 
 // Shard is one search's pass over the segments of a shard. It serves one goroutine.

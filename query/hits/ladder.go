@@ -1,6 +1,7 @@
 package hits
 
 import (
+	"math"
 	"math/bits"
 	"slices"
 
@@ -26,7 +27,7 @@ type ladder interface {
 func (g *columnGuide) ladder() ladder {
 	column := g.source.Values()
 	if ordered := column.Ordered(); ordered != nil {
-		l := &pointLadder{ordered: ordered, seg: g.seg, len: column.Len(), bounds: g.values, last: g.values, to: column.Len()}
+		l := &pointLadder{ordered: ordered, seg: g.seg, len: column.Len(), bounds: g.values, last: g.values, to: column.Len(), reached: -1}
 		if _, isUnsigned := g.column.(unsignedColumn); isUnsigned {
 			l.ordered = unsignedOrder{ordered, l.len, ordered.Rank(0)}
 		}
@@ -37,6 +38,18 @@ func (g *columnGuide) ladder() ladder {
 		return &termLadder{terms.Cursor(), g.seg, max(1, column.Len()/terms.Len())}
 	}
 	return nil
+}
+
+// liveKeys returns the keys without those at the start that only deleted documents have.
+func (g *columnGuide) liveKeys(l ladder) interval {
+	if points, ok := l.(*pointLadder); ok && g.seg.Deleted > 0 && g.kind != Unsigned {
+		if first, skipped := points.skipDead(plan.End{Column: g.source.Values(), Top: g.flip != 0}); skipped {
+			if least := g.keysOf(interval{first, first}).least; !g.lacksIn(interval{math.MinInt64, least}) {
+				return interval{least, math.MaxInt64}
+			}
+		}
+	}
+	return allKeys
 }
 
 type pointLadder struct {
@@ -51,16 +64,56 @@ type pointLadder struct {
 	// The values that were asked for last have the ranks [from, to).
 	last     interval
 	from, to int
+	// reached is the rank at which the last reach ended, or -1.
+	reached int
+}
+
+// skipDead leaves out the values of deleted documents at one end, and returns the first that remains.
+func (l *pointLadder) skipDead(end plan.End) (first int64, skipped bool) {
+	rankOf := func(nth int) int {
+		if end.Top {
+			return l.len - 1 - nth
+		}
+		return nth
+	}
+	dead := l.seg.DeadAt(end, func(dead int) int {
+		var room [1]uint32
+		for ; dead < l.len-1; dead++ {
+			if rank := rankOf(dead); isLive(l.ordered.AppendDocs(room[:0], rank, rank+1)[0], l.seg) {
+				break
+			}
+		}
+		return dead
+	})
+	if dead == 0 {
+		return 0, false
+	}
+	l.reached = rankOf(dead)
+	return l.ordered.Value(l.reached), true
+}
+
+// rank returns how many values are below one. Most often that is where the last reach ended.
+func (l *pointLadder) rank(value int64) int {
+	if near := l.reached; near > 0 && near < l.len-1 {
+		if l.ordered.Value(near) < value {
+			if l.ordered.Value(near+1) >= value {
+				return near + 1
+			}
+		} else if l.ordered.Value(near-1) < value {
+			return near
+		}
+	}
+	return l.ordered.Rank(value)
 }
 
 func (l *pointLadder) ranks(values interval) (from, to int) {
 	if values.least != l.last.least {
-		l.from = l.ordered.Rank(values.least)
+		l.from = l.rank(values.least)
 	}
 	if values.most == l.bounds.most {
 		l.to = l.len
 	} else if values.most != l.last.most {
-		l.to = l.ordered.Rank(values.most + 1)
+		l.to = l.rank(values.most + 1)
 	}
 	l.last = values
 	return l.from, l.to
@@ -76,11 +129,13 @@ func (l *pointLadder) reach(values interval, fromTop bool, want int) (end int64,
 	case to-from <= want:
 		return values.most, true
 	case fromTop:
-		if end = l.ordered.Value(to - 1 - want); end < l.ordered.Value(to-1) {
+		l.reached = to - 1 - want
+		if end = l.ordered.Value(l.reached); end < l.ordered.Value(to-1) {
 			end++
 		}
 	default:
-		if end = l.ordered.Value(from + want); end > l.ordered.Value(from) {
+		l.reached = from + want
+		if end = l.ordered.Value(l.reached); end > l.ordered.Value(from) {
 			end--
 		}
 	}
@@ -112,10 +167,13 @@ func (l *pointLadder) visit(values interval, want int, yield func([]uint32) bool
 	}
 }
 
+// isLive needs a segment with [plan.View.Live].
+func isLive(doc uint32, seg *plan.Segment) bool { return seg.Live[doc/window.Size].Has(uint16(doc)) }
+
 // tidy returns in order, and once each, those of docs that can be hits.
 func tidy(docs []uint32, seg *plan.Segment) []uint32 {
 	if seg.Live != nil {
-		docs = slices.DeleteFunc(docs, func(doc uint32) bool { return !seg.Live[doc/window.Size].Has(uint16(doc)) })
+		docs = slices.DeleteFunc(docs, func(doc uint32) bool { return !isLive(doc, seg) })
 	}
 	if words := seg.Docs()/64 + 1; len(docs) > words/16+16 {
 		mem := seg.Scratch()

@@ -134,7 +134,7 @@ func (s *sweep) climb(g *columnGuide) (rest interval) {
 		mostProbes = min(s.matches, docs/256)
 	}
 	defer mem.Release(mem.Mark())
-	for rest = allKeys; ladder != nil && want <= budget; want *= 4 {
+	for rest = g.liveKeys(ladder); ladder != nil && want <= budget; want *= 4 {
 		rest = s.wanted(rest, 0)
 		values := g.valuesOf(rest)
 		if values.isEmpty() {

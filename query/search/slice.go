@@ -88,7 +88,7 @@ var noDocs window.Bits
 func hidden(views []View) []View {
 	views = slices.Clone(views)
 	for i := range views {
-		views[i].Live = slices.Repeat([]*window.Bits{&noDocs}, window.Count(views[i].Docs()))
+		views[i] = View{Segment: views[i].Segment, Live: slices.Repeat([]*window.Bits{&noDocs}, window.Count(views[i].Docs()))}
 	}
 	return views
 }
@@ -121,7 +121,7 @@ func (s Slice) split(ctx context.Context, views []View, m *mapping.Mapping) []Vi
 				live[w][i] &= alive[i]
 			}
 		}
-		views[seg.Index].Live = live
+		views[seg.Index] = View{Segment: seg.Segment, Live: live}
 	})
 	return views
 }

@@ -2,6 +2,7 @@ package documents_test
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"strconv"
 	"strings"
 	"sync"
@@ -67,4 +68,36 @@ func BenchmarkBulk(b *testing.B) {
 	c, body := onDisk(b), bulkOf(docs, func(int) string { return `{"index":{"_index":"a"}}` })
 	fromClients(b, 2, func(int) servertest.Response { return c.Do("POST", "/_bulk", body) })
 	b.ReportMetric(float64(b.N*docs)/b.Elapsed().Seconds(), "docs/s")
+}
+
+// BenchmarkWorkQueue takes messages from four queues: a search, then two conditional writes that refresh.
+func BenchmarkWorkQueue(b *testing.B) {
+	const queues, messages = 4, 200_000
+	message := func(n int, more string) string {
+		return fmt.Sprintf(`{"queue":"queue-%d/topic-%d","priority":%d,"body":"send the receipt of order %d"%s}`, n%queues, n/queues%16, n, n, more)
+	}
+	c := client{servertest.Start(b, server.Options{Data: b.TempDir()}), b}
+	c.want(200, "PUT /a", `{"mappings":{"properties":{"queue":{"type":"keyword"},"priority":{"type":"long"},"status":{"type":"keyword"},"body":{"type":"text"}}}}`)
+	var body strings.Builder
+	for _, n := range rand.New(rand.NewPCG(1, 2)).Perm(max(messages, 2*b.N)) {
+		body.WriteString(lines(fmt.Sprintf(`{"index":{"_id":%d}}`, n), message(n, "")))
+	}
+	c.Must("POST", "/a/_bulk?refresh", body.String())
+	free := make(chan int, queues)
+	for queue := range queues {
+		free <- queue
+	}
+	fromClients(b, queues, func(int) servertest.Response {
+		queue := <-free
+		defer func() { free <- queue }()
+		r := c.Do("POST", "/a/_search", fmt.Sprintf(`{"size":1,"seq_no_primary_term":true,"track_total_hits":false,"sort":[{"priority":"desc"}],`+
+			`"query":{"bool":{"filter":{"prefix":{"queue":"queue-%d/"}},"must_not":{"exists":{"field":"status"}}}}}`, queue))
+		r.Body = r.Get("hits.hits.0")
+		n, _ := strconv.Atoi(r.Get("_source.priority"))
+		for _, status := range []string{"claimed", "done"} {
+			path := fmt.Sprintf("/a/_doc/%d?if_seq_no=%s&if_primary_term=1&refresh=true", n, r.Get("_seq_no"))
+			r = c.Do("PUT", path, message(n, `,"status":"`+status+`"`))
+		}
+		return r
+	})
 }

@@ -40,6 +40,7 @@ func (w *Writer) Commit(ctx context.Context, summary Summary) (*Manifest, error)
 	if err != nil {
 		return nil, fmt.Errorf("committing snapshot %q: %w", w.name, err)
 	}
+	w.release(ctx, w.leasesOf(summary))
 	return m, nil
 }
 
@@ -114,7 +115,13 @@ func (w *Writer) nextRoot(ctx context.Context, summary Summary, m *Manifest) (*r
 	if err != nil {
 		return nil, err
 	}
-	id := newCatalogID(w.uuid)
+	// After the root is read: a sweep removes leases, then adds a root, and only then removes blobs.
+	for _, lease := range w.leasesOf(summary) {
+		if _, err := readLease(ctx, w.store, lease); err != nil {
+			return nil, err
+		}
+	}
+	id := newOwnedID(w.uuid)
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(concurrentCalls)
 	for _, spec := range summary.Indices {

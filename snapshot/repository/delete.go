@@ -57,8 +57,9 @@ func (d *deletion) nextRoot(ctx context.Context) (*root, error) {
 		if err := d.leaveIndex(ctx, r.root, name); err != nil {
 			return nil, err
 		}
-		delete(r.MetadataIDs, gone.MetadataKeys[entry.ID])
-		d.unused = append(d.unused, indexBlob(name, d.indexUUID(name)))
+		key := gone.MetadataKeys[entry.ID]
+		d.unused = append(d.unused, indexBlob(name, r.MetadataIDs[key]))
+		delete(r.MetadataIDs, key)
 	}
 	r.Snapshots = slices.DeleteFunc(r.Snapshots, func(s rootSnapshot) bool { return s.UUID == gone.UUID })
 	return r.root, nil
@@ -70,7 +71,7 @@ func (d *deletion) leaveIndex(ctx context.Context, r *root, index string) error 
 	entry.Snapshots = slices.DeleteFunc(slices.Clone(entry.Snapshots), func(uuid string) bool { return uuid == d.uuid })
 	id := ""
 	if len(entry.Snapshots) > 0 {
-		id = newCatalogID(entry.Snapshots[len(entry.Snapshots)-1])
+		id = newOwnedID(entry.Snapshots[len(entry.Snapshots)-1]) // so it goes with that snapshot at the latest
 	}
 	for shard, oldID := range entry.Catalogs {
 		dir := dirOf(index, shard)
@@ -87,7 +88,7 @@ func (d *deletion) leaveIndex(ctx context.Context, r *root, index string) error 
 			d.unused = append(d.unused, dir.blob(blob))
 		}
 		for name := range present {
-			if strings.HasPrefix(name, rootPrefix+catalogOwner(d.uuid)) {
+			if strings.HasPrefix(name, rootPrefix+ownerOf(d.uuid)) {
 				d.unused = append(d.unused, dir.blob(name))
 			}
 		}

@@ -18,7 +18,7 @@ import (
 // Metadata blobs have the header and the footer of a Lucene file, both big-endian:
 //
 //	header  3F D7 6C 17, the format's name after a length byte, version int32
-//	body    SMILE, or JSON in a manifest
+//	body    SMILE, or JSON in a manifest, a lease or a note
 //	footer  C0 28 93 E8, 0 int32, the CRC-32 of all that comes before it as int64
 const (
 	headerMagic   = "\x3f\xd7\x6c\x17"
@@ -37,13 +37,17 @@ const (
 	indexFormat    format = "index-metadata"
 	catalogFormat  format = "snapshots"
 	manifestFormat format = "shardsmith-manifest"
+	leaseFormat    format = "shardsmith-lease"
+	noteFormat     format = "shardsmith-note"
 )
+
+func (f format) isOurs() bool { return f == manifestFormat || f == leaseFormat || f == noteFormat }
 
 func (f format) prefix() []byte { return append(append([]byte(headerMagic), byte(len(f))), f...) }
 
 func (f format) encode(v any) ([]byte, error) {
 	body, err := json.Marshal(v)
-	if err == nil && f != manifestFormat {
+	if err == nil && !f.isOurs() {
 		body, err = smile.FromJSON(body)
 	}
 	if err != nil {
@@ -68,7 +72,7 @@ func (f format) decode(blob []byte, v any) (err error) {
 		return fmt.Errorf("of format version %d, but this shardsmith reads only %d", version, formatVersion)
 	}
 	body := rest[4 : len(rest)-footerSize]
-	if f != manifestFormat {
+	if !f.isOurs() {
 		body, err = smile.ToJSON(body)
 	}
 	if err == nil {

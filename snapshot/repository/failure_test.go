@@ -57,6 +57,9 @@ func TestFailureOfAnyCall(t *testing.T) {
 		}
 		return call()
 	}, func(t *testing.T, st memory, before []string, err error) {
+		if err == nil {
+			return // only the lease's removal failed, and the caller checks the snapshot
+		}
 		if !errors.Is(err, errInjected) {
 			t.Fatalf("the build returned %v", err)
 		}
@@ -77,7 +80,11 @@ func TestLostReplyToAnyCall(t *testing.T) {
 			return err
 		}
 		return errInjected
-	}, func(t *testing.T, _ memory, _ []string, err error) { expect.Error(t, err, errInjected.Error()) })
+	}, func(t *testing.T, _ memory, _ []string, err error) {
+		if err != nil { // else the reply was to the lease's removal
+			expect.Error(t, err, errInjected.Error())
+		}
+	})
 }
 
 func TestPowerCutAtAnyCall(t *testing.T) {

@@ -6,6 +6,8 @@
 //	index-N                       generation N of the root; the highest one counts
 //	index.latest                  N, as 8 big-endian bytes
 //	shardsmith-SNAPSHOT.manifest  the [Manifest]
+//	shardsmith-OWNER.lease        the [Lease] of an unfinished build
+//	shardsmith-ID.note            what that build needs to resume
 //	snap-SNAPSHOT.dat             the snapshot's name, state and indices
 //	meta-SNAPSHOT.dat             cluster metadata, empty
 //	indices/INDEX/meta-ID.dat     settings, mappings and aliases
@@ -14,7 +16,8 @@
 //	indices/INDEX/SHARD/__ID               one Lucene file
 //	indices/INDEX/SHARD/data-ID            one file of a native shard, which snapshots may share
 //
-// SNAPSHOT, INDEX and ID are 22 characters of base64url. Only index.latest is ever overwritten. A
+// SNAPSHOT, INDEX and ID are 22 characters of base64url. The first 11 of a SNAPSHOT or an ID are
+// the OWNER, which all blobs of one build share. Only index.latest is ever overwritten. A
 // build writes blobs under fresh names, waits until they are durable, and then adds the next root
 // generation if nobody else has. So a failure at any moment leaves the earlier snapshots whole.
 package repository
@@ -24,6 +27,7 @@ import (
 	"crypto/sha256"
 	"encoding/base64"
 	"strconv"
+	"strings"
 )
 
 const (
@@ -34,6 +38,8 @@ const (
 	metadataPrefix = "meta-"
 	lucenePrefix   = "__"
 	nativePrefix   = "data-"
+	leaseSuffix    = ".lease"
+	noteSuffix     = ".note"
 	indicesDir     = "indices"
 )
 
@@ -57,14 +63,26 @@ func indexID(index string) string {
 	return id
 }
 
-// newCatalogID returns an id that starts as that of a snapshot does. The catalog is removed with
-// that snapshot at the latest.
-func newCatalogID(snapshot string) string {
-	owner := catalogOwner(snapshot)
-	return owner + newID()[len(owner):]
-}
+// ownerLength is how much of an id names the lease under which its blob was written.
+const ownerLength = 11
 
-func catalogOwner(snapshot string) string { return snapshot[:len(snapshot)/2] }
+func ownerOf(id string) string { return id[:min(len(id), ownerLength)] }
+
+// newOwnedID returns a fresh id with the same owner as another.
+func newOwnedID(id string) string { return ownerOf(id) + newID()[ownerLength:] }
+
+// blobPrefixes start the names of the blobs that have an id. At the top, rootPrefix starts a root instead.
+var blobPrefixes = []string{manifestPrefix, snapshotPrefix, metadataPrefix, lucenePrefix, nativePrefix, rootPrefix}
+
+// ownerOfBlob returns the owner in a blob's name without its folder, or "" if it has none.
+func ownerOfBlob(name string) string {
+	for _, prefix := range blobPrefixes {
+		if id, ok := strings.CutPrefix(name, prefix); ok {
+			return ownerOf(id)
+		}
+	}
+	return ""
+}
 
 func hashID(text string) string {
 	sum := sha256.Sum256([]byte(text))
@@ -73,6 +91,8 @@ func hashID(text string) string {
 
 func rootBlob(generation int64) string  { return rootPrefix + strconv.FormatInt(generation, 10) }
 func manifestBlob(uuid string) string   { return manifestPrefix + uuid + ".manifest" }
+func leaseBlob(id string) string        { return manifestPrefix + id + leaseSuffix }
+func noteBlob(id string) string         { return manifestPrefix + id + noteSuffix }
 func snapshotBlob(uuid string) string   { return snapshotPrefix + uuid + ".dat" }
 func metadataBlob(id string) string     { return metadataPrefix + id + ".dat" }
 func indexDir(index string) string      { return indicesDir + "/" + indexID(index) }

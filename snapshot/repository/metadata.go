@@ -103,7 +103,9 @@ func (w *Writer) indexBody(spec IndexSpec, m *Manifest) indexBody {
 }
 
 // indexUUID identifies an index as this snapshot has it, and also names its metadata blob.
-func (w *Writer) indexUUID(index string) string { return hashID(w.uuid + index) }
+func (w *Writer) indexUUID(index string) string {
+	return ownerOf(w.uuid) + hashID(w.uuid + index)[ownerLength:]
+}
 
 func (w *Writer) shardBody(r Receipt) shardBody {
 	return shardBody{

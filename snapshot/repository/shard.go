@@ -82,9 +82,9 @@ func (s *ShardWriter) Create(name string) (io.WriteCloser, error) {
 	if !isPlainName(name) {
 		return nil, fmt.Errorf("%q is not a valid name for a shard's file", name)
 	}
-	f := &fileWriter{file: File{Blob: lucenePrefix + newID(), Name: name, WrittenBy: luceneVersion}}
+	f := &fileWriter{file: File{Blob: lucenePrefix + newOwnedID(s.writer.uuid), Name: name, WrittenBy: luceneVersion}}
 	if s.writer.target == Native {
-		f.file.Blob, f.file.WrittenBy = nativePrefix+newID(), string(Native)
+		f.file.Blob, f.file.WrittenBy = nativePrefix+newOwnedID(s.writer.uuid), string(Native)
 	}
 	f.blob, f.err = s.writer.create(s.ctx, dirOf(s.index, s.shard).blob(f.file.Blob))
 	s.mu.Lock()

@@ -44,18 +44,27 @@ func Begin(ctx context.Context, st store.Store, name string, target Target) (*Wr
 	if err := names.CheckSnapshot(name); err != nil {
 		return nil, err
 	}
-	w := &Writer{store: st, name: name, uuid: newID(), target: target, start: time.Now(), blobs: map[string]bool{}}
-	var err error
-	if w.first, err = w.rootToExtend(ctx); err != nil {
+	lease := Lease{ID: ownerOf(newID()), Snapshot: name, Target: target, Start: time.Now()}
+	w, err := newWriter(ctx, st, lease)
+	if err != nil {
 		return nil, err
 	}
-	probe := store.TempPrefix + w.uuid
-	err = st.PutIfAbsent(ctx, probe, nil)
-	if deleteErr := st.Delete(context.WithoutCancel(ctx), probe); err == nil {
-		err = deleteErr
+	data, err := leaseFormat.encode(lease)
+	if err == nil {
+		w.blobs[leaseBlob(lease.ID)] = true
+		err = st.PutIfAbsent(ctx, leaseBlob(lease.ID), data)
 	}
 	if err != nil {
+		w.Abort()
 		return nil, fmt.Errorf("cannot write to the repository %s: %w", st, err)
+	}
+	return w, nil
+}
+
+func newWriter(ctx context.Context, st store.Store, lease Lease) (w *Writer, err error) {
+	w = &Writer{store: st, name: lease.Snapshot, uuid: newOwnedID(lease.ID), target: lease.Target, start: lease.Start, blobs: map[string]bool{}}
+	if w.first, err = w.rootToExtend(ctx); err != nil {
+		return nil, err
 	}
 	return w, nil
 }
@@ -90,7 +99,7 @@ func (w *Writer) rootToExtend(ctx context.Context) (*root, error) {
 // isStranger reports whether neither an unfinished first build nor the system put entry there.
 func isStranger(entry store.Entry) bool {
 	if entry.Dir {
-		return entry.Name != indicesDir && entry.Name != "lost+found"
+		return entry.Name != indicesDir && entry.Name != "lost+found" && !strings.HasPrefix(entry.Name, store.TempPrefix)
 	}
 	for _, prefix := range []string{".", store.TempPrefix, manifestPrefix, snapshotPrefix, metadataPrefix} {
 		if strings.HasPrefix(entry.Name, prefix) {

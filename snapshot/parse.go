@@ -27,6 +27,8 @@ type recordParser struct {
 	note         note
 	indexName    []byte
 	versionNanos int64 // what a date has beyond the milliseconds of its version
+	hasID        bool  // or else the id is generated
+	hasVersion   bool
 
 	encodedNote, hashed []byte
 }
@@ -37,19 +39,10 @@ func (b *build) newRecordParser(worker int) *recordParser {
 
 // parse reads a record into doc and note, and returns its shard.
 func (p *recordParser) parse(r *Record, input int, ordinal int64) (s *shard, err error) {
-	if r.Err != nil {
-		return nil, r.Err
-	}
-	if len(r.Source) > MaxRecordBytes {
-		return nil, errRecordTooLarge
-	}
-	if err := p.parser.Scan(r.Source); err != nil {
+	if err := p.scan(r); err != nil {
 		return nil, err
 	}
 	p.note.input, p.note.line = input, r.Place.Line
-	if err := p.readMetadata(r); err != nil {
-		return nil, err
-	}
 	meta := p.meta(&p.note)
 	if p.note.complete, err = p.parser.Parse(meta, &p.doc); err != nil {
 		return nil, err
@@ -78,12 +71,26 @@ func (b *build) meta(n *note) mapping.Meta {
 	return mapping.Meta{ID: n.id, Routing: routing, Version: b.storedVersion(n.version), PrimaryTerm: 1}
 }
 
+// scan checks that a record is a JSON object, and takes its metadata out of it.
+func (p *recordParser) scan(r *Record) error {
+	if r.Err != nil {
+		return r.Err
+	}
+	if len(r.Source) > MaxRecordBytes {
+		return errRecordTooLarge
+	}
+	if err := p.parser.Scan(r.Source); err != nil {
+		return err
+	}
+	return p.readMetadata(r)
+}
+
 func (p *recordParser) readMetadata(r *Record) (err error) {
 	n := &p.note
 	var found bool
-	if n.id, found, err = p.metadata(n.id, p.IDField, r.ID, "_id"); err != nil {
+	if n.id, p.hasID, err = p.metadata(n.id, p.IDField, r.ID, "_id"); err != nil {
 		return err
-	} else if !found {
+	} else if !p.hasID {
 		n.id = p.generateID(n.id, r)
 	}
 	if p.indexName, found, err = p.metadata(p.indexName, p.IndexField, r.Index, "_index"); err != nil {
@@ -140,7 +147,7 @@ func (p *recordParser) version(r *Record) (version, nanos int64, err error) {
 		given = strconv.FormatInt(*r.Version, 10)
 	}
 	text, found, err := p.metadata(p.hashed, p.VersionField, given, "_version")
-	if p.hashed = text; !found || err != nil {
+	if p.hashed, p.hasVersion = text, found; !found || err != nil {
 		return 1, 0, err
 	}
 	version = -1

@@ -11,7 +11,6 @@ import (
 	"fmt"
 	"strconv"
 	"unicode/utf8"
-	"unsafe"
 
 	"github.com/shardsmith/shardsmith/internal/jsonscan"
 )
@@ -57,6 +56,8 @@ const (
 type Outcome struct {
 	Result Result
 	Err    error
+	// Current is, for Stale, the document's version, or 0 if the cluster does not say.
+	Current int64
 }
 
 // maxIDBytes is the servers' limit.
@@ -140,10 +141,10 @@ func (a *Action) append(out []byte) (_ []byte, keyEnd int) {
 		out = append(out, `{"index":{"_index":`...)
 	}
 	out = jsonscan.AppendQuoted(out, a.Index)
-	out = appendQuoted(append(out, `,"_id":`...), a.ID)
+	out = jsonscan.AppendQuotedBytes(append(out, `,"_id":`...), a.ID)
 	keyEnd = len(out)
 	if len(a.Routing) > 0 {
-		out = appendQuoted(append(out, `,"routing":`...), a.Routing)
+		out = jsonscan.AppendQuotedBytes(append(out, `,"routing":`...), a.Routing)
 	}
 	if a.Versioning != Internal {
 		out = strconv.AppendInt(append(out, `,"version":`...), a.Version, 10)
@@ -156,8 +157,4 @@ func (a *Action) append(out []byte) (_ []byte, keyEnd int) {
 		out = append(jsonscan.AppendOneLine(out, a.Source), '\n')
 	}
 	return out, keyEnd
-}
-
-func appendQuoted(out, text []byte) []byte {
-	return jsonscan.AppendQuoted(out, unsafe.String(unsafe.SliceData(text), len(text)))
 }

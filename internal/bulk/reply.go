@@ -1,6 +1,7 @@
 package bulk
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"net/http"
@@ -53,14 +54,14 @@ func (b *Batch) readReply(client *cluster.Client, reply []byte, sent []int) (aga
 		case status == http.StatusNotFound && it.delete && !hasError:
 			outcome.Result = Absent
 		case status == http.StatusConflict:
-			outcome.Result = Stale
+			outcome = Outcome{Result: Stale, Current: currentVersion(t.Text(answer))}
 		default:
 			refusal := client.NewError(status, t.Text(answer))
 			if cluster.IsPassing(refusal) || slices.Contains(passingTypes, refusal.Type) {
 				again, cause = append(again, i), refusal
 				continue
 			}
-			if outcome = (Outcome{Failed, refusal}); status == http.StatusBadRequest && refusal.Type != "index_closed_exception" {
+			if outcome = (Outcome{Result: Failed, Err: refusal}); status == http.StatusBadRequest && refusal.Type != "index_closed_exception" {
 				outcome.Result = Rejected
 			}
 		}
@@ -69,6 +70,18 @@ func (b *Batch) readReply(client *cluster.Client, reply []byte, sent []int) (aga
 		}
 	}
 	return again, cause
+}
+
+// currentVersion reads the reason for a conflict, which starts with the id and so is searched from its end.
+func currentVersion(answer []byte) int64 {
+	const before = "current version ["
+	at := bytes.LastIndex(answer, []byte(before))
+	if at < 0 {
+		return 0
+	}
+	digits, _, _ := bytes.Cut(answer[at+len(before):], []byte("]"))
+	version, _ := strconv.ParseInt(string(digits), 10, 64)
+	return version
 }
 
 // statusOf returns 0 if an item has no status.

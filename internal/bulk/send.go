@@ -63,7 +63,7 @@ func (s *Sender) Send(ctx context.Context, b *Batch) error {
 			n = len(again)
 		case tooLarge || refusal != nil && refusal.Type == "action_request_validation_exception":
 			if n == 1 {
-				b.items[b.queue[0]].Outcome, b.queue = Outcome{Rejected, cause}, b.queue[1:]
+				b.items[b.queue[0]].Outcome, b.queue = Outcome{Result: Rejected, Err: cause}, b.queue[1:]
 			} else if limit = len(body) / 2; tooLarge {
 				s.limit.Store(int64(limit))
 			}

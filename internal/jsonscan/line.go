@@ -1,6 +1,9 @@
 package jsonscan
 
-import "bytes"
+import (
+	"bytes"
+	"unsafe"
+)
 
 // AppendOneLine appends a JSON text with a space for each line break, which can only stand between its tokens.
 func AppendOneLine(out, text []byte) []byte {
@@ -12,4 +15,9 @@ func AppendOneLine(out, text []byte) []byte {
 		}
 	}
 	return out
+}
+
+// AppendQuotedBytes is [AppendQuoted] for text that is not a string.
+func AppendQuotedBytes(out, text []byte) []byte {
+	return AppendQuoted(out, unsafe.String(unsafe.SliceData(text), len(text)))
 }

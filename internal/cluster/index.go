@@ -1,0 +1,45 @@
+package cluster
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+)
+
+// Indices returns the settings, mappings and aliases of each open index that a name, an alias or a
+// pattern stands for. The keys of the settings are flat.
+func (c *Client) Indices(ctx context.Context, name string) (indices map[string]Index, err error) {
+	err = c.Get(ctx, Path(name)+"?flat_settings=true", &indices)
+	return indices, err
+}
+
+// Index is a cluster's description of an index.
+type Index struct {
+	Settings   map[string]any             `json:"settings,omitempty"`
+	Mappings   json.RawMessage            `json:"mappings,omitempty"`
+	Aliases    map[string]json.RawMessage `json:"aliases,omitempty"`
+	DataStream string                     `json:"data_stream,omitempty"`
+}
+
+// Setting returns a setting that is no list, or "" if the index has none.
+func (x Index) Setting(key string) string {
+	text, _ := x.Settings[key].(string)
+	return text
+}
+
+// RoutingShards returns an index's number of routing shards, which its settings need not show.
+func (c *Client) RoutingShards(ctx context.Context, index string) (int, error) {
+	var state struct {
+		Metadata struct {
+			Indices map[string]struct {
+				RoutingShards int `json:"routing_num_shards"`
+			}
+		}
+	}
+	err := c.Get(ctx, Path("_cluster", "state", "metadata", index)+"?filter_path=metadata.indices.*.routing_num_shards", &state)
+	shards := state.Metadata.Indices[index].RoutingShards
+	if err == nil && shards == 0 {
+		err = fmt.Errorf("the state of %s does not give the routing shards of index %q", c, index)
+	}
+	return shards, err
+}

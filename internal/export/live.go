@@ -1,0 +1,141 @@
+package export
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/shardsmith/shardsmith/internal/cluster"
+)
+
+// The defaults of [Options], and the most splits that a server takes by default.
+const (
+	DefaultPageSize  = 1000
+	DefaultKeepAlive = 5 * time.Minute
+	DefaultWorkers   = 8
+	MaxSplits        = 1024
+)
+
+// Options say what to read of a live cluster. All may be left out.
+type Options struct {
+	// Query is a query of the server's DSL.
+	Query json.RawMessage
+	// Splits is the number of parts that together have each document once. The default is the number of shards.
+	Splits int
+	// Only lists the splits to read, from 0. Nil stands for all.
+	Only []int
+	// Workers is how many splits are read at once.
+	Workers  int
+	PageSize int
+	// KeepAlive is how long the cluster waits for the request for a split's next page.
+	KeepAlive time.Duration
+	// Expect, if not nil, is told how many documents a split has as it starts.
+	Expect func(documents int64)
+}
+
+// Live is what a name stands for in a cluster.
+type Live struct {
+	client  *cluster.Client
+	name    string
+	indices map[string]cluster.Index
+}
+
+// Open looks up an index, an alias, a pattern, or a list of these.
+func Open(ctx context.Context, client *cluster.Client, name string) (*Live, error) {
+	indices, err := client.Indices(ctx, name)
+	if err == nil && len(indices) == 0 {
+		err = fmt.Errorf("%s has no open index that matches %q", client, name)
+	}
+	return &Live{client, name, indices}, err
+}
+
+// Indices returns the names of the concrete indices, in order.
+func (l *Live) Indices() []string { return slices.Sorted(maps.Keys(l.indices)) }
+
+// Documents writes those that match. Their lines name their index if the name was a pattern or a list,
+// or stands for several indices. It returns nil only if it has written every one that the cluster counted.
+func (l *Live) Documents(ctx context.Context, opts Options, write Write) error {
+	shards := 0
+	for _, name := range l.Indices() {
+		if err := checkSource(l.indices[name].Mappings); err != nil {
+			return fmt.Errorf("index %q: %w", name, err)
+		}
+		n, _ := strconv.Atoi(l.indices[name].Setting("index.number_of_shards"))
+		shards = max(shards, n)
+	}
+	opts.Splits, opts.PageSize = cmp.Or(opts.Splits, shards, 1), cmp.Or(opts.PageSize, DefaultPageSize)
+	opts.KeepAlive = cmp.Or(opts.KeepAlive, DefaultKeepAlive)
+	if opts.Only == nil {
+		for split := range opts.Splits {
+			opts.Only = append(opts.Only, split)
+		}
+	}
+	var writing sync.Mutex
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(cmp.Or(opts.Workers, DefaultWorkers))
+	for _, split := range opts.Only {
+		group.Go(func() error {
+			s := scroll{Live: l, Options: opts, split: split}
+			s.page.withIndex = len(l.indices) > 1 || strings.ContainsAny(l.name, "*,") || l.name == "_all"
+			err := s.run(ctx, func(lines []byte, documents int) error {
+				writing.Lock()
+				defer writing.Unlock()
+				return write(lines, documents)
+			})
+			if err != nil && opts.Splits > 1 {
+				return fmt.Errorf("split %d of %d: %w", split, opts.Splits, err)
+			}
+			return err
+		})
+	}
+	return group.Wait()
+}
+
+// checkSource fails unless a cluster returns the whole _source of documents under these mappings.
+func checkSource(mappings json.RawMessage) error {
+	var parsed struct {
+		Source struct {
+			Enabled            *bool
+			Includes, Excludes []string
+		} `json:"_source"`
+	}
+	switch err := json.Unmarshal(mappings, &parsed); {
+	case err != nil && len(mappings) > 0:
+		return err
+	case parsed.Source.Enabled != nil && !*parsed.Source.Enabled:
+		return errors.New("its mapping disables _source, so the cluster lacks its documents")
+	case len(parsed.Source.Includes)+len(parsed.Source.Excludes) > 0:
+		return errors.New("its mapping has includes or excludes for _source, so the cluster lacks parts of its documents")
+	}
+	return nil
+}
+
+// ParseQuery reads a query, a search body that has only a query, or else query-string syntax.
+func ParseQuery(text string) (json.RawMessage, error) {
+	if text = strings.TrimSpace(text); text == "" {
+		return nil, nil
+	} else if text[0] != '{' {
+		return json.Marshal(map[string]any{"query_string": map[string]string{"query": text}})
+	}
+	var members map[string]json.RawMessage
+	if err := json.Unmarshal([]byte(text), &members); err != nil {
+		return nil, fmt.Errorf("the query is not valid JSON: %w", err)
+	}
+	query, isBody := members["query"]
+	if delete(members, "query"); !isBody {
+		return json.RawMessage(text), nil
+	} else if len(members) > 0 {
+		return nil, fmt.Errorf("an export takes only a query, and no %s", strings.Join(slices.Sorted(maps.Keys(members)), " or "))
+	}
+	return query, nil
+}

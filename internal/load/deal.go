@@ -1,0 +1,125 @@
+package load
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"iter"
+	"sync"
+	"time"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/shardsmith/shardsmith/internal/parallel"
+	"github.com/shardsmith/shardsmith/snapshot"
+)
+
+// linger is how long records of a slow input wait for their request to fill.
+const linger = time.Second
+
+// dealer hands each record to the lane of its id.
+type dealer struct {
+	*loader
+	identifier *snapshot.Identifier
+	lanes      []*lane
+
+	filling sync.Mutex // of each lane's open parcel, and the counts below
+	read    int64      // and not yet counted
+	handed  bool       // some parcel, since the last tick
+}
+
+// deal returns at the end of the records, and closes the lanes.
+func (d *dealer) deal(ctx context.Context, records iter.Seq2[snapshot.Record, error]) (err error) {
+	var ticking sync.WaitGroup
+	tickCtx, stopTicks := context.WithCancel(ctx)
+	ticking.Go(func() { d.flushWhenIdle(tickCtx) })
+	var record snapshot.Record
+	for record, err = range records {
+		if err == nil {
+			d.filling.Lock()
+			err = d.add(ctx, &record)
+			d.filling.Unlock()
+		}
+		if err != nil {
+			break
+		}
+	}
+	stopTicks()
+	ticking.Wait()
+	if flushErr := d.flush(ctx); err == nil {
+		err = flushErr
+	}
+	for _, lane := range d.lanes {
+		close(lane.full)
+	}
+	return err
+}
+
+func (d *dealer) add(ctx context.Context, r *snapshot.Record) error {
+	d.read++
+	id, err := d.identifier.Identify(r)
+	if err != nil {
+		return d.reject(snapshot.Rejection{Record: *r, Cause: err})
+	}
+	if d.NeedIDs && !id.HasID {
+		return fmt.Errorf("%s: %w", r.Place, ErrNoID)
+	}
+	t, err := d.target(ctx, id.Index)
+	if err != nil {
+		if errors.As(err, new(badName)) {
+			return d.reject(snapshot.Rejection{Record: *r, Cause: err})
+		}
+		return fmt.Errorf("%s: %w", r.Place, err)
+	}
+	if id.HasVersion && !t.versioned {
+		// A record that overwrites is sent twice, so it must not share a request with a version of its id.
+		if t.versioned = true; t.used {
+			if err := d.flush(ctx); err != nil {
+				return err
+			}
+		}
+	}
+	t.used = true
+	lane := d.lanes[xxh3.Hash(id.ID)%uint64(len(d.lanes))]
+	if lane.open.add(t, &id, r.Place); len(lane.open.documents) >= d.BatchSize || len(lane.open.text) >= d.BatchBytes {
+		return d.hand(ctx, lane)
+	}
+	return nil
+}
+
+// hand passes a lane's open parcel on to it.
+func (d *dealer) hand(ctx context.Context, lane *lane) error {
+	d.count(Counts{Read: d.read})
+	if d.read = 0; len(lane.open.documents) == 0 {
+		return nil
+	}
+	if err := parallel.Send(ctx, lane.full, lane.open); err != nil {
+		return err
+	}
+	lane.open, d.handed = parcels.Get().(*parcel), true
+	return nil
+}
+
+func (d *dealer) flush(ctx context.Context) error {
+	for _, lane := range d.lanes {
+		if err := d.hand(ctx, lane); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// flushWhenIdle keeps the records of a slow pipe from waiting for ever.
+func (d *dealer) flushWhenIdle(ctx context.Context) {
+	for ticks := time.Tick(linger); ; {
+		if _, ok, _ := parallel.Receive(ctx, ticks); !ok {
+			return
+		}
+		d.filling.Lock()
+		if !d.handed {
+			_ = d.flush(ctx) // what it cannot hand over stays for the last flush
+		}
+		d.handed = false
+		d.filling.Unlock()
+	}
+}

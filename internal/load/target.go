@@ -1,0 +1,135 @@
+package load
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+	"slices"
+	"strconv"
+
+	"github.com/shardsmith/shardsmith/internal/cluster"
+	"github.com/shardsmith/shardsmith/internal/names"
+	"github.com/shardsmith/shardsmith/routing"
+	"github.com/shardsmith/shardsmith/snapshot"
+)
+
+// target is an index, or an alias, that records name.
+type target struct {
+	Index
+	strategy routing.Strategy
+	pauses   []pause
+
+	used, versioned bool // some record went to it; some record that had a version
+}
+
+// badName is the fault of a record, not of the load.
+type badName struct{ error }
+
+// target returns the one of that name, and first opens it if need be.
+func (l *loader) target(ctx context.Context, name []byte) (*target, error) {
+	if t := l.targets[string(name)]; t != nil {
+		return t, nil
+	}
+	if len(name) == 0 {
+		return nil, snapshot.ErrNoIndex
+	}
+	t := &target{Index: Index{Name: string(name)}}
+	if err := names.CheckIndex(t.Name); err != nil {
+		return nil, badName{err}
+	}
+	if err := l.open(ctx, t); err != nil {
+		return nil, fmt.Errorf("index %q: %w", t.Name, err)
+	}
+	l.targets[t.Name] = t
+	return t, nil
+}
+
+func (l *loader) open(ctx context.Context, t *target) error {
+	indices, err := l.client.Indices(ctx, t.Name)
+	if cluster.HasStatus(err, http.StatusNotFound) {
+		if t.Created, err = l.create(ctx, t.Name); err == nil {
+			indices, err = l.client.Indices(ctx, t.Name)
+		}
+	}
+	if cluster.HasStatus(err, http.StatusForbidden) && l.RoutingStrategy == "" && len(l.Config) == 0 {
+		indices, err = nil, nil // a user who may only write can still do that
+	}
+	if err != nil {
+		return err
+	}
+	for _, x := range indices {
+		if x.DataStream != "" {
+			return errors.New("data streams are not supported: they take neither versions nor a record twice")
+		}
+	}
+	t.pauses, l.opened = pausesOf(indices), append(l.opened, t)
+	if t.strategy, err = l.strategyFor(ctx, t.Name, indices); err != nil || l.Task {
+		return err
+	}
+	if !t.Created {
+		if len(t.pauses) == 0 && (len(l.Config) > 0 || l.Shards > 0) {
+			l.Note(fmt.Sprintf("Index %s exists, and keeps its own config.", t.Name))
+		}
+		return nil
+	}
+	t.pauses = []pause{newPause(t.Name, indices[t.Name])}
+	if err = t.pauses[0].begin(ctx, l.client); cluster.HasStatus(err, http.StatusBadRequest, http.StatusForbidden) {
+		l.Note(fmt.Sprintf("Index %s keeps its replicas and refresh during the load: %v", t.Name, err))
+		return nil
+	}
+	return err
+}
+
+// create reports false if another has been quicker.
+func (l *loader) create(ctx context.Context, name string) (bool, error) {
+	err := l.client.Do(ctx, http.MethodPut, cluster.Path(name), l.config, nil)
+	if refusal, ok := errors.AsType[*cluster.Error](err); ok && refusal.Type == "resource_already_exists_exception" {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+// strategyFor returns the routing strategy for the shards that an index really has.
+func (l *loader) strategyFor(ctx context.Context, name string, indices map[string]cluster.Index) (routing.Strategy, error) {
+	table, err := routing.NewTable(1, 0, 0)
+	if l.RoutingStrategy != "" && l.RoutingStrategy != "default" {
+		if len(indices) != 1 {
+			return nil, fmt.Errorf("a routing strategy needs one index, and %s stands for %d", name, len(indices))
+		}
+		for index, x := range indices {
+			table, err = tableOf(ctx, l.client, index, x)
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	return routing.NewStrategy(l.RoutingStrategy, table, l.ShardsPerKey)
+}
+
+func tableOf(ctx context.Context, client *cluster.Client, name string, x cluster.Index) (routing.Table, error) {
+	routingShards, err := client.RoutingShards(ctx, name)
+	if err != nil {
+		return routing.Table{}, err
+	}
+	shards, _ := strconv.Atoi(x.Setting("index.number_of_shards"))
+	partitionSize, _ := strconv.Atoi(x.Setting("index.routing_partition_size"))
+	return routing.NewTable(shards, routingShards, partitionSize)
+}
+
+// finish makes the documents searchable, and puts the settings back.
+func (t *target) finish(ctx context.Context, client *cluster.Client) error {
+	for _, p := range t.pauses {
+		if err := p.end(ctx, client); err != nil {
+			return fmt.Errorf("index %q may still have its replicas and refresh turned off, until the next load or one with --finish: %w", p.index, err)
+		}
+	}
+	err := client.Do(ctx, http.MethodPost, cluster.Path(t.Name, "_refresh"), nil, nil)
+	if cluster.HasStatus(err, http.StatusForbidden) {
+		return nil // the index's own interval will do it
+	}
+	return err
+}
+
+func sortedNames(indices map[string]cluster.Index) []string { return slices.Sorted(maps.Keys(indices)) }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"iter"
 
-	"github.com/shardsmith/shardsmith/internal/fault"
 	"github.com/shardsmith/shardsmith/query/hits"
 	"github.com/shardsmith/shardsmith/query/search"
 )
@@ -25,7 +24,7 @@ func All[T any](ctx context.Context, s Searcher, request any, opts ...Option) it
 			source = reader
 		}
 		for sc := (scan{given: request, opts: opts}); ; {
-			page, err := sc.next(ctx, source)
+			page, err := withView(ctx, source, func(v *view) ([]hits.Hit, error) { return sc.next(ctx, v) })
 			for i := 0; i < len(page) && err == nil; i++ {
 				var hit Hit[T]
 				if err = hit.read(&page[i]); err == nil && !yield(hit, nil) {
@@ -49,17 +48,8 @@ type scan struct {
 	hits  *search.Scan
 }
 
-// next returns the next hits, or none at the end. The searcher is at one point in time.
-func (sc *scan) next(ctx context.Context, s Searcher) (page []hits.Hit, err error) {
-	defer fault.Contain(&err, "the search")
-	if s == nil {
-		return nil, ErrClosed
-	}
-	v, err := s.acquire(ctx)
-	if err != nil {
-		return nil, err
-	}
-	defer s.relinquish(v)
+// next returns the next hits, or none at the end. Each call has a view of the same point in time.
+func (sc *scan) next(ctx context.Context, v *view) ([]hits.Hit, error) {
 	if sc.hits == nil {
 		given, err := v.request(sc.given, sc.opts)
 		if err != nil {

@@ -38,6 +38,11 @@ type definition struct {
 	Config json.RawMessage `json:"config"`
 }
 
+// parse reads the config, which in a node's snapshot may have settings that only a node obeys.
+func (d definition) parse(plugins []analysis.Plugin) (*mapping.Config, error) {
+	return mapping.ParseConfig(d.Config, mapping.Options{Dialect: d.Dialect, Plugins: plugins, Node: true})
+}
+
 // catalog is an index's definition in usable form. It keeps the mapping of the shards.
 type catalog struct {
 	name     string
@@ -65,7 +70,7 @@ func defineCatalog(o *Options) (*catalog, error) {
 
 // parseCatalog returns the catalog of a definition that was stored, here or in a snapshot.
 func parseCatalog(d definition, o *Options) (*catalog, error) {
-	config, err := mapping.ParseConfig(d.Config, mapping.Options{Dialect: d.Dialect, Plugins: o.Plugins})
+	config, err := d.parse(o.Plugins)
 	if err != nil {
 		return nil, fmt.Errorf("the index's config cannot be used (is one of its Options.Plugins missing?): %w", err)
 	}
@@ -120,7 +125,10 @@ func (c *catalog) amended(o *Options) (*mapping.Config, error) {
 		return nil, nil
 	}
 	config := c.config.Load()
-	next, err := config.Amend([]byte(o.Config), mapping.Options{Dialect: config.Mapping.Dialect(), Shards: o.Shards, Plugins: o.Plugins})
+	opts := mapping.Options{Dialect: config.Mapping.Dialect(), Plugins: o.Plugins}
+	_, err := mapping.ParseConfig(c.stored.Config, opts)
+	opts.Shards, opts.Node = o.Shards, err != nil // only a node's index may have a node's settings
+	next, err := config.Amend([]byte(o.Config), opts)
 	switch {
 	case err != nil:
 		return nil, fmt.Errorf("the options do not suit the index: %w", err)
@@ -161,7 +169,7 @@ func (c *catalog) reload(dir vfs.Dir) error {
 	case bytes.Equal(d.Config, c.stored.Config):
 		return nil
 	}
-	config, err := mapping.ParseConfig(d.Config, mapping.Options{Dialect: d.Dialect, Plugins: c.plugins})
+	config, err := d.parse(c.plugins)
 	if err != nil {
 		return err
 	}

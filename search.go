@@ -65,17 +65,26 @@ func count(ctx context.Context, s Searcher, request any, opts []Option) (int, er
 	return response.Hits.Total.Value, nil
 }
 
-// respond answers a request. adjust, unless nil, first changes a copy of it.
-func respond(ctx context.Context, s Searcher, request any, opts []Option, adjust func(*Request)) (_ *Response, err error) {
+// withView calls use while a searcher is held at one point in time.
+func withView[T any](ctx context.Context, s Searcher, use func(*view) (T, error)) (none T, err error) {
 	defer fault.Contain(&err, "the search")
 	if s == nil {
-		return nil, ErrClosed
+		return none, ErrClosed
 	}
 	v, err := s.acquire(ctx)
 	if err != nil {
-		return nil, err
+		return none, err
 	}
 	defer s.relinquish(v)
+	return use(v)
+}
+
+// respond answers a request. adjust, unless nil, first changes a copy of it.
+func respond(ctx context.Context, s Searcher, request any, opts []Option, adjust func(*Request)) (*Response, error) {
+	return withView(ctx, s, func(v *view) (*Response, error) { return v.respond(ctx, request, opts, adjust) })
+}
+
+func (v *view) respond(ctx context.Context, request any, opts []Option, adjust func(*Request)) (*Response, error) {
 	r, err := v.request(request, opts)
 	if err != nil {
 		return nil, err

@@ -26,11 +26,11 @@ var areas = []func(*node.Node) ([]rest.Route, func()){
 	cluster.Routes, indices.Routes, templates.Routes, inspection.Routes, snapshots.Routes, searches.Routes, documents.Routes,
 }
 
-// openNode opens the data folder.
-func (s *Server) openNode(started time.Time) (n *node.Node, err error) {
+// openNode opens the data folder of a node that clients reach at an address.
+func (s *Server) openNode(started time.Time, address string) (n *node.Node, err error) {
 	o := &s.opts
 	n = &node.Node{
-		Info: node.Info{Name: o.Name, Cluster: o.Cluster, Started: started, OwnVersion: ownVersion(), Attributes: maps.Clone(o.Attributes)},
+		Info: node.Info{Name: o.Name, Cluster: o.Cluster, Address: address, Started: started, OwnVersion: ownVersion(), Attributes: maps.Clone(o.Attributes)},
 		Limits: node.Limits{
 			BodyBytes: o.Limits.BodyBytes, RequestBytes: o.Limits.RequestBytes,
 			OpenContexts: o.Limits.OpenContexts, ResultCacheBytes: o.Limits.ResultCacheBytes,
@@ -46,7 +46,7 @@ func (s *Server) openNode(started time.Time) (n *node.Node, err error) {
 		}
 		n.RepoRoots = append(n.RepoRoots, root)
 	}
-	dir, hosting := vfs.Memory(), shards.Options{BufferBytes: o.Limits.BufferBytes, Log: o.Log}
+	dir, hosting := vfs.Memory(), shards.Options{BufferBytes: o.Limits.BufferBytes, Attributes: o.attributes(address), Log: o.Log}
 	if o.Data != "" {
 		if n.Info.DataPath, err = filepath.Abs(o.Data); err == nil {
 			dir, err = vfs.MakeFolder(n.Info.DataPath)

@@ -16,7 +16,7 @@ func TestEveryAPIThatChangesSomethingSaysSo(t *testing.T) {
 		indices.simulate_template indices.simulate_index_template cluster.allocation_explain`)
 	s := new(Server)
 	expect.Success(t, s.opts.complete())
-	n, err := s.openNode(time.Now())
+	n, err := s.openNode(time.Now(), "")
 	expect.Success(t, err)
 	for _, route := range s.routes(n) {
 		for _, path := range route.Paths {

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"maps"
+	"net"
 	"os"
 	"regexp"
 	"runtime"
@@ -161,4 +163,12 @@ func (o *Options) credentials() (all []rest.Credential, err error) {
 		all = append(all, rest.APIKey(key.Key, key.ReadOnly))
 	}
 	return all, nil
+}
+
+// attributes returns the node's own, and those that every node has.
+func (o *Options) attributes(address string) map[string]string {
+	host, _, _ := net.SplitHostPort(address)
+	all := map[string]string{"_name": o.Name, "_host": host, "_ip": host, "_host_ip": host, "_publish_ip": host}
+	maps.Copy(all, o.Attributes)
+	return all
 }

@@ -75,11 +75,11 @@ func (s *Server) start(ctx context.Context) error {
 	}
 	s.url = scheme + own
 
-	n, err := s.openNode(began)
+	n, err := s.openNode(began, cmp.Or(o.Publish, own))
 	if err != nil {
 		return err
 	}
-	n.Info.Address, n.Info.Version, n.Info.OpenSearch = cmp.Or(o.Publish, own), version, openSearch
+	n.Info.Version, n.Info.OpenSearch = version, openSearch
 	m := newMetrics()
 	handler, err := rest.NewHandler(rest.Config{
 		Access:    rest.Access{Credentials: credentials, Hosts: o.hosts()},

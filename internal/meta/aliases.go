@@ -167,7 +167,7 @@ func (s *State) checkAliases(aliases []string) error {
 	return nil
 }
 
-// contradiction has the status that the server gives it, although the request is to blame.
+// contradiction has the server's type, but not its status 500, as the request is to blame.
 func contradiction(format string, args ...any) error {
-	return failure.New(http.StatusInternalServerError, "illegal_state_exception", format, args...)
+	return failure.New(http.StatusBadRequest, "illegal_state_exception", format, args...)
 }

@@ -82,6 +82,9 @@ func (s *State) UpdateSettings(indices []*Index, changes mapping.SettingChanges,
 			return failure.Invalid("index [%s]: %v", x.Name, strings.ReplaceAll(err.Error(), "\n", "; "))
 		}
 		s.configure(x, config)
+		if err := s.Indices[x.Name].checkReplicas(); err != nil {
+			return err
+		}
 	}
 	return nil
 }

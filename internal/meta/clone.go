@@ -8,6 +8,7 @@ func (s *State) Clone() *State {
 	next.Indices, next.Scripts, next.Repositories = own(s.Indices), own(s.Scripts), own(s.Repositories)
 	next.Templates, next.IndexTemplates, next.ComponentTemplates = own(s.Templates), own(s.IndexTemplates), own(s.ComponentTemplates)
 	next.Persistent, next.Transient, next.frozen = own(s.Persistent), own(s.Transient), nil
+	next.Builds = own(s.Builds)
 	return &next
 }
 

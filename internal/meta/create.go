@@ -85,6 +85,9 @@ func (s *State) AddIndex(x *Index) error {
 	if err := s.CheckNewName(x.Name); err != nil {
 		return err
 	}
+	if err := x.checkReplicas(); err != nil {
+		return err
+	}
 	s.Indices[x.Name] = x
 	if err := s.checkAliases(slices.Sorted(maps.Keys(x.Config.Aliases))); err != nil {
 		return err

@@ -28,6 +28,8 @@ type State struct {
 
 	Scripts      map[string]Script
 	Repositories map[string]Repository
+	// Builds has, by an index's name, the build that the node last restored at its start. It outlasts the index.
+	Builds map[string]Build `json:",omitempty"`
 	// Persistent and Transient are the cluster's settings, with flat keys. A value is a string or a []string.
 	Persistent, Transient map[string]any
 
@@ -52,6 +54,13 @@ type Index struct {
 	Rollovers map[string]json.RawMessage
 }
 
+// Build says which snapshot an index was restored from, and how the index was then.
+type Build struct {
+	Snapshot, Index string // their UUIDs
+	Version         int64
+	SeqNos          []int64 // the highest of each shard
+}
+
 // Script is a stored script.
 type Script struct {
 	Lang   string `json:"lang"`
@@ -72,6 +81,8 @@ type Store interface {
 	// fails. To change an index, change puts a copy of it into the map. It may be called again if another change comes first,
 	// so it has no other effect. Update returns the new state once this node's shards have followed it.
 	Update(ctx context.Context, change func(*State) error) (*State, error)
+	// OnRemoval has notify called whenever indices have been deleted or closed, before the update returns.
+	OnRemoval(notify func())
 }
 
 // NewUUID returns a random id for an index, a node or a cluster.

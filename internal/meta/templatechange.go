@@ -18,7 +18,7 @@ func (s *State) PutTemplate(name string, t *Template, create bool) (warning stri
 	if create && s.Templates[name] != nil {
 		return "", failure.Invalid("index_template [%s] already exists", name)
 	}
-	if err := checkTemplate(name, t.Patterns, stack{layers: []*Layer{&t.Layer}}); err != nil {
+	if err := s.checkTemplate(name, t.Patterns, stack{layers: []*Layer{&t.Layer}}); err != nil {
 		return "", err
 	}
 	if rivals := s.composableOverlaps(t.Patterns, nil); rivals != nil {
@@ -39,7 +39,7 @@ func (s *State) PutIndexTemplate(name string, t *IndexTemplate, create bool) (wa
 	if len(missing) > 0 {
 		return "", invalidTemplate(name, "index template [%s] specifies component templates [%s] that do not exist", name, strings.Join(missing, ", "))
 	}
-	if err := checkTemplate(name, t.Patterns, s.stackOf(t)); err != nil {
+	if err := s.checkTemplate(name, t.Patterns, s.stackOf(t)); err != nil {
 		return "", err
 	}
 	isRival := func(other string) bool { return other != name && s.IndexTemplates[other].priority() == t.priority() }
@@ -59,13 +59,13 @@ func (s *State) PutComponentTemplate(name string, t *ComponentTemplate, create b
 	if create && s.ComponentTemplates[name] != nil {
 		return failure.Invalid("component template [%s] already exists", name)
 	}
-	if err := checkTemplate(name, nil, stack{layers: []*Layer{t.Layer}}); err != nil {
+	if err := s.checkTemplate(name, nil, stack{layers: []*Layer{t.Layer}}); err != nil {
 		return err
 	}
 	keepTemplate(&s.ComponentTemplates, name, t)
 	for _, user := range slices.Sorted(maps.Keys(s.IndexTemplates)) {
 		if whole := s.IndexTemplates[user]; slices.Contains(whole.ComposedOf, name) {
-			if err := checkTemplate(user, whole.Patterns, s.stackOf(whole)); err != nil {
+			if err := s.checkTemplate(user, whole.Patterns, s.stackOf(whole)); err != nil {
 				e := failure.Invalid("updating component template [%s] results in invalid composable template [%s]: %v", name, user, err)
 				e.Cause = failure.Of(err)
 				return e

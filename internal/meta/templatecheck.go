@@ -26,7 +26,7 @@ func invalidTemplate(name, format string, args ...any) error {
 }
 
 // checkTemplate checks a template's name and patterns, and that it could make an index.
-func checkTemplate(name string, patterns []string, under stack) error {
+func (s *State) checkTemplate(name string, patterns []string, under stack) error {
 	switch {
 	case name == "" || len(name) > names.MaxIndex:
 		return invalidTemplate(name, "name must have 1 to %d bytes", names.MaxIndex)
@@ -53,12 +53,12 @@ func checkTemplate(name string, patterns []string, under stack) error {
 			}
 		}
 	}
-	_, err := under.try(trialIndex)
+	_, err := s.try(under, trialIndex)
 	return err
 }
 
 // try returns what the layers would give to an index, if they are valid.
-func (under stack) try(index string) (*Layer, error) {
+func (s *State) try(under stack, index string) (*Layer, error) {
 	c, err := under.compose(index, nil)
 	if err != nil {
 		return nil, err
@@ -76,12 +76,12 @@ func (under stack) try(index string) (*Layer, error) {
 		return nil, ConfigError(err)
 	}
 	for _, alias := range slices.Sorted(maps.Keys(x.Config.Aliases)) {
-		if err := new(State).checkFilter(x, alias, time.Now()); err != nil {
+		if err := s.checkFilter(x, alias, time.Now()); err != nil {
 			return nil, err
 		}
 	}
 	result.Aliases = x.Config.Aliases
-	return result, nil
+	return result, x.checkReplicas()
 }
 
 // allowPartitions adds what index.routing_partition_size needs, since a template may leave that to the request.
@@ -129,7 +129,7 @@ func (s *State) SimulateTemplate(name string) (*Simulation, error) {
 
 func (s *State) simulate(name, index string) (*Simulation, error) {
 	t := s.IndexTemplates[name]
-	layer, err := s.stackOf(t).try(index)
+	layer, err := s.try(s.stackOf(t), index)
 	others := s.composableOverlaps(t.Patterns, func(other string) bool { return other != name })
 	return &Simulation{layer, append(append([]Overlap{}, s.legacyOverlaps(t.Patterns)...), others...)}, err
 }

@@ -48,3 +48,10 @@ type Limits struct {
 	// ResultCacheBytes bounds the cache of repeated aggregations.
 	ResultCacheBytes int
 }
+
+// Caller says whose a request is. On a node without credentials all have the same.
+type Caller struct {
+	// Credential tells callers apart.
+	Credential int
+	ReadOnly   bool
+}

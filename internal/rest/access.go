@@ -10,9 +10,11 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/shardsmith/shardsmith/internal/failure"
 	"github.com/shardsmith/shardsmith/internal/names"
+	"github.com/shardsmith/shardsmith/internal/node"
 )
 
 // Access says who may send requests. A web page never may.
@@ -46,10 +48,8 @@ func digest(scheme, token string) [sha256.Size]byte {
 	return sha256.Sum256([]byte(strings.ToLower(scheme) + " " + strings.TrimRight(strings.TrimSpace(token), "=")))
 }
 
-// authenticate takes the same time whichever credential matches, and however nearly.
-func (a *Access) authenticate(authorization string) (known, mayWrite bool) {
-	scheme, token, _ := strings.Cut(authorization, " ")
-	given := digest(scheme, token)
+// authenticate takes the same time whichever credential matches, and however nearly. Of two that do, one that may write counts.
+func (a *Access) authenticate(given [sha256.Size]byte) (caller node.Caller, known bool) {
 	var matches, writers int
 	for i := range a.Credentials {
 		c := &a.Credentials[i]
@@ -57,8 +57,10 @@ func (a *Access) authenticate(authorization string) (known, mayWrite bool) {
 		if matches |= same; !c.readOnly {
 			writers |= same
 		}
+		caller.Credential = subtle.ConstantTimeSelect(same, i, caller.Credential)
 	}
-	return matches == 1, writers == 1
+	caller.ReadOnly = writers == 0
+	return caller, matches == 1
 }
 
 // knowsHost reports whether a Host header has a name that no stranger can point at this machine.
@@ -75,8 +77,7 @@ func (a *Access) knowsHost(host string) bool {
 }
 
 // fromWebPage reports whether a browser sends a request for a page of another origin.
-// To a plain address other than loopback, a browser's GET may say so only by its Referer.
-func fromWebPage(r *http.Request, changes bool) bool {
+func fromWebPage(r *http.Request) bool {
 	foreign := func(header string) bool {
 		value := first(r.Header, header)
 		if value == "" {
@@ -86,7 +87,14 @@ func fromWebPage(r *http.Request, changes bool) bool {
 		return err != nil || !strings.EqualFold(page.Host, r.Host)
 	}
 	site := first(r.Header, "Sec-Fetch-Site")
-	return site != "" && site != "none" && site != "same-origin" || foreign("Origin") || changes && foreign("Referer")
+	return site != "" && site != "none" && site != "same-origin" || foreign("Origin") || foreign("Referer")
+}
+
+// fromSilentBrowser reports whether a browser sends a request without saying for whom, as it does over plain HTTP to any
+// address but loopback. Every browser's User-Agent has this form, which a page cannot change without first asking the node.
+func fromSilentBrowser(r *http.Request) bool {
+	agent := first(r.Header, "User-Agent")
+	return strings.HasPrefix(agent, "Mozilla/") && strings.Contains(agent, "Gecko") && first(r.Header, "Sec-Fetch-Site") == ""
 }
 
 // admit refuses a request that its sender may not make.
@@ -94,9 +102,11 @@ func (x *exchange) admit() error {
 	refuse := func(status int, format string, args ...any) error {
 		return failure.New(status, "security_exception", format, args...)
 	}
-	changes := x.endpoint != nil && x.endpoint.Changes
-	if fromWebPage(x.r, changes) {
+	if fromWebPage(x.r) {
 		return refuse(http.StatusForbidden, "a web page may not send requests to this node")
+	}
+	if x.path != "/" && fromSilentBrowser(x.r) {
+		return refuse(http.StatusForbidden, "a browser may use this node only through HTTPS or localhost, where it says that no web page sends the request")
 	}
 	if len(x.Access.Credentials) == 0 {
 		// With credentials, a page gains nothing by pointing its own name here: the browser has none for that name.
@@ -106,7 +116,12 @@ func (x *exchange) admit() error {
 		return nil
 	}
 	authorization := first(x.r.Header, "Authorization")
-	known, mayWrite := x.Access.authenticate(authorization)
+	scheme, token, _ := strings.Cut(authorization, " ")
+	secret := digest(scheme, token)
+	caller, known := x.Access.authenticate(secret)
+	if authorization != "" && !x.attempts.allow(x.r.RemoteAddr, secret, known, time.Now()) {
+		return refuse(http.StatusTooManyRequests, "too many wrong credentials have come from this address")
+	}
 	if !known {
 		x.w.Header()["Www-Authenticate"] = []string{`Basic realm="shardsmith", charset="UTF-8"`, "ApiKey"}
 		if authorization == "" {
@@ -114,7 +129,7 @@ func (x *exchange) admit() error {
 		}
 		return refuse(http.StatusUnauthorized, "unable to authenticate with the provided credentials for REST request [%s]", x.path)
 	}
-	if changes && !mayWrite {
+	if x.Caller = caller; caller.ReadOnly && x.endpoint != nil && x.endpoint.Changes {
 		return refuse(http.StatusForbidden, "action [%s] is unauthorized for credentials that are read-only", x.endpoint.Name)
 	}
 	return nil

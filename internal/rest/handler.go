@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/shardsmith/shardsmith/internal/failure"
 	"github.com/shardsmith/shardsmith/internal/fault"
 )
@@ -37,14 +39,16 @@ type Outcome struct {
 // Handler serves routes.
 type Handler struct {
 	Config
-	routes   *branch
-	queues   [len(Queues)]queue
-	inFlight budget
+	routes    *branch
+	queues    [len(Queues)]queue
+	inFlight  budget
+	workspace *semaphore.Weighted // see [Request.Reserve]
+	attempts  attempts
 }
 
 // NewHandler fails if two routes have the same method and path.
 func NewHandler(config Config, routes []Route) (*Handler, error) {
-	h := &Handler{Config: config, routes: newBranch()}
+	h := &Handler{Config: config, routes: newBranch(), workspace: semaphore.NewWeighted(config.InFlightBytes)}
 	h.inFlight.limit = config.InFlightBytes
 	for i, size := range config.Sizes {
 		q := &h.queues[i]
@@ -84,11 +88,13 @@ func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	began := time.Now()
 	x := &exchange{Handler: h, Request: Request{Context: r.Context(), Method: r.Method, Header: r.Header}, w: w, r: r}
 	x.params, x.source.x, x.claim.budget = x.room[:0], x, &h.inFlight
+	x.working = share{of: h.workspace, most: h.InFlightBytes / 2}
 	x.response = response{status: http.StatusOK, contentType: plainJSON, out: newOut()}
 
 	if err := x.serve(); err != nil {
 		x.fail(err)
 	}
+	x.working.release()
 	x.compress()
 	x.Yield() // a slow client must not keep others waiting
 	// Only writes bring large bodies often enough for their reuse to pay.

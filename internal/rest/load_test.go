@@ -9,6 +9,7 @@ import (
 	"net/http/httptest"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -135,4 +136,25 @@ func TestASlowReaderHoldsSearchesOffOnlyUntilItTimesOut(t *testing.T) {
 	for <-answered != "huge" {
 	}
 	check(t, call(h, "GET /_search", ""), 200)
+}
+
+func TestRequestsWaitForTheMemoryThatTheyWorkIn(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var working atomic.Int64
+		finish := make(chan struct{})
+		h := newHandler(t, nil, Route{Name: "large", Paths: []string{"GET /_large"}, Handle: func(r *Request) (any, error) {
+			err := r.Reserve(1 << 30)
+			working.Add(1)
+			<-finish
+			return nil, err
+		}})
+		for range 4 {
+			go func() { check(t, call(h, "GET /_large", ""), 200) }()
+		}
+		if synctest.Wait(); working.Load() != 2 {
+			t.Errorf("%d requests work at once", working.Load())
+		}
+		close(finish)
+		synctest.Wait()
+	})
 }

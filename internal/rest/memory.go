@@ -1,10 +1,13 @@
 package rest
 
 import (
+	"context"
 	"math/bits"
 	"net/http"
 	"sync"
 	"sync/atomic"
+
+	"golang.org/x/sync/semaphore"
 
 	"github.com/shardsmith/shardsmith/internal/failure"
 )
@@ -65,6 +68,32 @@ func (b *budget) exceeded(wanted int64) error {
 		"[in_flight_requests] Data too large: the bodies in flight would have [%d] bytes, which is more than the limit of [%d]", wanted, b.limit)
 	e.Details = map[string]any{"bytes_wanted": wanted, "bytes_limit": b.limit, "durability": "TRANSIENT"}
 	return e
+}
+
+// share is one request's part of the memory in which all work, which is as much again as the budget for bodies.
+type share struct {
+	of         *semaphore.Weighted
+	most, held int64
+}
+
+// Reserve waits until there is room for what a request makes of its body, and may be called once. It does not refuse:
+// under overload new bodies would take all room from the requests that have their turns, and none would be carried out.
+func (r *Request) Reserve(bytes int) error {
+	if bytes <= smallBytes {
+		return nil
+	}
+	n := min(int64(bytes), r.working.most)
+	if r.working.of.Acquire(r.Context, n) != nil {
+		return context.Cause(r.Context)
+	}
+	r.working.held = n
+	return nil
+}
+
+func (s *share) release() {
+	if s.held > 0 {
+		s.of.Release(s.held)
+	}
 }
 
 // Buffers of up to 16 MiB are reused. Those for requests have sizes that are powers of two.

@@ -59,7 +59,7 @@ func decode(escaped string, unescape func(string) (string, error)) (string, erro
 func (r *Request) checkCommonParams() {
 	for _, p := range r.params {
 		switch p.name {
-		case "human", "error_trace":
+		case "human", "error_trace", "local", "flat_settings":
 			r.Bool(p.name, false)
 		case "timeout", "master_timeout", "cluster_manager_timeout":
 			r.Duration(p.name, 0)

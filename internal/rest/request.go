@@ -11,6 +11,7 @@ import (
 	"github.com/shardsmith/shardsmith/internal/datetime"
 	"github.com/shardsmith/shardsmith/internal/fault"
 	"github.com/shardsmith/shardsmith/internal/meta"
+	"github.com/shardsmith/shardsmith/internal/node"
 )
 
 // Request is valid, with its body, until its response has been written. Its methods raise a 400 for a wrong value.
@@ -18,11 +19,13 @@ type Request struct {
 	Context context.Context
 	Method  string
 	Header  http.Header
+	Caller  node.Caller
 	// Body is inflated. It is empty if there is none, or only white space.
 	Body []byte
 
 	params   []param // a later one hides an earlier one
 	warnings []string
+	working  share
 	turn     *queue // in which it has a turn, if it has
 }
 

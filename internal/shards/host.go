@@ -26,7 +26,9 @@ type Options struct {
 	FilterCacheBytes int
 	// Space measures the disk. Nil takes it to have room. See [SpaceOf].
 	Space func() (Space, error)
-	Log   *slog.Logger
+	// Attributes are those that an index's rules for allocation may ask about, besides "_id".
+	Attributes map[string]string
+	Log        *slog.Logger
 }
 
 // Host is the [Service] of the shards in one data folder. It keeps the state too, which the shards follow.
@@ -40,6 +42,9 @@ type Host struct {
 	cache   *search.FilterCache
 	space   spaceGauge
 	buffers bufferBudget
+
+	attributes map[string]string
+	watchers   sync.Map // of *func(), see [meta.Store.OnRemoval]
 
 	ctx    context.Context // ends at Close
 	cancel context.CancelFunc
@@ -69,6 +74,8 @@ func OpenHost(dir vfs.Dir, opts Options) (*Host, error) {
 	if h.disk, err = openState(dir); err != nil {
 		return nil, errors.Join(err, lock.Close())
 	}
+	h.attributes = map[string]string{"_id": h.disk.NodeID()}
+	maps.Copy(h.attributes, opts.Attributes)
 	if opts.FilterCacheBytes >= 0 {
 		h.cache = search.NewFilterCache(cmp.Or(opts.FilterCacheBytes, 64<<20))
 	}

@@ -308,3 +308,11 @@ func BenchmarkManyIndices(b *testing.B) {
 		}
 	})
 }
+
+func TestTheHighWatermarkStopsOnlyNewIndices(t *testing.T) {
+	h := open(t, vfs.Memory(), Options{Space: func() (Space, error) { return Space{Total: 100 << 20, Free: 20 << 20}, nil }})
+	expect.Success(t, h.createIndex("a", ""))
+	expect.Success(t, h.change(func(s *meta.State) error { s.Transient[HighWatermarkSetting] = "70%"; return nil }))
+	wantStatus(t, h.createIndex("b", ""), http.StatusTooManyRequests, "watermark.high")
+	expect.Success(t, h.put("a", "1", `{}`))
+}

@@ -23,6 +23,7 @@ func SpaceOf(path string) func() (Space, error) {
 // The cluster's settings that say when the disk counts as full.
 const (
 	FloodStageSetting       = "cluster.routing.allocation.disk.watermark.flood_stage"
+	HighWatermarkSetting    = "cluster.routing.allocation.disk.watermark.high" // which stops only new indices
 	ThresholdEnabledSetting = "cluster.routing.allocation.disk.threshold_enabled"
 )
 
@@ -49,7 +50,7 @@ func (h *Host) checkSpace(index string) error {
 	state, verdict := h.state.Load(), h.space.latest.Load()
 	if verdict == nil || verdict.state != state.Version || time.Since(verdict.at) > spaceLife {
 		space, err := h.opts.Space()
-		verdict = &spaceVerdict{time.Now(), state.Version, err == nil && space.Free < leastFree(state, space.Total)}
+		verdict = &spaceVerdict{time.Now(), state.Version, err == nil && space.Free < leastFree(state, FloodStageSetting, space.Total)}
 		if old := h.space.latest.Swap(verdict); verdict.full != (old != nil && old.full) {
 			h.opts.Log.Warn("the disk has crossed the flood-stage watermark", "writes_refused", verdict.full, "free_bytes", space.Free)
 		}
@@ -62,11 +63,11 @@ func (h *Host) checkSpace(index string) error {
 }
 
 // leastFree returns the bytes that must stay free. A watermark is the share in use, as 95% or 0.95, or else a size that stays free.
-func leastFree(state *meta.State, total int64) int64 {
+func leastFree(state *meta.State, watermark string, total int64) int64 {
 	if state.Setting(ThresholdEnabledSetting) == "false" {
 		return 0
 	}
-	text := strings.ToLower(strings.TrimSpace(state.Setting(FloodStageSetting)))
+	text := strings.ToLower(strings.TrimSpace(state.Setting(watermark)))
 	digits := strings.TrimRight(text, "%bkmgtp ")
 	n, err := strconv.ParseFloat(digits, 64)
 	switch unit := strings.TrimSpace(text[len(digits):]); {

@@ -21,6 +21,8 @@ type stateStore struct{ *Host }
 
 func (s stateStore) State() *meta.State { return s.state.Load() }
 
+func (s stateStore) OnRemoval(notify func()) { s.watchers.Store(&notify, nil) }
+
 func (s stateStore) Update(ctx context.Context, change func(*meta.State) error) (*meta.State, error) {
 	s.running.RLock()
 	defer s.running.RUnlock()
@@ -29,6 +31,11 @@ func (s stateStore) Update(ctx context.Context, change func(*meta.State) error) 
 		return nil, err
 	}
 	_ = sideBySide(u.changed, func(x *hostedIndex) error { x.follow(); return nil })
+	if len(u.removed) > 0 || slices.ContainsFunc(u.changed, func(x *hostedIndex) bool { return x.described.Load().Closed }) {
+		for notify := range s.watchers.Range {
+			(*notify.(*func()))()
+		}
+	}
 	_ = sideBySide(u.removed, func(x *hostedIndex) error { x.remove(); return nil })
 	if len(u.added)+len(u.removed) > 0 {
 		s.saving.Lock()
@@ -212,7 +219,7 @@ func (h *Host) create(described *meta.Index, fill func([]index.Dir) error) (_ *h
 	if !isUUID(described.UUID) || (*h.hosted.Load())[described.UUID] != nil {
 		return nil, fmt.Errorf("index %q cannot have the UUID %q", described.Name, described.UUID)
 	}
-	if err := h.checkSpace(described.Name); err != nil {
+	if err := h.admit(described); err != nil {
 		return nil, err
 	}
 	x := h.newIndex(described, nil)

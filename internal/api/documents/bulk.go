@@ -1,6 +1,7 @@
 package documents
 
 import (
+	"bytes"
 	"slices"
 	"sync"
 	"time"
@@ -27,12 +28,18 @@ var bulks = sync.Pool{New: func() any { return new(bulk) }}
 // pooledItems is the largest bulk whose memory is used again.
 const pooledItems = 1 << 15
 
+// bytesPerLine is about the memory of an action and its result. For short lines that is far more than the body's.
+const bytesPerLine = 512
+
 func (h *handlers) bulk(r *rest.Request) (any, error) {
 	start := time.Now()
 	fault.Check(checkPipeline(r.Text("pipeline")))
 	opts := writeOptions(r)
 	defaults := writing.Item{Name: r.Text("index"), RequireAlias: r.Bool("require_alias", false), Returns: params.Source(r, nil)}
 	defaults.Routing = r.Text("routing")
+	if err := r.Reserve(min(bytes.Count(r.Body, []byte{'\n'}), maxBulkItems) * bytesPerLine); err != nil {
+		return nil, err
+	}
 	b := bulks.Get().(*bulk)
 	b.read(r.Body, &defaults, h.readUpdate)
 	writing.Write(r.Context, h.node, b.items, opts)

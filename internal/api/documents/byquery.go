@@ -51,6 +51,8 @@ func readByQuery(r *rest.Request, kind rewriting.Kind) *rewriting.Request {
 	for _, criterion := range r.List("sort") {
 		s.Sort = append(s.Sort, params.Sort(criterion))
 	}
+	r.Bool("request_cache", false) // only checked, as a scan is never cached
+	r.Bool("version", false)       // and returns no hits
 	if r.Has("conflicts") {
 		job.Proceed = proceeds(r.Text("conflicts"))
 	}

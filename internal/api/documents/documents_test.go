@@ -223,3 +223,24 @@ func TestResponsesAreBounded(t *testing.T) {
 		"items.0.update.result=noop", "items.299.update.error.reason~10000 bytes")
 	c.want(200, "POST /_reindex", `{"source":{"index":"a"},"dest":{"index":"b"}}`, "created=30")
 }
+
+func TestWritesWaitForTheCopiesThatTheIndexAsksFor(t *testing.T) {
+	c := start(t)
+	c.want(200, "PUT /a", `{"settings":{"write.wait_for_active_shards":"all"}}`)
+	c.want(503, "PUT /a/_doc/1", "{}", "error.type=unavailable_shards_exception")
+	c.want(201, "PUT /a/_doc/1?wait_for_active_shards=1", "{}")
+	c.want(200, "PUT /a/_settings", `{"number_of_replicas":0}`)
+	c.want(200, "PUT /a/_doc/1", "{}")
+}
+
+func TestParametersWithoutEffectAreChecked(t *testing.T) {
+	c := start(t)
+	c.want(201, "PUT /a/_doc/1", "{}")
+	c.want(200, "GET /a/_doc/1?preference=_shards:0|_local", "")
+	for _, request := range []string{
+		"GET /a/_doc/1?preference=_nearest", "GET /a/_doc/1?preference=_shards:1", "GET /a/_mapping?local=maybe",
+		"POST /a/_update_by_query?version=2", "POST /a/_update_by_query?request_cache=no", "POST /a/_update_by_query?stats=mine",
+	} {
+		c.want(400, request, "")
+	}
+}

@@ -1,6 +1,7 @@
 package documents
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"net/http"
@@ -9,14 +10,18 @@ import (
 	"github.com/shardsmith/shardsmith/internal/api/params"
 	"github.com/shardsmith/shardsmith/internal/dsl"
 	"github.com/shardsmith/shardsmith/internal/failure"
+	"github.com/shardsmith/shardsmith/internal/fault"
 	"github.com/shardsmith/shardsmith/internal/node/getting"
+	"github.com/shardsmith/shardsmith/internal/node/searching"
 	"github.com/shardsmith/shardsmith/internal/rest"
 	"github.com/shardsmith/shardsmith/query/hits"
 )
 
-func readGet(r *rest.Request) getting.Request {
+func (h *handlers) readGet(r *rest.Request) getting.Request {
+	preferred, err := searching.PreferredShards(r.Text("preference"), h.node.Info)
+	fault.Check(err)
 	return getting.Request{
-		Name: r.Text("index"), ID: r.Text("id"), Routing: r.Text("routing"),
+		Name: r.Text("index"), ID: r.Text("id"), Routing: r.Text("routing"), Shards: preferred,
 		Realtime: r.Bool("realtime", true), Refresh: r.Bool("refresh", false),
 		Version: wantedVersion(r.Int("version", anyVersion), r.Text("version_type")),
 		Source:  params.Source(r, nil), StoredFields: r.List("stored_fields"),
@@ -42,7 +47,7 @@ func (d *document) AppendJSON(dst []byte) []byte {
 }
 
 func (h *handlers) get(r *rest.Request) (any, error) {
-	wanted := readGet(r)
+	wanted := h.readGet(r)
 	doc, err := getting.Get(r.Context, h.node, &wanted)
 	switch {
 	case err != nil:
@@ -54,7 +59,7 @@ func (h *handlers) get(r *rest.Request) (any, error) {
 }
 
 func (h *handlers) getSource(r *rest.Request) (any, error) {
-	wanted := readGet(r)
+	wanted := h.readGet(r)
 	if wanted.Source != nil && wanted.Source.Disabled {
 		reject("fetching source can not be disabled")
 	}
@@ -75,7 +80,10 @@ func notFound(format string, args ...any) error {
 }
 
 func (h *handlers) mget(r *rest.Request) (any, error) {
-	requests := readGets(dsl.Root(r.Body), readGet(r))
+	if err := r.Reserve(min(bytes.Count(r.Body, []byte{','}), maxGets) * bytesPerGet); err != nil {
+		return nil, err
+	}
+	requests := readGets(dsl.Root(r.Body), h.readGet(r))
 	out := append(make([]byte, 0, 256*min(len(requests), 1024)), `{"docs":[`...)
 	for i := range requests {
 		doc, err := getting.Get(r.Context, h.node, &requests[i])
@@ -105,6 +113,9 @@ func appendRootedError(dst []byte, e *failure.Error) []byte {
 
 // maxGets limits the documents of an mget.
 const maxGets = 500_000
+
+// bytesPerGet is about the memory of asking for one document, in a list that grows.
+const bytesPerGet = 256
 
 func readGets(body dsl.Value, defaults getting.Request) (requests []getting.Request) {
 	for key, list := range body.Members() {

@@ -23,7 +23,7 @@ const (
 	readParams    = params.OfSource + " routing refresh realtime preference "
 	jobParams     = " refresh wait_for_active_shards wait_for_completion requests_per_second scroll slices max_docs "
 	byQueryParams = jobParams + rest.SelectionParams + params.OfQuery +
-		" conflicts size scroll_size routing preference sort search_type request_cache stats version "
+		" conflicts size scroll_size routing preference sort search_type request_cache version "
 	taskParams = " nodes actions parent_task_id wait_for_completion group_by "
 )
 

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"net/http"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/shardsmith/shardsmith/internal/api/params"
@@ -147,4 +148,15 @@ func (h *handlers) resolve(r *rest.Request) (any, error) {
 		reply["aliases"] = append(reply["aliases"], alias)
 	}
 	return reply, err
+}
+
+// getDataStreams finds none. Clients ask, to learn whether a name is that of one.
+func getDataStreams(r *rest.Request) (any, error) {
+	r.Selection(openIndices) // only checked
+	for _, name := range r.List("name") {
+		if name != "_all" && !strings.Contains(name, "*") {
+			return nil, failure.IndexNotFound(name)
+		}
+	}
+	return object{"data_streams": []object{}}, nil
 }

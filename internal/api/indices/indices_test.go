@@ -44,7 +44,7 @@ func TestCreate(t *testing.T) {
 		PUT /%3C..%2F%7Bnow%7D%3E => 400 error.type=invalid_index_name_exception
 		PUT /b {"aliases": {"a": {}}} => 400 error.type=invalid_alias_name_exception
 		PUT /b {"aliases": {"b": {}}} => 400 error.type=invalid_alias_name_exception
-		PUT /b {"aliases": {"one": {"is_write_index": true}}} => 500 error.type=illegal_state_exception
+		PUT /b {"aliases": {"one": {"is_write_index": true}}} => 400 error.type=illegal_state_exception
 		PUT /b {"aliases": {"f": {"filter": {"colour": {}}}}} => 400 error.type=illegal_argument_exception
 		PUT /b {"mappings": {"properties": {"f": {"type": "colour"}}}} => 400 error.type=mapper_parsing_exception
 		PUT /b {"mappings": {"_doc": {}}} => 400
@@ -141,7 +141,7 @@ func TestAliases(t *testing.T) {
 		POST /_aliases {"actions": [{"add": {"index": "a", "alias": "x"}}, {"add": {"index": "missing", "alias": "x"}}]} => 404
 		POST /_aliases {"actions": [{"add": {"index": "a", "alias": "x"}}, {"remove": {"index": "b", "alias": "y", "must_exist": true}}]} => 404
 		POST /_aliases {"actions": [{"remove_index": {"index": "b"}}, {"add": {"index": "b", "alias": "x"}}]} => 404
-		POST /_aliases {"actions": [{"add": {"index": "a", "alias": "x", "is_hidden": true}}, {"add": {"index": "b", "alias": "x"}}]} => 500
+		POST /_aliases {"actions": [{"add": {"index": "a", "alias": "x", "is_hidden": true}}, {"add": {"index": "b", "alias": "x"}}]} => 400
 		POST /_aliases {"actions": [{"add": {"index": "a"}}]} => 400
 		POST /_aliases {"actions": [{"remove": {"index": "a", "alias": "x", "routing": "1"}}]} => 400
 		GET /_alias => 200 a.aliases={} b.aliases={}
@@ -213,4 +213,37 @@ func TestNoWriteEndsAfterItsBlock(t *testing.T) {
 	if writers.Wait(); count() != blocked {
 		t.Errorf("%s documents became %s", blocked, count())
 	}
+}
+
+func TestRulesForAllocationAreObeyed(t *testing.T) {
+	play(t, servertest.Start(t, server.Options{Name: "one", Attributes: map[string]string{"box": "hot"}}), `
+		PUT /a {"settings": {"routing.allocation": {"require": {"box": "h*", "_name": "one"}, "exclude.rack": "*"}}}
+		PUT /b {"settings": {"routing.allocation.include": {"box": ["warm", "hot"], "rack": "1", "_tier_preference": "data_content"}}}
+		PUT /c {"settings": {"routing.allocation.require.box": "hot,cold"}} => 400
+		PUT /c {"settings": {"routing.allocation.include.rack": "*"}} => 400
+		PUT /c {"settings": {"routing.allocation.exclude._ip": "127.*"}} => 400
+		PUT /c {"settings": {"routing.allocation.enable": "none"}} => 400
+		PUT /c {"settings": {"number_of_shards": 2, "routing.allocation.total_shards_per_node": 1}} => 400
+		PUT /_cluster/settings {"transient": {"cluster.routing.allocation.enable": "none"}}
+		PUT /c/_doc/1 {} => 503
+		PUT /a/_doc/1 {}
+		PUT /d {"settings": {"routing.allocation.enable": "all"}}
+		PUT /_cluster/settings {"transient": {"cluster.routing.allocation.enable": "primaries"}}
+		PUT /c/_doc/1 {}`)
+}
+
+func TestReplicasAreLimited(t *testing.T) {
+	play(t, servertest.New(t), `
+		PUT /a {"settings": {"number_of_replicas": 2000000000}} => 400
+		PUT /_template/t {"index_patterns": "t", "settings": {"number_of_replicas": 129}} => 400
+		PUT /a {"settings": {"number_of_replicas": 128}}
+		PUT /a/_settings {"auto_expand_replicas": "2000000000-all"} => 400
+		GET /_cluster/health => 200 unassigned_shards=128`)
+}
+
+func TestThereAreNoDataStreams(t *testing.T) {
+	play(t, servertest.New(t), `
+		GET /_data_stream => 200 data_streams=[]
+		GET /_data_stream/logs-*?expand_wildcards=all => 200 data_streams=[]
+		GET /_data_stream/logs => 404 error.type=index_not_found_exception`)
 }

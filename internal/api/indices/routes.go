@@ -42,6 +42,7 @@ func Routes(n *node.Node) (routes []rest.Route, stop func()) {
 		change("open", h.open, rest.NoBody, selects+"wait_for_active_shards wait_for_completion", "POST /{index}/_open"),
 		change("close", h.close, rest.NoBody, selects+"wait_for_active_shards", "POST /{index}/_close"),
 		change("add_block", h.addBlock, rest.NoBody, selects, "PUT /{index}/_block/{block}"),
+		read("get_data_stream", getDataStreams, "expand_wildcards include_defaults verbose", "GET /_data_stream", "GET /_data_stream/{name}"),
 		read("resolve_index", h.resolve, "expand_wildcards", "GET /_resolve/index/{name}"),
 
 		change("put_mapping", h.putMapping, rest.RequiredBody, selects+"write_index_only", "PUT,POST /{index}/_mapping", "PUT,POST /{index}/_mappings"),

@@ -11,25 +11,15 @@ import (
 
 const activeShards = "wait_for_active_shards"
 
-// Copies returns wait_for_active_shards, which is 1 by default and may be [writing.AllCopies].
-func Copies(r *rest.Request) int { return parseCopies(r.Text(activeShards)) }
-
 // CopiesOf returns for how many copies of each of an index's shards a request waits. The default is the index's setting.
-func CopiesOf(r *rest.Request, x *meta.Index) int {
-	text := r.Text(activeShards)
-	if text == "" || text == "index-setting" {
-		text, _ = x.Config.Settings["index.write."+activeShards].(string)
-	}
-	if n := parseCopies(text); n != writing.AllCopies {
-		return n
-	}
-	return 1 + x.Replicas()
-}
+func CopiesOf(r *rest.Request, x *meta.Index) int { return writing.CopiesOf(x, Copies(r)) }
 
-func parseCopies(text string) int {
+// Copies returns wait_for_active_shards, as [writing.Options] takes it.
+func Copies(r *rest.Request) int {
+	text := r.Text(activeShards)
 	switch text {
-	case "":
-		return 1
+	case "", "index-setting":
+		return writing.UsualCopies
 	case "all":
 		return writing.AllCopies
 	}

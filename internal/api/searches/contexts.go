@@ -30,7 +30,7 @@ func (a api) scroll(r *rest.Request) (any, error) {
 	if id == "" {
 		return nil, failure.Validation("scrollId is missing")
 	}
-	return a.searches.Scroll(r.Context, id, keepAlive, hits.Style{PlainTotal: r.Bool("rest_total_hits_as_int", false)})
+	return a.searches.Scroll(r.Context, r.Caller, id, keepAlive, hits.Style{PlainTotal: r.Bool("rest_total_hits_as_int", false)})
 }
 
 // readIDs returns the ids in the only member of the body, or else those of the parameter of that name.
@@ -61,14 +61,14 @@ func freed(n int, all bool) any {
 
 func (a api) clearScroll(r *rest.Request) (any, error) {
 	ids := readIDs(r, "scroll_id")
-	return freed(a.searches.ClearScrolls(ids), slices.Contains(ids, searching.All)), nil
+	return freed(a.searches.ClearScrolls(r.Caller, ids), slices.Contains(ids, searching.All)), nil
 }
 
 func (a api) open(r *rest.Request, breaksTies bool) searching.Point {
 	if !r.Has("keep_alive") {
 		fault.Raise(failure.Validation("[keep_alive] is not specified"))
 	}
-	point, err := a.searches.OpenPoint(r.Context, params.Where(r), r.Duration("keep_alive", 0), breaksTies)
+	point, err := a.searches.OpenPoint(r.Context, r.Caller, params.Where(r), r.Duration("keep_alive", 0), breaksTies)
 	fault.Check(err)
 	return point
 }
@@ -81,9 +81,9 @@ func (a api) createPoint(r *rest.Request) (any, error) {
 	return object{"pit_id": point.ID, "_shards": shardCounts(point.Shards), "creation_time": point.Created.UnixMilli()}, nil
 }
 
-func (a api) listPoints(*rest.Request) (any, error) {
+func (a api) listPoints(r *rest.Request) (any, error) {
 	list := []object{}
-	for _, point := range a.searches.Points() {
+	for _, point := range a.searches.Points(r.Caller) {
 		list = append(list, object{"pit_id": point.ID, "creation_time": point.Created.UnixMilli(), "keep_alive": point.KeepAlive.Milliseconds()})
 	}
 	return object{"pits": list}, nil
@@ -92,14 +92,14 @@ func (a api) listPoints(*rest.Request) (any, error) {
 // deletePoints also succeeds for one that has ended already, as the server does.
 func (a api) deletePoints(r *rest.Request) (any, error) {
 	ids := readIDs(r, "pit_id")
-	if closed := a.searches.ClosePoints(ids); slices.Equal(ids, []string{searching.All}) {
+	if closed := a.searches.ClosePoints(r.Caller, ids); slices.Equal(ids, []string{searching.All}) {
 		ids = closed
 	}
 	return deleted(ids), nil
 }
 
-func (a api) deleteAllPoints(*rest.Request) (any, error) {
-	return deleted(a.searches.ClosePoints([]string{searching.All})), nil
+func (a api) deleteAllPoints(r *rest.Request) (any, error) {
+	return deleted(a.searches.ClosePoints(r.Caller, []string{searching.All})), nil
 }
 
 func deleted(ids []string) object {
@@ -123,5 +123,5 @@ func (a api) openPoint(r *rest.Request) (any, error) {
 }
 
 func (a api) closePoint(r *rest.Request) (any, error) {
-	return freed(len(a.searches.ClosePoints(readIDs(r, "id"))), false), nil
+	return freed(len(a.searches.ClosePoints(r.Caller, readIDs(r, "id"))), false), nil
 }

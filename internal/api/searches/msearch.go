@@ -58,7 +58,7 @@ func (r responses) AppendJSON(dst []byte) []byte {
 
 // readSearches reads pairs of lines: a header, which may be blank, and a body.
 func readSearches(r *rest.Request) (searches []*searching.Request) {
-	defaults := searching.Request{Where: params.Where(r)}
+	defaults := searching.Request{Caller: r.Caller, Where: params.Where(r)}
 	defaults.SharedStatistics = params.SharesStatistics(r.Text("search_type"))
 	style, namedScores := readStyle(r), r.Bool("include_named_queries_score", false)
 	left := bytes.TrimPrefix(r.Body, []byte("\n"))

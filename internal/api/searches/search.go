@@ -14,7 +14,7 @@ import (
 )
 
 func (a api) search(r *rest.Request) (any, error) {
-	s := &searching.Request{Where: params.Where(r)}
+	s := &searching.Request{Caller: r.Caller, Where: params.Where(r)}
 	s.ReadBody(r.Body)
 	readSearchParams(r, &s.Request)
 	setStyle(s, readStyle(r))
@@ -49,7 +49,7 @@ func readLoneQuery(r *rest.Request) (q query.Query) {
 }
 
 func (a api) count(r *rest.Request) (any, error) {
-	s := &searching.Request{Where: params.Where(r)}
+	s := &searching.Request{Caller: r.Caller, Where: params.Where(r)}
 	s.Query, s.Size, s.TrackTotalHits = readLoneQuery(r), new(0), new(search.TrackAll)
 	if s.TerminateAfter = params.AtLeast(r, "terminate_after", 0, 0); r.Has("min_score") {
 		least, err := strconv.ParseFloat(r.Text("min_score"), 32)

@@ -3,7 +3,10 @@ package searches_test
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io"
+	"net/http"
 	"slices"
 	"strings"
 	"sync"
@@ -325,4 +328,61 @@ func TestEachSearchOfAnMsearchStandsAlone(t *testing.T) {
 	n.want("POST /a/_msearch", strings.Join([]string{
 		`{}`, `{"size":0}`, ``, `{"sort":"nowhere"}`, `{"index":["reds","missing"],"ignore_unavailable":true}`, `{}`, `{"index":"missing"}`, `{}`, ``,
 	}, "\n"), "responses.0.hits.total.value", "60", "responses.1.status", "400", "responses.2.hits.total.value", "20", "responses.3.status", "404")
+}
+
+func TestContextsEndWithTheirIndex(t *testing.T) {
+	n := start(t, server.Limits{})
+	n.want("POST /a/_search?scroll=1h", "")
+	n.want("POST /a/_pit?keep_alive=1h", "")
+	n.Must("POST", "/a/_close", "")
+	n.Must("POST", "/a/_open", "")
+	n.want("GET /_stats", "", "_all.total.search.open_contexts", "0")
+}
+
+func TestAScrollWithoutAKeepAliveGetsTheDefault(t *testing.T) {
+	n := start(t, server.Limits{})
+	n.Must("PUT", "/_cluster/settings", `{"transient":{"search.default_keep_alive":"1h"}}`)
+	var next string
+	for next == "" || n.Do("GET", next, "").Status == 404 { // as it may expire before it is renewed
+		next = "/_search/scroll/" + n.want("POST /a/_search?scroll=50ms", "").Get("_scroll_id")
+	}
+	time.Sleep(100 * time.Millisecond)
+	n.want("GET "+next, "")
+}
+
+func TestAContextBelongsToItsCredential(t *testing.T) {
+	users := []server.User{{Name: "admin", Password: "x"}, {Name: "ann", Password: "x", ReadOnly: true}, {Name: "bob", Password: "x", ReadOnly: true}}
+	n := servertest.Start(t, server.Options{Users: users})
+	as := func(user, line, body string, status int) servertest.Response {
+		t.Helper()
+		method, path, _ := strings.Cut(line, " ")
+		request, err := http.NewRequest(method, n.URL()+path, strings.NewReader(body))
+		expect.Success(t, err)
+		request.SetBasicAuth(user, "x")
+		request.Header.Set("Content-Type", "application/json")
+		response, err := http.DefaultClient.Do(request)
+		expect.Success(t, err)
+		text, err := io.ReadAll(response.Body)
+		if expect.Success(t, errors.Join(err, response.Body.Close())); response.StatusCode != status {
+			t.Errorf("%s by %s: got %d %s", line, user, response.StatusCode, text)
+		}
+		return servertest.Response{Body: string(text)}
+	}
+	as("admin", "PUT /a", "", 200)
+	scroll := " /_search/scroll/" + as("ann", "GET /a/_search?scroll=1h", "", 200).Get("_scroll_id")
+	point := `{"pit":{"id":"` + as("ann", "POST /a/_pit?keep_alive=1h", "", 200).Get("id") + `"}}`
+	if listed := as("bob", "GET /_search/point_in_time/_all", "", 200).Get("pits"); listed != "[]" {
+		t.Errorf("bob sees %s", listed)
+	}
+	as("bob", "DELETE"+scroll, "", 404)
+	closeAllAndRead := func(closer string, statuses map[string]int) {
+		as(closer, "DELETE /_search/scroll/_all", "", 200)
+		as(closer, "DELETE /_search/point_in_time/_all", "", 200)
+		for user, status := range statuses {
+			as(user, "GET"+scroll, "", status)
+			as(user, "GET /_search", point, status)
+		}
+	}
+	closeAllAndRead("bob", map[string]int{"ann": 200, "bob": 404, "admin": 404})
+	closeAllAndRead("admin", map[string]int{"ann": 404})
 }

@@ -3,8 +3,10 @@ package snapshots_test
 import (
 	"fmt"
 	"path/filepath"
+	"strings"
 	"testing"
 
+	"github.com/shardsmith/shardsmith"
 	"github.com/shardsmith/shardsmith/internal/cluster"
 	"github.com/shardsmith/shardsmith/internal/expect"
 	"github.com/shardsmith/shardsmith/internal/promote"
@@ -76,4 +78,70 @@ func TestABuildIsServedAndNeverOverwritesAnIndex(t *testing.T) {
 
 	_, err := server.Start(t.Context(), server.Options{Repo: filepath.Join(opts.Repo, "none")})
 	expect.Error(t, err, "no repository")
+}
+
+func TestARestartTakesANewerBuildUnlessThatLosesAChange(t *testing.T) {
+	t.Parallel()
+	opts := server.Options{Data: t.TempDir(), Repo: t.TempDir()}
+	all := []string{"plain", "gone", "less", "tuned"}
+	for _, index := range all {
+		build(t, opts.Repo, repository.OpenSearch, index, 3)
+	}
+	f := fixture{Node: servertest.Start(t, opts), t: t}
+	restart := func(counts string) {
+		t.Helper()
+		expect.Success(t, f.Close())
+		f.Node = servertest.Start(t, opts)
+		if got := strings.Join(strings.Fields(f.Must("GET", "/_cat/indices?h=index,docs.count&s=index", "").Body), " "); got != counts {
+			t.Errorf("got %s, want %s", got, counts) // each document has a nested one
+		}
+	}
+	f.Must("DELETE", "/less/_doc/0", "")
+	f.Must("PUT", "/tuned/_alias/mine", "")
+	f.Must("DELETE", "/gone", "")
+	restart("less 4 plain 6 tuned 6")
+
+	for _, index := range all {
+		build(t, opts.Repo, repository.OpenSearch, index, 5)
+	}
+	restart("gone 10 less 4 plain 10 tuned 6")
+	f.want("GET", "/plain-low/_count", "", "count=2")
+	f.Must("DELETE", "/less", "")
+	restart("gone 10 less 10 plain 10 tuned 6")
+}
+
+func TestANodeDoesNotServeItsOwnBackups(t *testing.T) {
+	t.Parallel()
+	root := t.TempDir()
+	opts := server.Options{Data: t.TempDir(), RepoRoots: []string{root}}
+	f := fixture{Node: servertest.Start(t, opts), t: t}
+	f.Must("PUT", "/a/_doc/1", "{}")
+	f.Must("PUT", "/a/_settings", `{"routing.allocation.require.rack":"elsewhere"}`)
+	f.Must("PUT", "/_snapshot/r", `{"type":"fs","settings":{"location":"."}}`)
+	f.Must("PUT", "/_snapshot/r/s"+wait, "")
+	f.Must("DELETE", "/a", "")
+	expect.Success(t, f.Close())
+	opts.Repo = root
+	f.Node = servertest.Start(t, opts)
+	f.want("GET", "/_count", "", "count=0")
+	f.Node = servertest.Start(t, server.Options{Repo: root})
+	f.want("GET", "/_count", "", "count=1")
+}
+
+func TestTheLibraryRestoresANodesSnapshot(t *testing.T) {
+	f := start(t)
+	f.Must("PUT", "/a", `{"mappings":{"dynamic":"false_allow_templates"}}`)
+	f.Must("PUT", "/a/_doc/1", `{"n":1}`)
+	f.Must("PUT", "/a/_block/read_only", "")
+	f.Must("PUT", "/_snapshot/r/s"+wait, "")
+	folder := t.TempDir()
+	ix, err := shardsmith.Restore(t.Context(), shardsmith.Folder(filepath.Join(f.root, "r")), folder, nil)
+	expect.Success(t, err)
+	expect.Success(t, ix.Close())
+	ix, err = shardsmith.Open(folder, &shardsmith.Options{Config: `{"mappings":{"properties":{"more":{"type":"long"}}}}`})
+	expect.Success(t, err)
+	if count, err := ix.Count(t.Context(), nil); count != 1 || err != nil {
+		t.Errorf("got %d, %v", count, err)
+	}
+	expect.Success(t, ix.Close())
 }

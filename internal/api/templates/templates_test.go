@@ -96,3 +96,14 @@ func TestBadTemplatesAreRefused(t *testing.T) {
 	n.Must("POST", "/_index_template/_simulate", `{"index_patterns":"b"}`)
 	want(t, n.Must("GET", "/_index_template", ""), "index_templates.0.name=whole", "index_templates.1=")
 }
+
+func TestAnAliasOfATemplateMayNameAStoredScript(t *testing.T) {
+	n := servertest.New(t)
+	const template = `{"index_patterns":"a*","template":{"aliases":{"big":{"filter":{"script":{"script":{"id":"big"}}}}}}}`
+	refuses(t, n, "PUT", "/_index_template/t", template, "no stored script [big]")
+	n.Must("PUT", "/_scripts/big", `{"script":{"lang":"painless","source":"doc['n'].value > 1"}}`)
+	n.Must("PUT", "/_index_template/t", template)
+	n.Must("POST", "/a/_doc", `{"n":1}`)
+	n.Must("POST", "/a/_doc?refresh", `{"n":2}`)
+	want(t, n.Must("GET", "/big/_count", ""), "count=1")
+}

@@ -76,11 +76,11 @@ func (e entry) standIn(name string) (*meta.Index, error) {
 func global(s *meta.State) *meta.State {
 	return &meta.State{
 		Templates: s.Templates, IndexTemplates: s.IndexTemplates, ComponentTemplates: s.ComponentTemplates,
-		Scripts: s.Scripts, Repositories: s.Repositories, Persistent: s.Persistent,
+		Scripts: s.Scripts, Repositories: s.Repositories, Builds: s.Builds, Persistent: s.Persistent,
 	}
 }
 
-// EncodeGlobal returns the JSON of a state with only its templates, scripts, repositories and persistent settings.
+// EncodeGlobal returns the JSON of a state with only its templates, scripts, repositories, builds and persistent settings.
 func EncodeGlobal(s *meta.State) ([]byte, error) { return json.Marshal(global(s)) }
 
 // DecodeGlobal reads what [EncodeGlobal] has written.

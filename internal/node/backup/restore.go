@@ -5,7 +5,6 @@ import (
 	"errors"
 	"maps"
 	"net/http"
-	"slices"
 	"time"
 
 	"github.com/shardsmith/shardsmith/index"
@@ -28,6 +27,8 @@ type RestoreRequest struct {
 	// Settings has flat keys that start with "index.". They are set after those that match IgnoreSettings are dropped.
 	Settings       map[string]any
 	IgnoreSettings []string
+
+	replaces bool // whatever indices have the names
 }
 
 func (j *Job) restoreError(format string, args ...any) error {
@@ -140,7 +141,9 @@ const reindexMemory = 256 << 20
 func (r *restoration) addTo(state *meta.State) error {
 	for _, f := range r.fillings {
 		x := new(*f.Index)
-		if old := state.Indices[x.Name]; old != nil {
+		if r.request.replaces {
+			delete(state.Indices, x.Name)
+		} else if old := state.Indices[x.Name]; old != nil {
 			if err := r.checkReplacing(old, x); err != nil {
 				return err
 			}
@@ -175,45 +178,6 @@ func (r *restoration) checkReplacing(old, x *meta.Index) error {
 			"Either close or delete the existing index or restore the index under a different name by providing a rename pattern and replacement name", x.Name)
 	case have != want:
 		return r.restoreError("cannot restore index [%s] with [%d] shards from a snapshot of an index with [%d] shards", x.Name, have, want)
-	}
-	return nil
-}
-
-// ServeBuild restores each index of the repository in a folder from the newest snapshot that holds it, unless the node
-// has an index or an alias of that name. The folder is the operator's choice, and need not lie under a root.
-func ServeBuild(ctx context.Context, n *node.Node, folder string) error {
-	st := store.NewFolder(folder)
-	manifests, err := repository.List(ctx, st)
-	if err != nil {
-		return err
-	}
-	if len(manifests) == 0 {
-		return errors.New("the repository " + st.String() + " has no snapshots")
-	}
-	seen := map[string]bool{}
-	for _, m := range slices.Backward(manifests) {
-		var wanted []string
-		for _, x := range m.Indices {
-			switch state := n.Meta.State(); {
-			case seen[x.Name]:
-			case state.Indices[x.Name] != nil || state.IsAlias(x.Name):
-				n.Log.Info("the node has that name already, so the index of the repository is left out", "index", x.Name, "snapshot", m.Snapshot)
-			default:
-				wanted = append(wanted, x.Name)
-			}
-			seen[x.Name] = true
-		}
-		if wanted == nil {
-			continue
-		}
-		n.Log.Info("restoring", "indices", wanted, "snapshot", m.Snapshot)
-		r, err := plan(ctx, n, st, describe(st.String(), m), RestoreRequest{Indices: wanted})
-		if err == nil {
-			err = r.run(ctx, r.fillings)
-		}
-		if err != nil {
-			return err
-		}
 	}
 	return nil
 }

@@ -33,6 +33,8 @@ type Snapshot struct {
 // Attached is what a node keeps in the manifest of a snapshot.
 type Attached struct {
 	Started time.Time `json:"started"`
+	// Cluster is the UUID of the one that has taken it.
+	Cluster string `json:"cluster_uuid,omitempty"`
 	// Metadata is the user's.
 	Metadata json.RawMessage `json:"metadata,omitempty"`
 	// Global, unless nil, is the global state, as package disk encodes it.

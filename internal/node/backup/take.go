@@ -44,11 +44,11 @@ func (s *Service) Take(ctx context.Context, r TakeRequest) (*Job, error) {
 	}
 	begun := &Snapshot{
 		Manifest: &repository.Manifest{Snapshot: r.Snapshot, UUID: "_na_"}, Repository: r.Repository, State: InProgress,
-		Attached: Attached{Started: time.Now().UTC().Truncate(time.Millisecond), Metadata: r.Metadata},
+		Attached: Attached{Started: time.Now().UTC().Truncate(time.Millisecond), Cluster: state.ClusterUUID, Metadata: r.Metadata},
 	}
 	if r.GlobalState {
 		kept := *state.Clone()
-		kept.Repositories = nil
+		kept.Repositories, kept.Builds = nil, nil
 		if begun.Global, err = disk.EncodeGlobal(&kept); err != nil {
 			return nil, err
 		}

@@ -22,6 +22,8 @@ import (
 type Request struct {
 	// Name is that of an index, or of an alias with one index.
 	Name, ID, Routing string
+	// Shards, unless nil, are those that a preference allows.
+	Shards []int
 	// Realtime also sees the writes since the last refresh, and Refresh refreshes the shard first.
 	Realtime, Refresh bool
 	// Version, unless nil, is the one that the document must have.
@@ -43,14 +45,15 @@ type Document struct {
 // Get returns a document. Its index and id are there even after an error.
 func Get(ctx context.Context, n *node.Node, r *Request) (doc Document, err error) {
 	doc.Index, doc.ID = r.Name, r.ID
-	x, routing, err := n.Meta.State().ResolveDocument(r.Name, r.Routing, false)
-	if err != nil {
+	x, number, err := n.Meta.State().Locate(r.Name, r.ID, r.Routing)
+	if x == nil {
 		return doc, err
-	} else if x == nil {
-		return doc, failure.IndexNotFound(r.Name)
 	}
 	doc.Index = x.Name
-	shard, err := writing.ShardOf(x, r.ID, routing)
+	shard := shards.ID{Index: x.UUID, Shard: number}
+	if err == nil && r.Shards != nil && !slices.Contains(r.Shards, number) {
+		err = failure.Invalid("[preference] leaves out shard [%d] of [%s], where [%s] would be", number, x.Name, r.ID)
+	}
 	if err == nil && r.Refresh {
 		err = n.Shards.Refresh(ctx, shard)
 	}

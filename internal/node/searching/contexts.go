@@ -1,16 +1,15 @@
 package searching
 
 import (
-	"cmp"
 	"crypto/rand"
 	"maps"
 	"slices"
 	"sync"
 	"time"
 
-	"github.com/shardsmith/shardsmith/internal/datetime"
 	"github.com/shardsmith/shardsmith/internal/failure"
 	"github.com/shardsmith/shardsmith/internal/node"
+	"github.com/shardsmith/shardsmith/internal/node/settings"
 )
 
 // contexts keeps views open between requests, each with some state of its own.
@@ -24,9 +23,10 @@ type contexts[T any] struct {
 }
 
 // held is an open context. It ends when it is removed, or has not been used for its keep-alive, or when one of its
-// indices is found to be gone. Its views close after its last user has left.
+// indices is deleted or closed. Its views close after its last user has left.
 type held[T any] struct {
 	id      string
+	owner   node.Caller // who alone may read it
 	views   *Views
 	state   T
 	created time.Time
@@ -37,18 +37,19 @@ type held[T any] struct {
 	expiry    *time.Timer
 }
 
+// yieldsTo reports whether a caller may end the context. Whoever may write could do that by deleting its index.
+func (h *held[T]) yieldsTo(by node.Caller) bool { return by == h.owner || !by.ReadOnly }
+
 // checkKeepAlive holds a keep-alive to the cluster's setting.
 func (c *contexts[T]) checkKeepAlive(keepAlive time.Duration) error {
-	const key = "search.max_keep_alive"
-	text := cmp.Or(c.node.Meta.State().Setting(key), "24h")
-	if limit, _ := datetime.ParseDuration(text); keepAlive > time.Duration(limit.In(time.Nanosecond)) {
-		return failure.Invalid("Keep alive for request (%v) is too large: the limit is %s (%s)", keepAlive, text, key)
+	if _, limit := settings.KeepAlives(c.node.Meta.State()); keepAlive > limit {
+		return failure.Invalid("Keep alive for request (%v) is too large: the limit is %v (search.max_keep_alive)", keepAlive, limit)
 	}
 	return nil
 }
 
 // add opens a context, which takes the views over even if it fails. The caller is its first user.
-func (c *contexts[T]) add(views *Views, state T, keepAlive time.Duration) (_ *held[T], err error) {
+func (c *contexts[T]) add(by node.Caller, views *Views, state T, keepAlive time.Duration) (_ *held[T], err error) {
 	defer func() {
 		if err != nil {
 			views.Close()
@@ -63,9 +64,6 @@ func (c *contexts[T]) add(views *Views, state T, keepAlive time.Duration) (_ *he
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	limit := c.node.Limits.OpenContexts
-	if len(c.open) >= limit {
-		c.dropOutlived()
-	}
 	switch {
 	case c.stopped:
 		return nil, failure.Busy("the node is stopping")
@@ -74,24 +72,21 @@ func (c *contexts[T]) add(views *Views, state T, keepAlive time.Duration) (_ *he
 	case c.open == nil:
 		c.open = map[string]*held[T]{}
 	}
-	h := &held[T]{id: rand.Text(), views: views, state: state, created: time.Now(), keepAlive: keepAlive, users: 1}
+	h := &held[T]{id: rand.Text(), owner: by, views: views, state: state, created: time.Now(), keepAlive: keepAlive, users: 1}
 	h.expiry = time.AfterFunc(keepAlive, func() { c.expire(h) })
 	c.open[h.id] = h
 	return h, nil
 }
 
 // use returns a context until it is given to leave. It keeps the longest keep-alive that it is given.
-func (c *contexts[T]) use(id string, keepAlive time.Duration) (*held[T], error) {
+func (c *contexts[T]) use(by node.Caller, id string, keepAlive time.Duration) (*held[T], error) {
 	if err := c.checkKeepAlive(keepAlive); err != nil {
 		return nil, err
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	h := c.open[id]
-	if h != nil && h.views.outlive(c.node.Meta.State()) {
-		c.drop(h)
-	}
-	if c.open[id] == nil {
+	if h == nil || h.owner != by {
 		return nil, contextMissing(id)
 	}
 	h.users, h.keepAlive = h.users+1, max(h.keepAlive, keepAlive)
@@ -101,6 +96,9 @@ func (c *contexts[T]) use(id string, keepAlive time.Duration) (*held[T], error) 
 func (c *contexts[T]) leave(h *held[T]) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	if c.open[h.id] != nil && h.views.outlive(c.node.Meta.State()) { // its index went while it was being opened
+		c.drop(h)
+	}
 	if h.users--; c.open[h.id] != nil {
 		h.lastUse = time.Now()
 		h.expiry.Reset(h.keepAlive)
@@ -117,7 +115,7 @@ func (c *contexts[T]) expire(h *held[T]) {
 	}
 }
 
-// drop ends an open context. The caller holds the lock, as for dropOutlived.
+// drop ends an open context. The caller holds the lock.
 func (c *contexts[T]) drop(h *held[T]) {
 	delete(c.open, h.id)
 	if h.expiry.Stop(); h.users == 0 {
@@ -125,7 +123,10 @@ func (c *contexts[T]) drop(h *held[T]) {
 	}
 }
 
+// dropOutlived ends the contexts of indices that are deleted or closed, so that their files can go.
 func (c *contexts[T]) dropOutlived() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
 	state := c.node.Meta.State()
 	for _, h := range c.open {
 		if h.views.outlive(state) {
@@ -135,15 +136,14 @@ func (c *contexts[T]) dropOutlived() {
 }
 
 // remove ends some contexts, or all if the only id is "_all", and returns the ids of those that were open.
-func (c *contexts[T]) remove(ids ...string) (removed []string) {
+func (c *contexts[T]) remove(by node.Caller, ids ...string) (removed []string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if slices.Equal(ids, []string{All}) {
-		c.dropOutlived()
 		ids = slices.Sorted(maps.Keys(c.open))
 	}
 	for _, id := range ids {
-		if h := c.open[id]; h != nil {
+		if h := c.open[id]; h != nil && h.yieldsTo(by) {
 			c.drop(h)
 			removed = append(removed, id)
 		}
@@ -158,15 +158,16 @@ func (c *contexts[T]) stop() {
 	c.mu.Lock()
 	c.stopped = true
 	c.mu.Unlock()
-	c.remove(All)
+	c.remove(node.Caller{}, All)
 }
 
-// each visits the open contexts, under the lock.
-func (c *contexts[T]) each(visit func(*held[T])) {
+// each visits the open contexts that a caller may end, under the lock.
+func (c *contexts[T]) each(by node.Caller, visit func(*held[T])) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.dropOutlived()
 	for _, h := range c.open {
-		visit(h)
+		if h.yieldsTo(by) {
+			visit(h)
+		}
 	}
 }

@@ -19,7 +19,7 @@ type Explained struct {
 
 // Explain judges one document, of an index or of an alias, as of the last refresh.
 func (s *Service) Explain(ctx context.Context, r *search.Request, name, id, routing string) (e Explained, err error) {
-	x, shard, err := locate(s.node, name, id, routing)
+	x, shard, err := s.node.Meta.State().Locate(name, id, routing)
 	if err != nil {
 		return e, err
 	}

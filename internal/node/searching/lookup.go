@@ -3,15 +3,12 @@ package searching
 import (
 	"context"
 	"errors"
-	"net/http"
 	"strings"
 
 	"github.com/shardsmith/shardsmith/index"
 	"github.com/shardsmith/shardsmith/internal/dsl"
 	"github.com/shardsmith/shardsmith/internal/failure"
 	"github.com/shardsmith/shardsmith/internal/fault"
-	"github.com/shardsmith/shardsmith/internal/meta"
-	"github.com/shardsmith/shardsmith/internal/node"
 	"github.com/shardsmith/shardsmith/internal/shards"
 	"github.com/shardsmith/shardsmith/query"
 	"github.com/shardsmith/shardsmith/query/hits"
@@ -49,7 +46,7 @@ func (h *host) Lookup(ctx context.Context, q *query.TermsLookup) (values []any, 
 
 // source returns that of the document which a lookup names, or nil.
 func (h *host) source(ctx context.Context, q *query.TermsLookup) []byte {
-	x, shard, err := locate(h.node, q.Index, q.ID, q.Routing)
+	x, shard, err := h.node.Meta.State().Locate(q.Index, q.ID, q.Routing)
 	fault.Check(err)
 	doc, err := h.node.Shards.Get(ctx, shards.ID{Index: x.UUID, Shard: shard}, q.ID, true)
 	if !errors.Is(err, index.ErrNotFound) {
@@ -107,17 +104,4 @@ func appendValues(values []any, v dsl.Value, path string) []any {
 		values = append(values, v.Scalar())
 	}
 	return values
-}
-
-// locate returns the index and the shard in which a document would be.
-func locate(n *node.Node, name, id, routing string) (x *meta.Index, shard int, err error) {
-	switch x, routing, err = n.Meta.State().ResolveDocument(name, routing, false); {
-	case err != nil:
-		return nil, 0, err
-	case x == nil:
-		return nil, 0, failure.IndexNotFound(name)
-	case routing == "" && x.Config.Mapping.RequiresRouting():
-		return nil, 0, failure.New(http.StatusBadRequest, "routing_missing_exception", "routing is required for [%s]/[%s]", x.Name, id).With("index", x.Name)
-	}
-	return x, x.Config.Routing.Shard([]byte(id), []byte(routing)), nil
 }

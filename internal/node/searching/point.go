@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/shardsmith/shardsmith/internal/node"
 	"github.com/shardsmith/shardsmith/query/hits"
 )
 
@@ -26,12 +27,12 @@ type Point struct {
 func pointOf(h *held[spelling]) Point { return Point{h.id, h.created, h.keepAlive, h.views.Shards()} }
 
 // OpenPoint keeps some indices as they are. With breaksTies, the sorts of its searches end with _shard_doc.
-func (s *Service) OpenPoint(ctx context.Context, where Where, keepAlive time.Duration, breaksTies bool) (Point, error) {
+func (s *Service) OpenPoint(ctx context.Context, by node.Caller, where Where, keepAlive time.Duration, breaksTies bool) (Point, error) {
 	views, err := Open(ctx, s.node, where)
 	if err != nil {
 		return Point{}, err
 	}
-	h, err := s.points.add(views, spelling{breaksTies}, keepAlive)
+	h, err := s.points.add(by, views, spelling{breaksTies}, keepAlive)
 	if err != nil {
 		return Point{}, err
 	}
@@ -39,18 +40,20 @@ func (s *Service) OpenPoint(ctx context.Context, where Where, keepAlive time.Dur
 	return Point{h.id, h.created, keepAlive, views.Shards()}, nil
 }
 
-// Points lists the points in time, the oldest first.
-func (s *Service) Points() (points []Point) {
-	s.points.each(func(h *held[spelling]) { points = append(points, pointOf(h)) })
+// Points lists the points in time that a caller may close, the oldest first.
+func (s *Service) Points(by node.Caller) (points []Point) {
+	s.points.each(by, func(h *held[spelling]) { points = append(points, pointOf(h)) })
 	slices.SortFunc(points, func(a, b Point) int { return a.Created.Compare(b.Created) })
 	return points
 }
 
 // ClosePoints ends some points in time, or [All], and returns the ids of those that were open.
-func (s *Service) ClosePoints(ids []string) []string { return s.points.remove(ids...) }
+func (s *Service) ClosePoints(by node.Caller, ids []string) []string {
+	return s.points.remove(by, ids...)
+}
 
 func (s *Service) searchPoint(ctx context.Context, r *Request) (*Result, error) {
-	h, err := s.points.use(r.pointInTime, r.keepAlive)
+	h, err := s.points.use(r.Caller, r.pointInTime, r.keepAlive)
 	if err != nil {
 		return nil, err
 	}

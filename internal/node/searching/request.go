@@ -8,6 +8,7 @@ import (
 	"github.com/shardsmith/shardsmith/internal/dsl"
 	"github.com/shardsmith/shardsmith/internal/failure"
 	"github.com/shardsmith/shardsmith/internal/meta"
+	"github.com/shardsmith/shardsmith/internal/node"
 	"github.com/shardsmith/shardsmith/query/hits"
 	"github.com/shardsmith/shardsmith/query/search"
 )
@@ -15,8 +16,9 @@ import (
 // Request is a search of a node. It is used once.
 type Request struct {
 	search.Request
-	Where Where
-	Style hits.Style
+	Caller node.Caller
+	Where  Where
+	Style  hits.Style
 	// Scroll, unless nil, starts a scroll, and is how long that stays open when it is not used.
 	Scroll *time.Duration
 	// Cache is the parameter request_cache.

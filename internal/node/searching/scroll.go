@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"github.com/shardsmith/shardsmith/internal/failure"
+	"github.com/shardsmith/shardsmith/internal/node"
+	"github.com/shardsmith/shardsmith/internal/node/settings"
 	"github.com/shardsmith/shardsmith/query/hits"
 	"github.com/shardsmith/shardsmith/query/search"
 )
@@ -27,13 +29,13 @@ func (s *Service) startScroll(ctx context.Context, r *Request) (result *Result, 
 		return nil, err
 	}
 	sc := &scroll{size: r.SizeOr(hits.DefaultSize)}
-	h, err := s.scrolls.add(views, sc, *r.Scroll)
+	h, err := s.scrolls.add(r.Caller, views, sc, *r.Scroll)
 	if err != nil {
 		return nil, err
 	}
 	defer func() {
 		if s.scrolls.leave(h); result == nil {
-			s.scrolls.remove(h.id)
+			s.scrolls.remove(r.Caller, h.id)
 		}
 	}()
 	for _, p := range views.parts {
@@ -64,9 +66,13 @@ func (sc *scroll) next(ctx context.Context) (hits.Page, error) {
 }
 
 // Scroll returns a scroll's next page. If it fails, the next call returns that page.
-func (s *Service) Scroll(ctx context.Context, id string, keepAlive time.Duration, style hits.Style) (*Result, error) {
+// A keep-alive of 0 stands for the cluster's default.
+func (s *Service) Scroll(ctx context.Context, by node.Caller, id string, keepAlive time.Duration, style hits.Style) (*Result, error) {
 	start := time.Now()
-	h, err := s.scrolls.use(id, keepAlive)
+	if keepAlive == 0 {
+		keepAlive, _ = settings.KeepAlives(s.node.Meta.State())
+	}
+	h, err := s.scrolls.use(by, id, keepAlive)
 	if err != nil {
 		return nil, err
 	}
@@ -80,4 +86,6 @@ func (s *Service) Scroll(ctx context.Context, id string, keepAlive time.Duration
 }
 
 // ClearScrolls ends some scrolls, or [All], and returns how many were open.
-func (s *Service) ClearScrolls(ids []string) int { return len(s.scrolls.remove(ids...)) }
+func (s *Service) ClearScrolls(by node.Caller, ids []string) int {
+	return len(s.scrolls.remove(by, ids...))
+}

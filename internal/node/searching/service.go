@@ -22,12 +22,15 @@ type Service struct {
 
 // New returns a service without open contexts.
 func New(n *node.Node) *Service {
-	return &Service{
+	s := &Service{
 		node:    n,
 		scrolls: contexts[*scroll]{node: n, kind: "scroll"},
 		points:  contexts[spelling]{node: n, kind: "point in time"},
 		results: cache{limit: n.Limits.ResultCacheBytes},
 	}
+	n.Meta.OnRemoval(s.scrolls.dropOutlived)
+	n.Meta.OnRemoval(s.points.dropOutlived)
+	return s
 }
 
 // Close ends all scrolls and points in time, and refuses new ones.

@@ -32,17 +32,17 @@ var known = []setting{
 	{maxKeepAlive, "24h", duration},
 	{shards.ThresholdEnabledSetting, "true", boolean},
 	{shards.FloodStageSetting, "95%", watermark},
+	{shards.HighWatermarkSetting, "95%", watermark},
+	{shards.AllocationSetting, "all", oneOf("all", "primaries", "new_primaries", "none")},
 
 	// Users keep their own notes here.
 	{"cluster.metadata.*", "", func(string) error { return nil }},
 
-	// These govern how shards move between nodes, so one node only keeps them. Scripts set them around a restart.
-	{"cluster.routing.allocation.enable", "all", oneOf("all", "primaries", "new_primaries", "none")},
+	// These limit replicas, and the moves of shards between nodes, so one node never exceeds them. Scripts set them around a restart.
 	{"cluster.routing.allocation.allow_rebalance", "indices_all_active", oneOf("always", "indices_primaries_active", "indices_all_active")},
 	{"cluster.routing.allocation.cluster_concurrent_rebalance", "2", atLeast(-1)},
 	{"cluster.routing.allocation.node_concurrent_recoveries", "2", atLeast(0)},
 	{"cluster.routing.allocation.disk.watermark.low", "85%", watermark},
-	{"cluster.routing.allocation.disk.watermark.high", "90%", watermark},
 	{"cluster.routing.rebalance.enable", "all", oneOf("all", "primaries", "replicas", "none")},
 }
 

@@ -4,8 +4,10 @@ package settings
 import (
 	"cmp"
 	"maps"
+	"math"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/shardsmith/shardsmith/internal/datetime"
 	"github.com/shardsmith/shardsmith/internal/dsl"
@@ -93,17 +95,24 @@ func (c Change) applied(old map[string]any) map[string]any {
 	return next
 }
 
-func checkKeepAlive(state *meta.State) error {
-	read := func(key string) (string, int64) {
-		s, _ := lookUp(key)
-		text := cmp.Or(state.Setting(key), s.fallback)
-		millis, _ := datetime.ParseMillis(text)
-		return text, millis
+// KeepAlives returns how long a scroll stays open if a request does not say, and the longest that one may ask for.
+func KeepAlives(state *meta.State) (usual, longest time.Duration) {
+	read := func(key string) time.Duration {
+		millis, _ := datetime.ParseMillis(valueOf(state, key))
+		return time.Duration(min(millis, math.MaxInt64/1_000_000)) * time.Millisecond
 	}
-	usual, usualMillis := read(defaultKeepAlive)
-	if longest, longestMillis := read(maxKeepAlive); usualMillis > longestMillis {
+	return read(defaultKeepAlive), read(maxKeepAlive)
+}
+
+func valueOf(state *meta.State, key string) string {
+	s, _ := lookUp(key)
+	return cmp.Or(state.Setting(key), s.fallback)
+}
+
+func checkKeepAlive(state *meta.State) error {
+	if usual, longest := KeepAlives(state); usual > longest {
 		return failure.Invalid("Default keep alive setting for request [%s] should be smaller than max keep alive [%s], was (%s > %s)",
-			defaultKeepAlive, maxKeepAlive, usual, longest)
+			defaultKeepAlive, maxKeepAlive, valueOf(state, defaultKeepAlive), valueOf(state, maxKeepAlive))
 	}
 	return nil
 }

@@ -1,9 +1,10 @@
 package writing
 
 import (
+	"cmp"
 	"net/http"
+	"strconv"
 	"time"
-	"unsafe"
 
 	"github.com/shardsmith/shardsmith/index"
 	"github.com/shardsmith/shardsmith/internal/failure"
@@ -34,7 +35,8 @@ func (w *writer) place(it *Item, d *destination) (id shards.ID, err error) {
 		var room [32]byte
 		it.ID = w.newIDs.Keep(index.AppendNewID(room[:0]))
 	}
-	return ShardOf(it.Target, it.ID, it.Routing)
+	shard, err := it.Target.ShardOf(it.ID, it.Routing)
+	return shards.ID{Index: it.Target.UUID, Shard: shard}, err
 }
 
 func (w *writer) resolve(it *Item) (destination, error) {
@@ -75,26 +77,29 @@ func (w *writer) create(name string) error {
 	return err
 }
 
-// ShardOf returns the shard of a document, unless that lacks a routing which the index requires.
-func ShardOf(x *meta.Index, id, routing string) (shards.ID, error) {
-	if routing == "" && x.Config.Mapping.RequiresRouting() {
-		return shards.ID{}, failure.New(http.StatusBadRequest, "routing_missing_exception", "routing is required for [%s]/[%s]", x.Name, id).
-			With("index", x.Name).With("index_uuid", "_na_")
+// These stand in place of a number in [Options.ActiveCopies].
+const (
+	// AllCopies asks for the primary and every replica.
+	AllCopies = -1
+	// UsualCopies leaves the number to each index's setting.
+	UsualCopies = -2
+)
+
+// CopiesOf returns how many copies of each of an index's shards a value of [Options.ActiveCopies] asks for.
+func CopiesOf(x *meta.Index, wanted int) int {
+	text, _ := x.Config.Settings["index.write.wait_for_active_shards"].(string)
+	switch {
+	case wanted == AllCopies || wanted == UsualCopies && text == "all":
+		return 1 + x.Replicas()
+	case wanted == UsualCopies:
+		wanted, _ = strconv.Atoi(cmp.Or(text, "1")) // it was checked when it was set
 	}
-	return shards.ID{Index: x.UUID, Shard: x.Config.Routing.Shard(bytesOf(id), bytesOf(routing))}, nil
+	return wanted
 }
-
-func bytesOf(s string) []byte { return unsafe.Slice(unsafe.StringData(s), len(s)) }
-
-// AllCopies, in [Options.ActiveCopies], asks for the primary and every replica.
-const AllCopies = -1
 
 // checkCopies fails at once if more than the primary is wanted, as a single node will never have that.
 func checkCopies(x *meta.Index, wanted int) error {
-	if wanted == AllCopies {
-		wanted = 1 + x.Replicas()
-	}
-	if wanted <= 1 {
+	if wanted = CopiesOf(x, wanted); wanted <= 1 {
 		return nil
 	}
 	return failure.New(http.StatusServiceUnavailable, "unavailable_shards_exception",

@@ -44,7 +44,7 @@ func (it *Item) IndexName() string {
 // Options is what the items of a request share.
 type Options struct {
 	Refresh shards.Refresh
-	// ActiveCopies is how many copies of a shard must be there, or [AllCopies].
+	// ActiveCopies is how many copies of a shard must be there, or [AllCopies] or [UsualCopies].
 	ActiveCopies int
 	// BeforeWait, unless nil, is called when all is written, and only the wait for a refresh is left.
 	BeforeWait func()

@@ -49,6 +49,8 @@ def search(es: Elasticsearch) -> None:
     scanned = [(int(hit["_id"]), hit["_source"]) for hit in helpers.scan(es, index="books", size=250)]
     equal(sorted(scanned), [(n, book(n)) for n in range(BOOKS)])
     equal(es.reindex(source={"index": "books"}, dest={"index": "copy"})["created"], BOOKS)
+    equal(helpers.reindex(es, "books", "scanned", chunk_size=250, bulk_kwargs={"refresh": True}), (BOOKS, 0))
+    equal(es.get(index="scanned", id="7")["_source"], book(7))
 
     pit, pages, after = es.open_point_in_time(index="books", keep_alive="1m")["id"], list[int](), None
     while hits := es.search(pit={"id": pit}, sort=["pages"], size=250, search_after=after)["hits"]["hits"]:

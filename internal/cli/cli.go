@@ -13,6 +13,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	"github.com/shardsmith/shardsmith/internal/location"
 	"github.com/shardsmith/shardsmith/snapshot/store"
 )
 
@@ -105,12 +106,13 @@ const defaultRepo = "snapshots"
 
 // repoFlag is the flag of every command that works on a repository.
 type repoFlag struct {
-	Repo string `default:"${defaultRepo}" placeholder:"REPO" help:"The repository's folder (default: ${default})."`
+	Repo string `default:"${defaultRepo}" placeholder:"REPO" help:"The repository: a folder, s3://BUCKET/PREFIX or hdfs://HOST:PORT/PATH (default: ${default})."`
 }
 
 func (f repoFlag) open() (store.Store, error) {
-	if scheme, _, isURL := strings.Cut(f.Repo, "://"); isURL {
-		return nil, usagef("--repo: %s:// repositories are not supported; give a folder", scheme)
+	st, err := location.Open(f.Repo)
+	if err != nil {
+		return nil, usagef("--repo: %w", err)
 	}
-	return store.NewFolder(f.Repo), nil
+	return st, nil
 }

@@ -7,8 +7,8 @@ package location
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
+	"path"
 	"path/filepath"
 	"strings"
 
@@ -24,8 +24,11 @@ func Open(location string) (store.Ranged, error) {
 	if !IsURL(location) {
 		return store.NewFolder(location), nil
 	}
-	scheme, _, _ := strings.Cut(location, "://")
-	return nil, fmt.Errorf("%s:// is not supported", scheme)
+	u, err := Parse(location)
+	if err != nil {
+		return nil, err
+	}
+	return u.Open()
 }
 
 // Split returns the store that holds the blob or folder at a location, and its name there.
@@ -38,12 +41,13 @@ func Split(location string) (st store.Ranged, name string, err error) {
 		dir, name := filepath.Split(location)
 		return store.NewFolder(dir), name, nil
 	}
-	scheme, rest, _ := strings.Cut(location, "://")
-	rest = strings.TrimRight(rest, "/")
-	if slash := strings.LastIndexByte(rest, '/'); slash >= 0 {
-		rest, name = rest[:slash], rest[slash+1:]
+	u, err := Parse(location)
+	if err != nil {
+		return nil, "", err
 	}
-	st, err = Open(scheme + "://" + rest)
+	u.Path, name = path.Split(u.Path)
+	u.Path = strings.TrimSuffix(u.Path, "/")
+	st, err = u.Open()
 	return st, name, err
 }
 

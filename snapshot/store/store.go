@@ -49,6 +49,19 @@ type Ranged interface {
 	OpenRange(ctx context.Context, name string, offset, length int64) (io.ReadCloser, error)
 }
 
+// Staged is a [Store] in which a killed writer can leave data that no listing shows.
+type Staged interface {
+	// Unfinished returns the uploads that have begun, and were neither completed nor aborted.
+	Unfinished(ctx context.Context) ([]Upload, error)
+}
+
+// Upload is an unfinished blob of a [Staged] store.
+type Upload struct {
+	Name  string // with its folders
+	Began time.Time
+	Abort func(context.Context) error
+}
+
 // Entry is a blob or a folder in a listing.
 type Entry struct {
 	Name string // without its folder

@@ -30,13 +30,7 @@ type buildCommand struct {
 	MaxErrors int    `group:"Bad records" placeholder:"N" help:"Leave out up to N bad records instead of stopping; -1 allows any number."`
 	Rejects   string `group:"Bad records" placeholder:"FILE" help:"Where they go, as NDJSON (default: INDEX-TIME.rejects.ndjson)."`
 
-	IDField         string `group:"Metadata" placeholder:"F" help:"The field that holds the id."`
-	IndexField      string `group:"Metadata" placeholder:"F" help:"The field that names the index."`
-	TypeField       string `group:"Metadata" placeholder:"F" help:"The field that holds the document's type; it becomes a keyword."`
-	RoutingField    string `group:"Metadata" placeholder:"F" help:"The field that holds the routing key."`
-	VersionField    string `group:"Metadata" placeholder:"F" help:"The field that holds the version, an integer or a date; the highest wins."`
-	RoutingStrategy string `group:"Metadata" placeholder:"S" help:"default, or spread to put each routing key on several shards."`
-	ShardsPerKey    int    `group:"Metadata" placeholder:"N" help:"How many shards spread gives each key."`
+	metadataFlags
 
 	positionFlags `group:"Stream position"`
 	resourceFlags `group:"Resources"`
@@ -69,12 +63,10 @@ func (b *buildCommand) Validate() error {
 }
 
 func (b *buildCommand) options(ctx context.Context) (opts snapshot.Options, err error) {
-	opts = snapshot.Options{
+	opts = b.withMetadata(snapshot.Options{
 		Index: cmp.Or(b.Index, input.IndexName(b.Inputs)), Snapshot: b.Snapshot, MaxErrors: b.MaxErrors,
-		IDField: b.IDField, IndexField: b.IndexField, TypeField: b.TypeField, RoutingField: b.RoutingField,
-		VersionField: b.VersionField, RoutingStrategy: b.RoutingStrategy, ShardsPerKey: b.ShardsPerKey,
 		Memory: b.memory(), TempDir: b.TempDir, Workers: b.Workers,
-	}
+	})
 	if b.Shards != nil {
 		opts.Shards = *b.Shards
 	}
@@ -105,7 +97,7 @@ func (b *buildCommand) Run(ctx context.Context, c *console) error {
 		return usageError{err}
 	}
 	reader, err := b.openInputs(ctx, c, input.Options{
-		Fields: config.Mapping, TextColumns: []string{b.IDField, b.IndexField, b.TypeField, b.RoutingField},
+		Fields: config.Mapping, TextColumns: b.textColumns(),
 		Exclude: []string{b.Repo, b.Config, b.Rejects}, TempDir: b.TempDir,
 	})
 	if err != nil {

@@ -23,6 +23,8 @@ type commands struct {
 	List    listCommand    `cmd:"" help:"List a repository's snapshots."`
 	Verify  verifyCommand  `cmd:"" help:"Check every blob, checksum and count of a repository."`
 	Promote promoteCommand `cmd:"" help:"Have a cluster restore a snapshot, and move the aliases to it."`
+	Load    loadCommand    `cmd:"" help:"Send files to a live cluster, in bulk requests."`
+	Export  exportCommand  `cmd:"" help:"Write an index's documents as NDJSON, from a live cluster or a snapshot."`
 	Serve   serveCommand   `cmd:"" help:"Run a node that Elasticsearch's clients talk to."`
 
 	JSON    bool             `help:"Print the result as JSON, as is done when it does not go to a terminal."`

@@ -18,17 +18,22 @@ type rejectsFile struct {
 	stale   bool     // it still holds what it did before this build
 }
 
-// openRejects opens a file that the user named at once, but leaves its content until there is
+func (b *buildCommand) openRejects(c *console, index string) (*rejectsFile, error) {
+	if b.DryRun {
+		return &rejectsFile{console: c}, nil
+	}
+	return newRejectsFile(c, b.Rejects, index, append([]string{b.Config, b.Repo, b.PasswordFile, b.APIKeyFile, b.CAFile}, b.Inputs...))
+}
+
+// newRejectsFile opens a file that the user named at once, but leaves its content until there is
 // something to replace it with. One with the default name appears only then.
-func (b *buildCommand) openRejects(c *console, index string) (r *rejectsFile, err error) {
-	r = &rejectsFile{console: c, path: b.Rejects}
+func newRejectsFile(c *console, path, index string, used []string) (r *rejectsFile, err error) {
+	r = &rejectsFile{console: c, path: path}
 	switch {
-	case b.DryRun:
-		r.path = ""
 	case r.path == "":
 		r.path = cmp.Or(index, "snapshot") + time.Now().UTC().Format("-20060102t150405") + ".rejects.ndjson"
-	case isAmong(r.path, append([]string{b.Config, b.Repo, b.PasswordFile, b.APIKeyFile, b.CAFile}, b.Inputs...), c):
-		err = usagef("--rejects %s would overwrite a file that the build uses", r.path)
+	case isAmong(r.path, used, c):
+		err = usagef("--rejects %s would overwrite a file that the command uses", r.path)
 	default:
 		r.stale, err = true, r.open()
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/shardsmith/shardsmith/index/mapping"
 	"github.com/shardsmith/shardsmith/internal/cluster"
+	"github.com/shardsmith/shardsmith/internal/feed"
 	"github.com/shardsmith/shardsmith/internal/load"
 	"github.com/shardsmith/shardsmith/routing"
 )
@@ -27,20 +28,23 @@ func (l *Live) Config(ctx context.Context, index string) (*mapping.UncheckedConf
 	if err != nil {
 		return nil, err
 	}
-	return Config(described, routingShards)
+	return configOf(described, routingShards)
 }
 
 // stateSettings say how an index is doing in its cluster, not what it is.
 var stateSettings = []string{"index.blocks.", "index.routing.allocation.", "index.remote_store."}
 
-// Config makes a create-index body of an index's description. Unless routingShards is 0, the body
+// configOf makes a create-index body of an index's description. Unless routingShards is 0, the body
 // places documents as that number does.
-func Config(described []byte, routingShards int) (*mapping.UncheckedConfig, error) {
+func configOf(described []byte, routingShards int) (*mapping.UncheckedConfig, error) {
 	config, err := mapping.ReadUnchecked(described, mapping.Options{})
 	if err != nil {
 		return nil, err
 	}
 	for alias := range config.Aliases {
+		if feed.IsInlet(alias) {
+			delete(config.Aliases, alias)
+		}
 		if settings, ok := load.IsOwnAlias(alias); ok {
 			delete(config.Aliases, alias)
 			maps.Copy(config.Settings, settings)

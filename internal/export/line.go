@@ -21,8 +21,8 @@ type Write func(lines []byte, documents int) error
 // so one at the other end of a pipe fails too.
 const Unfinished = "{\"the export has failed, so this input is not whole\n"
 
-// AppendLine appends a document as a line. An empty index is left out.
-func AppendLine(out, index []byte, d *snapshot.Document) ([]byte, error) {
+// appendLine appends a document as a line. An empty index is left out.
+func appendLine(out, index []byte, d *snapshot.Document) ([]byte, error) {
 	source := bytes.TrimSpace(bytes.TrimPrefix(d.Source, []byte("\uFEFF")))
 	if len(source) == 0 || source[0] != '{' {
 		return nil, errors.New("its _source is missing, or is not JSON")

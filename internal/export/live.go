@@ -18,12 +18,11 @@ import (
 	"github.com/shardsmith/shardsmith/internal/cluster"
 )
 
-// The defaults of [Options], and the most splits that a server takes by default.
+// The defaults of [Options].
 const (
 	DefaultPageSize  = 1000
 	DefaultKeepAlive = 5 * time.Minute
 	DefaultWorkers   = 8
-	MaxSplits        = 1024
 )
 
 // Options say what to read of a live cluster. All may be left out.
@@ -86,7 +85,7 @@ func (l *Live) Documents(ctx context.Context, opts Options, write Write) error {
 	for _, split := range opts.Only {
 		group.Go(func() error {
 			s := scroll{Live: l, Options: opts, split: split}
-			s.page.withIndex = len(l.indices) > 1 || strings.ContainsAny(l.name, "*,") || l.name == "_all"
+			s.page.withIndex = len(l.indices) > 1 || isPattern(l.name) || l.name == "_all"
 			err := s.run(ctx, func(lines []byte, documents int) error {
 				writing.Lock()
 				defer writing.Unlock()

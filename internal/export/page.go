@@ -103,7 +103,7 @@ func (p *page) add(hit int) (err error) {
 	if len(d.ID) == 0 || d.Version < 0 {
 		return errors.New("it comes without its id or version")
 	}
-	p.lines, err = AppendLine(p.lines, index, &d)
+	p.lines, err = appendLine(p.lines, index, &d)
 	p.documents++
 	return err
 }

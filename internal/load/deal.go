@@ -71,6 +71,9 @@ func (d *dealer) add(ctx context.Context, r *snapshot.Record) error {
 		}
 		return fmt.Errorf("%s: %w", r.Place, err)
 	}
+	if t.built.Field != "" && len(id.RoutingKey) == 0 && d.RoutingField == "" {
+		return fmt.Errorf("%s has no routing, but %w", r.Place, routedOtherwise(t.Name, t.built))
+	}
 	if id.HasVersion && !t.versioned {
 		// A record that overwrites is sent twice, so it must not share a request with a version of its id.
 		if t.versioned = true; t.used {

@@ -82,6 +82,9 @@ type Index struct {
 	Created bool   `json:"created"`
 }
 
+// Records returns the input of a load, which stops waiting for more once ctx has ended.
+type Records func(ctx context.Context) iter.Seq2[snapshot.Record, error]
+
 // ErrNoID is the cause when [Options.NeedIDs] ends a load.
 var ErrNoID = errors.New("the record has no id, and a repeated task might generate another")
 
@@ -119,7 +122,7 @@ func newLoader(client *cluster.Client, opts Options) (l *loader, err error) {
 
 // Run sends records to a cluster, and creates the indices that it lacks. Unless it is a task, it turns
 // their replicas and refresh off, and at any end puts back what it or an earlier load has turned off.
-func Run(ctx context.Context, client *cluster.Client, records iter.Seq2[snapshot.Record, error], opts Options) (Result, error) {
+func Run(ctx context.Context, client *cluster.Client, records Records, opts Options) (Result, error) {
 	l, err := newLoader(client, opts)
 	if err != nil {
 		return Result{}, err
@@ -158,7 +161,7 @@ func Finish(ctx context.Context, client *cluster.Client, name string) (Result, e
 }
 
 // send runs the lanes until the records end.
-func (l *loader) send(ctx context.Context, records iter.Seq2[snapshot.Record, error]) error {
+func (l *loader) send(ctx context.Context, records Records) error {
 	group, lanesCtx := errgroup.WithContext(ctx)
 	d := &dealer{loader: l, identifier: snapshot.NewIdentifier(l.Options.Options)}
 	for range l.Requests {
@@ -166,7 +169,7 @@ func (l *loader) send(ctx context.Context, records iter.Seq2[snapshot.Record, er
 		d.lanes = append(d.lanes, lane)
 		group.Go(func() error { return lane.run(lanesCtx) })
 	}
-	err := d.deal(lanesCtx, records)
+	err := d.deal(lanesCtx, records(lanesCtx))
 	return cmp.Or(group.Wait(), err)
 }
 

@@ -7,9 +7,9 @@ import (
 	"maps"
 	"net/http"
 	"slices"
-	"strconv"
 
 	"github.com/shardsmith/shardsmith/internal/cluster"
+	"github.com/shardsmith/shardsmith/internal/feed"
 	"github.com/shardsmith/shardsmith/internal/names"
 	"github.com/shardsmith/shardsmith/routing"
 	"github.com/shardsmith/shardsmith/snapshot"
@@ -19,6 +19,7 @@ import (
 type target struct {
 	Index
 	strategy routing.Strategy
+	built    feed.Routing // as the cluster has it on record
 	pauses   []pause
 
 	used, versioned bool // some record went to it; some record that had a version
@@ -64,6 +65,9 @@ func (l *loader) open(ctx context.Context, t *target) error {
 			return errors.New("data streams are not supported: they take neither versions nor a record twice")
 		}
 	}
+	if t.built, err = l.checkRouting(ctx, indices); err != nil {
+		return err
+	}
 	t.pauses, l.opened = pausesOf(indices), append(l.opened, t)
 	if t.strategy, err = l.strategyFor(ctx, t.Name, indices); err != nil || l.Task {
 		return err
@@ -89,33 +93,6 @@ func (l *loader) create(ctx context.Context, name string) (bool, error) {
 		return false, nil
 	}
 	return err == nil, err
-}
-
-// strategyFor returns the routing strategy for the shards that an index really has.
-func (l *loader) strategyFor(ctx context.Context, name string, indices map[string]cluster.Index) (routing.Strategy, error) {
-	table, err := routing.NewTable(1, 0, 0)
-	if l.RoutingStrategy != "" && l.RoutingStrategy != "default" {
-		if len(indices) != 1 {
-			return nil, fmt.Errorf("a routing strategy needs one index, and %s stands for %d", name, len(indices))
-		}
-		for index, x := range indices {
-			table, err = tableOf(ctx, l.client, index, x)
-		}
-	}
-	if err != nil {
-		return nil, err
-	}
-	return routing.NewStrategy(l.RoutingStrategy, table, l.ShardsPerKey)
-}
-
-func tableOf(ctx context.Context, client *cluster.Client, name string, x cluster.Index) (routing.Table, error) {
-	routingShards, err := client.RoutingShards(ctx, name)
-	if err != nil {
-		return routing.Table{}, err
-	}
-	shards, _ := strconv.Atoi(x.Setting("index.number_of_shards"))
-	partitionSize, _ := strconv.Atoi(x.Setting("index.routing_partition_size"))
-	return routing.NewTable(shards, routingShards, partitionSize)
 }
 
 // finish makes the documents searchable, and puts the settings back.

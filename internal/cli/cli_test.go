@@ -146,7 +146,7 @@ func TestWrongCalls(t *testing.T) {
 		"2.18":       {"build", "--target", "opensearch-1", "-"},
 		"8.16":       {"build", "--target", "elasticsearch-8.15.2", "-"},
 		"--target":   {"build", "--target", "solr", "-"},
-		"s3://":      {"list", "--repo", "s3://bucket"},
+		"gs://":      {"list", "--repo", "gs://bucket"},
 		"lower case": {"build", "--index", "UP", "-"},
 		"spread":     {"build", "--index", "a", "--shards-per-key", "2", "-"},
 		"URL":        {"promote", "--to", "ftp://127.0.0.1"},

@@ -108,7 +108,7 @@ func TestServeRefusesWrongCalls(t *testing.T) {
 		"--tls-cert empty":      "go together",
 		"--profile solr":        "opensearch",
 		"--max-body 0":          "above 0",
-		"--repo s3://bucket":    "not supported",
+		"--repo gs://bucket":    "not supported",
 	} {
 		run(t, "", strings.Fields("serve "+args)...).mustFail(t, wrongCall, mention)
 	}

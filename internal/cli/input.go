@@ -12,15 +12,17 @@ import (
 
 // inputFlags are the arguments and flags of every command that reads users' files.
 type inputFlags struct {
-	Inputs []string `arg:"" name:"input" help:"Files or folders of NDJSON, JSON arrays, bulk requests, CSV or TSV, or - for standard input."`
+	Inputs []string `arg:"" name:"input" help:"Files, folders, s3:// or hdfs:// URLs of NDJSON, JSON arrays, bulk requests, CSV, TSV or Parquet, or - for standard input."`
 
-	Format    string `group:"Reading" help:"ndjson, json, bulk, csv or tsv (default: by name and content)."`
+	Format    string `group:"Reading" help:"ndjson, json, bulk, csv, tsv or parquet (default: by name and content)."`
 	Encoding  string `group:"Reading" help:"The text's encoding, such as windows-1252 (default: UTF-8, or what a BOM says)."`
 	Delimiter string `group:"Reading" help:"The character between cells, or tab, comma, semicolon, pipe or space."`
 	Decimal   string `group:"Reading" help:"The decimal mark in cells: point or comma."`
 	Quotes    string `group:"Reading" help:"csv if quotes enclose cells, or none if they are text."`
 	HeaderRow int    `group:"Reading" placeholder:"N" help:"The line of each table's header, from 1."`
 	DateOrder string `group:"Reading" help:"The order of dates such as 01/02/03 in cells: dmy, mdy or ymd."`
+	Columns   string `group:"Reading" placeholder:"LIST" help:"The columns of tables without a header, such as id:long,name:chararray (default: from .pig_schema)."`
+	Binary    string `group:"Reading" help:"What Parquet's bytes without a type become: base64 (the default) or text."`
 }
 
 // openInputs opens the inputs. Of opts, the command sets Fields, TextColumns, Exclude and TempDir;
@@ -30,6 +32,7 @@ func (f *inputFlags) openInputs(ctx context.Context, c *console, opts input.Opti
 	opts.TextColumns, opts.Exclude = slices.DeleteFunc(opts.TextColumns, isEmpty), slices.DeleteFunc(opts.Exclude, isEmpty)
 	opts.Format, opts.Encoding, opts.Delimiter, opts.Decimal = f.Format, f.Encoding, f.Delimiter, f.Decimal
 	opts.DateOrder, opts.Quotes, opts.HeaderRow = f.DateOrder, f.Quotes, f.HeaderRow
+	opts.Columns, opts.Binary = f.Columns, f.Binary
 	opts.Stdin = c.stdin
 	opts.Note = func(note string) { c.notef("%s", note) }
 	opts.Header = func(at snapshot.Place, names []string) { c.notef("%s: taken as the header: %s", at, listOf(names)) }

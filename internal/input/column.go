@@ -18,6 +18,7 @@ type column struct {
 	delimiter byte
 	kind      mapping.Kind
 	fields    Fields
+	declared  *cellType // if so, reading holds those that the user chose
 
 	open   reading // the readings that every cell that is a value allows
 	traits traits  // that any such cell has
@@ -79,6 +80,9 @@ func (c *column) wanted() reading {
 
 // settled reports whether more cells could change nothing, not even a note.
 func (c *column) settled() bool {
+	if c.declared != nil {
+		return true
+	}
 	if c.kind == mapping.Unmapped {
 		return c.texts > 16 && c.texts > c.values
 	}

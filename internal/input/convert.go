@@ -4,6 +4,7 @@ import (
 	"errors"
 
 	"github.com/shardsmith/shardsmith/index/mapping"
+	"github.com/shardsmith/shardsmith/internal/input/internal/words"
 	"github.com/shardsmith/shardsmith/snapshot"
 )
 
@@ -17,20 +18,16 @@ type rowConverter struct {
 }
 
 func (t *table) records(text *window) (_ splitter, err error) {
-	if text.place.Offset == 0 {
+	if text.place.Offset == 0 && !t.headless {
 		_, _, err = t.rows(text, func(*snapshot.Record) {})
 	}
 	keys := make([][]byte, len(t.columns))
 	for i, c := range t.columns {
 		if c != nil {
-			keys[i] = appendKey(nil, c.name)
+			keys[i] = words.AppendKey(nil, c.name)
 		}
 	}
 	return &blockConverter{serial: t.converter(text, keys), starts: t.blocks}, ignoreEOF(err)
-}
-
-func appendKey(out []byte, name string) []byte {
-	return append(appendString(append(out, ','), []byte(name)), ':')
 }
 
 func (t *table) converter(text *window, keys [][]byte) *rowConverter {
@@ -51,29 +48,25 @@ func (s *rowConverter) next(rec *snapshot.Record) error {
 	for i, cell := range s.rows.cells {
 		if i >= len(t.columns) || t.columns[i] == nil {
 			if len(trimCell(cell)) > 0 {
-				out = appendString(appendKey(out, t.spareName(i)), cell)
+				out = words.AppendString(words.AppendKey(out, t.spareName(i)), cell)
 			}
 			continue
 		}
 		c := t.columns[i]
 		trimmed := cell
-		if c.kind != mapping.String {
+		if c.kind != mapping.String && (c.declared == nil || c.declared.kind != textCell) {
 			trimmed = trimCell(cell)
 		}
 		if len(trimmed) == 0 {
 			continue
 		}
-		out = append(out, s.keys[i]...)
-		switch {
-		case c.reading != 0 || c.compact.convert:
-			out = c.appendValue(out, trimmed)
-		case c.kind == mapping.Unmapped:
-			out = appendString(out, cell)
-		default:
-			out = appendString(out, trimmed)
+		if out = append(out, s.keys[i]...); c.declared == nil {
+			out = c.appendCell(out, cell, trimmed)
+		} else if out, err = c.appendDeclared(out, cell); rec.Err == nil {
+			rec.Err = err
 		}
 	}
-	if len(out) == 0 { // The file has changed since its first reading.
+	if len(out) == 0 { // All cells are null, or the file has changed since its first reading.
 		out = append(out, ',')
 	}
 	out[0] = '{'
@@ -84,6 +77,17 @@ func (s *rowConverter) next(rec *snapshot.Record) error {
 	}
 	s.rows.text.checkSize(rec)
 	return nil
+}
+
+// appendCell writes a cell that is not blank.
+func (c *column) appendCell(out, cell, trimmed []byte) []byte {
+	switch {
+	case c.reading != 0 || c.compact.convert:
+		return c.appendValue(out, trimmed)
+	case c.kind == mapping.Unmapped || c.kind == mapping.String:
+		return words.AppendString(out, cell)
+	}
+	return words.AppendString(out, trimmed)
 }
 
 // appendValue writes a trimmed cell under the column's reading. A cell that does not fit stays a
@@ -105,14 +109,14 @@ func (c *column) appendValue(out, cell []byte) []byte {
 	default:
 		return c.appendDate(out, cell)
 	}
-	return appendString(out, cell)
+	return words.AppendString(out, cell)
 }
 
 func (c *column) appendDate(out, cell []byte) []byte {
 	mapped := c.kind == mapping.Date
 	var d date
 	if compact := c.compact.convert && d.parseCompact(cell); !compact && (mapped && c.fields.AcceptsDate(c.name, cell) || !d.parse(cell)) {
-		return appendString(out, cell)
+		return words.AppendString(out, cell)
 	}
 	if day, ok := d.day(c.reading); ok {
 		iso := d.appendISO(append(out, '"'), day)
@@ -120,34 +124,5 @@ func (c *column) appendDate(out, cell []byte) []byte {
 			return append(iso, '"')
 		}
 	}
-	return appendString(out, cell)
-}
-
-// escapes has the letter after the backslash for each byte that JSON escapes.
-var escapes = func() (e [256]byte) {
-	for c := range ' ' {
-		e[c] = 'u'
-	}
-	e['"'], e['\\'], e['\n'], e['\r'], e['\t'] = '"', '\\', 'n', 'r', 't'
-	return e
-}()
-
-// appendString writes text as a JSON string. Bytes that are not valid UTF-8 stay as they are.
-func appendString(out, text []byte) []byte {
-	const hex = "0123456789abcdef"
-	out = append(out, '"')
-	if out, ok := appendVerbatim(out, text); ok {
-		return append(out, '"')
-	}
-	start := 0
-	for i, c := range text {
-		if escapes[c] == 0 {
-			continue
-		}
-		out, start = append(append(out, text[start:i]...), '\\', escapes[c]), i+1
-		if escapes[c] == 'u' {
-			out = append(out, '0', '0', hex[c>>4], hex[c&15])
-		}
-	}
-	return append(append(out, text[start:]...), '"')
+	return words.AppendString(out, cell)
 }

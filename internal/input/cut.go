@@ -18,7 +18,11 @@ const maxProbeLine = 1 << 20
 func (r *Reader) cut(ctx context.Context, src *source, size int64) (_ []Span, err error) {
 	var starts []rowStart
 	switch {
+	case src.format == formatParquet:
+		return joinGroups(src.groups, size), nil
 	case !src.plain || src.size <= size || src.format == formatArray:
+	case src.isTable() && !src.needsSurvey():
+		starts, err = src.probe(ctx, size, func(_, _ []byte) bool { return true })
 	case src.isTable():
 		starts = src.table.blocks[min(1, len(src.table.blocks)):]
 	default:
@@ -81,7 +85,7 @@ func (s *source) probe(ctx context.Context, size int64, canCut func(before, afte
 
 // nextCut looks at a few lines from an offset on, and returns where it has stopped.
 func (s *source) nextCut(ctx context.Context, lines *bufio.Reader, from int64, canCut func(before, after []byte) bool) (offset int64, found bool, err error) {
-	stored, err := s.openAt(ctx, s.mark+from)
+	stored, err := openAt(ctx, s.path, s.mark+from)
 	if err != nil {
 		return 0, false, err
 	}

@@ -54,6 +54,9 @@ func (d *decoder) decode(ctx context.Context, stored io.Reader, enc encoding.Enc
 			return decoded{}, err
 		}
 	}
+	if parquetMagic.MatchString(magic) {
+		return decoded{plain: inflated == nil}, errParquet
+	}
 	if err := refuseForeign(magic); err != nil {
 		return decoded{}, err
 	}
@@ -133,8 +136,10 @@ func explain(compression string, err error) error {
 
 const (
 	unpackIt = "unpack it first; gzip and zstd are read as they are"
-	exportIt = "export it as CSV or NDJSON"
+	exportIt = "export it as CSV, NDJSON or Parquet"
 )
+
+var parquetMagic = regexp.MustCompile(`^PAR[1E][\x00-\x08\x15]`)
 
 // foreignFormats are known by their first bytes, each taken as the rune of the same number.
 var foreignFormats = []struct {
@@ -153,7 +158,8 @@ var foreignFormats = []struct {
 	{regexp.MustCompile(`^\x04\x22\x4d\x18`), "LZ4 data", unpackIt},
 	{regexp.MustCompile(`^\xff\x06\x00\x00sNaPpY`), "Snappy data", unpackIt},
 	{regexp.MustCompile(`^(\x1f\x8b|\x28\xb5\x2f\xfd)`), "data that is compressed twice", "unpack it once"},
-	{regexp.MustCompile(`^PAR1[\x00-\x08\x15]`), "a Parquet file", exportIt},
+	{regexp.MustCompile(`^ORC[\x00-\x08\x0a\x11]\S*[\x00-\x08]`), "an ORC file", exportIt},
+	{regexp.MustCompile(`^SEQ[\x04-\x06]`), "a Hadoop sequence file", exportIt},
 	{regexp.MustCompile(`^Obj\x01`), "an Avro file", exportIt},
 	{regexp.MustCompile(`^ARROW1\x00`), "an Arrow file", exportIt},
 	{regexp.MustCompile(`^SQLite format 3\x00`), "an SQLite database", exportIt},

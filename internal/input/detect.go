@@ -21,6 +21,7 @@ const (
 	formatArray
 	formatCSV
 	formatTSV
+	formatParquet
 	formatCount
 )
 
@@ -41,7 +42,7 @@ func sample(text []byte) *window {
 }
 
 // detect tells the format of a text from the options, its name and its head.
-func detect(text *window, opts *settings) (format, error) {
+func detect(text *window, hasColumns bool, opts *settings) (format, error) {
 	head := trimStart(text.head())
 	if err := text.failure(); err != nil {
 		return formatUnknown, err
@@ -50,13 +51,15 @@ func detect(text *window, opts *settings) (format, error) {
 	if bytes.IndexByte(firstLine, 0) >= 0 && !hasPrefix(head, `{"`) && !hasObjectLine(head) {
 		return formatUnknown, errors.New("this is binary data, not JSON or CSV; if it is UTF-16 text, pass --encoding utf-16le or utf-16be")
 	}
-	if opts.format > formatJSON {
+	if opts.format > formatJSON && opts.format != formatParquet {
 		return opts.format, nil
 	}
 	_, ext := splitExtension(text.place.Input)
 	named := extensionFormats[ext]
 	if opts.format == formatJSON {
 		named = formatJSON
+	} else if hasColumns && named == formatUnknown {
+		named = formatTSV
 	}
 	switch {
 	case (named == formatCSV || named == formatTSV) && !hasObjectLine(firstLine):

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 
+	"github.com/shardsmith/shardsmith/internal/input/internal/words"
 	"github.com/shardsmith/shardsmith/snapshot"
 )
 
@@ -20,7 +21,7 @@ func (q *quoteDoubt) observe(t *table, row *snapshot.Record) {
 	}
 	lines := 0
 	for rest := row.Source; len(rest) > 0; {
-		end := indexStop(rest, 0, '\n')
+		end := words.IndexStop(rest, 0, '\n')
 		if end > 0 {
 			if n := bytes.Count(rest[:end], []byte{t.delimiter}) + 1; n < t.needed || n > len(t.names) {
 				q.settled = row.Err == nil && (lines > 0 || end < len(rest) || t.isCutByQuotes(rest))

@@ -159,7 +159,7 @@ func FuzzJSON(f *testing.F) {
 		f.Add([]byte(seed), uint(3))
 	}
 	f.Fuzz(func(t *testing.T, text []byte, cut uint) {
-		_, _ = detect(sample(text), &settings{})
+		_, _ = detect(sample(text), false, &settings{})
 		for _, format := range []format{formatLines, formatMixed, formatBulk, formatArray} {
 			read := func(w *window) []string {
 				s, _ := new(Reader).split(&source{format: format}, w)

@@ -1,8 +1,11 @@
 package input
 
 import (
+	"os"
 	"path/filepath"
+	"slices"
 	"strings"
+	"unicode"
 )
 
 // segments cuts an absolute path or a URL at its slashes.
@@ -30,4 +33,46 @@ func nameAll(sources []*source) {
 			}
 		}
 	}
+}
+
+// maxNameBytes leaves room, within a server's 255 bytes, for the suffix that a promotion adds.
+const maxNameBytes = 200
+
+// IndexName returns a valid index name made from the name of the first input without its
+// extensions, patterns and key=value folders, or "" for standard input and for a name that has nothing to use.
+func IndexName(paths []string) string {
+	if len(paths) == 0 || paths[0] == "-" {
+		return ""
+	}
+	path, err := absolutePath(paths[0])
+	if err != nil {
+		return ""
+	}
+	for ok := true; ok && (isPartition(filepath.Base(path)) || strings.ContainsAny(filepath.Base(path), "*?")); {
+		path, ok = parent(path)
+	}
+	name := filepath.Base(path)
+	info, err := os.Stat(path)
+	if err == nil && !info.IsDir() && !info.Mode().IsRegular() && strings.HasPrefix(path, "/dev/") {
+		return ""
+	}
+	if err != nil && !strings.HasSuffix(path, "/") || err == nil && !info.IsDir() {
+		name, _ = splitExtension(name)
+	}
+	words := strings.FieldsFunc(strings.ToLower(name), func(r rune) bool {
+		return !unicode.In(r, unicode.L, unicode.M, unicode.Nd) && r != '_' && r != '.'
+	})
+	name = strings.Trim(strings.Join(words, "-"), "-_.")
+	return strings.ToValidUTF8(name[:min(len(name), maxNameBytes)], "")
+}
+
+// splitExtension returns a file's name without its extension, and that in lower case. The
+// extension of a compression is dropped.
+func splitExtension(name string) (stem, ext string) {
+	ext = filepath.Ext(name)
+	stem, ext = strings.TrimSuffix(name, ext), strings.ToLower(ext)
+	if slices.Contains([]string{".gz", ".gzip", ".zst", ".zstd"}, ext) {
+		return splitExtension(stem)
+	}
+	return stem, ext
 }

@@ -1,6 +1,7 @@
 package input
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -15,13 +16,15 @@ import (
 
 // Options say how to read the inputs. Each may be left out.
 type Options struct {
-	Format    string // ndjson, json, bulk, csv or tsv
+	Format    string // ndjson, json, bulk, csv, tsv or parquet
 	Encoding  string // a WHATWG label such as windows-1252; a byte-order mark wins over it
 	Delimiter string // between cells: one ASCII character, or tab, comma, semicolon, pipe or space
 	Decimal   string // the decimal mark in cells: point or comma
 	DateOrder string // of dates such as 01/02/03 in cells: dmy, mdy or ymd
 	Quotes    string // in tables: csv if they enclose cells, none if they are text
 	HeaderRow int    // the line of each table's header, from 1
+	Columns   string // of tables without a header, such as id:long,name:chararray
+	Binary    string // what Parquet's bytes without a type become: base64 or text
 
 	Exclude []string // files and folders that are skipped where a folder holds them
 
@@ -46,22 +49,25 @@ type Fields interface {
 // settings are Options, checked and parsed. Zero values leave the choice to the input.
 type settings struct {
 	Options
-	format     format
-	encoding   encoding.Encoding // nil for UTF-8
-	delimiter  byte
-	quotes     quoting
-	readings   reading // those that the user chose
-	maxRecord  int
-	blockBytes int64
-	decoder    *decoder // of all files
+	format       format
+	encoding     encoding.Encoding // nil for UTF-8
+	delimiter    byte
+	quotes       quoting
+	readings     reading // those that the user chose
+	declared     *declaration
+	binaryIsText bool
+	maxRecord    int
+	blockBytes   int64
+	decoder      *decoder // of all files
 }
 
 var (
 	formatNames = map[string]format{
 		"ndjson": formatLines, "jsonl": formatLines, "json": formatJSON, "bulk": formatBulk,
-		"csv": formatCSV, "tsv": formatTSV,
+		"csv": formatCSV, "tsv": formatTSV, "parquet": formatParquet,
 	}
-	delimiterNames = map[string]byte{"tab": '\t', `\t`: '\t', "comma": ',', "semicolon": ';', "pipe": '|', "space": ' '}
+	delimiterNames = map[string]byte{"tab": '\t', `\t`: '\t', "comma": ',', "semicolon": ';', "pipe": '|', "space": ' ', `\u0001`: 1, `\001`: 1, "^a": 1}
+	binaryNames    = map[string]bool{"base64": false, "text": true}
 	decimalNames   = map[string]reading{"point": decimalPoint, "dot": decimalPoint, ".": decimalPoint, "comma": decimalComma, ",": decimalComma}
 	dateOrderNames = map[string]reading{"dmy": dayFirst, "mdy": monthFirst, "ymd": yearFirst}
 	quotingNames   = map[string]quoting{"csv": quotesEnclose, "none": quotesAreText}
@@ -84,10 +90,20 @@ func (o Options) parse() (s settings, err error) {
 		o.Fields = noFields{}
 	}
 	s = settings{Options: o, maxRecord: maxRecordBytes, blockBytes: blockBytes, decoder: new(decoder)}
-	s.format = choose(&err, "--format", o.Format, formatNames, "ndjson, json, bulk, csv or tsv")
+	s.format = choose(&err, "--format", o.Format, formatNames, "ndjson, json, bulk, csv, tsv or parquet")
 	s.readings = choose(&err, "--decimal", o.Decimal, decimalNames, "point or comma") |
 		choose(&err, "--date-order", o.DateOrder, dateOrderNames, "dmy, mdy or ymd")
 	s.quotes = choose(&err, "--quotes", o.Quotes, quotingNames, "csv or none")
+	s.binaryIsText = choose(&err, "--binary", o.Binary, binaryNames, "base64 or text")
+	if o.Columns != "" {
+		columns, err := parseColumns(o.Columns)
+		if err != nil {
+			return s, fmt.Errorf("--columns: %w", err)
+		}
+		if s.declared = (&declaration{columns: columns}); o.HeaderRow != 0 {
+			return s, errors.New("--columns is for tables without a header, so it cannot go with --header-row")
+		}
+	}
 	if o.HeaderRow < 0 {
 		return s, fmt.Errorf("--header-row %d is not a line: the first is 1", o.HeaderRow)
 	}

@@ -1,11 +1,12 @@
 // Package input answers: how do users' files become records?
 //
 // It lists files and folders, undoes compression and text encodings, tells NDJSON, JSON arrays,
-// bulk requests and CSV apart, and cuts them into records. JSON is only split: checking it is left
+// bulk requests, CSV and Parquet apart, and cuts them into records. JSON is only split: checking it is left
 // to the builder's many workers. Tables are read twice, first to type their columns.
 package input
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,6 +15,9 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"golang.org/x/sync/errgroup"
+
+	"github.com/shardsmith/shardsmith/internal/location"
 	"github.com/shardsmith/shardsmith/snapshot"
 )
 
@@ -24,6 +28,7 @@ type Reader struct {
 	total       int64
 	done        atomic.Int64
 	tablesTyped bool
+	noted       map[string]bool
 }
 
 // splitter cuts one input into records.
@@ -33,36 +38,64 @@ type splitter interface {
 }
 
 // Open lists the inputs and checks that every file can be read. A path is a file, a pipe, "-" for
-// Options.Stdin, or a folder, which stands for the files below it in sorted order, without those
+// Options.Stdin, a URL, or a folder, which stands for the files below it in sorted order, without those
 // whose names start with "_" or "." or end with ".rejects.ndjson", and without Options.Exclude.
 func Open(ctx context.Context, paths []string, opts Options) (*Reader, error) {
 	settings, err := opts.parse()
 	if err != nil {
 		return nil, err
 	}
-	r := &Reader{settings: settings}
-	if r.sources, err = list(paths, &opts); err != nil {
+	r := &Reader{settings: settings, noted: map[string]bool{}}
+	if r.sources, err = list(ctx, paths, &r.settings); err != nil {
 		return nil, err
 	}
-	var faults []error
+	if err := r.checkFiles(ctx); err != nil {
+		return nil, err
+	}
 	for _, src := range r.sources {
-		if !src.pipe {
-			if _, err := src.open(ctx, &r.settings, new(atomic.Int64)); err != nil {
-				faults = append(faults, src.blame(err))
-			}
-			src.release()
-		}
-		if r.total += src.size; src.isTable() {
+		if r.total += src.size; src.needsSurvey() {
 			r.total += src.size
 		}
 	}
 	if slices.ContainsFunc(r.sources, func(src *source) bool { return src.pipe }) {
 		r.total = 0
 	}
-	if len(faults) > 0 {
-		return nil, errors.Join(faults...)
-	}
 	return r, nil
+}
+
+// maxRequests is how many remote files are checked at once.
+const maxRequests = 16
+
+// checkFiles finds the format of each file.
+func (r *Reader) checkFiles(ctx context.Context) error {
+	faults := make([]error, len(r.sources))
+	check := func(i int, opts settings) {
+		src := r.sources[i]
+		defer src.release()
+		if _, err := src.open(ctx, &opts, new(atomic.Int64)); err != nil {
+			faults[i] = src.blame(err)
+		}
+	}
+	var remote errgroup.Group
+	remote.SetLimit(maxRequests)
+	for i, src := range r.sources {
+		switch opts := r.settings; {
+		case src.pipe || ctx.Err() != nil:
+		case location.IsURL(src.path):
+			opts.decoder = new(decoder)
+			remote.Go(func() error { check(i, opts); return nil })
+		default:
+			check(i, opts)
+		}
+	}
+	_ = remote.Wait()
+	for _, src := range r.sources {
+		for _, note := range src.notes {
+			r.noteOnce(src.name, note)
+		}
+		src.notes = nil
+	}
+	return cmp.Or(context.Cause(ctx), errors.Join(faults...))
 }
 
 // Records returns the records in input order; it can be ranged over once. A record's Source is
@@ -110,6 +143,9 @@ func (r *Reader) read(ctx context.Context, src *source, yield func(snapshot.Reco
 	if err != nil {
 		return src.blame(err)
 	}
+	if len(src.members) > 0 {
+		records = &memberAdder{records: records, members: src.members}
+	}
 	var rec snapshot.Record
 	for end, hasLines := src.span.end(), src.hasLines(); ; {
 		rec = snapshot.Record{}
@@ -131,6 +167,8 @@ func (r *Reader) split(src *source, text *window) (splitter, error) {
 	switch src.format {
 	case formatCSV, formatTSV:
 		return src.table.records(text)
+	case formatParquet:
+		return r.parquetRows(src), nil
 	case formatArray:
 		return &hitSplitter{records: &arraySplitter{text: text}}, nil
 	case formatBulk:
@@ -143,7 +181,7 @@ func (r *Reader) split(src *source, text *window) (splitter, error) {
 }
 
 // Progress returns how many bytes of the inputs, as they are stored, have been read, and how many
-// there are, or 0 if that is unknown. Tables count twice, as they are read twice.
+// there are, or 0 if that is unknown. Tables that are read twice count twice.
 // It may be called from any goroutine.
 func (r *Reader) Progress() (done, total int64) {
 	if done = r.done.Load(); r.total > 0 {

@@ -138,7 +138,7 @@ func TestDecoding(t *testing.T) {
 		{name: "zip", text: "PK\x03\x04\x14\x00a.csv", want: []string{"fatal: stdin: a zip archive is not supported…"}},
 		{name: "bzip2", text: "BZh91AY&SY", want: []string{"fatal: stdin: bzip2…"}},
 		{name: "xz", text: "\xfd7zXZ\x00", want: []string{"fatal: stdin: xz…"}},
-		{name: "Parquet", text: "PAR1\x15\x04", want: []string{"fatal: stdin: a Parquet file…"}},
+		{name: "Parquet", text: "PAR1\x15\x04", want: []string{"fatal: stdin: a Parquet file is read only as a file…"}},
 		{name: "tar.gz", text: gzipped(strings.Repeat("\x00", 257) + "ustar\x00"), want: []string{"fatal: stdin: a tar archive…"}},
 		{name: "header like a magic number", text: "PAR1,PK\nx,y", want: []string{`2 {"PAR1":"x","PK":"y"}`}},
 		{name: "bad format", opts: Options{Format: "xml"}, want: []string{`fatal: --format "xml"…`}},
@@ -178,8 +178,8 @@ func TestFoldersAndProgress(t *testing.T) {
 	if done, total := r.Progress(); done != total || total != int64(len(zstded("[{}]")+gzipped("{}")+zstded("{}"))+2*4) {
 		t.Errorf("progress is %d of %d", done, total)
 	}
-	expect(t, transcript(Options{Stdin: os.Stdin}, "d", "missing", "none", "s3://user:secret@bucket", "-", "-"),
-		"fatal: missing: …\nnone: the folder has no files…\ns3:// inputs are not supported: download the file, or pipe it to -\n-: …only once")
+	expect(t, transcript(Options{Stdin: os.Stdin}, "d", "missing", "none", "ftp://user:secret@host", "-", "-"),
+		"fatal: missing: …\nnone: the folder has no files…\n…ftp://…\n-: …only once")
 }
 
 func TestExclusionsAndCleanNames(t *testing.T) {
@@ -264,7 +264,7 @@ func TestIndexName(t *testing.T) {
 	writeFiles(t, "Logs.2024/a", "")
 	for path, want := range map[string]string{
 		"-": "", "dir/Places.NDJSON.gz": "places", "My Data (1).csv": "my-data-1", "_+a#b.tsv": "a-b", "Logs.2024/": "logs.2024",
-		"logs-2024.01.json.zst": "logs-2024.01", "Städte.csv": "städte", "#.csv": "", strings.Repeat("界", 80): strings.Repeat("界", 66),
+		"logs-2024.01.json.zst": "logs-2024.01", "Städte.csv": "städte", "#.csv": "", "s3://b/Sales/dt=1/": "sales", "hdfs://h:1/out/part-*": "out", strings.Repeat("界", 80): strings.Repeat("界", 66),
 	} {
 		if got := IndexName([]string{path}); got != want {
 			t.Errorf("IndexName(%q) = %q, want %q", path, got, want)

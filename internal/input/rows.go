@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 
+	"github.com/shardsmith/shardsmith/internal/input/internal/words"
 	"github.com/shardsmith/shardsmith/snapshot"
 )
 
@@ -103,7 +104,7 @@ func (s *rowSplitter) cut(data []byte, atEnd bool) (end, lines int, fault error)
 			}
 		}
 		if unquoted {
-			at = indexStop(data, at, s.delimiter)
+			at = words.IndexStop(data, at, s.delimiter)
 			cells = append(cells, data[start:at])
 		}
 		if at < len(data) && data[at] == s.delimiter {
@@ -145,7 +146,7 @@ func (s *rowSplitter) unquote(data []byte) (cell []byte, n int, err error) {
 }
 
 func countLines(text []byte) int {
-	if indexStop(text, 0, '\n') == len(text) {
+	if words.IndexStop(text, 0, '\n') == len(text) {
 		return 0
 	}
 	lines := bytes.Count(text, []byte{'\n'})

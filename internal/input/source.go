@@ -1,7 +1,6 @@
 package input
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,7 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/shardsmith/shardsmith/internal/parallel"
+	"github.com/shardsmith/shardsmith/internal/input/internal/parquet"
 )
 
 // source is one input. A file can be opened again and again, a pipe only once unless it is spooled.
@@ -24,39 +23,55 @@ type source struct {
 	modified time.Time
 	pipe     bool
 	stdin    io.Reader
-	span     Span // of it that is read
+	members  []member     // that its folders give
+	declared *declaration // its columns, if it is a table without a header
+	span     Span         // of it that is read
 
 	format format   // known once it has been opened
 	plain  bool     // its text is its stored bytes, after the mark
 	mark   int64    // the length of its byte-order mark
 	hits   bool     // it holds search hits; known only once it is cut
 	table  *table   // if it is one, once its columns are typed
+	groups []Span   // if it is Parquet
+	notes  []string // on its columns
 	spool  *os.File // the text of a pipe that holds a table
 
-	text *window // while it is open
-	file io.Closer
-	stop context.CancelFunc // ends the goroutines that feed text
+	text    *window // while it is open
+	parquet *parquet.File
+	file    io.Closer
+	ctx     context.Context
+	stop    context.CancelFunc // ends the goroutines that feed text
 }
 
 func (s *source) isTable() bool { return s.format == formatCSV || s.format == formatTSV }
 
 func (s *source) hasLines() bool { return s.span.Start == 0 || s.span.Line > 0 }
 
-// open returns the source's text, which stays the same until release, and detects its format. It
-// adds the bytes that it reads, as they are stored, to count.
+// open returns the source's text, which stays the same until release, and detects its format.
+// Parquet has no text. It adds the bytes that it reads, as they are stored, to count.
 func (s *source) open(ctx context.Context, opts *settings, count *atomic.Int64) (*window, error) {
 	if s.text != nil {
 		return s.text, nil
 	}
-	ctx, s.stop = context.WithCancel(ctx)
-	text, err := s.stream(ctx, opts, count)
-	if err != nil {
+	s.ctx, s.stop = context.WithCancel(ctx)
+	if s.format == formatParquet || s.format == formatUnknown && s.isNamedParquet(opts) {
+		s.format = formatParquet
+		return nil, s.openParquet(s.ctx, opts, count)
+	}
+	text, err := s.stream(s.ctx, opts, count)
+	if errors.Is(err, errParquet) && s.plain && !s.pipe && opts.format == formatUnknown {
+		s.release()
+		s.format = formatParquet
+		return s.open(ctx, opts, count)
+	} else if err != nil {
 		return nil, err
 	}
-	s.text = newWindow(ctx, s.name, text, opts.maxRecord)
+	s.text = newWindow(s.ctx, s.name, text, opts.maxRecord)
 	s.text.place.Offset, s.text.place.Line = s.span.Start, max(1, s.span.Line)
 	if s.format == formatUnknown {
-		s.format, err = detect(s.text, opts)
+		if s.format, err = detect(s.text, s.declared != nil, opts); s.isTable() && s.declared != nil {
+			s.table = s.declare(wholeLines(s.text), opts)
+		}
 	}
 	return s.text, err
 }
@@ -72,7 +87,7 @@ func (s *source) stream(ctx context.Context, opts *settings, count *atomic.Int64
 		if from > 0 {
 			from += s.mark
 		}
-		file, err := s.openAt(ctx, from)
+		file, err := openAt(ctx, s.path, from)
 		if err != nil {
 			return nil, err
 		}
@@ -87,43 +102,6 @@ func (s *source) stream(ctx context.Context, opts *settings, count *atomic.Int64
 	text, err := d.decode(ctx, countingReader{stored, count}, opts.encoding)
 	s.plain, s.mark = text.plain, text.mark
 	return text.Reader, err
-}
-
-// find looks for the file at the source's path.
-func (s *source) find(context.Context) error {
-	info, err := os.Stat(s.path)
-	if err == nil {
-		s.size = info.Size()
-	}
-	return err
-}
-
-// openAt returns the stored bytes from an offset on.
-func (s *source) openAt(ctx context.Context, offset int64) (io.ReadCloser, error) {
-	file, err := openFile(ctx, s.path)
-	if err == nil && offset > 0 {
-		if _, err = file.Seek(offset, io.SeekStart); err != nil {
-			_ = file.Close()
-		}
-	}
-	return file, err
-}
-
-// openFile gives up when ctx ends, since opening a named pipe waits for a writer.
-func openFile(ctx context.Context, path string) (*os.File, error) {
-	type result struct {
-		file *os.File
-		err  error
-	}
-	opened := make(chan result)
-	go func() {
-		file, err := os.Open(path)
-		if parallel.Send(ctx, opened, result{file, err}) != nil && err == nil {
-			_ = file.Close()
-		}
-	}()
-	r, _, err := parallel.Receive(ctx, opened)
-	return r.file, cmp.Or(err, r.err)
 }
 
 // spoolTo moves the text of an open pipe to a temporary file, from which open then reads.
@@ -151,7 +129,7 @@ func (s *source) release() {
 	if s.file != nil {
 		_ = s.file.Close() // It was only read.
 	}
-	s.text, s.file, s.stop = nil, nil, nil
+	s.text, s.parquet, s.file, s.ctx, s.stop = nil, nil, nil, nil, nil
 }
 
 // close releases the source for good.

@@ -36,6 +36,8 @@ type decisions struct {
 	Encoding string      `json:"encoding,omitempty"`
 	Mark     int64       `json:"mark,omitempty"` // the length of the byte-order mark
 	Hits     bool        `json:"hits,omitempty"` // known only if the input was cut
+	Binary   string      `json:"binary,omitempty"`
+	Members  []member    `json:"members,omitempty"`
 	Table    *typedTable `json:"table,omitempty"`
 }
 
@@ -61,7 +63,7 @@ func (r *Reader) Splits(ctx context.Context, size int64) ([]Split, error) {
 		if err != nil {
 			return nil, src.blame(err)
 		}
-		reading := decisions{Format: src.format, Encoding: r.Encoding, Mark: src.mark, Hits: src.hits, Table: src.table.typed()}
+		reading := decisions{Format: src.format, Encoding: r.Encoding, Binary: r.Binary, Members: src.members, Mark: src.mark, Hits: src.hits, Table: src.table.typed()}
 		for _, span := range spans {
 			splits = append(splits, Split{
 				Input: src.name, Location: src.location, Size: src.size, Modified: src.modified, Span: span, Reading: reading,
@@ -71,18 +73,19 @@ func (r *Reader) Splits(ctx context.Context, size int64) ([]Split, error) {
 	return splits, nil
 }
 
-// OpenSplits returns a reader of the records of splits. Of opts only Fields counts, which has to be
-// the mapping with which the splits were made. A file whose size has changed since is an error.
+// OpenSplits returns a reader of the records of splits. Of opts only Note counts, and Fields, which
+// has to be the mapping with which the splits were made.
+// A file whose size has changed since is an error.
 func OpenSplits(ctx context.Context, splits []Split, opts Options) (*Reader, error) {
-	opts = Options{Fields: opts.Fields}
+	opts = Options{Fields: opts.Fields, Note: opts.Note}
 	if len(splits) > 0 {
-		opts.Encoding = splits[0].Reading.Encoding
+		opts.Encoding, opts.Binary = splits[0].Reading.Encoding, splits[0].Reading.Binary
 	}
 	settings, err := opts.parse()
 	if err != nil {
 		return nil, err
 	}
-	r := &Reader{settings: settings, tablesTyped: true}
+	r := &Reader{settings: settings, tablesTyped: true, noted: map[string]bool{}}
 	for _, split := range splits {
 		src, err := r.sourceOf(ctx, split)
 		if err != nil {
@@ -95,18 +98,20 @@ func OpenSplits(ctx context.Context, splits []Split, opts Options) (*Reader, err
 
 func (r *Reader) sourceOf(ctx context.Context, split Split) (*source, error) {
 	reading := split.Reading
+	table, err := reading.Table.restore(r.Fields)
 	src := &source{
-		name: split.Input, path: split.Location, span: split.Span,
-		format: reading.Format, mark: reading.Mark, hits: reading.Hits, table: reading.Table.restore(r.Fields),
+		name: split.Input, path: split.Location, size: split.Size, span: split.Span, members: reading.Members,
+		format: reading.Format, mark: reading.Mark, hits: reading.Hits, table: table,
 	}
-	if src.format <= formatJSON || src.format >= formatCount || src.isTable() != (src.table != nil) || reading.Encoding != r.Encoding {
+	if err != nil || src.format <= formatJSON || src.format >= formatCount || src.isTable() != (src.table != nil) || reading.Encoding != r.Encoding {
 		return nil, errors.New("the split is damaged, or comes from another plan")
 	}
-	if err := src.find(ctx); err != nil {
+	file, err := stat(ctx, src.path)
+	if err != nil {
 		return nil, err
 	}
-	if src.size != split.Size {
-		return nil, fmt.Errorf("the file has changed since it was cut into splits: it had %d bytes, and has %d", split.Size, src.size)
+	if file.Size != split.Size {
+		return nil, fmt.Errorf("the file has changed since it was cut into splits: it had %d bytes, and has %d", split.Size, file.Size)
 	}
 	return src, nil
 }

@@ -97,6 +97,7 @@ func TestSplitsHoldTheRecordsOfOneReading(t *testing.T) {
 		if name == "a.csv" {
 			text, lines = rapid.SampledFrom([]string{"n,word,day\n", "sep=,\n# a title\n\nn,word,day,\n"}).Draw(t, "top"), tableLines
 			opts.Quotes = rapid.SampledFrom([]string{"", "csv", "none"}).Draw(t, "quotes")
+			opts.Columns = rapid.SampledFrom([]string{"", "", "n:int,word:text,day:date", "n,word,day"}).Draw(t, "columns")
 		} else {
 			opts.Format = rapid.SampledFrom([]string{"", "", "ndjson", "bulk"}).Draw(t, "format")
 		}

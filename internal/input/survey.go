@@ -48,7 +48,7 @@ func (s *survey) visit(ctx context.Context, src *source, progress *atomic.Int64)
 			return err
 		}
 	}
-	if !src.isTable() {
+	if !src.needsSurvey() {
 		return nil
 	}
 	if src.pipe {
@@ -60,6 +60,9 @@ func (s *survey) visit(ctx context.Context, src *source, progress *atomic.Int64)
 	text, err := src.open(ctx, s.settings, progress)
 	if err != nil {
 		return err
+	}
+	if src.declared != nil {
+		return ignoreEOF(s.readHeadless(src.table, text))
 	}
 	src.table = &table{layout: detectLayout(wholeLines(text), src.format == formatTSV, s.settings)}
 	return ignoreEOF(s.read(src.table, text))

@@ -23,6 +23,7 @@ var (
 // table is what the first reading of a CSV or TSV input found.
 type table struct {
 	layout
+	headless    bool // its columns are declared
 	headerPlace snapshot.Place
 	names       []string   // of the header's cells; empty for a column without one
 	columns     []*column  // likewise
@@ -122,6 +123,8 @@ func (r tableRows) next(rec *snapshot.Record) error {
 	switch n := len(r.cells); {
 	case !r.table.validUTF8 && !utf8.Valid(rec.Source):
 		rec.Err = errNotUTF8
+	case r.table.headless:
+		rec.Err = r.checkHeadless(rec)
 	case n < r.table.needed:
 		if !r.table.trimmed || !r.mayBeTrimmed() {
 			rec.Err = fmt.Errorf("%w: %d of the header's %d", errShort, n, r.table.needed)

@@ -14,6 +14,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/shardsmith/shardsmith/index/mapping"
+	"github.com/shardsmith/shardsmith/internal/input/internal/words"
 	"github.com/shardsmith/shardsmith/snapshot"
 )
 
@@ -220,7 +221,7 @@ func TestStringsMatchEncodingJSON(t *testing.T) {
 		text := rapid.StringOf(rapid.RuneFrom([]rune("abcdefghijklmn !#[]é\x7f\"\\\n\x00\x1f"))).Draw(t, "text")
 		cell := []byte(text + "\n\"more of the row")[:len(text)]
 		var got string
-		if err := json.Unmarshal(appendString(make([]byte, 0, 64), cell), &got); err != nil || got != text {
+		if err := json.Unmarshal(words.AppendString(make([]byte, 0, 64), cell), &got); err != nil || got != text {
 			t.Fatalf("got %q, %v", got, err)
 		}
 	})

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"log"
@@ -92,8 +91,8 @@ func (s *httpSuite) runCorpus(files corpusFiles, ours *shardsmith) error {
 	if err != nil {
 		return err
 	}
-	if size := int(s.Size * 1e6); size > 0 && size < len(c.text) {
-		c.text = c.text[:size+bytes.IndexByte(c.text[size:], '\n')+1]
+	if err := c.cut(int(s.Size * 1e6)); err != nil {
+		return err
 	}
 	records, err := newBulk(c)
 	if err != nil {

@@ -26,10 +26,11 @@ import (
 type commandLine struct {
 	options
 
-	Build  buildSuite  `cmd:"" help:"Time building an index from a file."`
-	Search searchSuite `cmd:"" help:"Time searches."`
-	Write  writeSuite  `cmd:"" help:"Time writes, refreshes and gets on a live index."`
-	HTTP   httpSuite   `cmd:"" name:"http" help:"Time the node over HTTP."`
+	Build    buildSuite    `cmd:"" help:"Time building an index from a file."`
+	Search   searchSuite   `cmd:"" help:"Time searches."`
+	Write    writeSuite    `cmd:"" help:"Time writes, refreshes and gets on a live index."`
+	HTTP     httpSuite     `cmd:"" name:"http" help:"Time the node over HTTP."`
+	Pipeline pipelineSuite `cmd:"" help:"Time load, export, stream and the distributed build."`
 }
 
 // options are the flags of every suite.

@@ -3,7 +3,7 @@
 // A build has two passes. The first parses and checks every record, watches the fields that the
 // mapping lacks, and spools the record to its shard. Then the mapping is settled. The second
 // sets superseded records aside, inverts the rest of each spool in runs, and writes the merge of the runs
-// straight into the repository.
+// straight into the repository. A [Job] runs the same passes as tasks on many machines.
 //
 // [Take] and [Export] make a snapshot of live indices. [Open] searches a snapshot without a server,
 // and [Restore] makes live shards of it. One in Lucene's format becomes native segments when its
@@ -37,30 +37,59 @@ type Manifest = repository.Manifest
 
 // Build indexes records and adds them to the repository in st as a new snapshot. It checks the
 // options and the repository before it reads a record. An error from records ends the build, and
-// a build that fails adds nothing to the repository.
+// a build that fails adds no snapshot to the repository.
 func Build(ctx context.Context, st store.Store, records iter.Seq2[Record, error], opts Options) (*Manifest, error) {
 	b, ctx, err := newBuild(ctx, opts)
 	if err != nil {
 		return nil, err
 	}
 	defer b.close()
-	repo, err := begin(ctx, st, b.Snapshot, b.Index, cmp.Or(b.Target, repository.OpenSearch))
-	if err != nil {
-		return nil, err
+	repo, taken := b.begin(ctx, st)
+	if taken == nil {
+		defer repo.Abort()
+	} else if !b.mayRepeat(ctx, st, taken) {
+		return nil, taken
 	}
-	defer repo.Abort()
-
 	indices, err := b.readAll(ctx, records)
 	if err == nil && b.MaxErrors == 0 && slices.ContainsFunc(indices, func(x *index) bool { return x.mapping.HasClash() }) {
 		err = b.checkSettled(ctx, indices) // it will fail, so let it do so before any shard is written
 	}
-	if err == nil {
-		err = b.mergeShards(ctx, indices, func(ctx context.Context, s *shardSource) error { return s.writeInto(ctx, repo) })
+	if err = cmp.Or(context.Cause(ctx), err); err != nil {
+		return nil, err
+	}
+	if done := b.finished(ctx, st, indices); done != nil {
+		return b.repeat(ctx, done, indices)
+	} else if taken != nil {
+		return nil, taken
+	}
+	if !b.Resume {
+		err = b.write(ctx, repo, shardsOf(indices))
+	} else if err = b.resume(ctx, st); err == nil {
+		err = b.writeResumably(ctx, repo, unfinished(indices))
 	}
 	if err = cmp.Or(context.Cause(ctx), err); err != nil {
 		return nil, err
 	}
+	m, err := b.commit(ctx, repo, indices)
+	if err != nil {
+		if done := b.finished(ctx, st, indices); done != nil {
+			return done, nil // an attempt that ran beside this one was first
+		}
+	}
+	return m, err
+}
+
+// write is the second pass.
+func (b *build) write(ctx context.Context, repo *repository.Writer, shards []*shard) error {
+	return b.mergeShards(ctx, shards, func(ctx context.Context, s *shardSource) error { return s.writeInto(ctx, repo) })
+}
+
+// commit publishes indices whose shards are all finished.
+func (b *build) commit(ctx context.Context, repo *repository.Writer, indices []*index) (*Manifest, error) {
 	summary := repository.Summary{Read: b.progress.Records, Rejected: b.rejected}
+	if b.hashes {
+		summary.Build = b.identity(b.digest)
+	}
 	for _, x := range indices {
 		spec, err := b.describe(x)
 		if err != nil {
@@ -82,7 +111,7 @@ func Plan(ctx context.Context, records iter.Seq2[Record, error], opts Options) (
 		return nil, err
 	}
 	defer b.close()
-	b.planOnly = true
+	b.pass = checking
 	indices, err := b.readAll(ctx, records)
 	if err = cmp.Or(context.Cause(ctx), err); err != nil {
 		return nil, err
@@ -101,7 +130,7 @@ func Plan(ctx context.Context, records iter.Seq2[Record, error], opts Options) (
 	return configs, nil
 }
 
-// build is the state of one call of Build or Plan.
+// build is the state of one call of Build or Plan, or of one stage of a Job.
 type build struct {
 	Options
 	budget
@@ -110,9 +139,17 @@ type build struct {
 	pool      *scratch.Pool
 	cancel    context.CancelCauseFunc
 	largeWork *semaphore.Weighted
-	planOnly  bool     // spool only the records that the settled mapping has yet to check
-	hasSeqNos bool     // the records bring their sequence numbers
-	inputs    []string // the names that notes refer to
+	pass      firstPass
+	inverters chan *inverter // the idle ones
+	hasSeqNos bool           // the records bring their sequence numbers
+	inputs    []string       // the names that notes refer to
+
+	// A task's numbers for its inputs and records start here.
+	firstInput   int
+	firstOrdinal int64
+
+	hashes bool   // the first pass takes the digest
+	digest digest // of the records
 
 	indicesMu sync.Mutex
 	indices   map[string]*index
@@ -123,7 +160,7 @@ type build struct {
 }
 
 func newBuild(ctx context.Context, opts Options) (*build, context.Context, error) {
-	b := &build{Options: opts, indices: map[string]*index{}}
+	b := &build{Options: opts, indices: map[string]*index{}, hashes: opts.Resume}
 	var configErr, strategyErr, nameErr error
 	if b.config, configErr = opts.ParseConfig(); configErr == nil {
 		b.strategy, strategyErr = routing.NewStrategy(opts.RoutingStrategy, b.config.Routing, opts.ShardsPerKey)
@@ -149,6 +186,10 @@ func (b *build) close() {
 	b.pool.Close()
 }
 
+func (b *build) begin(ctx context.Context, st store.Store) (*repository.Writer, error) {
+	return begin(ctx, st, b.Snapshot, b.Index, cmp.Or(b.Target, repository.OpenSearch))
+}
+
 // begin starts a snapshot. Its default name is the index's, and the first second from now that is still free.
 func begin(ctx context.Context, st store.Store, name, index string, target repository.Target) (*repository.Writer, error) {
 	for now := time.Now().UTC(); ; now = now.Add(time.Second) {
@@ -161,9 +202,13 @@ func begin(ctx context.Context, st store.Store, name, index string, target repos
 
 // readAll is the first pass. It returns the indices by name, with their mappings settled.
 func (b *build) readAll(ctx context.Context, records iter.Seq2[Record, error]) ([]*index, error) {
-	if err := b.partition(ctx, records); err != nil && !errors.Is(err, errTooManyFields) {
+	if err := b.partition(ctx, records, &spooler{limit: b.buffers}); err != nil && !errors.Is(err, errTooManyFields) {
 		return nil, err
 	}
+	return b.settleAll()
+}
+
+func (b *build) settleAll() ([]*index, error) {
 	if len(b.indices) == 0 {
 		if _, err := b.index(b.Index); err != nil {
 			return nil, err

@@ -48,7 +48,7 @@ func contents(t *testing.T, records iter.Seq2[Record, error], opts Options) (map
 	var mu sync.Mutex
 	shards := map[string][]string{}
 	accounted := int64(0)
-	err = b.mergeShards(ctx, indices, func(_ context.Context, s *shardSource) error {
+	err = b.mergeShards(ctx, shardsOf(indices), func(_ context.Context, s *shardSource) error {
 		mu.Lock()
 		defer mu.Unlock()
 		schema, name := s.shard.index.mapping.Schema(), fmt.Sprintf("%s/%d", s.shard.index.name, s.shard.number)

@@ -29,5 +29,5 @@ func (i *Identifier) Identify(r *Record) (Identity, error) {
 	if err := p.scan(r); err != nil {
 		return Identity{}, err
 	}
-	return Identity{p.indexName, p.note.id, p.note.routingKey, p.parser.Source(), p.note.version, p.versionNanos, p.hasID, p.hasVersion}, nil
+	return Identity{p.indexName, p.note.id, p.note.routingKey, p.parser.Source(), p.note.version, p.note.versionNanos, p.hasID, p.hasVersion}, nil
 }

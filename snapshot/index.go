@@ -3,6 +3,7 @@ package snapshot
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/shardsmith/shardsmith/index/mapping"
 	"github.com/shardsmith/shardsmith/internal/names"
@@ -23,7 +24,7 @@ type index struct {
 	shards     []*shard
 	inferences []*mapping.Inference // by worker; nil until that worker meets an unmapped field
 	mapping    *mapping.Mapping     // once it is settled
-	inferred   bool                 // some record had an unmapped field
+	inferred   bool                 // some record may have had an unmapped field
 }
 
 // index returns the index of that name, starting it if need be.
@@ -55,8 +56,16 @@ func (b *build) index(name string) (*index, error) {
 	return x, nil
 }
 
-// settle fixes the index's mapping, as explicit with all that the workers have observed.
-func (x *index) settle(explicit *mapping.Mapping) (err error) {
+// inference returns that of a worker.
+func (x *index) inference(worker int, explicit *mapping.Mapping) *mapping.Inference {
+	if x.inferences[worker] == nil {
+		x.inferences[worker] = explicit.NewInference()
+	}
+	return x.inferences[worker]
+}
+
+// observed joins what the workers have observed.
+func (x *index) observed(explicit *mapping.Mapping) *mapping.Inference {
 	all := explicit.NewInference()
 	for _, inference := range x.inferences {
 		if inference != nil {
@@ -64,7 +73,23 @@ func (x *index) settle(explicit *mapping.Mapping) (err error) {
 			x.inferred = true
 		}
 	}
+	return all
+}
+
+// settle fixes the index's mapping, as explicit with all that the workers have observed.
+func (x *index) settle(explicit *mapping.Mapping) (err error) {
+	x.mapping, err = x.observed(explicit).Mapping()
 	x.inferences = nil
-	x.mapping, err = all.Mapping()
 	return err
+}
+
+func shardsOf(indices []*index) (shards []*shard) {
+	for _, x := range indices {
+		shards = append(shards, x.shards...)
+	}
+	return shards
+}
+
+func unfinished(indices []*index) []*shard {
+	return slices.DeleteFunc(shardsOf(indices), (*shard).isFinished)
 }

@@ -91,6 +91,7 @@ func (m *shardMerger) invertSpool(ctx context.Context, s inversion) (all inverte
 			if all.docs > segment.MaxDocs {
 				return fmt.Errorf("more than %d documents: use more shards", segment.MaxDocs)
 			}
+			s.shard.rejected += len(part.rejections)
 			return m.reject(part.rejections)
 		})
 	return all, err

@@ -44,16 +44,23 @@ type Options struct {
 	// The one after those ends it, with a [*Rejection] as its error.
 	MaxErrors int
 	// Reject is given each record that is left out, one at a time. Its error ends the build.
-	Reject func(Rejection) error
+	Reject func(Rejection) error `json:"-"`
+
+	// Resume lets a scheduler repeat the build. A build is the same if its records, its options other than those
+	// below, and the version of this module are. One that fails or is killed leaves its finished shards to the next
+	// attempt, and one that has been finished before returns that snapshot. Each attempt still reads all records.
+	Resume bool `json:"-"`
+	// Note is told when a build resumes, or has nothing to do.
+	Note func(string) `json:"-"`
 
 	// Memory is the budget in bytes, at least [MinMemory]. The default is [DefaultMemory].
-	Memory int64
+	Memory int64 `json:"-"`
 	// TempDir takes what exceeds the budget. The default is the system's temporary folder.
-	TempDir string
+	TempDir string `json:"-"`
 	// Workers is how many cores to keep busy, as far as Memory allows. The default is all.
-	Workers int
+	Workers int `json:"-"`
 	// Progress is called often, one call at a time, and must return quickly.
-	Progress func(Progress)
+	Progress func(Progress) `json:"-"`
 }
 
 // Resources has the members of [Options] that also apply to a restore and an export. All may be left out.

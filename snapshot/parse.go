@@ -23,12 +23,11 @@ type recordParser struct {
 	overflowed bool              // one of them has more fields than it may
 
 	// These describe the last record.
-	doc          segment.Document
-	note         note
-	indexName    []byte
-	versionNanos int64 // what a date has beyond the milliseconds of its version
-	hasID        bool  // or else the id is generated
-	hasVersion   bool
+	doc        segment.Document
+	note       note
+	indexName  []byte
+	hasID      bool // or else the id is generated
+	hasVersion bool
 
 	encodedNote, hashed []byte
 }
@@ -37,17 +36,22 @@ func (b *build) newRecordParser(worker int) *recordParser {
 	return &recordParser{build: b, worker: worker, parser: b.config.Mapping.NewParser(), indices: map[string]*index{}}
 }
 
-// parse reads a record into doc and note, and returns its shard.
+// parse reads a record into doc and note, and returns its shard, or nil if the pass does not keep it.
 func (p *recordParser) parse(r *Record, input int, ordinal int64) (s *shard, err error) {
 	if err := p.scan(r); err != nil {
 		return nil, err
 	}
-	p.note.input, p.note.line = input, r.Place.Line
+	p.note.setPlace(input, r.Place)
+	x := p.indices[string(p.indexName)]
+	if p.pass == scanning && x != nil && p.parser.Covered() {
+		return nil, nil
+	}
 	meta := p.meta(&p.note)
-	if p.note.complete, err = p.parser.Parse(meta, &p.doc); err != nil {
+	if p.pass == routingChecked && !p.parser.Covered() {
+		p.note.complete = false
+	} else if p.note.complete, err = p.parser.Parse(meta, &p.doc); err != nil {
 		return nil, err
 	}
-	x := p.indices[string(p.indexName)]
 	if x == nil {
 		if x, err = p.index(string(p.indexName)); err != nil {
 			return nil, err
@@ -55,12 +59,15 @@ func (p *recordParser) parse(r *Record, input int, ordinal int64) (s *shard, err
 		p.indices[x.name] = x
 	}
 	if !p.note.complete {
-		if x.inferences[p.worker] == nil {
-			x.inferences[p.worker] = p.config.Mapping.NewInference()
+		if p.pass != routingAll && p.pass != routingChecked {
+			inference := x.inference(p.worker, p.config.Mapping)
+			inference.Observe(p.parser, mapping.Place{Ordinal: ordinal, Input: r.Place.name(), Line: r.Place.Line})
+			p.overflowed = p.overflowed || inference.Overflowed()
 		}
-		x.inferences[p.worker].Observe(p.parser, mapping.Place{Ordinal: ordinal, Input: r.Place.name(), Line: r.Place.Line})
-		p.overflowed = p.overflowed || x.inferences[p.worker].Overflowed()
 		p.doc.Reset(p.parser.Source()) // the second pass parses it again
+	}
+	if p.pass == scanning || p.pass == checking && p.note.complete {
+		return nil, nil
 	}
 	return x.shards[p.config.Routing.Shard(meta.ID, meta.Routing)], nil
 }
@@ -101,7 +108,7 @@ func (p *recordParser) readMetadata(r *Record) (err error) {
 	if n.routingKey, _, err = p.metadata(n.routingKey, p.RoutingField, r.Routing, "_routing"); err != nil {
 		return err
 	}
-	if n.version, p.versionNanos, err = p.version(r); err != nil {
+	if n.version, n.versionNanos, err = p.version(r); err != nil {
 		return err
 	}
 	return p.keepType(r)

@@ -24,6 +24,17 @@ var (
 	errTooManyFields = errors.New("too many fields")
 )
 
+// firstPass says what the first pass is for.
+type firstPass int
+
+const (
+	spooling       firstPass = iota // a local build
+	checking                        // a dry run, which spools only the records that the settled mapping has yet to check
+	scanning                        // a job's plan, which keeps no record, and parses only those that may change it
+	routingAll                      // a job's mapper, which has no need to observe
+	routingChecked                  // the same, but it trusts the scan with the records that have unmapped fields
+)
+
 // block is a stretch of the input, on its way from the reader through a worker to the spools.
 type block struct {
 	first   int64 // the ordinal of its first record
@@ -35,17 +46,17 @@ type block struct {
 	shards     []*shard  // of each parsed record
 	kept       spoolPart // parsed, in their shard's memory, if all have the same
 	rejections []Rejection
+	digest     digest
 	overflowed bool   // an index has more fields than it may
 	done       func() // ends the block's admission
 }
 
 // partition parses records on every worker, and spools each to its shard.
-func (b *build) partition(ctx context.Context, records iter.Seq2[Record, error]) error {
+func (b *build) partition(ctx context.Context, records iter.Seq2[Record, error], spooler *spooler) error {
 	parsers := make([]*recordParser, b.workers)
 	blocks := sync.Pool{New: func() any {
 		return &block{records: make([]Record, 0, blockRecords), parsed: spoolPart{batch: make(segment.Batch, 0, 2*blockSize)}}
 	}}
-	spooler := spooler{limit: b.buffers}
 	err := parallel.Stream(ctx, b.workers,
 		func(ctx context.Context, submit func(*block) error) error {
 			return b.cutBlocks(records, &blocks, func(blk *block) (err error) {
@@ -71,7 +82,9 @@ func (b *build) partition(ctx context.Context, records iter.Seq2[Record, error])
 			if blk.overflowed {
 				return errTooManyFields
 			}
-			spooler.add(blk)
+			if spooler.add(blk); b.hashes {
+				b.digest = chain(b.digest, blk.digest)
+			}
 			b.advance(Progress{Records: int64(len(blk.records))})
 			if cap(blk.sources) <= blockSize {
 				blocks.Put(blk)
@@ -85,7 +98,7 @@ func (b *build) partition(ctx context.Context, records iter.Seq2[Record, error])
 // cutBlocks copies records into blocks.
 func (b *build) cutBlocks(records iter.Seq2[Record, error], blocks *sync.Pool, submit func(*block) error) (err error) {
 	var blk *block
-	var ordinal int64
+	ordinal := b.firstOrdinal
 	for record, readErr := range records {
 		if err = readErr; err != nil {
 			break
@@ -102,7 +115,7 @@ func (b *build) cutBlocks(records iter.Seq2[Record, error], blocks *sync.Pool, s
 		}
 		if blk == nil {
 			blk = blocks.Get().(*block)
-			blk.first, blk.input, blk.records, blk.sources = ordinal, len(b.inputs)-1, blk.records[:0], blk.sources[:0]
+			blk.first, blk.input, blk.records, blk.sources = ordinal, b.firstInput+len(b.inputs)-1, blk.records[:0], blk.sources[:0]
 			if size := max(len(record.Source), blockSize); size > cap(blk.sources) {
 				blk.sources = make([]byte, 0, size)
 			}
@@ -128,7 +141,10 @@ func (b *build) cutBlocks(records iter.Seq2[Record, error], blocks *sync.Pool, s
 func (p *recordParser) parseBlock(blk *block) {
 	blk.parsed.reset()
 	blk.shards, blk.kept, blk.rejections = blk.shards[:0], spoolPart{}, nil
-	oneShard := true
+	if p.hashes {
+		p.hashed = blk.hash(p.hashed)
+	}
+	oneShard := p.pass == spooling
 	for i := range blk.records {
 		record := &blk.records[i]
 		s, err := p.parse(record, blk.input, blk.first+int64(i))
@@ -137,10 +153,10 @@ func (p *recordParser) parseBlock(blk *block) {
 			rejected := *record
 			rejected.Source = bytes.Clone(record.Source)
 			blk.rejections = append(blk.rejections, Rejection{rejected, err})
-		case !p.planOnly || !p.note.complete:
+		case s != nil:
 			p.encodedNote = p.note.append(p.encodedNote[:0])
 			blk.parsed.batch = blk.parsed.batch.Append(&p.doc, p.encodedNote)
-			blk.parsed.keys, blk.shards = append(blk.parsed.keys, p.note.key(p.versionNanos)), append(blk.shards, s)
+			blk.parsed.keys, blk.shards = append(blk.parsed.keys, p.note.key()), append(blk.shards, s)
 			oneShard = oneShard && s == blk.shards[0]
 		}
 	}

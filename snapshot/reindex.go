@@ -25,7 +25,7 @@ func (b *build) reindex(ctx context.Context, shards int, list listPortions, writ
 		err = b.spoolShards(ctx, x, list)
 	}
 	if err == nil {
-		err = b.mergeShards(ctx, []*index{x}, write)
+		err = b.mergeShards(ctx, x.shards, write)
 	}
 	return cmp.Or(context.Cause(ctx), err)
 }
@@ -81,7 +81,7 @@ func (p *storedParser) parse(ctx context.Context, c chunkRef, to *shard) (kept s
 	p.parsed.reset()
 	n := &p.note
 	for _, d := range p.chunk.Documents {
-		n.id, n.line, n.version = mapping.AppendDecodedID(n.id[:0], d.ID), d.SeqNo, d.Version
+		n.id, n.position, n.version = mapping.AppendDecodedID(n.id[:0], d.ID), d.SeqNo, d.Version
 		if err = p.parser.Scan(d.Source); err == nil {
 			n.complete, err = p.parser.Parse(mapping.Meta{ID: n.id, Routing: d.Routing, Version: d.Version, SeqNo: d.SeqNo, PrimaryTerm: d.PrimaryTerm, Accepted: true}, &p.doc)
 		}
@@ -92,7 +92,7 @@ func (p *storedParser) parse(ctx context.Context, c chunkRef, to *shard) (kept s
 			return kept, fmt.Errorf("document %q: %w", n.id, err)
 		}
 		p.encodedNote = n.append(p.encodedNote[:0])
-		p.parsed.batch, p.parsed.keys = p.parsed.batch.Append(&p.doc, p.encodedNote), append(p.parsed.keys, n.key(0))
+		p.parsed.batch, p.parsed.keys = p.parsed.batch.Append(&p.doc, p.encodedNote), append(p.parsed.keys, n.key())
 	}
 	return to.keep(p.parsed), nil
 }

@@ -55,7 +55,7 @@ func (b *build) spooledRejection(x *index, entry segment.Entry, cause error) Rej
 	n := decodeNote(entry.Note())
 	record := Record{
 		Source: bytes.Clone(entry.Source()), ID: string(n.id), Routing: string(n.routingKey),
-		Place: Place{Input: b.inputs[n.input], Line: n.line},
+		Place: n.place(b.inputs),
 	}
 	if x.name != b.Index {
 		record.Index = x.name

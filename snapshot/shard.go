@@ -21,28 +21,30 @@ import (
 // shardMerger runs the second pass.
 type shardMerger struct {
 	*build
-	inverters    chan *inverter // the idle ones
-	stretch      int            // the bytes of spool that should make one run
-	shardWorkers int            // how many workers one shard may use
-	shareOfByte  float64        // the progress made by inverting a spooled byte, and again by writing it
+	stretch      int     // the bytes of spool that should make one run
+	shardWorkers int     // how many workers one shard may use
+	shareOfByte  float64 // the progress made by inverting a spooled byte, and again by writing it
 }
 
 // mergeShards merges every shard and hands it to write: side by side if there are many, and each
 // on several workers if there are few.
-func (b *build) mergeShards(ctx context.Context, indices []*index, write func(context.Context, *shardSource) error) error {
-	var shards []*shard
-	for _, x := range indices {
-		shards = append(shards, x.shards...)
+func (b *build) mergeShards(ctx context.Context, shards []*shard, write func(context.Context, *shardSource) error) error {
+	if len(shards) == 0 {
+		return nil
 	}
+	shards = slices.Clone(shards)
 	slices.SortStableFunc(shards, func(s, t *shard) int { return cmp.Compare(t.size, s.size) })
 	total := 1
 	for _, s := range shards {
 		total += s.size
 	}
-	m := &shardMerger{build: b, inverters: make(chan *inverter, b.workers), shareOfByte: 0.5 / float64(total)}
+	m := &shardMerger{build: b, shareOfByte: 0.5 / float64(total)}
 	m.stretch = b.stretchSize(total)
-	for range b.workers {
-		m.inverters <- b.newInverter()
+	if b.inverters == nil {
+		b.inverters = make(chan *inverter, b.workers)
+		for range b.workers {
+			b.inverters <- b.newInverter()
+		}
 	}
 	// Each shard gets the workers that the largest needs to finish with the rest.
 	m.shardWorkers = b.workers*shards[0].size/total + 1

@@ -18,6 +18,7 @@ type shard struct {
 	waiting       spoolPart   // what comes after that
 
 	superseded int64
+	rejected   int // by the second pass
 	receipt    repository.Receipt
 }
 
@@ -37,14 +38,6 @@ func (s *shard) keep(part spoolPart) spoolPart {
 func (s *shard) push(kept spoolPart) {
 	kept.first = s.records
 	s.spool, s.size, s.records = append(s.spool, kept), s.size+len(kept.batch), s.records+len(kept.keys)
-}
-
-// flush spools the records that wait.
-func (s *shard) flush() {
-	if len(s.waiting.keys) > 0 {
-		s.push(s.keep(s.waiting))
-		s.waiting.reset()
-	}
 }
 
 func (p *spoolPart) reset() { p.batch, p.keys = p.batch[:0], p.keys[:0] }

@@ -19,8 +19,8 @@ const numberBits = 40
 var idSeeds = [2]maphash.Seed{maphash.MakeSeed(), maphash.MakeSeed()}
 
 // key returns the key of a record that has no number yet.
-func (n *note) key(versionNanos int64) key {
-	return key{maphash.Bytes(idSeeds[0], n.id), maphash.Bytes(idSeeds[1], n.id), uint64(n.version), uint64(versionNanos) << numberBits}
+func (n *note) key() key {
+	return key{maphash.Bytes(idSeeds[0], n.id), maphash.Bytes(idSeeds[1], n.id), uint64(n.version), uint64(n.versionNanos) << numberBits}
 }
 
 func recordNumber(k *key) int { return int(k[3] & (1<<numberBits - 1)) }

@@ -99,7 +99,9 @@ func infer(m *mapping.Mapping, docs []string, order []int, split func(i int) int
 		}
 	}
 	parts[2].Join(parts[0])
-	parts[2].Join(parts[1])
+	if sent, _ := parts[1].MarshalJSON(); parts[2].JoinJSON(sent) != nil {
+		return "cannot join " + string(sent)
+	}
 	settled, err := parts[2].Mapping()
 	if err != nil {
 		return err.Error()

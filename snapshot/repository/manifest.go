@@ -21,6 +21,8 @@ type Manifest struct {
 	Rejected   int64           `json:"rejected"`
 	Superseded int64           `json:"superseded"`
 	Indices    []IndexManifest `json:"indices"`
+	// Build identifies the options and the records of a build that may be repeated.
+	Build string `json:"build,omitempty"`
 	// Attachment is any JSON that the snapshot's taker keeps with it.
 	Attachment json.RawMessage `json:"attachment,omitempty"`
 }

@@ -15,6 +15,7 @@ import (
 type Summary struct {
 	Read, Rejected, Superseded int64
 	Indices                    []IndexSpec
+	Build                      string // as in [Manifest]
 	// Attachment is as in [Manifest]. A snapshot that has one needs no index.
 	Attachment json.RawMessage
 }
@@ -47,6 +48,7 @@ func (s Summary) fill(m *Manifest) error {
 		return errors.New("a snapshot needs at least one index")
 	}
 	m.Read, m.Rejected, m.Superseded, m.Attachment = s.Read, s.Rejected, s.Superseded, s.Attachment
+	m.Build = s.Build
 	seen := map[string]bool{}
 	for _, spec := range s.Indices {
 		if err := names.CheckIndex(spec.Name); err != nil {

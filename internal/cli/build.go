@@ -26,6 +26,7 @@ type buildCommand struct {
 	Snapshot string `placeholder:"NAME" help:"The snapshot's name (default: the index and the time in UTC)."`
 	Target   string `default:"opensearch" help:"Who restores it: opensearch, elasticsearch, either with a version (opensearch-3.5), a cluster's URL, or native for shardsmith itself."`
 	DryRun   bool   `help:"Read and check all input, and print the config that the build would use."`
+	Fresh    bool   `help:"Build everything anew, even what an earlier run has built from the same records and options."`
 
 	MaxErrors int    `group:"Bad records" placeholder:"N" help:"Leave out up to N bad records instead of stopping; -1 allows any number."`
 	Rejects   string `group:"Bad records" placeholder:"FILE" help:"Where they go, as NDJSON (default: INDEX-TIME.rejects.ndjson)."`
@@ -79,30 +80,43 @@ func (b *buildCommand) options(ctx context.Context) (opts snapshot.Options, err 
 	return opts, err
 }
 
-func (b *buildCommand) Run(ctx context.Context, c *console) error {
-	started := time.Now()
-	st, err := b.open()
-	if err != nil {
-		return err
+// buildRun is a build whose flags have been checked.
+type buildRun struct {
+	started time.Time
+	store   store.Store
+	options snapshot.Options
+	reader  *input.Reader
+}
+
+func (b *buildCommand) start(ctx context.Context, c *console) (run *buildRun, err error) {
+	run = &buildRun{started: time.Now()}
+	if run.store, err = b.open(); err != nil {
+		return nil, err
 	}
-	opts, err := b.options(ctx)
-	if err != nil {
-		return err
+	if run.options, err = b.options(ctx); err != nil {
+		return nil, err
 	}
-	config, err := opts.ParseConfig()
+	run.options.Resume, run.options.Note = !b.Fresh, func(note string) { c.notef("%s", note) }
+	config, err := run.options.ParseConfig()
 	if err != nil {
-		return fmt.Errorf("%s cannot be used:\n%w", cmp.Or(b.Config, "the config"), err)
+		return nil, fmt.Errorf("%s cannot be used:\n%w", cmp.Or(b.Config, "the config"), err)
 	}
 	if _, err := routing.NewStrategy(b.RoutingStrategy, config.Routing, b.ShardsPerKey); err != nil {
-		return usageError{err}
+		return nil, usageError{err}
 	}
-	reader, err := b.openInputs(ctx, c, input.Options{
+	run.reader, err = b.openInputs(ctx, c, input.Options{
 		Fields: config.Mapping, TextColumns: b.textColumns(),
 		Exclude: []string{b.Repo, b.Config, b.Rejects}, TempDir: b.TempDir,
 	})
+	return run, err
+}
+
+func (b *buildCommand) Run(ctx context.Context, c *console) error {
+	run, err := b.start(ctx, c)
 	if err != nil {
 		return err
 	}
+	opts, reader := run.options, run.reader
 	defer func() { _ = reader.Close() }()
 	rejects, err := b.openRejects(c, opts.Index)
 	if err != nil {
@@ -127,11 +141,19 @@ func (b *buildCommand) Run(ctx context.Context, c *console) error {
 		}
 		return c.result(configs, nil)
 	}
-	manifest, err := snapshot.Build(ctx, st, reader.Records(ctx), opts)
+	manifest, err := snapshot.Build(ctx, run.store, reader.Records(ctx), opts)
 	if meter.stop(); err != nil {
 		return withAdvice(err)
 	}
-	if err := errors.Join(rejects.dropStale(), c.result(withoutConfigs(manifest), func() []string { return manifestTable(manifest) })); err != nil {
+	return b.report(ctx, c, run, manifest, rejects)
+}
+
+func printManifest(c *console, m *snapshot.Manifest) error {
+	return c.result(withoutConfigs(m), func() []string { return manifestTable(m) })
+}
+
+func (b *buildCommand) report(ctx context.Context, c *console, run *buildRun, manifest *snapshot.Manifest, rejects *rejectsFile) error {
+	if err := errors.Join(rejects.dropStale(), printManifest(c, manifest)); err != nil {
 		return err
 	}
 	if manifest.Rejected > 0 {
@@ -140,7 +162,7 @@ func (b *buildCommand) Run(ctx context.Context, c *console) error {
 	if manifest.Read == manifest.Rejected {
 		c.notef("The snapshot has no documents.")
 	} else if !c.quiet {
-		c.notef("Built in %s.\n%s", time.Since(started).Round(time.Millisecond), b.nextSteps(ctx, st, manifest))
+		c.notef("Built in %s.\n%s", time.Since(run.started).Round(time.Millisecond), b.nextSteps(ctx, run.store, manifest))
 	}
 	return nil
 }

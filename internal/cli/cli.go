@@ -19,6 +19,7 @@ import (
 
 type commands struct {
 	Build   buildCommand   `cmd:"" help:"Index files into a snapshot."`
+	Job     jobCommand     `cmd:"" help:"Run a build as tasks on Hadoop or Spark."`
 	Search  searchCommand  `cmd:"" help:"Search a snapshot, without a server."`
 	List    listCommand    `cmd:"" help:"List a repository's snapshots."`
 	Verify  verifyCommand  `cmd:"" help:"Check every blob, checksum and count of a repository."`
@@ -73,7 +74,7 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	}
 	command := "shardsmith"
 	if call != nil && call.Selected() != nil {
-		command += " " + call.Selected().Name
+		command += " " + call.Selected().Path()
 	}
 	switch {
 	case answered:

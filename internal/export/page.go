@@ -9,8 +9,8 @@ import (
 	"github.com/shardsmith/shardsmith/snapshot"
 )
 
-// page turns the replies of a scroll into lines.
-type page struct {
+// pageReader turns the replies of a scroll into lines.
+type pageReader struct {
 	withIndex bool
 	tape      jsonscan.Tape
 
@@ -24,7 +24,7 @@ type page struct {
 var errNoPage = errors.New("the answer to a scroll is not what OpenSearch or Elasticsearch would send")
 
 // find returns the value at a path below an object, or -1.
-func (p *page) find(at int, path ...string) int {
+func (p *pageReader) find(at int, path ...string) int {
 	for _, key := range path {
 		found := at >= 0 && p.tape.Kind(at) == jsonscan.Object
 		if found {
@@ -38,7 +38,7 @@ func (p *page) find(at int, path ...string) int {
 }
 
 // text returns nil if there is no such value.
-func (p *page) text(at int, path ...string) []byte {
+func (p *pageReader) text(at int, path ...string) []byte {
 	if at = p.find(at, path...); at < 0 {
 		return nil
 	}
@@ -46,7 +46,7 @@ func (p *page) text(at int, path ...string) []byte {
 }
 
 // number returns -1 if there is none.
-func (p *page) number(at int, path ...string) int64 {
+func (p *pageReader) number(at int, path ...string) int64 {
 	n, err := strconv.ParseInt(string(p.text(at, path...)), 10, 64)
 	if err != nil {
 		return -1
@@ -54,7 +54,7 @@ func (p *page) number(at int, path ...string) int64 {
 	return n
 }
 
-func (p *page) read(reply []byte) error {
+func (p *pageReader) read(reply []byte) error {
 	const root = jsonscan.Root
 	p.lines, p.documents = p.lines[:0], 0
 	if err := p.tape.Scan(reply); err != nil {
@@ -78,7 +78,7 @@ func (p *page) read(reply []byte) error {
 	return nil
 }
 
-func (p *page) add(hit int) (err error) {
+func (p *pageReader) add(hit int) (err error) {
 	if p.tape.Kind(hit) != jsonscan.Object {
 		return errNoPage
 	}
@@ -97,7 +97,9 @@ func (p *page) add(hit int) (err error) {
 		case "_version":
 			d.Version = p.number(member)
 		case "_source":
-			d.Source = p.tape.Text(member)
+			if p.tape.Kind(member) == jsonscan.Object {
+				d.Source = p.tape.Text(member)
+			}
 		}
 	}
 	if len(d.ID) == 0 || d.Version < 0 {

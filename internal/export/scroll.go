@@ -26,7 +26,7 @@ type scroll struct {
 	*Live
 	Options
 	split int
-	page  page
+	page  pageReader
 	id    string
 }
 

@@ -2,6 +2,7 @@ package documents
 
 import (
 	"bytes"
+	"slices"
 	"strconv"
 
 	"github.com/shardsmith/shardsmith/index"
@@ -45,6 +46,9 @@ func (b *bulkReader) read(body []byte, defaults *writing.Item, readUpdate func([
 		}
 		if len(b.items) == maxBulkItems {
 			refuse("a bulk request may have at most %d actions", maxBulkItems)
+		}
+		if len(b.items) == cap(b.items) && len(b.items) > pooledItems { // at once, as growing by steps leaves four times as much garbage
+			b.items = slices.Grow(b.items, min(1+bytes.Count(b.rest, []byte{'\n'}), maxBulkItems-len(b.items)))
 		}
 		b.items, b.conditions = append(b.items, *defaults), conditions{}
 		it := &b.items[len(b.items)-1]

@@ -244,3 +244,9 @@ func TestParametersWithoutEffectAreChecked(t *testing.T) {
 		c.want(400, request, "")
 	}
 }
+
+func TestABulkOfSeveralCallsToAShardKeepsItsOrder(t *testing.T) {
+	c := start(t)
+	c.want(200, "POST /a/_bulk?refresh&filter_path=errors", strings.Repeat(lines(`{"index":{"_id":"1"}}`, "{}"), 50_000)+lines(`{"index":{"_id":"1"}}`, `{"last":1}`), "errors=false")
+	c.want(200, "GET /a/_doc/1?realtime=false", "", "_version=50001", "_source.last=1")
+}

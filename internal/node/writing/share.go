@@ -14,8 +14,8 @@ import (
 	"github.com/shardsmith/shardsmith/internal/shards"
 )
 
-// updatesAtOnce bounds the updates of one call to a shard, whose results hold whole documents.
-const updatesAtOnce = 256
+// These bound one call to a shard: its actions, and its updates, whose results hold whole documents.
+const actionsAtOnce, updatesAtOnce = pooledItems, 256
 
 // write hands a share to its shard, and gives each of its items a result.
 func (w *writer) write(s *share) (err error) {
@@ -44,7 +44,7 @@ func (w *writer) write(s *share) (err error) {
 // load fills the share with the actions of the first of some places, and returns those.
 func (w *writer) load(s *share, places []int32) []int32 {
 	s.actions = s.actions[:0]
-	for updates := 0; len(s.actions) < len(places) && updates < updatesAtOnce; {
+	for updates := 0; len(s.actions) < min(len(places), actionsAtOnce) && updates < updatesAtOnce; {
 		it := &w.items[places[len(s.actions)]]
 		if s.actions = append(s.actions, it.Action); it.Verb == index.Update {
 			updates++

@@ -15,6 +15,7 @@ import (
 	"github.com/shardsmith/shardsmith/internal/api/searches"
 	"github.com/shardsmith/shardsmith/internal/api/snapshots"
 	"github.com/shardsmith/shardsmith/internal/api/templates"
+	"github.com/shardsmith/shardsmith/internal/location"
 	"github.com/shardsmith/shardsmith/internal/node"
 	"github.com/shardsmith/shardsmith/internal/rest"
 	"github.com/shardsmith/shardsmith/internal/shards"
@@ -41,8 +42,13 @@ func (s *Server) openNode(started time.Time, address string) (n *node.Node, err 
 		if root == "" {
 			continue // it would stand for the working folder
 		}
-		if root, err = filepath.Abs(root); err != nil {
-			return nil, err
+		if location.IsURL(root) {
+			_, err = location.Open(root)
+		} else {
+			root, err = filepath.Abs(root)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("%w: a root of repositories: %w", ErrOptions, err)
 		}
 		n.RepoRoots = append(n.RepoRoots, root)
 	}

@@ -28,9 +28,9 @@ type Options struct {
 	Listen string
 	// Publish is the host and port that the node tells clients which ask for it. It defaults to one at which it listens.
 	Publish string
-	// RepoRoots are the folders under which snapshot repositories may lie.
+	// RepoRoots are the folders, and the s3:// and hdfs:// URLs, under which snapshot repositories may lie.
 	RepoRoots []string
-	// Repo is the folder of a build, whose indices are restored before the node serves.
+	// Repo is the folder or the URL of a build, whose indices are restored before the node serves.
 	Repo string
 
 	// Name defaults to the machine's, and Cluster to "shardsmith".

@@ -23,6 +23,7 @@ type commands struct {
 	Search  searchCommand  `cmd:"" help:"Search a snapshot, without a server."`
 	List    listCommand    `cmd:"" help:"List a repository's snapshots."`
 	Verify  verifyCommand  `cmd:"" help:"Check every blob, checksum and count of a repository."`
+	Prune   pruneCommand   `cmd:"" help:"Delete old snapshots, and what killed builds have left."`
 	Promote promoteCommand `cmd:"" help:"Have a cluster restore a snapshot, and move the aliases to it."`
 	Load    loadCommand    `cmd:"" help:"Send files to a live cluster, in bulk requests."`
 	Export  exportCommand  `cmd:"" help:"Write an index's documents as NDJSON, from a live cluster or a snapshot."`

@@ -20,11 +20,13 @@ type accessFlags struct {
 	APIKey       string `xor:"key" placeholder:"SECRET" help:"An API key, encoded or as ID:KEY; prefer the variable or the file."`
 	APIKeyFile   string `xor:"key" placeholder:"FILE" help:"A file that holds the API key."`
 	CAFile       string `placeholder:"FILE" help:"PEM certificates to trust instead of the system's."`
+	AWSSigV4     string `name:"aws-sigv4" env:"SHARDSMITH_AWS_SIGV4" placeholder:"SERVICE" help:"Sign requests for a cluster that AWS manages: es for a domain, aoss for a serverless collection."`
+	AWSRegion    string `placeholder:"REGION" help:"The region to sign for (default: that in the cluster's name, or else AWS_REGION)."`
 }
 
 // connect returns a client of the cluster at url, and the options that made it.
 func (a *accessFlags) connect(url string) (client *cluster.Client, opts cluster.Options, err error) {
-	opts = cluster.Options{URL: url, Username: a.Username, CAFile: a.CAFile}
+	opts = cluster.Options{URL: url, Username: a.Username, CAFile: a.CAFile, SigV4: a.AWSSigV4, Region: a.AWSRegion}
 	if opts.Password, err = secret(a.Password, a.PasswordFile); err == nil {
 		opts.APIKey, err = secret(a.APIKey, a.APIKeyFile)
 	}

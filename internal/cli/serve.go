@@ -19,7 +19,7 @@ import (
 type serveCommand struct {
 	Data     string   `default:"shardsmith-data" placeholder:"DIR" help:"The folder of the indices (default: ${default})."`
 	Listen   string   `default:"127.0.0.1:9200" placeholder:"HOST:PORT" help:"The address (default: ${default}). Any but loopback needs credentials."`
-	RepoRoot []string `placeholder:"DIR" help:"The folders under which _snapshot may use repositories (default: ${defaultRepo})."`
+	RepoRoot []string `placeholder:"DIR" help:"The folders, and s3:// or hdfs:// URLs, under which _snapshot may use repositories (default: ${defaultRepo})."`
 	Repo     string   `placeholder:"REPO" help:"A build to serve (default: ${defaultRepo}, if that holds one and there is no --repo-root)."`
 	NoRepo   bool     `help:"Serve no build."`
 
@@ -134,7 +134,7 @@ func (f *limitFlags) limits() server.Limits {
 	}
 }
 
-// build returns the folder of the build to serve, or "".
+// build returns the location of the build to serve, or "".
 func (s *serveCommand) build(ctx context.Context) (string, error) {
 	if s.NoRepo || s.Repo == "" && s.RepoRoot != nil {
 		return "", nil

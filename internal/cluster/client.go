@@ -15,6 +15,8 @@ import (
 	"net/url"
 	"strings"
 	"time"
+
+	"github.com/shardsmith/shardsmith/internal/remote"
 )
 
 const (
@@ -30,6 +32,7 @@ type Client struct {
 	base, index   string
 	authorization string
 	secrets       []string
+	signer        *signer // nil without SigV4
 	http          *http.Client
 }
 
@@ -46,6 +49,9 @@ func New(opts Options) (*Client, error) {
 		return nil, err
 	}
 	if c.authorization, c.secrets, err = opts.authorization(u.User); err != nil {
+		return nil, err
+	}
+	if c.signer, err = opts.signer(u.Hostname(), c.authorization != ""); err != nil {
 		return nil, err
 	}
 	if c.http, err = opts.httpClient(u.Scheme); err != nil {
@@ -134,6 +140,11 @@ func (c *Client) send(ctx context.Context, method, path, contentType string, bod
 	if c.authorization != "" {
 		request.Header.Set("Authorization", c.authorization)
 	}
+	if c.signer != nil {
+		if err := c.signer.sign(request, body); err != nil {
+			return nil, err
+		}
+	}
 	response, err := c.http.Do(request)
 	if err != nil {
 		if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted {
@@ -152,17 +163,13 @@ func (c *Client) send(ctx context.Context, method, path, contentType string, bod
 	case len(answer) > maxReply:
 		return nil, fmt.Errorf("the answer is longer than %d bytes", maxReply)
 	case response.StatusCode/100 != 2:
+		if token := request.Header.Get(tokenHeader); token != "" { // AWS quotes the request whose signature it refuses
+			answer = bytes.ReplaceAll(answer, []byte(token), []byte("***"))
+		}
 		return nil, c.NewError(response.StatusCode, answer)
 	}
 	return answer, nil
 }
 
 // Sleep waits for d, unless ctx ends first.
-func Sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-time.After(d):
-		return nil
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
-}
+func Sleep(ctx context.Context, d time.Duration) error { return remote.Sleep(ctx, d) }

@@ -30,6 +30,9 @@ type Options struct {
 	Username, Password string
 	// APIKey is an encoded key, or ID:KEY.
 	APIKey string
+	// SigV4 is the AWS service to sign requests for, es or aoss, with the process's AWS credentials.
+	// Region defaults to that in the host's name, or else to the process's.
+	SigV4, Region string
 	// CAFile holds PEM certificates to trust instead of the system's.
 	CAFile string
 	// Timeout bounds each request.

@@ -18,7 +18,7 @@ type Node struct {
 	Info   Info
 	Limits Limits
 	Log    *slog.Logger
-	// RepoRoots are the folders under which repositories may lie.
+	// RepoRoots are the folders and URLs under which repositories may lie.
 	RepoRoots []string
 }
 

@@ -11,11 +11,13 @@ import (
 	"github.com/shardsmith/shardsmith/snapshot/store"
 )
 
+var errNoName = errors.New("name the snapshot to delete")
+
 // Delete removes a snapshot: first from the root, and then those of its blobs that no other
 // snapshot shares. It is safe beside other writers. If it is killed in between, the blobs stay.
 func Delete(ctx context.Context, st store.Store, snapshot string) error {
 	if snapshot == "" {
-		return errors.New("name the snapshot to delete")
+		return errNoName
 	}
 	d := &deletion{Writer: &Writer{store: st, name: snapshot, blobs: map[string]bool{}}}
 	defer d.Abort()
@@ -37,12 +39,9 @@ type deletion struct {
 
 // nextRoot returns the newest root without the snapshot.
 func (d *deletion) nextRoot(ctx context.Context) (*root, error) {
-	r, err := open(ctx, d.store)
+	r, err := openOurs(ctx, d.store)
 	if err != nil {
 		return nil, err
-	}
-	if r.foreign {
-		return nil, fmt.Errorf("a server has written to the repository %s: delete the snapshot through that server", d.store)
 	}
 	named, err := r.named(d.name)
 	if err != nil {
@@ -62,7 +61,12 @@ func (d *deletion) nextRoot(ctx context.Context) (*root, error) {
 		delete(r.MetadataIDs, key)
 	}
 	r.Snapshots = slices.DeleteFunc(r.Snapshots, func(s rootSnapshot) bool { return s.UUID == gone.UUID })
-	return r.root, nil
+	// A build that was killed as it ended has left its lease, from which another may be resuming.
+	owners := map[string]bool{}
+	for _, blob := range d.unused {
+		owners[ownerOfStray(blob)] = true
+	}
+	return r.root, revoke(ctx, d.store, owners)
 }
 
 // leaveIndex takes the snapshot out of an index's catalogs, and out of its entry in r.

@@ -38,6 +38,7 @@ const (
 	metadataPrefix = "meta-"
 	lucenePrefix   = "__"
 	nativePrefix   = "data-"
+	manifestSuffix = ".manifest"
 	leaseSuffix    = ".lease"
 	noteSuffix     = ".note"
 	indicesDir     = "indices"
@@ -90,7 +91,7 @@ func hashID(text string) string {
 }
 
 func rootBlob(generation int64) string  { return rootPrefix + strconv.FormatInt(generation, 10) }
-func manifestBlob(uuid string) string   { return manifestPrefix + uuid + ".manifest" }
+func manifestBlob(uuid string) string   { return manifestPrefix + uuid + manifestSuffix }
 func leaseBlob(id string) string        { return manifestPrefix + id + leaseSuffix }
 func noteBlob(id string) string         { return manifestPrefix + id + noteSuffix }
 func snapshotBlob(uuid string) string   { return snapshotPrefix + uuid + ".dat" }

@@ -14,7 +14,7 @@ import (
 )
 
 // A Lease marks an unfinished build. [Begin] writes it, and the commit removes it. The ids of all of the build's blobs
-// start with the lease's ID, in whichever process they are written, and [Sweep] spares them for as long as any is young.
+// start with the lease's ID, in whichever process they are written, and [Prune] spares them for as long as any is young.
 //
 // A lease that is gone never comes back, and a commit checks that it is there. So a build that was
 // swept away fails, and never publishes a snapshot that lacks blobs.
@@ -151,7 +151,7 @@ func (w *Writer) leasesOf(summary Summary) []string {
 	return slices.Collect(maps.Keys(ids))
 }
 
-// release removes the leases and notes of a published build. [Sweep] takes any that stay.
+// release removes the leases and notes of a published build. [Prune] takes any that stay.
 func (w *Writer) release(ctx context.Context, leases []string) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanUpTime)
 	defer cancel()
@@ -166,4 +166,15 @@ func (w *Writer) release(ctx context.Context, leases []string) {
 		}
 	}
 	w.remove(blobs)
+}
+
+// revoke removes the leases that some owners have, if any. A root must be added before their blobs go.
+func revoke(ctx context.Context, st store.Store, owners map[string]bool) error {
+	ids, err := listIDs(ctx, st, leaseSuffix)
+	for _, id := range ids {
+		if err == nil && owners[id] {
+			err = st.Delete(ctx, leaseBlob(id))
+		}
+	}
+	return err
 }

@@ -8,30 +8,33 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 
+	"github.com/shardsmith/shardsmith/internal/location"
 	"github.com/shardsmith/shardsmith/internal/node"
 	"github.com/shardsmith/shardsmith/snapshot/store"
 )
 
-// locate returns the store at a location, which must lie under one of the node's roots. A relative one starts at the first.
-func locate(n *node.Node, location string) (store.Store, error) {
-	if len(n.RepoRoots) == 0 {
-		return nil, fmt.Errorf("location [%s] doesn't match any of the locations specified by --repo-root because there are none", location)
+// locate returns the store in a folder, which must lie under one of the node's roots. A relative one starts at the first.
+func locate(n *node.Node, folder string) (store.Store, error) {
+	roots := slices.DeleteFunc(slices.Clone(n.RepoRoots), location.IsURL)
+	if len(roots) == 0 {
+		return nil, fmt.Errorf("location [%s] doesn't match any of the locations specified by --repo-root because there are none", folder)
 	}
-	path := location
+	path := folder
 	if !filepath.IsAbs(path) {
-		path = filepath.Join(n.RepoRoots[0], path)
+		path = filepath.Join(roots[0], path)
 	}
 	path, err := resolve(path)
 	if err == nil && (n.Info.DataPath == "" || !liesIn(path, n.Info.DataPath)) {
-		for _, root := range n.RepoRoots {
+		for _, root := range roots {
 			if liesIn(path, root) {
 				return confined{store.NewFolder(path)}, nil
 			}
 		}
 	}
 	// The error is the same for whatever is out there.
-	return nil, fmt.Errorf("location [%s] doesn't match any of the locations specified by --repo-root, or lies in the data folder", location)
+	return nil, fmt.Errorf("location [%s] doesn't match any of the locations specified by --repo-root, or lies in the data folder", folder)
 }
 
 // resolve returns a path, whose end need not exist yet, as an absolute one without links.
@@ -91,6 +94,20 @@ func (c confined) Open(ctx context.Context, name string) (io.ReadCloser, error) 
 		return nil, err
 	}
 	return c.Folder.Open(ctx, name)
+}
+
+func (c confined) OpenRange(ctx context.Context, name string, offset, length int64) (io.ReadCloser, error) {
+	if _, err := c.Path(name); err != nil {
+		return nil, err
+	}
+	return c.Folder.OpenRange(ctx, name, offset, length)
+}
+
+func (c confined) Stat(ctx context.Context, name string) (store.Entry, error) {
+	if _, err := c.Path(name); err != nil {
+		return store.Entry{}, err
+	}
+	return c.Folder.Stat(ctx, name)
 }
 
 func (c confined) List(ctx context.Context, dir string) ([]store.Entry, error) {

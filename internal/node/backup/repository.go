@@ -6,12 +6,11 @@ import (
 	"io/fs"
 	"maps"
 	"net/http"
-	"os"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/shardsmith/shardsmith/internal/failure"
+	"github.com/shardsmith/shardsmith/internal/location"
 	"github.com/shardsmith/shardsmith/internal/meta"
 	"github.com/shardsmith/shardsmith/internal/names"
 	"github.com/shardsmith/shardsmith/snapshot/repository"
@@ -31,24 +30,35 @@ func repositoryMissing(name string) error {
 
 func isReadOnly(r meta.Repository) bool { return r.Settings["readonly"] == "true" }
 
+// placeSettings are those that say where a repository of each type is.
+var placeSettings = map[string]struct{ required, optional []string }{
+	"fs":          {required: []string{"location"}},
+	location.S3:   {required: []string{"bucket"}, optional: []string{"base_path"}},
+	location.HDFS: {required: []string{"uri", "path"}},
+}
+
 func checkRepository(name string, r meta.Repository) error {
 	if err := names.CheckSnapshot(strings.ToLower(name)); err != nil {
 		return failure.Invalid("repository %s", strings.TrimPrefix(err.Error(), "snapshot "))
 	}
-	if r.Type != "fs" {
-		return repositoryError(name, "repository type [%s] does not exist: only [fs] is supported", r.Type)
+	place, known := placeSettings[r.Type]
+	if !known {
+		return repositoryError(name, "repository type [%s] does not exist: only [fs], [s3] and [hdfs] are supported", r.Type)
 	}
 	for _, key := range slices.Sorted(maps.Keys(r.Settings)) {
 		switch value := r.Settings[key]; {
-		case key == "location":
+		case slices.Contains(place.required, key) || slices.Contains(place.optional, key):
+		case r.Type == location.S3 && key == "client" && value == "default":
 		case key != "readonly" && key != "compress": // which would only concern metadata
 			return failure.Invalid("[%s] the repository setting [%s] is not supported", name, key)
 		case value != "true" && value != "false":
 			return failure.Invalid("[%s] the repository setting [%s] must be true or false, not [%s]", name, key, value)
 		}
 	}
-	if r.Settings["location"] == "" {
-		return repositoryError(name, "missing location")
+	for _, key := range place.required {
+		if r.Settings[key] == "" {
+			return repositoryError(name, "missing %s", key)
+		}
 	}
 	return nil
 }
@@ -144,8 +154,12 @@ func pick(all, patterns []string) (found, missing []string) {
 	return slices.DeleteFunc(slices.Clone(all), func(name string) bool { return len(patterns) > 0 && !chosen[name] }), missing
 }
 
-func (s *Service) storeOf(name string, r meta.Repository) (store.Store, error) {
-	st, err := locate(s.node, r.Settings["location"])
+func (s *Service) storeOf(name string, r meta.Repository) (st store.Store, err error) {
+	if r.Type == "fs" {
+		st, err = locate(s.node, r.Settings["location"])
+	} else {
+		st, err = locateRemote(s.node, r)
+	}
 	return st, explain(err, "repository_exception", name)
 }
 
@@ -182,9 +196,6 @@ func probe(ctx context.Context, name string, st store.Store, readOnly bool) erro
 	return explain(err, "repository_verification_exception", name)
 }
 
-// strayAge is how old a blob must be before a clean-up takes it, since a build may have yet to publish it.
-const strayAge = 24 * time.Hour
-
 // CleanUp removes the blobs that no snapshot needs, and counts them.
 func (s *Service) CleanUp(ctx context.Context, name string) (blobs, bytes int64, err error) {
 	st, err := s.open(name, true)
@@ -194,24 +205,11 @@ func (s *Service) CleanUp(ctx context.Context, name string) (blobs, bytes int64,
 	if err != nil {
 		return 0, 0, err
 	}
-	strays, err := repository.Strays(ctx, st)
+	pruned, err := repository.Prune(ctx, st, repository.PruneOptions{})
 	if errors.Is(err, repository.ErrNoRepository) {
 		return 0, 0, nil
+	} else if err != nil {
+		return 0, 0, explain(err, "repository_exception", name)
 	}
-	for i := 0; err == nil && i < len(strays); i++ {
-		if isOld(st.(store.Local), strays[i].Name) {
-			err = st.Delete(ctx, strays[i].Name)
-			blobs, bytes = blobs+1, bytes+strays[i].Size
-		}
-	}
-	return blobs, bytes, explain(err, "repository_exception", name)
-}
-
-func isOld(st store.Local, blob string) bool {
-	path, err := st.Path(blob)
-	if err != nil {
-		return false
-	}
-	info, err := os.Lstat(path)
-	return err == nil && time.Since(info.ModTime()) > strayAge
+	return pruned.Leftovers.Blobs, pruned.Leftovers.Bytes, nil
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/shardsmith/shardsmith/internal/location"
 	"github.com/shardsmith/shardsmith/internal/meta"
 	"github.com/shardsmith/shardsmith/internal/node"
 	"github.com/shardsmith/shardsmith/internal/shards"
@@ -12,11 +13,14 @@ import (
 	"github.com/shardsmith/shardsmith/snapshot/store"
 )
 
-// ServeBuild restores each index of the repository in a folder from the newest snapshot that holds it, once. That replaces
+// ServeBuild restores each index of the repository at a location from the newest snapshot that holds it, once. That replaces
 // only an index which came from an earlier build and has not changed since. It is called before the node takes requests.
-// The folder is the operator's choice, and need not lie under a root.
-func ServeBuild(ctx context.Context, n *node.Node, folder string) error {
-	st := store.NewFolder(folder)
+// The location is the operator's choice, and need not lie under a root.
+func ServeBuild(ctx context.Context, n *node.Node, repo string) error {
+	st, err := location.Open(repo)
+	if err != nil {
+		return err
+	}
 	manifests, err := repository.List(ctx, st)
 	if err != nil {
 		return err

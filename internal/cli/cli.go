@@ -27,6 +27,8 @@ type commands struct {
 	Promote promoteCommand `cmd:"" help:"Have a cluster restore a snapshot, and move the aliases to it."`
 	Load    loadCommand    `cmd:"" help:"Send files to a live cluster, in bulk requests."`
 	Export  exportCommand  `cmd:"" help:"Write an index's documents as NDJSON, from a live cluster or a snapshot."`
+	Stream  streamCommand  `cmd:"" help:"Keep an index fresh from a Kafka topic."`
+	Bolt    boltCommand    `cmd:"" help:"Write a Storm topology's tuples to an index, as a multilang bolt."`
 	Serve   serveCommand   `cmd:"" help:"Run a node that Elasticsearch's clients talk to."`
 
 	JSON    bool             `help:"Print the result as JSON, as is done when it does not go to a terminal."`

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 )
 
@@ -95,7 +94,7 @@ func (s *Store) Rewind(ctx context.Context, track string, partition int32, offse
 // DeleteTrack removes the cursors of a track that is not shared.
 func (s *Store) DeleteTrack(ctx context.Context, track string) error {
 	const step = 256
-	for first := 0; !strings.HasPrefix(track, sharedPrefix); {
+	for first := 0; !IsShared(track); {
 		cursors, err := s.Cursors(ctx, track, Partitions(int32(first + step))[first:])
 		var changes []change
 		for _, c := range cursors {
@@ -115,3 +114,6 @@ func (s *Store) DeleteTrack(ctx context.Context, track string) error {
 	}
 	return nil
 }
+
+// Follow lets c be saved next, after a copy of it has been.
+func (c *Cursor) Follow(saved *Cursor) { c.stamp = saved.stamp }

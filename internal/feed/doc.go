@@ -36,9 +36,9 @@
 //
 // # No index comes back
 //
-// A stream writes through a target's inlet, a hidden alias of that one index, with require_alias. Once the
-// index is deleted, or its name has passed to another, the writes fail instead of creating it or reaching
-// the other. Whoever copies or moves an index's aliases must leave out those for which [IsInlet] holds.
+// A stream writes through a target's inlet, a hidden alias of that one index, whose name no index can have.
+// Once the index is deleted, or its name has passed to another, the writes fail instead of creating it or
+// reaching the other. Whoever copies or moves an index's aliases must leave out its inlet: see [IsInlet].
 //
 // # A promotion's calls
 //

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/shardsmith/shardsmith/snapshot/repository"
@@ -160,7 +161,7 @@ func (s *Store) Add(ctx context.Context, alias string, t Target) error {
 		if replaced = nil; f.Target(t.UUID) != nil {
 			return nil
 		}
-		replaced = f.remove(t.Index)
+		replaced = f.remove(func(old Target) bool { return old.Index == t.Index })
 		f.Targets = append(f.Targets, t)
 		return f.Admits(t.From, t.Versions)
 	})
@@ -170,20 +171,29 @@ func (s *Store) Add(ctx context.Context, alias string, t Target) error {
 	return s.retire(ctx, replaced)
 }
 
-func (f *Feed) remove(index string) (removed []Target) {
+func (f *Feed) remove(unwanted func(Target) bool) (removed []Target) {
 	f.Targets = slices.DeleteFunc(f.Targets, func(t Target) bool {
-		if t.Index == index {
+		if unwanted(t) {
 			removed = append(removed, t)
 		}
-		return t.Index == index
+		return unwanted(t)
 	})
 	return removed
 }
 
 // Drop ends the feeding of an index, if it is a target. The index may be deleted at once, or already be gone.
 func (s *Store) Drop(ctx context.Context, alias, index string) error {
+	return s.drop(ctx, alias, func(t Target) bool { return t.Index == index })
+}
+
+// DropTarget is [Store.Drop] by UUID.
+func (s *Store) DropTarget(ctx context.Context, alias, uuid string) error {
+	return s.drop(ctx, alias, func(t Target) bool { return t.UUID == uuid })
+}
+
+func (s *Store) drop(ctx context.Context, alias string, unwanted func(Target) bool) error {
 	var dropped []Target
-	if err := s.Update(ctx, alias, func(f *Feed) error { dropped = f.remove(index); return nil }); err != nil {
+	if err := s.Update(ctx, alias, func(f *Feed) error { dropped = f.remove(unwanted); return nil }); err != nil {
 		return err
 	}
 	return s.retire(ctx, dropped)
@@ -238,3 +248,6 @@ func (s *Store) UpdateRoster(ctx context.Context, group, topic string, change fu
 	})
 	return roster, err
 }
+
+// IsShared reports whether a track is a roster's.
+func IsShared(track string) bool { return strings.HasPrefix(track, sharedPrefix) }

@@ -169,9 +169,9 @@ func TestADroppedTargetLeavesNothing(t *testing.T) {
 	x.set(x.next, Cursor{Next: 1})
 	_, err := x.OpenInlet(t.Context(), x.next)
 	expect.Success(t, err)
-	x.node.Must("PUT", "/"+x.next.Inlet()+"/_doc/1?require_alias", `{}`)
+	x.node.Must("PUT", "/"+x.next.Inlet()+"/_doc/1", `{}`)
 	expect.Success(t, x.Drop(t.Context(), "a", "new"))
-	if r := x.node.Do("PUT", "/"+x.next.Inlet()+"/_doc/1?require_alias", `{}`); r.Status != 404 || x.cursor(x.next).Placed || len(x.feed().Targets) != 1 {
+	if r := x.node.Do("PUT", "/"+x.next.Inlet()+"/_doc/1", `{}`); r.Status != 400 || x.cursor(x.next).Placed || len(x.feed().Targets) != 1 {
 		t.Errorf("a write got %d, the cursor is %+v, the feed %+v", r.Status, x.cursor(x.next), x.feed())
 	}
 	x.node.Must("DELETE", "/new", "")

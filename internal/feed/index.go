@@ -61,13 +61,15 @@ func (s *Store) Create(ctx context.Context, name string, config json.RawMessage)
 	return err
 }
 
-const inletPrefix = ".shardsmith-inlet-"
+// inletPrefix has a capital, which an alias may have and an index may not. Unlike require_alias, that also
+// keeps a delete with a version from creating an index.
+const inletPrefix = ".shardsmith-Inlet-"
 
 // IsInlet reports whether an alias is a stream's way into one index, and so must stay with that index.
 func IsInlet(alias string) bool { return strings.HasPrefix(alias, inletPrefix) }
 
 // Inlet returns the alias through which a target is written.
-func (t Target) Inlet() string { return inletPrefix + strings.ToLower(t.UUID) }
+func (t Target) Inlet() string { return inletPrefix + t.UUID }
 
 // OpenInlet gives a target its inlet, unless it has it, and returns its index or [ErrGone].
 func (s *Store) OpenInlet(ctx context.Context, t Target) (Index, error) {

@@ -1,0 +1,113 @@
+package stream
+
+import (
+	"context"
+	"encoding/base64"
+	"fmt"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
+)
+
+// The times that stand for a partition's bounds, and the isolation levels.
+const (
+	latest          = -1
+	earliest        = -2
+	readUncommitted = 0
+	readCommitted   = 1
+)
+
+// topic asks the brokers about one topic.
+type topic struct {
+	client *kgo.Client
+	name   string
+}
+
+func (t topic) describe(ctx context.Context) (*kmsg.MetadataResponseTopic, error) {
+	request := kmsg.NewPtrMetadataRequest()
+	request.Topics = []kmsg.MetadataRequestTopic{{Topic: &t.name}}
+	reply, err := request.RequestWith(ctx, t.client)
+	if err == nil && len(reply.Topics) != 1 {
+		err = kerr.UnknownTopicOrPartition
+	}
+	if err == nil {
+		err = kerr.ErrorForCode(reply.Topics[0].ErrorCode)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("ask Kafka for the topic %s: %w", t.name, err)
+	}
+	return &reply.Topics[0], nil
+}
+
+// incarnation returns a topic's id as Kafka's own tools print it.
+func incarnation(t *kmsg.MetadataResponseTopic) string {
+	return base64.RawURLEncoding.EncodeToString(t.TopicID[:])
+}
+
+// offsets returns each partition's first offset at or after a time in milliseconds, or -1 if there is none.
+func (t topic) offsets(ctx context.Context, partitions []int32, millis int64) (map[int32]int64, error) {
+	return t.list(ctx, partitions, millis, readCommitted)
+}
+
+func (t topic) list(ctx context.Context, partitions []int32, millis int64, isolation int8) (map[int32]int64, error) {
+	request := kmsg.NewPtrListOffsetsRequest()
+	request.IsolationLevel, request.Topics = isolation, []kmsg.ListOffsetsRequestTopic{{Topic: t.name}}
+	for _, partition := range partitions {
+		asked := kmsg.NewListOffsetsRequestTopicPartition()
+		asked.Partition, asked.Timestamp = partition, millis
+		request.Topics[0].Partitions = append(request.Topics[0].Partitions, asked)
+	}
+	reply, err := request.RequestWith(ctx, t.client)
+	offsets := map[int32]int64{}
+	for i := 0; err == nil && i < len(reply.Topics); i++ {
+		for _, p := range reply.Topics[i].Partitions {
+			if offsets[p.Partition] = p.Offset; err == nil {
+				err = kerr.ErrorForCode(p.ErrorCode)
+			}
+		}
+	}
+	if err == nil && len(offsets) != len(partitions) {
+		err = kerr.UnknownTopicOrPartition
+	}
+	if err != nil {
+		return nil, fmt.Errorf("ask Kafka for the offsets of %s: %w", t.name, err)
+	}
+	return offsets, nil
+}
+
+func (t topic) bounds(ctx context.Context, partitions []int32) (starts, ends map[int32]int64, err error) {
+	if starts, err = t.offsets(ctx, partitions, earliest); err == nil {
+		ends, err = t.offsets(ctx, partitions, latest)
+	}
+	return starts, ends, err
+}
+
+// pastGap returns the offset after the batches at offset, if compaction has left no record in them, and
+// else offset. A consumer passes such batches without a word.
+func (t topic) pastGap(ctx context.Context, partition int32, offset int64) (int64, error) {
+	described, err := t.describe(ctx)
+	if err != nil {
+		return offset, err
+	}
+	asked := kmsg.NewFetchRequestTopicPartition()
+	asked.Partition, asked.FetchOffset, asked.PartitionMaxBytes = partition, offset, 64<<10
+	request := kmsg.NewPtrFetchRequest()
+	request.IsolationLevel = readCommitted
+	request.Topics = []kmsg.FetchRequestTopic{{Topic: t.name, TopicID: described.TopicID, Partitions: []kmsg.FetchRequestTopicPartition{asked}}}
+	for _, p := range described.Partitions {
+		if p.Partition != partition {
+			continue
+		}
+		reply, err := request.RequestWith(ctx, t.client.Broker(int(p.Leader)))
+		if err != nil || len(reply.Topics) != 1 || len(reply.Topics[0].Partitions) != 1 {
+			return offset, err
+		}
+		opts := kgo.ProcessFetchPartitionOpts{KeepControlRecords: true, Offset: offset, IsolationLevel: kgo.ReadCommitted()}
+		fetched, next := kgo.ProcessFetchPartition(opts, &reply.Topics[0].Partitions[0], kgo.DefaultDecompressor(), nil)
+		if fetched.Err == nil && len(fetched.Records) == 0 {
+			return max(offset, next), nil
+		}
+	}
+	return offset, nil
+}

@@ -8,10 +8,12 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"os/signal"
 	"slices"
 	"strconv"
 	"strings"
 	"sync/atomic"
+	"syscall"
 	"time"
 
 	"github.com/shardsmith/shardsmith/index/mapping"
@@ -162,6 +164,10 @@ func (e *exportCommand) openCluster(ctx context.Context, _ *console) (source exp
 		config:  func(index string) (*mapping.UncheckedConfig, error) { return live.Config(ctx, index) },
 		documents: func(splits []int, expect func(int64), write export.Write) error {
 			defer client.Close()
+			// A reader that leaves, as head does, must not end the process before its scrolls are cleared.
+			brokenPipe := make(chan os.Signal, 1)
+			signal.Notify(brokenPipe, syscall.SIGPIPE)
+			defer signal.Stop(brokenPipe)
 			opts.Only, opts.Expect = splits, expect
 			return live.Documents(ctx, opts, write)
 		},

@@ -162,7 +162,7 @@ func (l *loadCommand) send(ctx context.Context, c *console, client *cluster.Clie
 		l.Inputs = []string{"-"}
 	}
 	taskInput := opts.Task && slices.Contains(l.Inputs, "-")
-	if taskInput && l.Format == "" {
+	if taskInput && l.Format == "" && l.Columns == "" {
 		l.Format = "json" // the first line of a part of a table is no header
 	}
 	reader, err := l.openInputs(ctx, c, input.Options{
@@ -188,7 +188,8 @@ func (l *loadCommand) send(ctx context.Context, c *console, client *cluster.Clie
 
 	meter, reporter := c.startMeter(), c.startReporter()
 	opts.Counted = func(n load.Counts) {
-		meter.set(stage{"loading", share(reader.Progress()), n.Indexed + n.Superseded + n.Rejected, "records"})
+		settled := n.Indexed + n.Superseded + n.Rejected
+		meter.set(stage{"loading", share(reader.Progress()) * share(settled, n.Read), settled, "records"})
 		reporter.setCounts(n)
 	}
 	result, err := load.Run(ctx, client, records, opts)

@@ -79,7 +79,8 @@ func (l *loader) open(ctx context.Context, t *target) error {
 		return nil
 	}
 	t.pauses = []pause{newPause(t.Name, indices[t.Name])}
-	if err = t.pauses[0].begin(ctx, l.client); cluster.HasStatus(err, http.StatusBadRequest, http.StatusForbidden) {
+	// Cut short, the change might take effect after the settings have been put back.
+	if err = t.pauses[0].begin(context.WithoutCancel(ctx), l.client); cluster.HasStatus(err, http.StatusBadRequest, http.StatusForbidden) {
 		l.Note(fmt.Sprintf("Index %s keeps its replicas and refresh during the load: %v", t.Name, err))
 		return nil
 	}

@@ -9,6 +9,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"unicode/utf8"
 
@@ -87,6 +88,9 @@ func (b *Batch) Add(a Action) {
 	if it.Err = a.check(); it.Err != nil {
 		it.Result = Rejected
 	} else {
+		if need := len(a.Source) + 1024; cap(b.body)-len(b.body) < need {
+			b.body = slices.Grow(b.body, max(need, len(b.body))) // append alone would copy it five times over
+		}
 		b.body, it.keyEnd = a.append(b.body)
 	}
 	it.end = len(b.body)

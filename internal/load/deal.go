@@ -99,7 +99,7 @@ func (d *dealer) hand(ctx context.Context, lane *lane) error {
 	if err := parallel.Send(ctx, lane.full, lane.open); err != nil {
 		return err
 	}
-	lane.open, d.handed = parcels.Get().(*parcel), true
+	lane.open, d.handed = d.newParcel(), true
 	return nil
 }
 

@@ -21,7 +21,7 @@ type lane struct {
 }
 
 func (l *loader) newLane() *lane {
-	return &lane{loader: l, open: new(parcel), full: make(chan *parcel, 1)}
+	return &lane{loader: l, open: l.newParcel(), full: make(chan *parcel, 1)}
 }
 
 func (l *lane) run(ctx context.Context) error {

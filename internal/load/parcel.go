@@ -13,7 +13,15 @@ type parcel struct {
 	documents []document
 }
 
-var parcels = sync.Pool{New: func() any { return new(parcel) }}
+var parcels sync.Pool
+
+// newParcel returns one that will hardly have to grow, if the batches are of a usual size.
+func (l *loader) newParcel() *parcel {
+	if p, ok := parcels.Get().(*parcel); ok {
+		return p
+	}
+	return &parcel{make([]byte, 0, min(l.BatchBytes, DefaultBatchBytes)*9/8), make([]document, 0, min(l.BatchSize, DefaultBatchSize))}
+}
 
 type document struct {
 	target               *target

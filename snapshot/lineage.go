@@ -7,7 +7,7 @@ import (
 
 // lineage describes an index whose mapping has grown from explicit to settled.
 func (o *Options) lineage(explicit, settled *mapping.Mapping) repository.Lineage {
-	l := repository.Lineage{Stream: o.Stream, Versions: o.versionScheme()}
+	l := repository.Lineage{Stream: o.Stream, Versions: o.versionScheme(), RoutingField: o.RoutingField}
 	for _, f := range settled.Fields("*") {
 		if f.Metadata || f.Parent != "" || explicit.Field(f.Path) != nil {
 			continue

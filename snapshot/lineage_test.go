@@ -16,12 +16,12 @@ func TestTheManifestRecordsTheLineage(t *testing.T) {
 	for _, want := range []repository.Lineage{
 		{Inferred: inferred},
 		{Inferred: inferred, Stream: position, Versions: "offset"},
-		{Inferred: inferred, Stream: position, Versions: "field:v"},
+		{Inferred: inferred, Stream: position, Versions: "field:v", RoutingField: "v"},
 	} {
 		st := store.NewFolder(t.TempDir())
 		opts := Options{Index: "x", Config: []byte(`{"mappings":{"properties":{"v":{"type":"long"}}}}`), Stream: want.Stream}
 		if want.Versions == "field:v" {
-			opts.VersionField = "v"
+			opts.VersionField, opts.RoutingField = "v", "v"
 		}
 		_, err := Build(t.Context(), st, lines(`{"v":3,"a":{"b":"some words"}}`), opts)
 		expect.Success(t, err)

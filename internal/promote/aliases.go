@@ -4,15 +4,18 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
 	"slices"
 	"strings"
 
 	"github.com/shardsmith/shardsmith/index/mapping"
 	"github.com/shardsmith/shardsmith/internal/cluster"
+	"github.com/shardsmith/shardsmith/internal/feed"
 )
 
-// readAliases returns every index of the cluster, also those that have no alias.
+// readAliases returns every index of the cluster, also those that have no alias. A stream's inlets
+// are left out, since they stay with their indices.
 func (p *promotion) readAliases(ctx context.Context) (aliasTable, error) {
 	var reply map[string]struct{ Aliases map[string]mapping.Alias }
 	if err := p.client.Get(ctx, "/_alias?expand_wildcards=all", &reply); err != nil {
@@ -20,6 +23,7 @@ func (p *promotion) readAliases(ctx context.Context) (aliasTable, error) {
 	}
 	table := make(aliasTable, len(reply))
 	for index, entry := range reply {
+		maps.DeleteFunc(entry.Aliases, func(alias string, _ mapping.Alias) bool { return feed.IsInlet(alias) })
 		table[index] = entry.Aliases
 	}
 	return table, nil
@@ -76,19 +80,24 @@ func (p *promotion) apply(ctx context.Context, plan *plan) error {
 	if err != nil || !plan.isDone(now) {
 		switch {
 		case cluster.HasStatus(sendErr, http.StatusBadRequest, http.StatusUnauthorized, http.StatusForbidden, http.StatusNotFound):
-			return fmt.Errorf("%w\nno alias was moved", sendErr)
+			return unmoved(sendErr)
 		case sendErr == nil && err == nil:
 			err = errors.New("the aliases are not as requested: the cluster is slow, or somebody else is moving them")
 		}
 		return fmt.Errorf("%w\nall aliases have moved or none has; running this again is safe", errors.Join(sendErr, err))
 	}
+	p.report(plan, now)
+	return nil
+}
+
+// report puts a plan into the result, with the aliases that it leaves.
+func (p *promotion) report(plan *plan, now aliasTable) {
 	p.result.Changed, p.result.Previous, p.result.Deleted = !plan.isEmpty(), keys(plan.remove), plan.drop
 	p.result.Notes = append(p.result.Notes, plan.notes...)
-	if len(plan.drop) > 0 {
+	if len(plan.drop) > 0 && !p.DryRun {
 		p.note("deleted to make way for an alias, and beyond a rollback: %s", strings.Join(plan.drop, ", "))
 	}
 	for i, index := range p.result.Indices {
-		p.result.Indices[i].Aliases = keys(now[index.Name])
+		p.result.Indices[i].Aliases = append([]string{}, keys(now[index.Name])...)
 	}
-	return nil
 }

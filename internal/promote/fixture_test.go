@@ -1,5 +1,3 @@
-//go:build servers
-
 package promote
 
 import (
@@ -20,10 +18,14 @@ import (
 	"github.com/shardsmith/shardsmith/internal/cluster"
 	"github.com/shardsmith/shardsmith/internal/expect"
 	"github.com/shardsmith/shardsmith/internal/oracle"
+	"github.com/shardsmith/shardsmith/server"
+	"github.com/shardsmith/shardsmith/server/servertest"
 	"github.com/shardsmith/shardsmith/snapshot"
 	"github.com/shardsmith/shardsmith/snapshot/repository"
 	"github.com/shardsmith/shardsmith/snapshot/store"
 )
+
+const plain = `{"settings":{"number_of_replicas":0}}`
 
 // fixture is a repository and a name of its own on a server. In the texts that it takes and
 // returns, NAME stands for that name.
@@ -33,24 +35,53 @@ type fixture struct {
 	store  *store.Folder
 	name   string
 	builds int
+	// position is given to the builds.
+	position *repository.StreamPosition
 }
 
-// onEachServer runs a test on all servers at once, and beside the other tests.
-func onEachServer(t *testing.T, test func(*fixture)) {
+// realServers has none without the build tag "servers".
+var realServers = func(testing.TB) []oracle.Server { return nil }
+
+// everywhere runs a test on a node of our own and on the real servers, all at once, and beside the other tests.
+func everywhere(t *testing.T, test func(*fixture)) {
 	t.Parallel()
-	oracle.Each(t, func(t *testing.T, s oracle.Server) {
-		t.Parallel()
-		f := &fixture{T: t, server: s, store: store.NewFolder(s.RepoDir(t)), name: "promote-" + strings.ToLower(rand.Text()[:8])}
-		t.Cleanup(f.cleanUp)
-		test(f)
-	})
+	runOn(t, append(realServers(t), startNode(t, "")), test)
+}
+
+// onNode is everywhere under TEST_FULL, and else leaves out the real servers.
+func onNode(t *testing.T, test func(*fixture)) {
+	if oracle.Full() {
+		everywhere(t, test)
+		return
+	}
+	t.Parallel()
+	runOn(t, []oracle.Server{startNode(t, "")}, test)
+}
+
+func (f *fixture) isNode() bool { return f.server.Version == "shardsmith" }
+
+// startNode returns a node that takes the builds for OpenSearch. Without a data folder it is in memory.
+func startNode(t *testing.T, data string) oracle.Server {
+	root := t.TempDir()
+	node := servertest.Start(t, server.Options{Data: data, RepoRoots: []string{root}})
+	return oracle.Server{Product: "opensearch", Version: "shardsmith", URL: node.URL(), RepoRoot: root}
+}
+
+func runOn(t *testing.T, servers []oracle.Server, test func(*fixture)) {
+	for _, s := range servers {
+		t.Run(s.Product+"-"+s.Version, func(t *testing.T) {
+			t.Parallel()
+			f := &fixture{T: t, server: s, store: store.NewFolder(s.RepoDir(t)), name: "promote-" + strings.ToLower(rand.Text()[:8])}
+			t.Cleanup(f.cleanUp)
+			test(f)
+		})
+	}
 }
 
 func (f *fixture) cleanUp() {
 	for _, index := range f.indices() {
 		f.do("DELETE", cluster.Path(index), "")
 	}
-	f.server.Try(f, "DELETE", "/_component_template/shardsmith-promotions-"+f.name+"*", nil)
 	var repositories map[string]struct{ Settings struct{ Location string } }
 	f.server.Do(f, "GET", "/_snapshot", nil, &repositories)
 	for name, r := range repositories {
@@ -92,6 +123,7 @@ func (f *fixture) build(config string, documents int, indices ...string) *reposi
 	f.builds++
 	m, err := snapshot.Build(f.Context(), f.store, records, snapshot.Options{
 		Index: f.name, Config: []byte(f.expand(config)), Snapshot: fmt.Sprint("build+", f.builds), Target: repository.Target(f.server.Product),
+		Stream: f.position,
 	})
 	expect.Success(f, err)
 	return m

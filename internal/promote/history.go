@@ -2,90 +2,102 @@ package promote
 
 import (
 	"context"
-	"encoding/json"
-	"net/http"
 	"slices"
-	"strings"
+	"time"
 
-	"github.com/shardsmith/shardsmith/internal/cluster"
+	"github.com/shardsmith/shardsmith/internal/feed"
 )
 
-// history is what a rollback needs to know of an alias's promotions. It is kept on the cluster, as
-// the _meta of an empty component template: that takes no shard, and leaves the user's mappings and
-// aliases as they are.
+// history is what the cluster keeps of an alias's promotions, beside its feed.
 //
-// A step is written before its request is sent, so it may never have happened. What the alias points
-// at tells.
+// An entry is written before its request is sent, so it may never have happened. The cluster's indices
+// and aliases tell.
 type history struct {
-	Steps []step `json:"promotions"` // oldest first
+	Steps []step `json:"promotions,omitempty"` // oldest first
+	Made  []made `json:"made,omitempty"`
 }
 
+// step is what a rollback needs to know of a promotion.
 type step struct {
-	Alias string   `json:"alias"`
-	To    []string `json:"to"`
-	// From is an aliasTable of the replaced indices, as JSON text: a server may reorder an object,
-	// or round its numbers.
-	From       jsonText[aliasTable] `json:"from"`
-	RolledBack bool                 `json:"rolled_back,omitempty"`
+	To         []string   `json:"to"`
+	From       aliasTable `json:"from"` // the replaced indices
+	RolledBack bool       `json:"rolled_back,omitempty"`
+}
+
+// made is an index that a promotion has restored, and so may drop.
+type made struct {
+	Index string    `json:"index"`
+	UUID  string    `json:"uuid,omitempty"` // empty until the restore is complete
+	Built time.Time `json:"built"`
+	// Served is higher for an index that had the alias later, and 0 if it has never been replaced.
+	Served int64 `json:"served,omitempty"`
 }
 
 // maxSteps is how many promotions of one alias are remembered.
 const maxSteps = 16
 
-func historyPath(alias string) string {
-	return cluster.Path("_component_template", "shardsmith-promotions-"+strings.ToLower(alias))
-}
-
-type historyTemplate struct {
-	Template struct{} `json:"template"`
-	Meta     history  `json:"_meta"`
-}
+func historyID(alias string) string { return "promotions:" + alias }
 
 func (p *promotion) readHistory(ctx context.Context, alias string) (history, error) {
-	var reply struct {
-		Templates []struct {
-			Template historyTemplate `json:"component_template"`
-		} `json:"component_templates"`
-	}
-	err := p.client.Get(ctx, historyPath(alias), &reply)
-	if err == nil && len(reply.Templates) > 0 {
-		return reply.Templates[0].Template.Meta, nil
-	}
-	if cluster.HasStatus(err, http.StatusNotFound) {
-		err = nil
-	}
-	return history{}, err
+	return feed.Load[history](ctx, p.feeds, historyID(alias))
 }
 
-func (p *promotion) writeHistory(ctx context.Context, alias string, h history) error {
+func (p *promotion) editHistory(ctx context.Context, alias string, edit func(*history)) error {
+	return feed.Edit(ctx, p.feeds, historyID(alias), func(h *history) error { edit(h); return nil })
+}
+
+// record notes a move that is about to be made.
+func (h *history) record(now aliasTable, m move) {
+	holders, to := now.holders(m.alias), keys(m.to)
+	if slices.Equal(holders, to) {
+		return
+	}
+	var latest int64
+	for _, x := range h.Made {
+		latest = max(latest, x.Served)
+	}
+	for i, x := range h.Made {
+		if slices.Contains(holders, x.Index) {
+			h.Made[i].Served = latest + 1
+		}
+	}
+	if m.exact {
+		if last, _, err := h.lastStep(now, m.alias); err == nil {
+			last.RolledBack = true
+		}
+		return
+	}
+	from := aliasTable{}
+	for _, index := range holders {
+		from[index] = now[index]
+	}
+	h.Steps = append(slices.DeleteFunc(h.Steps, func(s step) bool { return slices.Equal(s.To, to) }), step{To: to, From: from})
 	h.Steps = h.Steps[max(0, len(h.Steps)-maxSteps):]
-	return p.client.Do(ctx, http.MethodPut, historyPath(alias), historyTemplate{Meta: h}, nil)
 }
 
-// remember records the moves that the plan is about to make. Failing to is no reason to stop.
-func (p *promotion) remember(ctx context.Context, now aliasTable, plan *plan) {
-	for _, m := range plan.moves {
-		if slices.Equal(now.holders(m.alias), keys(m.to)) {
-			continue
-		}
-		from := aliasTable{}
-		for _, index := range now.holders(m.alias) {
-			from[index] = now[index]
-		}
-		h, err := p.readHistory(ctx, m.alias)
-		if err == nil {
-			h.Steps = slices.DeleteFunc(h.Steps, func(s step) bool { return s.Alias == m.alias && slices.Equal(s.To, keys(m.to)) })
-			h.Steps = append(h.Steps, step{Alias: m.alias, To: keys(m.to), From: jsonText[aliasTable]{from}})
-			err = p.writeHistory(ctx, m.alias, h)
-		}
-		if err != nil {
-			p.note("a rollback of %q will have to be made by hand, because the promotion could not be recorded: %v", m.alias, err)
-		}
+func (h *history) forget(index string) {
+	h.Made = slices.DeleteFunc(h.Made, func(x made) bool { return x.Index == index })
+}
+
+// claim notes that an index is about to be restored under a name that is free.
+func (p *promotion) claim(ctx context.Context, r *restore, built time.Time) error {
+	return p.editHistory(ctx, r.alias, func(h *history) {
+		h.forget(r.Name)
+		h.Made = append(h.Made, made{Index: r.Name, Built: built})
+	})
+}
+
+// identify adds the UUID to a claim, which tells the index from any later one of its name.
+func (p *promotion) identify(ctx context.Context, r *restore) error {
+	index, err := p.feeds.Resolve(ctx, r.Name)
+	if err != nil {
+		return err
 	}
+	return p.editHistory(ctx, r.alias, func(h *history) {
+		for i, x := range h.Made {
+			if x.Index == r.Name && x.UUID == "" {
+				h.Made[i].UUID = index.UUID
+			}
+		}
+	})
 }
-
-// jsonText is a value that appears in JSON as a string that holds its JSON.
-type jsonText[T any] struct{ value T }
-
-func (t jsonText[T]) MarshalText() ([]byte, error)     { return json.Marshal(t.value) }
-func (t *jsonText[T]) UnmarshalText(text []byte) error { return json.Unmarshal(text, &t.value) }

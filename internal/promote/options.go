@@ -6,8 +6,12 @@ import (
 	"github.com/shardsmith/shardsmith/internal/cluster"
 )
 
-// DefaultTimeout is how long a restore may stand still, unless [Options] says otherwise.
-const DefaultTimeout = 10 * time.Minute
+// What holds unless [Options] says otherwise.
+const (
+	DefaultTimeout = 10 * time.Minute
+	DefaultLease   = 10 * time.Second
+	DefaultKeep    = 2
+)
 
 // Options say what to promote, and where. Only the cluster's URL is required.
 type Options struct {
@@ -19,18 +23,38 @@ type Options struct {
 	Index string
 	// Alias is the name that clients use. It defaults to each index's own.
 	Alias string
-	// Location is the repository's path on the cluster's nodes, if that is not its path here.
+	// Location is the repository's path or URL on the cluster's nodes, if that is not the one here.
 	Location string
+	// RepoSettings are added to the repository's registration.
+	RepoSettings map[string]string
+	// RepoName is an existing registration of the repository, which is used instead of making one.
+	RepoName string
 	// DeleteIndex consents to deleting an index that has the name of an alias, as the alias is added.
 	DeleteIndex bool
 	// AllowEmpty lets a snapshot without documents replace an index.
 	AllowEmpty bool
+	// AllowSmaller lets it replace one that has more than twice its documents.
+	AllowSmaller bool
+	// AllowTypeChange lets a field's inferred type differ from its type in the live index.
+	AllowTypeChange bool
+	// AllowRejects lets an index serve that has rejected streamed records which the live one took.
+	AllowRejects bool
+	// SkipDiskCheck restores without asking whether there is room.
+	SkipDiskCheck bool
 	// SkipChecksums checks only that the shards' files are there and of the right length. The
 	// cluster still checks every checksum while it restores.
 	SkipChecksums bool
 	// Rollback moves the aliases back to where they were before the last promotion.
 	Rollback bool
-	// Timeout is how long the cluster may make no progress.
+	// DryRun makes the checks and reports what would happen, but writes nothing to the cluster.
+	DryRun bool
+	// NoSwap stops when the new indices are ready and have caught up.
+	NoSwap bool
+	// Keep is how many old indices of an alias stay, of those that promotions made. A negative number keeps all.
+	Keep *int
+	// Lease is how long other runs wait for a sign of life from this one, before they take over.
+	Lease time.Duration
+	// Timeout is how long the cluster or a stream may make no progress.
 	Timeout time.Duration
 	// Progress, unless nil, hears how far each stage has come, one call at a time.
 	Progress func(Progress)
@@ -39,14 +63,15 @@ type Options struct {
 // Stage is a part of a promotion that takes time.
 type Stage string
 
-// The stages, in order. Each counts bytes.
+// The stages, in order. The last counts offsets, and the others bytes.
 const (
 	Verifying   Stage = "verifying"
 	Restoring   Stage = "restoring"
 	Replicating Stage = "replicating"
+	CatchingUp  Stage = "catching up"
 )
 
-// Progress is how many bytes of a stage are done.
+// Progress is how much of a stage is done.
 type Progress struct {
 	Stage       Stage
 	Done, Total int64
@@ -60,14 +85,19 @@ type Result struct {
 	// Repository is the name under which the cluster knows the repository.
 	Repository string `json:"repository,omitempty"`
 	Rollback   bool   `json:"rollback,omitempty"`
+	// DryRun says that the rest is what would happen.
+	DryRun bool `json:"dry_run,omitempty"`
+	NoSwap bool `json:"no_swap,omitempty"`
 	// Changed is false if the aliases were already where they should be.
 	Changed bool `json:"changed"`
-	// Indices are those that serve now.
+	// Indices are those that serve now, or with NoSwap are ready to.
 	Indices []Index `json:"indices"`
 	// Previous are the indices that lost an alias. They are kept.
 	Previous []string `json:"previous,omitempty"`
 	// Deleted are the indices that had an alias's name.
 	Deleted []string `json:"deleted,omitempty"`
+	// Dropped are the old indices beyond those to keep.
+	Dropped []string `json:"dropped,omitempty"`
 	// Notes are sentences that the user should see, such as why replicas are unassigned.
 	Notes []string `json:"notes,omitempty"`
 }
@@ -77,6 +107,7 @@ type Index struct {
 	Name               string   `json:"name"`
 	Source             string   `json:"source,omitempty"` // its name in the snapshot
 	Aliases            []string `json:"aliases"`
+	Topic              string   `json:"topic,omitempty"` // from which it catches up
 	Documents          *int64   `json:"documents,omitempty"`
 	Shards             int      `json:"shards,omitempty"`
 	Replicas           int      `json:"replicas,omitempty"` // started copies, over all shards

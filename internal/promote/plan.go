@@ -35,6 +35,24 @@ func (t aliasTable) holders(alias string) []string {
 	return slices.DeleteFunc(keys(t), func(index string) bool { return !t.has(index, alias) })
 }
 
+// aliases returns the names of all aliases.
+func (t aliasTable) aliases() []string {
+	all := map[string]mapping.Alias{}
+	for _, aliases := range t {
+		maps.Copy(all, aliases)
+	}
+	return keys(all)
+}
+
+// aliasesBeside returns an alias, and all others of the indices that answer to it.
+func (t aliasTable) aliasesBeside(alias string) []string {
+	served := aliasTable{"": {alias: {}}, alias: t[alias]}
+	for _, index := range t.holders(alias) {
+		served[index] = t[index]
+	}
+	return served.aliases()
+}
+
 func keys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }
 
 // move makes some indices take the place of those that answer to an alias now.
@@ -73,6 +91,23 @@ type plan struct {
 
 func (p *plan) isEmpty() bool { return len(p.add)+len(p.remove)+len(p.drop) == 0 }
 
+// outcome returns the aliases as the plan would leave them.
+func (p *plan) outcome(now aliasTable) aliasTable {
+	after := aliasTable{}
+	for index, aliases := range now {
+		if !slices.Contains(p.drop, index) {
+			after[index] = maps.Clone(aliases)
+			maps.DeleteFunc(after[index], func(alias string, _ mapping.Alias) bool { return p.remove.has(index, alias) })
+		}
+	}
+	for index, aliases := range p.add {
+		for alias, definition := range aliases {
+			after.set(index, alias, definition)
+		}
+	}
+	return after
+}
+
 // planMoves works out the request, or why there can be none. It does no I/O.
 func planMoves(now aliasTable, moves []move, mayDelete bool) (*plan, error) {
 	p := &plan{add: aliasTable{}, remove: aliasTable{}, moves: moves}
@@ -82,13 +117,8 @@ func planMoves(now aliasTable, moves []move, mayDelete bool) (*plan, error) {
 		}
 		p.define(now, m)
 	}
-	added := map[string]bool{}
-	for _, aliases := range p.add {
-		for alias := range aliases {
-			added[alias] = true
-		}
-	}
-	for _, alias := range keys(added) {
+	added := p.add.aliases()
+	for _, alias := range added {
 		if _, taken := now[alias]; taken {
 			if !mayDelete {
 				return nil, fmt.Errorf("%q is an index on the cluster, so no alias can have that name: choose another alias, "+
@@ -98,7 +128,7 @@ func planMoves(now aliasTable, moves []move, mayDelete bool) (*plan, error) {
 			delete(p.remove, alias)
 		}
 	}
-	for _, alias := range keys(added) {
+	for _, alias := range added {
 		if err := p.checkSharing(now, alias); err != nil {
 			return nil, err
 		}

@@ -3,7 +3,9 @@
 //
 // The snapshot's indices are restored under names that no client uses, and checked. Then one
 // request moves the aliases. Nothing before that request touches what is being served, and the names
-// follow from the snapshot, so a run that was cut short is taken up by the next.
+// follow from the snapshot, so a run that was cut short is taken up by the next. A lease keeps two runs
+// apart. If a stream feeds an alias, package feed has it bring the new index up to date, and picks the
+// moment for the request.
 package promote
 
 import (
@@ -13,9 +15,11 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/shardsmith/shardsmith/index/mapping"
 	"github.com/shardsmith/shardsmith/internal/cluster"
+	"github.com/shardsmith/shardsmith/internal/feed"
 	"github.com/shardsmith/shardsmith/internal/names"
 	"github.com/shardsmith/shardsmith/snapshot/repository"
 	"github.com/shardsmith/shardsmith/snapshot/store"
@@ -26,7 +30,11 @@ type promotion struct {
 	Options
 	store  store.Store
 	client *cluster.Client
+	feeds  *feed.Store
 	result Result
+
+	leaseToken string
+	swapped    time.Time
 }
 
 // Run promotes a snapshot of the repository in st, or rolls a promotion back. A rollback that is
@@ -37,7 +45,7 @@ func Run(ctx context.Context, st store.Store, opts Options) (*Result, error) {
 		return nil, err
 	}
 	defer client.Close()
-	p := &promotion{Options: opts, store: st, client: client, result: Result{Cluster: client.String()}}
+	p := &promotion{Options: opts, store: st, client: client, feeds: feed.New(client), result: Result{Cluster: client.String(), DryRun: opts.DryRun}}
 	if err := p.settleOptions(); err != nil {
 		return nil, err
 	}
@@ -59,7 +67,7 @@ func (p *promotion) settleOptions() error {
 	if p.Timeout < 0 {
 		return errors.New("the timeout must not be negative")
 	}
-	p.Timeout = cmp.Or(p.Timeout, DefaultTimeout)
+	p.Timeout, p.Lease = cmp.Or(p.Timeout, DefaultTimeout), cmp.Or(p.Lease, DefaultLease)
 	if p.Progress == nil {
 		p.Progress = func(Progress) {}
 	}
@@ -81,50 +89,99 @@ func (p *promotion) promote(ctx context.Context) error {
 	if err := checkServer(m, p.result.Server); err != nil {
 		return err
 	}
-	now, err := p.readAliases(ctx)
+	aliases := []string{p.Alias}
+	if p.Alias == "" {
+		aliases = indexNames(m)
+	}
+	return p.withLease(ctx, aliases, func(ctx context.Context) error { return p.bringIntoService(ctx, m) })
+}
+
+func indexNames(m *repository.Manifest) (names []string) {
+	for _, index := range m.Indices {
+		names = append(names, index.Name)
+	}
+	return names
+}
+
+func (p *promotion) bringIntoService(ctx context.Context, m *repository.Manifest) error {
+	before, err := p.readAliases(ctx)
 	if err != nil {
 		return err
 	}
-	restores, moves, err := p.prepare(ctx, m, now)
+	restores, moves, err := p.prepare(ctx, m, before)
 	if err != nil {
-		return err
-	}
-	if err := p.checkEmpty(m, now, moves); err != nil {
 		return err
 	}
 	// Whatever would stop the last step should stop the first.
-	if _, err := planMoves(now, moves, p.DeleteIndex); err != nil {
-		return err
-	}
-	if err := p.restoreAll(ctx, m, restores); err != nil {
-		return fmt.Errorf("%w\nno alias was moved", err)
-	}
-
-	if now, err = p.readAliases(ctx); err != nil {
-		return err
-	}
-	plan, err := planMoves(now, moves, p.DeleteIndex)
+	plan, _, err := p.planSwap(ctx, before, moves, restores)
 	if err != nil {
 		return err
 	}
-	p.remember(ctx, now, plan)
-	for _, r := range restores {
-		p.result.Indices = append(p.result.Indices, r.Index)
+	if err := p.checkBuild(ctx, m, before, moves, restores); err != nil {
+		return err
 	}
-	return p.apply(ctx, plan)
-}
+	if p.DryRun {
+		p.list(restores)
+		return p.foretell(ctx, m, before, plan)
+	}
+	if err := p.restoreAll(ctx, m, restores); err != nil {
+		return unmoved(err)
+	}
+	p.list(restores)
 
-// checkEmpty keeps the build of a missing or wholly rejected export from taking an index's place.
-func (p *promotion) checkEmpty(m *repository.Manifest, now aliasTable, moves []move) error {
-	if p.AllowEmpty || slices.ContainsFunc(m.Indices, func(x repository.IndexManifest) bool { return x.Documents > 0 }) {
+	now, err := p.rereadAliases(ctx, before, moves)
+	if err != nil {
+		return unmoved(err)
+	}
+	plan, fed, err := p.planSwap(ctx, now, moves, restores)
+	if err == nil {
+		err = p.addTargets(ctx, restores, fed)
+	}
+	if err == nil && p.NoSwap {
+		err = p.catchUp(ctx, fed)
+	}
+	if err != nil {
+		return unmoved(err)
+	}
+	if p.NoSwap {
+		p.reportUnmoved(now)
 		return nil
 	}
+	if err := p.swap(ctx, now, plan); err != nil {
+		return err
+	}
 	for _, move := range moves {
-		if replaced := move.replaced(now); len(replaced) > 0 {
-			return fmt.Errorf("snapshot %q has no documents, and would replace %s: give --allow-empty if that is meant", m.Snapshot, replaced[0])
+		if err := p.dropOld(ctx, move.alias, m.Time); err != nil {
+			p.note("the old indices of %q could not be dropped, which the next run tries again: %v", move.alias, err)
 		}
 	}
 	return nil
+}
+
+// planSwap works out the request, and which streams must catch up before it.
+func (p *promotion) planSwap(ctx context.Context, now aliasTable, moves []move, restores []*restore) (*plan, []fedMove, error) {
+	plan, err := planMoves(now, moves, p.DeleteIndex)
+	if err != nil {
+		return nil, nil, err
+	}
+	fed, err := p.fedMoves(ctx, plan)
+	if err != nil {
+		return nil, nil, err
+	}
+	return plan, fed, admit(fed, restores)
+}
+
+// checkBuild makes the quick checks first, so that a slip is known before hours of reading.
+func (p *promotion) checkBuild(ctx context.Context, m *repository.Manifest, now aliasTable, moves []move, restores []*restore) error {
+	for _, move := range moves {
+		if err := p.compareWithLive(ctx, now, move, restores); err != nil {
+			return err
+		}
+	}
+	if err := p.checkRoom(ctx, restores); err != nil {
+		return err
+	}
+	return p.verify(ctx, m, restores)
 }
 
 // findSnapshot returns the manifest, cut down to the indices to promote.
@@ -182,8 +239,4 @@ func (p *promotion) prepare(ctx context.Context, m *repository.Manifest, now ali
 	}
 	byName := func(a, b move) int { return cmp.Compare(a.alias, b.alias) }
 	return restores, slices.SortedFunc(maps.Values(byAlias), byName), nil
-}
-
-func (p *promotion) note(format string, args ...any) {
-	p.result.Notes = append(p.result.Notes, fmt.Sprintf(format, args...))
 }

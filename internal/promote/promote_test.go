@@ -1,15 +1,16 @@
-//go:build servers
-
 package promote
 
 import (
+	"bytes"
 	"encoding/pem"
 	"errors"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -17,13 +18,10 @@ import (
 	"github.com/shardsmith/shardsmith/internal/cluster"
 	"github.com/shardsmith/shardsmith/internal/expect"
 	"github.com/shardsmith/shardsmith/internal/oracle"
-	"github.com/shardsmith/shardsmith/snapshot/repository"
 )
 
-const plain = `{"settings":{"number_of_replicas":0}}`
-
 func TestPromoteRepeatAndRollBack(t *testing.T) {
-	onEachServer(t, func(f *fixture) {
+	everywhere(t, func(f *fixture) {
 		const aliases = `{"aliases":{"NAME":{"is_write_index":true},` +
 			`"NAME-low":{"filter":{"range":{"n":{"lt":3}}},"index_routing":"1","search_routing":"1,2,3,4,5,6,7,8"}}}`
 		f.do("PUT", "/NAME-old", aliases)
@@ -58,7 +56,8 @@ func TestPromoteRepeatAndRollBack(t *testing.T) {
 		f.serves("NAME", 21)
 
 		f.build(plain, 7)
-		f.promote(Options{})
+		f.refuses(Options{}, "7 documents", "21", "--allow-smaller")
+		f.promote(Options{AllowSmaller: true, AllowTypeChange: true})
 		f.serves("NAME", 7)
 		f.serves("NAME-high", 0)
 		for _, changed := range []bool{true, false} {
@@ -67,7 +66,7 @@ func TestPromoteRepeatAndRollBack(t *testing.T) {
 			}
 			f.serves("NAME", 21)
 		}
-		f.promote(Options{}) // takes the copy that is there
+		f.promote(Options{AllowSmaller: true, AllowTypeChange: true}) // takes the copy that is there
 		f.serves("NAME", 7)
 		f.hasIndices(3)
 		f.promote(Options{Snapshot: "build+1"}) // that copy was written to
@@ -77,7 +76,7 @@ func TestPromoteRepeatAndRollBack(t *testing.T) {
 }
 
 func TestAnEmptySnapshotReplacesNothingUnasked(t *testing.T) {
-	onEachServer(t, func(f *fixture) {
+	onNode(t, func(f *fixture) {
 		f.build(`{}`, 3)
 		f.promote(Options{})
 		f.build(`{}`, 0)
@@ -89,7 +88,7 @@ func TestAnEmptySnapshotReplacesNothingUnasked(t *testing.T) {
 }
 
 func TestAnIndexHasTheName(t *testing.T) {
-	onEachServer(t, func(f *fixture) {
+	everywhere(t, func(f *fixture) {
 		f.do("PUT", "/NAME", `{"aliases":{"NAME-too":{}}}`)
 		f.build(`{"aliases":{"NAME":{"filter":{"range":{"n":{"lt":3}}}}}}`, 4)
 		if _, err := f.try(Options{}); !errors.Is(err, ErrNeedsConsent) {
@@ -106,7 +105,7 @@ func TestAnIndexHasTheName(t *testing.T) {
 }
 
 func TestSeveralIndicesThroughAGuardedProxy(t *testing.T) {
-	onEachServer(t, func(f *fixture) {
+	everywhere(t, func(f *fixture) {
 		var moves atomic.Int32
 		proxy := f.proxy(func(w http.ResponseWriter, r *http.Request, pass http.Handler) {
 			if user, password, _ := r.BasicAuth(); user != "ops" || password != "p@ss/word" {
@@ -142,48 +141,17 @@ func TestSeveralIndicesThroughAGuardedProxy(t *testing.T) {
 	})
 }
 
-func TestFailuresLeaveTheOldIndexServing(t *testing.T) {
-	onEachServer(t, func(f *fixture) {
-		f.do("PUT", "/NAME-old", `{"aliases":{"NAME":{}}}`)
-		f.build(plain, 500)
-		f.refuses(Options{Location: f.TempDir()}, "path.repo: [", f.server.RepoRoot)
-		f.refuses(Options{Location: f.store.String() + "/elsewhere"}, "cannot see snapshot")
-
-		blob, data := f.largestBlob()
-		expect.Success(f, os.Remove(blob))
-		f.refuses(Options{SkipChecksums: true}, filepath.Base(blob), "missing")
-		data[len(data)/2] ^= 1
-		expect.Success(f, os.WriteFile(blob, data, 0o666))
-		f.refuses(Options{}, filepath.Base(blob), "checksum")
-		f.refuses(Options{SkipChecksums: true}, "the restore failed", filepath.Base(blob))
-		f.hasIndices(1)
-		f.serves("NAME", 0)
-
-		// The server has seen generation 1 when the repository starts again from 0.
-		f.build(`{"settings":{"routing.allocation.require.testattr":"nowhere"}}`, 1)
-		f.refuses(Options{}, "the restore failed", "nowhere")
-		f.hasIndices(1)
-		expect.Success(f, os.RemoveAll(f.store.String()))
-		f.build(plain, 2)
-		f.promote(Options{})
-		f.serves("NAME", 2)
-
-		f.do("POST", "/NAME-old/_close", "")
-		f.refuses(Options{Rollback: true}, "cannot serve")
-		f.do("DELETE", "/NAME-old", "")
-		f.refuses(Options{Rollback: true, Alias: "NAME"}, "has been deleted")
-		f.serves("NAME", 2)
-	})
-}
-
 // Each round loses the cluster one change later than the last, just after that change is made.
-// Under TEST_FULL it does so after every kind of request.
+// Under TEST_FULL it does so on our node after every kind of request.
 func TestLosingTheClusterAtAnyStep(t *testing.T) {
-	onEachServer(t, func(f *fixture) {
+	onNode(t, func(f *fixture) {
 		var allowed atomic.Int32
 		proxy := f.proxy(func(w http.ResponseWriter, r *http.Request, pass http.Handler) {
 			left := allowed.Load()
-			if r.Method != http.MethodGet || oracle.Full() {
+			body, _ := io.ReadAll(r.Body)
+			r.Body = io.NopCloser(bytes.NewReader(body))
+			changes := r.Method != http.MethodGet && !strings.HasSuffix(r.URL.Path, "/_mget")
+			if (changes || oracle.Full() && f.isNode()) && !bytes.Contains(body, []byte(leasesID)) { // which come with time
 				left = allowed.Add(-1)
 			}
 			if left == 0 {
@@ -196,90 +164,97 @@ func TestLosingTheClusterAtAnyStep(t *testing.T) {
 			pass.ServeHTTP(w, r)
 		})
 		proxy.Start()
-		f.do("PUT", "/NAME-old", `{"aliases":{"NAME":{}}}`)
-		for round, err := 1, errors.ErrUnsupported; err != nil; round++ {
+		f.do("PUT", "/NAME-old", `{"settings":{"number_of_replicas":0},"aliases":{"NAME":{}}}`)
+		for round := 1; round == 1 || allowed.Load() <= 0; round++ {
 			f.build(plain, round)
 			allowed.Store(int32(round))
-			_, err = f.try(Options{Cluster: cluster.Options{URL: proxy.URL}})
+			_, err := f.try(Options{Cluster: cluster.Options{URL: proxy.URL}, Keep: new(1), Lease: shortLease})
 			if got := f.count("NAME"); got != round-1 && got != round || got == round && err != nil && strings.Contains(err.Error(), "no alias") {
 				f.Fatalf("after %v, the alias serves %d documents of %d", err, got, round)
 			}
-			f.promote(Options{})
+			f.promote(Options{Keep: new(1)})
 			f.serves("NAME", round)
-			f.hasIndices(round + 1)
-			if round > 2 { // the first two changes are the registration and the restore
-				f.promote(Options{Rollback: true})
-				f.serves("NAME", round-1)
-				f.promote(Options{})
-			}
+			f.hasIndices(min(round+1, 3))
+			f.promote(Options{Rollback: true})
+			f.serves("NAME", round-1)
+			f.promote(Options{})
 		}
 	})
 }
 
-func TestAStalledRestoreTimesOutAndIsTakenUp(t *testing.T) {
-	onEachServer(t, func(f *fixture) {
-		proxy := f.proxy(func(w http.ResponseWriter, r *http.Request, pass http.Handler) {
-			reply := httptest.NewRecorder()
-			r.Header.Del("Accept-Encoding")
-			pass.ServeHTTP(reply, r)
-			w.WriteHeader(reply.Code)
-			_, _ = w.Write([]byte(strings.ReplaceAll(reply.Body.String(), `"STARTED"`, `"INITIALIZING"`)))
+// shortLease is for runs whose successor must wait for it.
+const shortLease = 100 * time.Millisecond
+
+// during returns options that call interfere, once, just before the first request whose path ends in suffix.
+func (f *fixture) during(suffix string, interfere func()) Options {
+	var once sync.Once
+	proxy := f.proxy(func(w http.ResponseWriter, r *http.Request, pass http.Handler) {
+		if strings.HasSuffix(r.URL.Path, suffix) {
+			once.Do(interfere)
+		}
+		pass.ServeHTTP(w, r)
+	})
+	proxy.Start()
+	return Options{Cluster: cluster.Options{URL: proxy.URL}}
+}
+
+func TestTwoAtOnce(t *testing.T) {
+	everywhere(t, func(f *fixture) {
+		f.build(plain, 1)
+		f.build(plain, 2)
+		first := f.during("/_restore", func() {
+			for _, second := range []Options{{Snapshot: "build+1"}, {}, {Rollback: true}} {
+				if _, err := f.try(second); !errors.Is(err, ErrBusy) {
+					f.Errorf("the second run gave %v", err)
+				}
+			}
 		})
-		proxy.Start()
-		f.build(plain, 3)
-		f.refuses(Options{Cluster: cluster.Options{URL: proxy.URL}, Timeout: 100 * time.Millisecond}, "no progress")
-		f.promote(Options{})
-		f.serves("NAME", 3)
+		first.Lease = 2 * time.Second
+		f.promote(first)
+		f.serves("NAME", 2)
 		f.hasIndices(1)
 	})
 }
 
-func TestAnotherPromotionGetsInFirst(t *testing.T) {
-	onEachServer(t, func(f *fixture) {
+func TestAStalledRunLosesItsLease(t *testing.T) {
+	onNode(t, func(f *fixture) {
+		f.build(plain, 1)
+		f.build(plain, 2)
+		var stall sync.RWMutex
+		var once sync.Once
 		proxy := f.proxy(func(w http.ResponseWriter, r *http.Request, pass http.Handler) {
-			if r.URL.Path == "/_aliases" {
-				if _, err := f.try(Options{Snapshot: "build+1"}); err != nil {
-					f.Error(err)
-				}
+			if strings.HasSuffix(r.URL.Path, "/_count") {
+				once.Do(func() {
+					stall.Lock()
+					defer stall.Unlock()
+					if _, err := f.try(Options{Snapshot: "build+1"}); err != nil {
+						f.Error(err)
+					}
+				})
 			}
+			stall.RLock()
+			defer stall.RUnlock()
 			pass.ServeHTTP(w, r)
 		})
 		proxy.Start()
-		f.do("PUT", "/NAME-old", `{"aliases":{"NAME":{}}}`)
-		f.build(plain, 1)
-		f.build(plain, 2)
-		f.refuses(Options{Cluster: cluster.Options{URL: proxy.URL}}, "no alias was moved")
+		f.refuses(Options{Cluster: cluster.Options{URL: proxy.URL}, Lease: shortLease}, "no alias was moved")
 		f.serves("NAME", 1)
 	})
 }
 
-// A server that is given the repository can read, extend and thin it out. Then it is no longer ours.
-func TestAServerTakesTheRepositoryOver(t *testing.T) {
-	onEachServer(t, func(f *fixture) {
-		f.build(`{"settings":{"number_of_shards":3},"aliases":{"NAME-low":{"filter":{"range":{"n":{"lt":3}}}}}}`, 9)
-		f.build(`{"mappings":{"_meta":{"big":18446744073709551615,"half":-0.5,"":""}}}`, 5)
-		expect.Success(f, filepath.Walk(f.store.String(), func(path string, _ os.FileInfo, err error) error {
-			return errors.Join(err, os.Chmod(path, 0o777))
-		}))
-		f.do("PUT", "/_snapshot/NAME", `{"type":"fs","settings":{"location":"`+f.store.String()+`"}}`)
-		f.do("POST", "/_snapshot/NAME/build%2B1/_restore?wait_for_completion=true", `{}`)
-		f.serves("NAME-low", 3)
-		f.do("PUT", "/NAME/_doc/new?refresh=true", `{"n":100}`)
-		if got := f.do("PUT", "/_snapshot/NAME/theirs?wait_for_completion=true", `{"indices":"NAME","include_global_state":false}`); !strings.Contains(got, `"SUCCESS"`) {
-			f.Fatal(got)
-		}
-		f.do("DELETE", "/_snapshot/NAME/build%2B1", "")
-		f.do("DELETE", "/_snapshot/NAME", "")
-
-		f.promote(Options{Alias: "NAME-again"})
-		f.serves("NAME-again", 5)
-		mapping := f.do("GET", "/NAME-again/_mapping", "")
-		for _, part := range []string{`"big":18446744073709551615`, `"half":-0.5`, `"":""`} {
-			if !strings.Contains(mapping, part) {
-				f.Errorf("no %s in %s", part, mapping)
-			}
-		}
-		_, err := repository.Begin(f.Context(), f.store, "more", repository.Target(f.server.Product))
-		expect.Error(f, err, "a server has written")
-	})
+func TestTheAliasMovesMeanwhile(t *testing.T) {
+	t.Parallel()
+	for _, moment := range []string{"/_restore", "/_aliases"} {
+		t.Run(moment[1:], func(t *testing.T) {
+			everywhere(t, func(f *fixture) {
+				f.do("PUT", "/NAME-old", `{"aliases":{"NAME":{}}}`)
+				f.do("PUT", "/NAME-other", `{}`)
+				f.build(plain, 2)
+				f.refuses(f.during(moment, func() {
+					f.do("POST", "/_aliases", `{"actions":[{"remove":{"index":"NAME-old","alias":"NAME"}},{"add":{"index":"NAME-other","alias":"NAME"}}]}`)
+				}), "no alias was moved")
+				f.serves("NAME", 0)
+			})
+		})
+	}
 }

@@ -1,36 +1,68 @@
 package promote
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
 	"slices"
 	"strings"
 
 	"github.com/shardsmith/shardsmith/internal/cluster"
 	"github.com/shardsmith/shardsmith/snapshot/repository"
-	"github.com/shardsmith/shardsmith/snapshot/store"
 )
 
-// register makes the repository known to the cluster, and checks that the cluster sees the same
-// snapshot in it. Read-only, the cluster notices later snapshots, and stays out of builders' way.
-func (p *promotion) register(ctx context.Context, m *repository.Manifest) error {
-	location := p.Location
-	if location == "" {
-		folder, ok := p.store.(*store.Folder)
-		if !ok {
-			return fmt.Errorf("say where the cluster's nodes see the repository %s", p.store)
-		}
-		location = folder.String()
-	}
-	hash := sha256.Sum256([]byte(location))
-	p.result.Repository = fmt.Sprintf("shardsmith-%x", hash[:6])
-	path := cluster.Path("_snapshot", p.result.Repository)
-	settings := map[string]any{"type": "fs", "settings": map[string]any{"location": location, "readonly": true}}
+// registration is how a server is told where a repository is.
+type registration struct {
+	Type     string         `json:"type"`
+	Settings map[string]any `json:"settings"`
+}
 
-	var err error
+// registrationOf describes a location with the types and settings of the servers' repository plugins.
+// Read-only, the cluster notices later snapshots, and stays out of builders' way.
+func registrationOf(location string, extra map[string]string) (r registration, err error) {
+	scheme, rest, isURL := strings.Cut(location, "://")
+	authority, path, _ := strings.Cut(rest, "/")
+	switch path = strings.Trim(path, "/"); {
+	case !isURL:
+		r = registration{"fs", map[string]any{"location": location}}
+	case scheme != "s3" && scheme != "hdfs":
+		return r, fmt.Errorf("a repository at %s:// cannot be registered: register it yourself, and give --repo-name", scheme)
+	case authority == "":
+		return r, fmt.Errorf("%s names no bucket or name node: give the whole URL as --location", location)
+	case scheme == "hdfs":
+		r = registration{"hdfs", map[string]any{"uri": "hdfs://" + authority + "/", "path": "/" + path}}
+	case path == "":
+		r = registration{"s3", map[string]any{"bucket": authority}}
+	default:
+		r = registration{"s3", map[string]any{"bucket": authority, "base_path": path}}
+	}
+	r.Settings["readonly"] = true
+	for _, key := range slices.Sorted(maps.Keys(extra)) {
+		if _, ours := r.Settings[key]; ours {
+			return r, fmt.Errorf("the repository setting %q cannot be given: the registration is read-only, and --location says where it is", key)
+		}
+		r.Settings[key] = extra[key]
+	}
+	return r, nil
+}
+
+// register makes the repository known to the cluster, and checks that the cluster sees the same snapshot in it.
+// A dry run can check that only in an existing registration.
+func (p *promotion) register(ctx context.Context, m *repository.Manifest) error {
+	if p.RepoName != "" {
+		return p.useRegistration(ctx, m)
+	}
+	location := cmp.Or(p.Location, p.store.String())
+	settings, err := registrationOf(location, p.RepoSettings)
+	hash := sha256.Sum256([]byte(location))
+	if p.result.Repository = fmt.Sprintf("shardsmith-%x", hash[:6]); err != nil || p.DryRun {
+		return err
+	}
+	path := cluster.Path("_snapshot", p.result.Repository)
 	// A cluster remembers the highest generation that it has seen. If the folder was emptied and
 	// filled again since, only a new registration helps: hence the second attempt.
 	for range 2 {
@@ -42,6 +74,10 @@ func (p *promotion) register(ctx context.Context, m *repository.Manifest) error 
 		}
 		_ = p.client.Do(ctx, http.MethodDelete, path, nil, nil) // it may not exist, or be in use
 	}
+	if settings.Type != "fs" {
+		return fmt.Errorf("the cluster cannot see snapshot %q at %s: %w\nIts nodes need the plugin repository-%s and access of their own; "+
+			"--repo-setting passes settings to that plugin", m.Snapshot, location, err, settings.Type)
+	}
 	if strings.Contains(err.Error(), "access_denied") {
 		return fmt.Errorf("the server's user may not read %s: %w\nOpen it and the folders above it to that user, as with chmod -R a+rX", location, err)
 	}
@@ -52,7 +88,28 @@ Every node must have the repository under its path.repo (%s), readable by the se
 		m.Snapshot, location, err, p.describePathRepo(ctx), m.Target, location)
 }
 
-var errOtherSnapshot = errors.New("the folder there holds another snapshot of that name")
+// useRegistration checks a registration that is somebody else's, and leaves it as it is.
+func (p *promotion) useRegistration(ctx context.Context, m *repository.Manifest) error {
+	p.result.Repository = p.RepoName
+	var reply map[string]registration
+	err := p.client.Get(ctx, cluster.Path("_snapshot", p.RepoName), &reply)
+	if err == nil {
+		err = p.checkSnapshot(ctx, m)
+	}
+	const advice = "a cluster that may write to a repository overlooks or refuses what others add, so register it with \"readonly\": true"
+	found, exists := reply[p.RepoName]
+	switch writable := exists && fmt.Sprint(found.Settings["readonly"]) != "true"; {
+	case err != nil && writable:
+		return fmt.Errorf("the cluster cannot see snapshot %q in its repository %q: %w\n%s", m.Snapshot, p.RepoName, err, advice)
+	case err != nil:
+		return fmt.Errorf("the cluster cannot see snapshot %q in its repository %q: %w", m.Snapshot, p.RepoName, err)
+	case writable:
+		p.note("the repository %q is not read-only: %s", p.RepoName, advice)
+	}
+	return nil
+}
+
+var errOtherSnapshot = errors.New("the repository there holds another snapshot of that name")
 
 func (p *promotion) checkSnapshot(ctx context.Context, m *repository.Manifest) error {
 	var reply struct{ Snapshots []struct{ UUID string } }

@@ -1,7 +1,9 @@
 package promote
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
@@ -15,8 +17,23 @@ import (
 // restore is one index of the snapshot on its way into service.
 type restore struct {
 	Index
+	alias    string
 	manifest repository.IndexManifest
 	found    condition
+	replicas *replicaSettings // those of the live index, if there is one
+}
+
+func (r *restore) needsRestore() bool { return r.found == absent || r.found == failed }
+
+func unstarted(restores []*restore) []*restore {
+	return slices.DeleteFunc(slices.Clone(restores), func(r *restore) bool { return !r.needsRestore() })
+}
+
+// replicaCount returns how many replicas each shard is to have.
+func (r *restore) replicaCount() int {
+	var config struct{ Settings replicaSettings }
+	_ = json.Unmarshal(r.manifest.Config, &config) // which has been read before
+	return cmp.Or(r.replicas, &config.Settings).count()
 }
 
 // condition is the state in which a run finds the index that it wants.
@@ -26,6 +43,7 @@ const (
 	absent  condition = iota
 	failed            // an earlier restore of it failed, so it has never served
 	intact            // being restored, or restored and not written to
+	fed               // restored and checked, and since then kept fresh by a stream
 	changed           // anything else; it may hold writes, and is left alone
 	serving           // it has the alias
 )
@@ -33,7 +51,7 @@ const (
 // chooseIndex picks the name for a restore: that of an earlier run if its work can be used, or else
 // a free one.
 func (p *promotion) chooseIndex(ctx context.Context, now aliasTable, base, alias string, index repository.IndexManifest) (*restore, error) {
-	r := &restore{Index: Index{Name: base, Source: index.Name}, manifest: index}
+	r := &restore{Index: Index{Name: base, Source: index.Name}, alias: alias, manifest: index}
 	for _, holder := range now.holders(alias) {
 		if strings.HasPrefix(holder, base) && sourceOf(holder) == sourceOf(base) {
 			r.Name, r.found = holder, serving
@@ -57,6 +75,9 @@ func (p *promotion) chooseIndex(ctx context.Context, now aliasTable, base, alias
 }
 
 func (p *promotion) examine(ctx context.Context, r *restore) (condition, error) {
+	if isFed, err := p.isFed(ctx, r.alias, r.Name); err != nil || isFed {
+		return fed, err
+	}
 	copies, err := p.readCopies(ctx, r.Name)
 	if err != nil {
 		return 0, err
@@ -83,8 +104,11 @@ func (p *promotion) restoreAll(ctx context.Context, m *repository.Manifest, rest
 		err = p.await(ctx, Restoring, restores)
 	}
 	for _, r := range restores {
-		if err == nil {
+		if err == nil && r.found != fed {
 			err = p.checkCounts(ctx, r, false)
+		}
+		if err == nil {
+			err = cmp.Or(p.identify(ctx, r), p.adjustReplicas(ctx, r))
 		}
 	}
 	if err == nil {
@@ -106,12 +130,11 @@ func (p *promotion) restoreAll(ctx context.Context, m *repository.Manifest, rest
 	return err
 }
 
-func (p *promotion) startRestores(ctx context.Context, m *repository.Manifest, restores []*restore) error {
-	restores = slices.DeleteFunc(slices.Clone(restores), func(r *restore) bool { return r.found == intact })
-	if len(restores) == 0 {
+// verify checks the snapshot, and that the cluster sees it, unless nothing is left to restore.
+func (p *promotion) verify(ctx context.Context, m *repository.Manifest, restores []*restore) error {
+	if len(unstarted(restores)) == 0 {
 		return nil
 	}
-	// The quick checks come first, so that a slip is known before hours of reading.
 	if _, err := repository.Check(ctx, p.store, m.Snapshot); err != nil {
 		return err
 	}
@@ -124,11 +147,21 @@ func (p *promotion) startRestores(ctx context.Context, m *repository.Manifest, r
 			return err
 		}
 	}
-	for _, r := range restores {
+	return nil
+}
+
+func (p *promotion) startRestores(ctx context.Context, m *repository.Manifest, restores []*restore) error {
+	for _, r := range unstarted(restores) {
 		if r.found == failed {
 			if err := p.deleteIndex(ctx, r.Name); err != nil {
 				return err
 			}
+		}
+		if err := p.renew(ctx); err != nil {
+			return err
+		}
+		if err := p.claim(ctx, r, m.Time); err != nil {
+			return err
 		}
 		request := map[string]any{
 			"indices":              []string{r.Source},
@@ -136,6 +169,9 @@ func (p *promotion) startRestores(ctx context.Context, m *repository.Manifest, r
 			"rename_replacement":   strings.ReplaceAll(r.Name, "$", `\$`),
 			"include_aliases":      false,
 			"include_global_state": false,
+		}
+		if r.replicas != nil {
+			request["index_settings"] = r.replicas
 		}
 		path := cluster.Path("_snapshot", p.result.Repository, m.Snapshot, "_restore")
 		if err := p.client.Do(ctx, http.MethodPost, path, request, nil); err != nil {
@@ -146,5 +182,8 @@ func (p *promotion) startRestores(ctx context.Context, m *repository.Manifest, r
 }
 
 func (p *promotion) deleteIndex(ctx context.Context, index string) error {
+	if err := p.renew(ctx); err != nil {
+		return err
+	}
 	return p.client.Do(ctx, http.MethodDelete, cluster.Path(index)+"?ignore_unavailable=true", nil, nil)
 }

@@ -23,12 +23,15 @@ func (p *promotion) rollBack(ctx context.Context) error {
 	if p.result.Server, err = p.client.Info(ctx); err != nil {
 		return err
 	}
+	return p.withLease(ctx, aliases, func(ctx context.Context) error { return p.moveBack(ctx, aliases) })
+}
+
+func (p *promotion) moveBack(ctx context.Context, aliases []string) error {
 	now, err := p.readAliases(ctx)
 	if err != nil {
 		return err
 	}
 	var moves []move
-	histories := map[string]history{}
 	for _, alias := range aliases {
 		h, err := p.readHistory(ctx, alias)
 		if err != nil {
@@ -40,20 +43,19 @@ func (p *promotion) rollBack(ctx context.Context) error {
 			continue
 		}
 		if err == nil && !undone {
-			err = p.checkUsable(ctx, now, last.From.value)
+			err = p.checkUsable(ctx, now, last.From)
 		}
 		if err != nil {
 			return fmt.Errorf("cannot roll %q back: %w", alias, err)
 		}
-		for _, index := range keys(last.From.value) {
+		for _, index := range keys(last.From) {
 			p.result.Indices = append(p.result.Indices, Index{Name: index})
 		}
 		if undone {
 			p.note("%q was already rolled back; to go further back, promote an earlier snapshot", alias)
 			continue
 		}
-		last.RolledBack, histories[alias] = true, h
-		moves = append(moves, move{alias: alias, to: last.From.value, exact: true})
+		moves = append(moves, move{alias: alias, to: last.From, exact: true})
 	}
 	if len(p.result.Indices) == 0 {
 		return fmt.Errorf("cannot roll back any of %s: %w", strings.Join(aliases, ", "), errNoPredecessor)
@@ -62,12 +64,32 @@ func (p *promotion) rollBack(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	for alias, h := range histories {
-		if err := p.writeHistory(ctx, alias, h); err != nil {
-			p.note("the rollback of %q could not be recorded, so another would go a step further back: %v", alias, err)
+	if err := p.checkStayedFed(ctx, plan); err != nil {
+		return err
+	}
+	if p.DryRun {
+		p.report(plan, plan.outcome(now))
+		return nil
+	}
+	return p.swap(ctx, now, plan)
+}
+
+// checkStayedFed refuses to go back to an index that lacks a stream's writes.
+func (p *promotion) checkStayedFed(ctx context.Context, plan *plan) error {
+	moves, err := p.fedMoves(ctx, plan)
+	if err != nil {
+		return err
+	}
+	for _, m := range moves {
+		index, err := p.feeds.Resolve(ctx, m.index)
+		if err != nil {
+			return err
+		}
+		if !keepsFresh(m.Feed, index) {
+			return fmt.Errorf("cannot roll %q back: its stream has not kept %s fresh; promote a build that has a stream position instead", m.Alias, m.index)
 		}
 	}
-	return p.apply(ctx, plan)
+	return nil
 }
 
 func (p *promotion) aliasesToRollBack(ctx context.Context) (aliases []string, err error) {
@@ -78,10 +100,7 @@ func (p *promotion) aliasesToRollBack(ctx context.Context) (aliases []string, er
 	if err != nil {
 		return nil, fmt.Errorf("name the alias to roll back, since the repository does not tell: %w", err)
 	}
-	for _, index := range m.Indices {
-		aliases = append(aliases, index.Name)
-	}
-	return aliases, nil
+	return indexNames(m), nil
 }
 
 // lastStep returns the newest promotion of an alias that has happened, and whether it is undone.
@@ -92,12 +111,11 @@ func (h history) lastStep(now aliasTable, alias string) (last *step, undone bool
 	}
 	for i, s := range slices.Backward(h.Steps) {
 		switch {
-		case s.Alias != alias:
-		case slices.Equal(s.To, holders) && len(s.From.value) == 0:
+		case slices.Equal(s.To, holders) && len(s.From) == 0:
 			return nil, false, errNoPredecessor
 		case slices.Equal(s.To, holders):
 			return &h.Steps[i], false, nil
-		case s.RolledBack && slices.Equal(keys(s.From.value), holders):
+		case s.RolledBack && slices.Equal(keys(s.From), holders):
 			return &h.Steps[i], true, nil
 		}
 	}

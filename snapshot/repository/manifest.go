@@ -47,6 +47,8 @@ type Lineage struct {
 	Stream *StreamPosition `json:"stream,omitempty"`
 	// Versions is empty if the build was given neither a position nor a version field.
 	Versions VersionScheme `json:"versions,omitempty"`
+	// RoutingField is the field from which the documents' routing keys were taken, if any.
+	RoutingField string `json:"routing_field,omitempty"`
 	// Inferred has the type of each field that the config did not map, by path.
 	Inferred map[string]string `json:"inferred,omitempty"`
 }

@@ -52,7 +52,7 @@ func TestEveryFormatIsPromotedAndRolledBack(t *testing.T) {
 			run(false, true, "7")
 			run(true, true, "5")
 			run(false, true, "7")
-			f.want("GET", "/_cluster/health", "", "active_primary_shards=4")
+			f.want("GET", "/_cluster/health", "", "active_primary_shards=5") // one holds the promotions' state
 			f.want("PUT", "/books/_doc/1", `{"n":1,"new":"field"}`, "_version=2")
 		})
 	}

@@ -28,7 +28,11 @@ func (s *source) declare(head []byte, opts *settings) *table {
 	if t.delimiter = cmp.Or(opts.delimiter, s.declared.delimiter); t.delimiter == 0 {
 		t.chooseDelimiter(head, ext == ".csv" || opts.format == formatCSV)
 	}
-	t.names, t.columns = make([]string, t.needed), make([]*column, t.needed)
+	if t.spaced = t.quotes != quotesAreText && t.delimiter != ' '; t.spaced {
+		t.spaced = isSpaced(t.describe(head), t.delimiter)
+	}
+	width := t.widthOf(t.describe(head))
+	t.names, t.columns = make([]string, width), make([]*column, width)
 	for i, f := range s.declared.columns {
 		if t.names[i] = f.Name; f.Type == "" {
 			continue
@@ -49,7 +53,8 @@ func (t *table) chooseDelimiter(head []byte, isCSV bool) {
 	}
 	fitting := func(delimiter byte) int {
 		t.delimiter = delimiter
-		return count(t.describe(head), t.needed)
+		rows := t.describe(head)
+		return count(rows, t.widthOf(rows))
 	}
 	if most := fitting(best); t.needed > 1 {
 		for _, candidate := range []byte(usualDelimiters) {
@@ -61,6 +66,15 @@ func (t *table) chooseDelimiter(head []byte, isCSV bool) {
 	t.delimiter = best
 }
 
+// widthOf returns how many cells rows should have: one more than declared, if all end with a delimiter.
+// That is not allowed to single rows, in which a delimiter inside a cell may have shifted the others.
+func (t *table) widthOf(rows []shape) int {
+	if len(rows) == 0 || slices.ContainsFunc(rows, func(row shape) bool { return row.width != t.needed+1 || row.reach > t.needed }) {
+		return t.needed
+	}
+	return t.needed + 1
+}
+
 // needsSurvey reports whether the source is a table that must be read beforehand, for the types of
 // its columns or for the starts of its rows.
 func (s *source) needsSurvey() bool {
@@ -69,7 +83,7 @@ func (s *source) needsSurvey() bool {
 
 // readHeadless shows the columns without a type their cells.
 func (s *survey) readHeadless(t *table, text *window) error {
-	for i, c := range t.columns {
+	for i, c := range t.columns[:t.needed] {
 		if c == nil {
 			t.columns[i] = s.column(t.names[i], t.delimiter)
 		}
@@ -89,9 +103,9 @@ func (s *survey) readHeadless(t *table, text *window) error {
 // checkHeadless empties the cells that are null, and refuses a row of another width. A row that names
 // the columns is a header after all.
 func (r tableRows) checkHeadless(rec *snapshot.Record) error {
-	if n := len(r.cells); n != r.table.needed {
+	if n := len(r.cells); n != len(r.table.names) || !allBlank(r.cells[r.table.needed:]) {
 		return fmt.Errorf("the row has %d cells, not the %d of the column list: check the list and --delimiter (%q), which no cell may hold without --quotes csv, nor a line break",
-			n, r.table.needed, r.delimiter)
+			n, len(r.table.names), r.delimiter)
 	}
 	if r.isHeader() || rec.Place.Offset == 0 && len(r.cells) == 1 && string(r.cells[0]) == r.table.names[0] {
 		return errRepeatedHead

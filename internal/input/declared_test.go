@@ -17,7 +17,7 @@ func TestColumnLists(t *testing.T) {
 			}},
 		{name: "misfits", opts: columns("n:int,x:float,d:date"), text: "3000000000\t\t\n1.5\t\t\n\t1,234\t\n\tInfinity\t\n\t\t01/02/2024\n\t\t2024-02-30\n1\t2\n",
 			want: []string{
-				`1 {"n":"3000000000"} bad: column "n": "3000000000" is not of the type int`, `2 … bad: …type int`, `3 … bad: …type float`, `4 … bad: …type float`,
+				`1 {"n":"3000000000"} bad: column "n": "3000000000" is not of the type int`, `2 … bad: …type int`, `3 … bad: …pass --decimal`, `4 … bad: …type float`,
 				`5 … bad: …pass --date-order`, `6 … bad: …type date`, `7 {"n":1,"x":2.0} bad: the row has 2 cells, not the 3…`,
 			}},
 		{name: "conventions", opts: Options{Columns: "x:double,d:date", Decimal: "comma", DateOrder: "mdy"}, text: "1.234,5;01/02/2024\n1;20240131",
@@ -25,6 +25,9 @@ func TestColumnLists(t *testing.T) {
 		{name: "CSV with a header after all", file: "a.csv", opts: columns("id,zip,tag:keyword"), text: "id,zip,tag\n1,00123,\"a,\nb\"\n2,10115,5\n",
 			want: []string{"note: …--config", `2 {"id":1,"zip":"00123","tag":"a,\nb"}`, `4 {"id":2,"zip":"10115","tag":"5"}`}},
 		{name: "Hive, piped and untyped", opts: columns("a,b"), text: "1\x01x,y\n\\N\x01z\n", want: []string{`1 {"a":1,"b":"x,y"}`, `2 {"b":"z"}`}},
+		{name: "each row ends with a delimiter", file: "a.tbl", opts: columns("a:long,b"), text: "1.0|x|\n2||\n", want: []string{`1 {"a":1,"b":"x"}`, `2 {"a":2}`}},
+		{name: "a shifted row", opts: columns("a,b:text"), text: "x\ty\nx\tx\t\n", want: []string{`1 {"a":"x","b":"y"}`, `2 … bad: the row has 3 cells…`}},
+		{name: "spaced", file: "a.csv", opts: columns("a:long,b:text"), text: "1, x\n2, \"y,z\"\n", want: []string{`1 {"a":1,"b":"x"}`, `2 {"a":2,"b":"y,z"}`}},
 		{name: "JSON stays JSON", opts: columns("a:int"), text: `{"b":1}`, want: []string{`1 {"b":1}`}},
 		{name: "containers", opts: columns("{A::t: (x: int,y: chararray),b: bag{r:tuple(n:int,m:map[long])},w:{(chararray)},m:map[],u:tuple()}"),
 			text: "(1,a (b,c))\t{(1,[k#2,l#]),(,[])}\t{(a,b),(),(c)}\t[k#v#w]\t(1,,2)\n()\t{}\t\t\t\n(1,a,b)\t\t\t\t\n\t{(x,[])}\t\t\t\n",
@@ -60,7 +63,7 @@ func FuzzColumns(f *testing.F) {
 	f.Add("a:(b,c:(boolean)),d:bigdecimal", "(x,(true))\t-.5")
 	f.Fuzz(func(t *testing.T, list, text string) {
 		_ = new(declaration).takeSchema([]byte(text))
-		r, err := Open(t.Context(), []string{"-"}, Options{Columns: list, Format: "tsv", Stdin: strings.NewReader(text), TempDir: t.TempDir()})
+		r, err := Open(t.Context(), []string{"-"}, Options{Columns: list, Format: "tsv", Stdin: strings.NewReader(text)})
 		if err != nil {
 			return
 		}

@@ -56,6 +56,10 @@ func (c *column) appendTyped(out, cell []byte, t *cellType) (_ []byte, err error
 	switch {
 	case err != nil:
 		return nil, fmt.Errorf("%.60q %w", cell, err)
+	case !fits && cell[0] == '"':
+		return nil, fmt.Errorf("%.60q is not of the type %s; if quotes enclose cells, pass --quotes csv", cell, t.Type)
+	case !fits && t.kind <= decimalCell && c.reading&anyNumber == 0 && bytes.IndexByte(cell, ',') >= 0:
+		return nil, fmt.Errorf("%.60q is not of the type %s; if the comma is part of a number, pass --decimal", cell, t.Type)
 	case !fits:
 		return nil, fmt.Errorf("%.60q is not of the type %s", cell, t.Type)
 	}
@@ -73,6 +77,9 @@ func (c *column) appendNumber(out, cell []byte, t *cellType) (_ []byte, fits boo
 	var n number
 	if chosen := c.reading & anyNumber; !n.parse(cell, chosen) || chosen == 0 && len(n.whole) != countDigits(n.whole) {
 		return out, false
+	}
+	if t.kind == integerCell && len(bytes.TrimLeft(n.fraction, "0")) == 0 {
+		n.fraction = nil
 	}
 	start, isWhole := len(out), len(n.fraction)+len(n.exponent) == 0
 	out = n.appendJSON(out)

@@ -34,6 +34,7 @@ type File struct {
 	Notes  []string // what users should know of its columns
 
 	opts   Options
+	ahead  int64 // bytes of a row group that are buffered
 	stored io.ReaderAt
 	file   *pq.File
 	root   *node
@@ -54,7 +55,7 @@ type extent struct{ start, end int64 }
 // Open reads a file's footer, and refuses what cannot be read.
 func Open(stored io.ReaderAt, size int64, opts Options) (_ *File, err error) {
 	defer fault.Contain(&err, decoder)
-	f := &File{opts: opts, stored: stored}
+	f := &File{opts: opts, ahead: aheadBytes, stored: stored}
 	tail := &readAhead{stored: stored, end: size, buf: make([]byte, 0, footerBytes)}
 	if err := checkMagic(tail, size); err != nil {
 		return nil, err

@@ -96,10 +96,10 @@ func (f *File) chunkReaders(group *Group, buffer *[]byte) []*readAhead {
 	for _, chunk := range group.chunks {
 		whole = extent{min(whole.start, chunk.start), max(whole.end, chunk.end)}
 	}
-	size := int(min(whole.end-whole.start, aheadBytes))
+	size := int(min(whole.end-whole.start, f.ahead))
 	*buffer = slices.Grow((*buffer)[:0], size)
 	free := (*buffer)[:0:size]
-	if whole.end-whole.start <= aheadBytes {
+	if whole.end-whole.start <= f.ahead {
 		shared := &readAhead{stored: f.stored, end: whole.end, buf: free}
 		fault.Check(shared.fill(whole.start))
 		return slices.Repeat([]*readAhead{shared}, len(group.chunks))

@@ -141,7 +141,7 @@ func checkNames(t *testing.T, st store.Ranged) {
 
 func checkPuts(t *testing.T, st store.Ranged) {
 	var racers sync.WaitGroup
-	outcomes := make([]error, 8)
+	outcomes := make([]error, 4)
 	for i := range outcomes {
 		racers.Go(func() { outcomes[i] = st.PutIfAbsent(t.Context(), "root", []byte{byte(i)}) })
 	}

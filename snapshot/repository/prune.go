@@ -96,10 +96,17 @@ func Prune(ctx context.Context, st store.Store, opts PruneOptions) (*Pruned, err
 // openOurs opens a repository in order to remove something.
 func openOurs(ctx context.Context, st store.Store) (*reader, error) {
 	r, err := open(ctx, st)
-	if err == nil && r.foreign {
-		return nil, fmt.Errorf("a server has written to the repository %s: delete snapshots and clean up through that server", st)
+	if err != nil {
+		return nil, err
 	}
-	return r, err
+	return r, r.checkOurs(st)
+}
+
+func (r *root) checkOurs(st store.Store) error {
+	if r.foreign {
+		return fmt.Errorf("a server has written to the repository %s: delete snapshots and clean up through that server", st)
+	}
+	return nil
 }
 
 // choose returns the snapshots that stay, and names them and the others in result.

@@ -128,20 +128,22 @@ func (s *sweep) run(ctx context.Context, st store.Store) error {
 	if err := revoke(ctx, st, s.owners); err != nil {
 		return err
 	}
-	var fence *reader
-	err := (&Writer{store: st, blobs: map[string]bool{}}).publish(ctx, func(ctx context.Context) (_ *root, err error) {
-		if fence, err = openOurs(ctx, st); err != nil {
+	err := (&Writer{store: st, blobs: map[string]bool{}}).publish(ctx, func(ctx context.Context) (*root, error) {
+		r, _, err := readRoot(ctx, st) // there may be no blob left at all
+		if err != nil {
 			return nil, err
 		}
-		if fence.Snapshots == nil {
-			fence.Snapshots = []rootSnapshot{}
-		}
-		return fence.root, nil
+		r.Snapshots = append([]rootSnapshot{}, r.Snapshots...) // servers need the list, even if it is empty
+		return r, r.checkOurs(st)
 	})
 	if err != nil {
 		return err
 	}
-	needed, err := fence.neededBlobs(ctx, fence.Snapshots)
+	r, err := openOurs(ctx, st)
+	if err != nil {
+		return err
+	}
+	needed, err := r.neededBlobs(ctx, r.Snapshots)
 	if err == nil {
 		err = removeBlobs(ctx, st, slices.DeleteFunc(s.blobs, func(name string) bool { return needed[name] }))
 	}

@@ -33,6 +33,7 @@ func (s *pipelineSuite) Run(b *bench) (err error) {
 		{"load", s.loadCase},
 		{"export", s.exportCase},
 		{"export-repo", s.exportRepoCase},
+		{"stream", s.streamCase},
 	} {
 		if s.Cases == nil || s.Cases.MatchString(c.name) {
 			if err := c.run(); err != nil {

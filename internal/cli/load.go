@@ -33,7 +33,7 @@ type loadCommand struct {
 	TempDir string `placeholder:"DIR" help:"Where a table from a pipe waits (default: the system's temporary folder)."`
 
 	BatchSize  int           `group:"Sending" default:"10000" placeholder:"N" help:"The most records in a request (default: ${default})."`
-	BatchBytes requestSize   `group:"Sending" default:"4MiB" placeholder:"SIZE" help:"The size at which a request is full (default: ${default})."`
+	BatchBytes requestSize   `group:"Sending" default:"2MiB" placeholder:"SIZE" help:"The size at which a request is full (default: ${default})."`
 	Requests   int           `group:"Sending" default:"4" placeholder:"N" help:"How many requests are under way at once (default: ${default})."`
 	Rate       float64       `group:"Sending" placeholder:"N" help:"The most records a second (default: no limit)."`
 	Patience   time.Duration `group:"Sending" default:"5m" help:"How long to try again while the cluster takes nothing."`

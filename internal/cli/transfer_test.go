@@ -187,7 +187,7 @@ func settingsComeBack(r remote) {
 	defer func() { _ = feed.Close() }()
 	ended := make(chan int)
 	go func() {
-		ended <- Run(ctx, []string{"load", "--to", r.url + "/t-slow", "--batch-size", "2000", "-"}, stdin, io.Discard, io.Discard)
+		ended <- Run(ctx, []string{"load", "--to", r.url + "/t-slow", "--batch-size", "10", "-"}, stdin, io.Discard, io.Discard)
 	}()
 	_, _ = io.WriteString(feed, strings.Repeat(`{"_id":"a","text":"`+strings.Repeat("x ", 500)+"\"}\n", 300))
 	for r.client.Get(ctx, "/t-slow/_doc/a", nil) != nil {

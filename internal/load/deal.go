@@ -5,8 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"iter"
-	"sync"
-	"time"
 
 	"github.com/zeebo/xxh3"
 
@@ -14,38 +12,25 @@ import (
 	"github.com/shardsmith/shardsmith/snapshot"
 )
 
-// linger is how long records of a slow input wait for their request to fill.
-const linger = time.Second
-
 // dealer hands each record to the lane of its id.
 type dealer struct {
 	*loader
 	identifier *snapshot.Identifier
 	lanes      []*lane
-
-	filling sync.Mutex // of each lane's open parcel, and the counts below
-	read    int64      // and not yet counted
-	handed  bool       // some parcel, since the last tick
+	read       int64 // and not yet counted
 }
 
 // deal returns at the end of the records, and closes the lanes.
 func (d *dealer) deal(ctx context.Context, records iter.Seq2[snapshot.Record, error]) (err error) {
-	var ticking sync.WaitGroup
-	tickCtx, stopTicks := context.WithCancel(ctx)
-	ticking.Go(func() { d.flushWhenIdle(tickCtx) })
 	var record snapshot.Record
 	for record, err = range records {
 		if err == nil {
-			d.filling.Lock()
 			err = d.add(ctx, &record)
-			d.filling.Unlock()
 		}
 		if err != nil {
 			break
 		}
 	}
-	stopTicks()
-	ticking.Wait()
 	if flushErr := d.flush(ctx); err == nil {
 		err = flushErr
 	}
@@ -99,7 +84,7 @@ func (d *dealer) hand(ctx context.Context, lane *lane) error {
 	if err := parallel.Send(ctx, lane.full, lane.open); err != nil {
 		return err
 	}
-	lane.open, d.handed = d.newParcel(), true
+	lane.open = d.newParcel()
 	return nil
 }
 
@@ -110,19 +95,4 @@ func (d *dealer) flush(ctx context.Context) error {
 		}
 	}
 	return nil
-}
-
-// flushWhenIdle keeps the records of a slow pipe from waiting for ever.
-func (d *dealer) flushWhenIdle(ctx context.Context) {
-	for ticks := time.Tick(linger); ; {
-		if _, ok, _ := parallel.Receive(ctx, ticks); !ok {
-			return
-		}
-		d.filling.Lock()
-		if !d.handed {
-			_ = d.flush(ctx) // what it cannot hand over stays for the last flush
-		}
-		d.handed = false
-		d.filling.Unlock()
-	}
 }

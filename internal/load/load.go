@@ -25,7 +25,7 @@ import (
 // The defaults of [Options].
 const (
 	DefaultBatchSize  = 10_000
-	DefaultBatchBytes = 4 << 20
+	DefaultBatchBytes = 2 << 20
 	DefaultRequests   = 4
 )
 

@@ -3,33 +3,45 @@ package snapshot
 import (
 	"context"
 	"io"
-	"os"
 
 	"github.com/shardsmith/shardsmith/snapshot/lucene"
 	"github.com/shardsmith/shardsmith/snapshot/repository"
 )
 
-// luceneShard is a shard that is being restored, and its open files.
-type luceneShard struct {
-	*lucene.Reader
-	files  []*os.File
-	copies tempFolder
-}
-
-func lucenePortions(_ context.Context, files *repository.ShardReader, tempRoot string) ([]portion, error) {
-	return []portion{{size: MaxSplits, open: func(ctx context.Context) (documentReader, error) { return openLuceneShard(ctx, files, tempRoot) }}}, nil
-}
-
-func openLuceneShard(ctx context.Context, files *repository.ShardReader, tempRoot string) (_ documentReader, err error) {
-	s := &luceneShard{copies: tempFolder{root: tempRoot}}
-	s.Reader, err = lucene.NewReader(files.Names(), func(name string) (*io.SectionReader, error) {
-		file, err := files.Open(ctx, name, s.copies.path)
-		if err != nil {
-			return nil, err
+// lucenePortions returns the segments that have documents.
+func lucenePortions(ctx context.Context, files *repository.ShardReader, tempRoot string) (portions []portion, err error) {
+	commit, err := files.Commit(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, segment := range commit.Segments {
+		if segment.Live() > 0 {
+			portions = append(portions, portion{size: int64(segment.Docs), open: func(ctx context.Context) (documentReader, error) {
+				return openLuceneSegment(ctx, files, &segment, tempRoot)
+			}})
 		}
-		s.files = append(s.files, file)
-		size, err := file.Seek(0, io.SeekEnd)
-		return io.NewSectionReader(file, 0, size), err
+	}
+	return portions, nil
+}
+
+// luceneSegment is a segment that is being read, and its open files.
+type luceneSegment struct {
+	*lucene.Reader
+	files  map[string]*repository.OpenFile
+	copies tempFolder // of the files that could not be read in place
+}
+
+func openLuceneSegment(ctx context.Context, files *repository.ShardReader, segment *lucene.Segment, tempRoot string) (_ documentReader, err error) {
+	s := &luceneSegment{files: map[string]*repository.OpenFile{}, copies: tempFolder{root: tempRoot}}
+	s.Reader, err = segment.Open(func(name string) (*io.SectionReader, error) {
+		if s.files[name] == nil {
+			file, err := files.Open(ctx, name, s.copies.path)
+			if err != nil {
+				return nil, err
+			}
+			s.files[name] = file
+		}
+		return s.files[name].SectionReader, nil
 	})
 	if err != nil {
 		s.close()
@@ -38,9 +50,11 @@ func openLuceneShard(ctx context.Context, files *repository.ShardReader, tempRoo
 	return s, nil
 }
 
-func (s *luceneShard) read(number int, c *documentChunk) error { return s.ReadChunk(number, &c.Chunk) }
+func (s *luceneSegment) read(number int, c *documentChunk) error {
+	return s.ReadChunk(number, &c.Chunk)
+}
 
-func (s *luceneShard) close() {
+func (s *luceneSegment) close() {
 	for _, file := range s.files {
 		_ = file.Close() // it was only read
 	}

@@ -19,6 +19,11 @@ var serversOwnSettings = []string{
 	"resize.source.*", "routing.allocation.initial_recovery.*", "verified_before_close",
 }
 
+// IsServersOwnSetting reports whether a setting describes one particular index, so that a new one cannot be given it.
+func IsServersOwnSetting(key string) bool {
+	return matchesAny(serversOwnSettings, strings.TrimPrefix(key, "index."))
+}
+
 // settingRule says which values some settings may have.
 type settingRule struct {
 	names string // separated by white space

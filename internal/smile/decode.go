@@ -2,6 +2,7 @@ package smile
 
 import (
 	"bytes"
+	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -15,15 +16,21 @@ const (
 	maxDepth = 10000
 	// maxIntegerBytes holds more than the 1,000 digits that servers allow in a number.
 	maxIntegerBytes = 512
+	// MaxJSON is the most bytes that ToJSON makes.
+	MaxJSON = 512 << 20
+	// maxSharedKeys is how many keys can be referred to. The one after them starts the list again.
+	maxSharedKeys = 1024
 )
 
-// ToJSON converts what [FromJSON] wrote back to JSON. It refuses SMILE's other forms.
+// ToJSON converts what [FromJSON] or a server wrote to JSON. Binary values become strings of base64.
+// It refuses references to earlier string values, which servers do not write.
 func ToJSON(data []byte) ([]byte, error) {
-	body, ok := bytes.CutPrefix(data, []byte(header))
-	if !ok {
+	const sharedKeys, rawBinary = 1, 4
+	flags := len(header) - 1
+	if len(data) <= flags || string(data[:flags]) != header[:flags] || data[flags]&^(sharedKeys|rawBinary) != 0 {
 		return nil, errors.New("smile: unknown header")
 	}
-	d := decoder{in: body}
+	d := decoder{in: data[len(header):], sharesKeys: data[flags]&sharedKeys != 0}
 	d.value(0)
 	if len(d.in) > 0 {
 		d.fail("data after the value")
@@ -39,6 +46,9 @@ type decoder struct {
 	in, out []byte
 	problem string
 	unread  int // when the problem arose
+
+	sharesKeys bool
+	keys       [][]byte
 }
 
 func (d *decoder) fail(problem string) {
@@ -63,23 +73,49 @@ func (d *decoder) skip(token byte) (found bool) {
 	return found
 }
 
+func (d *decoder) take(n uint64) (taken []byte) {
+	if n > uint64(len(d.in)) {
+		d.fail("unexpected end")
+		return nil
+	}
+	taken, d.in = d.in[:n], d.in[n:]
+	return taken
+}
+
+func unzigzag(v uint64) int64 { return int64(v>>1) ^ -int64(v&1) }
+
 func (d *decoder) value(depth int) {
-	switch token := d.next(); token {
-	case tokenObject, tokenArray:
+	switch token := d.next(); {
+	case token == tokenObject || token == tokenArray:
 		d.container(token == tokenObject, depth+1)
-	case tokenEmpty, tokenString:
-		d.text(token, tokenString)
-	case tokenNull:
+	case token == tokenEmpty:
+		d.quote(nil)
+	case token >= 0x40 && token < 0x80: // ASCII
+		d.quote(d.take(uint64(token - 0x40 + 1)))
+	case token >= 0x80 && token < 0xC0: // other UTF-8
+		d.quote(d.take(uint64(token - 0x80 + 2)))
+	case token == tokenString || token == tokenASCII:
+		d.quote(d.longText())
+	case token == tokenNull:
 		d.out = append(d.out, "null"...)
-	case tokenFalse, tokenTrue:
+	case token == tokenFalse || token == tokenTrue:
 		d.out = strconv.AppendBool(d.out, token == tokenTrue)
-	case tokenInt32, tokenInt64:
-		zigzag := d.vint()
-		d.out = strconv.AppendInt(d.out, int64(zigzag>>1)^-int64(zigzag&1), 10)
-	case tokenBigInteger:
+	case token >= 0xC0 && token < 0xE0:
+		d.out = strconv.AppendInt(d.out, unzigzag(uint64(token-0xC0)), 10)
+	case token == tokenInt32 || token == tokenInt64:
+		d.out = strconv.AppendInt(d.out, unzigzag(d.vint()), 10)
+	case token == tokenBigInteger:
 		d.bigInteger()
-	case tokenDouble:
-		d.double()
+	case token == tokenBigDecimal:
+		scale := unzigzag(d.vint())
+		d.bigInteger()
+		d.out = strconv.AppendInt(append(d.out, 'e'), -scale, 10)
+	case token == tokenFloat:
+		d.float(float64(math.Float32frombits(uint32(d.groups(5)))), 32)
+	case token == tokenDouble:
+		d.float(math.Float64frombits(d.groups(10)), 64)
+	case token == tokenBinary:
+		d.out = append(base64.StdEncoding.AppendEncode(append(d.out, '"'), d.take(d.vint())), '"')
 	default:
 		d.fail(fmt.Sprintf("unsupported token %#02x", token))
 	}
@@ -99,7 +135,7 @@ func (d *decoder) container(object bool, depth int) {
 			d.out = append(d.out, ',')
 		}
 		if object {
-			d.text(d.next(), tokenKey)
+			d.quote(d.key())
 			d.out = append(d.out, ':')
 		}
 		d.value(depth)
@@ -107,19 +143,52 @@ func (d *decoder) container(object bool, depth int) {
 	d.out = append(d.out, brackets[1])
 }
 
-// text converts the key or string that starts with token, which is tokenEmpty or else must be want.
-func (d *decoder) text(token, want byte) {
-	var text []byte
-	if token != tokenEmpty {
-		end := bytes.IndexByte(d.in, tokenStringEnd)
-		if token != want || end < 0 {
-			d.fail("unsupported or unfinished string")
-			return
-		}
-		text, d.in = d.in[:end], d.in[end+1:]
+func (d *decoder) key() (key []byte) {
+	switch token := d.next(); {
+	case token == tokenEmpty:
+		return nil
+	case token >= 0x30 && token < tokenKey:
+		return d.sharedKey(int(token-0x30)<<8 | int(d.next()))
+	case token >= 0x40 && token < 0x80:
+		return d.sharedKey(int(token - 0x40))
+	case token == tokenKey:
+		key = d.longText()
+	case token >= 0x80 && token < 0xC0: // ASCII
+		key = d.take(uint64(token - 0x80 + 1))
+	case token >= 0xC0 && token < tokenArray: // other UTF-8
+		key = d.take(uint64(token - 0xC0 + 2))
+	default:
+		d.fail(fmt.Sprintf("unsupported token %#02x for a key", token))
 	}
+	if d.sharesKeys {
+		d.keys = append(d.keys[:len(d.keys)%maxSharedKeys], key)
+	}
+	return key
+}
+
+func (d *decoder) sharedKey(number int) []byte {
+	if number >= len(d.keys) {
+		d.fail("a reference to no key")
+		return nil
+	}
+	return d.keys[number]
+}
+
+func (d *decoder) longText() (text []byte) {
+	text, rest, ended := bytes.Cut(d.in, []byte{tokenStringEnd})
+	if !ended {
+		d.fail("unfinished string")
+		return nil
+	}
+	d.in = rest
+	return text
+}
+
+func (d *decoder) quote(text []byte) {
 	quoted, _ := json.Marshal(string(text)) // never fails for a string
-	d.out = append(d.out, quoted...)
+	if d.out = append(d.out, quoted...); len(d.out) > MaxJSON {
+		d.fail("too much text")
+	}
 }
 
 func (d *decoder) vint() (v uint64) {
@@ -150,12 +219,15 @@ func (d *decoder) bigInteger() {
 	d.out = n.Append(d.out, 10)
 }
 
-func (d *decoder) double() {
-	var bits uint64
-	for range 10 {
+func (d *decoder) groups(n int) (bits uint64) {
+	for range n {
 		bits = bits<<7 | uint64(d.next())
 	}
-	switch f := math.Float64frombits(bits); {
+	return bits
+}
+
+func (d *decoder) float(f float64, bits int) {
+	switch {
 	case math.IsNaN(f):
 		d.fail("not a number")
 	case math.IsInf(f, 1):
@@ -163,6 +235,6 @@ func (d *decoder) double() {
 	case math.IsInf(f, -1):
 		d.out = append(d.out, "-1e999"...)
 	default:
-		d.out = strconv.AppendFloat(d.out, f, 'e', -1, 64) // the exponent keeps it a double
+		d.out = strconv.AppendFloat(d.out, f, 'e', -1, bits) // the exponent keeps it a double
 	}
 }

@@ -13,6 +13,9 @@
 //
 // Groups run from the highest bits down. A vint has 7 bits a byte, but its last byte has the top
 // bit set and holds only 6.
+//
+// It also reads what servers write: tokens that hold a length or a small number, references to
+// earlier keys, floats, decimals and raw binary.
 package smile
 
 import (
@@ -34,14 +37,18 @@ const (
 	tokenInt32      = 0x24
 	tokenInt64      = 0x25
 	tokenBigInteger = 0x26
+	tokenFloat      = 0x28
 	tokenDouble     = 0x29
+	tokenBigDecimal = 0x2A
 	tokenKey        = 0x34
+	tokenASCII      = 0xE0
 	tokenString     = 0xE4
 	tokenArray      = 0xF8
 	tokenArrayEnd   = 0xF9
 	tokenObject     = 0xFA
 	tokenObjectEnd  = 0xFB
 	tokenStringEnd  = 0xFC
+	tokenBinary     = 0xFD
 )
 
 // FromJSON converts one JSON value to SMILE.

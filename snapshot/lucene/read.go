@@ -1,9 +1,7 @@
 package lucene
 
 import (
-	"fmt"
-	"io"
-	"strings"
+	"regexp"
 
 	"github.com/shardsmith/shardsmith/internal/fault"
 )
@@ -15,160 +13,133 @@ type Document struct {
 	Version, SeqNo, PrimaryTerm int64
 }
 
-// Reader reads the documents of a shard that [Write] wrote, in chunks. It is safe for concurrent use.
+// Reader reads the documents of a segment, in chunks. It is safe for concurrent use.
+// It holds a few bits for each document.
 type Reader struct {
-	docs                           int
-	fields                         map[string]int // their numbers
-	stored                         storedReader
-	versions, seqNos, primaryTerms numbers
-	roots                          *docSet // which have the primary terms
+	stored              storedReader
+	id, routing, source int        // the numbers of those fields
+	columns             [3]numbers // as in columnNames
+	wanted              *docSet    // the roots that are not deleted
 }
 
-// Opener returns a shard's file by name. The reader checks no checksums, so an Opener should.
-type Opener func(name string) (*io.SectionReader, error)
+var columnNames = [3]string{"_version", "_seq_no", "_primary_term"}
 
-func (open Opener) file(name string) file {
-	section, err := open(name)
-	fault.Check(err)
-	return file{name, section}
-}
+// knownCodecs store documents as Lucene does. A plugin's codec may store less than the whole _source in the same files.
+var knownCodecs = regexp.MustCompile(`^(Lucene(9\d+|10\d)|Composite\d+Codec|Elasticsearch\d+(Lucene\d+)?)$`)
 
-func (open Opener) whole(name string) *input {
-	f := open.file(name)
-	return f.read(nil, 0, f.Size())
-}
-
-// NewReader opens the shard that has the named files. It refuses by name what only servers write,
-// such as deletions.
-func NewReader(names []string, open Opener) (_ *Reader, err error) {
+// Open opens a segment that [Write] or a server wrote. It refuses other codecs by name.
+func (s *Segment) Open(open Opener) (_ *Reader, err error) {
 	defer fault.Catch(&err)
+	info := &input{name: "segment " + s.Name}
+	info.support(knownCodecs.MatchString(s.codec), "it has the codec %.60q", s.codec)
+	mode := map[string]*storedMode{bestSpeed.name: bestSpeed, bestCompression.name: bestCompression, zstandard.name: zstandard}[s.storedMode]
+	info.support(mode != nil, "its stored fields have the mode %.60q", s.storedMode)
+	files := segmentFiles{Segment: s, original: open, updated: open}
+	if s.compound {
+		files.original = s.openCompound(open)
+	}
 	r := new(Reader)
-	for _, name := range names {
-		if !strings.HasPrefix(name, "segments_") {
-			continue
-		}
-		if segment := readCommit(open.whole(name)); segment != "" {
-			mode := r.readSegmentInfo(open.whole(segment + ".si"))
-			r.readFieldInfos(open.whole(segment + ".fnm"))
-			r.stored.open(open, segment, mode)
-			r.openNumbers(open, segment+"_Lucene90_0")
-		}
-		return r, nil
+	r.stored.open(files.original, s, mode)
+	fields := readFieldInfos(files.of(s.fieldInfosGen).whole(s.fileName(s.fieldInfosGen, ".fnm")))
+	r.id, r.routing, r.source = fields.number("_id"), fields.number("_routing"), fields.number("_source")
+	for i, name := range columnNames {
+		r.columns[i] = files.numbers(fields, fields.byName[name])
 	}
-	return nil, fmt.Errorf("none of the shard's %d files is a commit", len(names))
+	live := files.liveDocs()
+	info.require(live.count() == s.Docs-s.Deleted)
+	live.combine(files.numbers(fields, fields.softDeletes).holders, func(live, deleted uint64) uint64 { return live &^ deleted })
+	info.require(live.count() == s.Live())
+	// Only roots have a primary term.
+	live.combine(r.columns[2].holders, func(live, roots uint64) uint64 { return live & roots })
+	info.support(live.count() > 0 || s.Live() == 0, "its documents have no _primary_term")
+	r.wanted = live
+	return r, nil
 }
 
-// readCommit returns the name of the only segment, if there is one.
-func readCommit(in *input) (segment string) {
-	in.header("segments", 10)
-	for range len(luceneVersion) + 1 {
-		in.vint()
-	}
-	in.take(8)
-	in.vlong()
-	segments := in.bigInt32()
-	if segments == 0 {
-		return ""
-	}
-	in.support(segments == 1, "it has %d segments", segments)
-	for range luceneVersion {
-		in.vint()
-	}
-	segment = in.string()
-	in.take(idBytes)
-	codec := in.string()
-	in.support(codec == "Lucene912", "its segment has the codec %.60q", codec)
-	deletions, deleted, fieldUpdates, valueUpdates, softlyDeleted := in.int64(), in.int32(), in.int64(), in.int64(), in.int32()
-	in.support(deletions == -1 && deleted == 0 && softlyDeleted == 0, "its segment has deletions")
-	in.support(fieldUpdates == -1 && valueUpdates == -1, "its segment has updated doc values")
-	in.require(segment != "")
-	return segment
+// segmentFiles finds a segment's files. Those of later generations never lie in its compound file.
+type segmentFiles struct {
+	*Segment
+	original, updated Opener
 }
 
-func (r *Reader) readSegmentInfo(in *input) *storedMode {
-	const versionBytes = 12
-	in.header("Lucene90SegmentInfo", 0).take(versionBytes)
-	in.take(versionBytes * in.byte())
-	r.docs = in.int32()
-	in.require(r.docs > 0)
-	in.support(in.byte() != 1, "its segment is a compound file")
-	in.byte()
-	in.stringMap()
-	for range in.vint() {
-		in.string()
+func (f segmentFiles) of(generation int64) Opener {
+	if generation < 0 {
+		return f.original
 	}
-	mode := in.stringMap()["Lucene90StoredFieldsFormat.mode"]
-	if mode == bestSpeed.name {
-		return bestSpeed
-	}
-	in.support(mode == bestCompression.name, "its stored fields have the mode %.60q", mode)
-	return bestCompression
+	return f.updated
 }
 
-func (r *Reader) readFieldInfos(in *input) {
-	r.fields = map[string]int{"_id": -1, "_routing": -1, "_source": -1, "_version": -1, "_seq_no": -1, "_primary_term": -1}
-	for range in.header("Lucene94FieldInfos", 1).vint() {
-		name := in.string()
-		r.fields[name] = in.vint()
-		in.take(3 + 8)
-		in.stringMap()
-		if in.vint() > 0 {
-			in.vint()
-			in.vint()
-		}
-		in.vint()
-		in.take(2)
+// liveDocs reads the .liv file, which has a bit for each document in int64s.
+func (f segmentFiles) liveDocs() *docSet {
+	live := newDocSet(f.Docs)
+	if f.deletionsGen < 0 {
+		live.addRange(0, f.Docs)
+	} else {
+		live.readWords(f.updated.whole(f.fileName(f.deletionsGen, ".liv")).header("Lucene90LiveDocs", 0), 0, len(live.words))
 	}
+	return live.finish()
 }
-
-// Docs returns the number of documents, nested ones included.
-func (r *Reader) Docs() int { return r.docs }
 
 // Chunks returns the number of chunks.
 func (r *Reader) Chunks() int { return r.stored.chunks }
 
 // Chunk is some documents in order, and the memory that they lie in. Its zero value is ready.
 type Chunk struct {
-	// Documents leaves out the nested ones.
+	// Documents leaves out the nested and the deleted ones.
 	Documents []Document
 
 	storedBuffers
-	versions, seqNos, primaryTerms []int64
+	columns [len(columnNames)][]int64
 }
 
 // ReadChunk replaces the content of c. It is an error if a document has no _source.
 func (r *Reader) ReadChunk(number int, c *Chunk) (err error) {
 	defer fault.Catch(&err)
-	first, values := r.stored.read(number, r.docs, &c.storedBuffers)
-	c.versions, c.seqNos, c.Documents = resize(c.versions, len(c.sizes)), resize(c.seqNos, len(c.sizes)), c.Documents[:0]
-	r.versions.read(c.versions, first, &c.raw)
-	r.seqNos.read(c.seqNos, first, &c.raw)
-	id, routing, source := r.fields["_id"], r.fields["_routing"], r.fields["_source"]
+	c.Documents = c.Documents[:0]
+	first, end := r.stored.bounds(number)
+	if r.wanted.rank(first) == r.wanted.rank(end) {
+		return nil
+	}
+	values := r.stored.read(number, &c.storedBuffers)
+	for i := range r.columns {
+		c.columns[i] = resize(c.columns[i], end-first)
+		r.columns[i].readFor(c.columns[i], first, &c.raw)
+	}
 	in := &input{name: values.name}
 	for i, size := range c.sizes {
-		doc := Document{Version: c.versions[i], SeqNo: c.seqNos[i]}
-		for in.rest = values.take(size); len(in.rest) > 0; {
+		if in.rest = values.take(size); !r.wanted.has(first + i) {
+			continue
+		}
+		doc := Document{Version: c.columns[0][i], SeqNo: c.columns[1][i], PrimaryTerm: c.columns[2][i]}
+		for len(in.rest) > 0 {
 			switch field, bytes := in.storedValue(); field {
-			case id:
+			case r.id:
 				doc.ID = bytes
-			case routing:
+			case r.routing:
 				doc.Routing = bytes
-			case source:
+			case r.source:
 				doc.Source = bytes
 			}
 		}
-		if doc.ID != nil && doc.Source == nil {
-			values.support(false, "document %d has no _source", first+i)
-		} else if doc.ID != nil {
-			c.Documents = append(c.Documents, doc)
+		if lacking := r.lacking(first+i, &doc); lacking != "" {
+			in.support(false, "document %d has no %s", first+i, lacking)
 		}
-	}
-	firstRoot := r.roots.rank(first, &c.raw)
-	values.require(int64(firstRoot+len(c.Documents)) <= r.primaryTerms.count)
-	c.primaryTerms = resize(c.primaryTerms, len(c.Documents))
-	r.primaryTerms.read(c.primaryTerms, firstRoot, &c.raw)
-	for i, term := range c.primaryTerms {
-		c.Documents[i].PrimaryTerm = term
+		c.Documents = append(c.Documents, doc)
 	}
 	return nil
+}
+
+// lacking names a field that a document should have but has not.
+func (r *Reader) lacking(number int, doc *Document) string {
+	switch {
+	case len(doc.ID) == 0:
+		return "_id"
+	case doc.Source == nil:
+		return "_source"
+	case !r.columns[0].holders.has(number):
+		return columnNames[0]
+	case !r.columns[1].holders.has(number):
+		return columnNames[1]
+	}
+	return ""
 }

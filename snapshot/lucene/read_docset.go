@@ -5,73 +5,94 @@ import (
 	"math/bits"
 )
 
-// docSet is a set that writeDocSet wrote, of some documents but not all.
+// docSet is a set of a segment's documents.
 type docSet struct {
-	data   file
-	ranges []docRange
+	docs   int
+	words  []uint64
+	before []int32 // how many come before each run of rankWords words, and then how many there are
 }
 
-// docRange is a block of a docSet.
-type docRange struct {
-	number, before, count int
-	offset                int64 // of what follows its count
-}
+const rankWords = 16
 
-const (
-	docRankBytes = 2 * docRangeSize >> docRankShift
-	docBitsBytes = docRangeSize / 8
-)
+func newDocSet(docs int) *docSet { return &docSet{docs: docs, words: make([]uint64, (docs+63)/64)} }
 
-// readDocSet finds the blocks of a set of count documents.
-func readDocSet(data file, offset, count int64) *docSet {
-	s := &docSet{data: data}
-	for before := 0; int64(before) < count; {
-		head := data.read(nil, offset, 4).take(4)
-		r := docRange{int(binary.LittleEndian.Uint16(head)), before, int(binary.LittleEndian.Uint16(head[2:])) + 1, offset + 4}
-		s.ranges, before, offset = append(s.ranges, r), before+r.count, r.offset+r.size()
+func (s *docSet) addRange(from, to int) {
+	for from < to {
+		n := min(to-from, 64-from%64)
+		s.words[from/64] |= (1<<n - 1) << (from % 64)
+		from += n
 	}
+}
+
+func (s *docSet) readWords(in *input, from, to int) {
+	for i := range s.words[from:to] {
+		s.words[from+i] = uint64(in.int64())
+	}
+}
+
+// finish makes a set that has changed ready to be asked.
+func (s *docSet) finish() *docSet {
+	s.words[len(s.words)-1] &= 1<<((s.docs-1)%64+1) - 1
+	s.before = s.before[:0]
+	count := 0
+	for i, word := range s.words {
+		if i%rankWords == 0 {
+			s.before = append(s.before, int32(count))
+		}
+		count += bits.OnesCount64(word)
+	}
+	s.before = append(s.before, int32(count))
 	return s
 }
 
-func (r docRange) size() int64 {
-	switch {
-	case r.count <= maxListedDocs:
-		return 2 * int64(r.count)
-	case r.count < docRangeSize:
-		return docRankBytes + docBitsBytes
+func (s *docSet) combine(other *docSet, op func(own, other uint64) uint64) {
+	for i, word := range other.words {
+		s.words[i] = op(s.words[i], word)
 	}
-	return 0
+	s.finish()
 }
 
-// rank returns how many of the set's documents come before doc. The nil set has them all.
-func (s *docSet) rank(doc int, buffer *[]byte) (rank int) {
-	if s == nil {
-		return doc
+func (s *docSet) count() int       { return int(s.before[len(s.before)-1]) }
+func (s *docSet) has(doc int) bool { return s.words[doc>>6]>>(doc&63)&1 != 0 }
+
+// rank returns how many of the set's documents come before doc.
+func (s *docSet) rank(doc int) int {
+	if doc == s.docs {
+		return s.count()
 	}
-	for _, r := range s.ranges {
-		if r.number < doc>>docRangeShift {
-			rank = r.before + r.count
-		} else if r.number == doc>>docRangeShift {
-			*buffer = s.data.read(*buffer, r.offset, r.size()).rest
-			return r.before + r.rank(*buffer, doc%docRangeSize)
-		}
+	at := doc / 64
+	rank := int(s.before[at/rankWords]) + bits.OnesCount64(s.words[at]&(1<<(doc%64)-1))
+	for _, word := range s.words[at-at%rankWords : at] {
+		rank += bits.OnesCount64(word)
 	}
 	return rank
 }
 
-func (r docRange) rank(block []byte, low int) (rank int) {
-	switch {
-	case r.count <= maxListedDocs:
-		for rank < r.count && int(binary.LittleEndian.Uint16(block[2*rank:])) < low {
-			rank++
-		}
-		return rank
-	case r.count < docRangeSize:
-		set := block[docRankBytes:]
-		for _, b := range set[:low/8] {
-			rank += bits.OnesCount8(b)
-		}
-		return rank + bits.OnesCount8(set[low/8]&(1<<(low%8)-1))
+// read adds the count documents that writeDocSet wrote at offset.
+func (s *docSet) read(data file, offset, count int64) {
+	const rankBytes, rangeWords = 2 * docRangeSize >> docRankShift, docRangeSize / 64
+	var buffer []byte
+	next := func(size int) *input {
+		in := data.read(buffer, offset, int64(size))
+		buffer, offset = in.rest, offset+int64(size)
+		return in
 	}
-	return low
+	for count > 0 {
+		in := next(4)
+		first, held := int(binary.LittleEndian.Uint16(in.rest))<<docRangeShift, int(binary.LittleEndian.Uint16(in.rest[2:]))+1
+		in.require(first+held <= s.docs)
+		switch count -= int64(held); {
+		case held <= maxListedDocs:
+			for in = next(2 * held); len(in.rest) > 0; {
+				doc := first + int(binary.LittleEndian.Uint16(in.take(2)))
+				in.require(doc < s.docs)
+				s.words[doc/64] |= 1 << (doc % 64)
+			}
+		case held < docRangeSize:
+			offset += rankBytes
+			s.readWords(next(8*rangeWords), first/64, min(first/64+rangeWords, len(s.words)))
+		default:
+			s.addRange(first, first+held)
+		}
+	}
 }

@@ -62,11 +62,12 @@ func (in *input) take(n int) []byte {
 	return taken
 }
 
-func (in *input) byte() int      { return int(in.take(1)[0]) }
-func (in *input) int32() int     { return int(int32(binary.LittleEndian.Uint32(in.take(4)))) }
-func (in *input) int64() int64   { return int64(binary.LittleEndian.Uint64(in.take(8))) }
-func (in *input) bigInt32() int  { return int(int32(binary.BigEndian.Uint32(in.take(4)))) }
-func (in *input) string() string { return string(in.take(in.vint())) }
+func (in *input) byte() int       { return int(in.take(1)[0]) }
+func (in *input) int32() int      { return int(int32(binary.LittleEndian.Uint32(in.take(4)))) }
+func (in *input) int64() int64    { return int64(binary.LittleEndian.Uint64(in.take(8))) }
+func (in *input) bigInt32() int   { return int(int32(binary.BigEndian.Uint32(in.take(4)))) }
+func (in *input) bigInt64() int64 { return int64(binary.BigEndian.Uint64(in.take(8))) }
+func (in *input) string() string  { return string(in.take(in.vint())) }
 
 func (in *input) vlong() uint64 {
 	v, n := binary.Uvarint(in.rest)
@@ -90,13 +91,28 @@ func (in *input) stringMap() map[string]string {
 	return m
 }
 
-// header reads a file's header, which must be that of one version of a format.
-func (in *input) header(format string, version int) *input {
+func (in *input) skipStrings() {
+	for range in.vint() {
+		in.take(in.vint())
+	}
+}
+
+func (in *input) anyHeader() (format string, version int) {
 	in.require(uint32(in.bigInt32()) == headerMagic)
-	gotFormat, gotVersion := in.string(), in.bigInt32()
-	in.support(gotFormat == format && gotVersion == version, "it has version %d of the format %.60q", gotVersion, gotFormat)
+	format, version = in.string(), in.bigInt32()
 	in.take(idBytes)
 	in.take(in.byte())
+	return format, version
+}
+
+func (in *input) knownFormat(known bool, format string, version int) {
+	in.support(known, "it has version %d of the format %.60q", version, format)
+}
+
+// header reads a file's header, which must be that of one version of a format.
+func (in *input) header(format string, version int) *input {
+	gotFormat, gotVersion := in.anyHeader()
+	in.knownFormat(gotFormat == format && gotVersion == version, gotFormat, gotVersion)
 	return in
 }
 

@@ -7,45 +7,67 @@ type numbers struct {
 	table                     []int64
 	width, blockShift         int // no blocks if the shift is 0
 	offset, offsetOfJumpTable int64
-	offsetOfDocs              int64 // negative if all documents have a number, or none
+	offsetOfDocs              int64 // -1 if all documents have a number, and -2 if none has
+	holders                   *docSet
 }
 
-// openNumbers finds the versions, the sequence numbers and the primary terms among the doc values.
-func (r *Reader) openNumbers(open Opener, stem string) {
-	const numeric, binary, sortedSet, sortedNumeric = 0, 1, 3, 4
-	in, data := open.whole(stem+".dvm").header("Lucene90DocValuesMetadata", 0), open.file(stem+".dvd")
-	for field := in.int32(); field != endOfFields; field = in.int32() {
-		switch kind := in.byte(); kind {
-		case numeric:
-			if n := in.numeric(data); field == r.fields["_version"] {
-				r.versions = n
-			} else if field == r.fields["_seq_no"] {
-				r.seqNos = n
-			} else if field == r.fields["_primary_term"] {
-				r.primaryTerms = n
-			}
-		case binary:
+// numbers finds the doc values of a field that has at most one number in a document. It may be nil.
+func (f segmentFiles) numbers(fields *fieldInfos, field *fieldInfo) (n numbers) {
+	holders := newDocSet(f.Docs)
+	if field == nil || !field.hasNumbers {
+		return numbers{holders: holders.finish()}
+	}
+	open, stem := f.of(field.generation), f.fileName(field.generation, "")
+	if field.format != "" {
+		stem += "_" + field.format + "_" + field.part
+	}
+	in := open.whole(stem+".dvm").header("Lucene90DocValuesMetadata", 0)
+	in.seekNumbers(fields, field.number)
+	n = in.numeric()
+	switch n.data = open.file(stem + ".dvd"); {
+	case n.offsetOfDocs == -1:
+		holders.addRange(0, f.Docs)
+	case n.offsetOfDocs >= 0:
+		holders.read(n.data, n.offsetOfDocs, n.count)
+	}
+	n.holders = holders.finish()
+	in.require(int64(holders.count()) == n.count)
+	return n
+}
+
+// seekNumbers skips the entries of a .dvm file up to that of a field.
+func (in *input) seekNumbers(fields *fieldInfos, wanted int) {
+	const numeric, binary, sorted, sortedSet, sortedNumeric, skipIndexBytes = 0, 1, 2, 3, 4, 40
+	for {
+		field := in.int32()
+		in.require(field != endOfFields)
+		kind := in.byte()
+		if fields.skipIndexed[field] {
+			in.take(skipIndexBytes)
+		}
+		switch {
+		case field == wanted:
+			in.require(kind == numeric)
+			return
+		case kind == numeric:
+			in.numeric()
+		case kind == binary:
 			in.take(extentBytes + docSetBytes)
 			if docs, shortest, longest := in.int32(), in.int32(), in.int32(); shortest < longest {
 				in.skipAddresses(docs)
 			}
-		case sortedSet:
-			if in.byte() == 0 {
-				in.numeric(data)
+		case kind == sorted || kind == sortedSet:
+			if kind == sorted || in.byte() == 0 {
+				in.numeric()
 			} else {
 				in.skipSortedNumeric()
 			}
 			in.skipDictionary()
-		case sortedNumeric:
+		case kind == sortedNumeric:
 			in.skipSortedNumeric()
 		default:
 			in.support(false, "it has doc values of type %d", kind)
 		}
-	}
-	in.support(r.versions.count == int64(r.docs), "some documents have no _version")
-	in.support(r.seqNos.count == int64(r.docs), "some documents have no _seq_no")
-	if terms := &r.primaryTerms; terms.offsetOfDocs >= 0 {
-		r.roots = readDocSet(data, terms.offsetOfDocs, terms.count)
 	}
 }
 
@@ -54,8 +76,8 @@ const (
 	docSetBytes = extentBytes + 2 + 1
 )
 
-func (in *input) numeric(data file) numbers {
-	n := numbers{data: data, offsetOfDocs: in.int64()}
+func (in *input) numeric() numbers {
+	n := numbers{offsetOfDocs: in.int64()}
 	in.take(docSetBytes - 8)
 	n.count = in.int64()
 	tableSize := in.int32()
@@ -71,7 +93,7 @@ func (in *input) numeric(data file) numbers {
 }
 
 func (in *input) skipSortedNumeric() {
-	values := in.numeric(file{}).count
+	values := in.numeric().count
 	if docs := in.int32(); int64(docs) != values {
 		in.skipAddresses(docs)
 	}
@@ -90,6 +112,19 @@ func (in *input) skipDictionary() {
 	in.require(in.int32() == dictionaryIndexShift)
 	in.monotonic((terms+1<<dictionaryIndexShift-1)>>dictionaryIndexShift+1, shift)
 	in.take(2 * extentBytes)
+}
+
+// readFor sets dst[i] to the number of document first+i, if that has one.
+func (n *numbers) readFor(dst []int64, first int, buffer *[]byte) {
+	from := n.holders.rank(first)
+	left := n.holders.rank(first+len(dst)) - from
+	n.read(dst[:left], from, buffer)
+	for i := len(dst) - 1; left > 0 && left <= i; i-- {
+		if n.holders.has(first + i) {
+			left--
+			dst[i] = dst[left]
+		}
+	}
 }
 
 // read fills dst with the numbers from one on.

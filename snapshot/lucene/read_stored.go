@@ -5,17 +5,19 @@ import (
 	"encoding/binary"
 	"io"
 	"math"
+	"sync"
 
 	"github.com/klauspost/compress/flate"
+	"github.com/klauspost/compress/zstd"
 	"github.com/pierrec/lz4/v4"
 )
 
 // storedReader reads what writeStored wrote.
 type storedReader struct {
-	mode               *storedMode
-	data               file
-	chunks, sliceBytes int
-	firstDocs, offsets monotonic
+	mode                     *storedMode
+	data                     file
+	docs, chunks, sliceBytes int
+	firstDocs, offsets       monotonic
 }
 
 type storedBuffers struct {
@@ -25,13 +27,26 @@ type storedBuffers struct {
 	inflater   io.ReadCloser
 }
 
-// maxExpansion is the most that DEFLATE, and so also LZ4, can make of a byte.
-const maxExpansion = 1032
+// zstandard is Elasticsearch's own mode, in which a slice of a chunk is a length vint and one frame. It is only read.
+var zstandard = &storedMode{name: "ZSTD", format: "ElasticsearchStoredFieldsZstd814", chunkDocs: 2048}
 
-func (s *storedReader) open(open Opener, segment string, mode *storedMode) {
-	s.mode, s.data = mode, open.file(segment+".fdt")
+var zstdDecoder = sync.OnceValue(func() *zstd.Decoder {
+	decoder, _ := zstd.NewReader(nil, zstd.WithDecoderConcurrency(0), zstd.WithDecodeAllCapLimit(true)) // the options are valid
+	return decoder
+})
+
+// maxExpansion is the most that the mode's compression can make of a byte.
+func (m *storedMode) maxExpansion() int {
+	if m == zstandard {
+		return 1 << 15
+	}
+	return 1032 // DEFLATE's, and more than LZ4's
+}
+
+func (s *storedReader) open(open Opener, segment *Segment, mode *storedMode) {
+	s.mode, s.docs, s.data = mode, segment.Docs, open.file(segment.Name+".fdt")
 	s.data.read(nil, 0, min(s.data.Size(), 128)).header(mode.format, 1)
-	meta, index := open.whole(segment+".fdm").header("Lucene90FieldsIndexMeta", 1), open.whole(segment+".fdx")
+	meta, index := open.whole(segment.Name+".fdm").header("Lucene90FieldsIndexMeta", 1), open.whole(segment.Name+".fdx")
 	s.sliceBytes = meta.vint()
 	meta.int32()
 	shift, entries := meta.int32(), meta.int32()
@@ -43,25 +58,32 @@ func (s *storedReader) open(open Opener, segment string, mode *storedMode) {
 		*array = meta.monotonic(int64(entries), shift)
 		array.data = data
 	}
+	meta.require(s.docs <= s.chunks*mode.chunkDocs && s.firstDocs.at(0) == 0 && s.firstDocs.at(s.chunks) == int64(s.docs))
 }
 
-// read returns a chunk's first document and its plain bytes.
-func (s *storedReader) read(chunk, segmentDocs int, b *storedBuffers) (first int, plain input) {
+// bounds returns a chunk's first document, and the one after its last.
+func (s *storedReader) bounds(chunk int) (first, end int) {
+	first, end = int(s.firstDocs.at(chunk)), int(s.firstDocs.at(chunk+1))
+	s.firstDocs.meta.require(first >= 0 && first < end && end-first <= s.mode.chunkDocs && end <= s.docs)
+	return first, end
+}
+
+// read returns a chunk's plain bytes.
+func (s *storedReader) read(chunk int, b *storedBuffers) input {
+	first, end := s.bounds(chunk)
 	offset := s.offsets.at(chunk)
 	in := s.data.read(b.raw, offset, s.offsets.at(chunk+1)-offset)
 	b.raw = in.rest
-	first, code := in.vint(), in.vint()
-	docs := code >> 2
-	in.require(int64(first) == s.firstDocs.at(chunk) && int64(first+docs) == s.firstDocs.at(chunk+1) &&
-		docs > 0 && docs <= s.mode.chunkDocs && first+docs <= segmentDocs)
-	b.sizes = resize(b.sizes, docs)
+	stated, code := in.vint(), in.vint()
+	in.require(stated == first && code>>2 == end-first)
+	b.sizes = resize(b.sizes, end-first)
 	in.chunkInts(b.sizes) // the counts of values, which the sizes make needless
 	in.chunkInts(b.sizes)
 	total := 0
 	for _, size := range b.sizes {
 		total += size
 	}
-	in.require(total >= 0 && total <= math.MaxInt32 && total/maxExpansion <= len(in.rest))
+	in.require(total >= 0 && total <= math.MaxInt32 && total/s.mode.maxExpansion() <= len(in.rest))
 	b.plain = resize(b.plain, total)
 	slice := total
 	if code&1 != 0 {
@@ -70,7 +92,7 @@ func (s *storedReader) read(chunk, segmentDocs int, b *storedBuffers) (first int
 	for from := 0; from < total; from += slice {
 		s.decompress(in, b.plain[from:min(from+slice, total)], b)
 	}
-	return first, input{in.name, b.plain}
+	return input{in.name, b.plain}
 }
 
 // chunkInts reads what appendChunkInts wrote.
@@ -104,6 +126,12 @@ func (in *input) chunkInts(values []int) {
 
 // decompress fills plain from what a chunkCompressor wrote.
 func (s *storedReader) decompress(in *input, plain []byte, b *storedBuffers) {
+	if s.mode == zstandard {
+		got, err := zstdDecoder().DecodeAll(in.take(in.vint()), plain[:0])
+		in.require(err == nil && len(got) == len(plain))
+		copy(plain, got) // which is there already, unless the decoder has moved it
+		return
+	}
 	dictSize, blockSize := in.vint(), in.vint()
 	in.require(dictSize <= len(plain) && blockSize > 0)
 	blocks := 1 + (len(plain)-dictSize+blockSize-1)/blockSize

@@ -58,20 +58,30 @@ func shardBytes(t testing.TB, src segment.Source, opts Options) map[string][]byt
 }
 
 func readDocuments(files map[string][]byte) (docs []Document, err error) {
-	r, err := NewReader(slices.Collect(maps.Keys(files)), func(name string) (*io.SectionReader, error) {
+	open := func(name string) (*io.SectionReader, error) {
 		if files[name] == nil {
 			return nil, fs.ErrNotExist
 		}
 		return io.NewSectionReader(bytes.NewReader(files[name]), 0, int64(len(files[name]))), nil
-	})
+	}
+	commit, err := ReadCommit(slices.Collect(maps.Keys(files)), open)
+	if err != nil {
+		return nil, err
+	}
 	var c Chunk
-	for i := 0; err == nil && i < r.Chunks(); i++ {
-		err = r.ReadChunk(i, &c)
-		for _, d := range c.Documents {
-			docs = append(docs, Document{bytes.Clone(d.ID), bytes.Clone(d.Routing), bytes.Clone(d.Source), d.Version, d.SeqNo, d.PrimaryTerm})
+	for _, s := range commit.Segments {
+		r, err := s.Open(open)
+		for i := 0; err == nil && i < r.Chunks(); i++ {
+			err = r.ReadChunk(i, &c)
+			for _, d := range c.Documents {
+				docs = append(docs, Document{bytes.Clone(d.ID), bytes.Clone(d.Routing), bytes.Clone(d.Source), d.Version, d.SeqNo, d.PrimaryTerm})
+			}
+		}
+		if err != nil {
+			return nil, err
 		}
 	}
-	return docs, err
+	return docs, nil
 }
 
 func TestDocumentsAreReadBack(t *testing.T) {
@@ -110,16 +120,15 @@ func smallShard(t testing.TB, opts Options) map[string][]byte {
 	return shardBytes(t, s, opts)
 }
 
-func TestWhatOnlyServersWriteIsRefusedByName(t *testing.T) {
+func TestWhatCannotBeReadIsRefusedByName(t *testing.T) {
 	shard := smallShard(t, Options{})
 	never := strings.Repeat("\xff", 8)
 	for _, c := range []struct{ file, old, new, mention string }{
-		{"segments_1", "Lucene912" + never, "Lucene912\x00\x00\x00\x00\x00\x00\x00\x01", "deletions"},
-		{"segments_1", never + "\x00\x00\x00\x00\x01", never + "\x00\x00\x00\x02\x01", "deletions"},
-		{"segments_1", never + never, never + "\x00\x00\x00\x00\x00\x00\x00\x01", "updated doc values"},
-		{"segments_1", "Lucene912", "Lucene103", `"Lucene103"`},
-		{"segments_1", "\x00\x00\x00\x01\x09\x0c", "\x00\x00\x00\x03\x09\x0c", "3 segments"},
-		{"_0.si", "\x96\x00\x00\x00\xff", "\x96\x00\x00\x00\x01", "compound"},
+		{"segments_1", never + "\x00\x00\x00\x00\x01", never + "\x00\x00\x00\x02\x01", "segment _0 is damaged"},
+		{"segments_1", "Lucene912", "ZSTD912xx", `"ZSTD912xx"`},
+		{"segments_1", "\x00\x00\x00\x01\x09\x0c", "\x00\x00\x00\x01\x08\x0a", "Lucene 8.10"},
+		{"_0.si", "BEST_SPEED", "BEST_OTHER", "BEST_OTHER"},
+		{"_0.fnm", "_primary_term", "_primary_terx", "no _primary_term"},
 		{"_0.fdt", "FastData", "ZstdData", "ZstdData"},
 		{"_0.fnm", "_source", "_sourcx", "no _source"},
 		{"_0.fnm", "_version", "_versiox", "no _version"},

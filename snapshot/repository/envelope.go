@@ -8,7 +8,11 @@ import (
 	"errors"
 	"fmt"
 	"hash/crc32"
+	"io"
 	"io/fs"
+
+	"github.com/klauspost/compress/flate"
+	"github.com/klauspost/compress/zstd"
 
 	"github.com/shardsmith/shardsmith/internal/smile"
 	"github.com/shardsmith/shardsmith/internal/vfs"
@@ -18,7 +22,7 @@ import (
 // Metadata blobs have the header and the footer of a Lucene file, both big-endian:
 //
 //	header  3F D7 6C 17, the format's name after a length byte, version int32
-//	body    SMILE, or JSON in a manifest, a lease or a note
+//	body    SMILE, or JSON in a manifest, a lease or a note. A server may compress it, after DFL\0 or ZSTD\0
 //	footer  C0 28 93 E8, 0 int32, the CRC-32 of all that comes before it as int64
 const (
 	headerMagic   = "\x3f\xd7\x6c\x17"
@@ -73,7 +77,9 @@ func (f format) decode(blob []byte, v any) (err error) {
 	}
 	body := rest[4 : len(rest)-footerSize]
 	if !f.isOurs() {
-		body, err = smile.ToJSON(body)
+		if body, err = expand(body); err == nil {
+			body, err = smile.ToJSON(body)
+		}
 	}
 	if err == nil {
 		err = json.Unmarshal(body, v)
@@ -82,6 +88,28 @@ func (f format) decode(blob []byte, v any) (err error) {
 		return damaged("%w", err)
 	}
 	return nil
+}
+
+// expand undoes a body's compression, if it has any.
+func expand(body []byte) ([]byte, error) {
+	var plain io.Reader
+	if rest, ok := bytes.CutPrefix(body, []byte("DFL\x00")); ok {
+		plain = flate.NewReader(bytes.NewReader(rest))
+	} else if rest, ok := bytes.CutPrefix(body, []byte("ZSTD\x00")); ok {
+		decoder, err := zstd.NewReader(bytes.NewReader(rest), zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxMemory(smile.MaxJSON))
+		if err != nil {
+			return nil, err
+		}
+		defer decoder.Close()
+		plain = decoder
+	} else {
+		return body, nil
+	}
+	body, err := io.ReadAll(io.LimitReader(plain, smile.MaxJSON))
+	if len(body) == smile.MaxJSON {
+		return nil, fmt.Errorf("it expands to %d MiB or more", smile.MaxJSON>>20)
+	}
+	return body, err
 }
 
 // read decodes a blob into v, and returns its size. The error leaves naming the blob to the caller.

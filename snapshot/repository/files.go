@@ -1,12 +1,9 @@
 package repository
 
 import (
-	"bytes"
 	"context"
-	"encoding/binary"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"sync"
 
@@ -29,16 +26,22 @@ func listSizes(ctx context.Context, st store.Store, dir shardDir) (blobSizes, er
 }
 
 func (s blobSizes) check(file File) error {
-	size, ok := s[file.Blob]
-	if !ok {
-		return errMissing
+	for number := range file.partCount() {
+		blob, length := file.part(number)
+		size, ok := s[blob]
+		if !ok {
+			return file.inPart(blob, errMissing)
+		}
+		if err := checkLength(size, length); err != nil {
+			return file.inPart(blob, err)
+		}
 	}
-	return file.checkLength(size)
+	return nil
 }
 
-func (f File) checkLength(length int64) error {
-	if length != f.Length {
-		return damaged("it has %d bytes instead of %d", length, f.Length)
+func checkLength(length, want int64) error {
+	if length != want {
+		return damaged("it has %d bytes instead of %d", length, want)
 	}
 	return nil
 }
@@ -50,26 +53,12 @@ var readBuffers = sync.Pool{New: func() any { return new(readBuffer) }}
 
 // readFile passes a file to consume in pieces, and then checks its length and checksum.
 func readFile(ctx context.Context, st store.Store, dir shardDir, file File, consume func([]byte) error) error {
-	blob, err := st.Open(ctx, dir.blob(file.Blob))
-	if err != nil {
-		return unreadable(err)
-	}
-	defer func() { _ = blob.Close() }()
-	buffer := readBuffers.Get().(*readBuffer)
-	defer readBuffers.Put(buffer)
 	var sum checksum
-	for err == nil {
-		var n int
-		n, err = blob.Read(buffer[:])
-		sum.add(buffer[:n])
-		if err := errors.Join(context.Cause(ctx), consume(buffer[:n])); err != nil {
-			return err
-		}
-	}
-	if !errors.Is(err, io.EOF) {
-		return unreadable(err)
-	}
-	if err := file.checkLength(sum.length); err != nil {
+	err := file.copyTo(ctx, st, dir, func(p []byte) error {
+		sum.add(p)
+		return consume(p)
+	})
+	if err != nil {
 		return err
 	}
 	if file.isNative() {
@@ -83,20 +72,4 @@ func readFile(ctx context.Context, st store.Store, dir shardDir, file File, cons
 		err = fmt.Errorf("another file: its checksum is %s instead of %s", checksumText(crc), file.Checksum)
 	}
 	return err
-}
-
-// segmentInfoStart is enough of a .si file for segmentDocuments.
-const segmentInfoStart = 512
-
-// segmentDocuments returns the document count in Lucene's .si file. That starts with the header,
-// a 16-byte id, an empty suffix, a version of three int32, a byte that says whether a second version
-// follows, and the count as a little-endian int32.
-func segmentDocuments(info []byte) (int64, error) {
-	const versionSize = 12
-	prefix := format("Lucene90SegmentInfo").prefix()
-	flag := len(prefix) + 4 + 16 + 1 + versionSize
-	if len(info) < flag+1+versionSize+4 || !bytes.HasPrefix(info, prefix) || info[flag] > 1 {
-		return 0, damaged("it does not describe a Lucene segment")
-	}
-	return int64(binary.LittleEndian.Uint32(info[flag+1+versionSize*int(info[flag]):])), nil
 }

@@ -22,10 +22,15 @@ func withFooter(body []byte) []byte {
 
 // shardFiles are files with as much of Lucene's structure as this package looks at.
 func shardFiles(content string, documents int) map[string][]byte {
-	info := append(format("Lucene90SegmentInfo").prefix(), make([]byte, 4+16+1+12)...)
-	info = binary.LittleEndian.AppendUint32(append(append(info, 1), make([]byte, 12)...), uint32(documents))
+	header := func(name format, version byte) []byte {
+		return append(append(name.prefix(), 0, 0, 0, version), make([]byte, 16+1)...)
+	}
+	info := append(append(header("Lucene90SegmentInfo", 0), 10), make([]byte, 12)...)
+	info = binary.LittleEndian.AppendUint32(info, uint32(documents))
+	commit := slices.Concat(header("segments", 10), []byte{9, 12, 0, 9}, make([]byte, 8+1), []byte("\x00\x00\x00\x01\x09\x0c\x00\x02_0"),
+		make([]byte, 16+1+32+2+4), []byte("\x01\x0amax_seq_no\x010"))
 	return map[string][]byte{
-		"segments_1": withFooter([]byte("commit")),
+		"segments_1": withFooter(commit),
 		"_0.si":      withFooter(append(info, make([]byte, 20)...)),
 		"_0.fdt":     withFooter([]byte(content)),
 	}

@@ -23,6 +23,8 @@ type Manifest struct {
 	Indices    []IndexManifest `json:"indices"`
 	// Build identifies the options and the records of a build that may be repeated.
 	Build string `json:"build,omitempty"`
+	// Origin is nil unless a server took the snapshot.
+	Origin *Origin `json:"origin,omitempty"`
 	// Attachment is any JSON that the snapshot's taker keeps with it.
 	Attachment json.RawMessage `json:"attachment,omitempty"`
 }
@@ -62,10 +64,18 @@ type ShardManifest struct {
 	SharedBytes int64 `json:"shared_bytes,omitempty"`
 	SharedFiles int   `json:"shared_files,omitempty"`
 	Sequence
+	// Folder is where a server keeps the shard. If it starts with a slash, its first name comes
+	// before the repository's base path.
+	Folder string `json:"folder,omitempty"`
+	// Failure says why a shard of a server's snapshot cannot be read, and is not counted.
+	Failure string `json:"failure,omitempty"`
 }
 
 // CheckDocuments fails unless the manifest counts so many roots and nested documents.
 func (m ShardManifest) CheckDocuments(roots, nested int) error {
+	if m.Folder != "" {
+		roots, nested = roots+nested, 0 // a server counts them together
+	}
 	if int64(roots) != m.Documents || int64(nested) != m.Nested {
 		return fmt.Errorf("the shard has %d documents and %d nested ones, but the manifest counts %d and %d", roots, nested, m.Documents, m.Nested)
 	}

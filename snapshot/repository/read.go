@@ -6,8 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/shardsmith/shardsmith/snapshot/store"
 )
@@ -26,10 +28,13 @@ var ErrNoRepository = errors.New("there is no repository")
 
 func notFound(format string, args ...any) error { return notFoundError{fmt.Errorf(format, args...)} }
 
-// reader is a repository at one generation. Its root lists only the snapshots that we built.
+// reader is a repository at one generation.
 type reader struct {
 	store store.Store
 	*root
+	top           []store.Entry
+	manifests     map[string]bool // the blobs among top
+	serverIndices sync.Map        // each IndexManifest by its blob
 }
 
 func open(ctx context.Context, st store.Store) (*reader, error) {
@@ -40,29 +45,55 @@ func open(ctx context.Context, st store.Store) (*reader, error) {
 	if top == nil || r.generation < 0 && slices.ContainsFunc(top, isStranger) {
 		return nil, notFound("%w at %s", ErrNoRepository, st)
 	}
-	rd := &reader{st, r}
+	rd := &reader{store: st, root: r, top: top, manifests: map[string]bool{}}
+	for _, entry := range top {
+		rd.manifests[entry.Name] = strings.HasPrefix(entry.Name, manifestPrefix)
+	}
 	if r.foreign {
-		return rd, rd.keepOurSnapshots(ctx, top)
+		return rd, rd.sortByTime(ctx)
 	}
 	return rd, nil
 }
 
-// keepOurSnapshots drops the snapshots that a server added, and restores the order that it lost.
-func (r *reader) keepOurSnapshots(ctx context.Context, top []store.Entry) error {
-	r.Snapshots = slices.DeleteFunc(r.Snapshots, func(s rootSnapshot) bool {
-		return !slices.ContainsFunc(top, func(e store.Entry) bool { return e.Name == manifestBlob(s.UUID) })
-	})
-	if len(r.Snapshots) == 0 {
-		return notFound("a server wrote the repository %s, and shardsmith built none of its snapshots", r.store)
-	}
-	times := map[string]int64{}
-	for _, s := range r.Snapshots {
-		if m, err := r.manifest(ctx, s); err == nil { // whoever needs a damaged one will hear of it
-			times[s.UUID] = m.Time.UnixMilli()
+// sortByTime restores the order that a server has lost. A snapshot whose time cannot be read
+// comes last, so that an older one is never taken for the newest.
+func (r *reader) sortByTime(ctx context.Context) error {
+	err := eachAtOnce(ctx, len(r.Snapshots), func(ctx context.Context, i int) error {
+		s := &r.Snapshots[i]
+		if s.End > 0 {
+			return nil
 		}
+		var body snapshotBody
+		_, err := snapshotFormat.read(ctx, r.store, snapshotBlob(s.UUID), &body)
+		if s.End = body.Snapshot.End; isDamage(err) {
+			s.End = math.MaxInt64
+		} else if err != nil {
+			return fmt.Errorf("cannot read the repository %s: %s is %w", r.store, snapshotBlob(s.UUID), err)
+		}
+		return nil
+	})
+	slices.SortStableFunc(r.Snapshots, func(a, b rootSnapshot) int { return cmp.Compare(a.End, b.End) })
+	return err
+}
+
+func (r *reader) isServers(s rootSnapshot) bool {
+	return r.foreign && !r.manifests[manifestBlob(s.UUID)]
+}
+
+// describe returns a snapshot's manifest. That of a server's has only one index, unless only is
+// empty, and its shards are counted only if measured is set.
+func (r *reader) describe(ctx context.Context, s rootSnapshot, only string, measured bool) (*Manifest, error) {
+	if !r.isServers(s) {
+		return r.manifest(ctx, s)
 	}
-	slices.SortStableFunc(r.Snapshots, func(a, b rootSnapshot) int { return cmp.Compare(times[a.UUID], times[b.UUID]) })
-	return nil
+	m, err := r.outline(ctx, s, only)
+	if err == nil && measured {
+		err = r.measure(ctx, m)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("snapshot %q in %s: %w", s.Name, r.store, err)
+	}
+	return m, nil
 }
 
 func (r *reader) manifest(ctx context.Context, s rootSnapshot) (*Manifest, error) {
@@ -91,7 +122,13 @@ func (r *reader) named(name string) ([]rootSnapshot, error) {
 
 // List returns the manifest of every snapshot, oldest first. If some are damaged, it returns the
 // others along with the error.
-func List(ctx context.Context, st store.Store) ([]*Manifest, error) {
+func List(ctx context.Context, st store.Store) ([]*Manifest, error) { return list(ctx, st, true) }
+
+// Outlines is like [List], but does not read the shards of the snapshots that a server took, which
+// takes a request for each. So their documents and bytes are not counted.
+func Outlines(ctx context.Context, st store.Store) ([]*Manifest, error) { return list(ctx, st, false) }
+
+func list(ctx context.Context, st store.Store, measured bool) ([]*Manifest, error) {
 	r, err := open(ctx, st)
 	if err != nil {
 		return nil, err
@@ -99,7 +136,7 @@ func List(ctx context.Context, st store.Store) ([]*Manifest, error) {
 	manifests := []*Manifest{}
 	var faults []error
 	for _, s := range r.Snapshots {
-		if m, err := r.manifest(ctx, s); err != nil {
+		if m, err := r.describe(ctx, s, "", measured); err != nil {
 			faults = append(faults, err)
 		} else {
 			manifests = append(manifests, m)
@@ -111,6 +148,7 @@ func List(ctx context.Context, st store.Store) ([]*Manifest, error) {
 // Find returns the manifest of a snapshot, which must hold index unless that is empty. The snapshot
 // defaults to the newest that holds the index. With neither name it is the newest of all, provided
 // that this holds every index in the repository; otherwise it is unclear which is meant.
+// If an index is named, the manifest of a server's snapshot describes no other.
 func Find(ctx context.Context, st store.Store, snapshot, index string) (*Manifest, error) {
 	r, err := open(ctx, st)
 	if err != nil {
@@ -128,7 +166,7 @@ func Find(ctx context.Context, st store.Store, snapshot, index string) (*Manifes
 	}
 	names := strings.Join(slices.Sorted(maps.Keys(held)), ", ")
 	if index == "" {
-		m, err := r.manifest(ctx, candidates[len(candidates)-1])
+		m, err := r.describe(ctx, candidates[len(candidates)-1], "", true)
 		if err == nil && len(m.Indices) < len(held) {
 			return nil, fmt.Errorf("the repository %s holds several indices (%s): name an index or a snapshot", st, names)
 		}
@@ -136,7 +174,7 @@ func Find(ctx context.Context, st store.Store, snapshot, index string) (*Manifes
 	}
 	for _, s := range slices.Backward(candidates) {
 		if slices.Contains(r.Indices[index].Snapshots, s.UUID) {
-			return r.manifest(ctx, s)
+			return r.describe(ctx, s, index, true)
 		}
 	}
 	if snapshot != "" {

@@ -47,6 +47,7 @@ type rootIndex struct {
 	Snapshots []string `json:"snapshots"`
 	// Catalogs has the id of each shard's catalog, for the most shards that the index ever had.
 	Catalogs []string `json:"shard_generations"`
+	PathType int      `json:"shard_path_type,omitempty"`
 }
 
 func (r *root) encode() ([]byte, error) {

@@ -39,6 +39,9 @@ type File struct {
 	Length    int64  `json:"length"`
 	Checksum  string `json:"checksum"` // in base 36: the CRC-32 in its footer, or that of a whole native file
 	WrittenBy string `json:"written_by"`
+	// Only servers write these: the most bytes in one blob, and in base64 a file that has no blob.
+	PartSize int64  `json:"part_size,omitempty"`
+	Content  string `json:"meta_hash,omitempty"`
 }
 
 func checksumText(crc uint32) string { return strconv.FormatUint(uint64(crc), 36) }

@@ -1,6 +1,7 @@
 package repository
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/shardsmith/shardsmith/snapshot/lucene"
 	"github.com/shardsmith/shardsmith/snapshot/store"
 )
 
@@ -19,6 +21,9 @@ type ShardReader struct {
 	dir   shardDir
 	files []File
 	want  ShardManifest
+	// newFiles and newBytes are what a server says that it added for this snapshot.
+	newFiles int
+	newBytes int64
 }
 
 // OpenShard reads the list of a shard's files. The index defaults as in [Manifest.Index].
@@ -30,17 +35,27 @@ func OpenShard(ctx context.Context, st store.Store, m *Manifest, index string, s
 	if shard < 0 || shard >= len(found.Shards) {
 		return nil, notFound("index %q has no shard %d: it has %d", found.Name, shard, len(found.Shards))
 	}
-	dir := dirOf(found.Name, shard)
+	if failure := found.Shards[shard].Failure; failure != "" {
+		return nil, errors.New(failure)
+	}
+	return openShard(ctx, st, m.UUID, found, shard)
+}
+
+func openShard(ctx context.Context, st store.Store, uuid string, x *IndexManifest, shard int) (*ShardReader, error) {
+	st, dir := locate(st, x, shard)
 	var body shardBody
-	if _, err := snapshotFormat.read(ctx, st, dir.snapshot(m.UUID), &body); err != nil {
-		return nil, fmt.Errorf("%s is %w", dir.snapshot(m.UUID), err)
+	if _, err := snapshotFormat.read(ctx, st, dir.snapshot(uuid), &body); err != nil {
+		return nil, fmt.Errorf("%s is %w", dir.snapshot(uuid), err)
 	}
 	for _, file := range body.Files {
 		if !isPlainName(file.Name) || !isPlainName(file.Blob) {
-			return nil, fmt.Errorf("%s is damaged: %.60q in %.60q is not a valid file name", dir.snapshot(m.UUID), file.Name, file.Blob)
+			return nil, fmt.Errorf("%s is damaged: %.60q in %.60q is not a valid file name", dir.snapshot(uuid), file.Name, file.Blob)
+		}
+		if file.partCount() > maxParts {
+			return nil, fmt.Errorf("%s lists %s in more than %d parts", dir.snapshot(uuid), file.Name, maxParts)
 		}
 	}
-	return &ShardReader{st, dir, body.Files, found.Shards[shard]}, nil
+	return &ShardReader{st, dir, body.Files, x.Shards[shard], body.FileCount, body.TotalSize}, nil
 }
 
 // Names returns the names of the shard's files.
@@ -65,15 +80,21 @@ func (r *ShardReader) blame(file File, err error) error {
 	return fmt.Errorf("%s (%s) is %w", r.dir.blob(file.Blob), file.Name, err)
 }
 
-// Open checks a file's length and checksum, and opens it. Unless the store is [store.Local], it makes a
-// copy in tempDir for that, which the caller removes.
-func (r *ShardReader) Open(ctx context.Context, name string, tempDir func() (string, error)) (*os.File, error) {
+// OpenFile is a shard's file, open for reading.
+type OpenFile struct {
+	*io.SectionReader
+	io.Closer
+}
+
+// Open checks a file's length and checksum, and opens it. Unless it is one blob of a [store.Local],
+// it makes a copy in tempDir for that, which the caller removes.
+func (r *ShardReader) Open(ctx context.Context, name string, tempDir func() (string, error)) (*OpenFile, error) {
 	file, err := r.find(name)
 	if err != nil {
 		return nil, err
 	}
 	var path string
-	if local, ok := r.store.(store.Local); ok {
+	if local, ok := r.store.(store.Local); ok && file.partCount() == 1 {
 		if path, err = local.Path(r.dir.blob(file.Blob)); err == nil {
 			err = r.blame(file, readFile(ctx, r.store, r.dir, file, func([]byte) error { return nil }))
 		}
@@ -83,7 +104,20 @@ func (r *ShardReader) Open(ctx context.Context, name string, tempDir func() (str
 	if err != nil {
 		return nil, err
 	}
-	return os.Open(path)
+	opened, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	return &OpenFile{io.NewSectionReader(opened, 0, file.Length), opened}, nil
+}
+
+// Commit reads which segments a shard in Lucene's format has.
+func (r *ShardReader) Commit(ctx context.Context) (*lucene.Commit, error) {
+	return lucene.ReadCommit(r.Names(), func(name string) (*io.SectionReader, error) {
+		var content bytes.Buffer
+		err := r.Copy(ctx, &content, name)
+		return io.NewSectionReader(bytes.NewReader(content.Bytes()), 0, int64(content.Len())), err
+	})
 }
 
 // Copy writes a file to w, and then checks its length and checksum.

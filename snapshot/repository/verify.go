@@ -46,6 +46,7 @@ type place Problem
 
 type storedFile struct {
 	places []place // in each snapshot that has it
+	store  store.Store
 	dir    shardDir
 	file   File
 }
@@ -68,7 +69,7 @@ func (v *verifier) run(ctx context.Context, st store.Store, snapshot string) (_ 
 	_ = group.Wait() // tasks report through note
 	for _, f := range slices.SortedFunc(maps.Values(v.toRead), func(a, b *storedFile) int { return cmp.Compare(b.file.Length, a.file.Length) }) {
 		spawn(func() {
-			err := readFile(ctx, st, f.dir, f.file, v.advance)
+			err := readFile(ctx, f.store, f.dir, f.file, v.advance)
 			for _, at := range f.places {
 				v.note(at, err)
 			}
@@ -116,7 +117,11 @@ func (v *verifier) advance(piece []byte) error {
 
 // load decodes a metadata blob into body, and reports whether it is whole.
 func (v *verifier) load(ctx context.Context, at place, f format, body any) bool {
-	size, err := f.read(ctx, v.store, at.Blob, body)
+	return v.loadFrom(ctx, v.store, at, f, body)
+}
+
+func (v *verifier) loadFrom(ctx context.Context, st store.Store, at place, f format, body any) bool {
+	size, err := f.read(ctx, st, at.Blob, body)
 	v.count(at.Blob, size)
 	return v.note(at, err)
 }
@@ -135,6 +140,10 @@ func (v *verifier) checkSnapshot(ctx context.Context, s rootSnapshot, spawn func
 		v.expect(where, body.Snapshot.UUID == s.UUID, "it describes snapshot %q", body.Snapshot.Name)
 	}
 
+	if v.isServers(s) {
+		v.checkServers(ctx, s, spawn)
+		return
+	}
 	var m Manifest
 	inManifest, inRoot := at(manifestBlob(s.UUID), "manifest"), at(rootBlob(v.generation), "root")
 	if !v.load(ctx, inManifest, manifestFormat, &m) ||
@@ -167,8 +176,28 @@ func (v *verifier) checkSnapshot(ctx context.Context, s rootSnapshot, spawn func
 	}
 }
 
+// checkServers checks the indices of a snapshot that has no manifest to agree with.
+func (v *verifier) checkServers(ctx context.Context, s rootSnapshot, spawn func(func())) {
+	for name, entry := range v.Indices {
+		where := place{Snapshot: s.Name, Blob: v.metadataOf(s, name), Role: fmt.Sprintf("metadata of index %q", name)}
+		if !slices.Contains(entry.Snapshots, s.UUID) || !v.load(ctx, where, indexFormat, new(struct{})) {
+			continue
+		}
+		m, err := v.describe(ctx, s, name, true)
+		if err != nil {
+			v.note(where, fmt.Errorf("unusable: %w", err))
+			continue
+		}
+		v.report.Documents += m.Read
+		for shard := range m.Indices[0].Shards {
+			spawn(func() { v.checkShard(ctx, s, m.Indices[0], shard) })
+		}
+	}
+}
+
 func (v *verifier) checkShard(ctx context.Context, s rootSnapshot, index IndexManifest, shard int) {
-	dir, want := dirOf(index.Name, shard), index.Shards[shard]
+	st, dir := locate(v.store, &index, shard)
+	want := index.Shards[shard]
 	at := func(blob, role string) place {
 		return place{Snapshot: s.Name, Blob: blob, Role: fmt.Sprintf("%s of index %q, shard %d", role, index.Name, shard)}
 	}
@@ -178,48 +207,56 @@ func (v *verifier) checkShard(ctx context.Context, s rootSnapshot, index IndexMa
 	}
 	var body shardBody
 	inList := at(dir.snapshot(s.UUID), "file list")
-	if !v.load(ctx, inList, snapshotFormat, &body) {
+	if want.Failure != "" {
+		v.note(inList, fmt.Errorf("that of a shard that cannot be read: %s", want.Failure))
+		return
+	}
+	if !v.loadFrom(ctx, st, inList, snapshotFormat, &body) {
 		return
 	}
 	v.expect(inList, body.Name == s.Name && totalLength(body.Files) == want.Bytes,
 		"it lists %d bytes of snapshot %q, and the manifest %d", totalLength(body.Files), body.Name, want.Bytes)
-	sizes, err := listSizes(ctx, v.store, dir)
+	sizes, err := listSizes(ctx, st, dir)
 	if err != nil {
 		v.note(at(string(dir), "folder"), unreadable(err))
 		return
 	}
 
-	documents, counted, present := int64(0), true, true
+	files, whole := &ShardReader{store: st, dir: dir, files: body.Files, want: want}, true
 	for _, file := range body.Files {
 		where, err := at(dir.blob(file.Blob), file.Name), sizes.check(file)
-		v.count(where.Blob, file.Length)
-		if present = present && err == nil; strings.HasSuffix(file.Name, ".si") {
-			var n int64
-			if err == nil {
-				n, err = v.countDocuments(ctx, dir, file)
-			}
-			documents, counted = documents+n, counted && err == nil
+		if !file.isInline() {
+			v.count(where.Blob, file.Length)
+		}
+		if err == nil && (file.isCommit() || strings.HasSuffix(file.Name, ".si")) {
+			err = readFile(ctx, st, dir, file, func([]byte) error { return nil })
 		} else if err == nil && v.readAll {
-			v.readLater(where, dir, file)
+			v.readLater(where, storedFile{store: st, dir: dir, file: file})
 		}
-		v.note(where, err)
+		whole = v.note(where, err) && whole
 	}
-	if !slices.ContainsFunc(body.Files, File.isNative) {
-		v.expect(inList, !counted || documents == want.Documents+want.Nested,
-			"its segments hold %d documents, and the manifest counts %d", documents, want.Documents+want.Nested)
-	} else if present {
-		if err := v.checkNative(ctx, &ShardReader{v.store, dir, body.Files, want}); err != nil {
-			v.note(inList, fmt.Errorf("that of a damaged shard: %w", err))
-		}
+	if !whole {
+		return
+	}
+	if slices.ContainsFunc(body.Files, File.isNative) {
+		err = v.checkNative(ctx, files)
+	} else {
+		var found ShardManifest
+		err = files.measure(ctx, &found)
+		v.expect(inList, err != nil || found.Documents == want.Documents+want.Nested,
+			"its segments hold %d documents, and the manifest counts %d", found.Documents, want.Documents+want.Nested)
+	}
+	if err != nil {
+		v.note(inList, fmt.Errorf("that of a damaged shard: %w", err))
 	}
 }
 
 // readLater has a blob read once, however many snapshots share it.
-func (v *verifier) readLater(at place, dir shardDir, file File) {
+func (v *verifier) readLater(at place, f storedFile) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	if v.toRead[at.Blob] == nil {
-		v.toRead[at.Blob], v.total = &storedFile{dir: dir, file: file}, v.total+file.Length
+		v.toRead[at.Blob], v.total = &f, v.total+f.file.Length
 	}
 	v.toRead[at.Blob].places = append(v.toRead[at.Blob].places, at)
 }
@@ -243,16 +280,4 @@ func (v *verifier) checkNative(ctx context.Context, files *ShardReader) error {
 		}
 	}
 	return err
-}
-
-func (v *verifier) countDocuments(ctx context.Context, dir shardDir, file File) (int64, error) {
-	var start []byte
-	err := readFile(ctx, v.store, dir, file, func(p []byte) error {
-		start = append(start, p[:min(len(p), segmentInfoStart-len(start))]...)
-		return nil
-	})
-	if err != nil {
-		return 0, err
-	}
-	return segmentDocuments(start)
 }

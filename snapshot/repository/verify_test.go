@@ -2,6 +2,7 @@ package repository
 
 import (
 	"bytes"
+	"encoding/json"
 	"encoding/binary"
 	"errors"
 	"os"
@@ -126,11 +127,13 @@ func TestChecksumIgnoresHowAStreamIsCut(t *testing.T) {
 func FuzzMetadata(f *testing.F) {
 	blob, _ := catalogFormat.encode(catalog{Files: []File{{Blob: "__a", Name: "_0.si", Length: 1}}})
 	f.Add(blob[:len(blob)-footerSize])
-	f.Add(shardFiles("", 3)["_0.si"])
+	f.Add([]byte(`{"routing_num_shards":4,"settings":{"index.number_of_shards":"1"},"mappings":[{"_doc":{}}],"primary_terms":[1]}`))
 	f.Add([]byte(`{"snapshots":[{"name":"a"}],"indices":{},"index_metadata_identifiers":{}}` + "\n"))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		if n, err := segmentDocuments(data); err == nil && n < 0 {
-			t.Errorf("%d documents", n)
+		if x := new(serverIndex); json.Unmarshal(data, x) == nil {
+			if m, err := x.manifest("a", OpenSearch); err == nil && !json.Valid(m.Config) {
+				t.Errorf("the config %s", m.Config)
+			}
 		}
 		if r := new(root); r.decode(data) == nil && !r.foreign && (r.Indices == nil || r.MetadataIDs == nil) {
 			t.Error("a root that cannot be extended")

@@ -62,6 +62,13 @@ type Upload struct {
 	Abort func(context.Context) error
 }
 
+// Based is a [Store] that lies under a base path, such as a prefix in a bucket. OpenSearch may keep
+// a repository's shards in folders that come before that path.
+type Based interface {
+	// Under returns the store that has the same base path under a folder at the very top.
+	Under(folder string) Store
+}
+
 // Entry is a blob or a folder in a listing.
 type Entry struct {
 	Name string // without its folder

@@ -61,6 +61,8 @@ type Options struct {
 	Workers int `json:"-"`
 	// Progress is called often, one call at a time, and must return quickly.
 	Progress func(Progress) `json:"-"`
+
+	restores bool // so the config may have what only a node can obey
 }
 
 // Resources has the members of [Options] that also apply to a restore and an export. All may be left out.
@@ -94,7 +96,7 @@ type Progress struct {
 // ParseConfig returns the settings and explicit mapping that the build starts from. Its error lists
 // all that is wrong with them or cannot be reproduced.
 func (o *Options) ParseConfig() (*mapping.Config, error) {
-	opts := mapping.Options{Shards: o.Shards}
+	opts := mapping.Options{Shards: o.Shards, Node: o.restores}
 	if o.Target == repository.Elasticsearch {
 		opts.Dialect = mapping.Elasticsearch
 	}

@@ -80,18 +80,18 @@ func (r *restore) copyShard(ctx context.Context, shard int) error {
 
 // optionsOf returns the options of a build that has the same config.
 func optionsOf(x *repository.IndexManifest) Options {
-	return Options{Index: x.Name, Config: x.Config, Target: x.Rules}
+	return Options{Index: x.Name, Config: x.Config, Target: x.Rules, restores: true}
 }
 
 func (r *restore) reindex(ctx context.Context, given Resources) error {
+	if err := r.checkSource(); err != nil {
+		return fmt.Errorf("%w; only a native snapshot is restored without", err)
+	}
 	b, ctx, err := newBuild(ctx, given.applyTo(optionsOf(r.described)))
 	if err != nil {
 		return err
 	}
 	defer b.close()
-	if !b.config.Mapping.StoresSource() {
-		return errors.New("its mapping disables _source, without which Lucene's format cannot be restored: build with the target native")
-	}
 	return b.reindex(ctx, len(r.described.Shards), r.portions(b.TempDir), func(ctx context.Context, s *shardSource) error {
 		if err := r.described.Shards[s.shard.number].CheckDocuments(s.roots, s.Docs()-s.roots); err != nil {
 			return err

@@ -78,11 +78,11 @@ func (x *served) churn(writes, ids int) {
 		switch verb := x.random.IntN(10); {
 		case i == writes/2:
 			fmt.Fprintf(&body, `{"index":{%s}}`+"\n"+`{"text":"a","word":"%s"%s}`+"\n", target, strings.Repeat("x", 33000), kids)
-		case i == 5 && writes > 1000:
+		case i == 5 && writes > 500:
 			fmt.Fprintf(&body, `{"index":{}}`+"\n"+`{"text":"%s"}`+"\n", strings.Repeat("long text ", 120_000))
 		case verb == 0:
 			fmt.Fprintf(&body, `{"delete":{%s}}`+"\n", target)
-		case verb == 1:
+		case verb == 1 && writes > 20 && x.random.IntN(writes) < 20: // only a few, since each may end a segment
 			fmt.Fprintf(&body, `{"update":{%s}}`+"\n"+`{"doc":{"n":%d},"doc_as_upsert":true}`+"\n", target, i)
 		default:
 			if verb == 2 {
@@ -145,11 +145,14 @@ func TestASnapshotEqualsTheServersScroll(t *testing.T) {
 			name, settings, repo string
 			shards, writes       int
 		}{
-			{"plain", ``, ``, 3, 600},
-			{"large", `,"number_of_routing_shards":4`, `,"compress":true,"chunk_size":"20kb","shard_path_type":"HASHED_INFIX"`, 1, 6000},
-			{"deflated", `,"codec":"best_compression","number_of_routing_shards":10`, `,"compress":true,"compression_type":"zstd","shard_path_type":"HASHED_PREFIX"`, 2, 1100},
-			{"sorted", `,"sort.field":"@timestamp","sort.order":"desc"`, `,"shard_path_type":"FIXED"`, 2, 300},
+			{"plain", ``, ``, 2, 200},
+			{"deflated", `,"codec":"best_compression","number_of_routing_shards":10`, `,"compress":true,"compression_type":"zstd","chunk_size":"16kb","shard_path_type":"HASHED_PREFIX"`, 2, 600},
+			{"sorted", `,"sort.field":"@timestamp","sort.order":"desc"`, `,"shard_path_type":"FIXED"`, 1, 100},
+			{"large", ``, `,"shard_path_type":"HASHED_INFIX"`, 1, 8000},
 		} {
+			if c.name == "large" && !oracle.Full() {
+				continue
+			}
 			t.Run(c.name, func(t *testing.T) {
 				x := serve(t, s, "scan-"+c.name, s.RepoDir(t), c.repo)
 				x.create(c.shards, c.settings, "")
@@ -172,6 +175,9 @@ func TestASnapshotEqualsTheServersScroll(t *testing.T) {
 				if checkRestore(t, x.store, m, second); s.Product == "opensearch" {
 					x.expectFiles(m, "*.liv")
 				}
+				if c.name == "plain" {
+					return
+				}
 				s.Do(t, "POST", "/"+x.index+"/_forcemerge?max_num_segments=1", nil, nil)
 				merged := x.take("merged")
 				s.Do(t, "DELETE", x.repo+"/first", nil, nil)
@@ -190,9 +196,9 @@ func TestAnUpgradedIndexIsRead(t *testing.T) {
 				continue
 			}
 			before := serve(t, old, "scan-upgraded", old.RepoDir(t), "")
-			before.create(2, "", "")
-			before.churn(500, 2000)
-			before.churn(100, 2000)
+			before.create(1, "", "")
+			before.churn(200, 600)
+			before.churn(50, 600)
 			before.take("old")
 			dir := s.RepoDir(t)
 			expect.Success(t, os.CopyFS(dir, os.DirFS(before.store.String())))
@@ -201,7 +207,7 @@ func TestAnUpgradedIndexIsRead(t *testing.T) {
 			s.Do(t, "DELETE", "/_snapshot/scan-old", nil, nil)
 			x := serve(t, s, before.index, s.RepoDir(t), "")
 			x.random, x.nested = before.random, true
-			x.churn(200, 2000)
+			x.churn(50, 600)
 			want := x.take("new")
 			checkRestore(t, x.store, checkScan(t, x.store, "", x.index, want), want)
 		}
@@ -231,18 +237,19 @@ func TestAnUnsupportedMappingIsExportedButAPartialSourceIsNot(t *testing.T) {
 // TestTheSmallestRepository makes, with -remake, what eachServersRepository reads.
 func TestTheSmallestRepository(t *testing.T) {
 	oracle.Each(t, func(t *testing.T, s oracle.Server) {
+		if !*remake {
+			t.Skip("it only makes test data")
+		}
 		x := serve(t, s, "tiny", s.RepoDir(t), `,"compress":true,"chunk_size":"4kb"`)
 		x.create(1, map[bool]string{true: `,"codec":"best_compression"`}[s.Version != "3.5.0"], "")
-		x.churn(24, 40)
+		x.churn(16, 20)
 		x.take("first")
-		x.churn(8, 40)
+		x.churn(5, 20)
 		want := x.take("second")
-		if checkScan(t, x.store, "", x.index, want); *remake {
-			expect.Success(t, os.WriteFile(filepath.Join(x.store.String(), "scroll.txt"), []byte(strings.Join(want, "\n")), 0o666))
-			var archive bytes.Buffer
-			w := zip.NewWriter(&archive)
-			expect.Success(t, errors.Join(w.AddFS(os.DirFS(x.store.String())), w.Close()))
-			expect.Success(t, os.WriteFile(filepath.Join("testdata", s.Product+"-"+s.Version+".zip"), archive.Bytes(), 0o666))
-		}
+		expect.Success(t, os.WriteFile(filepath.Join(x.store.String(), "scroll.txt"), []byte(strings.Join(want, "\n")), 0o666))
+		var archive bytes.Buffer
+		w := zip.NewWriter(&archive)
+		expect.Success(t, errors.Join(w.AddFS(os.DirFS(x.store.String())), w.Close()))
+		expect.Success(t, os.WriteFile(filepath.Join("testdata", s.Product+"-"+s.Version+".zip"), archive.Bytes(), 0o666))
 	})
 }

@@ -172,6 +172,36 @@ func TestAServersRepositoryIsRead(t *testing.T) {
 	})
 }
 
+// based is a repository under a base path in a bucket.
+type based struct {
+	store.Store
+	bucket string
+}
+
+func (b based) Under(folder string) store.Store {
+	return store.NewFolder(filepath.Join(b.bucket, folder, "base"))
+}
+
+func TestHashedFoldersComeBeforeTheBasePath(t *testing.T) {
+	eachServersRepository(t, func(t *testing.T, st *store.Folder, want []string) {
+		bucket := t.TempDir()
+		hashed, _ := filepath.Glob(filepath.Join(st.String(), "?[01][01][01]*"))
+		if len(hashed) == 0 && strings.HasSuffix(t.Name(), "3.5.0") {
+			t.Fatal("no hashed folder")
+		}
+		for _, folder := range hashed {
+			moved := filepath.Join(bucket, filepath.Base(folder))
+			expect.Success(t, errors.Join(os.Mkdir(moved, 0o777), os.Rename(folder, filepath.Join(moved, "base"))))
+		}
+		m, err := repository.Find(t.Context(), based{st, bucket}, "", "")
+		expect.Success(t, err)
+		got, err := scanLines(t.Context(), based{st, bucket}, m, ScanOptions{}, 1)
+		if _, damage := repository.Verify(t.Context(), based{st, bucket}, "", nil); err != nil || damage != nil || len(got) != len(want) {
+			t.Errorf("got %d of %d documents, %v, %v", len(got), len(want), err, damage)
+		}
+	})
+}
+
 func TestAServersRepositoryIsNeverChanged(t *testing.T) {
 	eachServersRepository(t, func(t *testing.T, st *store.Folder, _ []string) {
 		before, _ := measure(st.String())

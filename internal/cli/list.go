@@ -31,11 +31,21 @@ func (l *listCommand) Run(ctx context.Context, c *console) error {
 		rows := []string{"SNAPSHOT\tTIME\tTARGET\t" + indexColumns}
 		for _, m := range manifests {
 			for _, x := range m.Indices {
-				rows = append(rows, fmt.Sprintf("%s\t%s\t%s\t%s", m.Snapshot, m.Time.Local().Format(time.DateTime), m.Target, indexRow(x)))
+				rows = append(rows, fmt.Sprintf("%s\t%s\t%s\t%s", m.Snapshot, m.Time.Local().Format(time.DateTime), m.Target, indexRow(x)+failureNote(x)))
 			}
 		}
 		return rows
 	}), err)
+}
+
+// failureNote names the first shard of a server's snapshot that cannot be read, if there is one.
+func failureNote(x repository.IndexManifest) string {
+	for number, shard := range x.Shards {
+		if shard.Failure != "" {
+			return fmt.Sprintf(" (without shard %d: %s)", number, shard.Failure)
+		}
+	}
+	return ""
 }
 
 // withoutConfigs returns a manifest as the commands print it.

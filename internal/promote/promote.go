@@ -192,6 +192,9 @@ func (p *promotion) findSnapshot(ctx context.Context) (*repository.Manifest, err
 		index = ""
 		m, err = repository.Find(ctx, p.store, p.Snapshot, index)
 	}
+	if err == nil && m.Origin != nil {
+		return nil, fmt.Errorf("a server took snapshot %q, and only a build is promoted: restore it through the cluster, or name a build with --snapshot", m.Snapshot)
+	}
 	if err == nil && index != "" {
 		m.Indices = slices.DeleteFunc(m.Indices, func(i repository.IndexManifest) bool { return i.Name != index })
 	}

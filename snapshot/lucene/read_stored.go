@@ -28,7 +28,7 @@ type storedBuffers struct {
 }
 
 // zstandard is Elasticsearch's own mode, in which a slice of a chunk is a length vint and one frame. It is only read.
-var zstandard = &storedMode{name: "ZSTD", format: "ElasticsearchStoredFieldsZstd814", chunkDocs: 2048}
+var zstandard = &storedMode{name: "ZSTD", format: "ZstdStoredFields814", chunkDocs: 2048}
 
 var zstdDecoder = sync.OnceValue(func() *zstd.Decoder {
 	decoder, _ := zstd.NewReader(nil, zstd.WithDecoderConcurrency(0), zstd.WithDecodeAllCapLimit(true)) // the options are valid

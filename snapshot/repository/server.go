@@ -23,7 +23,8 @@ import (
 // metadata, in which an index's Documents include the nested ones.
 type Origin struct {
 	// Version is that of OpenSearch, or Elasticsearch's number for the format.
-	Version string `json:"version"`
+	Version   string `json:"version"`
+	VersionID int    `json:"version_id"`
 	// State is SUCCESS, PARTIAL or FAILED.
 	State       string    `json:"state"`
 	Reason      string    `json:"reason,omitempty"`
@@ -69,7 +70,7 @@ func (r *reader) outline(ctx context.Context, s rootSnapshot, only string) (*Man
 	}
 	info := &body.Snapshot
 	m := &Manifest{Snapshot: s.Name, UUID: s.UUID, Target: r.target(), Time: time.UnixMilli(info.End).UTC(), Origin: &Origin{
-		Version: s.Version, State: info.State, Reason: info.Reason, Started: time.UnixMilli(info.Start).UTC(), GlobalState: info.GlobalState,
+		Version: s.Version, VersionID: info.VersionID, State: info.State, Reason: info.Reason, Started: time.UnixMilli(info.Start).UTC(), GlobalState: info.GlobalState,
 	}}
 	if s.IndexVersion != 0 {
 		m.Origin.Version = strconv.Itoa(s.IndexVersion)

@@ -39,6 +39,8 @@ func shardCounts(s *backup.Snapshot) (done, failed int) {
 	switch s.State {
 	case backup.Success:
 		return s.Shards(), 0
+	case backup.Partial:
+		return s.Shards() - len(s.Failures()), len(s.Failures())
 	case backup.Failed:
 		return 0, s.Shards()
 	}
@@ -48,7 +50,7 @@ func shardCounts(s *backup.Snapshot) (done, failed int) {
 // ended returns when a snapshot has ended, or else the start of 1970, and how long it has run.
 func ended(s *backup.Snapshot) (time.Time, time.Duration) {
 	switch s.State {
-	case backup.Success:
+	case backup.Success, backup.Partial:
 		return s.Time, s.Time.Sub(s.Started)
 	case backup.Failed:
 		return s.Started, 0
@@ -64,10 +66,13 @@ func (a api) describe(s *backup.Snapshot, verbose bool) object {
 	end, took := ended(s)
 	done, failed := shardCounts(s)
 	info["version"], info["version_id"] = a.node.Info.Version, a.node.Info.VersionID()
-	info["include_global_state"], info["failures"], info["duration_in_millis"] = s.Global != nil, []string{}, took.Milliseconds()
+	info["include_global_state"], info["failures"], info["duration_in_millis"] = s.HasGlobalState(), s.Failures(), took.Milliseconds()
 	info["start_time"], info["start_time_in_millis"] = cat.Date(s.Started), s.Started.UnixMilli()
 	info["end_time"], info["end_time_in_millis"] = cat.Date(end), end.UnixMilli()
 	info["shards"] = object{"total": s.Shards(), "failed": failed, "successful": done}
+	if s.Origin != nil {
+		info["version"], info["version_id"] = s.Origin.Version, s.Origin.VersionID
+	}
 	if s.Metadata != nil {
 		info["metadata"] = s.Metadata
 	}

@@ -18,6 +18,9 @@ func (a api) status(r *rest.Request) (any, error) {
 	}
 	described := make([]object, len(found))
 	for i, s := range found {
+		if s, err = a.backups.Measure(r.Context, s); err != nil {
+			return nil, err
+		}
 		if s, err = s.Only(r.List("index"), r.Bool("ignore_unavailable", false)); err != nil {
 			return nil, err
 		}
@@ -32,12 +35,12 @@ func (a api) status(r *rest.Request) (any, error) {
 
 // tally sums up some shards of a snapshot.
 type tally struct {
-	shards, files, newFiles int
-	bytes, newBytes         int64
+	shards, failed, files, newFiles int
+	bytes, newBytes                 int64
 }
 
 func (t *tally) add(other tally) {
-	*t = tally{t.shards + other.shards, t.files + other.files, t.newFiles + other.newFiles, t.bytes + other.bytes, t.newBytes + other.newBytes}
+	*t = tally{t.shards + other.shards, t.failed + other.failed, t.files + other.files, t.newFiles + other.newFiles, t.bytes + other.bytes, t.newBytes + other.newBytes}
 }
 
 func (t *tally) stats(s *backup.Snapshot) object {
@@ -52,13 +55,14 @@ func (t *tally) stats(s *backup.Snapshot) object {
 // stages has, for each state of a snapshot, its name in a status, the stage of its shards, and the key that counts those.
 var stages = map[string]struct{ state, stage, key string }{
 	backup.Success:    {"SUCCESS", "DONE", "done"},
+	backup.Partial:    {"PARTIAL", "DONE", "done"},
 	backup.InProgress: {"STARTED", "STARTED", "started"},
 	backup.Failed:     {"FAILED", "FAILURE", "failed"},
 }
 
 func (t *tally) shardStats(s *backup.Snapshot) object {
-	counts := object{"initializing": 0, "started": 0, "finalizing": 0, "done": 0, "failed": 0, "total": t.shards}
-	counts[stages[s.State].key] = t.shards
+	counts := object{"initializing": 0, "started": 0, "finalizing": 0, "done": 0, "failed": t.failed, "total": t.shards}
+	counts[stages[s.State].key] = t.shards - t.failed
 	return counts
 }
 
@@ -70,8 +74,11 @@ func statusOf(s *backup.Snapshot, files [][]int) object {
 		shards := object{}
 		for number, shard := range x.Shards {
 			count := files[i][number]
-			t := tally{1, count, max(count-shard.SharedFiles, 0), shard.Bytes, shard.Bytes - shard.SharedBytes}
-			shards[strconv.Itoa(number)] = object{"stage": stages[s.State].stage, "stats": t.stats(s)}
+			t, stage := tally{1, 0, count, max(count-shard.SharedFiles, 0), shard.Bytes, shard.Bytes - shard.SharedBytes}, stages[s.State].stage
+			if shard.Failure != "" && s.State != backup.Failed {
+				t.failed, stage = 1, stages[backup.Failed].stage
+			}
+			shards[strconv.Itoa(number)] = object{"stage": stage, "stats": t.stats(s)}
 			sum.add(t)
 		}
 		indices[x.Name] = object{"shards_stats": sum.shardStats(s), "stats": sum.stats(s), "shards": shards}
@@ -79,6 +86,6 @@ func statusOf(s *backup.Snapshot, files [][]int) object {
 	}
 	return object{
 		"snapshot": s.Snapshot, "repository": s.Repository, "uuid": s.UUID, "state": stages[s.State].state,
-		"include_global_state": s.Global != nil, "shards_stats": all.shardStats(s), "stats": all.stats(s), "indices": indices,
+		"include_global_state": s.HasGlobalState(), "shards_stats": all.shardStats(s), "stats": all.stats(s), "indices": indices,
 	}
 }

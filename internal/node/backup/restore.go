@@ -85,7 +85,13 @@ func plan(ctx context.Context, n *node.Node, st store.Store, from *Snapshot, req
 	if r.from, err = from.Only(request.Indices, request.IgnoreUnavailable); err != nil {
 		return nil, err
 	}
+	if failures := r.from.Failures(); len(failures) > 0 {
+		return nil, r.restoreError("shard [%d] of index [%s] cannot be restored: %s", failures[0].Shard, failures[0].Index, failures[0].Reason)
+	}
 	if request.GlobalState {
+		if from.Origin != nil && from.Origin.GlobalState {
+			return nil, r.restoreError("the global state of a snapshot that another server took cannot be restored")
+		}
 		if from.Global == nil {
 			return nil, r.restoreError("cannot restore global state since the snapshot was created without global state")
 		}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 
 	"github.com/shardsmith/shardsmith/internal/location"
 	"github.com/shardsmith/shardsmith/internal/meta"
@@ -21,7 +22,7 @@ func ServeBuild(ctx context.Context, n *node.Node, repo string) error {
 	if err != nil {
 		return err
 	}
-	manifests, err := repository.List(ctx, st)
+	manifests, err := repository.Outlines(ctx, st)
 	if err != nil {
 		return err
 	}
@@ -44,6 +45,11 @@ func ServeBuild(ctx context.Context, n *node.Node, repo string) error {
 		if wanted == nil {
 			continue
 		}
+		if m.Origin != nil {
+			if from, err = find(ctx, st, st.String(), m.Snapshot); err != nil {
+				return err
+			}
+		}
 		if err := serve(ctx, n, st, from, wanted); err != nil {
 			return err
 		}
@@ -56,6 +62,8 @@ func takes(ctx context.Context, n *node.Node, m *repository.Manifest, name strin
 	state, log := n.Meta.State(), n.Log.With("index", name, "snapshot", m.Snapshot)
 	x, last := state.Indices[name], state.Builds[name]
 	switch {
+	case m.Origin != nil && strings.HasPrefix(name, "."):
+		log.Info("an index of the server's own is left out")
 	case state.IsAlias(name):
 		log.Info("an alias has the name of the build's index, which is left out")
 	case last.Snapshot == m.UUID && x == nil:

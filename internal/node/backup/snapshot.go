@@ -19,9 +19,11 @@ const (
 	Success    = "SUCCESS"
 	InProgress = "IN_PROGRESS"
 	Failed     = "FAILED"
+	// Partial is only that of a server's snapshot, which lacks some shards.
+	Partial = "PARTIAL"
 )
 
-// Snapshot describes a snapshot. Unless it is a success, its manifest has only names, and empty shards.
+// Snapshot describes a snapshot. If it has failed or is under way, its manifest has only names, and empty shards.
 type Snapshot struct {
 	*repository.Manifest
 	Attached
@@ -44,7 +46,35 @@ type Attached struct {
 func describe(repo string, m *repository.Manifest) *Snapshot {
 	s := &Snapshot{Manifest: m, Attached: Attached{Started: m.Time}, Repository: repo, State: Success}
 	_ = json.Unmarshal(m.Attachment, &s.Attached) // a build has none, and another program's means nothing here
+	if o := m.Origin; o != nil {
+		s.State, s.Reason, s.Started, s.Metadata = o.State, o.Reason, o.Started, o.Metadata
+	}
 	return s
+}
+
+// HasGlobalState reports whether the snapshot was taken with the global state.
+func (s *Snapshot) HasGlobalState() bool {
+	return s.Global != nil || s.Origin != nil && s.Origin.GlobalState
+}
+
+// ShardFailure is a shard that a server's snapshot lacks.
+type ShardFailure struct {
+	Index  string `json:"index"`
+	Shard  int    `json:"shard_id"`
+	Reason string `json:"reason"`
+}
+
+// Failures returns the shards that cannot be restored.
+func (s *Snapshot) Failures() []ShardFailure {
+	failures := []ShardFailure{}
+	for _, x := range s.Indices {
+		for number, shard := range x.Shards {
+			if shard.Failure != "" {
+				failures = append(failures, ShardFailure{x.Name, number, shard.Failure})
+			}
+		}
+	}
+	return failures
 }
 
 // IndexNames returns the names of the snapshot's indices.
@@ -121,13 +151,14 @@ func (s *Service) Running(repositories []string) ([]*Snapshot, error) {
 
 // List returns, oldest first, the snapshots that some names and wildcards stand for. "_current" stands for those
 // that are being taken. With ignoreUnavailable, it leaves out those that are missing or damaged.
+// The sizes in a server's snapshot are left to [Service.Measure].
 func (s *Service) List(ctx context.Context, repo string, patterns []string, ignoreUnavailable bool) ([]*Snapshot, error) {
 	st, err := s.open(repo, false)
 	if err != nil {
 		return nil, err
 	}
 	unfinished := s.unfinished() // first, so that one which ends meanwhile is not missed
-	manifests, damage := repository.List(ctx, st)
+	manifests, damage := repository.Outlines(ctx, st)
 	if manifests == nil && !errors.Is(damage, repository.ErrNoRepository) {
 		return nil, explain(damage, "repository_exception", repo)
 	}
@@ -164,12 +195,24 @@ func (s *Service) List(ctx context.Context, repo string, patterns []string, igno
 	return snapshots, nil
 }
 
+// Measure returns a listed snapshot with the sizes of its shards.
+func (s *Service) Measure(ctx context.Context, snap *Snapshot) (*Snapshot, error) {
+	if snap.Origin == nil {
+		return snap, nil
+	}
+	st, err := s.open(snap.Repository, false)
+	if err != nil {
+		return nil, err
+	}
+	return find(ctx, st, snap.Repository, snap.Snapshot)
+}
+
 // CountFiles counts the files of each shard of each of a snapshot's indices. Those of an unfinished one count as none.
 func (s *Service) CountFiles(ctx context.Context, snap *Snapshot) ([][]int, error) {
 	st, err := s.open(snap.Repository, false)
 	counts := make([][]int, len(snap.Indices))
 	for i := 0; err == nil && i < len(counts); i++ {
-		if counts[i] = make([]int, len(snap.Indices[i].Shards)); snap.State == Success {
+		if counts[i] = make([]int, len(snap.Indices[i].Shards)); snap.State == Success || snap.State == Partial {
 			counts[i], err = countFiles(ctx, st, snap.Manifest, &snap.Indices[i])
 		}
 	}
@@ -179,6 +222,9 @@ func (s *Service) CountFiles(ctx context.Context, snap *Snapshot) ([][]int, erro
 func countFiles(ctx context.Context, st store.Store, m *repository.Manifest, x *repository.IndexManifest) ([]int, error) {
 	counts := make([]int, len(x.Shards))
 	for shard := range counts {
+		if x.Shards[shard].Failure != "" {
+			continue
+		}
 		files, err := repository.OpenShard(ctx, st, m, x.Name, shard)
 		if err != nil {
 			return nil, err

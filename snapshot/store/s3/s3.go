@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io/fs"
 	"net/http"
+	"path"
 	"sync"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -82,6 +83,13 @@ func (o Options) connect() (*awss3.Client, error) {
 // retryRaces repeats a conditional put that met another one still under way.
 func retryRaces(c *awss3.Options) {
 	c.Retryer = retry.AddWithErrorCodes(c.Retryer, "ConditionalRequestConflict")
+}
+
+// Under implements [store.Based].
+func (s *Store) Under(folder string) store.Store {
+	under := New(s.bucket, path.Join(folder, s.prefix), s.opts)
+	under.client = s.client
+	return under
 }
 
 // String returns the store's URL.

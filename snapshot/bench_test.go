@@ -46,3 +46,27 @@ func benchmarkBuild(b *testing.B, docs [][]byte, config []byte) {
 		b.StartTimer()
 	}
 }
+
+func BenchmarkScan(b *testing.B) {
+	for _, corpus := range []string{"text", "logs"} {
+		b.Run(corpus, func(b *testing.B) {
+			docs, st := oracle.Corpus(b, corpus, 100_000), store.NewFolder(b.TempDir())
+			records := func(yield func(snapshot.Record, error) bool) {
+				for i := 0; i < len(docs) && yield(snapshot.Record{Source: docs[i]}, nil); i++ {
+				}
+			}
+			m, err := snapshot.Build(b.Context(), st, records, snapshot.Options{Index: "bench", Config: oracle.CorpusConfig(b, corpus)})
+			b.ReportAllocs()
+			for err == nil && b.Loop() {
+				size := 0
+				err = snapshot.Scan(b.Context(), st, m, snapshot.ScanOptions{},
+					func(block []byte, d *snapshot.Document) ([]byte, error) { return append(block, d.Source...), nil },
+					func(block []byte, _ int) error { size += len(block); return nil })
+				b.SetBytes(int64(size))
+			}
+			if err != nil {
+				b.Fatal(err)
+			}
+		})
+	}
+}

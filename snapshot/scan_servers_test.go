@@ -237,15 +237,15 @@ func TestAnUnsupportedMappingIsExportedButAPartialSourceIsNot(t *testing.T) {
 // TestTheSmallestRepository makes, with -remake, what eachServersRepository reads.
 func TestTheSmallestRepository(t *testing.T) {
 	oracle.Each(t, func(t *testing.T, s oracle.Server) {
-		if !*remake {
-			t.Skip("it only makes test data")
-		}
 		x := serve(t, s, "tiny", s.RepoDir(t), `,"compress":true,"chunk_size":"4kb"`)
 		x.create(1, map[bool]string{true: `,"codec":"best_compression"`}[s.Version != "3.5.0"], "")
 		x.churn(16, 20)
 		x.take("first")
 		x.churn(5, 20)
 		want := x.take("second")
+		if checkScan(t, x.store, "", x.index, want); !*remake {
+			return
+		}
 		expect.Success(t, os.WriteFile(filepath.Join(x.store.String(), "scroll.txt"), []byte(strings.Join(want, "\n")), 0o666))
 		var archive bytes.Buffer
 		w := zip.NewWriter(&archive)

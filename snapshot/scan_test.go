@@ -118,8 +118,10 @@ func TestScanNeedsTheWholeSource(t *testing.T) {
 // The archives in testdata hold what servers made of a short history: a repository with the snapshots
 // "first" and "second" of the index "tiny", and in scroll.txt its documents at the end.
 // TestTheSmallestRepository makes them.
+var serversRepositories = []string{"opensearch-2.19.1", "opensearch-3.5.0", "elasticsearch-8.19.4"}
+
 func eachServersRepository(t *testing.T, test func(t *testing.T, st *store.Folder, want []string)) {
-	for _, name := range []string{"opensearch-2.19.1", "opensearch-3.5.0", "elasticsearch-8.19.4"} {
+	for _, name := range serversRepositories {
 		t.Run(name, func(t *testing.T) {
 			archive, err := zip.OpenReader(filepath.Join("testdata", name+".zip"))
 			expect.Success(t, err)

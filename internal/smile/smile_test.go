@@ -32,6 +32,27 @@ func TestKnownEncodings(t *testing.T) {
 	}
 }
 
+func TestTheFormsOfServersAreRead(t *testing.T) {
+	const shared = ":)\n\x05"
+	for body, want := range map[string]string{
+		"\xfa\x80a\xc3\xc0é\xfa\x40\x41hi\x30\x01\x80é\xfb\xfb":   `{"a":-2,"é":{"a":"hi","é":"é"}}`,
+		"\xf8\xe0long\xfc\xfd\x83abc\x28\x03\x7e\x00\x00\x00\xf9": `["long","YWJj",1.5e+00]`,
+		"\x2a\x82\x81\x07\x01": `15e-1`,
+	} {
+		if got, err := ToJSON([]byte(shared + body)); err != nil || string(got) != want {
+			t.Errorf("%q: got %s, %v; want %s", body, got, err, want)
+		}
+	}
+	// The key after a full list is the first of the next.
+	body := "\xfa" + strings.Repeat("\x80a\x21", maxSharedKeys) + "\x80b\x21\x40\x23\xfb"
+	if got, err := ToJSON([]byte(shared + body)); err != nil || !strings.HasSuffix(string(got), `"b":true}`) {
+		t.Errorf("got %d bytes, %v", len(got), err)
+	}
+	if _, err := ToJSON([]byte(shared + "\xfa\x40\x21\xfb")); err == nil {
+		t.Error("a reference to no key is accepted")
+	}
+}
+
 func TestBadInputIsRefused(t *testing.T) {
 	for _, text := range []string{``, `{"a":}`, `1 2`} {
 		if _, err := FromJSON([]byte(text)); err == nil {
@@ -94,6 +115,7 @@ func TestRoundTrip(t *testing.T) {
 func FuzzToJSON(f *testing.F) {
 	seed, _ := FromJSON([]byte(`{"a":[1,-5000000000,1.5,"x",null,true,18446744073709551615],"":{}}`))
 	f.Add(seed)
+	f.Add([]byte(":)\n\x05\xfa\x80a\xc3\x40\xfd\x81x\x34b\xfc\x2a\x82\x81\x07\x01\xfb"))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		text, err := ToJSON(data)
 		if err != nil {

@@ -47,7 +47,9 @@ func checkCommands(t *testing.T, repo string) {
 	if listed := decode[[]repository.Manifest](t, on("list")); len(listed) != 1 || decode[repository.Report](t, on("verify")).Documents != 500 {
 		t.Errorf("listed %+v", listed)
 	}
-	if found := decode[struct{ Hits struct{ Total struct{ Value int } } }](t, on("search", "*")); found.Hits.Total.Value != 500 {
+	if found := decode[struct {
+		Hits struct{ Total struct{ Value int } }
+	}](t, on("search", "*")); found.Hits.Total.Value != 500 {
 		t.Errorf("found %+v", found)
 	}
 	if exported := on("export", "--index", "places"); strings.Count(exported.stdout, "\n") != 500 {

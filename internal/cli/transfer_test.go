@@ -16,6 +16,7 @@ import (
 	"github.com/shardsmith/shardsmith/internal/cluster"
 	"github.com/shardsmith/shardsmith/internal/expect"
 	"github.com/shardsmith/shardsmith/internal/load"
+	"github.com/shardsmith/shardsmith/server"
 	"github.com/shardsmith/shardsmith/server/servertest"
 )
 
@@ -293,6 +294,20 @@ func exportInSplits(r remote) {
 	if stats := r.do("GET", "/t-x/_stats/search?filter_path=_all.total.search.open_contexts", ""); !strings.Contains(stats, `"open_contexts":0`) {
 		r.Errorf("scrolls are left: %s", stats)
 	}
+}
+
+func TestLoadKeepsToThePromotedRouting(t *testing.T) {
+	dir := t.TempDir()
+	t.Chdir(dir)
+	r := remote{T: t, url: servertest.Start(t, server.Options{RepoRoots: []string{dir}}).URL()}
+	const record, flags = `{"_id":"a","tenant":"acme"}`, "--index x --routing-field tenant --routing-strategy spread --shards-per-key 2 -"
+	decode[load.Counts](t, run(t, record, strings.Fields("build --shards 5 "+flags)...))
+	decode[load.Counts](t, run(t, "", "promote", "--to", r.url))
+	r.load(record, "--index", "x", "-").mustFail(t, failure, "has no routing", "--routing-field tenant --routing-strategy spread --shards-per-key 2")
+	r.load(record, "--index", "x", "--routing-field", "tenant", "-").mustFail(t, failure, "give the same")
+	replaced := load.Counts{Read: 1, Indexed: 1, Replaced: 1}
+	r.counts(r.load(record, strings.Fields(flags)...), replaced)
+	r.counts(r.load(r.export("x")[0], "--index", "x", "-"), replaced)
 }
 
 func TestWrongCallsOfLoadAndExport(t *testing.T) {

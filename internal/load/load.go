@@ -99,6 +99,7 @@ type loader struct {
 
 	mu     sync.Mutex // also serialises the callbacks
 	counts Counts
+	noted  time.Time // the last retry
 }
 
 func newLoader(client *cluster.Client, opts Options) (l *loader, err error) {
@@ -110,8 +111,7 @@ func newLoader(client *cluster.Client, opts Options) (l *loader, err error) {
 	if l.Note == nil {
 		l.Note = func(string) {}
 	}
-	l.sender.Client, l.sender.Patience = client, opts.Patience
-	l.sender.Retrying = func(actions int, _ error) { l.count(Counts{Retried: int64(actions)}) }
+	l.sender.Client, l.sender.Patience, l.sender.Retrying = client, opts.Patience, l.retrying
 	amendments := mapping.Options{Shards: opts.Shards}
 	if opts.TypeField != "" {
 		amendments.Keywords = []string{opts.TypeField}
@@ -199,6 +199,19 @@ func (l *loader) count(more Counts) {
 	}
 	if l.Counted != nil {
 		l.Counted(l.counts)
+	}
+}
+
+// noteInterval is how often the user hears of retries, at most.
+const noteInterval = 10 * time.Second
+
+func (l *loader) retrying(records int, cause error) {
+	l.count(Counts{Retried: int64(records)})
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if time.Since(l.noted) >= noteInterval {
+		l.noted = time.Now()
+		l.Note(fmt.Sprintf("Trying again after: %v", cause))
 	}
 }
 

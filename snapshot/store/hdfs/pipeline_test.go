@@ -3,6 +3,7 @@
 package hdfs
 
 import (
+	"bytes"
 	"errors"
 	"io"
 	"io/fs"
@@ -59,5 +60,19 @@ func TestAReadOfADeletedBlobIsNoEnd(t *testing.T) {
 	expect.Success(t, errors.Join(err, st.Delete(t.Context(), "blob")))
 	if _, err := io.ReadAll(blob); !errors.Is(err, fs.ErrNotExist) {
 		t.Error(err)
+	}
+}
+
+func TestABlobOfManyBlocks(t *testing.T) {
+	st, data := newStore(t), bytes.Repeat([]byte("0123456"), 2000)
+	shared, err := connect(st.host)
+	expect.Success(t, err)
+	small := *shared
+	small.blockSize = 4096
+	expect.Success(t, st.writeFile(t.Context(), &small, st.root+"/blob", data))
+	part, err := st.OpenRange(t.Context(), "blob", 4000, 9000)
+	expect.Success(t, err)
+	if got, err := io.ReadAll(part); errors.Join(err, part.Close()) != nil || !bytes.Equal(got, data[4000:13000]) {
+		t.Errorf("read %d bytes, %v", len(got), err)
 	}
 }

@@ -53,7 +53,7 @@ func (w *watch) refresh(ctx context.Context) error {
 		if !known {
 			since = time.Now()
 		}
-		if seen[f.Hold.Token] = since; time.Since(since) > feed.HoldLimit && err == nil {
+		if seen[f.Hold.Token] = since; time.Since(since) > feed.HoldLimit+f.Hold.Extension && err == nil {
 			err = w.store.Lift(ctx, f.Alias, f.Hold.Token)
 		}
 	}

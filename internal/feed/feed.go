@@ -69,6 +69,8 @@ type Routing struct {
 type Hold struct {
 	Track string `json:"track"`
 	Token string `json:"token"`
+	// Extension is added to [HoldLimit].
+	Extension time.Duration `json:"extension,omitempty"`
 }
 
 // HoldLimit is how long a member obeys a hold, from when it first sees it.

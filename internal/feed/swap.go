@@ -14,19 +14,23 @@ import (
 )
 
 // levelLimit is the part of [HoldLimit] in which the targets must draw level and be refreshed. The rest
-// is for the request that moves the aliases.
-const levelLimit = HoldLimit / 2
+// is for the request that moves the aliases. Each further attempt has twice the time, up to maxLevelLimit,
+// since a busy cluster may never refresh an index in less.
+const (
+	levelLimit    = HoldLimit / 2
+	maxLevelLimit = 8 * levelLimit
+)
 
 // Move names the index that an alias is to have.
 type Move struct{ Alias, Index string }
 
-var errNotLevel = errors.New("the stream did not bring the indices level")
+var errNotLevel = errors.New("the indices were not brought level and refreshed")
 
 // Swap waits for each index as [Store.Await] does. It then calls move, once, at a time when each shows its
 // readers all that the live index of its alias could have shown.
 func (s *Store) Swap(ctx context.Context, moves []Move, w Wait, move func(context.Context) error) error {
 	var firstHold time.Time
-	for {
+	for limit := levelLimit; ; limit = min(2*limit, maxLevelLimit) {
 		for _, m := range moves {
 			if err := s.Await(ctx, m.Alias, m.Index, w); err != nil {
 				return err
@@ -34,7 +38,7 @@ func (s *Store) Swap(ctx context.Context, moves []Move, w Wait, move func(contex
 		}
 		firstHold = cmp.Or(firstHold, time.Now())
 		patience := cmp.Or(w.Patience, DefaultPatience)
-		err := s.swapHeld(ctx, moves, w, min(levelLimit, patience), move)
+		err := s.swapHeld(ctx, moves, w, min(limit, patience), move)
 		if !errors.Is(err, errNotLevel) {
 			return err
 		}
@@ -58,14 +62,14 @@ func (s *Store) swapHeld(ctx context.Context, moves []Move, w Wait, limit time.D
 			return err
 		}
 	}
-	token := rand.Text()
+	token, extension := rand.Text(), max(0, limit-levelLimit)
 	held, cancel := context.WithTimeoutCause(ctx, limit, errNotLevel)
 	defer cancel()
 	var err error
 	for _, r := range races {
 		if r.liveTrack != "" && err == nil {
 			defer func() { _ = s.Lift(context.WithoutCancel(ctx), r.feed.Alias, token) }() // else the members do
-			err = s.Update(held, r.feed.Alias, func(f *Feed) error { f.Hold = &Hold{r.liveTrack, token}; return nil })
+			err = s.Update(held, r.feed.Alias, func(f *Feed) error { f.Hold = &Hold{r.liveTrack, token, extension}; return nil })
 		}
 	}
 	for _, r := range races {

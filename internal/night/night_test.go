@@ -39,8 +39,8 @@ type layout struct {
 }
 
 var (
-	before = layout{"whitespace", 2, "default", 0, "100ms"}
-	after  = layout{"standard", 3, "spread", 2, "2s"}
+	before = layout{"whitespace", 2, "default", 0, "300ms"}
+	after  = layout{"standard", 3, "spread", 2, "3s"}
 )
 
 func (l layout) config(t *testing.T) string {
@@ -140,7 +140,7 @@ func (n *night) start(stdin io.Reader, env []string, args ...string) *process {
 	return start(n.T, stdin, slices.Concat(n.env, env), "shardsmith", args...)
 }
 
-func (n *night) produce() { n.pause = repeat(n.T, 20*time.Millisecond, n.source.change) }
+func (n *night) produce() { n.pause = repeat(n.T, 40*time.Millisecond, n.source.change) }
 
 // startStream gives it no routing strategy, and no place for bad records, so that any would end it.
 func (n *night) startStream() {

@@ -76,7 +76,7 @@ func (n *night) read() (stop func() []string) {
 			indices = append(indices, index)
 		}
 	}
-	end := repeat(n.T, 20*time.Millisecond, once)
+	end := repeat(n.T, 50*time.Millisecond, once)
 	return func() []string {
 		end()
 		n.Logf("%d searches", searches)

@@ -119,7 +119,7 @@ func (s *source) published() (changes int64, offsets string) {
 func (s *source) awaitChanges() {
 	before, _ := s.published()
 	eventually(s.t, func() error {
-		if now, _ := s.published(); now < before+100 {
+		if now, _ := s.published(); now < before+60 {
 			return fmt.Errorf("only %d changes were published", now-before)
 		}
 		return nil

@@ -141,6 +141,7 @@ func (s *Shard) recover(ctx context.Context) (err error) {
 	if err := s.commit(); err != nil {
 		return err
 	}
+	s.settled.Store(s.sequence.Checkpoint)
 	if err := s.refresh(); err != nil {
 		return err
 	}

@@ -38,6 +38,9 @@ type Options struct {
 	ReadOnly bool
 	// Replicated keeps a commit to roll back to and all history, until [Shard.Acknowledge] lets them go.
 	Replicated bool
+	// Numbered, unless nil, is given the operations of [Shard.Write] in the order of their numbers, before they are
+	// durable. They are valid during the call, which must neither wait nor call the shard.
+	Numbered func([]Operation)
 	// Failed, unless nil, is told once when the shard fails. It must neither wait nor call the shard.
 	Failed func(error)
 }

@@ -42,23 +42,64 @@ func (w *writer) apply(ops []Operation) error {
 	return nil
 }
 
-// Promote has later writes carry a primary term, and fills the gaps in the sequence numbers with no-ops.
+// Standing is how far a replicated shard has come. Sequence numbers are -1 before the first.
+type Standing struct {
+	// Term is the highest primary term that the shard has taken on.
+	Term int64
+	// Settled is the sequence number up to which all operations are durable, and Max the highest of any.
+	Settled, Max int64
+	// Acknowledged is the highest checkpoint that [Shard.Acknowledge] is known to have had. It is -1 with
+	// [Settings.Async], since operations that every copy once had may then be lost.
+	Acknowledged int64
+}
+
+// Standing returns how far the shard has come.
+func (s *Shard) Standing() Standing {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	standing := Standing{s.term, s.settled.Load(), s.sequence.max(), s.retention.checkpoint}
+	if s.settings.Load().Async {
+		standing.Acknowledged = -1
+	}
+	return standing
+}
+
+// Follow takes on a primary term, durably.
+func (s *Shard) Follow(ctx context.Context, term int64) error {
+	return s.change(ctx, func() error {
+		if err := s.raiseTerm(term); err != nil {
+			return err
+		}
+		return s.commit()
+	})
+}
+
+func (s *Shard) raiseTerm(term int64) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if term < s.term {
+		return invalid("the primary term %d is below the shard's, which is %d", term, s.term)
+	}
+	if term > s.term {
+		s.term, s.active.written = term, true
+	}
+	return nil
+}
+
+// Promote is [Shard.Follow] for a new primary: it also fills the gaps in the sequence numbers with no-ops.
 func (s *Shard) Promote(ctx context.Context, term int64) error {
 	return s.change(ctx, func() error {
+		if err := s.raiseTerm(term); err != nil {
+			return err
+		}
 		w := s.newWriter(ctx)
 		defer w.recycle()
 		for {
 			s.mu.Lock()
-			present, missing := s.term, s.sequence.missing(groupActions)
-			if term > present {
-				s.term, s.active.written = term, true
-			}
+			missing := s.sequence.missing(groupActions)
 			s.mu.Unlock()
-			if term < present {
-				return invalid("the primary term %d is below the shard's, which is %d", term, present)
-			}
 			if len(missing) == 0 {
-				return s.commit()
+				return cmp.Or(s.commit(), s.settle())
 			}
 			ops := make([]Operation, len(missing))
 			for i, seqNo := range missing {

@@ -32,6 +32,7 @@ type Shard struct {
 	visible     atomic.Pointer[Reader]   // as of the last refresh
 	failure     atomic.Pointer[error]
 	historyFrom atomic.Int64 // see [commit]
+	settled     atomic.Int64 // see [Standing.Settled]
 	generation  atomic.Int64 // of the translog, which the last commit has started
 
 	// The locks are taken in this order.
@@ -68,6 +69,7 @@ func newShard(opts Options) *Shard {
 // start makes a reader the shard's first.
 func (s *Shard) start(r *Reader) {
 	s.latest, s.sequence, s.term = r, r.sequence.clone(), r.term
+	s.settled.Store(r.sequence.Checkpoint)
 	s.tombstones.restore(r.tombstones)
 	s.visible.Store(r.hold())
 }

@@ -151,7 +151,9 @@ func (w *writer) publish(steps []step, l *lane, bytes int) {
 	}
 	b.idle, b.bytes = append(b.idle, l), b.bytes+bytes+recordBytes*len(steps)
 	if len(w.logged) > 0 {
-		b.written = true
+		if b.written = true; steps[0].action != nil && w.opts.Numbered != nil {
+			w.opts.Numbered(w.logged)
+		}
 		w.noteWrites()
 	}
 	clear(w.logged)

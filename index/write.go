@@ -44,6 +44,22 @@ func (s *Shard) Write(ctx context.Context, actions []Action, results []Result) e
 // settle waits until the writes so far are as safe as the settings ask. Even an answer that
 // has written nothing may rest on them.
 func (s *Shard) settle() error {
+	if !s.opts.Replicated {
+		return s.secure()
+	}
+	s.mu.Lock()
+	checkpoint := s.sequence.Checkpoint
+	s.mu.Unlock()
+	if err := s.secure(); err != nil {
+		return err
+	}
+	for was := s.settled.Load(); was < checkpoint && !s.settled.CompareAndSwap(was, checkpoint); {
+		was = s.settled.Load()
+	}
+	return nil
+}
+
+func (s *Shard) secure() error {
 	switch {
 	case s.log == nil:
 		return nil

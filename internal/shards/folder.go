@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"regexp"
 	"slices"
 	"strconv"
@@ -87,26 +86,4 @@ func makeShardFolders(indices vfs.Dir, uuid string, shards int) ([]vfs.Dir, erro
 		made[number] = dir.Sub(strconv.Itoa(number))
 	}
 	return made, dir.Sync()
-}
-
-// removeAll removes a folder with all that it holds. It follows no link, as it first tries to remove each name.
-func removeAll(parent vfs.Dir, name string) error {
-	err := parent.Remove(name)
-	if err == nil || errors.Is(err, fs.ErrNotExist) {
-		return nil
-	}
-	if errors.Is(err, fs.ErrPermission) {
-		return err
-	}
-	dir := parent.Sub(name)
-	names, listErr := dir.List()
-	if listErr != nil {
-		return err
-	}
-	for _, inner := range names {
-		if err := removeAll(dir, inner); err != nil {
-			return err
-		}
-	}
-	return parent.Remove(name)
 }

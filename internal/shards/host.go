@@ -107,7 +107,7 @@ func (h *Host) removeStrays(hosted map[string]*hostedIndex) {
 }
 
 func (h *Host) removeFolder(uuid string) {
-	if err := removeAll(h.indices, uuid); err != nil {
+	if err := vfs.RemoveAll(h.indices, uuid); err != nil {
 		h.opts.Log.Warn("the folder of a deleted index stays until the next start", "error", err)
 	}
 }

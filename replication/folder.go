@@ -7,21 +7,34 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/shardsmith/shardsmith/index"
 	"github.com/shardsmith/shardsmith/internal/vfs"
 )
 
 // folder is where a copy lies. A new set of files is gathered beside it, and takes its place in two renames.
 type folder struct {
-	parent vfs.Dir
+	parent index.Dir
 	name   string
 }
 
-func (f folder) dir() vfs.Dir     { return f.parent.Sub(f.name) }
+func (f folder) dir() index.Dir   { return f.parent.Sub(f.name) }
 func (f folder) incoming() string { return f.name + ".incoming" }
 func (f folder) old() string      { return f.name + ".old" }
 
+// Make replaces the data of a copy that is not open by what fill puts, durably, into an empty folder, as [index.Init] does.
+func Make(parent index.Dir, name string, fill func(index.Dir) error) error {
+	f := folder{parent, name}
+	if err := errors.Join(Remove(parent, name), parent.Mkdir(f.incoming())); err != nil {
+		return err
+	}
+	if err := fill(parent.Sub(f.incoming())); err != nil {
+		return errors.Join(err, vfs.RemoveAll(parent, f.incoming()))
+	}
+	return f.rename(f.incoming(), name)
+}
+
 // Remove removes the data of a copy that is not open. If it is cut short, the copy has all of its data or none.
-func Remove(parent vfs.Dir, name string) error {
+func Remove(parent index.Dir, name string) error {
 	f := folder{parent, name}
 	exists, err := f.recover()
 	if err != nil || !exists {

@@ -16,6 +16,7 @@ import (
 	"github.com/shardsmith/shardsmith/internal/api/snapshots"
 	"github.com/shardsmith/shardsmith/internal/api/templates"
 	"github.com/shardsmith/shardsmith/internal/location"
+	"github.com/shardsmith/shardsmith/internal/member"
 	"github.com/shardsmith/shardsmith/internal/node"
 	"github.com/shardsmith/shardsmith/internal/rest"
 	"github.com/shardsmith/shardsmith/internal/shards"
@@ -61,6 +62,12 @@ func (s *Server) openNode(started time.Time, address string) (n *node.Node, err 
 			return nil, fmt.Errorf("the data folder: %w", err)
 		}
 		hosting.Space = shards.SpaceOf(n.Info.DataPath)
+	}
+	if o.Peers != nil {
+		return n, s.joinCluster(n, dir, hosting)
+	}
+	if err := member.CheckLone(dir); err != nil {
+		return nil, err
 	}
 	host, err := shards.OpenHost(dir, hosting)
 	if err != nil {

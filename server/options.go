@@ -51,6 +51,9 @@ type Options struct {
 	// TLS, unless nil, makes the node speak HTTPS.
 	TLS *tls.Config
 
+	// Peers is nil for a lone node.
+	Peers *Peers
+
 	Limits Limits
 	// Log defaults to none.
 	Log *slog.Logger

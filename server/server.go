@@ -98,7 +98,13 @@ func (s *Server) start(ctx context.Context) error {
 	if err := s.restoreBuild(ctx, n); err != nil {
 		return err
 	}
-	s.serve(listener, handler)
+	if n.Cluster == nil {
+		s.serve(listener, handler)
+	} else {
+		n.Cluster.Start()
+		s.serve(listener, afterJoining(n.Cluster, handler))
+		context.AfterFunc(n.Cluster.Context(), func() { _ = s.http.Close() })
+	}
 
 	if exposed := !address.IP.IsLoopback(); exposed && o.anonymous() {
 		o.Log.Warn("whoever reaches this address may read and delete everything", "listen", o.Listen)

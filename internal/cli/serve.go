@@ -29,6 +29,7 @@ type serveCommand struct {
 	Profile     string            `group:"Identity" placeholder:"PRODUCT" help:"What it claims to be: elasticsearch (8.19.0, the default), opensearch (2.19.0), or one with a version, such as opensearch-2.11.1."`
 	Publish     string            `group:"Identity" placeholder:"HOST:PORT" help:"The address that it gives to clients which discover nodes."`
 
+	peerFlags     `group:"Cluster"`
 	securityFlags `group:"Security"`
 	limitFlags    `group:"Limits"`
 
@@ -40,7 +41,8 @@ func (*serveCommand) Help() string {
 
   shardsmith serve
   shardsmith serve --data /var/lib/shardsmith --repo-root /mnt/snapshots
-  shardsmith serve --listen :9200 --password-file pw.txt --tls-cert cert.pem --tls-key-file key.pem`
+  shardsmith serve --listen :9200 --password-file pw.txt --tls-cert cert.pem --tls-key-file key.pem
+  shardsmith serve --name a --peers a=10.0.0.1:9300,b=10.0.0.2:9300,c=10.0.0.3:9300 --peer-secret-file secret.txt`
 }
 
 type securityFlags struct {
@@ -164,6 +166,10 @@ func (s *serveCommand) Run(ctx context.Context, c *console) (err error) {
 	if err := s.apply(&opts); err != nil {
 		return usageError{err}
 	}
+	if opts.Peers, err = s.peers(); err != nil {
+		return usageError{err}
+	}
+	s.NoRepo = s.NoRepo || opts.Peers != nil && s.Repo == ""
 	if opts.Repo, err = s.build(ctx); err != nil {
 		return err
 	}
@@ -172,6 +178,8 @@ func (s *serveCommand) Run(ctx context.Context, c *console) (err error) {
 	switch {
 	case errors.Is(err, server.ErrExposed):
 		return usagef("%w\nGive --password-file or --api-key-file, or else --insecure-allow-anonymous.", err)
+	case errors.Is(err, server.ErrNoSecret):
+		return usagef("%w\nGive every node the same --peer-secret-file, such as one made by: openssl rand -hex 32", err)
 	case errors.Is(err, server.ErrOptions):
 		return usageError{err}
 	case err != nil:

@@ -8,8 +8,27 @@ func (s *State) Clone() *State {
 	next.Indices, next.Scripts, next.Repositories = own(s.Indices), own(s.Scripts), own(s.Repositories)
 	next.Templates, next.IndexTemplates, next.ComponentTemplates = own(s.Templates), own(s.IndexTemplates), own(s.ComponentTemplates)
 	next.Persistent, next.Transient, next.frozen = own(s.Persistent), own(s.Transient), nil
-	next.Builds = own(s.Builds)
+	next.Builds, next.Members, next.Placements = own(s.Builds), own(s.Members), own(s.Placements)
 	return &next
+}
+
+// SetGlobal takes from another state what belongs to no index or node, apart from the transient settings.
+func (s *State) SetGlobal(from *State) {
+	s.Templates, s.IndexTemplates, s.ComponentTemplates = from.Templates, from.IndexTemplates, from.ComponentTemplates
+	s.Scripts, s.Repositories, s.Builds, s.Persistent = from.Scripts, from.Repositories, from.Builds, from.Persistent
+}
+
+// AddGlobal is [State.SetGlobal] for the entries that the state lacks.
+func (s *State) AddGlobal(from *State) {
+	merged := from.Clone()
+	maps.Copy(merged.Templates, s.Templates)
+	maps.Copy(merged.IndexTemplates, s.IndexTemplates)
+	maps.Copy(merged.ComponentTemplates, s.ComponentTemplates)
+	maps.Copy(merged.Scripts, s.Scripts)
+	maps.Copy(merged.Repositories, s.Repositories)
+	maps.Copy(merged.Builds, s.Builds)
+	maps.Copy(merged.Persistent, s.Persistent)
+	s.SetGlobal(merged)
 }
 
 func own[V any](m map[string]V) map[string]V {

@@ -1,6 +1,7 @@
 package meta
 
 import (
+	"cmp"
 	"maps"
 	"strconv"
 	"strings"
@@ -23,14 +24,22 @@ func (x *Index) Hidden() bool { return x.Config.Settings["index.hidden"] == "tru
 // Shards returns the number of primary shards.
 func (x *Index) Shards() int { return x.Config.Routing.Shards() }
 
-// Replicas returns how many replicas each shard should have. On one node, a range of them expands to its least.
-func (x *Index) Replicas() int {
+// Replicas returns how many replicas each shard should have on one node.
+func (x *Index) Replicas() int { return x.ReplicasOn(1) }
+
+// ReplicasOn returns how many replicas each shard should have where so many nodes can hold them.
+func (x *Index) ReplicasOn(nodes int) int {
 	text, _ := x.Config.Settings["index.number_of_replicas"].(string)
-	if expanding, _ := x.Config.Settings["index.auto_expand_replicas"].(string); strings.Contains(expanding, "-") {
-		text, _, _ = strings.Cut(expanding, "-")
+	expanding, _ := x.Config.Settings["index.auto_expand_replicas"].(string)
+	from, to, expands := strings.Cut(expanding, "-")
+	if !expands {
+		from, to = text, cmp.Or(text, "0")
 	}
-	n, _ := strconv.Atoi(text)
-	return n
+	least, _ := strconv.Atoi(from)
+	if most, err := strconv.Atoi(to); err == nil {
+		return max(least, min(most, nodes-1))
+	}
+	return max(least, nodes-1)
 }
 
 // Settings returns the config's settings and those that describe this very index, with flat keys.

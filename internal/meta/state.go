@@ -33,6 +33,10 @@ type State struct {
 	// Persistent and Transient are the cluster's settings, with flat keys. A value is a string or a []string.
 	Persistent, Transient map[string]any
 
+	// Members has the nodes by id, and Placements the shards by their index's UUID. Both are empty outside a cluster.
+	Members    map[string]*Member     `json:",omitempty"`
+	Placements map[string][]Placement `json:",omitempty"`
+
 	frozen *frozen
 }
 
@@ -48,8 +52,8 @@ type Index struct {
 	// Strategy and ShardsPerKey are the routing strategy of a build, which the index only carries.
 	Strategy     string
 	ShardsPerKey int
-	// Version counts the index's changes.
-	Version int64
+	// Version counts the index's changes, and Rules those that alter what it makes of a document, other than a mapping's growth.
+	Version, Rules int64
 	// Rollovers has, for each alias that has rolled over from the index, when and why.
 	Rollovers map[string]json.RawMessage
 }

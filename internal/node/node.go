@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"time"
 
+	"github.com/shardsmith/shardsmith/internal/member"
 	"github.com/shardsmith/shardsmith/internal/meta"
 	"github.com/shardsmith/shardsmith/internal/shards"
 )
@@ -15,9 +16,11 @@ import (
 type Node struct {
 	Meta   meta.Store
 	Shards shards.Service
-	Info   Info
-	Limits Limits
-	Log    *slog.Logger
+	// Cluster is nil on a lone node. Otherwise Meta and Shards are its own.
+	Cluster *member.Member
+	Info    Info
+	Limits  Limits
+	Log     *slog.Logger
 	// RepoRoots are the folders and URLs under which repositories may lie.
 	RepoRoots []string
 }

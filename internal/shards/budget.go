@@ -17,12 +17,9 @@ type bufferBudget struct {
 }
 
 // keepBudget notes writes. After enough of them, it frees the largest buffers until all fit the budget.
-func (h *Host) keepBudget(ctx context.Context, actions []index.Action, results []index.Result) {
+func (h *Host) keepBudget(ctx context.Context, writes, sourceBytes int) {
 	const checksPerBudget, bytesPerAction = 64, 128
-	b, bytes, step := &h.buffers, 0, int64(h.opts.BufferBytes/checksPerBudget)
-	for i := range actions {
-		bytes += bytesPerAction + len(actions[i].Source) + len(results[i].Source)
-	}
+	b, bytes, step := &h.buffers, writes*bytesPerAction+sourceBytes, int64(h.opts.BufferBytes/checksPerBudget)
 	if b.unchecked.Add(int64(bytes)) < step {
 		return
 	}
@@ -34,14 +31,14 @@ func (h *Host) keepBudget(ctx context.Context, actions []index.Action, results [
 	defer b.unchecked.Store(0)
 
 	type buffer struct {
-		shard *openShard
+		shard *index.Shard
 		bytes int
 	}
 	var buffers []buffer
 	total := 0
 	for _, x := range *h.hosted.Load() {
 		for _, s := range x.shards {
-			if shard := s.open.Load(); shard != nil {
+			if shard := s.open.Load().current().Shard; shard != nil {
 				if bytes := shard.Buffered(); bytes > 0 {
 					buffers, total = append(buffers, buffer{shard, bytes}), total+bytes
 				}

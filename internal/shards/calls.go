@@ -30,30 +30,32 @@ func (h *Host) find(id ID) (*hostedIndex, error) {
 	return x, err
 }
 
-// shard returns an open shard. It waits for one that is being opened.
-func (x *hostedIndex) shard(number int) (*openShard, error) {
+// shard returns an open shard. It waits for a lone one that is being opened.
+func (x *hostedIndex) shard(number int) (none openShard, err error) {
 	s := x.shards[number]
-	if shard := s.open.Load(); shard != nil {
+	if shard := s.open.Load().current(); shard.Shard != nil {
 		return shard, nil
 	}
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	switch {
 	case x.ended:
-		return nil, x.gone()
+		return none, x.gone()
 	case x.described.Load().Closed:
-		return nil, x.described.Load().ClosedError()
+		return none, x.described.Load().ClosedError()
+	case x.host.clustered():
+		return none, x.noCopy(number)
 	case s.open.Load() == nil && s.err == nil: // the state has only just opened the index
 		_ = x.open(s, false) // which keeps its error
 	}
-	if shard := s.open.Load(); shard != nil {
+	if shard := s.open.Load().current(); shard.Shard != nil {
 		return shard, nil
 	}
-	return nil, x.unavailable(number, s.err)
+	return none, x.unavailable(number, s.err)
 }
 
 // use calls work with a shard, and again if that has closed meanwhile.
-func (x *hostedIndex) use(number int, work func(*openShard) error) error {
+func (x *hostedIndex) use(number int, work func(openShard) error) error {
 	for {
 		shard, err := x.shard(number)
 		if err != nil {
@@ -70,7 +72,7 @@ func (x *hostedIndex) use(number int, work func(*openShard) error) error {
 	}
 }
 
-func (h *Host) use(id ID, work func(*openShard) error) error {
+func (h *Host) use(id ID, work func(openShard) error) error {
 	x, err := h.find(id)
 	if err != nil {
 		return err
@@ -95,13 +97,23 @@ func (h *Host) Write(ctx context.Context, id ID, actions []index.Action, results
 		return err
 	}
 	// The writes are durable, even if the index is closed or fails before they show.
+	_ = h.Show(ctx, id, refresh)
+	bytes := 0
+	for i := range actions {
+		bytes += len(actions[i].Source) + len(results[i].Source)
+	}
+	h.keepBudget(ctx, len(actions), bytes)
+	return nil
+}
+
+// Show has searches see the writes so far, as a write's parameter asks.
+func (h *Host) Show(ctx context.Context, id ID, refresh Refresh) error {
 	switch refresh {
 	case RefreshNow:
-		_ = h.Refresh(ctx, id)
+		return h.Refresh(ctx, id)
 	case RefreshWait:
-		_ = x.use(id.Shard, func(s *openShard) error { return s.AwaitRefresh(ctx) })
+		return h.use(id, func(s openShard) error { return s.AwaitRefresh(ctx) })
 	}
-	h.keepBudget(ctx, actions, results)
 	return nil
 }
 
@@ -117,9 +129,9 @@ func (x *hostedIndex) write(ctx context.Context, number int, actions []index.Act
 	if err := x.host.settle(); err != nil {
 		return err
 	}
-	return x.use(number, func(s *openShard) error {
+	return x.use(number, func(s openShard) error {
 		start := time.Now()
-		err := s.Write(ctx, actions, results)
+		err := x.writeTo(ctx, s, actions, results)
 		s.writeNanos.Add(int64(time.Since(start)))
 		s.count(actions, results)
 		if errors.Is(err, index.ErrClosed) && slices.ContainsFunc(results, func(r index.Result) bool { return r.Outcome != index.Failed }) {
@@ -129,7 +141,7 @@ func (x *hostedIndex) write(ctx context.Context, number int, actions []index.Act
 	})
 }
 
-func (s *openShard) count(actions []index.Action, results []index.Result) {
+func (s openShard) count(actions []index.Action, results []index.Result) {
 	var outcomes [index.Unchanged + 1]int64
 	for i := range results {
 		if outcome := results[i].Outcome; outcome != index.Failed || actions[i].Verb != index.Delete {
@@ -143,9 +155,9 @@ func (s *openShard) count(actions []index.Action, results []index.Result) {
 }
 
 // Get implements [Service].
-func (h *Host) Get(_ context.Context, id ID, doc string, realtime bool) (found index.Document, err error) {
-	err = h.use(id, func(s *openShard) (err error) {
-		found, err = s.get(doc, realtime)
+func (h *Host) Get(ctx context.Context, id ID, doc string, realtime bool) (found index.Document, err error) {
+	err = h.use(id, func(s openShard) (err error) {
+		found, err = s.get(ctx, doc, realtime)
 		if s.gets.Add(1); errors.Is(err, index.ErrNotFound) {
 			s.getsMissing.Add(1)
 		}
@@ -154,9 +166,13 @@ func (h *Host) Get(_ context.Context, id ID, doc string, realtime bool) (found i
 	return found, err
 }
 
-func (s *openShard) get(doc string, realtime bool) (index.Document, error) {
+func (s openShard) get(ctx context.Context, doc string, realtime bool) (found index.Document, err error) {
 	if realtime {
-		return s.Get(doc)
+		err = s.read(ctx, func(shard *index.Shard) (err error) {
+			found, err = shard.Get(doc)
+			return err
+		})
+		return found, err
 	}
 	r, err := s.Reader()
 	if err != nil {
@@ -168,7 +184,7 @@ func (s *openShard) get(doc string, realtime bool) (index.Document, error) {
 
 // Refresh implements [Service].
 func (h *Host) Refresh(ctx context.Context, id ID) error {
-	return h.use(id, func(s *openShard) error {
+	return h.use(id, func(s openShard) error {
 		s.refreshes.Add(1)
 		return s.Refresh(ctx)
 	})
@@ -176,7 +192,7 @@ func (h *Host) Refresh(ctx context.Context, id ID) error {
 
 // Commit implements [Service].
 func (h *Host) Commit(ctx context.Context, id ID) error {
-	return h.use(id, func(s *openShard) error {
+	return h.use(id, func(s openShard) error {
 		s.commits.Add(1)
 		return s.Commit(ctx)
 	})
@@ -202,7 +218,7 @@ func (h *Host) ForceMerge(ctx context.Context, id ID, segments int, onlyDeletes 
 		}
 		policy = merge.Expunge(percent / 100)
 	}
-	return x.use(id.Shard, func(s *openShard) error { return s.ForceMerge(ctx, policy) })
+	return x.use(id.Shard, func(s openShard) error { return s.ForceMerge(ctx, policy) })
 }
 
 // Stats implements [Service].
@@ -211,7 +227,7 @@ func (h *Host) Stats(_ context.Context, id ID) (stats Stats, err error) {
 	if err != nil {
 		return stats, err
 	}
-	err = x.use(id.Shard, func(s *openShard) error {
+	err = x.use(id.Shard, func(s openShard) error {
 		r, err := s.Reader()
 		if err != nil {
 			return err
@@ -228,7 +244,7 @@ func (h *Host) Stats(_ context.Context, id ID) (stats Stats, err error) {
 		}
 		return nil
 	})
-	if e, ok := errors.AsType[*failure.Error](err); ok && e.Type == typeUnavailable {
+	if e, ok := errors.AsType[*failure.Error](err); ok && (e.Type == typeUnavailable || e.Type == typeElsewhere) {
 		return Stats{Failure: e.Reason}, nil
 	} else if ok && e.Type == typeClosed {
 		return Stats{}, nil

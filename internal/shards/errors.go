@@ -2,6 +2,7 @@ package shards
 
 import (
 	"cmp"
+	"errors"
 	"net/http"
 	"sync"
 
@@ -10,6 +11,28 @@ import (
 )
 
 const typeClosed, typeUnavailable = "index_closed_exception", "no_shard_available_action_exception"
+
+const typeElsewhere = "retry_on_primary_exception"
+
+// Elsewhere returns the error of a call that has done nothing, and may succeed at another copy or a little later.
+func Elsewhere(format string, args ...any) *failure.Error {
+	return failure.New(http.StatusServiceUnavailable, typeElsewhere, format, args...)
+}
+
+// IsElsewhere reports whether an error is one of [Elsewhere], of this node or another.
+func IsElsewhere(err error) bool {
+	e, ok := errors.AsType[*failure.Error](err)
+	return ok && e.Type == typeElsewhere
+}
+
+// InDoubt returns the error of a write that may or may not last.
+func InDoubt(cause error) *failure.Error {
+	return failure.New(http.StatusServiceUnavailable, "unavailable_shards_exception", "%v", cause)
+}
+
+func (x *hostedIndex) noCopy(shard int) error {
+	return Elsewhere("the node has no open copy of [%s][%d]", x.name, shard)
+}
 
 var errNodeClosed = &failure.Error{Status: http.StatusServiceUnavailable, Type: "node_closed_exception", Reason: "the node is shutting down"}
 

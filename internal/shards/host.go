@@ -11,6 +11,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/shardsmith/shardsmith/index/mapping"
 	"github.com/shardsmith/shardsmith/internal/meta"
 	"github.com/shardsmith/shardsmith/internal/meta/disk"
 	"github.com/shardsmith/shardsmith/internal/parallel"
@@ -28,7 +29,10 @@ type Options struct {
 	Space func() (Space, error)
 	// Attributes are those that an index's rules for allocation may ask about, besides "_id".
 	Attributes map[string]string
-	Log        *slog.Logger
+	// Grow makes the host one of a cluster's: see [Host.Mirror]. It gives an index a mapping with more fields,
+	// unless that has changed meanwhile, and either way returns the index as the cluster has it then.
+	Grow func(ctx context.Context, was *meta.Index, next *mapping.Mapping) (*meta.Index, error)
+	Log  *slog.Logger
 }
 
 // Host is the [Service] of the shards in one data folder. It keeps the state too, which the shards follow.
@@ -37,14 +41,14 @@ type Options struct {
 // after the state is durable without them. So a folder that the state does not name is always safe to remove.
 type Host struct {
 	opts    Options
+	nodeID  string
 	indices vfs.Dir
 	lock    io.Closer
 	cache   *search.FilterCache
 	space   spaceGauge
 	buffers bufferBudget
 
-	attributes map[string]string
-	watchers   sync.Map // of *func(), see [meta.Store.OnRemoval]
+	watchers sync.Map // of *func(), see [meta.Store.OnRemoval]
 
 	ctx    context.Context // ends at Close
 	cancel context.CancelFunc
@@ -74,9 +78,7 @@ func OpenHost(dir vfs.Dir, opts Options) (*Host, error) {
 	if h.disk, err = openState(dir); err != nil {
 		return nil, errors.Join(err, lock.Close())
 	}
-	h.attributes = map[string]string{"_id": h.disk.NodeID()}
-	maps.Copy(h.attributes, opts.Attributes)
-	if opts.FilterCacheBytes >= 0 {
+	if h.nodeID = h.disk.NodeID(); opts.FilterCacheBytes >= 0 {
 		h.cache = search.NewFilterCache(cmp.Or(opts.FilterCacheBytes, 64<<20))
 	}
 	h.ctx, h.cancel = context.WithCancel(context.Background())
@@ -118,11 +120,7 @@ func (h *Host) all() []*hostedIndex { return slices.Collect(maps.Values(*h.hoste
 func (h *Host) Meta() meta.Store { return stateStore{h} }
 
 // NodeID returns the id that the node got with its data folder.
-func (h *Host) NodeID() string {
-	h.saving.Lock()
-	defer h.saving.Unlock()
-	return h.disk.NodeID()
-}
+func (h *Host) NodeID() string { return h.nodeID }
 
 // Close waits for the calls under way, commits every shard, and gives up the lock. Views stay valid until they are closed.
 func (h *Host) Close() error {

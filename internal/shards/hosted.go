@@ -23,11 +23,13 @@ type hostedIndex struct {
 	shards     []*hostedShard
 
 	views, openViews atomic.Int64
+	untuned          atomic.Bool // its settings may have changed without its shards being told
 
 	// The locks are taken in this order.
-	gate  sync.RWMutex // shared by writes
-	mu    sync.Mutex   // held while shards open or close; guards what follows
-	ended bool         // it is deleted, or the host is closed
+	gate     sync.RWMutex // shared by writes
+	applying sync.RWMutex // shared while a cluster's copy opens, closes or receives
+	mu       sync.Mutex   // held while shards open or close; guards what follows
+	ended    bool         // it is deleted, or the host is closed
 
 	retrying sync.Mutex // guards what follows, and is taken last of all
 	retry    *time.Timer
@@ -37,17 +39,35 @@ type hostedIndex struct {
 // hostedShard is the place of a shard, open or not.
 type hostedShard struct {
 	number int
-	open   atomic.Pointer[openShard]
+	open   atomic.Pointer[holding]
 	err    error // why it could not be opened; guarded by the index's mu
 }
 
-// openShard is a shard, and what it has done since it was opened.
+// openShard is a shard for the length of a call.
 type openShard struct {
 	*index.Shard
+	*holding
+}
+
+// holding is a lone shard or a cluster's copy, and what it has done since it was opened.
+type holding struct {
+	lone  *index.Shard
+	copy  *heldCopy
 	since time.Time
 	fresh bool
 
 	indexed, indexFailed, removed, unchanged, gets, getsMissing, refreshes, commits, writeNanos atomic.Int64
+}
+
+// current has no shard if there is no holding, or that is a copy without data.
+func (h *holding) current() openShard {
+	switch {
+	case h == nil:
+		return openShard{}
+	case h.copy != nil:
+		return openShard{h.copy.Shard(), h}
+	}
+	return openShard{h.lone, h}
 }
 
 func (h *Host) newIndex(described *meta.Index, damage error) *hostedIndex {
@@ -70,20 +90,24 @@ func (x *hostedIndex) folder(s *hostedShard) vfs.Dir {
 	return x.host.indices.Sub(x.uuid).Sub(strconv.Itoa(s.number))
 }
 
+func (x *hostedIndex) options(number int, failed func(error)) index.Options {
+	return index.Options{
+		Index: x.name, Mappings: x, Settings: x.settings(), Cache: x.host.cache,
+		Failed: func(err error) {
+			x.host.opts.Log.Error("a shard has failed", "index", x.name, "shard", number, "error", err)
+			failed(err)
+		},
+	}
+}
+
 // open opens a shard, which replays and commits its translog.
 func (x *hostedIndex) open(s *hostedShard, fresh bool) error {
 	if x.damage != nil {
 		return x.damage
 	}
-	shard, err := index.Open(x.host.ctx, x.folder(s), index.Options{
-		Index: x.name, Mappings: x, Settings: x.settings(), Cache: x.host.cache,
-		Failed: func(err error) {
-			x.host.opts.Log.Error("a shard has failed", "index", x.name, "shard", s.number, "error", err)
-			x.retryLater()
-		},
-	})
+	shard, err := index.Open(x.host.ctx, x.folder(s), x.options(s.number, func(error) { x.retryLater() }))
 	if s.err = err; err == nil {
-		s.open.Store(&openShard{Shard: shard, since: time.Now(), fresh: fresh})
+		s.open.Store(&holding{lone: shard, since: time.Now(), fresh: fresh})
 	}
 	return err
 }
@@ -95,12 +119,28 @@ func (x *hostedIndex) openFirst(fresh bool) error {
 	return sideBySide(x.shards, func(s *hostedShard) error { return x.open(s, fresh) })
 }
 
-// close ends a shard, if it is open, with [index.Shard.Close] or [index.Shard.Abandon].
-func (s *hostedShard) close(how func(*index.Shard) error) error {
-	if shard := s.open.Swap(nil); shard != nil {
-		return how(shard.Shard)
+// ending says whether a shard is committed as it closes.
+type ending bool
+
+const committing, abandoning ending = true, false
+
+// close ends a shard, if it is open.
+func (s *hostedShard) close(how ending) error {
+	held := s.open.Swap(nil)
+	if held == nil {
+		return nil
 	}
-	return nil
+	var shard interface {
+		Close() error
+		Abandon() error
+	} = held.lone
+	if held.copy != nil {
+		shard = held.copy
+	}
+	if how == committing {
+		return shard.Close()
+	}
+	return shard.Abandon()
 }
 
 // follow opens, tunes or closes the shards, as the state has the index now.
@@ -112,16 +152,20 @@ func (x *hostedIndex) follow() {
 	}
 	x.mu.Lock()
 	defer x.mu.Unlock()
+	if x.host.clustered() {
+		x.tuneCopies()
+		return
+	}
 	if x.ended || x.damage != nil {
 		return
 	}
 	closed, settings := x.described.Load().Closed, x.settings()
 	err := sideBySide(x.shards, func(s *hostedShard) error {
-		shard := s.open.Load()
+		shard := s.open.Load().current().Shard
 		switch {
 		case closed:
 			s.err = nil
-			return s.close((*index.Shard).Close)
+			return s.close(committing)
 		case shard == nil:
 			return x.open(s, false)
 		}
@@ -158,7 +202,7 @@ func (x *hostedIndex) reopen(s *hostedShard) error {
 	if err := dir.Remove(probeFile); err != nil {
 		return err
 	}
-	_ = s.close((*index.Shard).Abandon) // its failure is known
+	_ = s.close(abandoning) // its failure is known
 	if err := x.open(s, false); err != nil {
 		return err
 	}
@@ -192,10 +236,12 @@ func (x *hostedIndex) commit() error {
 		return nil
 	}
 	return sideBySide(x.shards, func(s *hostedShard) (err error) {
-		if shard := s.open.Load(); shard != nil {
+		if x.host.clustered() {
+			x.commitCopy(s)
+		} else if shard := s.open.Load().current().Shard; shard != nil {
 			err = shard.Commit(x.host.ctx)
 		} else if err = x.open(s, false); err == nil && x.described.Load().Closed {
-			err = s.close((*index.Shard).Close)
+			err = s.close(committing)
 		}
 		if err != nil {
 			return x.unavailable(s.number, fmt.Errorf("it must be committed before its mapping changes: %w", err))
@@ -205,7 +251,9 @@ func (x *hostedIndex) commit() error {
 }
 
 // end closes the shards for good.
-func (x *hostedIndex) end(how func(*index.Shard) error) error {
+func (x *hostedIndex) end(how ending) error {
+	x.applying.Lock()
+	defer x.applying.Unlock()
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	x.ended = true
@@ -218,18 +266,18 @@ func (x *hostedIndex) end(how func(*index.Shard) error) error {
 	return err
 }
 
-func (x *hostedIndex) shutDown() error { return x.end((*index.Shard).Close) }
+func (x *hostedIndex) shutDown() error { return x.end(committing) }
 
 // remove ends an index that no durable state has.
 func (x *hostedIndex) remove() {
-	_ = x.end((*index.Shard).Abandon) // its files go anyway
+	_ = x.end(abandoning) // its files go anyway
 	x.host.removeFolder(x.uuid)
 }
 
 // discard ends an index that could not be added. Its folder stays if the disk may have it even so. It needs saving.
 func (x *hostedIndex) discard() {
 	if x.host.lock == nil || x.host.disk.InDoubt() {
-		_ = x.end((*index.Shard).Abandon) // it has had no write
+		_ = x.end(abandoning) // it has had no write
 	} else {
 		x.remove()
 	}

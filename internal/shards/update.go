@@ -1,17 +1,13 @@
 package shards
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"reflect"
 	"slices"
-	"strings"
 
 	"github.com/shardsmith/shardsmith/index"
-	"github.com/shardsmith/shardsmith/index/mapping"
 	"github.com/shardsmith/shardsmith/internal/fault"
 	"github.com/shardsmith/shardsmith/internal/meta"
 )
@@ -66,12 +62,16 @@ func (u *update) run(ctx context.Context, change func(*meta.State) error) error 
 	defer u.pausing.Unlock()
 	defer func() {
 		for _, x := range u.paused {
+			x.applying.Unlock()
 			x.gate.Unlock()
 		}
 	}()
 	for len(toPause) > 0 {
 		for _, x := range toPause {
 			x.gate.Lock()
+		}
+		for _, x := range toPause { // only now, since writers elsewhere wait for the replicas here
+			x.applying.Lock()
 		}
 		u.paused = append(u.paused, toPause...)
 		if err := sideBySide(toPause, (*hostedIndex).commit); err != nil {
@@ -99,6 +99,9 @@ func (u *update) attempt(ctx context.Context, change func(*meta.State) error) (t
 	} else if err != nil {
 		return nil, err
 	}
+	if !u.clustered() {
+		u.next.CountRules(old)
+	}
 	var fresh []*meta.Index
 	for name, x := range u.next.Indices {
 		switch was := old.Indices[name]; {
@@ -108,7 +111,7 @@ func (u *update) attempt(ctx context.Context, change func(*meta.State) error) (t
 		default:
 			u.changed = append(u.changed, hosted[x.UUID])
 			endsWrites := was.Allows(meta.Write) == nil && x.Allows(meta.Write) != nil // so none may be under way
-			if (endsWrites || !readsAlike(was.Config, x.Config)) && !slices.Contains(u.paused, hosted[x.UUID]) {
+			if (endsWrites || was.Rules != x.Rules) && !slices.Contains(u.paused, hosted[x.UUID]) {
 				toPause = append(toPause, hosted[x.UUID])
 			}
 		}
@@ -126,22 +129,6 @@ func (u *update) attempt(ctx context.Context, change func(*meta.State) error) (t
 		return nil, nil
 	}
 	return nil, u.apply(fresh)
-}
-
-// readsAlike reports whether two configs make the same of every document.
-func readsAlike(a, b *mapping.Config) bool {
-	if a.Mapping == b.Mapping {
-		return true
-	}
-	rules := func(c *mapping.Config) []byte {
-		settings := maps.Clone(c.Settings)
-		maps.DeleteFunc(settings, func(key string, _ any) bool {
-			return !strings.HasPrefix(key, "index.mapping.") && !strings.HasPrefix(key, "index.analysis.")
-		})
-		encoded, _ := json.Marshal([]any{c.Mapping, settings}) // both came from JSON
-		return encoded
-	}
-	return bytes.Equal(rules(a), rules(b))
 }
 
 // apply makes the shards of the new indices, and stores the state. It needs saving.
@@ -219,6 +206,9 @@ func (h *Host) create(described *meta.Index, fill func([]index.Dir) error) (_ *h
 	if !isUUID(described.UUID) || (*h.hosted.Load())[described.UUID] != nil {
 		return nil, fmt.Errorf("index %q cannot have the UUID %q", described.Name, described.UUID)
 	}
+	if h.clustered() { // its copies come when they are placed here
+		return h.newIndex(described, nil), makeFolder(h.indices, described.UUID)
+	}
 	if err := h.admit(described); err != nil {
 		return nil, err
 	}
@@ -277,31 +267,4 @@ func (h *Host) prepare(described *meta.Index, fill func([]index.Dir) error) (*ho
 	defer h.saving.Unlock()
 	h.prepared[x.uuid] = x
 	return x, nil
-}
-
-// Current implements [index.Mappings].
-func (x *hostedIndex) Current() *mapping.Mapping { return x.described.Load().Config.Mapping }
-
-// CompareAndSwap implements [index.Mappings].
-func (x *hostedIndex) CompareAndSwap(_ context.Context, old, next *mapping.Mapping) error {
-	h := x.host
-	h.saving.Lock()
-	defer h.saving.Unlock()
-	state, was := h.state.Load(), x.described.Load()
-	switch {
-	case state.Indices[x.name] != was:
-		return x.gone()
-	case was.Config.Mapping != old:
-		return nil
-	}
-	state = state.Clone()
-	grown := state.Edit(was)
-	grown.Config = new(*was.Config)
-	grown.Config.Mapping = next
-	if err := h.save(state); err != nil {
-		return err
-	}
-	x.described.Store(grown)
-	h.state.Store(state)
-	return nil
 }

@@ -2,6 +2,7 @@ package shards
 
 import (
 	"context"
+	"slices"
 
 	"github.com/shardsmith/shardsmith/index"
 	"github.com/shardsmith/shardsmith/query/search"
@@ -25,16 +26,21 @@ func (v *view) Close() {
 
 func closeReaders(readers []*index.Reader) {
 	for _, r := range readers {
-		r.Close()
+		if r != nil {
+			r.Close()
+		}
 	}
 }
 
-// readers takes one of each shard. A config that is taken afterwards has all of their fields.
-func (x *hostedIndex) readers(take func(*index.Shard) (*index.Reader, error)) ([]*index.Reader, error) {
+// readers takes one of each of some shards, or of all if they are nil. A config that is taken afterwards has all of their fields.
+func (x *hostedIndex) readers(numbers []int, take func(openShard) (*index.Reader, error)) ([]*index.Reader, error) {
 	readers := make([]*index.Reader, len(x.shards))
 	for number := range readers {
-		err := x.use(number, func(s *openShard) (err error) {
-			readers[number], err = take(s.Shard)
+		if numbers != nil && !slices.Contains(numbers, number) {
+			continue
+		}
+		err := x.use(number, func(s openShard) (err error) {
+			readers[number], err = take(s)
 			return err
 		})
 		if err != nil {
@@ -46,12 +52,15 @@ func (x *hostedIndex) readers(take func(*index.Shard) (*index.Reader, error)) ([
 }
 
 // View implements [Service].
-func (h *Host) View(_ context.Context, uuid string) (View, error) {
+func (h *Host) View(ctx context.Context, uuid string) (View, error) { return h.ViewOf(ctx, uuid, nil) }
+
+// ViewOf is [Host.View] for some shards, or for all if they are nil. The others have no segments and no version.
+func (h *Host) ViewOf(ctx context.Context, uuid string, numbers []int) (View, error) {
 	x, err := h.findIndex(uuid)
 	if err != nil {
 		return nil, err
 	}
-	readers, err := x.readers((*index.Shard).Reader)
+	readers, err := x.readers(numbers, func(s openShard) (*index.Reader, error) { return s.reader(ctx) })
 	if err != nil {
 		return nil, err
 	}
@@ -59,18 +68,35 @@ func (h *Host) View(_ context.Context, uuid string) (View, error) {
 	x.openViews.Add(1)
 	shards := make([][]search.View, len(readers))
 	for number, r := range readers {
-		shards[number] = r.Views()
+		if r != nil {
+			shards[number] = r.Views()
+		}
 	}
 	return &view{search.Index{Name: x.name, Config: x.described.Load().Config, Shards: shards, Cache: h.cache}, readers, x}, nil
 }
 
 // Latest implements [Service].
 func (h *Host) Latest(ctx context.Context, uuid string) (snapshot.Live, error) {
+	return h.LatestOf(ctx, uuid, nil)
+}
+
+// LatestOf is [Host.Latest] for some shards, whose primaries are here, or for all if they are nil. The others' readers are nil.
+func (h *Host) LatestOf(ctx context.Context, uuid string, numbers []int) (snapshot.Live, error) {
 	x, err := h.findIndex(uuid)
 	if err != nil {
 		return snapshot.Live{}, err
 	}
-	readers, err := x.readers(func(s *index.Shard) (*index.Reader, error) { return s.Latest(ctx) })
+	readers, err := x.readers(numbers, func(s openShard) (r *index.Reader, err error) {
+		err = s.read(ctx, func(shard *index.Shard) (err error) {
+			r, err = shard.Latest(ctx)
+			return err
+		})
+		if err != nil && r != nil {
+			r.Close()
+			return nil, err
+		}
+		return r, err
+	})
 	if err != nil {
 		return snapshot.Live{}, err
 	}

@@ -29,12 +29,12 @@ func (a *api) health(r *rest.Request) (any, error) {
 	ctx, done := a.waiting(r)
 	defer done()
 	report, err := status.AwaitHealth(ctx, a.Node, r.List("index"), r.Selection(status.Everything), r.Duration("timeout", healthPatience),
-		func(h status.Health) bool { return h.Color <= worst && hasActive(h) && hasNodes })
+		func(h status.Health) bool { return h.Color <= worst && hasActive(h) && hasNodes(a.nodes()) })
 	if err != nil {
 		return nil, err
 	}
 	body := clusterHealth{
-		Cluster: a.Info.Cluster, TimedOut: report.TimedOut, Nodes: nodeCount, DataNodes: nodeCount, HasMaster: true, HasManager: true,
+		Cluster: a.Info.Cluster, TimedOut: report.TimedOut, Nodes: a.nodes(), DataNodes: a.nodes(), HasMaster: true, HasManager: true,
 		copyCounts: countCopies(report.Health), ActivePercent: report.ActivePercent(),
 	}
 	if level != "cluster" {
@@ -74,27 +74,31 @@ func readActiveShards(r *rest.Request) func(status.Health) bool {
 var nodeCondition = regexp.MustCompile(`^(?:([<>]=?)?(\d{1,9})|(ge|le|gt|lt)\((\d{1,9})\))$`)
 
 // fitsNodeCount tests a condition such as "2", ">=2" or "ge(2)".
-func fitsNodeCount(condition string) bool {
+func fitsNodeCount(condition string) func(nodes int) bool {
 	if condition == "" {
-		return true
+		return func(int) bool { return true }
 	}
 	parts := nodeCondition.FindStringSubmatch(condition)
 	if parts == nil {
 		fault.Raise(failure.Invalid("[wait_for_nodes] must be such as 2, >=2 or ge(2), not [%s]", condition))
 	}
 	n, _ := strconv.Atoi(parts[2] + parts[4])
-	switch parts[1] + parts[3] {
-	case ">=", "ge":
-		return nodeCount >= n
-	case "<=", "le":
-		return nodeCount <= n
-	case ">", "gt":
-		return nodeCount > n
-	case "<", "lt":
-		return nodeCount < n
+	return func(nodeCount int) bool {
+		switch parts[1] + parts[3] {
+		case ">=", "ge":
+			return nodeCount >= n
+		case "<=", "le":
+			return nodeCount <= n
+		case ">", "gt":
+			return nodeCount > n
+		case "<", "lt":
+			return nodeCount < n
+		}
+		return nodeCount == n
 	}
-	return nodeCount == n
 }
+
+func (a *api) nodes() int { return max(1, len(a.Meta.State().UpMembers())) }
 
 type copyCounts struct {
 	Status              string `json:"status"`

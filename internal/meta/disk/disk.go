@@ -89,7 +89,7 @@ func (f *Folder) readIndices() error {
 	for i, name := range names {
 		group.Go(func() (err error) {
 			e := f.root.Indices[name]
-			indices[i], err = read(f.dir, e.File, decodeIndex)
+			indices[i], err = read(f.dir, e.File, DecodeIndex)
 			if errors.Is(err, vfs.ErrCorrupt) || errors.Is(err, fs.ErrNotExist) {
 				errs[i] = err
 				indices[i], err = e.standIn(name)
@@ -206,7 +206,7 @@ func (f *Folder) writeParts(next *meta.State, r *root) (err error) {
 		if damage := f.damaged[x.UUID]; damage != nil {
 			return failure.New(http.StatusConflict, "illegal_state_exception", "index [%s] can only be deleted: %v", name, damage)
 		}
-		content, err := encodeIndex(x)
+		content, err := EncodeIndex(x)
 		if err != nil {
 			return err
 		}

@@ -43,7 +43,8 @@ type storedIndex struct {
 	Dialect mapping.Dialect
 }
 
-func encodeIndex(x *meta.Index) ([]byte, error) {
+// EncodeIndex returns the JSON of an index.
+func EncodeIndex(x *meta.Index) ([]byte, error) {
 	config, err := json.Marshal(x.Config)
 	if err != nil {
 		return nil, err
@@ -51,7 +52,8 @@ func encodeIndex(x *meta.Index) ([]byte, error) {
 	return json.Marshal(storedIndex{x, config, x.Config.Mapping.Dialect()})
 }
 
-func decodeIndex(content []byte) (x *meta.Index, err error) {
+// DecodeIndex reads what [EncodeIndex] has written.
+func DecodeIndex(content []byte) (x *meta.Index, err error) {
 	stored := storedIndex{Index: new(meta.Index)}
 	if err := json.Unmarshal(content, &stored); err != nil {
 		return nil, err
@@ -74,10 +76,9 @@ func (e entry) standIn(name string) (*meta.Index, error) {
 
 // global returns the lasting part of a state that belongs to no index.
 func global(s *meta.State) *meta.State {
-	return &meta.State{
-		Templates: s.Templates, IndexTemplates: s.IndexTemplates, ComponentTemplates: s.ComponentTemplates,
-		Scripts: s.Scripts, Repositories: s.Repositories, Builds: s.Builds, Persistent: s.Persistent,
-	}
+	part := new(meta.State)
+	part.SetGlobal(s)
+	return part
 }
 
 // EncodeGlobal returns the JSON of a state with only its templates, scripts, repositories, builds and persistent settings.

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/shardsmith/shardsmith/internal/allocation"
 	"github.com/shardsmith/shardsmith/internal/datetime"
 	"github.com/shardsmith/shardsmith/internal/names"
 	"github.com/shardsmith/shardsmith/internal/shards"
@@ -33,7 +34,7 @@ var known = []setting{
 	{shards.ThresholdEnabledSetting, "true", boolean},
 	{shards.FloodStageSetting, "95%", watermark},
 	{shards.HighWatermarkSetting, "95%", watermark},
-	{shards.AllocationSetting, "all", oneOf("all", "primaries", "new_primaries", "none")},
+	{allocation.EnableSetting, "all", oneOf("all", "primaries", "new_primaries", "none")},
 
 	// Users keep their own notes here.
 	{"cluster.metadata.*", "", func(string) error { return nil }},

@@ -35,8 +35,8 @@ type Health struct {
 // HealthOf returns the health of some shards.
 func HealthOf(shards ...*Shard) (h Health) {
 	for _, s := range shards {
-		if h.Unassigned += s.Index.Replicas(); s.Serves() {
-			h.Active++
+		if h.Unassigned += max(s.Index.Replicas()-s.Replicas, 0); s.Serves() {
+			h.Active += 1 + s.Replicas
 		} else {
 			h.Unassigned++
 			h.UnassignedPrimaries++

@@ -21,6 +21,8 @@ type Index struct {
 type Shard struct {
 	Index  *meta.Index
 	Number int
+	// Replicas counts those that serve.
+	Replicas int
 	shards.Stats
 }
 
@@ -57,7 +59,11 @@ func describe(ctx context.Context, n *node.Node, x *meta.Index) (Index, error) {
 		if err != nil {
 			return described, err
 		}
-		described.Shards = append(described.Shards, &Shard{x, number, stats})
+		shard, state := &Shard{Index: x, Number: number, Stats: stats}, n.Meta.State()
+		if p := state.Placement(x.UUID, number); p != nil {
+			shard.Replicas = len(state.Serving(p)) - 1
+		}
+		described.Shards = append(described.Shards, shard)
 	}
 	return described, ctx.Err()
 }

@@ -2,7 +2,6 @@ package writing
 
 import (
 	"context"
-	"errors"
 	"net/http"
 	"slices"
 	"strconv"
@@ -87,13 +86,12 @@ func (w *writer) returnedSource(it *Item, source []byte) []byte {
 // Describe returns an error about one document as a client sees it.
 func Describe(err error, x *meta.Index, shard int) *failure.Error {
 	e := failure.Of(err)
-	var refusal *fault.Error
 	switch {
-	case errors.As(err, &refusal) && refusal.Type == fault.Script:
+	case e.Type == fault.Script:
 		outer := failure.Invalid("failed to execute script")
 		outer.Cause = e
 		return outer
-	case e.Status == http.StatusConflict || errors.Is(err, index.ErrNotFound) || e.Type == "document_source_missing_exception":
+	case e.Status == http.StatusConflict || e.Type == "document_missing_exception" || e.Type == "document_source_missing_exception":
 		return e.With("index", x.Name).With("shard", strconv.Itoa(shard)).With("index_uuid", x.UUID)
 	}
 	return e

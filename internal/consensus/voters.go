@@ -1,0 +1,150 @@
+package consensus
+
+import (
+	"context"
+	"errors"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"go.etcd.io/etcd/api/v3/etcdserverpb"
+	"go.etcd.io/etcd/api/v3/v3rpc/rpctypes"
+	etcd "go.etcd.io/etcd/client/v3"
+	"go.etcd.io/etcd/server/v3/embed"
+
+	"github.com/shardsmith/shardsmith/internal/member"
+	"github.com/shardsmith/shardsmith/internal/meta"
+	"github.com/shardsmith/shardsmith/internal/peer"
+)
+
+const (
+	voters = 3
+	// A voter gives way to a client when it has been away for awayFor, or has not been in the cluster for unknownFor.
+	awayFor, unknownFor = time.Minute, 10 * time.Second
+)
+
+var errSeatTaken = errors.New("another node is becoming a voter")
+
+// Tend implements [member.Session].
+func (e *embedded) Tend(ctx context.Context, state *meta.State) {
+	var err error
+	switch {
+	case e.server == nil && e.client.Load() != nil:
+		if err = e.seekSeat(ctx, state); err != nil && e.server == nil {
+			err = e.Join(ctx) // the voters may be others by now
+		}
+	case e.server == nil || e.hasStopped() || e.client.Load() == nil:
+		err = e.Join(ctx)
+	default:
+		err = e.announce(ctx)
+	}
+	if err != nil && ctx.Err() == nil {
+		e.Log.Debug("etcd's voters cannot be tended", "error", err)
+	}
+}
+
+// announce tells the others of a voter's new address.
+func (e *embedded) announce(ctx context.Context) error {
+	server, own := e.server.Server, []string{urlOf(e.Address, raftPort).String()}
+	if self := server.Cluster().Member(server.MemberID()); self == nil || slices.Equal(self.PeerURLs, own) {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
+	defer cancel()
+	_, err := e.client.Load().MemberUpdate(ctx, uint64(server.MemberID()), own)
+	return err
+}
+
+// seekSeat makes a client a voter if there is room, or a voter is gone by a state, which may be nil.
+func (e *embedded) seekSeat(ctx context.Context, state *meta.State) error {
+	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
+	defer cancel()
+	quick, cancel := context.WithTimeout(ctx, 2*time.Second)
+	defer cancel()
+	list, err := persist(quick, &e.log, func(ctx context.Context, c *etcd.Client) (*etcd.MemberListResponse, error) { return c.MemberList(ctx) })
+	if err != nil {
+		return err
+	}
+	client, seated, learning := e.client.Load(), 0, false
+	var endpoints []string
+	for _, m := range list.Members {
+		switch here := m.Name == e.Node || slices.Contains(m.PeerURLs, urlOf(e.Address, raftPort).String()); {
+		case m.Name == e.Node && !m.IsLearner && e.has(dataFolder):
+			if err := e.start(embed.ClusterStateFlagExisting, e.own()); err != nil {
+				return err
+			}
+			return e.vote()
+		case here || e.isGone(m, state):
+			e.Log.Info("removing a voter that is gone", "address", m.PeerURLs)
+			if _, err := client.MemberRemove(ctx, m.ID); err != nil {
+				return err
+			}
+			return e.seekSeat(ctx, nil)
+		case m.IsLearner:
+			learning = true
+		default:
+			seated, endpoints = seated+1, append(endpoints, m.ClientURLs...)
+		}
+	}
+	if len(endpoints) > 0 && e.know(endpoints) {
+		client.SetEndpoints(endpoints...)
+	}
+	if err := os.RemoveAll(e.path(dataFolder)); err != nil || seated >= voters {
+		return err
+	} else if learning {
+		return errSeatTaken
+	}
+	return e.takeSeat(ctx, client)
+}
+
+func (e *embedded) isGone(m *etcdserverpb.Member, state *meta.State) bool {
+	name := strings.Join(m.PeerURLs, " ")
+	var node *meta.Member
+	if state != nil {
+		node = state.Members[m.Name]
+	}
+	if node.Up() || state == nil && !m.IsLearner {
+		delete(e.missing, name)
+		return false
+	}
+	if e.missing[name].IsZero() {
+		e.missing[name] = time.Now()
+	}
+	return time.Since(e.missing[name]) > awayFor || node == nil && time.Since(e.missing[name]) > unknownFor
+}
+
+// takeSeat joins as a learner, of which etcd has one at a time, and has that promoted.
+func (e *embedded) takeSeat(ctx context.Context, client *etcd.Client) (err error) {
+	added, err := client.MemberAddAsLearner(ctx, []string{urlOf(e.Address, raftPort).String()})
+	if err != nil {
+		return err
+	}
+	var initial []string
+	for _, m := range added.Members {
+		if m.ID == added.Member.ID {
+			initial = append(initial, e.own())
+		} else {
+			initial = append(initial, m.Name+"="+m.PeerURLs[0])
+		}
+	}
+	if len(initial) > voters {
+		err = errSeatTaken
+	} else if err = e.start(embed.ClusterStateFlagExisting, strings.Join(initial, ",")); err != nil && strings.Contains(err.Error(), "bind:") {
+		err = member.Fatal{Err: err}
+	}
+	if err != nil {
+		_, _ = client.MemberRemove(ctx, added.Member.ID) // or else the next try does
+		return err
+	}
+	for ; ; peer.Sleep(ctx, 25*time.Millisecond) {
+		_, err = client.MemberPromote(ctx, added.Member.ID)
+		if err == nil || errors.Is(err, rpctypes.ErrMemberNotLearner) {
+			e.Log.Info("the node is a voter")
+			return e.vote()
+		} else if ctx.Err() != nil {
+			e.stop()
+			return err
+		}
+	}
+}

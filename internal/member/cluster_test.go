@@ -1,0 +1,92 @@
+package member_test
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/shardsmith/shardsmith/internal/clustertest"
+	"github.com/shardsmith/shardsmith/server"
+	"github.com/shardsmith/shardsmith/server/servertest"
+)
+
+// load writes numbered documents through a node until it is stopped, and returns how many. All must be acknowledged.
+func load(t *testing.T, n *servertest.Node, prefix string) (stop func() int) {
+	var stopped atomic.Bool
+	var done sync.WaitGroup
+	written := 0
+	done.Go(func() {
+		for ; !stopped.Load(); written++ {
+			if r := n.Do("PUT", fmt.Sprint("/x/_create/", prefix, written), fmt.Sprintf(`{"n":%d,"f%d":1}`, written, written%20)); r.Status != 201 {
+				t.Errorf("%s%d: %d %s", prefix, written, r.Status, r.Body)
+				return
+			}
+			time.Sleep(2 * time.Millisecond)
+		}
+	})
+	return func() int {
+		stopped.Store(true)
+		done.Wait()
+		return written
+	}
+}
+
+func wantAll(t *testing.T, n *servertest.Node, prefix string, written int) {
+	t.Helper()
+	for i := range written {
+		if got := n.Must("GET", fmt.Sprint("/x/_doc/", prefix, i), "").Get("_source.n"); got != strconv.Itoa(i) {
+			t.Fatalf("%s%d has %s", prefix, i, got)
+		}
+	}
+}
+
+func TestALoneNodeGrowsAndItsNodesComeAndGo(t *testing.T) {
+	t.Parallel()
+	c := clustertest.New(t, server.Options{Peers: &server.Peers{Secret: strings.Repeat("s", 32)}}, "a", "b", "c")
+	lone := *c.Options["a"]
+	lone.Peers = nil
+	first := servertest.Start(t, lone)
+	first.Must("PUT", "/x", `{"settings":{"number_of_shards":3,"number_of_replicas":1,"unassigned.node_left.delayed_timeout":"0s"}}`)
+	first.Must("PUT", "/x/_doc/old0", `{"n":0}`)
+	if err := first.Close(); err != nil {
+		t.Fatal(err)
+	}
+	for name := range c.Options {
+		c.Start(name)
+	}
+	c.Await("c", "3", "green")
+	stop := load(t, c.Nodes["c"], "new")
+	c.Stop("a")
+	c.Await("c", "2", "green")
+	c.Prepare("a") // with an empty disk
+	c.Start("a")
+	c.Await("c", "3", "green")
+	c.Stop("b")
+	c.Await("c", "2", "green")
+	written := stop()
+	wantAll(t, c.Nodes["a"], "old", 1)
+	wantAll(t, c.Nodes["a"], "new", written)
+
+	c.Stop("a")
+	for c.Nodes["c"].Do("GET", "/x/_doc/old0", "").Status != 503 {
+		time.Sleep(50 * time.Millisecond)
+	}
+	if r := c.Nodes["c"].Do("PUT", "/x/_doc/minority", `{}`); r.Status != 503 {
+		t.Errorf("a minority has answered %d %s", r.Status, r.Body)
+	}
+	c.Stop("c")
+	for name := range c.Options {
+		c.Start(name)
+	}
+	c.Await("b", "3", "green")
+	wantAll(t, c.Nodes["b"], "new", written)
+	c.Stop("a")
+	lone.Data = c.Options["a"].Data
+	if _, err := server.Start(t.Context(), lone); err == nil || !strings.Contains(err.Error(), "cluster's node") {
+		t.Errorf("a member's folder has opened alone: %v", err)
+	}
+}

@@ -1,0 +1,149 @@
+package peer
+
+import (
+	"context"
+	"slices"
+	"time"
+)
+
+const (
+	// beat is how long a node holds a heartbeat before it answers. So one is always under way, and the end of a process shows at once.
+	beat = 200 * time.Millisecond
+	// patience is how much later than that the answer may come.
+	patience = 1500 * time.Millisecond
+)
+
+var ping Method[pingRequest, pongAnswer] = "ping"
+
+type pingRequest struct{ Hold bool }
+
+type pongAnswer struct {
+	Fit bool
+	// Hears has the nodes that this one hears.
+	Hears []string
+}
+
+// watch is what heartbeats have shown of a node. Its link's mu guards it.
+type watch struct {
+	stop context.CancelFunc // nil unless it is watched
+	// silence is the error of the last heartbeat, and misses counts those in a row that failed or found the node unfit.
+	silence error
+	misses  int
+	hears   []string
+}
+
+// heard is true of a new watch too.
+func (w *watch) heard() bool { return w.stop != nil && w.misses < 2 }
+
+// Watch sends heartbeats to some nodes, and no longer to others. Calls to one that misses a heartbeat
+// fail at once, until it answers again.
+func (n *Network) Watch(nodes []Address) {
+	for _, to := range nodes {
+		n.link(to)
+	}
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	for to, l := range n.links {
+		l.mu.Lock()
+		wanted, stop := slices.Contains(nodes, to), l.stop
+		if wanted && stop == nil && n.ctx.Err() == nil {
+			ctx, cancel := context.WithCancel(n.ctx)
+			l.stop = cancel
+			n.work.Go(func() { l.keepWatch(ctx) })
+		} else if !wanted {
+			l.watch = watch{}
+		}
+		if l.mu.Unlock(); !wanted && stop != nil {
+			stop()
+			l.cut()
+			delete(n.links, to)
+		}
+	}
+}
+
+func (l *link) keepWatch(ctx context.Context) {
+	for request := new(pingRequest); ctx.Err() == nil; {
+		var answer pongAnswer
+		limit := beat + patience
+		if !request.Hold { // the second miss need not take as long
+			limit = patience / 3
+		}
+		bounded, cancel := context.WithTimeout(ctx, limit)
+		err := l.call(bounded, string(ping), request, &answer)
+		cancel()
+		l.mu.Lock()
+		if l.silence, l.hears, l.misses = err, answer.Hears, l.misses+1; err == nil && answer.Fit {
+			l.misses = 0
+		}
+		misses := l.misses
+		l.mu.Unlock()
+		if request.Hold = err == nil; err != nil {
+			if l.cut(); misses > 1 {
+				Sleep(ctx, beat/2)
+			}
+		}
+	}
+}
+
+func (n *Network) pong(ctx context.Context, request *pingRequest, answer *pongAnswer) error {
+	if request.Hold {
+		Sleep(ctx, beat)
+	}
+	answer.Fit = n.opts.Fit()
+	n.eachWatch(func(to Address, w *watch) {
+		if w.heard() {
+			answer.Hears = append(answer.Hears, to.Node)
+		}
+	})
+	return nil
+}
+
+func (n *Network) eachWatch(visit func(Address, *watch)) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	for to, l := range n.links {
+		l.mu.Lock()
+		visit(to, &l.watch)
+		l.mu.Unlock()
+	}
+}
+
+// Gone returns the watched nodes that neither this one hears, nor any that it does.
+// So a broken link between two nodes makes neither of them gone.
+func (n *Network) Gone() (gone []Address) {
+	heard := map[string]bool{}
+	n.eachWatch(func(to Address, w *watch) {
+		if w.heard() {
+			for _, id := range w.hears {
+				heard[id] = true
+			}
+		} else if w.stop != nil {
+			gone = append(gone, to)
+		}
+	})
+	return slices.DeleteFunc(gone, func(to Address) bool { return heard[to.Node] })
+}
+
+// IsHeard reports whether a node that this one hears also hears it.
+func (n *Network) IsHeard() (heard bool) {
+	n.eachWatch(func(_ Address, w *watch) { heard = heard || w.heard() && slices.Contains(w.hears, n.opts.Node) })
+	return heard
+}
+
+// Redial has the next call to a node try to reach it, whatever the last heartbeat has shown.
+func (n *Network) Redial(to Address) {
+	l := n.link(to)
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.silence, l.misses = nil, 0
+}
+
+// Sleep waits for d, unless ctx ends first.
+func Sleep(ctx context.Context, d time.Duration) {
+	timer := time.NewTimer(d)
+	defer timer.Stop()
+	select {
+	case <-timer.C:
+	case <-ctx.Done():
+	}
+}

@@ -149,7 +149,7 @@ func (l *layout) lose(s *shard, id replication.ID) {
 	}
 }
 
-// shed removes the copies that have failed, whose node has been away too long, or that are not needed.
+// shed removes the copies that have failed, whose node has been away too long, that had better catch up on a disk with room, or that are not needed.
 // It leaves a shard without a working primary alone, as any copy may be the last.
 func (l *layout) shed(s *shard) {
 	if !l.serves(s, s.Primary) {
@@ -158,7 +158,7 @@ func (l *layout) shed(s *shard) {
 	for _, id := range s.Copies {
 		node := meta.NodeOf(id)
 		m, failure := l.Members[node], s.Failures[node]
-		if m == nil || failure.Copy == id || !m.Up() && l.now.Sub(m.Left) >= s.delay {
+		if m == nil || failure.Copy == id || !m.Up() && l.now.Sub(m.Left) >= s.delay || m.Full && !s.IsInSync(id) && l.best(s, false) != nil {
 			l.lose(s, id)
 			s.Group, _ = s.Without(id)
 		} else if failure.Copy != "" && s.IsInSync(id) {

@@ -140,6 +140,28 @@ func TestAShardWaitsForItsLastCopy(t *testing.T) {
 	w.want("a:1 b:1")
 }
 
+func TestAPrimaryComesBackIfItsHeirHasDoneNothing(t *testing.T) {
+	w := newWorld(t, "a", "b")
+	w.put("x", `"number_of_replicas":1`)
+	w.want("a:1 b:1")
+	w.Members["a"].Left = w.now
+	Step(w.State, w.now)
+	w.Members["a"].Left, w.Members["b"].Left = time.Time{}, w.now
+	w.want("a:1")
+}
+
+func TestACopyCatchesUpWhereThereIsRoom(t *testing.T) {
+	w := newWorld(t, "a", "b", "c")
+	w.put("x", `"number_of_replicas":1`)
+	w.want("a:1 b:1")
+	w.Members["b"].Full = true
+	w.want("a:1 b:1")
+	p := *w.Placement("x", 0)
+	p.InSync = []replication.ID{p.Primary}
+	w.Place("x", 0, p)
+	w.want("a:1 c:1")
+}
+
 func TestAnyHistoryEndsEven(t *testing.T) {
 	for seed := range uint64(100) {
 		r, nodes := rand.New(rand.NewPCG(seed, 0)), []string{"a", "b", "c", "d", "e"}

@@ -58,11 +58,11 @@ func (g Group) Without(id ID) (next Group, ok bool) {
 }
 
 // FailOver makes a replica the primary, in place of one that seems lost. It refuses one that is not in sync.
+// The old primary stays in sync until it holds up a call, so it can take over again if its heir turns out to be lost too.
 func (g Group) FailOver(to ID) (next Group, ok bool) {
 	if to == g.Primary || !g.IsInSync(to) {
 		return g, false
 	}
-	g.InSync = without(g.InSync, g.Primary)
 	return g.ledBy(to), true
 }
 

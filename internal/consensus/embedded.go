@@ -30,7 +30,8 @@ import (
 // of which one takes the place of a voter that is gone for good.
 type Embedded struct{}
 
-// A voter's folder has these. The mark comes once it is a voter, and says that it may start by itself.
+// A voter's folder has these. The mark says that it may start by itself. It comes before the node is promoted,
+// since the others may have no majority without it from then on.
 const dataFolder, voterMark, certFile, keyFile = "etcd", "voter", "etcd-cert.pem", "etcd-key.pem"
 
 // etcd takes the two ports above the node's own.
@@ -41,6 +42,8 @@ type embedded struct {
 	log
 
 	server *embed.Etcd // nil unless it runs; used only by Join, Tend and Close, which take turns
+	votes  bool
+	seated time.Time
 	// missing has, by name, since when a voter has not been up.
 	missing map[string]time.Time
 
@@ -57,12 +60,12 @@ func (Embedded) Seat(s member.Seat) (member.Session, error) {
 	if s.Identity == nil { // on loopback. With TLS even so, a secret can be added later, and no web page gets in.
 		s.Identity, _ = peer.NewIdentity(s.Cluster, strings.Repeat("-", peer.MinSecret))
 	}
-	e := &embedded{Seat: s, log: log{prefix: prefixOf(s)}, missing: map[string]time.Time{}}
+	e := &embedded{Seat: s, log: log{prefix: prefixOf(s)}, seated: time.Now(), missing: map[string]time.Time{}}
 	if e.has(voterMark) {
 		e.endpoints = []string{urlOf(e.Address, clientPort).String()}
 	}
 	ask.Serve(s.Network, e.answer)
-	return e, nil
+	return e, e.recallPromise()
 }
 
 func (e *embedded) path(name string) string { return filepath.Join(e.Dir, name) }
@@ -119,19 +122,13 @@ func (e *embedded) Write(line []byte) (int, error) {
 
 func (e *embedded) own() string { return e.Node + "=" + urlOf(e.Address, raftPort).String() }
 
-// vote has the node ask only its own etcd, which answers just as long as it is with the majority.
-func (e *embedded) vote() error {
-	if !e.has(voterMark) {
-		if err := vfs.Replace(vfs.Folder(e.Dir), voterMark, nil); err != nil {
-			return err
-		}
+// mark ends etcd again if it fails.
+func (e *embedded) mark() error {
+	err := vfs.Replace(vfs.Folder(e.Dir), voterMark, nil)
+	if err != nil {
+		e.stop()
 	}
-	e.know([]string{urlOf(e.Address, clientPort).String()})
-	local := urlOf(e.Listen, clientPort)
-	if net.ParseIP(local.Hostname()).IsUnspecified() {
-		local.Host = net.JoinHostPort("localhost", local.Port())
-	}
-	return e.dial(local.String())
+	return err
 }
 
 func (e *embedded) dial(endpoints ...string) error {
@@ -150,7 +147,7 @@ func (e *embedded) stop() {
 	if e.use(nil); e.server != nil {
 		e.server.Server.Stop() // first, or else requests that wait for it would hold up the rest
 		e.server.Close()
-		e.server = nil
+		e.server, e.votes = nil, false
 	}
 }
 
@@ -170,16 +167,16 @@ func (e *embedded) Join(ctx context.Context) error {
 			return member.Fatal{Err: err}
 		}
 	}
-	if e.server != nil && e.client.Load() != nil {
+	if e.votes {
 		return nil
 	} else if e.server != nil {
-		return e.vote()
+		return e.vote(ctx)
 	}
 	endpoints, err := e.discover(ctx)
 	if err != nil {
 		return err
 	} else if endpoints == nil {
-		return e.found()
+		return e.found(ctx)
 	}
 	if e.know(endpoints) || e.client.Load() == nil {
 		if err := e.dial(endpoints...); err != nil {
@@ -199,13 +196,16 @@ func (e *embedded) hasStopped() bool {
 }
 
 // found makes a new etcd of this node alone.
-func (e *embedded) found() error {
+func (e *embedded) found(ctx context.Context) error {
 	if err := os.RemoveAll(e.path(dataFolder)); err != nil { // of a try that nobody was told of
 		return err
 	}
 	if err := e.start(embed.ClusterStateFlagNew, e.own()); err != nil {
 		return member.Fatal{Err: err}
 	}
+	if err := e.mark(); err != nil {
+		return err
+	}
 	e.Log.Info("founding the cluster")
-	return e.vote()
+	return e.vote(ctx)
 }

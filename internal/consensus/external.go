@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/netip"
 	"net/url"
+	"strings"
 	"time"
 
 	etcd "go.etcd.io/etcd/client/v3"
@@ -38,6 +39,9 @@ func (e External) Seat(s member.Seat) (member.Session, error) {
 		u, err := url.Parse(text)
 		if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Port() == "" || u.User != nil {
 			return nil, fmt.Errorf("etcd's URL number %d is not like https://HOST:PORT", i+1)
+		}
+		if !strings.HasPrefix(strings.ToLower(e.URLs[0]), u.Scheme+":") { // its client would use the first one's for all
+			return nil, errors.New("etcd's URLs must all have the same scheme")
 		}
 		if ip, _ := netip.ParseAddr(u.Hostname()); !ip.IsLoopback() && u.Hostname() != "localhost" && (u.Scheme != "https" || !known) {
 			return nil, fmt.Errorf("etcd at %s is beyond loopback, so it needs https, and a client certificate or a password", text)

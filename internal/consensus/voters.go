@@ -3,13 +3,14 @@ package consensus
 import (
 	"context"
 	"errors"
+	"fmt"
+	"net"
 	"os"
 	"slices"
 	"strings"
 	"time"
 
 	"go.etcd.io/etcd/api/v3/etcdserverpb"
-	"go.etcd.io/etcd/api/v3/v3rpc/rpctypes"
 	etcd "go.etcd.io/etcd/client/v3"
 	"go.etcd.io/etcd/server/v3/embed"
 
@@ -34,7 +35,7 @@ func (e *embedded) Tend(ctx context.Context, state *meta.State) {
 		if err = e.seekSeat(ctx, state); err != nil && e.server == nil {
 			err = e.Join(ctx) // the voters may be others by now
 		}
-	case e.server == nil || e.hasStopped() || e.client.Load() == nil:
+	case e.server == nil || e.hasStopped() || !e.votes:
 		err = e.Join(ctx)
 	default:
 		err = e.announce(ctx)
@@ -70,11 +71,6 @@ func (e *embedded) seekSeat(ctx context.Context, state *meta.State) error {
 	var endpoints []string
 	for _, m := range list.Members {
 		switch here := m.Name == e.Node || slices.Contains(m.PeerURLs, urlOf(e.Address, raftPort).String()); {
-		case m.Name == e.Node && !m.IsLearner && e.has(dataFolder):
-			if err := e.start(embed.ClusterStateFlagExisting, e.own()); err != nil {
-				return err
-			}
-			return e.vote()
 		case here || e.isGone(m, state):
 			e.Log.Info("removing a voter that is gone", "address", m.PeerURLs)
 			if _, err := client.MemberRemove(ctx, m.ID); err != nil {
@@ -95,7 +91,10 @@ func (e *embedded) seekSeat(ctx context.Context, state *meta.State) error {
 	} else if learning {
 		return errSeatTaken
 	}
-	return e.takeSeat(ctx, client)
+	if err := e.learn(ctx, client); err != nil {
+		return err
+	}
+	return e.vote(ctx)
 }
 
 func (e *embedded) isGone(m *etcdserverpb.Member, state *meta.State) bool {
@@ -114,8 +113,8 @@ func (e *embedded) isGone(m *etcdserverpb.Member, state *meta.State) bool {
 	return time.Since(e.missing[name]) > awayFor || node == nil && time.Since(e.missing[name]) > unknownFor
 }
 
-// takeSeat joins as a learner, of which etcd has one at a time, and has that promoted.
-func (e *embedded) takeSeat(ctx context.Context, client *etcd.Client) (err error) {
+// learn joins as a learner, of which etcd has one at a time.
+func (e *embedded) learn(ctx context.Context, client *etcd.Client) (err error) {
 	added, err := client.MemberAddAsLearner(ctx, []string{urlOf(e.Address, raftPort).String()})
 	if err != nil {
 		return err
@@ -137,14 +136,37 @@ func (e *embedded) takeSeat(ctx context.Context, client *etcd.Client) (err error
 		_, _ = client.MemberRemove(ctx, added.Member.ID) // or else the next try does
 		return err
 	}
-	for ; ; peer.Sleep(ctx, 25*time.Millisecond) {
-		_, err = client.MemberPromote(ctx, added.Member.ID)
-		if err == nil || errors.Is(err, rpctypes.ErrMemberNotLearner) {
-			e.Log.Info("the node is a voter")
-			return e.vote()
-		} else if ctx.Err() != nil {
-			e.stop()
-			return err
+	return e.mark()
+}
+
+// vote has a learner promoted. The node then asks only its own etcd, which answers just as long as it is with the majority.
+func (e *embedded) vote(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
+	defer cancel()
+	server := e.server.Server
+	select {
+	case <-server.ReadyNotify(): // only now does it know what it is
+	case <-server.StopNotify():
+		return errors.New("the node is no longer one of etcd's voters")
+	case <-ctx.Done():
+		return errors.New("too few of etcd's voters answer")
+	}
+	for self := server.MemberID(); ; peer.Sleep(ctx, 25*time.Millisecond) {
+		if m := server.Cluster().Member(self); m != nil && !m.IsLearner {
+			break
+		}
+		if _, err := server.PromoteMember(ctx, uint64(self)); err != nil && ctx.Err() != nil {
+			return fmt.Errorf("become one of etcd's voters: %w", err)
 		}
 	}
+	e.know([]string{urlOf(e.Address, clientPort).String()})
+	local := urlOf(e.Listen, clientPort)
+	if net.ParseIP(local.Hostname()).IsUnspecified() {
+		local.Host = net.JoinHostPort("localhost", local.Port())
+	}
+	err := e.dial(local.String())
+	if e.votes = err == nil; e.votes {
+		e.Log.Info("the node is a voter")
+	}
+	return err
 }

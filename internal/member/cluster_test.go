@@ -58,6 +58,10 @@ func TestALoneNodeGrowsAndItsNodesComeAndGo(t *testing.T) {
 	for name := range c.Options {
 		c.Start(name)
 	}
+	for c.Nodes["c"].Do("GET", "/_cluster/health", "").Status != 200 {
+		time.Sleep(time.Millisecond)
+	}
+	c.Nodes["c"].Must("GET", "/x/_doc/old0", "") // no node serves before the data is in
 	c.Await("c", "3", "green")
 	stop := load(t, c.Nodes["c"], "new")
 	c.Stop("a")

@@ -48,7 +48,8 @@ func (m *Member) takeSeat(data vfs.Dir) error {
 	}
 	seat := Seat{
 		Cluster: m.opts.Cluster, Node: m.ID(), Listen: m.opts.Listener.Addr().String(), Address: m.opts.Self.PeerAddress,
-		Seeds: m.opts.Seeds, Joined: uuid != "", Identity: m.opts.Identity, Network: m.network, Log: m.log,
+		Seeds: m.opts.Seeds, Joined: uuid != "", HasData: len(m.Host.Meta().State().Indices) > 0,
+		Identity: m.opts.Identity, Network: m.network, Log: m.log,
 		Known: func() (addresses []string) {
 			for _, other := range m.State().UpMembers() {
 				addresses = append(addresses, other.PeerAddress)

@@ -15,6 +15,9 @@ import (
 const (
 	// settling is how long a node has to be with the majority before it finds others gone, which may be just as late.
 	settling = 2 * time.Second
+	// A node that misses most others may itself be the one that is cut off from them, though not from etcd. So it leaves them
+	// the time of doubt to find it gone first, and then stays out for that of exile, unless it is heard again.
+	doubt, exile = 5 * time.Second, 30 * time.Second
 	// forgetAfter is how long the state keeps a node that has left and holds no copy.
 	forgetAfter = time.Hour
 )
@@ -22,6 +25,7 @@ const (
 // watchOthers stores which nodes are gone.
 func (m *Member) watchOthers() {
 	var watched map[string]*meta.Member
+	doubting := time.Now()
 	for seen := new(meta.State); m.ctx.Err() == nil; peer.Sleep(m.ctx, 50*time.Millisecond) {
 		if state := m.State(); state != seen {
 			var addresses []peer.Address
@@ -36,9 +40,18 @@ func (m *Member) watchOthers() {
 			m.network.Watch(addresses)
 			seen, watched = state, state.Members
 		}
-		if len(m.gone(seen, watched)) > 0 && m.quorum.heldFor(settling) {
+		if !isMost(seen, m.gone(seen, watched)) || m.network.IsDeaf() {
+			doubting = time.Now()
+		}
+		surelyGone := func(s *meta.State) []string {
+			if ids := m.gone(s, watched); !isMost(s, ids) || time.Since(doubting) > doubt {
+				return ids
+			}
+			return nil
+		}
+		if len(surelyGone(seen)) > 0 && m.quorum.heldFor(settling) {
 			m.try("record that a node is gone", func(s *meta.State) error {
-				for _, id := range m.gone(s, watched) {
+				for _, id := range surelyGone(s) {
 					m.log.Warn("a node is gone", "node", s.Members[id].Name)
 					markLeft(s, id)
 				}
@@ -47,6 +60,8 @@ func (m *Member) watchOthers() {
 		}
 	}
 }
+
+func isMost(s *meta.State, ids []string) bool { return len(ids) > 1 && 2*len(ids) > len(s.UpMembers()) }
 
 // gone returns the nodes that are up in a state, as they were when they were watched, and that nobody hears.
 func (m *Member) gone(s *meta.State, watched map[string]*meta.Member) (ids []string) {
@@ -80,7 +95,8 @@ func (m *Member) tend() {
 		case !m.fit() || m.leaving.Load():
 		case self != nil && !self.Started.Equal(m.opts.Self.Started):
 			m.cancel(fmt.Errorf("the node at %s has this one's id: a data folder must not be copied", self.PeerAddress))
-		case self == nil, self.Up() && self.Full != m.Host.Full(), !self.Up() && (m.network.IsHeard() || len(m.network.Gone()) >= len(state.Members)-1):
+		case self == nil, self.Up() && self.Full != m.Host.Full(),
+			!self.Up() && (m.network.IsHeard() || len(m.network.Gone()) >= len(state.Members)-1 && time.Since(self.Left) > exile):
 			m.try("enter itself", func(s *meta.State) error {
 				if m.leaving.Load() {
 					return nil

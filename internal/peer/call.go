@@ -130,6 +130,9 @@ func (l *link) dial(ctx context.Context) (*conn, error) {
 	if err != nil {
 		return nil, err
 	}
+	if tcp, ok := raw.(*net.TCPConn); ok {
+		_ = tcp.SetLinger(0) // or else the system would deliver a call that was given up when a partition heals
+	}
 	opts, secured := &l.network.opts, raw
 	if opts.TLS != nil {
 		secured = tls.Client(raw, opts.TLS)

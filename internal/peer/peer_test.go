@@ -128,6 +128,17 @@ func TestANodeIsGoneOnlyIfNobodyHearsIt(t *testing.T) {
 	await(t, func() bool { return slices.Equal(b.Gone(), []Address{c.Address}) })
 }
 
+func TestANodeKnowsThatItIsTheDeafOne(t *testing.T) {
+	a, b := start(t, "a", "c", ""), start(t, "b", "c", "")
+	a.Watch([]Address{{"b", a.HostPort}})
+	await(t, func() bool { return len(a.Gone()) == 1 })
+	if a.IsDeaf() {
+		t.Error("nobody has called it")
+	}
+	b.Watch([]Address{a.Address})
+	await(t, a.IsDeaf)
+}
+
 func BenchmarkCall(b *testing.B) {
 	from, to := start(b, "a", "c", "s"), start(b, "b", "c", "s")
 	from.Watch([]Address{to.Address})

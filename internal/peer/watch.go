@@ -15,7 +15,10 @@ const (
 
 var ping Method[pingRequest, pongAnswer] = "ping"
 
-type pingRequest struct{ Hold bool }
+type pingRequest struct {
+	From string
+	Hold bool
+}
 
 type pongAnswer struct {
 	Fit bool
@@ -29,7 +32,9 @@ type watch struct {
 	// silence is the error of the last heartbeat, and misses counts those in a row that failed or found the node unfit.
 	silence error
 	misses  int
-	hears   []string
+	// hears is from its last answer, and called is when its own last heartbeat came.
+	hears  []string
+	called time.Time
 }
 
 // heard is true of a new watch too.
@@ -62,7 +67,7 @@ func (n *Network) Watch(nodes []Address) {
 }
 
 func (l *link) keepWatch(ctx context.Context) {
-	for request := new(pingRequest); ctx.Err() == nil; {
+	for request := (&pingRequest{From: l.network.opts.Node}); ctx.Err() == nil; {
 		var answer pongAnswer
 		limit := beat + patience
 		if !request.Hold { // the second miss need not take as long
@@ -72,8 +77,10 @@ func (l *link) keepWatch(ctx context.Context) {
 		err := l.call(bounded, string(ping), request, &answer)
 		cancel()
 		l.mu.Lock()
-		if l.silence, l.hears, l.misses = err, answer.Hears, l.misses+1; err == nil && answer.Fit {
-			l.misses = 0
+		if l.silence, l.misses = err, l.misses+1; err == nil {
+			if l.hears = answer.Hears; answer.Fit {
+				l.misses = 0
+			}
 		}
 		misses := l.misses
 		l.mu.Unlock()
@@ -93,6 +100,9 @@ func (n *Network) pong(ctx context.Context, request *pingRequest, answer *pongAn
 	n.eachWatch(func(to Address, w *watch) {
 		if w.heard() {
 			answer.Hears = append(answer.Hears, to.Node)
+		}
+		if to.Node == request.From {
+			w.called = time.Now()
 		}
 	})
 	return nil
@@ -130,11 +140,20 @@ func (n *Network) IsHeard() (heard bool) {
 	return heard
 }
 
+// IsDeaf reports whether heartbeats come from a node that this one cannot reach.
+func (n *Network) IsDeaf() (deaf bool) {
+	n.eachWatch(func(_ Address, w *watch) { deaf = deaf || w.silence != nil && time.Since(w.called) < beat+patience })
+	return deaf
+}
+
 // Redial has the next call to a node try to reach it, whatever the last heartbeat has shown.
 func (n *Network) Redial(to Address) {
 	l := n.link(to)
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	if !l.heard() {
+		l.hears = nil
+	}
 	l.silence, l.misses = nil, 0
 }
 

@@ -39,7 +39,16 @@ func (c *commits) keptWith(next *commit, checkpoint int64) []*commit {
 // Commit makes the segments hold all writes so far, durably, and so shows them to other processes.
 func (s *Shard) Commit(ctx context.Context) error { return s.change(ctx, s.commit) }
 
-func (s *Shard) commit() error {
+// Forget is [Shard.Commit], and also lets go of the history and of the commits to roll back to. So no document that
+// the shard has taken is parsed again, here or by a replica. It comes before a change of the mapping other than growth.
+func (s *Shard) Forget(ctx context.Context) error {
+	return s.change(ctx, func() error { return s.commitKeeping(&keepNothing) })
+}
+
+func (s *Shard) commit() error { return s.commitKeeping(&s.retention) }
+
+// commitKeeping reads keep under mu.
+func (s *Shard) commitKeeping(keep *retention) error {
 	defer s.dropSpares()
 	if s.log == nil {
 		return nil
@@ -50,8 +59,8 @@ func (s *Shard) commit() error {
 		return err
 	}
 	s.mu.Lock()
-	same := s.active.empty() && s.frozen == nil && s.latest == s.commits.reader && s.retention == s.commits.retention
-	retention := s.retention
+	retention := *keep
+	same := s.active.empty() && s.frozen == nil && s.latest == s.commits.reader && retention == s.commits.retention
 	s.mu.Unlock()
 	if same {
 		return nil

@@ -33,6 +33,9 @@ type (
 	Progress = protocol.Progress
 )
 
+// NeedsFiles is the verdict that has a replica made anew from its primary's files. A [Transport] may give it in the replica's place.
+const NeedsFiles = protocol.NeedsFiles
+
 // NewGroup returns the group of a shard that has one copy.
 func NewGroup(primary ID) Group { return protocol.NewGroup(primary) }
 

@@ -19,6 +19,7 @@ type followed struct {
 func (m *Member) follow() {
 	for first := true; m.ctx.Err() == nil; {
 		state, outdated := m.store.Watch()
+		m.drainPrimaries(state)
 		if err := m.Host.Mirror(m.ctx, state); err != nil {
 			if m.ctx.Err() == nil && !m.stuck.Swap(true) {
 				m.log.Error("the node cannot follow the cluster's state", "error", err)
@@ -29,6 +30,7 @@ func (m *Member) follow() {
 		m.stuck.Store(false)
 		was := m.followed.Swap(&followed{state, make(chan struct{})})
 		m.placeCopies(was.State, state)
+		m.agree(was.State, state)
 		if close(was.outdated); first {
 			first = false
 			close(m.joined)

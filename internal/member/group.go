@@ -48,15 +48,16 @@ var replicate peer.Method[replicaRequest, replicaReply] = "shard/replicate"
 
 // Send implements [replication.Transport].
 func (l groupLink) Send(ctx context.Context, to replication.ID, m *replication.Message) (replication.Reply, error) {
-	state, x := l.State(), l.Host.Described(l.shard.Index)
+	needs, err := l.Host.NeedsOf(l.shard, m)
+	state := l.State()
 	node := state.Members[meta.NodeOf(to)]
-	if !node.Up() || x == nil {
+	if !node.Up() || err != nil {
 		return replication.Reply{}, peer.ErrUnreachable
 	}
 	ctx, cancel := context.WithTimeout(ctx, replicaTimeout)
 	defer cancel()
 	var reply replicaReply
-	err := replicate.Call(ctx, l.network, addressOf(node), &replicaRequest{l.shard, to, state.Version, x.Version, m}, &reply)
+	err = replicate.Call(ctx, l.network, addressOf(node), &replicaRequest{l.shard, to, state.Version, needs, m}, &reply)
 	return replication.Reply(reply), err
 }
 
@@ -65,16 +66,14 @@ func (l groupLink) Send(ctx context.Context, to replication.ID, m *replication.M
 func (m *Member) receive(ctx context.Context, r *replicaRequest, reply *replicaReply) error {
 	knows := func(*meta.State) bool {
 		x := m.Host.Described(r.Index)
-		return x != nil && x.Version >= r.indexVersion
+		return x != nil && x.Version >= r.needs.Version
 	}
 	if !knows(nil) {
 		if err := m.read(ctx, r.stateVersion); err != nil {
 			return err
 		}
 		state := m.State()
-		if own := m.Host.Described(r.Index); own != nil && state.Indices[own.Name] != nil {
-			_ = m.Host.Advance(state.Indices[own.Name]) // or else the host follows in its own time
-		}
+		m.advance(ctx, state, r.ID) // or else the host follows in its own time
 		if err := m.awaitHost(ctx, func(s *meta.State) bool { return knows(s) || s.Version >= state.Version }); err != nil {
 			return err
 		}
@@ -82,7 +81,7 @@ func (m *Member) receive(ctx context.Context, r *replicaRequest, reply *replicaR
 	// A copy that has only just been placed here is about to open.
 	for start := time.Now(); ; peer.Sleep(ctx, 2*time.Millisecond) {
 		p := m.followed.Load().Placement(r.Index, r.Shard)
-		answer, err := m.Host.Receive(r.ID, r.to, r.message, p != nil && p.IsInSync(r.to))
+		answer, err := m.Host.Receive(r.ID, r.to, r.message, r.needs.Rules, p != nil && p.IsInSync(r.to))
 		if *reply = replicaReply(answer); !shards.IsElsewhere(err) || time.Since(start) > pollEvery || ctx.Err() != nil {
 			return err
 		}
@@ -91,20 +90,21 @@ func (m *Member) receive(ctx context.Context, r *replicaRequest, reply *replicaR
 
 type replicaRequest struct {
 	shards.ID
-	to                         replication.ID
-	stateVersion, indexVersion int64
-	message                    *replication.Message
+	to           replication.ID
+	stateVersion int64
+	needs        shards.Needs
+	message      *replication.Message
 }
 
 func (r *replicaRequest) AppendBinary(dst []byte) ([]byte, error) {
 	dst = wire.AppendSized(wire.AppendSized(dst, r.Index), r.to)
-	return r.message.AppendBinary(wire.Append(dst, int64(r.Shard), r.stateVersion, r.indexVersion))
+	return r.message.AppendBinary(wire.Append(dst, int64(r.Shard), r.stateVersion, r.needs.Version, r.needs.Rules))
 }
 
 func (r *replicaRequest) ReadBinary(data []byte) error {
 	in := wire.Reader{Rest: data}
-	r.Index, r.to, r.Shard, r.stateVersion, r.indexVersion = in.Text(), replication.ID(in.Text()), int(in.Number()), in.Number(), in.Number()
-	r.message = new(replication.Message)
+	r.Index, r.to, r.Shard, r.stateVersion = in.Text(), replication.ID(in.Text()), int(in.Number()), in.Number()
+	r.needs, r.message = shards.Needs{Version: in.Number(), Rules: in.Number()}, new(replication.Message)
 	return r.message.ReadBinary(in.Rest)
 }
 

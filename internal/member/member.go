@@ -37,8 +37,8 @@ type Seat struct {
 	// Seeds are the addresses of the other nodes that it was told of, and Known returns those that the state has.
 	Seeds []string
 	Known func() []string
-	// Joined says that it has been in the cluster before.
-	Joined bool
+	// Joined says that it has been in the cluster before, and HasData that it has indices.
+	Joined, HasData bool
 	// Identity is nil if the cluster has no secret.
 	Identity *peer.Identity
 	Network  *peer.Network
@@ -96,7 +96,8 @@ type Member struct {
 	joined chan struct{}
 
 	followed atomic.Pointer[followed]
-	stuck    atomic.Bool // the host cannot follow
+	agreed   atomic.Pointer[meta.State] // whose rules the other nodes have followed too
+	stuck    atomic.Bool                // the host cannot follow
 	leaving  atomic.Bool
 	quorum   quorum
 	serving  sync.RWMutex // shared by writes to the node's primaries, and taken for good as it leaves
@@ -106,7 +107,8 @@ type Member struct {
 // New opens a data folder as that of a member. Whoever has calls to serve adds them, and then calls [Member.Start].
 func New(dir vfs.Dir, opts Options) (m *Member, err error) {
 	m = &Member{opts: opts, log: opts.Hosting.Log, dir: dir.Sub(folder), handlers: map[string]any{}, joined: make(chan struct{})}
-	opts.Hosting.Grow = m.grow
+	opts.Hosting.Grow, opts.Hosting.Admit = m.grow, m.admit
+	m.agreed.Store(new(meta.State))
 	if m.Host, err = shards.OpenHost(dir, opts.Hosting); err != nil {
 		return nil, err
 	}
@@ -123,6 +125,7 @@ func New(dir vfs.Dir, opts Options) (m *Member, err error) {
 	}
 	m.store = shared.New(m.session)
 	m.serveState()
+	m.serveRules()
 	m.serveShards()
 	return m, nil
 }

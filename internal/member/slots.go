@@ -180,8 +180,9 @@ func (m *Member) open(s *slot, id replication.ID, p *meta.Placement) error {
 		s.id, s.failure = "", nil
 		return err
 	}
-	if s.copy, s.pause = c, s.pause/2; m.followed.Load().Placement(s.Index, s.Shard) != nil {
-		c.Observe(m.followed.Load().Placement(s.Index, s.Shard).Group)
+	s.copy, s.pause = c, s.pause/2
+	if latest := m.followed.Load().Placement(s.Index, s.Shard); latest != nil {
+		c.Observe(latest.Group)
 	}
 	return nil
 }
@@ -193,10 +194,18 @@ func (m *Member) fail(s *slot, id replication.ID, cause error) {
 	}
 	m.log.Error("a copy has failed", "index_uuid", s.Index, "shard", s.Shard, "error", cause)
 	m.record(s.ID, id, func(p *meta.Placement) { m.noteFailure(p, id, cause.Error()) })
-	s.pause = min(max(2*s.pause, 250*time.Millisecond), 30*time.Second)
+	s.pause = min(max(2*s.pause, 250*time.Millisecond), 10*time.Second)
 	ctx, cancel := context.WithTimeout(m.ctx, s.pause)
 	defer cancel()
-	_ = m.awaitHost(ctx, func(state *meta.State) bool { _, wanted := m.wanted(state, s.ID); return wanted != id })
+	for f := m.followed.Load(); ctx.Err() == nil; f = m.followed.Load() { // also while the host is stuck, as on a full disk
+		if _, wanted := m.wanted(f.State, s.ID); wanted != id {
+			return
+		}
+		select {
+		case <-f.outdated:
+		case <-ctx.Done():
+		}
+	}
 }
 
 // noteFailure records that a copy has failed here, or with no id that it works again.

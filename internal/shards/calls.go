@@ -123,6 +123,11 @@ func (x *hostedIndex) write(ctx context.Context, number int, actions []index.Act
 	if err := x.described.Load().Allows(meta.Write); err != nil {
 		return err
 	}
+	if admit := x.host.opts.Admit; admit != nil {
+		if err := admit(x.described.Load()); err != nil {
+			return err
+		}
+	}
 	if err := x.host.checkSpace(x.name); err != nil {
 		return err
 	}

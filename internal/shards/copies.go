@@ -25,6 +25,8 @@ type heldCopy struct {
 	// unshown says that it has caught up with writes which the other copies may show already.
 	unshown atomic.Bool
 	showing sync.Mutex
+	// earlier is how far it had come when the rules of its index last changed.
+	earlier atomic.Pointer[index.Standing]
 }
 
 func (h *Host) clustered() bool { return h.opts.Grow != nil }
@@ -92,22 +94,6 @@ func (x *hostedIndex) tuneCopies() {
 	}
 }
 
-// commitCopy empties the translog of a copy, open or not. If it cannot, the copy fails by itself, now or when it is opened.
-func (x *hostedIndex) commitCopy(s *hostedShard) {
-	if held := s.open.Load(); held != nil {
-		if shard := held.copy.Shard(); shard != nil {
-			_ = shard.Commit(x.host.ctx)
-		}
-		return
-	}
-	opts := x.options(s.number, func(error) {})
-	if opts.Replicated, opts.Mappings = true, (fixedMapping{x}); x.damage == nil {
-		if shard, err := index.Open(x.host.ctx, x.folder(s), opts); err == nil {
-			_ = shard.Close()
-		}
-	}
-}
-
 // withCopy works on the place of a copy, while the rules of its index stay as they are.
 func (h *Host) withCopy(id ID, work func(x *hostedIndex, s *hostedShard, parent index.Dir, name string) error) error {
 	x, err := h.find(id)
@@ -152,17 +138,23 @@ func (h *Host) RemoveCopy(id ID) error {
 	})
 }
 
-// Receive gives a copy a message. A disk that is nearly full takes none with data, so that the copy is made elsewhere.
-func (h *Host) Receive(id ID, to replication.ID, m *replication.Message, inSync bool) (reply replication.Reply, err error) {
+// Receive gives a copy a message. A disk that is nearly full takes no data, nor does it begin to catch up.
+// A copy takes no documents that it would parse by other rules than their primary has, but is sent files instead.
+func (h *Host) Receive(id ID, to replication.ID, m *replication.Message, rules int64, inSync bool) (reply replication.Reply, err error) {
 	err = h.withCopy(id, func(x *hostedIndex, s *hostedShard, _ index.Dir, _ string) error {
 		held := s.open.Load()
 		if held == nil || held.copy.id != to {
 			return x.noCopy(id.Shard)
 		}
-		if len(m.Operations)+len(m.Data) > 0 {
+		if len(m.Operations)+len(m.Data) > 0 || !inSync {
 			if err := errors.Join(h.checkSpace(x.name), h.settle()); err != nil {
 				return err
 			}
+		}
+		if len(m.Operations) > 0 && rules != x.described.Load().Rules {
+			h.opts.Log.Info("a replica has missed writes from before a change of the mapping, and needs the primary's files", "index", x.name, "shard", id.Shard)
+			reply.Verdict = replication.NeedsFiles
+			return nil
 		}
 		if reply, err = held.copy.Receive(m); !inSync && len(m.Operations) > 0 {
 			held.copy.unshown.Store(true)

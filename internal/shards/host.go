@@ -32,7 +32,9 @@ type Options struct {
 	// Grow makes the host one of a cluster's: see [Host.Mirror]. It gives an index a mapping with more fields,
 	// unless that has changed meanwhile, and either way returns the index as the cluster has it then.
 	Grow func(ctx context.Context, was *meta.Index, next *mapping.Mapping) (*meta.Index, error)
-	Log  *slog.Logger
+	// Admit, unless nil, may refuse a write to an index as the host has it.
+	Admit func(*meta.Index) error
+	Log   *slog.Logger
 }
 
 // Host is the [Service] of the shards in one data folder. It keeps the state too, which the shards follow.

@@ -228,8 +228,8 @@ func (x *hostedIndex) retryLater() {
 	})
 }
 
-// commit leaves nothing in the translogs of a paused index, open or closed.
-func (x *hostedIndex) commit() error {
+// commit leaves nothing in the translogs of a paused index, open or closed, before it takes on its next version.
+func (x *hostedIndex) commit(next *meta.Index) error {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	if x.ended {
@@ -237,7 +237,7 @@ func (x *hostedIndex) commit() error {
 	}
 	return sideBySide(x.shards, func(s *hostedShard) (err error) {
 		if x.host.clustered() {
-			x.commitCopy(s)
+			err = x.commitCopy(s, next)
 		} else if shard := s.open.Load().current().Shard; shard != nil {
 			err = shard.Commit(x.host.ctx)
 		} else if err = x.open(s, false); err == nil && x.described.Load().Closed {

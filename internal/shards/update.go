@@ -74,7 +74,7 @@ func (u *update) run(ctx context.Context, change func(*meta.State) error) error 
 			x.applying.Lock()
 		}
 		u.paused = append(u.paused, toPause...)
-		if err := sideBySide(toPause, (*hostedIndex).commit); err != nil {
+		if err := sideBySide(toPause, func(x *hostedIndex) error { return x.commit(u.next.Indices[x.name]) }); err != nil {
 			return err
 		}
 		toPause, err = u.attempt(ctx, change)

@@ -238,7 +238,7 @@ func TestShardsShareOneBudget(t *testing.T) {
 		expect.Success(t, h.Write(ctx, ID{id.Index, round % shards}, actions, results, RefreshLater))
 		total := 0
 		for _, s := range h.all()[0].shards {
-			total += s.open.Load().Buffered()
+			total += s.open.Load().lone.Buffered()
 		}
 		if total > budget*3/2 {
 			t.Fatalf("the buffers hold %d bytes", total)

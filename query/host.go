@@ -37,6 +37,8 @@ type TermsLookup struct {
 	// Either ID, with its Routing, or Query says which documents those are.
 	ID, Routing string
 	Query       Query
+	// QueryJSON is what Query has been read from.
+	QueryJSON string
 }
 
 func (q *TermsLookup) lower(e *Env) plan.Node {
@@ -61,7 +63,7 @@ func readTermsLookup(field string, body dsl.Value) *TermsLookup {
 		case "routing":
 			q.Routing = v.Text()
 		case "query":
-			q.Query = Read(v)
+			q.Query, q.QueryJSON = Read(v), string(v.Raw())
 		default:
 			v.Unknown()
 		}

@@ -49,7 +49,9 @@ func Of(err error) *Error {
 			return &Error{Status: kind.status, Type: kind.errorType, Reason: err.Error()}
 		}
 	}
-	if e, ok := errors.AsType[*fault.Error](err); ok {
+	if e, ok := errors.AsType[*fault.Error](err); ok && e.Thrown != nil {
+		return &Error{Status: http.StatusBadRequest, Type: e.Type, Reason: "runtime error", Cause: ofRefusal(e.Thrown.Type, e.Thrown.Reason)}
+	} else if ok {
 		return ofRefusal(e.Type, err.Error())
 	}
 	if e, ok := errors.AsType[*mapping.FieldError](err); ok {
@@ -117,7 +119,7 @@ func unparsed(what, causeType string, cause error) *Error {
 // OfScript gives a script's error the server's shape, whose reason is a stage such as "compile error", and whose
 // cause has the details. Any other error stays as it is.
 func OfScript(stage string, err error) error {
-	if e, ok := errors.AsType[*fault.Error](err); ok && e.Type == fault.Script {
+	if e, ok := errors.AsType[*fault.Error](err); ok && e.Type == fault.Script && e.Thrown == nil {
 		return &Error{Status: http.StatusBadRequest, Type: e.Type, Reason: stage, Cause: Invalid("%v", err)}
 	}
 	return err

@@ -15,6 +15,8 @@ type Error struct {
 	// Type is the name that Elasticsearch gives to such an error.
 	Type   string
 	Reason string
+	// Thrown, unless nil, is the exception with which a script has ended itself.
+	Thrown *Error
 }
 
 func (e *Error) Error() string { return e.Reason }
@@ -43,7 +45,7 @@ func Check(err error) {
 
 // Refuse raises an [*Error].
 func Refuse(errorType, format string, args ...any) {
-	Raise(&Error{errorType, fmt.Sprintf(format, args...)})
+	Raise(&Error{Type: errorType, Reason: fmt.Sprintf(format, args...)})
 }
 
 // Catch, when deferred, stores what was raised in *err. Other panics pass through.

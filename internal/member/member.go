@@ -102,6 +102,7 @@ type Member struct {
 	quorum   quorum
 	serving  sync.RWMutex // shared by writes to the node's primaries, and taken for good as it leaves
 	slots    slots
+	leases   sync.Map // the node's own that have not ended
 }
 
 // New opens a data folder as that of a member. Whoever has calls to serve adds them, and then calls [Member.Start].
@@ -127,6 +128,7 @@ func New(dir vfs.Dir, opts Options) (m *Member, err error) {
 	m.serveState()
 	m.serveRules()
 	m.serveShards()
+	m.serveLeases()
 	return m, nil
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"slices"
 
 	"github.com/shardsmith/shardsmith/index"
 	"github.com/shardsmith/shardsmith/internal/failure"
@@ -174,18 +175,19 @@ func (m *Member) Stats(ctx context.Context, id shards.ID) (shards.Stats, error) 
 	return all[0].Stats, nil
 }
 
-// View implements [shards.Service] for an index of which the node has every shard.
-func (m *Member) View(ctx context.Context, uuid string) (shards.View, error) {
+// ViewOf implements [shards.Service].
+func (m *Member) ViewOf(ctx context.Context, uuid string, numbers []int) (shards.View, error) {
 	state := m.State()
 	if err := m.catchUp(ctx, state.Version); err != nil {
 		return nil, err
 	}
 	for number := range state.Placements[uuid] {
-		if p := state.Placement(uuid, number); !state.Serves(p, p.On(m.ID())) {
-			return nil, shards.Elsewhere("the node has no copy of [%s][%d]", m.nameOf(uuid), number)
+		p := state.Placement(uuid, number)
+		if !state.Serves(p, p.On(m.ID())) && (numbers == nil || slices.Contains(numbers, number)) {
+			return nil, shards.Elsewhere("the node has no copy of [%s][%d] with all of its writes", m.nameOf(uuid), number)
 		}
 	}
-	return m.Host.View(ctx, uuid)
+	return m.Host.ViewOf(ctx, uuid, numbers)
 }
 
 var errNoSnapshots = failure.Invalid("snapshots of a cluster are not supported")

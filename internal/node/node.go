@@ -54,7 +54,7 @@ type Limits struct {
 
 // Caller says whose a request is. On a node without credentials all have the same.
 type Caller struct {
-	// Credential tells callers apart.
+	// Credential tells callers apart, alike on all nodes.
 	Credential int
 	ReadOnly   bool
 }

@@ -42,30 +42,16 @@ func (s *Shard) field(name string) *field {
 		}
 	}
 	if s.Corpus != nil {
-		f.docs, tokens = 0, 0
-		s.eachInCorpus(name, func(part *native.Field) { f.docs, tokens = f.docs+part.Stats.Docs, tokens+part.Stats.Tokens })
+		f.docs, tokens = s.Corpus.Field(s, name)
 	}
 	f.meanLength = float32(float64(tokens) / float64(max(f.docs, 1)))
 	return f
 }
 
-// eachInCorpus visits a field in each segment of the corpus that has it, under that segment's guard.
-func (s *Shard) eachInCorpus(name string, visit func(*native.Field)) {
-	for _, views := range s.Corpus {
-		s.CheckContext()
-		for _, view := range views {
-			if part := view.Field(name); part != nil {
-				view.Guard(func() { visit(part) })
-			}
-		}
-	}
-}
-
 // find returns a term's postings in each segment, and how many documents of the shard, or of its corpus, have it.
 func (s *Shard) find(f *field, term []byte) (lists []postings.List, docs int) {
 	if lists, docs = s.findOwn(f, term); s.Corpus != nil {
-		docs = 0
-		s.eachInCorpus(f.name, func(part *native.Field) { docs += part.Terms().Find(term).Docs })
+		docs = s.Corpus.Term(s, f.name, term)
 	}
 	return lists, docs
 }

@@ -29,8 +29,8 @@ type Shard struct {
 	Number int
 	// Place is its number among the shards of all indices of the search.
 	Place int
-	// Corpus, unless nil, has the segments of all shards of the search, whose statistics then replace its own.
-	Corpus [][]View
+	// Corpus, unless nil, is all shards of the search, whose statistics then replace its own.
+	Corpus Corpus
 	// Cache may be nil.
 	Cache Cache
 

@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"crypto/subtle"
 	"encoding/base64"
+	"encoding/binary"
 	"net"
 	"net/http"
 	"net/netip"
@@ -57,7 +58,7 @@ func (a *Access) authenticate(given [sha256.Size]byte) (caller node.Caller, know
 		if matches |= same; !c.readOnly {
 			writers |= same
 		}
-		caller.Credential = subtle.ConstantTimeSelect(same, i, caller.Credential)
+		caller.Credential = subtle.ConstantTimeSelect(same, int(binary.LittleEndian.Uint64(c.digest[:])), caller.Credential)
 	}
 	caller.ReadOnly = writers == 0
 	return caller, matches == 1

@@ -74,7 +74,7 @@ func (p *parser) unexpected(wanted string) {
 	switch t := p.take(); t.text {
 	case "":
 		fail("the script ends where %s should be", wanted)
-	case "try", "catch", "throw", "this":
+	case "try", "catch", "this":
 		fail("[%s] is not supported", t.text)
 	case "=~", "==~":
 		fail("regular expressions are not supported")
@@ -180,6 +180,8 @@ func (p *parser) statement() (s statement) {
 			result = p.expression()
 		}
 		s = &returnStatement{at, p.coerce(result, p.function.result, false)}
+	case p.accept("throw"):
+		s = p.throw(at)
 	case p.atDeclaration():
 		s = p.declaration()
 	default:

@@ -26,6 +26,8 @@ func (s *specialiser) exec(st statement) {
 		s.branch(s.eval(st.condition), func() *symbol { s.exec(st.yes); return nil }, func() *symbol { s.exec(st.no); return nil })
 	case *loop:
 		s.unroll(st)
+	case *throwStatement:
+		require(false)
 	case jump:
 		s.jumps[st] = s.join(s.split(always), s.jumps[st])
 	}

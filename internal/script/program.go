@@ -10,6 +10,7 @@ package script
 
 import (
 	"errors"
+	"fmt"
 	"strings"
 	"sync"
 	"unicode/utf8"
@@ -148,10 +149,10 @@ func isScriptError(err error) bool {
 // locate runs work, and adds to the script's errors the place that *at then has in the source.
 func locate(source string, at *int, work func()) {
 	err := fault.Try(work)
-	if isScriptError(err) {
+	if refusal, ok := errors.AsType[*fault.Error](err); ok && refusal.Type == fault.Script {
 		before := source[:*at]
 		line, column := strings.Count(before, "\n"), utf8.RuneCountInString(before[strings.LastIndexByte(before, '\n')+1:])
-		fail("script, line %d, column %d: %v", line+1, column+1, err)
+		err = &fault.Error{Type: fault.Script, Reason: fmt.Sprintf("script, line %d, column %d: %v", line+1, column+1, err), Thrown: refusal.Thrown}
 	}
 	fault.Check(err)
 }

@@ -34,6 +34,8 @@ func TestErrorsNamePlaceAndCause(t *testing.T) {
 		"def a = new int[3]":               "arrays are not supported",
 		"int f(int x) { x } f(1)":          "functions are not supported",
 		"try { 1 } catch (Exception e) {}": "[try] is not supported",
+		"throw new Error()":                "the exception [Error] is unknown",
+		"throw new Exception('a' + 1)":     "column 1: it throws Exception: a1",
 		"[1].stream()":                     "column 5: the method [stream] with 0 arguments is unknown or not supported",
 		"[1].sort(Integer::compare)":       "method references are not supported",
 		"StringBuilder b = null":           "the type [StringBuilder] is unknown or not supported",

@@ -95,7 +95,7 @@ func TestADamagedIndexIsRedAndOthersServe(t *testing.T) {
 		if why := h.stats(t, name).Failure; !strings.Contains(why, file) {
 			t.Errorf("%s: got the failure %q", name, why)
 		}
-		_, err := h.View(ctx, h.id(name).Index)
+		_, err := h.ViewOf(ctx, h.id(name).Index, nil)
 		wantStatus(t, err, http.StatusServiceUnavailable, file)
 		wantStatus(t, h.put(name, "1", `{}`), http.StatusServiceUnavailable, file)
 		expect.Success(t, h.deleteIndex(name))
@@ -159,7 +159,7 @@ func TestAViewOutlastsItsIndex(t *testing.T) {
 	expect.Success(t, h.createIndex("a", ""))
 	id := h.id("a")
 	view := func() View {
-		v, err := h.View(ctx, id.Index)
+		v, err := h.ViewOf(ctx, id.Index, nil)
 		expect.Success(t, err)
 		t.Cleanup(v.Close)
 		return v

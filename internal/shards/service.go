@@ -41,8 +41,9 @@ type Service interface {
 	ForceMerge(ctx context.Context, id ID, segments int, onlyDeletes bool) error
 	Stats(ctx context.Context, id ID) (Stats, error)
 
-	// View returns an index as of its last refresh. It is quick. Close it exactly once.
-	View(ctx context.Context, uuid string) (View, error)
+	// ViewOf returns the node's own copies of some shards, or of all if they are nil, as of their last refreshes.
+	// The others have no segments and no version. It is quick. Close it exactly once.
+	ViewOf(ctx context.Context, uuid string, numbers []int) (View, error)
 	// Latest returns an index with all writes so far, for a snapshot. Close its readers.
 	Latest(ctx context.Context, uuid string) (snapshot.Live, error)
 	// Prepare has fill make the shards of an index that is not yet in the state, and then calls add, which is to put it there.

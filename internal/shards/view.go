@@ -51,10 +51,7 @@ func (x *hostedIndex) readers(numbers []int, take func(openShard) (*index.Reader
 	return readers, nil
 }
 
-// View implements [Service].
-func (h *Host) View(ctx context.Context, uuid string) (View, error) { return h.ViewOf(ctx, uuid, nil) }
-
-// ViewOf is [Host.View] for some shards, or for all if they are nil. The others have no segments and no version.
+// ViewOf implements [Service].
 func (h *Host) ViewOf(ctx context.Context, uuid string, numbers []int) (View, error) {
 	x, err := h.findIndex(uuid)
 	if err != nil {

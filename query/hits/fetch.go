@@ -95,6 +95,17 @@ func (f *Fetcher) Fetch(hits []Hit) {
 	}
 }
 
+// Bytes estimates the memory of a hit that has been fetched, with its inner hits.
+func (c *Content) Bytes() int {
+	n := c.bytes()
+	for _, inner := range c.InnerHits {
+		for _, hit := range inner.Page.Hits {
+			n += hit.Bytes()
+		}
+	}
+	return n
+}
+
 // bytes estimates the memory of a hit, without its inner hits.
 func (c *Content) bytes() int {
 	n := int(unsafe.Sizeof(*c)) + len(c.ID) + len(c.Routing) + len(c.Source) + explanationBytes(c.Explanation)

@@ -37,8 +37,8 @@ func (s Style) appendHit(dst []byte, hit Hit) []byte {
 	}
 	if dst = append(dst, '{'); c.Explanation != nil {
 		dst = append(appendText(dst, `"_shard":`, "["+c.Index+"]["+strconv.Itoa(int(hit.Shard))+"]"), ',')
-		if s.Node != "" {
-			dst = append(appendText(dst, `"_node":`, s.Node), ',')
+		if s.Nodes != nil {
+			dst = append(appendText(dst, `"_node":`, s.Nodes.NodeOf(hit.Origin)), ',')
 		}
 	}
 	dst = appendText(dst, `"_index":`, c.Index)

@@ -6,6 +6,6 @@ type Style struct {
 	PlainTotal bool
 	// TypedKeys puts the type of an aggregation or a suggester before its name, as in "sterms#tags".
 	TypedKeys bool
-	// Node, unless empty, is the node that explained hits name.
-	Node string
+	// Nodes, unless nil, has the nodes that explained hits name.
+	Nodes interface{ NodeOf(Origin) string }
 }

@@ -1,9 +1,6 @@
 package search
 
 import (
-	"context"
-	"time"
-
 	"github.com/shardsmith/shardsmith/internal/dsl"
 	"github.com/shardsmith/shardsmith/internal/fault"
 	"github.com/shardsmith/shardsmith/query"
@@ -75,27 +72,23 @@ func (c *Collapse) check(env *query.Env) {
 	}
 }
 
-// expand gives each hit its inner hits, by a search for each.
-func (c *Collapse) expand(ctx context.Context, r *Request, now time.Time, indices []*Index, page []hits.Hit) {
-	for _, hit := range page {
-		var group query.Bool
-		if value := hit.Group.Any(); value != nil {
-			group.Filter = []query.Query{query.Term{Field: c.Field, Value: value}}
-		} else {
-			group.MustNot = []query.Query{query.Exists{Field: c.Field}}
-		}
-		if r.Query != nil {
-			group.Must = []query.Query{r.Query}
-		}
-		for _, inner := range c.InnerHits {
-			request := &Request{Query: group, Options: inner.Options, PostFilter: r.PostFilter, Routing: r.Routing, SharedStatistics: r.SharedStatistics, Host: r.Host}
-			if request.Size = new(inner.SizeOr(hits.DefaultInnerSize)); inner.CollapseBy != "" {
-				request.Collapse = &Collapse{Field: inner.CollapseBy}
-			}
-			if len(request.StoredFields) == 0 {
-				request.StoredFields = nil // so that the source stays, as on the server
-			}
-			hit.InnerHits = append(hit.InnerHits, hits.InnerPage{Name: inner.Name, Page: gather(ctx, request, now, indices).Hits})
-		}
+// requestFor returns the search for some inner hits of the group with a value.
+func (c *Collapse) requestFor(r *Request, inner *GroupHits, value hits.Value) *Request {
+	var group query.Bool
+	if value := value.Any(); value != nil {
+		group.Filter = []query.Query{query.Term{Field: c.Field, Value: value}}
+	} else {
+		group.MustNot = []query.Query{query.Exists{Field: c.Field}}
 	}
+	if r.Query != nil {
+		group.Must = []query.Query{r.Query}
+	}
+	request := &Request{Query: group, Options: inner.Options, PostFilter: r.PostFilter, Now: r.Now, SharedStatistics: r.SharedStatistics, Host: r.Host}
+	if request.Size = new(inner.SizeOr(hits.DefaultInnerSize)); inner.CollapseBy != "" {
+		request.Collapse = &Collapse{Field: inner.CollapseBy}
+	}
+	if len(request.StoredFields) == 0 {
+		request.StoredFields = nil // so that the source stays, as on the server
+	}
+	return request
 }

@@ -18,7 +18,11 @@ type Response struct {
 	// TerminatedEarly says whether a shard has stopped at [Request.TerminateAfter]. It is nil without that.
 	TerminatedEarly *bool
 	// Shards is the number of shards that were searched.
-	Shards       int
+	Shards int
+	// Only a server has Failed shards, whose Failures it lists, or Merges before the last one.
+	Failed, Merges int
+	Failures       json.RawMessage
+
 	Hits         hits.Page
 	Aggregations aggs.Results
 	Suggest      suggest.Result
@@ -38,6 +42,9 @@ func (r *Response) AppendFindings(dst []byte, style hits.Style, of aggs.Set) []b
 	dst = strconv.AppendBool(append(dst, `,"timed_out":`...), r.TimedOut)
 	if r.TerminatedEarly != nil {
 		dst = strconv.AppendBool(append(dst, `,"terminated_early":`...), *r.TerminatedEarly)
+	}
+	if r.Merges > 0 {
+		dst = strconv.AppendInt(append(dst, `,"num_reduce_phases":`...), int64(r.Merges+1), 10)
 	}
 	dst = r.Hits.AppendStyled(append(r.AppendShards(dst), `,"hits":`...), style)
 	if len(r.Aggregations) > 0 {
@@ -60,6 +67,9 @@ func (r *Response) AppendFindings(dst []byte, style hits.Style, of aggs.Set) []b
 // AppendShards appends a comma and the member "_shards".
 func (r *Response) AppendShards(dst []byte) []byte {
 	dst = strconv.AppendInt(append(dst, `,"_shards":{"total":`...), int64(r.Shards), 10)
-	dst = strconv.AppendInt(append(dst, `,"successful":`...), int64(r.Shards), 10)
-	return append(dst, `,"skipped":0,"failed":0}`...)
+	dst = strconv.AppendInt(append(dst, `,"successful":`...), int64(r.Shards-r.Failed), 10)
+	if dst = strconv.AppendInt(append(dst, `,"skipped":0,"failed":`...), int64(r.Failed), 10); r.Failures != nil {
+		dst = append(append(dst, `,"failures":`...), r.Failures...)
+	}
+	return append(dst, '}')
 }

@@ -16,12 +16,11 @@ import (
 // Each shard ranks ever more of its matches, after the last one so far; the document's number breaks ties.
 // The scan merges those, and fetches a page at a time.
 type Scan struct {
-	request Request
+	spread *Spread
 	// order is that of the caller's request, and left how many more hits it may have.
 	order   hits.Options
 	left    int
 	cursors []*cursor
-	corpus  [][]View
 	// taken has the hits that have left their cursors, but have not been returned.
 	taken    []hits.Hit
 	maxScore float32
@@ -29,16 +28,21 @@ type Scan struct {
 	pageSize int
 }
 
+// Cursor asks a shard for so many of its matches after some sort values, or else for its first.
+type Cursor struct {
+	Size  int
+	After []hits.Value
+}
+
 // cursor is a shard's place in a scan.
 type cursor struct {
-	index  *Index
 	origin hits.Origin
 	// ranked has the next matches, without content, and values has the sort values of them all.
 	ranked []hits.Hit
 	values []hits.Value
 	// head is the content of the first of ranked.
 	head  hits.Content
-	after []any
+	after []hits.Value
 	// size is how many hits it has last ranked, and total how many in all.
 	size, total int
 	ended       bool
@@ -54,35 +58,37 @@ const (
 
 // NewScan starts a scan. The request's size is a limit, and there is none by default. Sorting by _doc is fastest.
 // Whatever needs a single page is refused, such as aggregations and from.
-func NewScan(given *Request, indices ...*Index) (_ *Scan, err error) {
+func NewScan(r *Request, indices ...*Index) (_ *Scan, err error) {
 	defer fault.Catch(&err)
-	given.checkScan()
-	s := &Scan{request: *given, order: given.Options, left: given.SizeOr(math.MaxInt), maxScore: hits.NoScore, pageSize: 1}
-	r := &s.request
-	if r.Now.IsZero() {
-		r.Now = time.Now()
-	}
-	if r.ByScore() {
-		r.Sort = []hits.Sort{{Field: hits.ByScore}}
-	}
-	if r.Sort[len(r.Sort)-1].Field != hits.ByDoc {
-		r.Sort = append(slices.Clip(r.Sort), hits.Sort{Field: hits.ByDoc})
-	}
-	r.TrackTotalHits, r.AnyWindow, r.Size = new(TrackNone), true, nil
+	r.checkScan()
 	for _, ix := range indices {
 		ix.enter()
 		ix.leave()
 	}
-	indices = inOrder(indices)
-	for rank, ix := range indices {
-		for number := range ix.Shards {
-			if ix.visits(r, number) {
-				s.cursors = append(s.cursors, &cursor{index: ix, origin: hits.Origin{Shard: uint16(number), IndexRank: uint16(rank)}})
-			}
-		}
+	now := r.Now
+	if now.IsZero() {
+		now = time.Now()
 	}
-	s.corpus = r.corpus(indices)
-	return s, nil
+	spread, _ := spreadOver(new(*r), now, indices)
+	return spread.Scan(), nil
+}
+
+// CheckScan returns what [NewScan] would refuse, but for what only [Spread.Summarise] heeds.
+func (r *Request) CheckScan() error {
+	pages := *r
+	pages.Aggs, pages.Suggest, pages.Timeout = nil, nil, 0
+	return fault.Try(pages.checkScan)
+}
+
+// Scan starts a scan of the shards that have not failed, for a request that [Request.CheckScan] accepts.
+// From then on, no failure is tolerated.
+func (s *Spread) Scan() *Scan {
+	s.Tolerant = false
+	scan := &Scan{spread: s, order: s.Request.Options, left: s.Request.SizeOr(math.MaxInt), maxScore: hits.NoScore, pageSize: 1}
+	for _, origin := range s.Origins {
+		scan.cursors = append(scan.cursors, &cursor{origin: origin})
+	}
+	return scan
 }
 
 func (r *Request) checkScan() {
@@ -136,8 +142,8 @@ func (s *Scan) Some(ctx context.Context) ([]hits.Hit, error) {
 // first returns the cursor that has the next hit, of a page of n, or nil at the end.
 func (s *Scan) first(ctx context.Context, n int) (first *cursor) {
 	for _, c := range s.cursors {
-		if len(c.ranked) == 0 && !c.ended {
-			s.rank(ctx, c, n)
+		if c.isDry() {
+			s.rank(ctx, n)
 		}
 		if len(c.ranked) > 0 && (first == nil || s.order.Compare(&c.ranked[0], &first.ranked[0]) < 0) {
 			first = c
@@ -146,39 +152,41 @@ func (s *Scan) first(ctx context.Context, n int) (first *cursor) {
 	return first
 }
 
-// rank finds a shard's next matches.
-func (s *Scan) rank(ctx context.Context, c *cursor, pageSize int) {
-	size := min(max(4*c.size, fetchedAtOnce, pageSize/len(s.cursors)), usuallyRanked, c.index.Config.Mapping.SearchSettings().MaxResultWindow)
-	if s.request.Sort[0].Field != hits.ByDoc {
-		size = max(size, min(c.total/4, maxRanked/len(s.cursors)))
+func (c *cursor) isDry() bool { return len(c.ranked) == 0 && !c.ended }
+
+// rank finds the next matches of the shards that have none left.
+func (s *Scan) rank(ctx context.Context, pageSize int) {
+	step := &Step{Action: Finding, Variant: Variant{Scan: true}}
+	for _, c := range s.cursors {
+		if !c.isDry() {
+			continue
+		}
+		size := min(max(4*c.size, fetchedAtOnce, pageSize/len(s.cursors)), usuallyRanked)
+		if s.order.ByScore() || s.order.Sort[0].Field != hits.ByDoc {
+			size = max(size, min(c.total/4, maxRanked/len(s.cursors)))
+		}
+		step.Origins, step.Cursors = append(step.Origins, c.origin), append(step.Cursors, Cursor{min(size, s.left), c.after})
 	}
-	size = min(size, s.left)
-	r := s.request
-	r.Size, r.SearchAfter = &size, c.after
-	c.index.enter()
-	defer c.index.leave()
-	page := s.lower(ctx, &r, c).query(ctx, c.origin).Hits
-	s.maxScore = max(s.maxScore, page.MaxScore)
-	c.size, c.total, c.ended, c.after = size, c.total+size, len(page.Hits) < size, nil
-	if c.ranked = page.Hits; len(c.ranked) == 0 {
+	for _, partial := range s.spread.do(ctx, step).Partials {
+		at, _ := slices.BinarySearchFunc(s.cursors, partial.Origin, func(c *cursor, o hits.Origin) int { return c.origin.Compare(o) })
+		s.maxScore = max(s.maxScore, partial.Hits.MaxScore)
+		s.cursors[at].fill(partial, len(s.order.Sort))
+	}
+}
+
+// fill takes a shard's next matches, of which it keeps so many sort values.
+func (c *cursor) fill(partial *Partial, width int) {
+	c.ranked, c.ended = partial.Hits.Hits, partial.Exhausted
+	if c.size, c.total = len(c.ranked), c.total+len(c.ranked); c.size == 0 {
 		return
 	}
-	for _, value := range c.ranked[len(c.ranked)-1].Sort {
-		c.after = append(c.after, value.Any())
-	}
+	c.after = slices.Clone(c.ranked[c.size-1].Sort)
 	// The contents are most of a ranking's memory, and only their sort values are needed.
-	width := len(s.order.Sort)
 	c.values = make([]hits.Value, 0, width*len(c.ranked))
 	for i := range c.ranked {
 		c.values, c.ranked[i].Content = append(c.values, c.ranked[i].Sort[:width]...), &c.head
 	}
 	c.head.Sort = c.values[:width:width]
-}
-
-func (s *Scan) lower(ctx context.Context, r *Request, c *cursor) *indexPlan {
-	p := c.index.lower(ctx, r, r.Now, len(s.cursors))
-	p.corpus = s.corpus
-	return p
 }
 
 // take removes the first hit. Its content has only its sort values.
@@ -193,24 +201,15 @@ func (c *cursor) take() hits.Hit {
 
 // fetch returns some hits with their content.
 func (s *Scan) fetch(ctx context.Context, taken []hits.Hit) []hits.Hit {
-	page, contents, byShard := slices.Clone(taken), make([]hits.Content, len(taken)), map[hits.Origin][]hits.Hit{}
+	page, contents := slices.Clone(taken), make([]hits.Content, len(taken))
 	for i := range page {
 		if !s.order.ByScore() {
 			contents[i].Sort = page[i].Sort
 		}
 		page[i].Content = &contents[i]
-		byShard[page[i].Origin] = append(byShard[page[i].Origin], page[i])
 	}
-	for _, c := range s.cursors {
-		if own := byShard[c.origin]; own != nil {
-			s.fetchFrom(ctx, c, own) // into the content that they share with the page
-		}
+	if len(page) == 0 {
+		return page
 	}
-	return page
-}
-
-func (s *Scan) fetchFrom(ctx context.Context, c *cursor, own []hits.Hit) {
-	c.index.enter()
-	defer c.index.leave()
-	s.lower(ctx, &s.request, c).fetch(ctx, own)
+	return s.spread.do(ctx, &Step{Action: Fetching, Variant: Variant{Scan: true}, Hits: page}).Hits
 }

@@ -3,7 +3,6 @@ package search_test
 import (
 	"bytes"
 	"context"
-	"encoding/gob"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -67,48 +66,6 @@ func answer(ctx context.Context, body string, indices ...*search.Index) (string,
 	}
 	response.Took = 0
 	return string(response.AppendJSON(nil)), nil
-}
-
-func carried[T any](t *testing.T, value T) (arrived T) {
-	t.Helper()
-	var wire bytes.Buffer
-	if err := errors.Join(gob.NewEncoder(&wire).Encode(value), gob.NewDecoder(&wire).Decode(&arrived)); err != nil {
-		t.Fatal(err)
-	}
-	return arrived
-}
-
-func TestStepsSurviveANetwork(t *testing.T) {
-	for _, ix := range []*search.Index{synthetic(t, 1), synthetic(t, 3)} {
-		for _, body := range mix {
-			want, err := answer(t.Context(), body, ix)
-			if err != nil || !json.Valid([]byte(want)) {
-				t.Fatal(body, want, err)
-			}
-			var partials []*search.Partial
-			for shard := range ix.Shards {
-				partial, err := ix.Query(t.Context(), parse(t, body), hits.Origin{Shard: uint16(shard)}, len(ix.Shards))
-				if err != nil {
-					t.Fatal(body, err)
-				}
-				partials = append(partials, carried(t, partial))
-			}
-			response, err := search.Reduce(parse(t, body), partials)
-			if err != nil {
-				t.Fatal(body, err)
-			}
-			for i := range response.Hits.Hits {
-				page := carried(t, response.Hits.Hits[i:i+1])
-				if err := ix.Fetch(t.Context(), parse(t, body), page); err != nil {
-					t.Fatal(body, err)
-				}
-				response.Hits.Hits[i] = carried(t, page)[0]
-			}
-			if got := string(response.AppendJSON(nil)); got != want {
-				t.Errorf("%s\n got %s\nwant %s", body, got, want)
-			}
-		}
-	}
 }
 
 func TestDamageIsAnErrorOrHarmless(t *testing.T) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/shardsmith/shardsmith/internal/fault"
 	"github.com/shardsmith/shardsmith/internal/plan"
 	"github.com/shardsmith/shardsmith/query"
 	"github.com/shardsmith/shardsmith/query/aggs"
@@ -24,7 +25,7 @@ type indexPlan struct {
 	matching plan.Node
 	scored   bool
 	// corpus is that of [plan.Shard], and firstPlace the place of the index's first shard.
-	corpus     [][]View
+	corpus     plan.Corpus
 	firstPlace int
 }
 
@@ -101,6 +102,9 @@ func (p *indexPlan) run(ctx context.Context, views []View, origin hits.Origin) *
 		return partial
 	}
 	matches, scored := p.matching.Weigh(shard, 1, p.scored), p.scored
+	if lacks(p.corpus) {
+		return partial
+	}
 	if r.MinScore > 0 {
 		matches = atLeast{matches, r.MinScore}
 	}
@@ -150,8 +154,11 @@ func (p *indexPlan) aggregate(shard *plan.Shard, weight plan.Weight, origin hits
 	return collector.Finish(), total
 }
 
-// fetch fills in hits, which are of one shard.
+// fetch fills in hits, which are of one shard. There is no plan if the request's time has run out.
 func (p *indexPlan) fetch(ctx context.Context, page []hits.Hit) {
+	if p == nil {
+		fault.Raise(errTimeout)
+	}
 	if len(page) > 0 && !p.hits.FetchBare(page) {
 		shard := p.newShard(ctx, p.index.Shards[page[0].Shard], page[0].Origin)
 		defer shard.Close()

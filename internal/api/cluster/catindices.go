@@ -128,7 +128,7 @@ func (a *api) catCount() rest.Route {
 	route := cat.Route("cat.count", "/_cat/count /_cat/count/{index}", "ts", columns, func(r *rest.Request) ([]row, error) {
 		request := &searching.Request{Where: searching.Where{Indices: r.List("index"), Selection: searching.Defaults}}
 		request.Size, request.TrackTotalHits = new(0), new(search.TrackAll)
-		result, err := searching.New(a.Node).Search(r.Context, request) // which obeys the filters of aliases
+		result, err := searching.Once(r.Context, a.Node, request) // which obeys the filters of aliases
 		if err != nil {
 			return nil, err
 		}

@@ -18,10 +18,10 @@ import (
 )
 
 func (h *handlers) readGet(r *rest.Request) getting.Request {
-	preferred, err := searching.PreferredShards(r.Text("preference"), h.node.Info)
+	preference, err := searching.ReadPreference(r.Text("preference"), h.node)
 	fault.Check(err)
 	return getting.Request{
-		Name: r.Text("index"), ID: r.Text("id"), Routing: r.Text("routing"), Shards: preferred,
+		Name: r.Text("index"), ID: r.Text("id"), Routing: r.Text("routing"), Shards: preference.Shards,
 		Realtime: r.Bool("realtime", true), Refresh: r.Bool("refresh", false),
 		Version: wantedVersion(r.Int("version", anyVersion), r.Text("version_type")),
 		Source:  params.Source(r, nil), StoredFields: r.List("stored_fields"),

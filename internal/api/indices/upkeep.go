@@ -125,7 +125,7 @@ func (h *handlers) clearCache(r *rest.Request) (any, error) {
 }
 
 func (h *handlers) dropFilters(ctx context.Context, id shards.ID) error {
-	view, err := h.Shards.View(ctx, id.Index)
+	view, err := h.Shards.ViewOf(ctx, id.Index, []int{id.Shard})
 	if err != nil {
 		return err
 	}

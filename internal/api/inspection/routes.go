@@ -8,8 +8,8 @@ import (
 	"github.com/shardsmith/shardsmith/internal/meta"
 	"github.com/shardsmith/shardsmith/internal/node"
 	"github.com/shardsmith/shardsmith/internal/node/inspect"
+	"github.com/shardsmith/shardsmith/internal/node/searching"
 	"github.com/shardsmith/shardsmith/internal/rest"
-	"github.com/shardsmith/shardsmith/query"
 )
 
 type api struct{ *node.Node }
@@ -49,12 +49,12 @@ func (a api) analyze(r *rest.Request) (any, error) {
 
 func (a api) fieldCaps(r *rest.Request) (any, error) {
 	patterns := r.List("fields")
-	var filter query.Query
+	var filter searching.Portable
 	if len(r.Body) > 0 {
 		for key, v := range dsl.Root(r.Body).Members() {
 			switch key {
 			case "index_filter":
-				filter = query.Read(v)
+				filter.ReadMember("query", v)
 			case "fields":
 				patterns = append(patterns, dsl.List(v, dsl.Value.Text)...)
 			default:

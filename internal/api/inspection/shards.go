@@ -26,42 +26,54 @@ type placement struct {
 
 func (a api) searchShards(r *rest.Request) (any, error) {
 	slice := readSlice(r.Body)
-	preferred, err := searching.PreferredShards(r.Text("preference"), a.Info)
+	preference, err := searching.ReadPreference(r.Text("preference"), a.Node)
 	if err != nil {
 		return nil, err
 	}
 	selection := r.Selection(meta.Selection{Open: true, AllowNoIndices: true, IgnoreUnavailable: true})
-	targets, err := a.Meta.State().ResolveSearch(r.List("index"), r.List("routing"), selection)
+	state := a.Meta.State()
+	targets, err := state.ResolveSearch(r.List("index"), r.List("routing"), selection)
 	if err != nil {
 		return nil, err
 	}
-	nodes, indices, groups := object{}, object{}, [][1]placement{}
+	type group struct {
+		shard  int
+		copies []placement
+	}
+	var groups []group
+	choice, members, nodes, indices := searching.Choose(a.Node, state, targets, preference), searching.Members(a.Node, state), object{}, object{}
 	for _, target := range targets {
 		if err := target.Allows(meta.ReadMetadata); err != nil {
 			return nil, err
 		}
 		indices[target.Name] = describeAliases(target)
-		numbers := searching.ShardsOf(target, preferred)
-		if numbers == nil {
-			for number := range target.Shards() {
-				numbers = append(numbers, number)
-			}
-		}
+		numbers := choice.ShardsOf(target)
 		for place, number := range numbers {
-			if slice == nil || slice.Reaches(place, len(numbers)) {
-				groups = append(groups, [1]placement{{State: "STARTED", Primary: true, Node: a.Info.ID, Shard: number, Index: target.Name}})
+			if slice != nil && !slice.Reaches(place, len(numbers)) {
+				continue
 			}
+			copies := []placement{}
+			for _, one := range choice.Copies(nil, target.UUID, number) {
+				copies = append(copies, placement{State: "STARTED", Primary: one.Primary, Node: one.Node, Shard: number, Index: target.Name})
+				nodes[one.Node] = describeNode(members[one.Node])
+			}
+			groups = append(groups, group{number, copies})
 		}
 	}
-	slices.SortStableFunc(groups, func(a, b [1]placement) int { return cmp.Compare(a[0].Shard, b[0].Shard) })
-	if len(groups) > 0 {
-		attributes := a.Info.Attributes
-		if attributes == nil {
-			attributes = map[string]string{}
-		}
-		nodes[a.Info.ID] = object{"name": a.Info.Name, "ephemeral_id": a.Info.ID, "transport_address": a.Info.Address, "attributes": attributes}
+	slices.SortStableFunc(groups, func(a, b group) int { return cmp.Compare(a.shard, b.shard) })
+	lists := make([][]placement, len(groups))
+	for i, g := range groups {
+		lists[i] = g.copies
 	}
-	return object{"nodes": nodes, "indices": indices, "shards": groups}, nil
+	return object{"nodes": nodes, "indices": indices, "shards": lists}, nil
+}
+
+func describeNode(m *meta.Member) object {
+	attributes := m.Attributes
+	if attributes == nil {
+		attributes = map[string]string{}
+	}
+	return object{"name": m.Name, "ephemeral_id": m.ID, "transport_address": cmp.Or(m.PeerAddress, m.Address), "attributes": attributes}
 }
 
 func readSlice(body []byte) (slice *search.Slice) {

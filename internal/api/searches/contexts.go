@@ -61,14 +61,14 @@ func freed(n int, all bool) any {
 
 func (a api) clearScroll(r *rest.Request) (any, error) {
 	ids := readIDs(r, "scroll_id")
-	return freed(a.searches.ClearScrolls(r.Caller, ids), slices.Contains(ids, searching.All)), nil
+	return freed(a.searches.ClearScrolls(r.Context, r.Caller, ids), slices.Contains(ids, searching.All)), nil
 }
 
-func (a api) open(r *rest.Request, breaksTies bool) searching.Point {
+func (a api) open(r *rest.Request, breaksTies bool, partial *bool) searching.Point {
 	if !r.Has("keep_alive") {
 		fault.Raise(failure.Validation("[keep_alive] is not specified"))
 	}
-	point, err := a.searches.OpenPoint(r.Context, r.Caller, params.Where(r), r.Duration("keep_alive", 0), breaksTies)
+	point, err := a.searches.OpenPoint(r.Context, r.Caller, params.Where(r), r.Duration("keep_alive", 0), breaksTies, partial)
 	fault.Check(err)
 	return point
 }
@@ -76,14 +76,13 @@ func (a api) open(r *rest.Request, breaksTies bool) searching.Point {
 // The handlers of points in time that follow are OpenSearch's.
 
 func (a api) createPoint(r *rest.Request) (any, error) {
-	r.Bool("allow_partial_pit_creation", false)
-	point := a.open(r, false)
-	return object{"pit_id": point.ID, "_shards": shardCounts(point.Shards), "creation_time": point.Created.UnixMilli()}, nil
+	point := a.open(r, false, optional(r, "allow_partial_pit_creation"))
+	return object{"pit_id": point.ID, "_shards": shardCounts(point), "creation_time": point.Created.UnixMilli()}, nil
 }
 
 func (a api) listPoints(r *rest.Request) (any, error) {
 	list := []object{}
-	for _, point := range a.searches.Points(r.Caller) {
+	for _, point := range a.searches.Points(r.Context, r.Caller) {
 		list = append(list, object{"pit_id": point.ID, "creation_time": point.Created.UnixMilli(), "keep_alive": point.KeepAlive.Milliseconds()})
 	}
 	return object{"pits": list}, nil
@@ -92,14 +91,14 @@ func (a api) listPoints(r *rest.Request) (any, error) {
 // deletePoints also succeeds for one that has ended already, as the server does.
 func (a api) deletePoints(r *rest.Request) (any, error) {
 	ids := readIDs(r, "pit_id")
-	if closed := a.searches.ClosePoints(r.Caller, ids); slices.Equal(ids, []string{searching.All}) {
+	if closed := a.searches.ClosePoints(r.Context, r.Caller, ids); slices.Equal(ids, []string{searching.All}) {
 		ids = closed
 	}
 	return deleted(ids), nil
 }
 
 func (a api) deleteAllPoints(r *rest.Request) (any, error) {
-	return deleted(a.searches.ClosePoints(r.Caller, []string{searching.All})), nil
+	return deleted(a.searches.ClosePoints(r.Context, r.Caller, []string{searching.All})), nil
 }
 
 func deleted(ids []string) object {
@@ -118,10 +117,10 @@ func (a api) openPoint(r *rest.Request) (any, error) {
 			v.Unknown()
 		}
 	}
-	point := a.open(r, true)
-	return object{"id": point.ID, "_shards": shardCounts(point.Shards)}, nil
+	point := a.open(r, true, optional(r, allowPartial))
+	return object{"id": point.ID, "_shards": shardCounts(point)}, nil
 }
 
 func (a api) closePoint(r *rest.Request) (any, error) {
-	return freed(len(a.searches.ClosePoints(r.Caller, readIDs(r, "id"))), false), nil
+	return freed(len(a.searches.ClosePoints(r.Context, r.Caller, readIDs(r, "id"))), false), nil
 }

@@ -14,17 +14,14 @@ import (
 )
 
 func (a api) explain(r *rest.Request) (any, error) {
-	s := &search.Request{Query: readLoneQuery(r)}
+	s := readLoneQuery(r)
 	if s.Query == nil {
 		return nil, failure.Validation("query is missing")
-	}
-	if _, err := searching.PreferredShards(r.Text("preference"), a.node.Info); err != nil {
-		return nil, err
 	}
 	s.Source, s.StoredFields = params.Source(r, nil), append([]string{}, r.List("stored_fields")...)
 	gets := len(s.StoredFields) > 0 || s.Source != nil && !s.Source.Disabled
 	s.SeqNoPrimaryTerm = gets
-	e, err := a.searches.Explain(r.Context, s, r.Text("index"), r.Text("id"), r.Text("routing"))
+	e, err := a.searches.Explain(r.Context, &s, r.Text("index"), r.Text("id"), r.Text("routing"), r.Text("preference"))
 	if err != nil {
 		return nil, err
 	}
@@ -58,7 +55,7 @@ func (a api) validate(r *rest.Request) (any, error) {
 		refuse("[rewrite] and [all_shards] are not supported: use [explain]")
 	}
 	explains, s := r.Bool("explain", false), new(search.Request)
-	if err := fault.Try(func() { s.Query = readLoneQuery(r) }); err != nil {
+	if err := fault.Try(func() { s.Query = readLoneQuery(r).Query }); err != nil {
 		body := object{"valid": false}
 		if explains {
 			body["error"] = err.Error()

@@ -23,7 +23,6 @@ const maxSearches = 10_000
 // multiSearch runs its searches one after another, in the one turn that it has.
 func (a api) multiSearch(r *rest.Request) (any, error) {
 	start := time.Now()
-	checkTuning(r)
 	params.AtLeast(r, "max_concurrent_searches", 0, 0)
 	var out []byte
 	for i, s := range readSearches(r) {
@@ -59,6 +58,7 @@ func (r responses) AppendJSON(dst []byte) []byte {
 // readSearches reads pairs of lines: a header, which may be blank, and a body.
 func readSearches(r *rest.Request) (searches []*searching.Request) {
 	defaults := searching.Request{Caller: r.Caller, Where: params.Where(r)}
+	readTuning(r, &defaults)
 	defaults.SharedStatistics = params.SharesStatistics(r.Text("search_type"))
 	style, namedScores := readStyle(r), r.Bool("include_named_queries_score", false)
 	left := bytes.TrimPrefix(r.Body, []byte("\n"))
@@ -116,7 +116,9 @@ func readHeader(line []byte, s *searching.Request) {
 			s.Where.Selection.IgnoreUnavailable = v.Bool()
 		case "allow_no_indices", "allowNoIndices":
 			s.Where.Selection.AllowNoIndices = v.Bool()
-		case "ignore_throttled", "allow_partial_search_results", "ccs_minimize_roundtrips":
+		case allowPartial:
+			s.AllowPartial = new(v.Bool())
+		case "ignore_throttled", "ccs_minimize_roundtrips":
 			v.Bool()
 		default:
 			v.Unknown()

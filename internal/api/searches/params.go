@@ -20,7 +20,7 @@ const (
 	// searchParams replace or extend parts of a search's body.
 	searchParams = params.OfQuery + params.OfSource + " from size sort stored_fields docvalue_fields explain version seq_no_primary_term" +
 		" track_scores track_total_hits include_named_queries_score timeout terminate_after suggest_field suggest_text suggest_size suggest_mode "
-	// tuningParams say how a search is spread over nodes, and mean nothing on one.
+	// tuningParams say how a search is spread over shards.
 	tuningParams = " batched_reduce_size max_concurrent_shard_requests pre_filter_shard_size ccs_minimize_roundtrips allow_partial_search_results "
 )
 
@@ -37,11 +37,26 @@ func checkTuning(r *rest.Request) {
 	params.AtLeast(r, "max_concurrent_shard_requests", 1, 0)
 	params.AtLeast(r, "pre_filter_shard_size", 1, 0)
 	r.Bool("ccs_minimize_roundtrips", false)
-	r.Bool("allow_partial_search_results", false)
+}
+
+const allowPartial = "allow_partial_search_results"
+
+// readTuning takes those of [tuningParams] that have an effect, and checks the others.
+func readTuning(r *rest.Request, s *searching.Request) {
+	checkTuning(r)
+	s.AllowPartial, s.Batch = optional(r, allowPartial), params.AtLeast(r, "batched_reduce_size", 2, 0)
+}
+
+// optional returns a truth, or nil if it is not given.
+func optional(r *rest.Request, name string) *bool {
+	if !r.Has(name) {
+		return nil
+	}
+	return new(r.Bool(name, false))
 }
 
 // readSearchParams lays the parameters over what the body has said.
-func readSearchParams(r *rest.Request, s *search.Request) {
+func readSearchParams(r *rest.Request, s *searching.Portable) {
 	s.Query, s.From = params.Query(r, s.Query), params.AtLeast(r, "from", 0, s.From)
 	if r.Has("size") {
 		s.Size = new(params.AtLeast(r, "size", 0, 0))

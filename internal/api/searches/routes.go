@@ -4,6 +4,7 @@ package searches
 import (
 	"github.com/shardsmith/shardsmith/internal/api/params"
 	"github.com/shardsmith/shardsmith/internal/node"
+	"github.com/shardsmith/shardsmith/internal/node/getting"
 	"github.com/shardsmith/shardsmith/internal/node/searching"
 	"github.com/shardsmith/shardsmith/internal/rest"
 )
@@ -16,6 +17,7 @@ type api struct {
 // Routes returns the APIs, and what ends their scrolls and points in time.
 func Routes(n *node.Node) (routes []rest.Route, stop func()) {
 	a := api{n, searching.New(n)}
+	getting.Serve(n)
 	const where = rest.SelectionParams + " routing preference "
 	return []rest.Route{
 		{
@@ -77,5 +79,7 @@ func Routes(n *node.Node) (routes []rest.Route, stop func()) {
 // object is a JSON object.
 type object = map[string]any
 
-// shardCounts is the "_shards" of a response. Any shard's failure fails the whole request.
-func shardCounts(n int) object { return object{"total": n, "successful": n, "skipped": 0, "failed": 0} }
+// shardCounts is the "_shards" of a new point in time.
+func shardCounts(p searching.Point) object {
+	return object{"total": p.Shards, "successful": p.Shards - p.Missing, "skipped": 0, "failed": p.Missing}
+}

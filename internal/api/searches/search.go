@@ -9,48 +9,45 @@ import (
 	"github.com/shardsmith/shardsmith/internal/fault"
 	"github.com/shardsmith/shardsmith/internal/node/searching"
 	"github.com/shardsmith/shardsmith/internal/rest"
-	"github.com/shardsmith/shardsmith/query"
 	"github.com/shardsmith/shardsmith/query/search"
 )
 
 func (a api) search(r *rest.Request) (any, error) {
 	s := &searching.Request{Caller: r.Caller, Where: params.Where(r)}
 	s.ReadBody(r.Body)
-	readSearchParams(r, &s.Request)
+	readSearchParams(r, &s.Portable)
 	setStyle(s, readStyle(r))
-	checkTuning(r)
+	readTuning(r, s)
 	if s.SharedStatistics = params.SharesStatistics(r.Text("search_type")); r.Has("scroll") {
 		s.Scroll = new(r.Duration("scroll", 0))
 	}
-	if r.Has("request_cache") {
-		s.Cache = new(r.Bool("request_cache", false))
-	}
-	if s.Summarises() {
+	if s.Cache = optional(r, "request_cache"); s.Summarises() {
 		s.Spelling = spell(r)
 	}
 	return a.searches.Search(r.Context, s)
 }
 
-// readLoneQuery returns the query of the parameter q, or of a body that may have nothing else. It may be nil.
-func readLoneQuery(r *rest.Request) (q query.Query) {
-	if len(r.Body) == 0 {
-		return params.Query(r, nil)
-	}
-	for key, v := range dsl.Root(r.Body).Members() {
-		if key != "query" {
-			fault.Refuse(fault.Parsing, "request does not support [%s]", key)
+// readLoneQuery returns a search for the query of the parameter q, or of a body that may have nothing else. That may be nil.
+func readLoneQuery(r *rest.Request) (s searching.Portable) {
+	if len(r.Body) > 0 {
+		for key, v := range dsl.Root(r.Body).Members() {
+			if key != "query" {
+				fault.Refuse(fault.Parsing, "request does not support [%s]", key)
+			}
+			s.ReadMember(key, v)
 		}
-		q = query.Read(v)
 	}
-	if q != nil && r.Has("q") {
+	if s.Query != nil && r.Has("q") {
 		refuse("the request has a query both in its body and in the parameter [q]")
 	}
-	return params.Query(r, q)
+	s.Query = params.Query(r, s.Query)
+	return s
 }
 
 func (a api) count(r *rest.Request) (any, error) {
 	s := &searching.Request{Caller: r.Caller, Where: params.Where(r)}
-	s.Query, s.Size, s.TrackTotalHits = readLoneQuery(r), new(0), new(search.TrackAll)
+	s.Portable = readLoneQuery(r)
+	s.Size, s.TrackTotalHits = new(0), new(search.TrackAll)
 	if s.TerminateAfter = params.AtLeast(r, "terminate_after", 0, 0); r.Has("min_score") {
 		least, err := strconv.ParseFloat(r.Text("min_score"), 32)
 		if err != nil || math.IsNaN(least) {

@@ -3,20 +3,26 @@
 // Package rest answers: does the node pass OpenSearch's own REST tests?
 //
 // It needs python3 with PyYAML, and the tests in SHARED_DATA/conformance/rest. Each line of known/*.tsv
-// has a glob for tests that fail, a tab, and the feature that they need.
+// has a glob for tests that fail, a tab, and the feature that they need. Those of known/cluster/*.tsv
+// fail only through a cluster, as they assume one node.
 package rest
 
 import (
 	"encoding/json"
 	"errors"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 
+	"github.com/shardsmith/shardsmith/internal/clustertest"
 	"github.com/shardsmith/shardsmith/internal/expect"
 	"github.com/shardsmith/shardsmith/server"
 	"github.com/shardsmith/shardsmith/server/servertest"
@@ -44,8 +50,8 @@ func (g gap) covers(r result) bool {
 	return slices.ContainsFunc([]string{folder, file, r.Test}, g.pattern.MatchString)
 }
 
-func readGaps(t *testing.T) (gaps []gap) {
-	files, err := filepath.Glob("known/*.tsv")
+func readGaps(t *testing.T, folder string) (gaps []gap) {
+	files, err := filepath.Glob(folder + "/*.tsv")
 	expect.Success(t, err)
 	wildcards := strings.NewReplacer(`\*`, ".*", `\?`, ".")
 	for _, file := range files {
@@ -65,14 +71,40 @@ func readGaps(t *testing.T) (gaps []gap) {
 	return gaps
 }
 
-func runSuite(t *testing.T) []result {
+func options(t *testing.T) server.Options {
+	return server.Options{Data: t.TempDir(), RepoRoots: []string{t.TempDir()}, Attributes: map[string]string{"testattr": "test"}}
+}
+
+func TestSuite(t *testing.T) {
+	t.Parallel()
+	judge(t, runSuite(t, servertest.Start(t, options(t)).URL()), readGaps(t, "known"))
+}
+
+// Each request goes to the next node.
+func TestSuiteThroughACluster(t *testing.T) {
+	t.Parallel()
+	var nodes []*url.URL
+	for _, n := range clustertest.Start(t, options(t)).Nodes {
+		address, err := url.Parse(n.URL())
+		expect.Success(t, err)
+		nodes = append(nodes, address)
+	}
+	var turn atomic.Int64
+	balancer := httptest.NewServer(&httputil.ReverseProxy{Rewrite: func(r *httputil.ProxyRequest) {
+		r.SetURL(nodes[int(turn.Add(1))%len(nodes)])
+		r.Out.URL.RawQuery = r.In.URL.RawQuery // even if it is malformed
+	}})
+	defer balancer.Close()
+	judge(t, runSuite(t, balancer.URL), append(readGaps(t, "known"), readGaps(t, "known/cluster")...))
+}
+
+func runSuite(t *testing.T, address string) []result {
 	shared := os.Getenv("SHARED_DATA")
 	if shared == "" {
 		t.Fatal("set SHARED_DATA to the folder that holds conformance/rest")
 	}
-	node := servertest.Start(t, server.Options{Data: t.TempDir(), RepoRoots: []string{t.TempDir()}, Attributes: map[string]string{"testattr": "test"}})
 	path := filepath.Join(t.TempDir(), "results.json")
-	output, runErr := exec.CommandContext(t.Context(), "python3", "../../../tools/rest-suite", node.URL(),
+	output, runErr := exec.CommandContext(t.Context(), "python3", "../../../tools/rest-suite", address,
 		"--suite", filepath.Join(shared, "conformance", "rest"), "--json", path).CombinedOutput()
 	text, err := os.ReadFile(path) // the status is 1 also if only known tests fail
 	if err != nil {
@@ -83,8 +115,8 @@ func runSuite(t *testing.T) []result {
 	return report.Tests
 }
 
-func TestSuite(t *testing.T) {
-	gaps, results := readGaps(t), runSuite(t)
+// judge fails unless the gaps cover just the failures.
+func judge(t *testing.T, results []result, gaps []gap) {
 	var failures []result
 	core, corePassed := 0, 0
 	for _, r := range results {

@@ -63,27 +63,33 @@ func loadCorpus(t *testing.T, server oracle.Server, name string) *corpus {
 	t.Helper()
 	key := [2]string{server.URL, name}
 	if loadedCorpora[key] == nil {
-		shape := shapes[name]
-		source := readCorpus(t, name, shape.docs)
-		c := &corpus{Name: name, IndexName: "searches-" + name, Server: server, Ours: searchtest.Build(t, source, shape.Options)}
-		if oracle.Full() { // so that one server can keep both sizes
-			c.IndexName += "-full"
-		}
-		c.Searcher = &search.Index{Name: c.IndexName, Config: c.Ours.Config, Shards: c.Ours.Shards}
-		var deleted []int
-		for doc := range source.Docs {
-			if shape.Deleted != nil && shape.Deleted(doc) {
-				deleted = append(deleted, doc)
-			} else if doc%(len(source.Docs)/5000+1) == 0 {
-				c.samples = append(c.samples, doc)
-			}
-		}
+		c, docs, deleted := newCorpus(t, name)
+		c.Server = server
 		server.AllowScripts(t)
-		c.upload(t, source.Docs, deleted)
-		c.findFields(t, source.Docs)
+		c.upload(t, docs, deleted)
 		loadedCorpora[key] = c
 	}
 	return loadedCorpora[key]
+}
+
+// newCorpus returns a corpus that has no server yet, its documents, and which of those are deleted.
+func newCorpus(t *testing.T, name string) (c *corpus, docs [][]byte, deleted []int) {
+	shape := shapes[name]
+	source := readCorpus(t, name, shape.docs)
+	c = &corpus{Name: name, IndexName: "searches-" + name, Ours: searchtest.Build(t, source, shape.Options)}
+	if oracle.Full() { // so that one server can keep both sizes
+		c.IndexName += "-full"
+	}
+	c.Searcher = &search.Index{Name: c.IndexName, Config: c.Ours.Config, Shards: c.Ours.Shards}
+	for doc := range source.Docs {
+		if shape.Deleted != nil && shape.Deleted(doc) {
+			deleted = append(deleted, doc)
+		} else if doc%(len(source.Docs)/5000+1) == 0 {
+			c.samples = append(c.samples, doc)
+		}
+	}
+	c.findFields(t, source.Docs)
+	return c, source.Docs, deleted
 }
 
 func readCorpus(t *testing.T, name string, docs int) searchtest.Corpus {
@@ -140,6 +146,16 @@ func (c *corpus) upload(t *testing.T, docs [][]byte, deleted []int) {
 	}
 	c.Server.Do(t, "DELETE", index+"?ignore_unavailable=true", nil, nil)
 	c.Server.Do(t, "PUT", index, body, nil)
+	c.fill(t, docs, deleted)
+	for shard := range c.Ours.Shards {
+		c.checkOrder(t, shard, deleted)
+	}
+	c.Server.Do(t, "POST", index+"/_flush", nil, nil)
+	c.Server.Do(t, "PUT", alias, nil, nil)
+}
+
+// fill writes the documents to the server's index, a segment at a time.
+func (c *corpus) fill(t *testing.T, docs [][]byte, deleted []int) {
 	parser, origins := c.Ours.Config.Mapping.NewParser(), slices.Clone(c.Ours.Origins)
 	for segment := range c.Ours.Shards[0] {
 		var batch []int
@@ -154,11 +170,6 @@ func (c *corpus) upload(t *testing.T, docs [][]byte, deleted []int) {
 		})
 	}
 	c.bulk(t, "delete", deleted, func(int) []byte { return nil })
-	for shard := range c.Ours.Shards {
-		c.checkOrder(t, shard, deleted)
-	}
-	c.Server.Do(t, "POST", index+"/_flush", nil, nil)
-	c.Server.Do(t, "PUT", alias, nil, nil)
 }
 
 // bulk applies an action to documents in order, and then ends the server's segments.

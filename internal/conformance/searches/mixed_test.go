@@ -10,22 +10,22 @@ import (
 	"testing"
 )
 
-func TestAllFeaturesInOneRequest(t *testing.T) {
-	compare(t, allCorpora, 30, func(g *gen) obj {
-		body := obj{"query": g.Query()}
-		g.Maybe(0.5, body, "size", 0, 3, 20)
-		g.Maybe(0.2, body, "from", 1, 7)
-		g.Maybe(0.2, body, "post_filter", g.Query())
-		g.Maybe(0.3, body, "sort", []any{g.Sort()}, []any{g.Sort(), g.Sort()})
-		g.Maybe(0.5, body, "aggs", obj{"a": g.Aggregation()}, obj{"a": g.Aggregation(), "b": g.Aggregation()})
-		for range g.Between(1, 4) {
-			maps.Copy(body, features.draw(g, nil))
-		}
-		if strings.Contains(fmt.Sprint(body["aggs"]), "cardinality") {
-			delete(body, "min_score") // The server's cardinality of keywords counts the documents below it too.
-		}
-		return body
-	})
+func TestAllFeaturesInOneRequest(t *testing.T) { compare(t, allCorpora, 30, allFeatures) }
+
+func allFeatures(g *gen) obj {
+	body := obj{"query": g.Query()}
+	g.Maybe(0.5, body, "size", 0, 3, 20)
+	g.Maybe(0.2, body, "from", 1, 7)
+	g.Maybe(0.2, body, "post_filter", g.Query())
+	g.Maybe(0.3, body, "sort", []any{g.Sort()}, []any{g.Sort(), g.Sort()})
+	g.Maybe(0.5, body, "aggs", obj{"a": g.Aggregation()}, obj{"a": g.Aggregation(), "b": g.Aggregation()})
+	for range g.Between(1, 4) {
+		maps.Copy(body, features.draw(g, nil))
+	}
+	if strings.Contains(fmt.Sprint(body["aggs"]), "cardinality") {
+		delete(body, "min_score") // The server's cardinality of keywords counts the documents below it too.
+	}
+	return body
 }
 
 // TestReplay compares the one body in TEST_REQUEST, and logs both responses.

@@ -13,9 +13,7 @@ import (
 	"github.com/shardsmith/shardsmith/internal/node"
 	"github.com/shardsmith/shardsmith/internal/node/writing"
 	"github.com/shardsmith/shardsmith/internal/shards"
-	"github.com/shardsmith/shardsmith/query"
 	"github.com/shardsmith/shardsmith/query/hits"
-	"github.com/shardsmith/shardsmith/query/search"
 )
 
 // Request asks for one document.
@@ -87,10 +85,11 @@ func read(ctx context.Context, n *node.Node, r *Request, x *meta.Index, shard sh
 	if err != nil || stored == nil {
 		return latest, nil, err
 	}
-	doc, fields, err := fetch(ctx, n, shard, r.ID, stored)
+	wanted := &storedRequest{shard, r.ID, stored}
+	doc, fields, err := fetch(ctx, n, wanted)
 	if r.Realtime && (errors.Is(err, index.ErrNotFound) || err == nil && doc.SeqNo < latest.SeqNo) {
 		if err = n.Shards.Refresh(ctx, shard); err == nil {
-			return fetch(ctx, n, shard, r.ID, stored)
+			return fetch(ctx, n, wanted)
 		}
 	}
 	return doc, fields, err
@@ -109,29 +108,4 @@ func storedFields(x *meta.Index, patterns []string) (paths []string, err error) 
 		}
 	}
 	return paths, nil
-}
-
-// fetch reads a document as of the last refresh, with stored fields.
-func fetch(ctx context.Context, n *node.Node, shard shards.ID, id string, stored []string) (doc index.Document, _ []hits.FieldValues, err error) {
-	view, err := n.Shards.View(ctx, shard.Index)
-	if err != nil {
-		return doc, nil, err
-	}
-	defer view.Close()
-	r := &search.Request{Query: query.IDs{Values: []string{id}}}
-	r.Size, r.Fetch = new(1), hits.Fetch{Source: new(hits.SourceFilter), StoredFields: stored, Version: true, SeqNoPrimaryTerm: true}
-	partial, err := view.Index().Query(ctx, r, hits.Origin{Shard: uint16(shard.Shard)}, 1)
-	if err != nil {
-		return doc, nil, err
-	}
-	page := partial.Hits.Hits
-	if len(page) == 0 {
-		return doc, nil, index.ErrNotFound
-	}
-	if err := view.Index().Fetch(ctx, r, page); err != nil {
-		return doc, nil, err
-	}
-	hit := page[0]
-	revision := index.Revision{SeqNo: hit.SeqNo, PrimaryTerm: hit.PrimaryTerm}
-	return index.Document{ID: id, Routing: hit.Routing, Version: hit.Version, Revision: revision, Source: hit.Source}, hit.Fields, nil
 }

@@ -1,16 +1,18 @@
 package inspect
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/shardsmith/shardsmith/index/mapping"
+	"github.com/shardsmith/shardsmith/internal/failure"
 	"github.com/shardsmith/shardsmith/internal/meta"
 	"github.com/shardsmith/shardsmith/internal/node"
+	"github.com/shardsmith/shardsmith/internal/node/searching"
 	"github.com/shardsmith/shardsmith/query"
-	"github.com/shardsmith/shardsmith/query/search"
 )
 
 // Capabilities says what the fields of some indices can do.
@@ -122,22 +124,18 @@ func (c *Capability) settle(typesDiffer bool) {
 }
 
 // Matching returns the indices in which a filter finds a document. A filter that takes everything keeps empty ones too.
-func Matching(ctx context.Context, n *node.Node, indices []*meta.Index, filter query.Query) (found []*meta.Index, err error) {
-	if filter == nil || filter == query.Query(query.MatchAll{}) {
+func Matching(ctx context.Context, n *node.Node, indices []*meta.Index, filter searching.Portable) (found []*meta.Index, err error) {
+	if filter.Query == nil || filter.Query == query.Query(query.MatchAll{}) {
 		return indices, nil
 	}
-	request := &search.Request{Query: filter, TerminateAfter: 1, Now: time.Now()}
-	request.Size = new(0)
+	filter.Size, filter.TerminateAfter, filter.Now = new(0), 1, time.Now()
 	for _, x := range indices {
-		view, err := n.Shards.View(ctx, x.UUID)
+		where := searching.Where{Indices: []string{x.Name}, Selection: searching.Defaults}
+		result, err := searching.Once(ctx, n, &searching.Request{Portable: filter, Where: where, AllowPartial: new(false)})
 		if err != nil {
-			return nil, err
+			return nil, cmp.Or(failure.Of(err).Root, failure.Of(err))
 		}
-		response, err := view.Index().Search(ctx, request)
-		if view.Close(); err != nil {
-			return nil, err
-		}
-		if response.Hits.Total.Value > 0 {
+		if result.Hits.Total.Value > 0 {
 			found = append(found, x)
 		}
 	}

@@ -16,7 +16,7 @@ import (
 // Source says which documents a job reads.
 type Source struct {
 	Where  searching.Where
-	Search search.Request
+	Search searching.Portable
 	// Slice, unless nil, leaves the other parts of the matches to other jobs.
 	Slice *search.Slice
 }

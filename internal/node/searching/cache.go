@@ -4,22 +4,32 @@ import (
 	"container/list"
 	"crypto/sha256"
 	"encoding/binary"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
 	"sync"
 
 	"github.com/shardsmith/shardsmith/internal/dsl"
+	"github.com/shardsmith/shardsmith/internal/wire"
 )
 
 // cacheKey is a digest of all that a result depends on.
 type cacheKey [sha256.Size]byte
 
-// keyOf returns a request's key, unless its result is not to be kept.
-func keyOf(r *Request, views *Views, h *host) (key cacheKey, repeatable bool) {
-	if !dsl.Or(r.Cache, true) || len(r.boosts) > 0 || varies(r.body) || varies(r.Spelling) {
-		return key, false
+// isRepeatable reports whether a request's result may be kept.
+func isRepeatable(r *Request, views *Views) bool {
+	if !dsl.Or(r.Cache, true) || len(r.boosts) > 0 || views.missing != nil || varies(r.body) || varies(r.Spelling) {
+		return false
 	}
+	return !slices.ContainsFunc(views.parts, func(p part) bool {
+		return r.Cache == nil && setting(p.Index, "index.requests.cache.enable", "true") == "false" ||
+			slices.ContainsFunc(p.Filters, func(filter json.RawMessage) bool { return varies(filter) })
+	})
+}
+
+// keyOf needs views whose other nodes have told their versions.
+func keyOf(r *Request, views *Views, h *host) (key cacheKey) {
 	digest := sha256.New()
 	write := func(text []byte) {
 		digest.Write(binary.AppendUvarint(nil, uint64(len(text))))
@@ -27,27 +37,20 @@ func keyOf(r *Request, views *Views, h *host) (key cacheKey, repeatable bool) {
 	}
 	write(r.body)
 	write(r.Spelling)
-	write(fmt.Append(nil, r.Style, r.SharedStatistics, h.MaxBuckets(), h.AllowsExpensive()))
+	write(fmt.Append(nil, r.Style, r.SharedStatistics, r.Batch, h.MaxBuckets(), h.AllowsExpensive(), len(views.parts)))
 	for _, p := range views.parts {
-		if r.Cache == nil && setting(p.Index, "index.requests.cache.enable", "true") == "false" {
-			return key, false
-		}
-		versions := binary.AppendVarint([]byte(p.UUID), p.Version)
-		for shard := range p.Config.Routing.Shards() {
-			if p.scope.Shards == nil || slices.Contains(p.scope.Shards, shard) {
-				versions = binary.AppendVarint(binary.AppendUvarint(versions, uint64(shard)), p.view.Version(shard))
-			}
-		}
-		write(versions)
-		for _, filter := range p.filters {
-			if write(filter); varies(filter) {
-				return key, false
-			}
+		write(wire.Append([]byte(p.UUID), p.Version))
+		for _, filter := range p.Filters {
+			write(filter)
 		}
 		write(nil)
 	}
+	write(wire.Append(nil, views.own.versions(views.node)...))
+	for _, s := range views.others {
+		write(wire.Append([]byte(s.node), s.versions...))
+	}
 	digest.Sum(key[:0])
-	return key, true
+	return key
 }
 
 // varies reports whether some JSON may read the clock: by date math, or by a function that starts from the present,

@@ -72,11 +72,25 @@ func (c *contexts[T]) add(by node.Caller, views *Views, state T, keepAlive time.
 	case c.open == nil:
 		c.open = map[string]*held[T]{}
 	}
-	h := &held[T]{id: rand.Text(), owner: by, views: views, state: state, created: time.Now(), keepAlive: keepAlive, users: 1}
+	h := &held[T]{id: c.newID(), owner: by, views: views, state: state, created: time.Now(), keepAlive: keepAlive, users: 1}
 	h.expiry = time.AfterFunc(keepAlive, func() { c.expire(h) })
 	c.open[h.id] = h
 	return h, nil
 }
+
+// An id is secretLength random characters, and then in a cluster the id of its node.
+const secretLength = 26
+
+func (c *contexts[T]) newID() string {
+	id := rand.Text()[:secretLength]
+	if c.node.Cluster != nil {
+		id += c.node.Info.ID
+	}
+	return id
+}
+
+// homeOf returns the node of a context.
+func homeOf(id string) string { return id[min(len(id), secretLength):] }
 
 // use returns a context until it is given to leave. It keeps the longest keep-alive that it is given.
 func (c *contexts[T]) use(by node.Caller, id string, keepAlive time.Duration) (*held[T], error) {

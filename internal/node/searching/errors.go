@@ -1,6 +1,7 @@
 package searching
 
 import (
+	"encoding/json"
 	"errors"
 	"net/http"
 
@@ -8,30 +9,99 @@ import (
 	"github.com/shardsmith/shardsmith/query/search"
 )
 
+// shardFailure is a member of "failures" or "failed_shards".
+type shardFailure struct {
+	Shard  int            `json:"shard"`
+	Index  *string        `json:"index"`
+	Node   string         `json:"node,omitempty"`
+	Reason *failure.Error `json:"reason"`
+}
+
 // failed gives an error of the shards the shape in which the server reports it. Any other, and nil, stays.
 func (v *Views) failed(err error) error {
+	if e, isShards := errors.AsType[*search.ShardsError](err); isShards {
+		phase, reason := "query", "Partial shards failure"
+		if e.Action == search.Fetching {
+			phase = "fetch"
+		}
+		if e.All {
+			reason = allFailed
+		}
+		return phaseFailure(phase, reason, v.describe(e.Failures)...)
+	}
 	if _, isRequests := errors.AsType[*search.Error](err); !isRequests {
 		return err
 	}
-	cause := failure.Of(err)
-	shard := map[string]any{"shard": -1, "index": nil, "node": v.node.Info.ID, "reason": cause}
+	shard := shardFailure{Shard: -1, Node: v.node.Info.ID, Reason: failure.Of(err)}
 	if len(v.parts) == 1 {
-		if shard["index"] = v.parts[0].Name; v.parts[0].Config.Routing.Shards() == 1 {
-			shard["shard"] = 0
+		if shard.Index = &v.parts[0].Name; len(v.origins) == 1 {
+			shard.Shard, shard.Node = int(v.origins[0].Shard), v.NodeOf(v.origins[0])
 		}
 	}
-	return phaseFailure(cause, shard)
+	return phaseFailure("query", allFailed, shard)
 }
 
-func phaseFailure(cause *failure.Error, shard map[string]any) error {
-	return &failure.Error{
-		Status: cause.Status, Type: "search_phase_execution_exception", Reason: "all shards failed", Cause: cause, Root: cause,
-		Details: map[string]any{"phase": "query", "grouped": true, "failed_shards": []any{shard}},
+// checkMissing returns an error if shards are missing, unless that is allowed and some are not.
+func (v *Views) checkMissing(allowed bool) error {
+	if v.missing == nil || allowed && len(v.origins) > 0 {
+		return nil
 	}
+	return v.failed(&search.ShardsError{Failures: v.missing, All: len(v.origins) == 0})
+}
+
+// describe lists the first of the shards of an index that fail alike.
+func (v *Views) describe(failures []search.Failure) (list []shardFailure) {
+	type group struct {
+		rank         uint16
+		kind, reason string
+	}
+	seen := map[group]bool{}
+	for _, f := range failures {
+		one := shardFailure{Shard: int(f.Shard), Index: &v.parts[f.IndexRank].Name, Reason: failure.Of(f.Err)}
+		if !search.IsAmong(f.Origin, v.missing) {
+			one.Node = v.NodeOf(f.Origin)
+		}
+		if g := (group{f.IndexRank, one.Reason.Type, f.Err.Error()}); !seen[g] {
+			seen[g], list = true, append(list, one)
+		}
+	}
+	return list
+}
+
+// report returns the "failures" of a response, or nil.
+func (v *Views) report(failures []search.Failure) json.RawMessage {
+	if len(failures) == 0 {
+		return nil
+	}
+	text, _ := json.Marshal(v.describe(failures)) // which holds only numbers, strings and errors
+	return text
+}
+
+const allFailed = "all shards failed"
+
+// phaseFailure has the highest status of some shards' failures.
+func phaseFailure(phase, reason string, list ...shardFailure) error {
+	cause := list[0].Reason
+	for _, shard := range list {
+		if shard.Reason.Status > cause.Status {
+			cause = shard.Reason
+		}
+	}
+	return &failure.Error{
+		Status: cause.Status, Type: "search_phase_execution_exception", Reason: reason, Cause: cause, Root: cause,
+		Details: map[string]any{"phase": phase, "grouped": true, "failed_shards": list},
+	}
+}
+
+func missingContext(id string) *failure.Error {
+	return failure.New(http.StatusNotFound, "search_context_missing_exception", "No search context found for id [%s]", id)
 }
 
 // contextMissing is the error for a scroll or a point in time that has ended.
 func contextMissing(id string) error {
-	cause := failure.New(http.StatusNotFound, "search_context_missing_exception", "No search context found for id [%s]", id)
-	return phaseFailure(cause, map[string]any{"shard": -1, "index": nil, "reason": cause})
+	return phaseFailure("query", allFailed, shardFailure{Shard: -1, Reason: missingContext(id)})
+}
+
+func notConnected(cause error) error {
+	return failure.New(http.StatusServiceUnavailable, "node_not_connected_exception", "%v", cause)
 }

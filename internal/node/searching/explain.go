@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/shardsmith/shardsmith/internal/failure"
+	"github.com/shardsmith/shardsmith/internal/meta"
 	"github.com/shardsmith/shardsmith/query/hits"
 	"github.com/shardsmith/shardsmith/query/search"
 )
@@ -18,25 +19,34 @@ type Explained struct {
 }
 
 // Explain judges one document, of an index or of an alias, as of the last refresh.
-func (s *Service) Explain(ctx context.Context, r *search.Request, name, id, routing string) (e Explained, err error) {
+func (s *Service) Explain(ctx context.Context, r *Portable, name, id, routing, preference string) (e Explained, err error) {
 	x, shard, err := s.node.Meta.State().Locate(name, id, routing)
 	if err != nil {
 		return e, err
 	}
-	views, err := Open(ctx, s.node, Where{Indices: []string{name}, Selection: Defaults})
-	if err != nil {
-		return e, err
+	where := Where{Indices: []string{name}, Selection: Defaults, Preference: preference, only: []int{shard}}
+	views, err := withViews(ctx, s.node, where, func(v *Views) error {
+		if len(v.parts) != 1 || v.parts[0].UUID != x.UUID { // as it has changed meanwhile
+			return failure.IndexNotFound(name)
+		} else if v.missing != nil {
+			return v.missing[0].Err
+		}
+		spread, err := v.spread(ctx, r, narrowing{}, newHost(s.node))
+		if err != nil {
+			return err
+		}
+		out, err := spread.Worker.Do(ctx, &search.Step{Action: search.Explaining, Origins: v.origins, ID: id, Last: true})
+		if err != nil {
+			return err
+		}
+		if e.Index, e.Matches = x.Name, out.Matches; len(out.Hits) > 0 {
+			e.Hit = &out.Hits[0]
+		}
+		return nil
+	})
+	if err == nil {
+		views.Close()
 	}
-	defer views.Close()
-	indices, err := views.within(ctx, nil, nil)
-	if err != nil {
-		return e, err
-	}
-	if len(indices) != 1 || views.parts[0].UUID != x.UUID { // as it has changed meanwhile
-		return e, failure.IndexNotFound(name)
-	}
-	r.Host, e.Index = newHost(s.node), x.Name
-	e.Hit, e.Matches, err = indices[0].Explain(ctx, r, shard, id)
 	return e, err
 }
 
@@ -49,20 +59,20 @@ type Verdict struct {
 	Error       string `json:"error,omitempty"`
 }
 
-// Validate resolves a request's query against each index.
+// Validate resolves a request's query against the mapping of each index, which takes no shard.
 func (s *Service) Validate(ctx context.Context, r *search.Request, where Where) ([]Verdict, error) {
-	views, err := Open(ctx, s.node, where)
+	h := newHost(s.node)
+	targets, err := h.state.ResolveSearch(where.Indices, where.Routing, where.Selection)
 	if err != nil {
 		return nil, err
 	}
-	defer views.Close()
-	indices, err := views.within(ctx, nil, nil)
-	if err != nil {
-		return nil, err
-	}
-	r.Host = newHost(s.node)
-	verdicts := make([]Verdict, len(indices))
-	for i, ix := range indices {
+	r.Host = h
+	verdicts := make([]Verdict, len(targets))
+	for i, target := range targets {
+		ix, err := withoutShards(ctx, target)
+		if err != nil {
+			return nil, err
+		}
 		text, err := ix.Describe(ctx, r)
 		verdicts[i] = Verdict{Index: ix.Name, Valid: err == nil, Explanation: text}
 		if wrong, isRequests := errors.AsType[*search.Error](err); isRequests {
@@ -72,4 +82,15 @@ func (s *Service) Validate(ctx context.Context, r *search.Request, where Where) 
 		}
 	}
 	return verdicts, nil
+}
+
+func withoutShards(ctx context.Context, target meta.Target) (*search.Index, error) {
+	if err := target.Allows(meta.Read); err != nil {
+		return nil, err
+	}
+	filter, err := anyOf(target.Filters)
+	if err != nil {
+		return nil, err
+	}
+	return (&search.Index{Name: target.Name, Config: target.Config}).Within(ctx, search.Scope{Filter: filter})
 }

@@ -12,7 +12,6 @@ import (
 	"github.com/shardsmith/shardsmith/internal/shards"
 	"github.com/shardsmith/shardsmith/query"
 	"github.com/shardsmith/shardsmith/query/hits"
-	"github.com/shardsmith/shardsmith/query/search"
 )
 
 // maxLookupDepth is how deeply lookups may lead to others, which through an alias's filter they could for ever.
@@ -68,16 +67,14 @@ func (h *host) eachSource(ctx context.Context, q *query.TermsLookup, visit func(
 	views, err := Open(ctx, h.node, where)
 	fault.Check(err)
 	defer views.Close()
-	indices, err := views.within(ctx, nil, nil)
-	fault.Check(err)
-	inner := &host{node: h.node, state: h.state, depth: h.depth + 1}
-	r := &search.Request{Query: q.Query, Host: inner}
+	inner, r := &host{node: h.node, state: h.state, depth: h.depth + 1}, new(Portable)
+	r.Query, r.body = q.Query, []byte(`{"query":`+q.QueryJSON+"}")
 	r.Sort, r.Source = []hits.Sort{{Field: hits.ByDoc}}, &hits.SourceFilter{Includes: []string{q.Path}}
-	scan, err := search.NewScan(r, indices...)
+	spread, err := views.spread(ctx, r, narrowing{}, inner)
 	fault.Check(err)
-	for {
+	for scan := spread.Scan(); ; {
 		page, err := scan.Some(ctx)
-		if fault.Check(err); len(page) == 0 {
+		if fault.Check(views.failed(err)); len(page) == 0 {
 			return
 		}
 		fault.Check(h.Hold(int(inner.held.Swap(0))))

@@ -21,14 +21,14 @@ type Point struct {
 	ID        string
 	Created   time.Time
 	KeepAlive time.Duration
-	Shards    int
+	// Shards counts the Missing ones too.
+	Shards, Missing int
 }
 
-func pointOf(h *held[spelling]) Point { return Point{h.id, h.created, h.keepAlive, h.views.Shards()} }
-
 // OpenPoint keeps some indices as they are. With breaksTies, the sorts of its searches end with _shard_doc.
-func (s *Service) OpenPoint(ctx context.Context, by node.Caller, where Where, keepAlive time.Duration, breaksTies bool) (Point, error) {
-	views, err := Open(ctx, s.node, where)
+// partial is as [Request.AllowPartial].
+func (s *Service) OpenPoint(ctx context.Context, by node.Caller, where Where, keepAlive time.Duration, breaksTies bool, partial *bool) (Point, error) {
+	views, err := open(ctx, s.node, where, allowsPartial(partial, s.node.Meta.State()))
 	if err != nil {
 		return Point{}, err
 	}
@@ -37,22 +37,44 @@ func (s *Service) OpenPoint(ctx context.Context, by node.Caller, where Where, ke
 		return Point{}, err
 	}
 	defer s.points.leave(h)
-	return Point{h.id, h.created, keepAlive, views.Shards()}, nil
+	return Point{h.id, h.created, keepAlive, views.Shards(), len(views.missing)}, nil
 }
 
 // Points lists the points in time that a caller may close, the oldest first.
-func (s *Service) Points(by node.Caller) (points []Point) {
-	s.points.each(by, func(h *held[spelling]) { points = append(points, pointOf(h)) })
+func (s *Service) Points(ctx context.Context, by node.Caller) []Point {
+	points := append(s.pointsHere(by), fromOthers(s.node, func(id string) (points []Point) {
+		_ = listing.On(ctx, s.node.Cluster, id, &by, &points) // those that it does not reach cannot be used either
+		return points
+	})...)
 	slices.SortFunc(points, func(a, b Point) int { return a.Created.Compare(b.Created) })
 	return points
 }
 
+func (s *Service) pointsHere(by node.Caller) (points []Point) {
+	s.points.each(by, func(h *held[spelling]) {
+		points = append(points, Point{h.id, h.created, h.keepAlive, h.views.Shards(), len(h.views.missing)})
+	})
+	return points
+}
+
 // ClosePoints ends some points in time, or [All], and returns the ids of those that were open.
-func (s *Service) ClosePoints(by node.Caller, ids []string) []string {
-	return s.points.remove(by, ids...)
+func (s *Service) ClosePoints(ctx context.Context, by node.Caller, ids []string) []string {
+	return s.end(ctx, &ends{by, true, ids})
 }
 
 func (s *Service) searchPoint(ctx context.Context, r *Request) (*Result, error) {
+	if !s.isElsewhere(r.pointInTime) {
+		return s.searchPointHere(ctx, r)
+	}
+	r.Now = time.Now()
+	findings, err := s.resume(ctx, r.pointInTime, resumption{
+		Caller: r.Caller, PlainTotal: r.Style.PlainTotal, TypedKeys: r.Style.TypedKeys,
+		Search: r.word(), Selection: r.Where.Selection, AllowPartial: r.AllowPartial, Held: r.Held, Batch: r.Batch,
+	})
+	return &Result{pointInTime: r.pointInTime, findings: findings}, err
+}
+
+func (s *Service) searchPointHere(ctx context.Context, r *Request) (*Result, error) {
 	h, err := s.points.use(r.Caller, r.pointInTime, r.keepAlive)
 	if err != nil {
 		return nil, err

@@ -1,53 +1,100 @@
 package searching
 
 import (
+	"net"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/shardsmith/shardsmith/internal/failure"
 	"github.com/shardsmith/shardsmith/internal/meta"
+	"github.com/shardsmith/shardsmith/internal/names"
 	"github.com/shardsmith/shardsmith/internal/node"
 )
 
-// PreferredShards returns the shards that a preference limits a search to, or nil if it does not.
-// Its choice among copies means nothing on one node, but is checked.
-func PreferredShards(preference string, self node.Info) (numbers []int, err error) {
-	if rest, limits := strings.CutPrefix(preference, "_shards:"); limits {
-		var list string
-		list, preference, _ = strings.Cut(rest, "|")
-		for text := range strings.SplitSeq(list, ",") {
-			number, err := strconv.Atoi(strings.TrimSpace(text))
-			if err != nil || number < 0 {
-				return nil, failure.Invalid("[preference] names the shard [%s], which is not a shard's number", text)
-			}
-			numbers = append(numbers, number)
-		}
-	}
-	switch kind, nodes, _ := strings.Cut(preference, ":"); kind {
-	case "_local", "_only_local", "_primary", "_primary_first", "_replica_first", "_prefer_nodes":
-	case "_only_nodes":
-		names := []string{self.ID, self.Name, "_local", "_all", "*"}
-		if !slices.ContainsFunc(strings.Split(nodes, ","), func(name string) bool { return slices.Contains(names, name) }) {
-			return nil, failure.Invalid("[preference] asks for the nodes [%s], which are not the id or the name of this one", nodes)
-		}
-	default:
-		if strings.HasPrefix(kind, "_") {
-			return nil, failure.Invalid("no Preference for [%s]", kind)
-		}
-	}
-	return numbers, nil
+// Preference says which shards a request reaches, and which of their copies.
+type Preference struct {
+	// Shards is nil for all.
+	Shards []int
+
+	// favours is nil if it has no favourites. Unless it is strict, the other copies serve when no favourite can.
+	favours func(node string, primary bool) bool
+	strict  bool
+	// word, unless empty, is the client's own, for which the same copies always serve.
+	word string
 }
 
-// ShardsOf returns, in order, the shards of an index that its routing and [PreferredShards] leave. Nil stands for all.
-func ShardsOf(target meta.Target, preferred []int) []int {
-	if target.Routing == nil && preferred == nil {
-		return nil
+// ReadPreference reads the parameter preference.
+func ReadPreference(text string, n *node.Node) (p Preference, err error) {
+	if rest, limits := strings.CutPrefix(text, "_shards:"); limits {
+		var list string
+		list, text, _ = strings.Cut(rest, "|")
+		for part := range strings.SplitSeq(list, ",") {
+			number, err := strconv.Atoi(strings.TrimSpace(part))
+			if err != nil || number < 0 {
+				return Preference{}, failure.Invalid("[preference] names the shard [%s], which is not a shard's number", part)
+			}
+			p.Shards = append(p.Shards, number)
+		}
 	}
-	table, numbers := target.Config.Routing, []int{}
+	kind, selectors, _ := strings.Cut(text, ":")
+	switch kind {
+	case "_local", "_only_local":
+		p.favours = func(node string, _ bool) bool { return node == n.Info.ID }
+	case "_primary", "_primary_first":
+		p.favours = func(_ string, primary bool) bool { return primary }
+	case "_replica", "_replica_first":
+		if kind == "_replica" && n.Cluster == nil {
+			return Preference{}, failure.Invalid("[preference] asks for a replica, and a lone node has none")
+		}
+		p.favours = func(_ string, primary bool) bool { return !primary }
+	case "_prefer_nodes", "_only_nodes":
+		ids := selectNodes(n, strings.Split(selectors, ","))
+		if ids == nil && kind == "_only_nodes" {
+			return Preference{}, failure.Invalid("[preference] asks for the nodes [%s], and there are none such", selectors)
+		}
+		p.favours = func(node string, _ bool) bool { return slices.Contains(ids, node) }
+	default:
+		if strings.HasPrefix(kind, "_") {
+			return Preference{}, failure.Invalid("no Preference for [%s]", kind)
+		}
+		p.word = text
+	}
+	p.strict = kind == "_only_local" || kind == "_primary" || kind == "_replica" || kind == "_only_nodes"
+	return p, nil
+}
+
+// Members returns the nodes by id, of which a lone one is the only.
+func Members(n *node.Node, state *meta.State) map[string]*meta.Member {
+	if n.Cluster != nil {
+		return state.Members
+	}
+	return map[string]*meta.Member{n.Info.ID: {ID: n.Info.ID, Name: n.Info.Name, Address: n.Info.Address, Attributes: n.Info.Attributes}}
+}
+
+// selectNodes returns the ids of the nodes that an id, a name, a host or ATTRIBUTE:VALUE stands for.
+func selectNodes(n *node.Node, selectors []string) (ids []string) {
+	for id, m := range Members(n, n.Meta.State()) {
+		host, _, _ := net.SplitHostPort(m.Address)
+		if slices.ContainsFunc(selectors, func(s string) bool {
+			key, pattern, _ := strings.Cut(s, ":")
+			value, has := m.Attributes[key]
+			return s == id || s == "_all" || s == "_local" && id == n.Info.ID ||
+				names.Fits(s, m.Name) || names.Fits(s, host) || has && names.Fits(pattern, value)
+		}) {
+			ids = append(ids, id)
+		}
+	}
+	return ids
+}
+
+// ShardsOf returns, in order, the shards of an index that its routing and the preference leave.
+func (p *Preference) ShardsOf(target meta.Target) []int {
+	table := target.Config.Routing
+	numbers := make([]int, 0, table.Shards())
 	for number := range table.Shards() {
 		reaches := func(value string) bool { return table.Reaches([]byte(value), number) }
-		if (preferred == nil || slices.Contains(preferred, number)) && (target.Routing == nil || slices.ContainsFunc(target.Routing, reaches)) {
+		if (p.Shards == nil || slices.Contains(p.Shards, number)) && (target.Routing == nil || slices.ContainsFunc(target.Routing, reaches)) {
 			numbers = append(numbers, number)
 		}
 	}

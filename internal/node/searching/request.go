@@ -9,13 +9,14 @@ import (
 	"github.com/shardsmith/shardsmith/internal/failure"
 	"github.com/shardsmith/shardsmith/internal/meta"
 	"github.com/shardsmith/shardsmith/internal/node"
+	"github.com/shardsmith/shardsmith/internal/node/settings"
 	"github.com/shardsmith/shardsmith/query/hits"
 	"github.com/shardsmith/shardsmith/query/search"
 )
 
 // Request is a search of a node. It is used once.
 type Request struct {
-	search.Request
+	Portable
 	Caller node.Caller
 	Where  Where
 	Style  hits.Style
@@ -27,8 +28,10 @@ type Request struct {
 	Spelling []byte
 	// Held is how many bytes the response has already.
 	Held int
+	// AllowPartial is allow_partial_search_results, and Batch, unless it is 0, batched_reduce_size.
+	AllowPartial *bool
+	Batch        int
 
-	body        []byte
 	slice       *search.Slice
 	boosts      []boost
 	pointInTime string
@@ -60,7 +63,7 @@ func (r *Request) ReadBody(body []byte) {
 			}
 		case key == "profile" && !v.Bool():
 		default:
-			r.ReadMember(key, v)
+			r.read(key, v)
 		}
 	}
 }
@@ -92,6 +95,12 @@ func ReadKeepAlive(v dsl.Value) time.Duration {
 
 // Summarises reports whether the request asks for aggregations, and for no hits.
 func (r *Request) Summarises() bool { return len(r.Aggs) > 0 && r.SizeOr(1) == 0 }
+
+func (r *Request) allowsPartial(state *meta.State) bool { return allowsPartial(r.AllowPartial, state) }
+
+func allowsPartial(given *bool, state *meta.State) bool {
+	return dsl.Or(given, state.Setting(settings.AllowPartial) == "true")
+}
 
 // check returns what the request's parts cannot do together.
 func (r *Request) check() error {

@@ -1,11 +1,10 @@
 package searching
 
 import (
+	"bytes"
 	"context"
-	"time"
 
 	"github.com/shardsmith/shardsmith/internal/failure"
-	"github.com/shardsmith/shardsmith/query"
 	"github.com/shardsmith/shardsmith/query/hits"
 	"github.com/shardsmith/shardsmith/query/search"
 )
@@ -18,43 +17,36 @@ type Scan struct {
 	views *Views
 	host  *host
 	hits  *search.Scan
-	// summary has the total, the aggregations and the suggestions.
-	summary *search.Response
 }
 
 // Scan starts a scan of the views, or of a slice of them unless that is nil. The request's size is a limit, and
-// there is none by default. Sorting by _doc is fastest. It refuses what [search.NewScan] does, but for a timeout,
-// aggregations and suggestions, which are for the pass that counts the matches.
-func (v *Views) Scan(ctx context.Context, r *search.Request, slice *search.Slice) (*Scan, error) {
-	return v.scan(ctx, *r, slice, nil)
+// there is none by default. Sorting by _doc is fastest. It refuses what [search.Request.CheckScan] does.
+func (v *Views) Scan(ctx context.Context, r *Portable, slice *search.Slice) (*Scan, error) {
+	s, _, err := v.scan(ctx, *r, narrowing{Slice: slice}, false)
+	return s, err
 }
 
-func (v *Views) scan(ctx context.Context, r search.Request, slice *search.Slice, boosts map[string]*float32) (*Scan, error) {
-	if err := v.checkSlices(slice, "index.max_slices_per_scroll"); err != nil {
-		return nil, err
+// scan also returns the total, the aggregations and the suggestions. If it may be partial, it leaves out the shards that fail at these.
+func (v *Views) scan(ctx context.Context, r Portable, by narrowing, partial bool) (*Scan, *search.Response, error) {
+	if err := v.checkSlices(by.Slice, "index.max_slices_per_scroll"); err != nil {
+		return nil, nil, err
 	}
-	indices, err := v.within(ctx, slice, boosts)
+	if err := r.CheckScan(); err != nil {
+		return nil, nil, err
+	}
+	r.body = bytes.Clone(r.body) // as the scan outlasts the request
+	h := newHost(v.node)
+	spread, err := v.spread(ctx, &r, by, h)
 	if err != nil {
-		return nil, v.failed(err)
+		return nil, nil, err
 	}
-	s := &Scan{views: v, host: newHost(v.node)}
-	if r.Host = s.host; r.Now.IsZero() {
-		r.Now = time.Now()
+	spread.Tolerant = partial
+	summary, err := spread.Summarise(ctx)
+	if err != nil {
+		return nil, nil, v.failed(err)
 	}
-	summary := r
-	summary.Size, summary.TrackTotalHits = new(0), new(search.TrackAll)
-	if r.Suggest != nil && r.Query == nil {
-		summary.Query = query.MatchAll{} // or it would only suggest
-	}
-	r.Aggs, r.Suggest, r.Timeout = nil, nil, 0
-	if s.hits, err = search.NewScan(&r, indices...); err != nil {
-		return nil, err
-	}
-	if s.summary, err = search.Search(ctx, &summary, indices...); err != nil {
-		return nil, v.failed(err)
-	}
-	s.Total = s.summary.Hits.Total.Value
-	return s, nil
+	summary.Failures = v.report(spread.Failures)
+	return &Scan{summary.Hits.Total.Value, v, h, spread.Scan()}, summary, nil
 }
 
 // Next returns the next n hits, and fewer only at the end. It fails if they take more than a request may.

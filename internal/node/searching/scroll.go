@@ -17,6 +17,8 @@ type scroll struct {
 	mu   sync.Mutex
 	scan *Scan
 	size int
+	// shards has what each page says about the shards.
+	shards search.Response
 }
 
 func (s *Service) startScroll(ctx context.Context, r *Request) (result *Result, err error) {
@@ -24,7 +26,8 @@ func (s *Service) startScroll(ctx context.Context, r *Request) (result *Result, 
 	if err != nil {
 		return nil, err
 	}
-	views, err := Open(ctx, s.node, r.Where)
+	partial := r.allowsPartial(s.node.Meta.State())
+	views, err := open(ctx, s.node, r.Where, partial)
 	if err != nil {
 		return nil, err
 	}
@@ -44,18 +47,20 @@ func (s *Service) startScroll(ctx context.Context, r *Request) (result *Result, 
 		}
 	}
 	r.Size = nil
-	if sc.scan, err = views.scan(ctx, r.Request, r.slice, boosts); err != nil {
+	var summary *search.Response
+	if sc.scan, summary, err = views.scan(ctx, r.Portable, narrowing{r.slice, boosts}, partial); err != nil {
 		return nil, err
 	}
-	summary := sc.scan.summary
-	sc.scan.summary = nil
+	sc.shards = search.Response{Shards: summary.Shards, Failed: summary.Failed, Failures: summary.Failures}
 	if summary.TimedOut {
 		return nil, failure.Invalid("the scroll has not counted its hits within the [timeout]")
 	}
 	if summary.Hits, err = sc.next(ctx); err != nil {
 		return nil, err
 	}
-	return &Result{Response: summary, scrollID: h.id, style: r.Style, aggs: r.Aggs}, nil
+	result = views.result(summary, r.Style, r.Aggs)
+	result.scrollID = h.id
+	return result, nil
 }
 
 func (sc *scroll) next(ctx context.Context) (hits.Page, error) {
@@ -67,8 +72,22 @@ func (sc *scroll) next(ctx context.Context) (hits.Page, error) {
 
 // Scroll returns a scroll's next page. If it fails, the next call returns that page.
 // A keep-alive of 0 stands for the cluster's default.
-func (s *Service) Scroll(ctx context.Context, by node.Caller, id string, keepAlive time.Duration, style hits.Style) (*Result, error) {
+func (s *Service) Scroll(ctx context.Context, by node.Caller, id string, keepAlive time.Duration, style hits.Style) (result *Result, err error) {
 	start := time.Now()
+	if s.isElsewhere(id) {
+		result = new(Result)
+		result.findings, err = s.resume(ctx, id, resumption{Caller: by, PlainTotal: style.PlainTotal, Scroll: id, KeepAlive: keepAlive})
+	} else {
+		result, err = s.scrollHere(ctx, by, id, keepAlive, style)
+	}
+	if err != nil {
+		return nil, err
+	}
+	result.took, result.scrollID = time.Since(start), id
+	return result, nil
+}
+
+func (s *Service) scrollHere(ctx context.Context, by node.Caller, id string, keepAlive time.Duration, style hits.Style) (*Result, error) {
 	if keepAlive == 0 {
 		keepAlive, _ = settings.KeepAlives(s.node.Meta.State())
 	}
@@ -77,15 +96,14 @@ func (s *Service) Scroll(ctx context.Context, by node.Caller, id string, keepAli
 		return nil, err
 	}
 	defer s.scrolls.leave(h)
-	page, err := h.state.next(ctx)
-	if err != nil {
+	response := h.state.shards
+	if response.Hits, err = h.state.next(ctx); err != nil {
 		return nil, err
 	}
-	style.Node = s.node.Info.ID
-	return &Result{Response: &search.Response{Shards: h.views.Shards(), Hits: page}, took: time.Since(start), scrollID: id, style: style}, nil
+	return h.views.result(&response, style, nil), nil
 }
 
 // ClearScrolls ends some scrolls, or [All], and returns how many were open.
-func (s *Service) ClearScrolls(by node.Caller, ids []string) int {
-	return len(s.scrolls.remove(by, ids...))
+func (s *Service) ClearScrolls(ctx context.Context, by node.Caller, ids []string) int {
+	return len(s.end(ctx, &ends{by, false, ids}))
 }

@@ -1,10 +1,14 @@
 package searching
 
 import (
+	"log/slog"
 	"testing"
 
+	"github.com/shardsmith/shardsmith/internal/expect"
 	"github.com/shardsmith/shardsmith/internal/fault"
 	"github.com/shardsmith/shardsmith/internal/node"
+	"github.com/shardsmith/shardsmith/internal/shards"
+	"github.com/shardsmith/shardsmith/internal/vfs"
 )
 
 func TestWhatMayReadTheClockIsFound(t *testing.T) {
@@ -34,6 +38,10 @@ func TestTheCacheForgetsWhatWasUsedLongestAgo(t *testing.T) {
 func FuzzRequest(f *testing.F) {
 	f.Add(`{"pit":{"id":"x","keep_alive":"1m"},"slice":{"id":0,"max":2},"indices_boost":[{"a":2}]}`, "_shards:1,2|_local")
 	f.Add(`{"script":{"lang":"painless","source":"1"}}`, "score")
+	host, err := shards.OpenHost(vfs.Memory(), shards.Options{Log: slog.New(slog.DiscardHandler)})
+	expect.Success(f, err)
+	f.Cleanup(func() { expect.Success(f, host.Close()) })
+	n := &node.Node{Meta: host.Meta()}
 	f.Fuzz(func(t *testing.T, body, word string) {
 		var r Request
 		if fault.Try(func() { r.ReadBody([]byte(body)) }) == nil && r.check() == nil && r.slice != nil && r.slice.ID >= r.slice.Max {
@@ -42,8 +50,8 @@ func FuzzRequest(f *testing.F) {
 		if change, err := PutScript("id", word, []byte(body)); (change == nil) == (err == nil) {
 			t.Error("a script is neither stored nor refused")
 		}
-		if numbers, err := PreferredShards(word, node.Info{}); err != nil && numbers != nil {
-			t.Error(numbers, err)
+		if p, err := ReadPreference(word, n); err != nil && p.Shards != nil {
+			t.Error(p.Shards, err)
 		}
 	})
 }

@@ -18,18 +18,24 @@ type Service struct {
 	scrolls contexts[*scroll]
 	points  contexts[spelling]
 	results cache
+	guests  guests
 }
 
-// New returns a service without open contexts.
+// New returns the one service of a node, which has not started yet.
 func New(n *node.Node) *Service {
 	s := &Service{
 		node:    n,
 		scrolls: contexts[*scroll]{node: n, kind: "scroll"},
 		points:  contexts[spelling]{node: n, kind: "point in time"},
 		results: cache{limit: n.Limits.ResultCacheBytes},
+		guests:  guests{node: n},
 	}
 	n.Meta.OnRemoval(s.scrolls.dropOutlived)
 	n.Meta.OnRemoval(s.points.dropOutlived)
+	if n.Cluster != nil {
+		s.guests.serve()
+		s.serveContexts()
+	}
 	return s
 }
 
@@ -37,11 +43,12 @@ func New(n *node.Node) *Service {
 func (s *Service) Close() {
 	s.scrolls.stop()
 	s.points.stop()
+	s.guests.stop()
 }
 
 // Result is the answer to a search.
 type Result struct {
-	// Response is nil if the result comes from the cache, which only that of a request that [Request.Summarises] may.
+	// Response may be nil for a request that [Request.Summarises], or that goes on with a scroll or a point in time.
 	*search.Response
 
 	took                  time.Duration
@@ -72,7 +79,7 @@ func (s *Service) Search(ctx context.Context, r *Request) (result *Result, err e
 	if err := r.check(); err != nil {
 		return nil, err
 	}
-	switch r.Style.Node = s.node.Info.ID; {
+	switch {
 	case r.Scroll != nil:
 		result, err = s.startScroll(ctx, r)
 	case r.pointInTime != "":
@@ -86,24 +93,48 @@ func (s *Service) Search(ctx context.Context, r *Request) (result *Result, err e
 	return result, err
 }
 
-func (s *Service) searchLatest(ctx context.Context, r *Request) (*Result, error) {
-	views, err := Open(ctx, s.node, r.Where)
+// Once answers a request without a scroll or a point in time, and without the cache.
+func Once(ctx context.Context, n *node.Node, r *Request) (*Result, error) {
+	return once(ctx, n, r, func(v *Views) (*Result, error) { return v.search(ctx, r, newHost(n)) })
+}
+
+func once(ctx context.Context, n *node.Node, r *Request, answer func(*Views) (*Result, error)) (result *Result, err error) {
+	views, err := withViews(ctx, n, r.Where, func(v *Views) (err error) {
+		result, err = answer(v)
+		return err
+	})
 	if err != nil {
 		return nil, err
 	}
-	defer views.Close()
-	h := newHost(s.node)
+	views.Close()
+	return result, nil
+}
+
+func (s *Service) searchLatest(ctx context.Context, r *Request) (*Result, error) {
 	if !r.Summarises() {
-		return views.search(ctx, r, h)
+		return Once(ctx, s.node, r)
 	}
-	key, repeatable := keyOf(r, views, h)
-	if repeatable {
-		if findings := s.results.get(key); findings != nil {
-			return &Result{findings: findings}, h.Hold(r.Held + len(findings))
+	return once(ctx, s.node, r, func(v *Views) (*Result, error) { return s.summarise(ctx, r, v) })
+}
+
+// summarise uses the cache. A result is kept under the versions that its search has met, which may be later than those surveyed.
+func (s *Service) summarise(ctx context.Context, r *Request, v *Views) (*Result, error) {
+	h := newHost(s.node)
+	if !isRepeatable(r, v) {
+		return v.search(ctx, r, h)
+	}
+	if err := v.survey(ctx, false); err != nil {
+		return nil, err
+	}
+	key := keyOf(r, v, h)
+	if findings := s.results.get(key); findings != nil {
+		return &Result{findings: findings}, h.Hold(r.Held + len(findings))
+	}
+	result, err := v.search(ctx, r, h)
+	if err == nil && !result.TimedOut && result.Failed == 0 && !h.consulted.Load() {
+		if v.others != nil {
+			key = keyOf(r, v, h)
 		}
-	}
-	result, err := views.search(ctx, r, h)
-	if err == nil && repeatable && !result.TimedOut && !h.consulted.Load() {
 		result.findings = result.AppendFindings(nil, result.style, result.aggs)
 		s.results.put(key, result.findings)
 	}
@@ -118,14 +149,14 @@ func (v *Views) search(ctx context.Context, r *Request, h *host) (*Result, error
 	if err := h.Hold(r.Held); err != nil {
 		return nil, err
 	}
-	indices, err := v.within(ctx, r.slice, boosts)
+	response, err := v.answer(ctx, r, narrowing{r.slice, boosts}, h)
 	if err != nil {
-		return nil, v.failed(err)
+		return nil, err
 	}
-	r.Host = h
-	response, err := search.Search(ctx, &r.Request, indices...)
-	if err != nil {
-		return nil, v.failed(err)
-	}
-	return &Result{Response: response, style: r.Style, aggs: r.Aggs}, nil
+	return v.result(response, r.Style, r.Aggs), nil
+}
+
+func (v *Views) result(response *search.Response, style hits.Style, of aggs.Set) *Result {
+	style.Nodes = v
+	return &Result{Response: response, style: style, aggs: of}
 }

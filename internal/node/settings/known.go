@@ -23,12 +23,16 @@ type setting struct {
 
 const defaultKeepAlive, maxKeepAlive = "search.default_keep_alive", "search.max_keep_alive"
 
+// AllowPartial is the default of allow_partial_search_results.
+const AllowPartial = "search.default_allow_partial_results"
+
 var known = []setting{
 	{"action.auto_create_index", "true", indexPatterns},
 	{"action.destructive_requires_name", "false", boolean},
 	{"cluster.max_shards_per_node", "1000", atLeast(1)},
 	{"search.allow_expensive_queries", "true", boolean},
 	{"search.max_buckets", "65535", atLeast(0)},
+	{AllowPartial, "false", boolean},
 	{defaultKeepAlive, "5m", duration},
 	{maxKeepAlive, "24h", duration},
 	{shards.ThresholdEnabledSetting, "true", boolean},

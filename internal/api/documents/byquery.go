@@ -10,6 +10,7 @@ import (
 	"github.com/shardsmith/shardsmith/internal/fault"
 	"github.com/shardsmith/shardsmith/internal/node/rewriting"
 	"github.com/shardsmith/shardsmith/internal/node/searching"
+	"github.com/shardsmith/shardsmith/internal/node/tasks"
 	"github.com/shardsmith/shardsmith/internal/rest"
 	"github.com/shardsmith/shardsmith/query"
 	"github.com/shardsmith/shardsmith/query/search"
@@ -168,7 +169,7 @@ func (h *handlers) run(r *rest.Request, job *rewriting.Request, action, descript
 	if err != nil {
 		return nil, err
 	} else if !waits {
-		return map[string]string{"task": h.taskID(t)}, nil
+		return map[string]string{"task": tasks.Name(h.node.Info.ID, t.ID)}, nil
 	}
 	r.Yield()
 	select {
@@ -177,5 +178,8 @@ func (h *handlers) run(r *rest.Request, job *rewriting.Request, action, descript
 	case <-t.Done():
 	}
 	outcome := t.Outcome()
-	return rest.Reply{Status: work.HTTPStatus(), Body: outcome.Response}, outcome.Err
+	if outcome.Err != nil {
+		return nil, outcome.Err
+	}
+	return rest.Reply{Status: work.HTTPStatus(), Body: outcome.Response}, nil
 }

@@ -13,6 +13,7 @@ type handlers struct {
 	node   *node.Node
 	runner *rewriting.Runner
 	tasks  tasks.Registry
+	order  node.Ask[tasks.Order, []tasks.Report]
 }
 
 // The parameters that several APIs take.
@@ -30,6 +31,7 @@ const (
 // Routes returns the APIs, and what ends their background work.
 func Routes(n *node.Node) (routes []rest.Route, stop func()) {
 	h := &handlers{node: n, runner: rewriting.NewRunner(n)}
+	h.order = node.Serve(n, "tasks/order", h.tasks.Obey)
 	write := func(name string, handle func(*rest.Request) (any, error), body rest.BodyRule, names string, paths ...string) rest.Route {
 		return rest.Route{Name: name, Paths: paths, Params: names, Body: body, Changes: true, Queue: rest.Writes, Handle: handle}
 	}

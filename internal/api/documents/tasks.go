@@ -2,6 +2,7 @@ package documents
 
 import (
 	"encoding/json"
+	"maps"
 	"net/http"
 	"slices"
 	"strconv"
@@ -10,10 +11,14 @@ import (
 
 	"github.com/shardsmith/shardsmith/internal/failure"
 	"github.com/shardsmith/shardsmith/internal/fault"
+	"github.com/shardsmith/shardsmith/internal/member"
+	"github.com/shardsmith/shardsmith/internal/meta"
 	"github.com/shardsmith/shardsmith/internal/names"
 	"github.com/shardsmith/shardsmith/internal/node/rewriting"
 	"github.com/shardsmith/shardsmith/internal/node/tasks"
+	"github.com/shardsmith/shardsmith/internal/parallel"
 	"github.com/shardsmith/shardsmith/internal/rest"
+	"github.com/shardsmith/shardsmith/internal/shards"
 )
 
 type taskInfo struct {
@@ -30,139 +35,136 @@ type taskInfo struct {
 	Headers     struct{}        `json:"headers"`
 }
 
-func (h *handlers) describe(t *tasks.Task, o tasks.Outcome, detailed bool) taskInfo {
+func describeTask(node string, t *tasks.Report, detailed bool) taskInfo {
 	info := taskInfo{
-		Node: h.node.Info.ID, ID: t.ID, Type: "transport", Action: t.Action,
-		StartMillis: t.Started.UnixMilli(), Nanos: o.Took.Nanoseconds(), Cancellable: true, Cancelled: o.Cancelled,
+		Node: node, ID: t.ID, Type: "transport", Action: t.Action,
+		StartMillis: t.Started.UnixMilli(), Nanos: t.Took.Nanoseconds(), Cancellable: true, Cancelled: t.Cancelled,
 	}
 	if detailed {
-		info.Status, info.Description = o.Status, t.Description
+		info.Status, info.Description = t.Status, t.Description
 	}
 	return info
 }
 
-func (h *handlers) taskID(t *tasks.Task) string {
-	return h.node.Info.ID + ":" + strconv.FormatInt(t.ID, 10)
+// nodeTasks is what one node has answered to an order.
+type nodeTasks struct {
+	*meta.Member
+	reports []tasks.Report
+	lost    error // if it has gone meanwhile
 }
 
-// findTask returns the task that the path names.
-func (h *handlers) findTask(r *rest.Request) *tasks.Task {
-	id := r.Text("task_id")
-	node, digits, _ := strings.Cut(id, ":")
-	number, err := strconv.ParseInt(digits, 10, 64)
-	if err != nil {
-		refuse("malformed task id %s", id)
-	}
-	t := h.tasks.Find(number)
-	if t == nil || node != h.node.Info.ID {
-		fault.Raise(notFound("task [%s] isn't running and hasn't stored its results", id))
-	}
-	return t
-}
-
-// await waits for tasks, if the request asks for that.
-func (h *handlers) await(r *rest.Request, all ...*tasks.Task) {
-	if !r.Bool("wait_for_completion", false) {
-		return
-	}
-	var expired <-chan time.Time
-	if timeout := r.Duration("timeout", 30*time.Second); timeout >= 0 {
-		expired = time.After(timeout)
-	}
-	r.Yield()
-	for _, t := range all {
-		select {
-		case <-t.Done():
-		case <-r.Context.Done():
-			fault.Raise(r.Context.Err())
-		case <-expired:
-			if t.Work() != nil {
-				fault.Raise(failure.New(http.StatusRequestTimeout, "timeout_exception", "Timed out waiting for completion of [%s]", h.taskID(t)))
-			}
-			expired = time.After(0)
+// command sends an order to the node of the task that the path names, or else to the nodes that the parameters choose.
+func (h *handlers) command(r *rest.Request, order tasks.Order) []nodeTasks {
+	members := h.node.Members(h.node.Meta.State())
+	if order.One = r.Has("task_id"); order.One {
+		node, digits, _ := strings.Cut(r.Text("task_id"), ":")
+		id, err := strconv.ParseInt(digits, 10, 64)
+		if order.Node, order.ID = node, id; err != nil {
+			refuse("malformed task id %s", r.Text("task_id"))
+		}
+		if !slices.ContainsFunc(members, func(m *meta.Member) bool { return m.ID == node }) {
+			fault.Raise(nodeGone(&order))
 		}
 	}
+	var all []nodeTasks
+	for i, m := range members {
+		if (!order.One || m.ID == order.Node) && h.choosesNode(r, m, i == 0) {
+			all = append(all, nodeTasks{Member: m})
+		}
+	}
+	if order.Actions, order.Wait = r.List("actions"), r.Bool("wait_for_completion", false); order.Wait {
+		order.Timeout = r.Duration("timeout", 30*time.Second)
+		r.Yield()
+	}
+	fault.Check(parallel.SideBySide(len(all), func(i int) error {
+		own := order
+		own.Node = all[i].ID
+		err := member.Repeatable(r.Context, h.order(r.Context, own.Node, &own, &all[i].reports))
+		switch {
+		case !shards.IsElsewhere(err):
+			return err
+		case order.One:
+			return failure.New(http.StatusServiceUnavailable, "node_not_connected_exception",
+				"task [%s] belongs to the node [%s], which does not answer: %v", tasks.Name(order.Node, order.ID), all[i].Name, err)
+		}
+		all[i].lost = err
+		return nil
+	}))
+	return all
+}
+
+func nodeGone(o *tasks.Order) error {
+	return tasks.NotFound(o.Node, o.ID, "belongs to the node ["+o.Node+"] which isn't part of the cluster and there is no record of the task")
+}
+
+// choosesNode reports whether a request is about a node's tasks. None has a parent.
+func (h *handlers) choosesNode(r *rest.Request, m *meta.Member, manages bool) bool {
+	texts, patterns := []string{"_all", m.ID, m.Name}, r.List("nodes")
+	if m.ID == h.node.Info.ID {
+		texts = append(texts, "_local")
+	}
+	if manages {
+		texts = append(texts, "_master", "_cluster_manager")
+	}
+	return r.Text("parent_task_id") == "" && (len(patterns) == 0 || slices.ContainsFunc(patterns, func(pattern string) bool {
+		return slices.ContainsFunc(texts, func(text string) bool { return names.Fits(pattern, text) })
+	}))
 }
 
 func (h *handlers) getTask(r *rest.Request) (any, error) {
-	t := h.findTask(r)
-	h.await(r, t)
-	o := t.Outcome()
-	response := struct {
+	found := h.command(r, tasks.Order{Ended: true})[0]
+	t := &found.reports[0]
+	return struct {
 		Completed bool            `json:"completed"`
 		Task      taskInfo        `json:"task"`
 		Response  json.RawMessage `json:"response,omitempty"`
 		Error     *failure.Error  `json:"error,omitempty"`
-	}{Completed: o.Completed, Task: h.describe(t, o, true), Response: o.Response}
-	if o.Err != nil {
-		response.Error = failure.Of(o.Err)
-	}
-	return response, nil
-}
-
-// chosenTasks returns the running tasks that a request is about. None has a parent.
-func (h *handlers) chosenTasks(r *rest.Request) []*tasks.Task {
-	all := h.tasks.Running()
-	if r.Has("task_id") {
-		if all = []*tasks.Task{h.findTask(r)}; all[0].Work() == nil {
-			fault.Raise(notFound("task [%s] is not running", r.Text("task_id")))
-		}
-	}
-	fits := func(parameter string, texts ...string) bool {
-		patterns := r.List(parameter)
-		return len(patterns) == 0 || slices.ContainsFunc(patterns, func(pattern string) bool {
-			return slices.ContainsFunc(texts, func(text string) bool { return names.Fits(pattern, text) })
-		})
-	}
-	if r.Text("parent_task_id") != "" || !fits("nodes", "_all", "_local", "_master", "_cluster_manager", h.node.Info.ID, h.node.Info.Name) {
-		return nil
-	}
-	return slices.DeleteFunc(all, func(t *tasks.Task) bool { return !fits("actions", t.Action) })
+	}{t.Completed, describeTask(found.ID, t, true), t.Response, t.Err}, nil
 }
 
 func (h *handlers) listTasks(r *rest.Request) (any, error) {
-	chosen := h.chosenTasks(r)
-	h.await(r, chosen...)
-	return h.listing(r, chosen, r.Bool("detailed", false)), nil
+	return listing(r, h.command(r, tasks.Order{}), r.Bool("detailed", false)), nil
 }
 
 func (h *handlers) cancelTasks(r *rest.Request) (any, error) {
-	chosen := h.chosenTasks(r)
-	for _, t := range chosen {
-		t.Cancel()
-	}
-	h.await(r, chosen...)
-	return h.listing(r, chosen, false), nil
+	return listing(r, h.command(r, tasks.Order{Cancel: true}), false), nil
 }
+
+var _ tasks.Throttled = (*rewriting.Job)(nil)
 
 func (h *handlers) rethrottle(r *rest.Request) (any, error) {
 	if !r.Has("requests_per_second") {
 		refuse("requests_per_second is a required parameter")
 	}
-	rate, chosen := readRate(r), h.chosenTasks(r)
-	for _, t := range chosen {
-		if job, runs := t.Work().(*rewriting.Job); runs {
-			job.Rethrottle(rate)
-		}
-	}
-	return h.listing(r, chosen, true), nil
+	return listing(r, h.command(r, tasks.Order{Rethrottle: true, Rate: readRate(r)}), true), nil
 }
 
-func (h *handlers) listing(r *rest.Request, all []*tasks.Task, detailed bool) map[string]any {
-	list, byID := []taskInfo{}, map[string]taskInfo{}
-	for _, t := range all {
-		info := h.describe(t, t.Outcome(), detailed)
-		list, byID[h.taskID(t)] = append(list, info), info
+func listing(r *rest.Request, all []nodeTasks, detailed bool) map[string]any {
+	list, byID, nodes, failures := []taskInfo{}, map[string]taskInfo{}, map[string]any{}, []*failure.Error{}
+	for _, n := range all {
+		own := map[string]taskInfo{}
+		for i := range n.reports {
+			info := describeTask(n.ID, &n.reports[i], detailed)
+			list, own[tasks.Name(n.ID, info.ID)] = append(list, info), info
+		}
+		if maps.Copy(byID, own); len(own) > 0 {
+			nodes[n.ID] = map[string]any{"name": n.Name, "transport_address": n.Address, "tasks": own}
+		}
+		if n.lost != nil {
+			failures = append(failures, failure.New(http.StatusInternalServerError, "failed_node_exception", "Failed node [%s]: %v", n.ID, n.lost).With("node_id", n.ID))
+		}
 	}
+	response := map[string]any{}
 	switch r.OneOf("group_by", "nodes", "parents", "none") {
 	case "parents":
-		return map[string]any{"tasks": byID}
+		response["tasks"] = byID
 	case "none":
-		return map[string]any{"tasks": list}
+		response["tasks"] = list
+	default:
+		response["nodes"] = nodes
 	}
-	nodes := map[string]any{}
-	if info := &h.node.Info; len(all) > 0 {
-		nodes[info.ID] = map[string]any{"name": info.Name, "transport_address": info.Address, "tasks": byID}
+	if len(failures) > 0 {
+		response["node_failures"] = failures
 	}
-	return map[string]any{"nodes": nodes}
+	return response
 }

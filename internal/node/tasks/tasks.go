@@ -45,7 +45,7 @@ type Outcome struct {
 	Status               json.RawMessage
 	// Response or Err is there once the task is completed.
 	Response json.RawMessage
-	Err      error
+	Err      *failure.Error
 }
 
 // The causes with which a task's context ends.
@@ -79,7 +79,7 @@ func (t *Task) present() Outcome {
 		return t.outcome
 	}
 	status, err := json.Marshal(t.work.Status())
-	return Outcome{Cancelled: t.ctx.Err() != nil, Took: time.Since(t.Started), Status: status, Err: err}
+	return Outcome{Cancelled: t.ctx.Err() != nil, Took: time.Since(t.Started), Status: status, Err: failure.Of(err)}
 }
 
 func (t *Task) run() {
@@ -94,7 +94,7 @@ func (t *Task) run() {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.outcome, t.work = t.present(), nil
-	t.outcome.Completed, t.outcome.Response, t.outcome.Err = true, response, err
+	t.outcome.Completed, t.outcome.Response, t.outcome.Err = true, response, failure.Of(err)
 	t.cancel(nil)
 }
 

@@ -70,6 +70,9 @@ func (p *promotion) look(ctx context.Context, stage Stage, r *restore) (a advanc
 	if err != nil {
 		return a, err
 	}
+	if r.own && slices.ContainsFunc(copies, shardCopy.isLost) {
+		return a, fmt.Errorf("%s: %w", r.Name, errPrimaryLost)
+	}
 	if stage == Restoring {
 		a.ready, err = p.primariesReady(ctx, r, copies)
 	} else {

@@ -13,6 +13,9 @@ import (
 // errBadRestore marks an index that waiting will not turn into the snapshot's.
 var errBadRestore = errors.New("the restore failed")
 
+// errUnanswered marks a shard that has started, and does not answer.
+var errUnanswered = errors.New("a shard does not answer")
+
 type shardStats struct {
 	Routing struct{ Primary bool }
 	Docs    struct{ Count int64 } // with nested ones
@@ -32,14 +35,14 @@ func (p *promotion) checkCounts(ctx context.Context, r *restore, untouched bool)
 	}
 	shards := reply.Indices[r.Name].Shards
 	if len(shards) != len(r.manifest.Shards) {
-		return fmt.Errorf("%w: %s has %d working shards instead of %d", errBadRestore, r.Name, len(shards), len(r.manifest.Shards))
+		return fmt.Errorf("%w: %w: %s has %d working shards instead of %d", errBadRestore, errUnanswered, r.Name, len(shards), len(r.manifest.Shards))
 	}
 	for shard, want := range r.manifest.Shards {
 		copies := shards[strconv.Itoa(shard)]
 		i := slices.IndexFunc(copies, func(s shardStats) bool { return s.Routing.Primary })
 		switch {
 		case i < 0:
-			return fmt.Errorf("%w: shard %d of %s has no primary", errBadRestore, shard, r.Name)
+			return fmt.Errorf("%w: %w: shard %d of %s has no primary", errBadRestore, errUnanswered, shard, r.Name)
 		case copies[i].Docs.Count != want.Documents+want.Nested:
 			return fmt.Errorf("%w: shard %d of %s has %d documents instead of %d",
 				errBadRestore, shard, r.Name, copies[i].Docs.Count, want.Documents+want.Nested)
@@ -63,7 +66,7 @@ func (p *promotion) countDocuments(ctx context.Context, index string) (int64, er
 	}
 	err := p.client.Get(ctx, cluster.Path(index, "_count"), &reply)
 	if err == nil && reply.Shards.Successful != reply.Shards.Total {
-		err = fmt.Errorf("only %d of the %d shards of %s answer a search", reply.Shards.Successful, reply.Shards.Total, index)
+		err = fmt.Errorf("%w: only %d of the %d shards of %s answer a search", errUnanswered, reply.Shards.Successful, reply.Shards.Total, index)
 	}
 	return reply.Count, err
 }

@@ -128,7 +128,7 @@ func (p *promotion) readReplicas(ctx context.Context, index string) (*replicaSet
 
 // adjustReplicas gives the live replicas to an index that an earlier run has restored.
 func (p *promotion) adjustReplicas(ctx context.Context, r *restore) error {
-	if r.replicas == nil || r.needsRestore() {
+	if r.replicas == nil || r.own {
 		return nil
 	}
 	if has, err := p.readReplicas(ctx, r.Name); err != nil || *has == *r.replicas {

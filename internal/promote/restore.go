@@ -21,6 +21,7 @@ type restore struct {
 	manifest repository.IndexManifest
 	found    condition
 	replicas *replicaSettings // those of the live index, if there is one
+	own      bool             // this run has started its restore
 }
 
 func (r *restore) needsRestore() bool { return r.found == absent || r.found == failed }
@@ -99,6 +100,27 @@ func (p *promotion) examine(ctx context.Context, r *restore) (condition, error) 
 // restoreAll returns once every index is whole, checked and replicated.
 func (p *promotion) restoreAll(ctx context.Context, m *repository.Manifest, restores []*restore) error {
 	restores = slices.DeleteFunc(slices.Clone(restores), func(r *restore) bool { return r.found == serving })
+	err := p.restoreOnce(ctx, m, restores)
+	for attempt := 1; attempt < restoreAttempts && p.regain(ctx, restores, err); attempt++ {
+		err = p.restoreOnce(ctx, m, restores)
+	}
+	if !errors.Is(err, errBadRestore) {
+		return err // what has been restored stays, for the next run to use
+	}
+	// An index with a failed shard has never served, and would keep the cluster red.
+	for _, r := range restores {
+		if found, _ := p.examine(ctx, r); found == failed {
+			err = errors.Join(err, p.deleteIndex(ctx, r.Name))
+		}
+	}
+	if p.SkipChecksums {
+		_, damage := repository.Verify(ctx, p.store, m.Snapshot, nil)
+		err = errors.Join(err, damage)
+	}
+	return err
+}
+
+func (p *promotion) restoreOnce(ctx context.Context, m *repository.Manifest, restores []*restore) error {
 	err := p.startRestores(ctx, m, restores)
 	if err == nil {
 		err = p.await(ctx, Restoring, restores)
@@ -113,19 +135,6 @@ func (p *promotion) restoreAll(ctx context.Context, m *repository.Manifest, rest
 	}
 	if err == nil {
 		err = p.await(ctx, Replicating, restores)
-	}
-	if !errors.Is(err, errBadRestore) {
-		return err // what has been restored stays, for the next run to use
-	}
-	// An index with a failed shard has never served, and would keep the cluster red.
-	for _, r := range restores {
-		if found, _ := p.examine(ctx, r); found == failed {
-			err = errors.Join(err, p.deleteIndex(ctx, r.Name))
-		}
-	}
-	if p.SkipChecksums {
-		_, damage := repository.Verify(ctx, p.store, m.Snapshot, nil)
-		err = errors.Join(err, damage)
 	}
 	return err
 }
@@ -177,6 +186,7 @@ func (p *promotion) startRestores(ctx context.Context, m *repository.Manifest, r
 		if err := p.client.Do(ctx, http.MethodPost, path, request, nil); err != nil {
 			return fmt.Errorf("restoring index %q: %w", r.Source, err)
 		}
+		r.found, r.own = intact, true
 	}
 	return nil
 }

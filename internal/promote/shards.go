@@ -28,6 +28,12 @@ type shardCopy struct {
 func (c shardCopy) isStarted() bool      { return c.State == "STARTED" || c.State == "RELOCATING" }
 func (c shardCopy) isRecovering() bool   { return c.State == "INITIALIZING" }
 func (c shardCopy) awaitsSnapshot() bool { return c.Source.Type == "SNAPSHOT" }
+
+// isLost reports whether it is a primary that has had its data, on a node that has gone.
+func (c shardCopy) isLost() bool {
+	return c.Primary && c.State == "UNASSIGNED" && c.Source.Type == "EXISTING_STORE"
+}
+
 func (c shardCopy) isSuspect() bool {
 	return c.Unassigned.Failures > 0 || c.Unassigned.Status == "deciders_no"
 }

@@ -41,7 +41,7 @@ func Export(ctx context.Context, st store.Store, opts ExportOptions, indices ...
 			return nil, fmt.Errorf("index %q cannot be exported for %s: %w", x.Name, opts.Target, err)
 		}
 	}
-	return publish(ctx, st, opts.Snapshot, opts.Target, nil, indices, func(ctx context.Context, repo *repository.Writer, x Live) (repository.IndexSpec, error) {
+	return publishLive(ctx, st, opts.Snapshot, opts.Target, indices, func(ctx context.Context, repo *repository.Writer, x Live) (repository.IndexSpec, error) {
 		return exportIndex(ctx, repo, x, builds[x.Name])
 	})
 }
@@ -82,7 +82,7 @@ func exportIndex(ctx context.Context, repo *repository.Writer, x Live, opts Opti
 		return spec, err
 	}
 	if e.config.Mapping.Dialect() != x.Config.Mapping.Dialect() {
-		err = e.reindex(ctx, len(x.Readers), e.portions, func(ctx context.Context, s *shardSource) error {
+		err = e.reindex(ctx, len(x.Readers), everyShard, e.portions, func(ctx context.Context, s *shardSource) error {
 			return e.write(ctx, s.shard.number, s, s.merger.shardWorkers)
 		})
 	} else {

@@ -130,7 +130,7 @@ func (x *Index) openCached(ctx context.Context, st store.Store, described *repos
 		defer opts.Restoring(described, x.cached.path)()
 	}
 	err = x.cached.fill(func(write writeFile) error {
-		return (&restore{storedIndex{st, x.Manifest, described}, write}).run(ctx, opts.Resources)
+		return (&restore{storedIndex{st, x.Manifest, described}, write, everyShard}).run(ctx, opts.Resources)
 	})
 	if err != nil {
 		return err

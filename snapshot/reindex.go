@@ -5,14 +5,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/shardsmith/shardsmith/index/mapping"
 	"github.com/shardsmith/shardsmith/segment"
 )
 
-// reindex sends the documents of an index's shards through the second pass, and hands each shard
+// reindex sends the documents of the wanted shards of an index through the second pass, and hands each shard
 // to write. They keep their shard, order, routing, versions, sequence numbers and primary terms.
-func (b *build) reindex(ctx context.Context, shards int, list listPortions, write func(context.Context, *shardSource) error) error {
+func (b *build) reindex(ctx context.Context, shards int, wants func(int) bool, list listPortions, write func(context.Context, *shardSource) error) error {
 	x, err := b.index(b.Index)
 	if err != nil {
 		return err
@@ -22,10 +23,15 @@ func (b *build) reindex(ctx context.Context, shards int, list listPortions, writ
 	}
 	b.hasSeqNos, b.inputs = true, []string{"document"}
 	if err = x.settle(b.config.Mapping); err == nil {
-		err = b.spoolShards(ctx, x, list)
+		err = b.spoolShards(ctx, x, func(ctx context.Context, shard int) ([]portion, error) {
+			if !wants(shard) {
+				return nil, nil
+			}
+			return list(ctx, shard)
+		})
 	}
 	if err == nil {
-		err = b.mergeShards(ctx, x.shards, write)
+		err = b.mergeShards(ctx, slices.DeleteFunc(slices.Clone(x.shards), func(s *shard) bool { return !wants(s.number) }), write)
 	}
 	return cmp.Or(context.Cause(ctx), err)
 }

@@ -14,7 +14,7 @@ import (
 
 // Restore makes a shard of each of dirs, which are empty and as many as the index has shards.
 // Package index then opens them for writing. If it fails, the caller removes what they hold.
-// The index defaults as in [repository.Manifest.Index].
+// A shard whose dir is nil is left out. The index defaults as in [repository.Manifest.Index].
 //
 // A native snapshot is copied. One in Lucene's format is indexed again from its _source. Either way
 // checksums are checked, and documents keep their order, routing, versions, sequence numbers and primary terms.
@@ -28,11 +28,14 @@ func Restore(ctx context.Context, st store.Store, m *Manifest, index string, dir
 	}
 	r := &restore{storedIndex{st, m, x}, func(shard int, name string, write func(io.Writer) error) error {
 		return vfs.WriteFile(dirs[shard], name, write)
-	}}
+	}, func(shard int) bool { return dirs[shard] != nil }}
 	if err := r.run(ctx, opts); err != nil {
 		return err
 	}
 	return r.blame(eachShard(ctx, len(dirs), func(_ context.Context, shard int) error {
+		if !r.wants(shard) {
+			return nil
+		}
 		names, err := dirs[shard].List()
 		if err == nil && repository.IsBuilt(names) {
 			last := engine.Revision{SeqNo: x.Shards[shard].Operations - 1, PrimaryTerm: x.Shards[shard].PrimaryTerm}
@@ -49,7 +52,10 @@ type writeFile func(shard int, name string, write func(io.Writer) error) error
 type restore struct {
 	storedIndex
 	write writeFile
+	wants func(shard int) bool
 }
+
+func everyShard(int) bool { return true }
 
 func (r *restore) run(ctx context.Context, opts Resources) error {
 	if r.manifest.Target == repository.Native {
@@ -66,6 +72,9 @@ func (r *restore) blame(err error) error {
 }
 
 func (r *restore) copyShard(ctx context.Context, shard int) error {
+	if !r.wants(shard) {
+		return nil
+	}
 	files, err := r.openShard(ctx, shard)
 	if err != nil {
 		return err
@@ -92,7 +101,7 @@ func (r *restore) reindex(ctx context.Context, given Resources) error {
 		return err
 	}
 	defer b.close()
-	return b.reindex(ctx, len(r.described.Shards), r.portions(b.TempDir), func(ctx context.Context, s *shardSource) error {
+	return b.reindex(ctx, len(r.described.Shards), r.wants, r.portions(b.TempDir), func(ctx context.Context, s *shardSource) error {
 		if err := r.described.Shards[s.shard.number].CheckDocuments(s.roots, s.Docs()-s.roots); err != nil {
 			return err
 		}

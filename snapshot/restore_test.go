@@ -1,6 +1,7 @@
 package snapshot
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -86,6 +87,33 @@ func dump(t *testing.T, src segment.Source) string {
 		t.Fatal(err)
 	}
 	return text.String()
+}
+
+func TestAShardIsRestoredWithoutTheOthers(t *testing.T) {
+	var sources []string
+	for i := range 50 {
+		sources = append(sources, fmt.Sprintf(`{"_id":"%d","n":%[1]d}`, i))
+	}
+	for _, target := range []repository.Target{repository.Native, repository.OpenSearch} {
+		st, m := buildInto(t, Options{Shards: 3, Target: target}, sources...)
+		want, err := restored(t, st, m, Resources{})
+		expect.Success(t, err)
+		others, _ := filepath.Glob(filepath.Join(st.String(), "indices", "*", "[02]"))
+		for _, folder := range others {
+			expect.Success(t, os.RemoveAll(folder))
+		}
+		dirs := []engine.Dir{nil, vfs.Memory(), nil}
+		expect.Success(t, Restore(t.Context(), st, m, "", dirs, Resources{}))
+		dirs[0], dirs[2] = vfs.Memory(), vfs.Memory()
+		expect.Success(t, errors.Join(engine.Init(dirs[0]), engine.Init(dirs[2])))
+		x := openIndex(t, optionsOf(&m.Indices[0]), dirs...)
+		reader, err := x.Shards[1].Reader()
+		expect.Success(t, err)
+		if got := dump(t, reader.Source(x.Current().Schema(), nil)); got != want[1] || len(others) != 2 {
+			t.Errorf("%s: got %s, want %s", target, got, want[1])
+		}
+		reader.Close()
+	}
 }
 
 func TestARestoreEqualsANativeBuild(t *testing.T) {

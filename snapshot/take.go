@@ -38,15 +38,18 @@ func Take(ctx context.Context, st store.Store, name string, indices ...Live) (*M
 	if err := checkNames(indices); err != nil {
 		return nil, err
 	}
-	return publish(ctx, st, name, repository.Native, nil, indices, copyIndex)
+	return publishLive(ctx, st, name, repository.Native, indices, func(ctx context.Context, repo *repository.Writer, x Live) (repository.IndexSpec, error) {
+		return x.CopyInto(ctx, repo)
+	})
 }
 
-// TakeWith is [Take] for a snapshot with an attachment, which its manifest keeps. It needs no index.
-func TakeWith(ctx context.Context, st store.Store, name string, attachment json.RawMessage, indices ...Live) (*Manifest, error) {
-	if err := checkNames(indices); err != nil && len(indices) > 0 {
-		return nil, err
-	}
-	return publish(ctx, st, name, repository.Native, attachment, indices, copyIndex)
+// WriteIndices writes the shards of a snapshot, itself or through writers that join its lease, and describes their indices.
+type WriteIndices func(context.Context, *repository.Writer) ([]repository.IndexSpec, error)
+
+// TakeWith is [Take] for indices whose shards may be in several processes, each of which calls [Live.CopyInto].
+// It calls write again if the snapshot has to start anew. The manifest keeps the attachment, with which it needs no index.
+func TakeWith(ctx context.Context, st store.Store, name string, attachment json.RawMessage, write WriteIndices) (*Manifest, error) {
+	return publish(ctx, st, name, "", repository.Native, attachment, write)
 }
 
 // concurrentCopies is how many shards are copied at once.
@@ -90,19 +93,32 @@ type writeIndex func(context.Context, *repository.Writer, Live) (repository.Inde
 // publishAttempts is how often a snapshot starts before it gives up on what other writers do.
 const publishAttempts = 100
 
-// publish starts again if another snapshot has taken its default name meanwhile, or a deletion
-// a blob that it shares.
-func publish(ctx context.Context, st store.Store, name string, target repository.Target, attachment json.RawMessage, indices []Live, write writeIndex) (*Manifest, error) {
+func publishLive(ctx context.Context, st store.Store, name string, target repository.Target, indices []Live, write writeIndex) (*Manifest, error) {
 	stem := ""
 	if len(indices) == 1 {
 		stem = indices[0].Name
 	}
+	return publish(ctx, st, name, stem, target, nil, func(ctx context.Context, repo *repository.Writer) (specs []repository.IndexSpec, _ error) {
+		for _, x := range indices {
+			spec, err := write(ctx, repo, x)
+			if err != nil {
+				return nil, fmt.Errorf("index %q: %w", x.Name, err)
+			}
+			specs = append(specs, spec)
+		}
+		return specs, nil
+	})
+}
+
+// publish starts again if another snapshot has taken its default name meanwhile, or a deletion
+// a blob that it shares.
+func publish(ctx context.Context, st store.Store, name, stem string, target repository.Target, attachment json.RawMessage, write WriteIndices) (*Manifest, error) {
 	for attempt := 1; ; attempt++ {
 		repo, err := begin(ctx, st, name, stem, target)
 		if err != nil {
 			return nil, err
 		}
-		m, err := commit(ctx, repo, repository.Summary{Attachment: attachment}, indices, write)
+		m, err := commit(ctx, repo, repository.Summary{Attachment: attachment}, write)
 		again := errors.Is(err, repository.ErrShareLost) || name == "" && errors.Is(err, repository.ErrNameTaken)
 		if !again || attempt == publishAttempts {
 			return m, err
@@ -110,17 +126,15 @@ func publish(ctx context.Context, st store.Store, name string, target repository
 	}
 }
 
-func commit(ctx context.Context, repo *repository.Writer, summary repository.Summary, indices []Live, write writeIndex) (*Manifest, error) {
+func commit(ctx context.Context, repo *repository.Writer, summary repository.Summary, write WriteIndices) (_ *Manifest, err error) {
 	defer repo.Abort()
-	for _, x := range indices {
-		spec, err := write(ctx, repo, x)
-		if err != nil {
-			return nil, fmt.Errorf("index %q: %w", x.Name, err)
-		}
+	if summary.Indices, err = write(ctx, repo); err != nil {
+		return nil, err
+	}
+	for _, spec := range summary.Indices {
 		for _, receipt := range spec.Shards {
 			summary.Read += receipt.Documents
 		}
-		summary.Indices = append(summary.Indices, spec)
 	}
 	return repo.Commit(ctx, summary)
 }
@@ -132,13 +146,16 @@ func (x Live) describe(config *mapping.Config) (repository.IndexSpec, error) {
 	return spec, err
 }
 
-func copyIndex(ctx context.Context, repo *repository.Writer, x Live) (repository.IndexSpec, error) {
+// CopyInto writes the shards into a native snapshot, and describes the index. A shard whose reader is nil is left out, and its receipt empty.
+func (x Live) CopyInto(ctx context.Context, repo *repository.Writer) (repository.IndexSpec, error) {
 	spec, err := x.describe(x.Config)
 	if err != nil {
 		return spec, err
 	}
 	return spec, eachShard(ctx, len(x.Readers), func(ctx context.Context, shard int) (err error) {
-		spec.Shards[shard], err = copyShard(repo.Shard(ctx, x.Name, shard), x.Readers[shard])
+		if x.Readers[shard] != nil {
+			spec.Shards[shard], err = copyShard(repo.Shard(ctx, x.Name, shard), x.Readers[shard])
+		}
 		return err
 	})
 }

@@ -23,7 +23,7 @@ type layout struct {
 	now     time.Time
 	cluster settings
 	up      []*meta.Member
-	indices []*rules // in order of name
+	indices []*rules // in order of name, and then those that are being restored
 	loads   map[string]*load
 	moves   int
 }
@@ -45,8 +45,15 @@ func layoutOf(s *meta.State, now time.Time) *layout {
 	for _, m := range l.up {
 		l.loads[m.ID] = &load{ofIndex: map[string]int{}}
 	}
+	var all []*meta.Index
 	for _, name := range slices.Sorted(maps.Keys(s.Indices)) {
-		r := rulesOf(s.Indices[name], l.cluster, l.up)
+		all = append(all, s.Indices[name])
+	}
+	for x := range s.Restoring() {
+		all = append(all, x)
+	}
+	for _, x := range all {
+		r := rulesOf(x, l.cluster, l.up)
 		l.indices = append(l.indices, r)
 		for _, p := range s.Placements[r.UUID] {
 			l.count(&shard{r, p}, 1)
@@ -89,12 +96,31 @@ func Step(s *meta.State, now time.Time) (changed bool) {
 			s.Placements[x.UUID], changed = NewShards(x, meta.Origin{}, now), true
 		}
 	}
+	for x, j := range s.Restoring() {
+		present[x.UUID] = true
+		changed = awaitSnapshot(s, x, j.Origin(), now) || changed
+	}
 	maps.DeleteFunc(s.Placements, func(uuid string, _ []meta.Placement) bool { return !present[uuid] })
 	l := layoutOf(s, now)
 	for _, step := range []func(*shard){l.lead, l.shed, l.replenish} {
 		changed = l.each(step) || changed
 	}
 	return l.settled() && l.each(l.rebalance) || changed
+}
+
+// awaitSnapshot gives an origin to the shards of an index that is being restored: at first, and again to one whose node has gone with it.
+func awaitSnapshot(s *meta.State, x *meta.Index, origin meta.Origin, now time.Time) (changed bool) {
+	if s.Placements[x.UUID] == nil {
+		s.Placements[x.UUID] = NewShards(x, origin, now)
+		return true
+	}
+	for number, p := range s.Placements[x.UUID] {
+		if p.Origin == nil && !s.Works(&p, p.Primary) {
+			p.Origin, changed = &origin, true
+			s.Place(x.UUID, number, p)
+		}
+	}
+	return changed
 }
 
 // each gives a step every shard, which is out of the loads meanwhile.

@@ -79,8 +79,8 @@ type Options struct {
 type Member struct {
 	// Host has the node's own copies.
 	Host *shards.Host
-	// Restore fills the folder of a new primary, as its [meta.Origin] says. It is set before [Member.Start].
-	Restore func(ctx context.Context, x *meta.Index, shard int, origin *meta.Origin, dir index.Dir) error
+	// Restore fills the folder of a new primary whose [meta.Origin] is a snapshot. It is set before [Member.Start].
+	Restore func(ctx context.Context, id shards.ID, dir index.Dir) error
 
 	opts     Options
 	log      *slog.Logger

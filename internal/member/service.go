@@ -13,7 +13,6 @@ import (
 	"github.com/shardsmith/shardsmith/internal/peer"
 	"github.com/shardsmith/shardsmith/internal/shards"
 	"github.com/shardsmith/shardsmith/replication"
-	"github.com/shardsmith/shardsmith/snapshot"
 )
 
 var _ shards.Service = (*Member)(nil)
@@ -188,16 +187,4 @@ func (m *Member) ViewOf(ctx context.Context, uuid string, numbers []int) (shards
 		}
 	}
 	return m.Host.ViewOf(ctx, uuid, numbers)
-}
-
-var errNoSnapshots = failure.Invalid("snapshots of a cluster are not supported")
-
-// Latest implements [shards.Service].
-func (m *Member) Latest(context.Context, string) (snapshot.Live, error) {
-	return snapshot.Live{}, errNoSnapshots
-}
-
-// Prepare implements [shards.Service].
-func (m *Member) Prepare(context.Context, *meta.Index, func([]index.Dir) error, func() error) error {
-	return errNoSnapshots
 }

@@ -67,7 +67,7 @@ func (m *Member) placeCopies(was, state *meta.State) {
 // wanted returns a shard's placement, and the copy that is to be open here, or "".
 func (m *Member) wanted(state *meta.State, id shards.ID) (*meta.Placement, replication.ID) {
 	p, x := state.Placement(id.Index, id.Shard), m.Host.Described(id.Index)
-	if p == nil || x == nil || x.Closed && p.Origin == nil {
+	if p == nil || (x == nil || x.Closed) && p.Origin == nil { // the host lacks an index that is being restored
 		return p, ""
 	}
 	return p, p.On(m.ID())
@@ -140,9 +140,12 @@ func (m *Member) make(s *slot, id replication.ID, origin *meta.Origin) error {
 	m.slots.mu.Lock()
 	s.making, s.stopMaking = id, cancel
 	m.slots.mu.Unlock()
+	if _, wanted := m.wanted(m.followed.Load().State, s.ID); wanted != id { // since before it could be stopped
+		return nil
+	}
 	err := m.Host.MakeCopy(s.ID, func(dir index.Dir) error {
-		if x := m.Host.Described(s.Index); origin.Restore != nil && x != nil {
-			return m.Restore(ctx, x, s.Shard, origin, dir)
+		if origin.Restore != nil {
+			return m.Restore(ctx, s.ID, dir)
 		}
 		return index.Init(dir)
 	})

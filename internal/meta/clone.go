@@ -9,6 +9,7 @@ func (s *State) Clone() *State {
 	next.Templates, next.IndexTemplates, next.ComponentTemplates = own(s.Templates), own(s.IndexTemplates), own(s.ComponentTemplates)
 	next.Persistent, next.Transient, next.frozen = own(s.Persistent), own(s.Transient), nil
 	next.Builds, next.Members, next.Placements = own(s.Builds), own(s.Members), own(s.Placements)
+	next.Jobs = own(s.Jobs)
 	return &next
 }
 

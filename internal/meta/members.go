@@ -51,7 +51,7 @@ type Placement struct {
 
 // Origin is what a new shard is made of.
 type Origin struct {
-	// Restore, unless nil, describes the snapshot that fills it.
+	// Restore, unless nil, describes the snapshot that fills it. The rest is in the [Job] that makes the index.
 	Restore json.RawMessage `json:"restore,omitempty"`
 }
 

@@ -37,6 +37,9 @@ type State struct {
 	Members    map[string]*Member     `json:",omitempty"`
 	Placements map[string][]Placement `json:",omitempty"`
 
+	// Jobs has a cluster's work on snapshots, by id. A lone node keeps its own apart from the state.
+	Jobs map[string]*Job `json:",omitempty"`
+
 	frozen *frozen
 }
 

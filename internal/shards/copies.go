@@ -27,6 +27,7 @@ type heldCopy struct {
 	showing sync.Mutex
 	// earlier is how far it had come when the rules of its index last changed.
 	earlier atomic.Pointer[index.Standing]
+	intake  intakeGauge
 }
 
 func (h *Host) clustered() bool { return h.opts.Grow != nil }
@@ -48,6 +49,9 @@ func (h *Host) Mirror(ctx context.Context, cluster *meta.State) error {
 		if x.untuned.Load() {
 			x.tuneCopies()
 		}
+	}
+	if err == nil {
+		h.tendUnnamed(cluster)
 	}
 	return err
 }
@@ -159,7 +163,9 @@ func (h *Host) Receive(id ID, to replication.ID, m *replication.Message, rules i
 		if reply, err = held.copy.Receive(m); !inSync && len(m.Operations) > 0 {
 			held.copy.unshown.Store(true)
 		}
-		held.indexed.Add(int64(len(m.Operations)))
+		if held.indexed.Add(int64(len(m.Operations))); !inSync && err == nil {
+			held.copy.intake.count(m)
+		}
 		return err
 	})
 	bytes := 0

@@ -25,7 +25,7 @@ import (
 func life(t *testing.T) []func(*Host) error {
 	source, repo := open(t, vfs.Memory(), Options{}), store.NewFolder(t.TempDir())
 	expect.Success(t, errors.Join(source.createIndex("a", twoShards), source.put("a", "3", `{"n":3}`)))
-	live, err := source.Latest(ctx, source.id("a").Index)
+	live, err := source.LatestOf(ctx, source.id("a").Index, nil)
 	expect.Success(t, err)
 	defer closeReaders(live.Readers)
 	m, err := snapshot.Take(ctx, repo, "s", live)

@@ -67,6 +67,8 @@ type Host struct {
 	prepared map[string]*hostedIndex // by UUID
 
 	deleted deletedNames
+	// unnamed has the UUIDs of the folders that a cluster's host has no index for. It is [Host.Mirror]'s own.
+	unnamed map[string]bool
 }
 
 // OpenHost locks a data folder, which exists, and opens its indices. One that cannot be opened is red.
@@ -76,7 +78,7 @@ func OpenHost(dir vfs.Dir, opts Options) (*Host, error) {
 	if err != nil {
 		return nil, err
 	}
-	h := &Host{opts: opts, indices: dir.Sub(indicesFolder), lock: lock, prepared: map[string]*hostedIndex{}}
+	h := &Host{opts: opts, indices: dir.Sub(indicesFolder), lock: lock, prepared: map[string]*hostedIndex{}, unnamed: map[string]bool{}}
 	if h.disk, err = openState(dir); err != nil {
 		return nil, errors.Join(err, lock.Close())
 	}
@@ -97,14 +99,18 @@ func OpenHost(dir vfs.Dir, opts Options) (*Host, error) {
 	return h, nil
 }
 
-// removeStrays removes the folders of indices that were deleted, or never added.
+// removeStrays removes the folders of indices that were deleted, or never added. A cluster may be restoring into one, which its state will tell.
 func (h *Host) removeStrays(hosted map[string]*hostedIndex) {
 	names, err := h.indices.List()
 	if err != nil {
 		h.opts.Log.Warn("the folders of the indices cannot be listed", "error", err)
 	}
 	for _, uuid := range names {
-		if hosted[uuid] == nil && isUUID(uuid) {
+		switch {
+		case hosted[uuid] != nil || !isUUID(uuid):
+		case h.clustered():
+			h.unnamed[uuid] = true
+		default:
 			h.removeFolder(uuid)
 		}
 	}

@@ -274,9 +274,9 @@ func (x *hostedIndex) remove() {
 	x.host.removeFolder(x.uuid)
 }
 
-// discard ends an index that could not be added. Its folder stays if the disk may have it even so. It needs saving.
+// discard ends an index that could not be added. Its folder stays if the disk may have it even so, or a cluster does. It needs saving.
 func (x *hostedIndex) discard() {
-	if x.host.lock == nil || x.host.disk.InDoubt() {
+	if x.host.lock == nil || x.host.disk.InDoubt() || x.host.clustered() {
 		_ = x.end(abandoning) // it has had no write
 	} else {
 		x.remove()

@@ -6,9 +6,7 @@ import (
 	"time"
 
 	"github.com/shardsmith/shardsmith/index"
-	"github.com/shardsmith/shardsmith/internal/meta"
 	"github.com/shardsmith/shardsmith/query/search"
-	"github.com/shardsmith/shardsmith/snapshot"
 )
 
 // ID names a shard.
@@ -44,11 +42,6 @@ type Service interface {
 	// ViewOf returns the node's own copies of some shards, or of all if they are nil, as of their last refreshes.
 	// The others have no segments and no version. It is quick. Close it exactly once.
 	ViewOf(ctx context.Context, uuid string, numbers []int) (View, error)
-	// Latest returns an index with all writes so far, for a snapshot. Close its readers.
-	Latest(ctx context.Context, uuid string) (snapshot.Live, error)
-	// Prepare has fill make the shards of an index that is not yet in the state, and then calls add, which is to put it there.
-	// If either fails, or the process ends before that, the shards are removed.
-	Prepare(ctx context.Context, x *meta.Index, fill func([]index.Dir) error, add func() error) error
 }
 
 // View is an index at one point in time. It stays valid even if the index is closed or deleted.

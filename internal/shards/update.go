@@ -233,7 +233,8 @@ func (h *Host) create(described *meta.Index, fill func([]index.Dir) error) (_ *h
 	return x, x.openFirst(fill == nil)
 }
 
-// Prepare implements [Service].
+// Prepare has fill make a lone node's shards of an index that is not yet in the state, and then calls add, which is to put it there.
+// If either fails, or the process ends before that, the shards are removed.
 func (h *Host) Prepare(ctx context.Context, described *meta.Index, fill func([]index.Dir) error, add func() error) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)

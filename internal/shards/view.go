@@ -72,12 +72,8 @@ func (h *Host) ViewOf(ctx context.Context, uuid string, numbers []int) (View, er
 	return &view{search.Index{Name: x.name, Config: x.described.Load().Config, Shards: shards, Cache: h.cache}, readers, x}, nil
 }
 
-// Latest implements [Service].
-func (h *Host) Latest(ctx context.Context, uuid string) (snapshot.Live, error) {
-	return h.LatestOf(ctx, uuid, nil)
-}
-
-// LatestOf is [Host.Latest] for some shards, whose primaries are here, or for all if they are nil. The others' readers are nil.
+// LatestOf returns some shards of an index, whose primaries are here, or all if they are nil, with all writes so far.
+// Close their readers. The others' are nil.
 func (h *Host) LatestOf(ctx context.Context, uuid string, numbers []int) (snapshot.Live, error) {
 	x, err := h.findIndex(uuid)
 	if err != nil {

@@ -89,12 +89,7 @@ func listIDs(ctx context.Context, st store.Store, suffix string) (ids []string, 
 // Keep makes the blobs of some finished shards durable, and puts them and the lease out of the reach of
 // [Writer.Abort], so that another writer can commit them.
 func (w *Writer) Keep(ctx context.Context, receipts ...Receipt) error {
-	var blobs []string
-	for _, r := range receipts {
-		for _, file := range r.Files {
-			blobs = append(blobs, dirOf(r.Index, r.Shard).blob(file.Blob))
-		}
-	}
+	blobs := newBlobs(receipts)
 	if err := w.store.Sync(ctx, blobs); err != nil {
 		return err
 	}
@@ -107,6 +102,27 @@ func (w *Writer) Keep(ctx context.Context, receipts ...Receipt) error {
 		delete(w.blobs, blob)
 	}
 	return nil
+}
+
+// Adopt puts the blobs that another writer has kept within the reach of [Writer.Abort], for a snapshot that nobody resumes.
+func (w *Writer) Adopt(receipts ...Receipt) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for _, blob := range newBlobs(receipts) {
+		w.blobs[blob] = true
+	}
+}
+
+// newBlobs returns the whole names of those that are not shared.
+func newBlobs(receipts []Receipt) (blobs []string) {
+	for _, r := range receipts {
+		for _, file := range r.Files {
+			if !r.shares(file) {
+				blobs = append(blobs, dirOf(r.Index, r.Shard).blob(file.Blob))
+			}
+		}
+	}
+	return blobs
 }
 
 // Note stores a value as JSON beside the lease, for a process that resumes the build. Like any new blob, it

@@ -3,8 +3,10 @@ package repository
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
 	"math"
 	"slices"
@@ -118,6 +120,22 @@ func (r *reader) named(name string) ([]rootSnapshot, error) {
 			r.store, name, r.Snapshots[len(r.Snapshots)-1].Name)
 	}
 	return []rootSnapshot{s}, nil
+}
+
+// Fingerprint returns a text that is the same for two stores that hold the same snapshots. It takes only one listing.
+func Fingerprint(ctx context.Context, st store.Store) (string, error) {
+	top, err := st.List(ctx, "")
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return "", err
+	}
+	var names []string
+	for _, entry := range top {
+		if strings.HasPrefix(entry.Name, snapshotPrefix) {
+			names = append(names, entry.Name)
+		}
+	}
+	slices.Sort(names)
+	return fmt.Sprintf("%x", sha256.Sum256([]byte(strings.Join(names, "/")))), nil
 }
 
 // List returns the manifest of every snapshot, oldest first. If some are damaged, it returns the

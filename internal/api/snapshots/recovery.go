@@ -44,7 +44,7 @@ func timeOf(x backup.Recovery) time.Duration {
 
 // toCopy returns the files and the bytes that a recovery does not reuse.
 func toCopy(x backup.Recovery) (files, bytes int64) {
-	if x.From == nil {
+	if x.Type == backup.FromDisk {
 		return 0, 0
 	}
 	return x.Files, x.Bytes
@@ -58,9 +58,16 @@ func percents(x backup.Recovery) (files, bytes cat.Percent) {
 	return 100 * cat.Percent(x.CopiedFiles) / cat.Percent(max(x.Files, 1)), 100 * cat.Percent(x.CopiedBytes) / cat.Percent(max(x.Bytes, 1))
 }
 
-func (a api) host() string {
-	host, _, _ := net.SplitHostPort(a.node.Info.Address)
+func hostOf(m *meta.Member) string {
+	host, _, _ := net.SplitHostPort(m.Address)
 	return host
+}
+
+func describeNode(m *meta.Member) object {
+	if m == nil {
+		return object{}
+	}
+	return object{"id": m.ID, "name": m.Name, "host": hostOf(m), "ip": hostOf(m), "transport_address": m.Address}
 }
 
 func (a api) describeRecovery(x backup.Recovery) object {
@@ -68,9 +75,8 @@ func (a api) describeRecovery(x backup.Recovery) object {
 	filesDone, bytesDone := percents(x)
 	took := timeOf(x).Milliseconds()
 	described := object{
-		"id": x.Shard, "type": x.Type, "stage": stageOf(x), "primary": true, "source": object{},
+		"id": x.Shard, "type": x.Type, "stage": stageOf(x), "primary": x.Primary, "source": describeNode(x.Peer), "target": describeNode(x.Node),
 		"start_time_in_millis": x.Started.UnixMilli(), "total_time_in_millis": took,
-		"target": object{"id": a.node.Info.ID, "name": a.node.Info.Name, "host": a.host(), "ip": a.host(), "transport_address": a.node.Info.Address},
 		"index": object{
 			"size":                 object{"total_in_bytes": x.Bytes, "reused_in_bytes": x.Bytes - bytes, "recovered_in_bytes": x.CopiedBytes, "percent": bytesDone.String()},
 			"files":                object{"total": x.Files, "reused": x.Files - files, "recovered": x.CopiedFiles, "percent": filesDone.String()},
@@ -80,8 +86,11 @@ func (a api) describeRecovery(x backup.Recovery) object {
 	if !x.Stopped.IsZero() {
 		described["stop_time_in_millis"] = x.Stopped.UnixMilli()
 	}
+	if x.Type == backup.FromPeer {
+		described["translog"] = object{"recovered": x.Operations}
+	}
 	if f := x.From; f != nil {
-		described["source"] = object{"repository": f.Repository, "snapshot": f.Snapshot, "index": f.Source.Name, "version": a.node.Info.Version, "restoreUUID": f.Index.UUID}
+		described["source"] = object{"repository": f.Repository, "snapshot": f.Snapshot, "index": f.Index, "version": a.node.Info.Version, "restoreUUID": f.UUID}
 	}
 	return described
 }

@@ -57,7 +57,12 @@ func (a api) unregister(r *rest.Request) (any, error) {
 }
 
 func (a api) verify(r *rest.Request) (any, error) {
-	return object{"nodes": object{a.node.Info.ID: object{"name": a.node.Info.Name}}}, a.backups.Verify(r.Context, r.Text("repository"))
+	members, err := a.backups.Verify(r.Context, r.Text("repository"))
+	nodes := object{}
+	for _, m := range members {
+		nodes[m.ID] = object{"name": m.Name}
+	}
+	return object{"nodes": nodes}, err
 }
 
 func (a api) cleanUp(r *rest.Request) (any, error) {

@@ -1,6 +1,7 @@
 package snapshots
 
 import (
+	"context"
 	"time"
 
 	"github.com/shardsmith/shardsmith/internal/api/cat"
@@ -143,19 +144,19 @@ func (a api) restore(r *rest.Request) (any, error) {
 		return nil, err
 	}
 	r.Yield()
+	ctx := r.Context
 	if !wait {
-		select {
-		case <-job.Done():
-		case <-r.Context.Done():
-		case <-time.After(restorePatience):
-			return accepted, nil
-		}
+		var cancel func()
+		ctx, cancel = context.WithTimeout(ctx, restorePatience)
+		defer cancel()
 	}
-	if _, err := job.Wait(r.Context); err != nil || !wait {
-		return accepted, err
+	if _, err := job.Wait(ctx); !wait && (err == nil || ctx.Err() != nil) {
+		return accepted, nil
+	} else if err != nil {
+		return nil, err
 	}
 	names, shards := []string{}, 0
-	for _, x := range job.Restored() {
+	for _, x := range job.Indices {
 		names, shards = append(names, x.Name), shards+x.Shards()
 	}
 	return object{"snapshot": object{"snapshot": request.Snapshot, "indices": names, "shards": object{"total": shards, "failed": 0, "successful": shards}}}, nil

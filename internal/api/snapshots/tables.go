@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/shardsmith/shardsmith/internal/api/cat"
+	"github.com/shardsmith/shardsmith/internal/meta"
 	"github.com/shardsmith/shardsmith/internal/node/backup"
 	"github.com/shardsmith/shardsmith/internal/rest"
 )
@@ -13,7 +14,7 @@ func (a api) tables() []rest.Route {
 	return []rest.Route{
 		cat.Route("cat.repositories", "/_cat/repositories", "", repositoryColumns, a.repositoryRows),
 		cat.Route("cat.snapshots", "/_cat/snapshots /_cat/snapshots/{repository}", "ignore_unavailable", snapshotColumns, a.find),
-		cat.Route("cat.recovery", "/_cat/recovery /_cat/recovery/{index}", "active_only index", a.recoveryColumns(), a.recoveries),
+		cat.Route("cat.recovery", "/_cat/recovery /_cat/recovery/{index}", "active_only index", recoveryColumns(), a.recoveries),
 	}
 }
 
@@ -50,9 +51,9 @@ var snapshotColumns = []cat.Column[snapshotRow]{
 	cat.Col("reason", "r,reason", "why it has failed", cat.Hidden, func(s snapshotRow) any { return s.Reason }),
 }
 
-func (a api) recoveryColumns() []cat.Column[backup.Recovery] {
+func recoveryColumns() []cat.Column[backup.Recovery] {
 	type row = backup.Recovery
-	from := func(part func(*backup.Filling) string) func(row) any {
+	from := func(part func(*backup.Source) string) func(row) any {
 		return func(x row) any {
 			if x.From == nil {
 				return "n/a"
@@ -60,16 +61,25 @@ func (a api) recoveryColumns() []cat.Column[backup.Recovery] {
 			return part(x.From)
 		}
 	}
+	of := func(m *meta.Member, part func(*meta.Member) string) any {
+		if m == nil {
+			return "n/a"
+		}
+		return part(m)
+	}
+	nameOf := func(m *meta.Member) string { return m.Name }
 	return []cat.Column[row]{
 		cat.Col("index", "i,idx", "the index", 0, func(x row) any { return x.Index }),
 		cat.Col("shard", "s,sh", "the shard", 0, func(x row) any { return x.Shard }),
 		cat.Col("time", "t,ti", "how long it has taken", 0, func(x row) any { return timeOf(x).Truncate(time.Millisecond) }),
 		cat.Col("type", "ty", "where its files come from", 0, func(x row) any { return strings.ToLower(x.Type) }),
 		cat.Col("stage", "st", "index while it is under way, and then done", 0, func(x row) any { return strings.ToLower(stageOf(x)) }),
-		cat.Col("target_host", "thost", "the node's host", 0, func(row) any { return a.host() }),
-		cat.Col("target_node", "tnode", "the node's name", 0, func(row) any { return a.node.Info.Name }),
-		cat.Col("repository", "rep", "the snapshot's repository", 0, from(func(f *backup.Filling) string { return f.Repository })),
-		cat.Col("snapshot", "snap", "the snapshot", 0, from(func(f *backup.Filling) string { return f.Snapshot })),
+		cat.Col("source_host", "shost", "the host of a replica's primary", 0, func(x row) any { return of(x.Peer, hostOf) }),
+		cat.Col("source_node", "snode", "the name of that node", 0, func(x row) any { return of(x.Peer, nameOf) }),
+		cat.Col("target_host", "thost", "the host of the copy's node", 0, func(x row) any { return of(x.Node, hostOf) }),
+		cat.Col("target_node", "tnode", "the name of that node", 0, func(x row) any { return of(x.Node, nameOf) }),
+		cat.Col("repository", "rep", "the snapshot's repository", 0, from(func(f *backup.Source) string { return f.Repository })),
+		cat.Col("snapshot", "snap", "the snapshot", 0, from(func(f *backup.Source) string { return f.Snapshot })),
 		cat.Col("files", "f", "the files to copy", 0, func(x row) any { files, _ := toCopy(x); return files }),
 		cat.Col("files_recovered", "fr", "the files copied", 0, func(x row) any { return x.CopiedFiles }),
 		cat.Col("files_percent", "fp", "their share", 0, func(x row) any { files, _ := percents(x); return files }),

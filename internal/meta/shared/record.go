@@ -19,10 +19,10 @@ import (
 // Its members are the entries that have changed, or all if it is whole. One that is null has gone.
 var format = vfs.Format{Magic: "shardsmith cluster", Version: 1}
 
-// The keys of the entries. The last two are followed by an index's name and by its UUID.
+// The keys of the entries. The last three are followed by an index's name, by its UUID and by a job's id.
 const (
 	uuidKey, globalKey, transientKey, membersKey = "uuid", "global", "transient", "members"
-	indexKey, placementsKey                      = "index/", "placements/"
+	indexKey, placementsKey, jobKey              = "index/", "placements/", "job/"
 )
 
 type entries map[string]json.RawMessage
@@ -66,6 +66,16 @@ func (v *version) recordOf(next *meta.State) (r Record, differs bool, err error)
 	for uuid := range v.Placements {
 		if next.Placements[uuid] == nil {
 			changed[placementsKey+uuid] = nil
+		}
+	}
+	for id, j := range next.Jobs {
+		if j != v.Jobs[id] {
+			put(jobKey + id)(encodeJob(j))
+		}
+	}
+	for id := range v.Jobs {
+		if next.Jobs[id] == nil {
+			changed[jobKey+id] = nil
 		}
 	}
 	if err != nil || len(changed) == 0 {
@@ -115,6 +125,7 @@ func (v *version) after(records []Record) (*version, error) {
 	}
 	maps.DeleteFunc(next.Indices, func(name string, _ *meta.Index) bool { return all[indexKey+name] == nil })
 	maps.DeleteFunc(next.Placements, func(uuid string, _ []meta.Placement) bool { return all[placementsKey+uuid] == nil })
+	maps.DeleteFunc(next.Jobs, func(id string, _ *meta.Job) bool { return all[jobKey+id] == nil })
 	next.Version = number
 	next.Freeze()
 	return next, nil
@@ -140,6 +151,10 @@ func (v *version) read(key string, value []byte) (err error) {
 		var all []meta.Placement
 		err = json.Unmarshal(value, &all)
 		v.Placements[uuid] = all
+		return err
+	}
+	if id, ok := strings.CutPrefix(key, jobKey); ok {
+		v.Jobs[id], err = decodeJob(value)
 		return err
 	}
 	switch key {

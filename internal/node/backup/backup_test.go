@@ -3,10 +3,11 @@ package backup
 import (
 	"context"
 	"log/slog"
+	"sync"
 	"testing"
 	"time"
 
-	"github.com/shardsmith/shardsmith/index"
+	"github.com/shardsmith/shardsmith/index/mapping"
 	"github.com/shardsmith/shardsmith/internal/expect"
 	"github.com/shardsmith/shardsmith/internal/meta"
 	"github.com/shardsmith/shardsmith/internal/node"
@@ -15,15 +16,18 @@ import (
 	"github.com/shardsmith/shardsmith/snapshot/repository"
 )
 
-// slowHost holds each restore up until proceed is closed.
-type slowHost struct {
-	*shards.Host
-	proceed chan struct{}
+// slowDisk holds the making of each folder up while held is locked.
+type slowDisk struct {
+	vfs.Dir
+	held *sync.RWMutex
 }
 
-func (h slowHost) Prepare(ctx context.Context, x *meta.Index, fill func([]index.Dir) error, add func() error) error {
-	<-h.proceed
-	return h.Host.Prepare(ctx, x, fill, add)
+func (d slowDisk) Sub(name string) vfs.Dir { return slowDisk{d.Dir.Sub(name), d.held} }
+
+func (d slowDisk) Mkdir(name string) error {
+	d.held.RLock()
+	defer d.held.RUnlock()
+	return d.Dir.Mkdir(name)
 }
 
 func create(name string) func(*meta.State) error {
@@ -31,11 +35,11 @@ func create(name string) func(*meta.State) error {
 }
 
 // start returns a service whose repository "r" has the snapshot "s" of the index "a".
-func start(t *testing.T) (s *Service, proceed chan struct{}) {
-	host, err := shards.OpenHost(vfs.Memory(), shards.Options{})
+func start(t *testing.T) (s *Service, held *sync.RWMutex) {
+	held = new(sync.RWMutex)
+	host, err := shards.OpenHost(slowDisk{vfs.Memory(), held}, shards.Options{})
 	expect.Success(t, err)
-	proceed = make(chan struct{})
-	s = New(&node.Node{Meta: host.Meta(), Shards: slowHost{host, proceed}, Log: slog.New(slog.DiscardHandler), RepoRoots: []string{t.TempDir()}})
+	s = New(&node.Node{Meta: host.Meta(), Shards: host, Log: slog.New(slog.DiscardHandler), RepoRoots: []string{t.TempDir()}})
 	t.Cleanup(func() { s.Stop(); _ = host.Close() })
 	expect.Success(t, s.Register(t.Context(), "r", meta.Repository{Type: "fs", Settings: map[string]string{"location": "."}}, true))
 	_, err = host.Meta().Update(t.Context(), create("a"))
@@ -44,7 +48,7 @@ func start(t *testing.T) (s *Service, proceed chan struct{}) {
 	expect.Success(t, err)
 	_, err = job.Wait(t.Context())
 	expect.Success(t, err)
-	return s, proceed
+	return s, held
 }
 
 func restoreAs(t *testing.T, s *Service, name string) (*Job, error) {
@@ -54,8 +58,11 @@ func restoreAs(t *testing.T, s *Service, name string) (*Job, error) {
 }
 
 func TestARestoreUnderWayShowsAndIsProtected(t *testing.T) {
-	s, proceed := start(t)
+	s, held := start(t)
 	ctx := t.Context()
+	_, err := s.node.Meta.Update(ctx, create("other"))
+	expect.Success(t, err)
+	held.Lock()
 	job, err := restoreAs(t, s, "b")
 	expect.Success(t, err)
 	overtaken, err := restoreAs(t, s, "c")
@@ -65,16 +72,21 @@ func TestARestoreUnderWayShowsAndIsProtected(t *testing.T) {
 	}
 	_, again := restoreAs(t, s, "b")
 	deleted, unregistered := s.Delete(ctx, "r", []string{"s"}), s.Unregister(ctx, []string{"r"})
-	state, err := s.node.Meta.Update(ctx, create("c"))
-	close(proceed)
+	state, err := s.node.Meta.Update(ctx, func(state *meta.State) error {
+		other := state.Edit(state.Indices["other"])
+		other.Config = new(*other.Config)
+		other.Config.Aliases = map[string]mapping.Alias{"c": {}}
+		return nil
+	})
+	held.Unlock()
 	expect.Success(t, err)
 	expect.Error(t, again, "being restored already")
 	expect.Error(t, deleted, "being taken, restored or deleted")
 	expect.Error(t, unregistered, "currently used")
 
 	_, err = overtaken.Wait(ctx)
-	if expect.Error(t, err, "same name"); s.node.Meta.State().Indices["c"] != state.Indices["c"] {
-		t.Error("the restore has replaced an index")
+	if expect.Error(t, err, "already exists"); s.node.Meta.State().Indices["c"] != state.Indices["c"] {
+		t.Error("the restore has taken a name that is in use")
 	}
 	_, err = job.Wait(ctx)
 	expect.Success(t, err)
@@ -85,8 +97,7 @@ func TestARestoreUnderWayShowsAndIsProtected(t *testing.T) {
 
 func TestDeletingASnapshotUnderWayAbortsIt(t *testing.T) {
 	s, _ := start(t)
-	begun := &Snapshot{Manifest: &repository.Manifest{Snapshot: "slow"}, Repository: "r", State: InProgress}
-	_, err := s.startTaking(begun, func(ctx context.Context) (*repository.Manifest, error) {
+	err := s.newTaking("r", "slow", Attached{}, nil).startTaking(t.Context(), nil, func(ctx context.Context) (*repository.Manifest, error) {
 		<-ctx.Done()
 		return nil, ctx.Err()
 	})

@@ -94,7 +94,7 @@ func (r *restoration) define(source *repository.IndexManifest) (*meta.Index, err
 		x.Strategy, x.ShardsPerKey = source.Routing.Strategy, source.Routing.ShardsPerKey
 	}
 	if x.Config, err = meta.ParseConfig(encoded, source.Dialect()); err != nil {
-		return nil, failure.Invalid("index [%s] of snapshot [%s] cannot have this config: %v", source.Name, r.snapshot, err)
+		return nil, failure.Invalid("index [%s] of snapshot [%s] cannot have this config: %v", source.Name, r.from.Snapshot, err)
 	}
 	if r.from.Origin != nil {
 		source.Config = encoded // so that a setting which is not supported can be ignored, also while it is indexed again

@@ -3,7 +3,6 @@ package backup
 import (
 	"context"
 	"errors"
-	"io/fs"
 	"maps"
 	"net/http"
 	"slices"
@@ -68,29 +67,25 @@ func (s *Service) Register(ctx context.Context, name string, r meta.Repository, 
 	if err := checkRepository(name, r); err != nil {
 		return err
 	}
-	st, err := s.storeOf(name, r)
-	if err == nil && verify {
-		err = probe(ctx, name, st, isReadOnly(r))
-	}
-	if err != nil {
+	if _, err := s.probe(ctx, probeRequest{Name: name, Repository: r, Reach: verify}); err != nil {
 		return err
 	}
-	_, err = s.node.Meta.Update(ctx, func(state *meta.State) error {
+	_, err := s.node.Meta.Update(ctx, func(state *meta.State) error {
 		old, exists := state.Repositories[name]
 		state.Repositories[name] = r
 		if len(state.Repositories) > MaxRepositories {
 			return failure.Invalid("a cluster has at most %d repositories", MaxRepositories)
 		}
 		if exists && !maps.Equal(old.Settings, r.Settings) {
-			return s.checkUnused(name)
+			return s.checkUnused(state, name)
 		}
 		return nil
 	})
 	return err
 }
 
-func (s *Service) checkUnused(name string) error {
-	if slices.ContainsFunc(s.currentJobs(), func(j *Job) bool { return j.repository == name && !j.hasEnded() }) {
+func (s *Service) checkUnused(state *meta.State, name string) error {
+	if len(s.jobsOf(state).where(func(j *meta.Job) bool { return j.Repository == name && j.Runs() })) > 0 {
 		return failure.New(http.StatusConflict, "repository_conflict_exception", "[%s] trying to modify or unregister repository that is currently used", name)
 	}
 	return nil
@@ -103,23 +98,17 @@ func (s *Service) Unregister(ctx context.Context, patterns []string) error {
 		found, err = Repositories(state, patterns)
 		for i := 0; err == nil && i < len(found); i++ {
 			delete(state.Repositories, found[i])
-			err = s.checkUnused(found[i])
+			err = s.checkUnused(state, found[i])
 		}
 		return err
 	})
-	if err == nil {
-		s.forget(func(j *Job) bool { return slices.Contains(found, j.repository) })
+	if err != nil {
+		return err
 	}
-	return err
-}
-
-// forget drops the failed jobs that pass a test, and reports whether there were any.
-func (s *Service) forget(test func(*Job) bool) bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	before := len(s.jobs)
-	s.jobs = slices.DeleteFunc(s.jobs, func(j *Job) bool { return j.hasEnded() && test(j) })
-	return len(s.jobs) < before
+	return s.edit(ctx, func(all jobs) error {
+		all.forget(func(j *meta.Job) bool { return slices.Contains(found, j.Repository) })
+		return nil
+	})
 }
 
 // Repositories returns, in order, those that some names and wildcards stand for. None stands for all.
@@ -175,32 +164,11 @@ func (s *Service) open(name string, toWrite bool) (store.Store, error) {
 	return s.storeOf(name, r)
 }
 
-// Verify checks that the node can read a repository and, unless it is read-only, write to it.
-func (s *Service) Verify(ctx context.Context, name string) error {
-	st, err := s.open(name, false)
-	if err != nil {
-		return err
-	}
-	return probe(ctx, name, st, isReadOnly(s.node.Meta.State().Repositories[name]))
-}
-
-func probe(ctx context.Context, name string, st store.Store, readOnly bool) error {
-	_, err := st.List(ctx, "")
-	if errors.Is(err, fs.ErrNotExist) {
-		err = nil // a build or the first snapshot makes it
-	}
-	if err == nil && !readOnly {
-		blob := store.TempPrefix + meta.NewUUID()
-		err = errors.Join(st.PutIfAbsent(ctx, blob, nil), st.Delete(context.WithoutCancel(ctx), blob))
-	}
-	return explain(err, "repository_verification_exception", name)
-}
-
 // CleanUp removes the blobs that no snapshot needs, and counts them.
 func (s *Service) CleanUp(ctx context.Context, name string) (blobs, bytes int64, err error) {
 	st, err := s.open(name, true)
 	if err == nil {
-		err = s.checkUnused(name)
+		err = s.checkUnused(s.node.Meta.State(), name)
 	}
 	if err != nil {
 		return 0, 0, err

@@ -5,14 +5,12 @@ import (
 	"errors"
 	"maps"
 	"net/http"
-	"time"
+	"slices"
 
 	"github.com/shardsmith/shardsmith/index"
 	"github.com/shardsmith/shardsmith/internal/failure"
 	"github.com/shardsmith/shardsmith/internal/meta"
 	"github.com/shardsmith/shardsmith/internal/meta/disk"
-	"github.com/shardsmith/shardsmith/internal/node"
-	"github.com/shardsmith/shardsmith/snapshot"
 	"github.com/shardsmith/shardsmith/snapshot/repository"
 	"github.com/shardsmith/shardsmith/snapshot/store"
 )
@@ -31,30 +29,20 @@ type RestoreRequest struct {
 	replaces bool // whatever indices have the names
 }
 
-func (j *Job) restoreError(format string, args ...any) error {
-	return failure.New(http.StatusInternalServerError, "snapshot_restore_exception", "[%s:%s] "+format, append([]any{j.repository, j.snapshot}, args...)...)
-}
-
-// Restored returns the indices that a restore makes.
-func (j *Job) Restored() (indices []*meta.Index) {
-	for _, f := range j.fillings {
-		indices = append(indices, f.Index)
-	}
-	return indices
+func restoreError(j *meta.Job, format string, args ...any) error {
+	return failure.New(http.StatusInternalServerError, "snapshot_restore_exception", "[%s] "+format, append([]any{subject(j)}, args...)...)
 }
 
 // restoration is a job that restores.
 type restoration struct {
 	*Job
-	node     *node.Node
-	store    store.Store
-	request  RestoreRequest
-	from     *Snapshot
-	global   *meta.State       // unless it is nil, it is restored too
-	replaced map[string]string // the UUIDs of the closed indices that make way, by name
+	store   store.Store
+	request RestoreRequest
+	from    *Snapshot
 }
 
 // Restore starts a restore. Its indices come into the state together, once all are whole. If it fails, nothing has changed.
+// In a cluster the nodes that get the primaries fill them, and it does not depend on this one.
 func (s *Service) Restore(ctx context.Context, request RestoreRequest) (*Job, error) {
 	st, err := s.open(request.Repository, false)
 	if err != nil {
@@ -62,29 +50,33 @@ func (s *Service) Restore(ctx context.Context, request RestoreRequest) (*Job, er
 	}
 	from, err := find(ctx, st, request.Repository, request.Snapshot)
 	if e, ok := errors.AsType[*failure.Error](err); ok && e.Status == http.StatusNotFound {
-		return nil, (&Job{repository: request.Repository, snapshot: request.Snapshot}).restoreError("snapshot does not exist")
+		return nil, restoreError(&meta.Job{Repository: request.Repository, Manifest: &repository.Manifest{Snapshot: request.Snapshot}}, "snapshot does not exist")
 	} else if err != nil {
 		return nil, err
 	}
-	r, err := plan(ctx, s.node, st, from, request)
+	r, err := s.plan(ctx, st, from, request)
 	if err != nil {
 		return nil, err
 	}
-	return r.Job, s.start(r.Job, func(ctx context.Context) error {
-		if err := r.run(ctx, r.fillings); err != nil {
-			return explain(err, "snapshot_restore_exception", r.repository+":"+r.snapshot)
+	if s.node.Cluster != nil {
+		for _, x := range r.Indices {
+			x.Closed = true // so that it gets only primaries
 		}
-		s.remember(r.fillings)
-		return nil
+		return r.Job, s.edit(ctx, func(all jobs) error { return all.admit(r.Job.Job) })
+	}
+	return r.Job, r.start(ctx, nil, func(ctx context.Context) error {
+		return explain(r.run(ctx, 0), "snapshot_restore_exception", subject(r.Job.Job))
 	})
 }
 
 // plan checks all that can be known before any shard is read.
-func plan(ctx context.Context, n *node.Node, st store.Store, from *Snapshot, request RestoreRequest) (_ *restoration, err error) {
-	r := &restoration{Job: &Job{repository: from.Repository, snapshot: from.Snapshot}, node: n, store: st, request: request, replaced: map[string]string{}}
+func (s *Service) plan(ctx context.Context, st store.Store, from *Snapshot, request RestoreRequest) (_ *restoration, err error) {
+	r := &restoration{store: st, request: request}
 	if r.from, err = from.Only(request.Indices, request.IgnoreUnavailable); err != nil {
 		return nil, err
 	}
+	r.Job = s.newJob(meta.Restoring, from.Repository, r.from.Manifest)
+	r.Manifest.Attachment, r.Replaced = nil, map[string]string{}
 	if failures := r.from.Failures(); len(failures) > 0 {
 		return nil, r.restoreError("shard [%d] of index [%s] cannot be restored: %s", failures[0].Shard, failures[0].Index, failures[0].Reason)
 	}
@@ -92,65 +84,67 @@ func plan(ctx context.Context, n *node.Node, st store.Store, from *Snapshot, req
 		if from.Origin != nil && from.Origin.GlobalState {
 			return nil, r.restoreError("the global state of a snapshot that another server took cannot be restored")
 		}
-		if from.Global == nil {
+		if r.Global = from.Global; r.Global == nil {
 			return nil, r.restoreError("cannot restore global state since the snapshot was created without global state")
 		}
-		if r.global, err = disk.DecodeGlobal(from.Global); err != nil {
-			return nil, r.restoreError("its global state cannot be read: %v", err)
-		}
 	}
-	state, sources := n.Meta.State(), map[string]string{}
-	r.fillings = []*Filling{}
-	for i := range r.from.Indices {
-		f := &Filling{Repository: r.repository, Snapshot: r.snapshot, Source: &r.from.Indices[i], Started: time.Now()}
-		if f.Index, err = r.define(f.Source); err != nil {
+	state := s.node.Meta.State()
+	for i := range r.Manifest.Indices {
+		source := &r.Manifest.Indices[i]
+		x, err := r.define(source)
+		if err != nil {
 			return nil, err
 		}
-		name := f.Index.Name
-		if other, taken := sources[name]; taken {
-			return nil, r.restoreError("indices [%s] and [%s] are renamed into the same index [%s]", f.Source.Name, other, name)
+		if other := slices.Index(r.Names, x.Name); other >= 0 {
+			return nil, r.restoreError("indices [%s] and [%s] are renamed into the same index [%s]", source.Name, r.Manifest.Indices[other].Name, x.Name)
 		}
-		if old := state.Indices[name]; old != nil {
-			r.replaced[name] = old.UUID
+		if old := state.Indices[x.Name]; old != nil {
+			r.Replaced[x.Name] = old.UUID
 		}
-		if f.Files, err = countFiles(ctx, st, from.Manifest, f.Source); err != nil {
+		files, err := countFiles(ctx, st, from.Manifest, source)
+		if err != nil {
 			return nil, r.restoreError("%v", err)
 		}
-		sources[name], r.fillings = f.Source.Name, append(r.fillings, f)
+		r.Names, r.Indices, r.Files = append(r.Names, x.Name), append(r.Indices, x), append(r.Files, files)
 	}
 	return r, r.addTo(state.Clone())
 }
 
-// run fills the shards of one index after the other, and then adds them all.
-func (r *restoration) run(ctx context.Context, left []*Filling) error {
-	if len(left) == 0 {
-		_, err := r.node.Meta.Update(ctx, r.addTo)
-		return err
-	}
-	f := left[0]
-	fill := func(dirs []index.Dir) error {
-		var resources snapshot.Resources
-		if r.from.Target == repository.Native {
-			dirs = f.watch(dirs)
-		} else {
-			resources = snapshot.Resources{Memory: reindexMemory, Progress: f.advance}
-		}
-		return snapshot.Restore(ctx, r.store, r.from.Manifest, f.Source.Name, dirs, resources)
-	}
-	return r.node.Shards.Prepare(ctx, f.Index, fill, func() error { return r.run(ctx, left[1:]) })
+func (r *restoration) restoreError(format string, args ...any) error {
+	return restoreError(r.Job.Job, format, args...)
 }
 
-// reindexMemory is the budget for indexing a snapshot in Lucene's format again.
-const reindexMemory = 256 << 20
+// run has a lone node fill the shards of one index after the other, from a place on, and then add them all.
+func (r *restoration) run(ctx context.Context, at int) error {
+	s := r.service
+	if at == len(r.Indices) {
+		_, err := s.node.Meta.Update(ctx, r.addTo)
+		return err
+	}
+	f := &filling{job: r.Job.Job, at: at}
+	fill := func(dirs []index.Dir) error { return s.fill(ctx, r.store, f, dirs) }
+	return s.node.Host().Prepare(ctx, r.Indices[at], fill, func() error {
+		f.end() // now that they are open
+		return r.run(ctx, at+1)
+	})
+}
 
-// addTo makes the restore's change to a state.
 func (r *restoration) addTo(state *meta.State) error {
-	for _, f := range r.fillings {
-		x := new(*f.Index)
-		if r.request.replaces {
-			delete(state.Indices, x.Name)
-		} else if old := state.Indices[x.Name]; old != nil {
-			if err := r.checkReplacing(old, x); err != nil {
+	if r.request.replaces {
+		for _, name := range r.Names {
+			delete(state.Indices, name)
+		}
+	}
+	return addRestored(state, r.Job.Job)
+}
+
+// addRestored makes a restore's change to a state.
+func addRestored(state *meta.State, j *meta.Job) error {
+	for _, x := range j.Indices {
+		x = new(*x)
+		x.Closed = false
+		if old := state.Indices[x.Name]; old != nil {
+			if err := checkReplacing(j, old, x); err != nil {
 				return err
 			}
 			// The closed index's aliases stay, unless the snapshot defines them anew.
@@ -162,11 +156,15 @@ func (r *restoration) addTo(state *meta.State) error {
 			return err
 		}
 	}
-	if g := r.global; g != nil {
-		state.Templates, state.Scripts = merged(state.Templates, g.Templates), maps.Clone(g.Scripts)
-		state.IndexTemplates, state.ComponentTemplates = maps.Clone(g.IndexTemplates), maps.Clone(g.ComponentTemplates)
-		state.Persistent = maps.Clone(g.Persistent)
+	if j.Global == nil {
+		return nil
 	}
+	g, err := disk.DecodeGlobal(j.Global)
+	if err != nil {
+		return restoreError(j, "its global state cannot be read: %v", err)
+	}
+	state.Templates, state.Scripts, state.Persistent = merged(state.Templates, g.Templates), g.Scripts, g.Persistent
+	state.IndexTemplates, state.ComponentTemplates = g.IndexTemplates, g.ComponentTemplates
 	return nil
 }
 
@@ -177,13 +175,13 @@ func merged[V any](under, over map[string]V) map[string]V {
 	return all
 }
 
-func (r *restoration) checkReplacing(old, x *meta.Index) error {
+func checkReplacing(j *meta.Job, old, x *meta.Index) error {
 	switch have, want := old.Shards(), x.Shards(); {
-	case !old.Closed || r.replaced[x.Name] != old.UUID:
-		return r.restoreError("cannot restore index [%s] because an open index with same name already exists in the cluster. "+
+	case !old.Closed || j.Replaced[x.Name] != old.UUID:
+		return restoreError(j, "cannot restore index [%s] because an open index with same name already exists in the cluster. "+
 			"Either close or delete the existing index or restore the index under a different name by providing a rename pattern and replacement name", x.Name)
 	case have != want:
-		return r.restoreError("cannot restore index [%s] with [%d] shards from a snapshot of an index with [%d] shards", x.Name, have, want)
+		return restoreError(j, "cannot restore index [%s] with [%d] shards from a snapshot of an index with [%d] shards", x.Name, have, want)
 	}
 	return nil
 }

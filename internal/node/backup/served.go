@@ -93,16 +93,16 @@ func seqNos(ctx context.Context, n *node.Node, x *meta.Index) (all []int64) {
 func serve(ctx context.Context, n *node.Node, st store.Store, from *Snapshot, names []string) error {
 	n.Log.Info("restoring", "indices", names, "snapshot", from.Snapshot)
 	// The rules for allocation are about the nodes of the cluster that the build is for.
-	r, err := plan(ctx, n, st, from, RestoreRequest{Indices: names, IgnoreSettings: []string{"index.routing.allocation.*"}, replaces: true})
+	r, err := New(n).plan(ctx, st, from, RestoreRequest{Indices: names, IgnoreSettings: []string{"index.routing.allocation.*"}, replaces: true})
 	if err == nil {
-		err = r.run(ctx, r.fillings)
+		err = r.run(ctx, 0)
 	}
 	if err != nil {
 		return err
 	}
 	// After a crash just here the indices count as the user's own, which loses nothing.
 	builds := map[string]meta.Build{}
-	for _, x := range r.Restored() {
+	for _, x := range r.Indices {
 		builds[x.Name] = meta.Build{Snapshot: from.UUID, Index: x.UUID, Version: x.Version, SeqNos: seqNos(ctx, n, x)}
 	}
 	_, err = n.Meta.Update(context.WithoutCancel(ctx), func(state *meta.State) error {

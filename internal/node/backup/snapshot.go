@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/shardsmith/shardsmith/internal/failure"
+	"github.com/shardsmith/shardsmith/internal/meta"
 	"github.com/shardsmith/shardsmith/snapshot/repository"
 	"github.com/shardsmith/shardsmith/snapshot/store"
 )
@@ -127,16 +128,12 @@ func find(ctx context.Context, st store.Store, repo, name string) (*Snapshot, er
 
 // unfinished returns the snapshots that are being taken, and the latest that have failed.
 func (s *Service) unfinished() (found []*Snapshot) {
-	for _, j := range s.currentJobs() {
-		switch {
-		case j.taking == nil:
-		case !j.hasEnded():
-			found = append(found, j.taking)
-		case j.err != nil:
-			failed := *j.taking
-			failed.State, failed.Reason = Failed, j.err.Error()
-			found = append(found, &failed)
+	for _, j := range s.jobs().where(func(j *meta.Job) bool { return j.Kind == meta.Taking }) {
+		x := describe(j.Repository, j.Manifest)
+		if x.State = InProgress; !j.Runs() {
+			x.State, x.Reason = Failed, j.Failure.Reason
 		}
+		found = append(found, x)
 	}
 	return found
 }
@@ -258,24 +255,37 @@ func (s *Service) Delete(ctx context.Context, repo string, patterns []string) er
 }
 
 func (s *Service) delete(ctx context.Context, st store.Store, repo, name string) error {
-	takesIt := func(j *Job) bool { return j.taking != nil && j.repository == repo && j.snapshot == name }
-	for _, j := range s.currentJobs() {
-		if takesIt(j) {
-			j.abort()
-			_, _ = j.Wait(ctx) // it has failed, or is deleted below
+	j := s.newJob(meta.Deleting, repo, &repository.Manifest{Snapshot: name})
+	takes := s.jobs().where(func(other *meta.Job) bool { return other.Kind == meta.Taking && subject(other) == subject(j.Job) })
+	for _, take := range takes {
+		if err := s.abort(ctx, take.ID); err != nil {
+			return err
 		}
 	}
-	hadFailed := s.forget(takesIt)
-	j := &Job{repository: repo, snapshot: name, deletes: true}
-	err := s.start(j, func(ctx context.Context) error { return repository.Delete(ctx, st, name) })
+	err := j.start(ctx, nil, func(ctx context.Context) error { return repository.Delete(ctx, st, name) })
 	if err == nil {
 		_, err = j.Wait(ctx)
 	}
 	switch {
 	case !errors.Is(err, repository.ErrNotFound):
 		return explain(err, "repository_exception", repo)
-	case hadFailed:
+	case len(takes) > 0:
 		return nil
 	}
 	return snapshotMissing(repo, name)
+}
+
+// abort returns once a job has ended, whichever node carries it out.
+func (s *Service) abort(ctx context.Context, id string) error {
+	err := s.edit(ctx, func(all jobs) error {
+		if all[id].Runs() {
+			all[id] = new(*all[id])
+			all[id].Aborted = true
+		}
+		return nil
+	})
+	if err == nil {
+		_, err = s.await(ctx, id, hasEnded)
+	}
+	return err
 }

@@ -4,12 +4,16 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"sync"
 	"time"
 
 	"github.com/shardsmith/shardsmith/internal/failure"
+	"github.com/shardsmith/shardsmith/internal/member"
 	"github.com/shardsmith/shardsmith/internal/meta"
 	"github.com/shardsmith/shardsmith/internal/meta/disk"
 	"github.com/shardsmith/shardsmith/internal/names"
+	"github.com/shardsmith/shardsmith/internal/peer"
+	"github.com/shardsmith/shardsmith/internal/shards"
 	"github.com/shardsmith/shardsmith/snapshot"
 	"github.com/shardsmith/shardsmith/snapshot/repository"
 	"github.com/shardsmith/shardsmith/snapshot/store"
@@ -28,7 +32,8 @@ type TakeRequest struct {
 // MaxMetadataBytes limits [TakeRequest.Metadata].
 const MaxMetadataBytes = 1024
 
-// Take starts a snapshot, which has all writes that were acknowledged before and none that begin after it returns.
+// Take starts a snapshot, which has all writes that were acknowledged before, and none that begin after it returns
+// unless a shard has to be written again by a new primary.
 func (s *Service) Take(ctx context.Context, r TakeRequest) (*Job, error) {
 	if len(r.Metadata) > MaxMetadataBytes {
 		return nil, failure.Validation("metadata must be smaller than 1024 bytes")
@@ -42,36 +47,82 @@ func (s *Service) Take(ctx context.Context, r TakeRequest) (*Job, error) {
 	if err != nil {
 		return nil, err
 	}
-	begun := &Snapshot{
-		Manifest: &repository.Manifest{Snapshot: r.Snapshot, UUID: "_na_"}, Repository: r.Repository, State: InProgress,
-		Attached: Attached{Started: time.Now().UTC().Truncate(time.Millisecond), Cluster: state.ClusterUUID, Metadata: r.Metadata},
+	for _, x := range indices {
+		if err := x.Allows(meta.Read); err != nil {
+			return nil, err
+		} else if x.Closed {
+			return nil, x.ClosedError()
+		}
 	}
+	attached := Attached{Started: time.Now().UTC().Truncate(time.Millisecond), Cluster: state.ClusterUUID, Metadata: r.Metadata}
 	if r.GlobalState {
 		kept := *state.Clone()
 		kept.Repositories, kept.Builds = nil, nil
-		if begun.Global, err = disk.EncodeGlobal(&kept); err != nil {
+		if attached.Global, err = disk.EncodeGlobal(&kept); err != nil {
 			return nil, err
 		}
 	}
-	attachment, err := json.Marshal(begun.Attached)
+	attachment, err := json.Marshal(attached)
 	if err != nil {
 		return nil, err
 	}
+	var outlines []repository.IndexManifest
 	for _, x := range indices {
-		begun.Indices = append(begun.Indices, repository.IndexManifest{Name: x.Name, Shards: make([]repository.ShardManifest, x.Shards())})
+		outlines = append(outlines, repository.IndexManifest{Name: x.Name, Shards: make([]repository.ShardManifest, x.Shards())})
 	}
-	lives, err := s.hold(ctx, indices)
-	if err != nil {
-		return nil, err
-	}
-	j, err := s.startTaking(begun, func(ctx context.Context) (*repository.Manifest, error) {
-		defer release(lives)
-		return snapshot.TakeWith(ctx, st, r.Snapshot, attachment, lives...)
+	t := &taking{Job: s.newTaking(r.Repository, r.Snapshot, attached, outlines), indices: indices, where: s.locate(indices)}
+	return t.Job, t.startTaking(ctx, t.hold, func(ctx context.Context) (*repository.Manifest, error) {
+		return snapshot.TakeWith(ctx, st, r.Snapshot, attachment, t.write)
+	})
+}
+
+// taking is a job that takes a snapshot of live indices. The node of each primary writes its own shards, and this one commits.
+type taking struct {
+	*Job
+	indices []*meta.Index
+	where   whereabouts
+}
+
+// holdPatience is how long a request for a snapshot waits for a shard to have a primary.
+const holdPatience = 10 * time.Second
+
+func (t *taking) hold(ctx context.Context) error {
+	return t.service.onPrimaries(member.WithPatience(ctx, holdPatience), t.where, func(ctx context.Context, node string, ids []shards.ID) error {
+		return t.service.askHold(ctx, node, &shardsRequest{Job: t.ID, Shards: ids}, &peer.None{})
+	})
+}
+
+// write describes each index by the latest version that a node has seen, which has the fields of all its shards.
+func (t *taking) write(ctx context.Context, repo *repository.Writer) ([]repository.IndexSpec, error) {
+	var mu sync.Mutex
+	latest, receipts := copies{}, map[shards.ID]repository.Receipt{}
+	err := t.service.onPrimaries(ctx, t.where, func(ctx context.Context, node string, ids []shards.ID) error {
+		var written copies
+		if err := t.service.askCopy(ctx, node, &shardsRequest{t.ID, t.Repository, repo.Lease().ID, ids}, &written); err != nil {
+			return err
+		}
+		mu.Lock()
+		defer mu.Unlock()
+		for _, id := range ids {
+			x := written[id.Index]
+			if receipts[id] = x.Spec.Shards[id.Shard]; x.Version >= latest[id.Index].Version {
+				latest[id.Index] = x
+			}
+			repo.Adopt(receipts[id])
+		}
+		return nil
 	})
 	if err != nil {
-		release(lives)
+		return nil, err
 	}
-	return j, err
+	specs := make([]repository.IndexSpec, len(t.indices))
+	for i, x := range t.indices {
+		specs[i] = latest[x.UUID].Spec
+		for number := range specs[i].Shards {
+			specs[i].Shards[number] = receipts[shards.ID{Index: x.UUID, Shard: number}]
+		}
+	}
+	return specs, nil
 }
 
 // openFor opens a repository, and checks that it would take a snapshot.
@@ -93,39 +144,26 @@ func (s *Service) openFor(ctx context.Context, repo, name string, target reposit
 	return st, nil
 }
 
-func (s *Service) hold(ctx context.Context, indices []*meta.Index) ([]snapshot.Live, error) {
-	var lives []snapshot.Live
+// newTaking returns a job whose manifest has just what a listing needs.
+func (s *Service) newTaking(repo, name string, attached Attached, indices []repository.IndexManifest) *Job {
+	m := &repository.Manifest{Snapshot: name, UUID: "_na_"}
 	for _, x := range indices {
-		err := x.Allows(meta.Read)
-		var live snapshot.Live
-		if err == nil {
-			live, err = s.node.Shards.Latest(ctx, x.UUID)
-		}
-		if err != nil {
-			release(lives)
-			return nil, err
-		}
-		lives = append(lives, live)
+		m.Indices = append(m.Indices, repository.IndexManifest{Name: x.Name, Shards: x.Shards})
 	}
-	return lives, nil
+	if attached.Global != nil {
+		attached.Global = json.RawMessage("{}")
+	}
+	m.Attachment, _ = json.Marshal(attached) // as it has been before
+	return s.newJob(meta.Taking, repo, m)
 }
 
-func release(lives []snapshot.Live) {
-	for _, live := range lives {
-		for _, r := range live.Readers {
-			r.Close()
-		}
-	}
-}
-
-func (s *Service) startTaking(begun *Snapshot, write func(context.Context) (*repository.Manifest, error)) (*Job, error) {
-	j := &Job{repository: begun.Repository, snapshot: begun.Snapshot, taking: begun}
-	return j, s.start(j, func(ctx context.Context) error {
+func (j *Job) startTaking(ctx context.Context, prepare func(context.Context) error, write func(context.Context) (*repository.Manifest, error)) error {
+	return j.start(ctx, prepare, func(ctx context.Context) error {
 		m, err := write(ctx)
 		if err != nil {
-			return explain(err, "snapshot_exception", j.repository+":"+j.snapshot)
+			return explain(err, "snapshot_exception", subject(j.Job))
 		}
-		j.taken = describe(j.repository, m)
+		j.taken = describe(j.Repository, m)
 		return nil
 	})
 }
@@ -153,9 +191,8 @@ func (s *Service) Clone(ctx context.Context, repo, source, target string, indice
 	if from.Attachment, err = json.Marshal(from.Attached); err != nil {
 		return err
 	}
-	begun := *from
-	begun.Manifest, begun.State = &repository.Manifest{Snapshot: target, UUID: "_na_", Indices: from.Indices}, InProgress
-	j, err := s.startTaking(&begun, func(ctx context.Context) (*repository.Manifest, error) {
+	j := s.newTaking(repo, target, from.Attached, from.Indices)
+	err = j.startTaking(ctx, nil, func(ctx context.Context) (*repository.Manifest, error) {
 		return repository.Clone(ctx, st, from.Manifest, target)
 	})
 	if err == nil {

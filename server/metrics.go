@@ -3,6 +3,7 @@ package server
 import (
 	"context"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -11,7 +12,9 @@ import (
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/common/expfmt"
 
+	"github.com/shardsmith/shardsmith/internal/meta"
 	"github.com/shardsmith/shardsmith/internal/node"
+	"github.com/shardsmith/shardsmith/internal/node/status"
 	"github.com/shardsmith/shardsmith/internal/rest"
 	"github.com/shardsmith/shardsmith/internal/shards"
 )
@@ -68,7 +71,7 @@ func (m *metrics) watch(n *node.Node, h *rest.Handler, c *connections) {
 	}
 	gauge("shardsmith_http_in_flight_bytes", "The bodies of the requests and responses under way.", nil, h.InFlight)
 	gauge("shardsmith_http_connections", "The open connections.", nil, c.open.Load)
-	m.registry.MustRegister(indexCollector{n}, prometheus.NewCounterFunc(
+	m.registry.MustRegister(statusCollector{n}, prometheus.NewCounterFunc(
 		prometheus.CounterOpts{Name: "shardsmith_http_refused_connections_total", Help: "The connections that were past the limit."},
 		func() float64 { return float64(c.refused.Load()) }))
 }
@@ -114,43 +117,68 @@ var (
 		perIndex("refreshes_total", "The refreshes of shards.", func(s *shards.Stats) int64 { return s.Refreshes }),
 		perIndex("commits_total", "The commits of shards.", func(s *shards.Stats) int64 { return s.Commits }),
 	}
-	unavailableShards = perIndex("unavailable_shards", "The shards that have failed.", nil)
+	unavailableShards = perIndex("unavailable_shards", "The shards that have no active primary.", nil)
+
+	clusterNodes  = prometheus.NewDesc("shardsmith_cluster_nodes", "The nodes that are up.", nil, nil)
+	clusterQuorum = prometheus.NewDesc("shardsmith_cluster_quorum", "1 while the node is with the majority, and else 0.", nil, nil)
+	clusterHealth = prometheus.NewDesc("shardsmith_cluster_health", "0 for green, 1 for yellow and 2 for red.", nil, nil)
+	clusterCopies = prometheus.NewDesc("shardsmith_cluster_copies", "The copies of all shards.", []string{"state"}, nil)
+	ownCopies     = prometheus.NewDesc("shardsmith_node_copies", "The copies on this node.", []string{"role"}, nil)
 )
 
-// indexCollector reports each open index, as the sum of its shards.
-type indexCollector struct{ *node.Node }
+// statusCollector reports the cluster as the node knows it, and each open index as the sum of the node's own copies. It calls no other node.
+type statusCollector struct{ *node.Node }
 
-func (indexCollector) Describe(descs chan<- *prometheus.Desc) {
+func (statusCollector) Describe(descs chan<- *prometheus.Desc) {
 	for _, metric := range indexMetrics {
 		descs <- metric.desc
 	}
-	descs <- unavailableShards.desc
+	for _, desc := range []*prometheus.Desc{unavailableShards.desc, clusterNodes, clusterQuorum, clusterHealth, clusterCopies, ownCopies} {
+		descs <- desc
+	}
 }
 
-func (c indexCollector) Collect(out chan<- prometheus.Metric) {
-	for _, x := range c.Meta.State().Indices {
+func (c statusCollector) Collect(out chan<- prometheus.Metric) {
+	report := func(desc *prometheus.Desc, kind prometheus.ValueType, value int64, labels ...string) {
+		if sample, err := prometheus.NewConstMetric(desc, kind, float64(value), labels...); err == nil {
+			out <- sample
+		}
+	}
+	gauge := func(desc *prometheus.Desc, value int, labels ...string) {
+		report(desc, prometheus.GaugeValue, int64(value), labels...)
+	}
+	ctx, state := context.Background(), c.Meta.State()
+	indices, _ := status.Locate(ctx, c.Node, state, nil, status.Everything) // a node that is closing has none
+	nodes, quorum := status.Nodes(c.Node, state), 0
+	if gauge(clusterNodes, len(nodes)); status.CheckQuorum(c.Node) == nil {
+		quorum = 1
+		h := status.HealthOf(status.ShardsOf(indices...)...)
+		gauge(clusterHealth, int(h.Color))
+		for name, count := range map[string]int{"started": h.Active - h.Relocating, "relocating": h.Relocating, "initializing": h.Initializing, "unassigned": h.Unassigned} {
+			gauge(clusterCopies, count, name)
+		}
+	}
+	gauge(clusterQuorum, quorum)
+
+	status.Ask(ctx, c.Node, slices.DeleteFunc(nodes, func(m *meta.Member) bool { return m.ID != c.Info.ID }), indices...)
+	roles := map[bool]int{}
+	for _, x := range indices {
+		own := slices.DeleteFunc(status.AssignedOf(x), func(one *status.Copy) bool { return one.Node.ID != c.Info.ID })
+		for _, one := range own {
+			roles[one.Primary]++
+		}
 		if x.Closed {
 			continue
 		}
-		report := func(metric indexMetric, value int64) {
-			if sample, err := prometheus.NewConstMetric(metric.desc, metric.kind, float64(value), x.Name); err == nil {
-				out <- sample
+		for _, metric := range indexMetrics {
+			var sum int64
+			for _, one := range own {
+				sum += metric.read(&one.Stats)
 			}
+			report(metric.desc, metric.kind, sum, x.Name)
 		}
-		sums, unavailable := make([]int64, len(indexMetrics)), int64(0)
-		for shard := range x.Config.Routing.Shards() {
-			stats, err := c.Shards.Stats(context.Background(), shards.ID{Index: x.UUID, Shard: shard})
-			if err != nil {
-				unavailable++
-				continue
-			}
-			for i, metric := range indexMetrics {
-				sums[i] += metric.read(&stats)
-			}
-		}
-		for i, metric := range indexMetrics {
-			report(metric, sums[i])
-		}
-		report(unavailableShards, unavailable)
+		gauge(unavailableShards.desc, len(x.Shards)-status.HealthOf(x.Shards...).ActivePrimaries, x.Name)
 	}
+	gauge(ownCopies, roles[true], "primary")
+	gauge(ownCopies, roles[false], "replica")
 }

@@ -103,13 +103,13 @@ func (o *Options) peerAddress(opts *member.Options) (listen *net.TCPAddr, err er
 // joinPatience is how long a request waits for a node that is joining.
 const joinPatience = 5 * time.Second
 
-// afterJoining holds all requests but that for the node's own description back until it knows the cluster's state.
+// afterJoining holds all requests but those for the node's own description and metrics back until it knows the cluster's state.
 func afterJoining(m *member.Member, next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		select {
 		case <-m.Joined():
 		default:
-			if r.URL.Path != "/" && !awaitJoining(r.Context(), m) {
+			if !slices.Contains([]string{"/", "/_metrics", "/_prometheus/metrics"}, r.URL.Path) && !awaitJoining(r.Context(), m) {
 				w.Header().Set("Content-Type", "application/json")
 				w.Header().Set("X-Elastic-Product", "Elasticsearch")
 				w.WriteHeader(http.StatusServiceUnavailable)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 
 	"github.com/shardsmith/shardsmith/segment"
 	"github.com/shardsmith/shardsmith/snapshot/lucene"
@@ -49,7 +50,10 @@ func Export(ctx context.Context, st store.Store, opts ExportOptions, indices ...
 // exportOptions returns the options of a build of the same index for the target, if there can be one.
 func (x Live) exportOptions(given ExportOptions) (opts Options, err error) {
 	opts = given.applyTo(Options{Index: x.Name, Target: given.Target})
-	if opts.Config, err = x.Config.MarshalJSON(); err != nil {
+	own := *x.Config
+	own.Settings = maps.Clone(own.Settings)
+	delete(own.Settings, "index.replication.async") // which only a node knows
+	if opts.Config, err = own.MarshalJSON(); err != nil {
 		return opts, err
 	}
 	config, err := opts.ParseConfig()

@@ -76,3 +76,13 @@ func TestAnExportRefusesBeforeItWrites(t *testing.T) {
 		}
 	}
 }
+
+func TestAnExportLeavesOutTheSettingThatOnlyANodeKnows(t *testing.T) {
+	live := openIndex(t, Options{}).live(t, "x")
+	live.Config.Settings["index.replication.async"] = "true"
+	m, err := Export(t.Context(), store.NewFolder(t.TempDir()), ExportOptions{}, live)
+	expect.Success(t, err)
+	if strings.Contains(string(m.Indices[0].Config), "async") {
+		t.Errorf("got %s", m.Indices[0].Config)
+	}
+}

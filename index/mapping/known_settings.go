@@ -77,6 +77,7 @@ var commonSettings = []settingRule{
 // nodeSettings come before the others on a node.
 var nodeSettings = []settingRule{
 	{`blocks.read blocks.metadata blocks.read_only blocks.read_only_allow_delete`, among("true", "false")},
+	{`replication.async`, among("true", "false")},
 	{`routing.allocation.enable`, among("all", "primaries", "new_primaries", "none")},
 	{`default_pipeline final_pipeline search.default_pipeline`, only("_none", "a node runs no pipelines")},
 }

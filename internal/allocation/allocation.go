@@ -2,12 +2,15 @@
 //
 // [Step] is a pure function of the state, apart from the ids that it makes, so any node may run it and store the result
 // by compare-and-set. It changes groups only through the methods of replication.Group, which keep every acknowledged write.
+// Only a [Command] that accepts the loss of data does otherwise.
 package allocation
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/shardsmith/shardsmith/internal/meta"
@@ -152,12 +155,12 @@ func (l *layout) lead(s *shard) {
 	switch {
 	case l.works(s, s.Primary):
 	case s.Origin != nil: // it has had no write
-		version := s.Group.Version
+		version, term := s.Group.Version, max(s.Term, 1) // a new history has a later term
 		if to := l.best(s, true); to != nil {
 			s.Group = replication.NewGroup(meta.NewCopy(to.ID))
-			s.Group.Version = version + 1
+			s.Group.Version, s.Term = version+1, term
 		} else if s.Primary != "" {
-			s.Group = replication.Group{Version: version + 1}
+			s.Group = replication.Group{Version: version + 1, Term: term}
 		}
 	default:
 		if heirs := l.Serving(&s.Placement); len(heirs) > 0 {
@@ -260,27 +263,39 @@ func (l *layout) best(s *shard, primary bool) (best *meta.Member) {
 // refusal says why a node may not take a copy of a shard, which is not in the loads.
 func (l *layout) refusal(s *shard, m *meta.Member, primary bool) *Refusal {
 	n, failure := l.loads[m.ID], s.Failures[m.ID]
+	var passing *Refusal
+	switch {
+	case l.now.Before(failure.At.Add(min(time.Second<<min(failure.Count, 8)/4, time.Minute))):
+		passing = refuse("max_retry", "the last copy on the node [%s] has failed, and another will be tried: %s", m.Name, failure.Reason)
+	case !primary && n.recovering >= l.cluster.number(RecoveriesSetting, defaultRecoveries):
+		passing = refuse("throttling", "the node [%s] is making %d copies already, which [%s] limits", m.Name, n.recovering, RecoveriesSetting)
+	}
+	if passing != nil {
+		passing.Passing = true
+	}
+	return cmp.Or(l.obstacle(s, m, primary), s.enabled(primary), passing)
+}
+
+// obstacle is the part of a refusal that also holds for a [Command].
+func (l *layout) obstacle(s *shard, m *meta.Member, primary bool) *Refusal {
 	var own *Refusal
 	switch {
 	case s.On(m.ID) != "" && !primary:
-		own = refuse("same_shard", "the node [%s] has a copy of the shard already", m.Name)
+		return refuse("same_shard", "the node [%s] has a copy of the shard already", m.Name)
 	case m.Full:
 		own = refuse("disk_threshold", "the disk of the node [%s] is past its watermark", m.Name)
-	case l.now.Before(failure.At.Add(min(time.Second<<min(failure.Count, 8)/4, time.Minute))):
-		own = refuse("max_retry", "the last copy on the node [%s] has failed, and another will be tried: %s", m.Name, failure.Reason)
-		own.Passing = true
-	case !primary && n.recovering >= l.cluster.number(RecoveriesSetting, defaultRecoveries):
-		own = refuse("throttling", "the node [%s] is making %d copies already, which [%s] limits", m.Name, n.recovering, RecoveriesSetting)
-		own.Passing = true
 	}
-	return cmp.Or(s.unsuited[m.ID], s.enabled(primary), s.limit(n.ofIndex[s.UUID], n.copies), own)
+	n := l.loads[m.ID]
+	return cmp.Or(s.unsuited[m.ID], s.limit(n.ofIndex[s.UUID], n.copies), own)
 }
 
-// settled reports whether the only copies that do not serve are those that are being moved.
+// settled reports whether the copies that [SettledSetting] waits for serve. Those that move or are closed do not count.
 func (l *layout) settled() bool {
-	for _, all := range l.Placements {
-		for i := range all {
-			if p := &all[i]; p.Leaving == "" && len(l.Serving(p)) < len(p.Copies) {
+	mode := strings.ToLower(l.Setting(SettledSetting))
+	for _, r := range l.indices {
+		for i, all := 0, l.Placements[r.UUID]; i < len(all) && !r.Closed && mode != "always"; i++ {
+			p := &all[i]
+			if p.Leaving == "" && len(l.Serving(p)) < len(p.Copies) && (mode != "indices_primaries_active" || !l.Serves(p, p.Primary)) {
 				return false
 			}
 		}
@@ -290,33 +305,32 @@ func (l *layout) settled() bool {
 
 // rebalance moves a copy if that makes the loads more even. Each move lowers the sum of their squares, so moving ends.
 func (l *layout) rebalance(s *shard) {
-	mode, _ := s.mode("rebalance.enable")
-	if most := l.cluster.number(MovesSetting, defaultMoves); most >= 0 && l.moves >= most || s.Leaving != "" || s.Closed || len(s.Copies) > s.wanted {
-		return
-	}
 	to := l.best(s, false)
 	for _, id := range slices.Backward(s.Copies) {
-		allowed := mode == "all" || mode == "primaries" && id == s.Primary || mode == "replicas" && id != s.Primary
-		if to != nil && allowed && l.serves(s, id) && l.loads[meta.NodeOf(id)].weight(s.UUID) > l.loads[to.ID].weight(s.UUID) {
+		if to != nil && l.serves(s, id) && l.evens(s, id, to) && l.pinned(s, id) == nil {
 			s.Group, s.Leaving = s.With(meta.NewCopy(to.ID)), id
 			return
 		}
 	}
 }
 
-// Wanted returns how many copies each shard of an index should have.
-func Wanted(s *meta.State, x *meta.Index) int {
-	return rulesOf(x, settingsOf(clusterPrefix, s.Persistent, s.Transient), s.UpMembers()).wanted
+// evens reports whether a copy that serves would make the loads more even on another node.
+func (l *layout) evens(s *shard, id replication.ID, to *meta.Member) bool {
+	return l.loads[meta.NodeOf(id)].weight(s.UUID) > l.loads[to.ID].weight(s.UUID)
 }
 
-// Explain says, for the id of each node that is up, why it may not take a further copy of a shard, or has nil.
-// For a shard that has no primary yet, that is the copy in question.
-func Explain(s *meta.State, x *meta.Index, number int, now time.Time) map[string]*Refusal {
-	l, refusals := layoutOf(s, now), map[string]*Refusal{}
-	one := &shard{rulesOf(x, l.cluster, l.up), *s.Placement(x.UUID, number)}
-	l.count(one, -1)
-	for _, m := range l.up {
-		refusals[m.ID] = l.refusal(one, m, one.Primary == "")
+// pinned says why a copy may not move for the sake of balance.
+func (l *layout) pinned(s *shard, id replication.ID) *Refusal {
+	mode, key := s.mode("rebalance.enable")
+	switch most := l.cluster.number(MovesSetting, defaultMoves); {
+	case mode == "none" || mode == "primaries" && id != s.Primary || mode == "replicas" && id == s.Primary:
+		return refuse("enable", "[%s] is [%s]", key, mode)
+	case s.Closed:
+		return refuse("index_closed", "the index is closed")
+	case s.Leaving != "" || len(s.Copies) > s.wanted:
+		return refuse("rebalance_only_when_active", "a copy of the shard is moving already")
+	case most >= 0 && l.moves >= most:
+		return &Refusal{"concurrent_rebalance", fmt.Sprintf("%d copies are moving, which [%s] limits", l.moves, MovesSetting), most > 0}
 	}
-	return refusals
+	return nil
 }

@@ -20,6 +20,7 @@ const clusterPrefix, indexPrefix = "cluster.routing.", "index.routing."
 const (
 	EnableSetting     = clusterPrefix + "allocation.enable"
 	RebalanceSetting  = clusterPrefix + "rebalance.enable"
+	SettledSetting    = clusterPrefix + "allocation.allow_rebalance"
 	RecoveriesSetting = clusterPrefix + "allocation.node_concurrent_recoveries"
 	MovesSetting      = clusterPrefix + "allocation.cluster_concurrent_rebalance"
 )

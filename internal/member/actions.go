@@ -160,6 +160,8 @@ func readValue(r *wire.Reader, depth int) any {
 type writeAnswer struct {
 	Results []index.Result
 	Err     error
+	// Version is that of the primary's state afterwards.
+	Version int64
 }
 
 func appendError(dst []byte, err error) []byte {
@@ -187,7 +189,7 @@ func (w *writeAnswer) AppendBinary(dst []byte) ([]byte, error) {
 		r := &w.Results[i]
 		dst = appendError(wire.AppendSized(wire.Append(dst, int64(r.Outcome), r.Version, r.SeqNo, r.PrimaryTerm), r.Source), r.Err)
 	}
-	return appendError(dst, w.Err), nil
+	return wire.Append(appendError(dst, w.Err), w.Version), nil
 }
 
 func (w *writeAnswer) ReadBinary(data []byte) error {
@@ -198,6 +200,6 @@ func (w *writeAnswer) ReadBinary(data []byte) error {
 			Source: append([]byte(nil), r.Bytes()...), Err: readError(&r),
 		}
 	}
-	w.Err = readError(&r)
+	w.Err, w.Version = readError(&r), r.Number()
 	return r.End()
 }

@@ -82,6 +82,10 @@ func TestALoneNodeGrowsAndItsNodesComeAndGo(t *testing.T) {
 	if r := c.Nodes["c"].Do("PUT", "/x/_doc/minority", `{}`); r.Status != 503 {
 		t.Errorf("a minority has answered %d %s", r.Status, r.Body)
 	}
+	o := operator{t, c}
+	o.want("c", "GET /_cluster/health", "", 503, "error.type", "master_not_discovered_exception")
+	o.want("c", "GET /_cluster/health?local", "", 200, "discovered_master", "false")
+	o.want("c", "GET /_metrics", "", 200, "", "~shardsmith_cluster_quorum 0\n")
 	c.Stop("c")
 	for name := range c.Options {
 		c.Start(name)

@@ -3,13 +3,12 @@ package member
 import (
 	"context"
 	"errors"
-	"net/http"
 	"slices"
+	"time"
 
 	"github.com/shardsmith/shardsmith/index"
 	"github.com/shardsmith/shardsmith/internal/failure"
 	"github.com/shardsmith/shardsmith/internal/meta"
-	"github.com/shardsmith/shardsmith/internal/parallel"
 	"github.com/shardsmith/shardsmith/internal/peer"
 	"github.com/shardsmith/shardsmith/internal/shards"
 	"github.com/shardsmith/shardsmith/replication"
@@ -75,58 +74,6 @@ func (m *Member) getHere(ctx context.Context, r *getRequest, answer *getAnswer) 
 	return err
 }
 
-// upkeep is work for every copy of a shard.
-type upkeep struct {
-	shards.ID
-	Refresh                    shards.Refresh
-	Commit, Merge, OnlyDeletes bool
-	Segments                   int
-}
-
-// Refresh implements [shards.Service].
-func (m *Member) Refresh(ctx context.Context, id shards.ID) error {
-	return m.onCopies(ctx, upkeep{ID: id, Refresh: shards.RefreshNow})
-}
-
-// Commit implements [shards.Service].
-func (m *Member) Commit(ctx context.Context, id shards.ID) error {
-	return m.onCopies(ctx, upkeep{ID: id, Commit: true})
-}
-
-// ForceMerge implements [shards.Service].
-func (m *Member) ForceMerge(ctx context.Context, id shards.ID, segments int, onlyDeletes bool) error {
-	return m.onCopies(ctx, upkeep{ID: id, Merge: true, Segments: segments, OnlyDeletes: onlyDeletes})
-}
-
-// onCopies has each copy do some work. It passes over a replica that cannot be asked or is not open, which refreshes as it opens.
-func (m *Member) onCopies(ctx context.Context, work upkeep) error {
-	state := m.State()
-	p := state.Placement(work.Index, work.Shard)
-	if p == nil {
-		return m.Host.Missing(work.Index)
-	} else if !state.Serves(p, p.Primary) {
-		return failure.New(http.StatusServiceUnavailable, "no_shard_available_action_exception", "[%s][%d] is not available: %v", m.nameOf(work.Index), work.Shard, errNoPrimary)
-	}
-	return parallel.SideBySide(len(p.Copies), func(i int) error {
-		if id := p.Copies[i]; state.Works(p, id) {
-			if err := Repeatable(ctx, maintain.On(ctx, m, meta.NodeOf(id), &work, &peer.None{})); !shards.IsElsewhere(err) && p.IsInSync(id) {
-				return err
-			}
-		}
-		return nil
-	})
-}
-
-func (m *Member) maintainHere(ctx context.Context, work *upkeep, _ *peer.None) error {
-	switch {
-	case work.Merge:
-		return m.Host.ForceMerge(ctx, work.ID, work.Segments, work.OnlyDeletes)
-	case work.Commit:
-		return m.Host.Commit(ctx, work.ID)
-	}
-	return m.Host.Show(ctx, work.ID, work.Refresh)
-}
-
 // CopyStats describes one node's copy of a shard.
 type CopyStats struct {
 	// Stats has no MergeError, whose text is MergeFailure.
@@ -143,8 +90,12 @@ func (m *Member) Describe(ctx context.Context, node string, ids []shards.ID) (al
 }
 
 func (m *Member) describeHere(ctx context.Context, ids *[]shards.ID, all *[]CopyStats) error {
+	start := time.Now()
 	for _, id := range *ids {
 		stats, err := m.Host.Stats(ctx, id)
+		for stats.Failure != "" && m.mayOpen(ctx, id, start) {
+			stats, err = m.Host.Stats(ctx, id)
+		}
 		one := CopyStats{Stats: stats, Replicas: m.Host.Progress(id)}
 		if err != nil {
 			one.Stats.Failure = err.Error()

@@ -156,6 +156,9 @@ func (m *Member) make(s *slot, id replication.ID, origin *meta.Origin) error {
 }
 
 func (m *Member) open(s *slot, id replication.ID, p *meta.Placement) error {
+	if err := m.Host.EnterHistory(s.ID, p.History, p.IsInSync(id)); err != nil { // any other copy in sync has entered it before
+		return err
+	}
 	link := groupLink{m, s.ID}
 	opts := replication.Options{ID: id, Transport: link, Arbiter: link, Fresh: s.made == id}
 	opts.Shard.Failed = func(err error) {

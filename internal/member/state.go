@@ -37,6 +37,7 @@ func (m *Member) Update(ctx context.Context, change func(*meta.State) error) (*m
 			return err
 		}
 		next.CountRules(old)
+		allocation.NoteAddedReplicas(old, next, time.Now())
 		added = added[:0]
 		for _, x := range next.Indices {
 			if next.Placements[x.UUID] == nil {

@@ -72,6 +72,7 @@ func (m *Member) nameOf(uuid string) string {
 var write Call[writeRequest, writeAnswer] = "shard/write"
 
 // Write implements [shards.Service]. It sends an action again only if that is known to have done nothing.
+// Afterwards, the copies that the node's state has in sync have the writes.
 func (m *Member) Write(ctx context.Context, id shards.ID, actions []index.Action, results []index.Result, refresh shards.Refresh) error {
 	results = results[:len(actions)]
 	clear(results)
@@ -84,6 +85,7 @@ func (m *Member) Write(ctx context.Context, id shards.ID, actions []index.Action
 		} else if err != nil {
 			return err
 		}
+		_ = m.read(ctx, answer.Version) // the writes are durable even so
 		for i, place := range places {
 			results[place] = answer.Results[i]
 		}
@@ -120,7 +122,8 @@ func (m *Member) writeHere(ctx context.Context, r *writeRequest, answer *writeAn
 	defer release()
 	answer.Results = slices.Grow(answer.Results[:0], len(r.Actions))[:len(r.Actions)]
 	if answer.Err = m.Host.Write(ctx, r.ID, r.Actions, answer.Results, shards.RefreshLater); answer.Err == nil && r.Refresh != shards.RefreshLater {
-		_ = m.onCopies(ctx, upkeep{ID: r.ID, Refresh: r.Refresh}) // the writes are durable, even if they do not show
+		_, _ = m.Maintain(ctx, r.ID, shards.Upkeep{Refresh: r.Refresh}) // the writes are durable, even if they do not show
 	}
+	answer.Version = m.State().Version
 	return nil
 }

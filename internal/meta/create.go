@@ -101,6 +101,7 @@ func (s *State) checkShardLimit() error {
 	if err != nil {
 		limit = DefaultMaxShards
 	}
+	limit *= max(len(s.UpMembers()), 1)
 	open := 0
 	for _, x := range s.Indices {
 		if !x.Closed {

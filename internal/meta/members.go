@@ -25,6 +25,9 @@ type Member struct {
 	Full bool `json:",omitempty"`
 }
 
+// OwnAttributes are those that every node has.
+var OwnAttributes = []string{"_id", "_name", "_host", "_ip", "_host_ip", "_publish_ip"}
+
 // Up reports whether a node, which may be nil, is taken to be at work.
 func (m *Member) Up() bool { return m != nil && m.Left.IsZero() }
 
@@ -40,6 +43,8 @@ type Placement struct {
 	replication.Group
 	// Origin says what the primary is to be made of. It is nil once that has its data.
 	Origin *Origin `json:"origin,omitempty"`
+	// History is set anew whenever the shard starts again from a copy that may lack acknowledged writes.
+	History string `json:"history,omitempty"`
 	// Leaving is a copy that goes once another has taken its place.
 	Leaving replication.ID `json:"leaving,omitempty"`
 	// Failures has, by node, the last copy that failed there.

@@ -30,7 +30,7 @@ func (x *Index) ShardOf(id, routing string) (int, error) {
 
 func bytesOf(s string) []byte { return unsafe.Slice(unsafe.StringData(s), len(s)) }
 
-// MaxReplicas limits those of a shard. Reports list each, although none is assigned.
+// MaxReplicas limits those of a shard. Reports list each, assigned or not.
 const MaxReplicas = 128
 
 func (x *Index) checkReplicas() error {

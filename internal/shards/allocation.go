@@ -22,7 +22,7 @@ func (h *Host) admit(x *meta.Index) error {
 	switch refusal := allocation.Alone(h.state.Load(), x, self); {
 	case refusal == nil:
 		return nil
-	case refusal.Decider == "enable":
+	case refusal.Decider == "enable" && x.Config.Settings["index.routing.allocation.enable"] == nil: // which may pass, unlike the index's own
 		return failure.New(http.StatusServiceUnavailable, "unavailable_shards_exception", "index [%s] cannot be allocated while %s", x.Name, refusal.Reason)
 	default:
 		return failure.Invalid("index [%s] cannot be allocated on the only node: %s", x.Name, refusal.Reason)
@@ -38,6 +38,9 @@ func (h *Host) Full() bool {
 	space, err := h.opts.Space()
 	if state.Setting(HighWatermarkSetting) != "" {
 		least = leastFree(state, HighWatermarkSetting, space.Total)
+	}
+	if h.clustered() && state.Setting(LowWatermarkSetting) != "" {
+		least = max(least, leastFree(state, LowWatermarkSetting, space.Total))
 	}
 	return err == nil && space.Free < max(least, leastFree(state, FloodStageSetting, space.Total))
 }

@@ -195,7 +195,7 @@ func (h *Host) Refresh(ctx context.Context, id ID) error {
 	})
 }
 
-// Commit implements [Service].
+// Commit commits a shard.
 func (h *Host) Commit(ctx context.Context, id ID) error {
 	return h.use(id, func(s openShard) error {
 		s.commits.Add(1)
@@ -203,7 +203,7 @@ func (h *Host) Commit(ctx context.Context, id ID) error {
 	})
 }
 
-// ForceMerge implements [Service].
+// ForceMerge merges a shard, as an [Upkeep] describes.
 func (h *Host) ForceMerge(ctx context.Context, id ID, segments int, onlyDeletes bool) error {
 	x, err := h.find(id)
 	if err == nil {

@@ -163,7 +163,7 @@ func (h *Host) Receive(id ID, to replication.ID, m *replication.Message, rules i
 		if reply, err = held.copy.Receive(m); !inSync && len(m.Operations) > 0 {
 			held.copy.unshown.Store(true)
 		}
-		if held.indexed.Add(int64(len(m.Operations))); !inSync && err == nil {
+		if held.countReplicated(m.Operations); !inSync && err == nil {
 			held.copy.intake.count(m)
 		}
 		return err
@@ -174,6 +174,15 @@ func (h *Host) Receive(id ID, to replication.ID, m *replication.Message, rules i
 	}
 	h.keepBudget(h.ctx, len(m.Operations), bytes)
 	return reply, err
+}
+
+func (h *holding) countReplicated(ops []index.Operation) {
+	var kinds [index.NoOperation + 1]int64
+	for i := range ops {
+		kinds[min(ops[i].Kind, index.NoOperation)]++
+	}
+	h.indexed.Add(int64(len(ops)) - kinds[index.DeleteOperation] - kinds[index.NoOperation])
+	h.removed.Add(kinds[index.DeleteOperation])
 }
 
 // Progress describes the replicas of a shard whose primary is at work here.

@@ -34,9 +34,8 @@ type Service interface {
 	// Get returns a document, as of the last refresh unless it is realtime, or else [index.ErrNotFound].
 	Get(ctx context.Context, id ID, doc string, realtime bool) (index.Document, error)
 	Refresh(ctx context.Context, id ID) error
-	Commit(ctx context.Context, id ID) error
-	// ForceMerge merges down to so many segments. With 0 it only reclaims deletes if asked to, and else what the policy would.
-	ForceMerge(ctx context.Context, id ID, segments int, onlyDeletes bool) error
+	// Maintain has the copies do some work, and returns how many have. It does so also if another has failed.
+	Maintain(ctx context.Context, id ID, work Upkeep) (copies int, err error)
 	Stats(ctx context.Context, id ID) (Stats, error)
 
 	// ViewOf returns the node's own copies of some shards, or of all if they are nil, as of their last refreshes.

@@ -24,6 +24,7 @@ func SpaceOf(path string) func() (Space, error) {
 const (
 	FloodStageSetting       = "cluster.routing.allocation.disk.watermark.flood_stage"
 	HighWatermarkSetting    = "cluster.routing.allocation.disk.watermark.high" // which stops only new indices
+	LowWatermarkSetting     = "cluster.routing.allocation.disk.watermark.low"  // which stops only a cluster's new copies
 	ThresholdEnabledSetting = "cluster.routing.allocation.disk.threshold_enabled"
 )
 

@@ -54,24 +54,26 @@ func clockColumns[T any]() []cat.Column[timed[T]] {
 }
 
 func (a *api) catHealth() rest.Route {
-	type row = timed[status.Health]
-	columns := append(clockColumns[status.Health](),
+	type row = timed[status.Checkup]
+	columns := append(clockColumns[status.Checkup](),
 		cat.Col("cluster", "cl", "name of the cluster", 0, same[row](a.Info.Cluster)),
 		cat.Col("status", "st", "health", 0, func(h row) any { return h.value.Color.String() }),
-		cat.Col("node.total", "nt,nodeTotal", "nodes", cat.Right, same[row](nodeCount)),
-		cat.Col("node.data", "nd,nodeData", "nodes that hold shards", cat.Right, same[row](nodeCount)),
-		cat.Col("discovered_cluster_manager", "dcm,dm,discovered_master", "whether the cluster has a manager", cat.Right, same[row](true)),
+		cat.Col("node.total", "nt,nodeTotal", "nodes", cat.Right, func(h row) any { return h.value.Nodes }),
+		cat.Col("node.data", "nd,nodeData", "nodes that hold shards", cat.Right, func(h row) any { return h.value.Nodes }),
+		cat.Col("discovered_cluster_manager", "dcm,dm,discovered_master", "whether the cluster has a manager", cat.Right, func(row) any { return status.CheckQuorum(a.Node) == nil }),
 		cat.Col("shards", "t,sh,shards.total,shardsTotal", "active copies of shards", cat.Right, func(h row) any { return h.value.Active }),
-		cat.Col("pri", "p,shards.primary,shardsPrimary", "active primaries", cat.Right, func(h row) any { return h.value.Active }),
-		cat.Col("relo", "r,shards.relocating,shardsRelocating", "copies that move", cat.Right, same[row](0)),
-		cat.Col("init", "i,shards.initializing,shardsInitializing", "copies that recover", cat.Right, same[row](0)),
+		cat.Col("pri", "p,shards.primary,shardsPrimary", "active primaries", cat.Right, func(h row) any { return h.value.ActivePrimaries }),
+		cat.Col("relo", "r,shards.relocating,shardsRelocating", "copies that move", cat.Right, func(h row) any { return h.value.Relocating }),
+		cat.Col("init", "i,shards.initializing,shardsInitializing", "copies that recover", cat.Right, func(h row) any { return h.value.Initializing }),
 		cat.Col("unassign", "u,shards.unassigned,shardsUnassigned", "copies without a node", cat.Right, func(h row) any { return h.value.Unassigned }),
 		cat.Col("pending_tasks", "pt,pendingTasks", "changes that wait", cat.Right, same[row](0)),
 		cat.Col("max_task_wait_time", "mtwt,maxTaskWaitTime", "longest wait of a change", cat.Right, same[row]("-")),
 		cat.Col("active_shards_percent", "asp,activeShardsPercent", "share of copies that are active", cat.Right, func(h row) any { return cat.Percent(h.value.ActivePercent()) }),
 	)
 	return cat.Route("cat.health", "/_cat/health", "ts", columns, func(r *rest.Request) ([]row, error) {
-		return []row{{time.Now(), status.HealthOf(status.ShardsOf(a.everything(r))...)}}, nil
+		state := a.current(r)
+		health := status.HealthOf(status.ShardsOf(a.everything(r, state)...)...)
+		return []row{{time.Now(), status.Checkup{Health: health, Nodes: len(status.Nodes(a.Node, state))}}}, nil
 	})
 }
 

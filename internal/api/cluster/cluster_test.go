@@ -112,6 +112,13 @@ func TestADamagedShardIsRed(t *testing.T) {
 	if why.Get("can_allocate") != "no_valid_shard_copy" || !strings.Contains(why.Get("unassigned_info.details"), filepath.Base(commits[0])) {
 		t.Errorf("the explanation is %s", why.Body)
 	}
+	if text := n.Must("GET", "/_metrics", "").Body; !strings.Contains(text, `unavailable_shards{index="a"} 1`) {
+		t.Errorf("the metrics are %s", text)
+	}
+	n.Must("POST", "/_cluster/reroute?retry_failed", "")
+	if r := n.Do("POST", "/_cluster/reroute", `{"commands": [{"cancel": {"index": "a", "shard": 0, "node": "n"}}]}`); r.Status != 400 {
+		t.Errorf("a lone node takes a command: %s", r.Body)
+	}
 	why = n.Must("POST", "/_cluster/allocation/explain", `{"index": "a", "shard": 0, "primary": false}`)
 	if why.Get("node_allocation_decisions.0.deciders.0.decider") != "same_shard" {
 		t.Errorf("that of a replica is %s", why.Body)

@@ -1,8 +1,10 @@
 package cluster
 
 import (
+	"cmp"
 	"net/http"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -13,29 +15,33 @@ import (
 	"github.com/shardsmith/shardsmith/internal/rest"
 )
 
-const (
-	nodeCount      = 1
-	healthPatience = 30 * time.Second
-)
+const healthPatience = 30 * time.Second
+
+// healthWaits are the parameters that make a request wait, also for the node to be with the majority.
+var healthWaits = strings.Fields("wait_for_status wait_for_active_shards wait_for_nodes wait_for_no_relocating_shards wait_for_no_initializing_shards")
 
 func (a *api) health(r *rest.Request) (any, error) {
-	level := r.OneOf("level", "cluster", "indices", "shards")
+	level, local := r.OneOf("level", "cluster", "indices", "shards"), r.Bool("local", false)
 	worst, hasActive, hasNodes := readColor(r, "wait_for_status", status.Red), readActiveShards(r), fitsNodeCount(r.Text("wait_for_nodes"))
-	// These hold at all times, since no task is queued and no shard moves.
-	r.OneOf("wait_for_events", "immediate", "urgent", "high", "normal", "low", "languid")
-	r.Bool("wait_for_no_relocating_shards", false)
-	r.Bool("wait_for_no_initializing_shards", false)
+	noMoves, noRecoveries := r.Bool("wait_for_no_relocating_shards", false), r.Bool("wait_for_no_initializing_shards", false)
+	r.OneOf("wait_for_events", "immediate", "urgent", "high", "normal", "low", "languid") // no task is ever queued
+	if !slices.ContainsFunc(healthWaits, r.Has) {
+		a.current(r)
+	}
 
 	ctx, done := a.waiting(r)
 	defer done()
-	report, err := status.AwaitHealth(ctx, a.Node, r.List("index"), r.Selection(status.Everything), r.Duration("timeout", healthPatience),
-		func(h status.Health) bool { return h.Color <= worst && hasActive(h) && hasNodes(a.nodes()) })
-	if err != nil {
-		return nil, err
+	report, err := status.AwaitHealth(ctx, a.Node, r.List("index"), r.Selection(status.Everything), r.Duration("timeout", healthPatience), func(h *status.Checkup) bool {
+		return (local || status.CheckQuorum(a.Node) == nil) && h.Color <= worst && hasActive(h.Health) && hasNodes(h.Nodes) &&
+			(!noMoves || h.Relocating == 0) && (!noRecoveries || h.Initializing == 0)
+	})
+	minority := status.CheckQuorum(a.Node)
+	if err != nil || minority != nil && !local {
+		return nil, cmp.Or(err, minority)
 	}
 	body := clusterHealth{
-		Cluster: a.Info.Cluster, TimedOut: report.TimedOut, Nodes: a.nodes(), DataNodes: a.nodes(), HasMaster: true, HasManager: true,
-		copyCounts: countCopies(report.Health), ActivePercent: report.ActivePercent(),
+		Cluster: a.Info.Cluster, TimedOut: report.TimedOut, Nodes: report.Nodes, DataNodes: report.Nodes, HasMaster: minority == nil, HasManager: minority == nil,
+		copyCounts: countCopies(report.Health), Delayed: report.Delayed, ActivePercent: report.ActivePercent(),
 	}
 	if level != "cluster" {
 		body.Indices = healthOfIndices(report.Indices, level == "shards")
@@ -62,7 +68,7 @@ func readColor(r *rest.Request, parameter string, fallback status.Color) status.
 func readActiveShards(r *rest.Request) func(status.Health) bool {
 	const parameter = "wait_for_active_shards"
 	if r.Text(parameter) == "all" {
-		return func(h status.Health) bool { return h.Unassigned == 0 }
+		return func(h status.Health) bool { return h.Active == h.All() }
 	}
 	least := r.Int(parameter, 0)
 	if least < 0 {
@@ -98,8 +104,6 @@ func fitsNodeCount(condition string) func(nodes int) bool {
 	}
 }
 
-func (a *api) nodes() int { return max(1, len(a.Meta.State().UpMembers())) }
-
 type copyCounts struct {
 	Status              string `json:"status"`
 	ActivePrimaries     int    `json:"active_primary_shards"`
@@ -111,7 +115,7 @@ type copyCounts struct {
 }
 
 func countCopies(h status.Health) copyCounts {
-	return copyCounts{Status: h.Color.String(), ActivePrimaries: h.Active, Active: h.Active, Unassigned: h.Unassigned, UnassignedPrimaries: h.UnassignedPrimaries}
+	return copyCounts{h.Color.String(), h.ActivePrimaries, h.Active, h.Relocating, h.Initializing, h.Unassigned, h.UnassignedPrimaries}
 }
 
 type clusterHealth struct {
@@ -145,7 +149,7 @@ type shardHealth struct {
 func healthOfIndices(indices []status.Index, withShards bool) map[string]indexHealth {
 	all := map[string]indexHealth{}
 	for _, x := range indices {
-		h := indexHealth{countCopies(status.HealthOf(x.Shards...)), len(x.Shards), x.Replicas(), map[int]shardHealth{}}
+		h := indexHealth{countCopies(status.HealthOf(x.Shards...)), len(x.Shards), x.Replicas, map[int]shardHealth{}}
 		if withShards {
 			for _, s := range x.Shards {
 				h.Shards[s.Number] = shardHealth{countCopies(status.HealthOf(s)), s.Serves()}

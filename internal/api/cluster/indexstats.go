@@ -3,6 +3,7 @@ package cluster
 import (
 	"strconv"
 
+	"github.com/shardsmith/shardsmith/internal/failure"
 	"github.com/shardsmith/shardsmith/internal/meta"
 	"github.com/shardsmith/shardsmith/internal/node/status"
 	"github.com/shardsmith/shardsmith/internal/rest"
@@ -20,21 +21,31 @@ func (a *api) indexRoutes() []rest.Route {
 
 var onlyOpen = meta.Selection{Open: true, AllowNoIndices: true, ForbidClosed: true}
 
-// readableIndices is a survey that obeys blocks.
+// readableIndices measures those that a request names, and obeys blocks.
 func (a *api) readableIndices(r *rest.Request, defaults meta.Selection) ([]status.Index, error) {
-	indices := a.survey(r, a.Meta.State(), defaults)
+	indices := a.locate(r, a.Meta.State(), defaults)
 	for _, x := range indices {
 		if err := x.Allows(meta.ReadMetadata); err != nil {
 			return nil, err
 		}
 	}
-	return indices, nil
+	return a.measure(r, indices), nil
 }
 
 // reached returns a response's _shards. Like the server, it does not count an unassigned copy as failed.
 func reached(indices []status.Index) object {
-	h := status.HealthOf(status.ShardsOf(indices)...)
-	return object{"total": h.Active + h.Unassigned, "successful": h.Active, "failed": 0}
+	var failures []object
+	for _, c := range status.CopiesOf(indices...) {
+		if c.Err != nil {
+			failures = append(failures, object{"index": c.Index.Name, "shard": c.Number, "node": c.Node.ID, "reason": failure.Of(c.Err)})
+		}
+	}
+	h := status.HealthOf(status.ShardsOf(indices...)...)
+	counts := object{"total": h.All(), "successful": h.Active - len(failures), "failed": len(failures)}
+	if failures != nil {
+		counts["failures"] = failures
+	}
+	return counts
 }
 
 func (a *api) indexStats(r *rest.Request) (any, error) {
@@ -46,8 +57,8 @@ func (a *api) indexStats(r *rest.Request) (any, error) {
 		return nil, err
 	}
 	totals := func(indices ...status.Index) object {
-		sums := statistics(openShards(indices...), wants)
-		return object{"primaries": sums, "total": sums}
+		open := openCopies(indices...)
+		return object{"primaries": statistics(primaries(open), wants), "total": statistics(open, wants)}
 	}
 	response := object{"_shards": reached(indices), "_all": totals(indices...)}
 	if level != "cluster" {
@@ -56,7 +67,7 @@ func (a *api) indexStats(r *rest.Request) (any, error) {
 			entry := totals(x)
 			entry["uuid"], entry["health"], entry["status"] = x.UUID, status.HealthOf(x.Shards...).Color.String(), stateName(x.Index)
 			if level == "shards" {
-				entry["shards"] = byShard(x, func(s *shard) object { return a.shardStats(s, wants) })
+				entry["shards"] = byShard(x, func(s *shardCopy) object { return shardStats(s, wants) })
 			}
 			byName[x.Name] = entry
 		}
@@ -65,22 +76,19 @@ func (a *api) indexStats(r *rest.Request) (any, error) {
 	return readable(r, response), nil
 }
 
-// byShard returns, for the number of each open shard, a list with the description of its one copy.
-func byShard(x status.Index, describe func(*shard) object) object {
+// byShard returns, for the number of each shard, the descriptions of its open copies.
+func byShard(x status.Index, describe func(*shardCopy) object) object {
 	all := object{}
-	for _, s := range openShards(x) {
-		all[strconv.Itoa(s.Number)] = []object{describe(s)}
+	for _, c := range openCopies(x) {
+		list, _ := all[strconv.Itoa(c.Number)].([]object)
+		all[strconv.Itoa(c.Number)] = append(list, describe(c))
 	}
 	return all
 }
 
-func (a *api) startedHere() object {
-	return object{"state": "STARTED", "primary": true, "node": a.Info.ID, "relocating_node": nil}
-}
-
-func (a *api) shardStats(s *shard, wants func(string) bool) object {
-	stats := statistics([]*shard{s}, wants)
-	stats["routing"] = a.startedHere()
+func shardStats(s *shardCopy, wants func(string) bool) object {
+	stats := statistics([]*shardCopy{s}, wants)
+	stats["routing"] = whereabouts(s)
 	stats["seq_no"] = object{"max_seq_no": s.MaxSeqNo, "local_checkpoint": s.LocalCheckpoint, "global_checkpoint": s.GlobalCheckpoint}
 	stats["commit"] = object{"id": s.Index.UUID + "-" + strconv.Itoa(s.Number) + "-" + strconv.FormatInt(s.LastCommit, 10), "generation": s.LastCommit}
 	return stats
@@ -98,12 +106,12 @@ func (a *api) segments(r *rest.Request) (any, error) {
 	}
 	byName := object{}
 	for _, x := range indices {
-		byName[x.Name] = object{"shards": byShard(x, a.segmentsOf)}
+		byName[x.Name] = object{"shards": byShard(x, segmentsOf)}
 	}
 	return readable(r, object{"_shards": reached(indices), "indices": byName}), nil
 }
 
-func (a *api) segmentsOf(s *shard) object {
+func segmentsOf(s *shardCopy) object {
 	byName, committed := object{}, 0
 	for _, segment := range s.Segments {
 		byName[segmentName(segment)] = object{
@@ -115,5 +123,5 @@ func (a *api) segmentsOf(s *shard) object {
 			committed++
 		}
 	}
-	return object{"routing": a.startedHere(), "num_committed_segments": committed, "num_search_segments": len(s.Segments), "segments": byName}
+	return object{"routing": whereabouts(s), "num_committed_segments": committed, "num_search_segments": len(s.Segments), "segments": byName}
 }

@@ -2,32 +2,15 @@ package cluster
 
 import (
 	"maps"
-	"runtime/debug"
 	"strings"
-	"sync"
 
+	"github.com/shardsmith/shardsmith/internal/node"
+	"github.com/shardsmith/shardsmith/internal/node/status"
 	"github.com/shardsmith/shardsmith/internal/rest"
 )
 
 // luceneVersion is that of the Lucene files which shardsmith writes and restores. Clients need one.
 const luceneVersion = "9.12.0"
-
-type revision struct{ hash, date string }
-
-var built = sync.OnceValue(func() revision {
-	found := revision{"unknown", "unknown"}
-	if info, ok := debug.ReadBuildInfo(); ok {
-		for _, setting := range info.Settings {
-			switch setting.Key {
-			case "vcs.revision":
-				found.hash = setting.Value
-			case "vcs.time":
-				found.date = setting.Value
-			}
-		}
-	}
-	return found
-})
 
 func (a *api) infoRoutes() []rest.Route {
 	routes := []rest.Route{
@@ -43,8 +26,8 @@ func (a *api) infoRoutes() []rest.Route {
 }
 
 // build describes the program, as the claimed product would.
-func (a *api) build() object {
-	build := object{"build_type": "shardsmith", "build_hash": built().hash}
+func (a *api) build(of status.Build) object {
+	build := object{"build_type": "shardsmith", "build_hash": of.Hash}
 	if !a.Info.OpenSearch {
 		build["build_flavor"] = "default"
 	}
@@ -58,8 +41,8 @@ var oldestCompatible = map[string]struct{ index, wire string }{
 }
 
 func (a *api) info(*rest.Request) (any, error) {
-	version := object{"number": a.Info.Version, "build_date": built().date, "build_snapshot": false, "lucene_version": luceneVersion}
-	maps.Copy(version, a.build())
+	version := object{"number": a.Info.Version, "build_date": status.Built().Date, "build_snapshot": false, "lucene_version": luceneVersion}
+	maps.Copy(version, a.build(status.Built()))
 	major, _, _ := strings.Cut(a.Info.Version, ".")
 	if oldest, known := oldestCompatible[major]; known { // typed clients insist on these
 		version["minimum_wire_compatibility_version"], version["minimum_index_compatibility_version"] = oldest.wire, oldest.index
@@ -70,11 +53,11 @@ func (a *api) info(*rest.Request) (any, error) {
 	}
 	return object{
 		"name": a.Info.Name, "cluster_name": a.Info.Cluster, "cluster_uuid": a.Meta.State().ClusterUUID,
-		"version": version, "tagline": tagline, "shardsmith": a.product(),
+		"version": version, "tagline": tagline, "shardsmith": product(&a.Info),
 	}, nil
 }
 
-func (a *api) product() object { return object{"name": "shardsmith", "version": a.Info.OwnVersion} }
+func product(info *node.Info) object { return object{"name": "shardsmith", "version": info.OwnVersion} }
 
 // freeTier is what tells shippers that they may go on, and that there is no paid feature.
 func (a *api) freeTier() object {
@@ -96,7 +79,7 @@ func (a *api) xpack(r *rest.Request) (any, error) {
 	for name := range strings.FieldsSeq(absentFeatures) {
 		features[name] = object{"available": false, "enabled": false}
 	}
-	response := object{"build": object{"hash": built().hash, "date": built().date}, "license": a.freeTier(), "features": features}
+	response := object{"build": object{"hash": status.Built().Hash, "date": status.Built().Date}, "license": a.freeTier(), "features": features}
 	wants := readMetrics(r, "categories", []string{"build", "license", "features"})
 	maps.DeleteFunc(response, func(category string, _ any) bool { return !wants(category) })
 	response["tagline"] = "You know, for X"

@@ -2,14 +2,15 @@ package cluster
 
 import (
 	"maps"
-	"net"
-	"os"
-	"runtime"
+	"net/http"
 	"slices"
 	"strings"
 
 	"github.com/shardsmith/shardsmith/internal/failure"
+	"github.com/shardsmith/shardsmith/internal/meta"
 	"github.com/shardsmith/shardsmith/internal/names"
+	"github.com/shardsmith/shardsmith/internal/node"
+	"github.com/shardsmith/shardsmith/internal/node/status"
 	"github.com/shardsmith/shardsmith/internal/rest"
 )
 
@@ -25,11 +26,6 @@ func (a *api) nodeRoutes() []rest.Route {
 	}
 }
 
-func (a *api) host() string {
-	host, _, _ := net.SplitHostPort(a.Info.Address)
-	return host
-}
-
 func (a *api) roles() []string {
 	if a.Info.OpenSearch {
 		return []string{"cluster_manager", "data"}
@@ -37,42 +33,83 @@ func (a *api) roles() []string {
 	return []string{"data", "master"}
 }
 
-// identity is what every description of the node starts with.
-func (a *api) identity() object {
-	return object{"name": a.Info.Name, "host": a.host(), "ip": a.host(), "roles": a.roles(), "attributes": orEmpty(a.Info.Attributes)}
+// attributes returns those that a node was given.
+func attributes(m *meta.Member) map[string]string {
+	given := maps.Clone(orEmpty(m.Attributes))
+	maps.DeleteFunc(given, func(name, _ string) bool { return slices.Contains(meta.OwnAttributes, name) })
+	return given
 }
 
-// isChosen reports whether some filters, such as "_local", "node-*" or "data:false", choose the node. Each can undo those before it.
-func (a *api) isChosen(filters []string) bool {
-	chosen := len(filters) == 0
-	for _, filter := range filters {
-		key, value, isPair := strings.Cut(filter, ":")
-		fits := func(text string) bool { return names.Fits(filter, text) }
-		switch {
-		case slices.Contains([]string{"_all", "_local", "_master", "_cluster_manager", a.Info.ID}, filter), fits(a.Info.Name), fits(a.host()):
-			chosen = true
-		case !isPair:
-		case key == "data" || key == "master" || key == "cluster_manager":
-			chosen = value == "true"
-		default:
-			for name, given := range a.Info.Attributes {
-				chosen = chosen || names.Fits(key, name) && names.Fits(value, given)
+// identity is what every description of a node starts with.
+func (a *api) identity(m *meta.Member) object {
+	described := object{"name": m.Name, "host": status.Host(m), "ip": status.Host(m), "roles": a.roles(), "attributes": attributes(m)}
+	if m.PeerAddress != "" {
+		described["transport_address"] = m.PeerAddress
+	}
+	return described
+}
+
+// manager returns the id of the node that counts as that.
+func (a *api) manager(state *meta.State) string {
+	if nodes := status.Nodes(a.Node, state); len(nodes) > 0 {
+		return nodes[0].ID
+	}
+	return ""
+}
+
+// chosen returns the nodes that some filters, such as "_local", "node-*" or "data:false", choose. Each can undo those before it.
+func (a *api) chosen(state *meta.State, filters []string) []*meta.Member {
+	manager := a.manager(state)
+	ids := map[string]string{"_local": a.Info.ID, "_master": manager, "_cluster_manager": manager}
+	return slices.DeleteFunc(status.Nodes(a.Node, state), func(m *meta.Member) bool {
+		chosen := len(filters) == 0
+		for _, filter := range filters {
+			key, value, isPair := strings.Cut(filter, ":")
+			switch {
+			case filter == "_all", filter == m.ID, ids[filter] == m.ID, names.Fits(filter, m.Name), names.Fits(filter, status.Host(m)):
+				chosen = true
+			case !isPair:
+			case key == "data" || key == "master" || key == "cluster_manager":
+				chosen = value == "true"
+			default:
+				for name, given := range attributes(m) {
+					chosen = chosen || names.Fits(key, name) && names.Fits(value, given)
+				}
 			}
 		}
-	}
-	return chosen
+		return !chosen
+	})
 }
 
-// ofNodes returns a response that describes the node if the filters choose it.
-func (a *api) ofNodes(r *rest.Request, filters []string, described object) object {
+// answered returns the reports of the nodes that have answered, and a response's _nodes.
+func answered(reports []*status.Report) (sound []*status.Report, counts object) {
+	var failures []*failure.Error
+	for _, n := range reports {
+		if n.Err == nil {
+			sound = append(sound, n)
+			continue
+		}
+		e := failure.New(http.StatusInternalServerError, "failed_node_exception", "Failed node [%s]", n.ID).With("node_id", n.ID)
+		e.Cause = failure.Of(n.Err)
+		failures = append(failures, e)
+	}
+	if counts = (object{"total": len(reports), "successful": len(sound), "failed": len(failures)}); failures != nil {
+		counts["failures"] = failures
+	}
+	return sound, counts
+}
+
+// ofNodes returns a response that describes each node that has answered.
+func (a *api) ofNodes(r *rest.Request, reports []*status.Report, describe func(n *status.Report, described object)) object {
 	nodes := object{}
-	if a.isChosen(filters) {
-		nodes[a.Info.ID] = described
+	sound, counts := answered(reports)
+	for _, n := range sound {
+		described := a.identity(n.Member)
+		describe(n, described)
+		nodes[n.ID] = described
 	}
-	return readable(r, object{"_nodes": answered(len(nodes)), "cluster_name": a.Info.Cluster, "nodes": nodes})
+	return readable(r, object{"_nodes": counts, "cluster_name": a.Info.Cluster, "nodes": nodes})
 }
-
-func answered(nodes int) object { return object{"total": nodes, "successful": nodes, "failed": 0} }
 
 func (a *api) nodesInfo(r *rest.Request) (any, error) {
 	filters, parameter := r.List("node_id"), "metric"
@@ -83,34 +120,37 @@ func (a *api) nodesInfo(r *rest.Request) (any, error) {
 		filters, parameter = nil, "node_id" // as in /_nodes/http
 	}
 	wants := readMetrics(r, parameter, infoMetrics)
-	described := a.build()
-	described["version"], described["shardsmith"] = a.Info.Version, a.product()
-	maps.Copy(described, a.identity())
-	for metric, value := range (object{
-		"settings": r.Settings(a.nodeSettings()),
-		"os":       object{"name": runtime.GOOS, "arch": runtime.GOARCH, "available_processors": runtime.NumCPU(), "allocated_processors": runtime.GOMAXPROCS(0)},
-		"process":  object{"id": os.Getpid()},
-		"runtime":  object{"version": runtime.Version(), "start_time": a.Info.Started.UnixMilli()},
-		"http":     object{"bound_address": []string{a.Info.Address}, "publish_address": a.Info.Address, "max_content_length_in_bytes": a.Limits.BodyBytes},
-		"plugins":  []any{},
-	}) {
-		if wants(metric) {
-			described[metric] = value
+	return a.ofNodes(r, a.ask(r, a.chosen(a.Meta.State(), filters)), func(n *status.Report, described object) {
+		maps.Copy(described, a.build(n.Build))
+		described["version"], described["shardsmith"] = n.Info.Version, product(&n.Info)
+		for metric, value := range (object{
+			"settings": r.Settings(nodeSettings(&n.Info, n.RepoRoots)),
+			"os":       object{"name": n.OS, "arch": n.Arch, "available_processors": n.Processors, "allocated_processors": n.UsableProcessors},
+			"process":  object{"id": n.PID},
+			"runtime":  object{"version": n.Go, "start_time": n.Started.UnixMilli()},
+			"http":     object{"bound_address": []string{n.Address}, "publish_address": n.Address, "max_content_length_in_bytes": n.BodyBytes},
+			"plugins":  []any{},
+		}) {
+			if wants(metric) {
+				described[metric] = value
+			}
 		}
-	}
-	return a.ofNodes(r, filters, described), nil
+		if wants("transport") && n.PeerAddress != "" {
+			described["transport"] = object{"bound_address": []string{n.PeerAddress}, "publish_address": n.PeerAddress}
+		}
+	}), nil
 }
 
-// nodeSettings returns what the node was started with, by the names that the servers have for it.
-func (a *api) nodeSettings() object {
-	all := object{"cluster.name": a.Info.Cluster, "node.name": a.Info.Name}
-	if a.Info.DataPath != "" {
-		all["path.data"] = []string{a.Info.DataPath}
+// nodeSettings returns what a node was started with, by the names that the servers have for it.
+func nodeSettings(info *node.Info, repoRoots []string) object {
+	all := object{"cluster.name": info.Cluster, "node.name": info.Name}
+	if info.DataPath != "" {
+		all["path.data"] = []string{info.DataPath}
 	}
-	if len(a.RepoRoots) > 0 {
-		all["path.repo"] = a.RepoRoots
+	if len(repoRoots) > 0 {
+		all["path.repo"] = repoRoots
 	}
-	for name, value := range a.Info.Attributes {
+	for name, value := range info.Attributes {
 		all["node.attr."+name] = value
 	}
 	return all

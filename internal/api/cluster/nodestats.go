@@ -1,7 +1,6 @@
 package cluster
 
 import (
-	"runtime"
 	"strconv"
 	"strings"
 	"time"
@@ -18,32 +17,40 @@ var statsMetrics = strings.Fields("indices os process runtime fs jvm thread_pool
 func (a *api) nodesStats(r *rest.Request) (any, error) {
 	wants, wantsOfIndices := readMetrics(r, "metric", statsMetrics), readMetrics(r, "index_metric", indexMetrics)
 	level := r.OneOf("level", "node", "indices", "shards")
-	described, usage := a.identity(), a.meter.Measure()
-	described["timestamp"] = time.Now().UnixMilli()
-	for metric, describe := range map[string]func() object{
-		"indices": func() object { return a.statsOfIndices(a.everything(r), wantsOfIndices, level) },
-		"os":      func() object { return systemStats(usage) },
-		"process": func() object { return processStats(usage.Process) },
-		"runtime": func() object { return a.runtimeStats(usage.Runtime) },
-		"fs":      func() object { return object{"total": diskStats(a.disk())} },
-	} {
-		if wants(metric) {
-			described[metric] = describe()
-		}
+	state := a.Meta.State()
+	var indices []status.Index
+	if wants("indices") {
+		indices = a.everything(r, state)
 	}
-	return a.ofNodes(r, r.List("node_id"), described), nil
+	return a.ofNodes(r, a.ask(r, a.chosen(state, r.List("node_id")), indices...), func(n *status.Report, described object) {
+		described["timestamp"] = time.Now().UnixMilli()
+		for metric, describe := range map[string]func() object{
+			"indices": func() object { return statsOfIndices(n, indices, wantsOfIndices, level) },
+			"os":      func() object { return systemStats(n.Usage.Usage) },
+			"process": func() object { return processStats(n.Usage.Process) },
+			"runtime": func() object { return runtimeStats(n.Usage.Runtime, n.Uptime) },
+			"fs":      func() object { return object{"total": diskStats(n.Disk)} },
+		} {
+			if wants(metric) {
+				described[metric] = describe()
+			}
+		}
+	}), nil
 }
 
-func (a *api) statsOfIndices(indices []status.Index, wants func(string) bool, level string) object {
-	all, byName := statistics(openShards(indices...), wants), object{}
+func statsOfIndices(n *status.Report, indices []status.Index, wants func(string) bool, level string) object {
+	all, byName := statistics(copiesOn(n, indices...), wants), object{}
 	for _, x := range indices {
-		switch level {
-		case "indices":
-			byName[x.Name] = statistics(openShards(x), wants)
-		case "shards":
+		switch own := copiesOn(n, x); {
+		case own == nil:
+		case level == "indices":
+			byName[x.Name] = statistics(own, wants)
+		case level == "shards":
 			list := []object{}
-			for _, s := range openShards(x) {
-				list = append(list, object{strconv.Itoa(s.Number): a.shardStats(s, wants)})
+			for _, c := range own {
+				if c.Measured {
+					list = append(list, object{strconv.Itoa(c.Number): shardStats(c, wants)})
+				}
 			}
 			byName[x.Name] = list
 		}
@@ -83,9 +90,9 @@ func processStats(p *machine.Process) object {
 	}
 }
 
-func (a *api) runtimeStats(r machine.Runtime) object {
+func runtimeStats(r machine.Runtime, uptime time.Duration) object {
 	return object{
-		"uptime_in_millis": time.Since(a.Info.Started).Milliseconds(), "goroutines": r.Goroutines, "gc": object{"collection_count": r.Collections},
+		"uptime_in_millis": uptime.Milliseconds(), "goroutines": r.Goroutines, "gc": object{"collection_count": r.Collections},
 		"mem": object{
 			"heap_used_in_bytes": r.HeapUsed, "heap_max_in_bytes": r.HeapLimit,
 			"heap_used_percent": machine.Percent(r.HeapUsed, r.HeapLimit), "mapped_in_bytes": r.Mapped,
@@ -93,50 +100,9 @@ func (a *api) runtimeStats(r machine.Runtime) object {
 	}
 }
 
-// disk returns nil for a node in memory, and where the system does not tell.
-func (a *api) disk() *shards.Space {
-	if a.Info.DataPath == "" {
-		return nil
-	}
-	space, err := shards.SpaceOf(a.Info.DataPath)()
-	if err != nil {
-		return nil
-	}
-	return &space
-}
-
 func diskStats(s *shards.Space) object {
 	if s == nil {
 		return object{}
 	}
 	return object{"total_in_bytes": s.Total, "available_in_bytes": s.Free}
-}
-
-func (a *api) clusterStats(r *rest.Request) (any, error) {
-	indices := a.everything(r)
-	response := object{
-		"_nodes": answered(0), "cluster_name": a.Info.Cluster, "cluster_uuid": a.Meta.State().ClusterUUID, "timestamp": time.Now().UnixMilli(),
-		"status": status.HealthOf(status.ShardsOf(indices)...).Color.String(), "nodes": object{"count": object{"total": 0}},
-	}
-	if a.isChosen(r.List("node_id")) {
-		response["_nodes"], response["nodes"] = answered(nodeCount), a.sumOfNodes()
-	} else {
-		indices = nil
-	}
-	sums := statistics(openShards(indices...), func(metric string) bool { return metric == "docs" || metric == "store" || metric == "segments" })
-	active := status.HealthOf(status.ShardsOf(indices)...).Active
-	sums["count"], sums["shards"] = len(indices), object{"total": active, "primaries": active, "replication": 0}
-	response["indices"] = sums
-	return readable(r, response), nil
-}
-
-func (a *api) sumOfNodes() object {
-	usage, count := a.meter.Measure(), object{"total": nodeCount}
-	for _, role := range a.roles() {
-		count[role] = nodeCount
-	}
-	return object{
-		"count": count, "versions": []string{a.Info.Version}, "plugins": []any{}, "fs": diskStats(a.disk()), "runtime": a.runtimeStats(usage.Runtime),
-		"os": object{"available_processors": runtime.NumCPU(), "allocated_processors": runtime.GOMAXPROCS(0), "mem": memoryStats(usage.Memory)},
-	}
 }

@@ -1,4 +1,4 @@
-// Package cluster answers: what do the APIs take and answer that describe the cluster, its node and its shards?
+// Package cluster answers: what do the APIs take and answer that describe and steer the cluster, its nodes and its shards?
 //
 // Every figure is measured. One that the servers have and that means nothing here is left out.
 package cluster
@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	"github.com/shardsmith/shardsmith/internal/fault"
-	"github.com/shardsmith/shardsmith/internal/machine"
 	"github.com/shardsmith/shardsmith/internal/meta"
 	"github.com/shardsmith/shardsmith/internal/node"
 	"github.com/shardsmith/shardsmith/internal/node/status"
@@ -19,7 +18,6 @@ type object = map[string]any
 
 type api struct {
 	*node.Node
-	meter machine.Meter
 	// running ends when the node stops.
 	running context.Context
 }
@@ -28,6 +26,7 @@ type api struct {
 func Routes(n *node.Node) (routes []rest.Route, stop func()) {
 	running, stop := context.WithCancel(context.Background())
 	a := &api{Node: n, running: running}
+	status.Serve(n)
 	return slices.Concat(a.infoRoutes(), a.clusterRoutes(), a.nodeRoutes(), a.indexRoutes(), a.catRoutes()), stop
 }
 
@@ -61,24 +60,53 @@ func (a *api) clusterRoutes() []rest.Route {
 			Name: "cluster.allocation_explain", Paths: []string{"GET,POST /_cluster/allocation/explain"},
 			Body: rest.OptionalBody, Handle: a.explainAllocation,
 		},
+		{
+			Name: "cluster.reroute", Paths: []string{"POST /_cluster/reroute"}, Params: "dry_run explain retry_failed metric",
+			Body: rest.OptionalBody, Changes: true, Handle: a.reroute,
+		},
 		// The request that asks for a change carries it out, so there is no queue of tasks.
 		get("cluster.pending_tasks", "local", always(object{"tasks": []any{}}), "/_cluster/pending_tasks"),
 		get("cluster.remote_info", "", always(object{}), "/_remote/info"),
 	}
 }
 
-// survey describes the indices that a request names, as of a state.
-func (a *api) survey(r *rest.Request, state *meta.State, defaults meta.Selection) []status.Index {
-	indices, err := status.Survey(r.Context, a.Node, state, r.List("index"), r.Selection(defaults))
+// current returns the state. In a minority it raises an error, unless the request asks for the node's own view.
+func (a *api) current(r *rest.Request) *meta.State {
+	if !r.Bool("local", false) {
+		fault.Check(status.CheckQuorum(a.Node))
+	}
+	return a.Meta.State()
+}
+
+// locate says where the copies are of the indices that a request names, as of a state.
+func (a *api) locate(r *rest.Request, state *meta.State, defaults meta.Selection) []status.Index {
+	indices, err := status.Locate(r.Context, a.Node, state, r.List("index"), r.Selection(defaults))
 	fault.Check(err)
 	return indices
 }
 
-// everything describes all indices.
-func (a *api) everything(r *rest.Request) []status.Index {
-	indices, err := status.Survey(r.Context, a.Node, a.Meta.State(), nil, status.Everything)
+// everything says where the copies of all indices are.
+func (a *api) everything(r *rest.Request, state *meta.State) []status.Index {
+	indices, err := status.Locate(r.Context, a.Node, state, nil, status.Everything)
 	fault.Check(err)
 	return indices
+}
+
+// measure is [status.Measure]. While a node hangs, a request that waits for it must not keep health from its turn.
+func (a *api) measure(r *rest.Request, indices []status.Index) []status.Index {
+	if a.Cluster != nil {
+		r.Yield()
+	}
+	status.Measure(r.Context, a.Node, indices...)
+	return indices
+}
+
+// ask is to [status.Ask] what [api.measure] is to status.Measure.
+func (a *api) ask(r *rest.Request, nodes []*meta.Member, indices ...status.Index) []*status.Report {
+	if a.Cluster != nil {
+		r.Yield()
+	}
+	return status.Ask(r.Context, a.Node, nodes, indices...)
 }
 
 // waiting gives up a request's turn, and returns a context that also ends when the node stops. Call done afterwards.

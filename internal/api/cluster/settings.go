@@ -12,7 +12,7 @@ func (a *api) getSettings(r *rest.Request) (any, error) {
 	response := object{"persistent": r.Settings(state.Persistent), "transient": r.Settings(state.Transient)}
 	if r.Bool("include_defaults", false) {
 		defaults := settings.Defaults(state)
-		maps.Copy(defaults, a.nodeSettings())
+		maps.Copy(defaults, nodeSettings(&a.Info, a.RepoRoots))
 		response["defaults"] = r.Settings(defaults)
 	}
 	return response, nil

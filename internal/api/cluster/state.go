@@ -9,6 +9,7 @@ import (
 	"github.com/shardsmith/shardsmith/internal/meta"
 	"github.com/shardsmith/shardsmith/internal/node/status"
 	"github.com/shardsmith/shardsmith/internal/rest"
+	"github.com/shardsmith/shardsmith/replication"
 )
 
 var stateMetrics = []string{"version", "master_node", "cluster_manager_node", "nodes", "blocks", "metadata", "routing_table", "routing_nodes", "customs"}
@@ -20,31 +21,43 @@ func (a *api) state(r *rest.Request) (any, error) {
 		version := r.Int("wait_for_metadata_version", 0)
 		ctx, done := a.waiting(r)
 		defer done()
-		reached, err := status.Poll(ctx, r.Duration("wait_for_timeout", time.Minute), func() (bool, error) { return a.Meta.State().Version >= version, nil })
+		reached, err := status.Poll(ctx, a.Node, r.Duration("wait_for_timeout", time.Minute), func(s *meta.State) (bool, error) { return s.Version >= version, nil })
 		if response["wait_for_timed_out"] = !reached; !reached {
 			return response, err
 		}
 	}
-	state := a.Meta.State()
-	indices := a.survey(r, state, meta.Selection{Open: true, Closed: true, Hidden: listsAll(r), IgnoreUnavailable: true, AllowNoIndices: true})
-	response["cluster_uuid"] = state.ClusterUUID
+	maps.Copy(response, a.describeState(r, a.current(r), wants))
+	return response, nil
+}
+
+func (a *api) describeState(r *rest.Request, state *meta.State, wants func(string) bool) object {
+	indices := a.locate(r, state, meta.Selection{Open: true, Closed: true, Hidden: listsAll(r), IgnoreUnavailable: true, AllowNoIndices: true})
+	nodes, described := status.Nodes(a.Node, state), object{"cluster_uuid": state.ClusterUUID}
 	if wants("version") {
-		response["version"], response["state_uuid"] = state.Version, fmt.Sprintf("%s-%d", state.ClusterUUID, state.Version)
+		described["version"], described["state_uuid"] = state.Version, fmt.Sprintf("%s-%d", state.ClusterUUID, state.Version)
 	}
 	for metric, describe := range map[string]func() any{
-		"master_node":          func() any { return a.Info.ID },
-		"cluster_manager_node": func() any { return a.Info.ID },
-		"nodes":                func() any { return object{a.Info.ID: a.identity()} },
+		"master_node":          func() any { return a.manager(state) },
+		"cluster_manager_node": func() any { return a.manager(state) },
+		"nodes":                func() any { return a.identities(nodes) },
 		"blocks":               func() any { return blocks(indices) },
 		"metadata":             func() any { return metadata(r, state, indices) },
-		"routing_table":        func() any { return a.routingTable(indices) },
-		"routing_nodes":        func() any { return a.routingNodes(indices) },
+		"routing_table":        func() any { return routingTable(indices) },
+		"routing_nodes":        func() any { return routingNodes(nodes, indices) },
 	} {
 		if wants(metric) {
-			response[metric] = describe()
+			described[metric] = describe()
 		}
 	}
-	return response, nil
+	return described
+}
+
+func (a *api) identities(nodes []*meta.Member) object {
+	all := object{}
+	for _, m := range nodes {
+		all[m.ID] = a.identity(m)
+	}
+	return all
 }
 
 // listsAll reports whether a request names no indices, so that even hidden ones belong to its answer.
@@ -79,16 +92,19 @@ func blocks(indices []status.Index) object {
 func metadata(r *rest.Request, state *meta.State, indices []status.Index) object {
 	described := object{}
 	for _, x := range indices {
-		terms := map[int]int64{}
+		terms, inSync := map[int]int64{}, map[int][]replication.ID{}
 		for _, s := range x.Shards {
-			if isOpen(s) {
-				terms[s.Number] = s.PrimaryTerm
+			if p := s.Placement; p != nil {
+				terms[s.Number], inSync[s.Number] = p.Term, append([]replication.ID{}, p.InSync...)
+			} else if s.Copies[0].Measured {
+				terms[s.Number] = s.Copies[0].PrimaryTerm
 			}
 		}
 		described[x.Name] = object{
 			"version": x.Version, "routing_num_shards": x.Config.Routing.RoutingShards(), "state": stateName(x.Index),
-			"settings": r.Settings(x.Settings()), "mappings": object{"_doc": x.Config.Mapping.Report()},
+			"settings": r.Settings(status.Settings(state, x.Index)), "mappings": object{"_doc": x.Config.Mapping.Report()},
 			"aliases": append([]string{}, slices.Sorted(maps.Keys(x.Config.Aliases))...), "primary_terms": terms, "rollover_info": orEmpty(x.Rollovers),
+			"in_sync_allocations": inSync,
 		}
 	}
 	all := object{"cluster_uuid": state.ClusterUUID, "cluster_uuid_committed": true, "version": state.Version, "indices": described, "templates": object{}}

@@ -10,7 +10,6 @@ import (
 	"github.com/shardsmith/shardsmith/internal/api/params"
 	"github.com/shardsmith/shardsmith/internal/failure"
 	"github.com/shardsmith/shardsmith/internal/fault"
-	"github.com/shardsmith/shardsmith/internal/meta"
 	"github.com/shardsmith/shardsmith/internal/node/writing"
 	"github.com/shardsmith/shardsmith/internal/rest"
 	"github.com/shardsmith/shardsmith/internal/shards"
@@ -34,7 +33,7 @@ const bytesPerLine = 512
 func (h *handlers) bulk(r *rest.Request) (any, error) {
 	start := time.Now()
 	fault.Check(checkPipeline(r.Text("pipeline")))
-	opts := writeOptions(r)
+	opts := h.writeOptions(r)
 	defaults := writing.Item{Name: r.Text("index"), RequireAlias: r.Bool("require_alias", false), Returns: params.Source(r, nil)}
 	defaults.Routing = r.Text("routing")
 	if err := r.Reserve(min(bytes.Count(r.Body, []byte{'\n'}), maxBulkItems) * bytesPerLine); err != nil {
@@ -57,15 +56,10 @@ func (b *bulk) AppendJSON(dst []byte) []byte {
 	} else {
 		dst = append(dst, `,"errors":false,"items":[`...)
 	}
-	var target *meta.Index
-	copies := 0
 	for i := range b.items {
 		it := &b.items[i]
-		if it.Target != target && it.Target != nil {
-			target, copies = it.Target, 1+it.Target.Replicas()
-		}
 		if dst = append(dst, itemOpenings[it.Verb]...); it.Result.Err == nil {
-			dst = appendNumber(appendResult(dst, it, b.forced, copies), `,"status":`, int64(statusOf(it.Result.Outcome)))
+			dst = appendNumber(appendResult(dst, it, b.forced), `,"status":`, int64(statusOf(it.Result.Outcome)))
 		} else {
 			e := failure.Of(it.Result.Err)
 			dst = appendNumber(appendIdentity(dst, it.IndexName(), it.ID), `,"status":`, int64(e.Status))

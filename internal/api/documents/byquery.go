@@ -152,6 +152,7 @@ func readSlices(r *rest.Request) int {
 // run completes a job with the parameters that all take, and runs it as a task. That goes on if the client leaves.
 func (h *handlers) run(r *rest.Request, job *rewriting.Request, action, description string) (any, error) {
 	job.Slices, job.Rate, job.Refresh, job.ActiveCopies = readSlices(r), readRate(r), r.Bool("refresh", false), params.Copies(r)
+	job.Patience = params.Patience(r)
 	if r.Duration("scroll", 0); r.Has("max_docs") { // a job's view does not expire
 		limit(job, int(r.Int("max_docs", 0)))
 	}

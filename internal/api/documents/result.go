@@ -35,7 +35,7 @@ func appendIdentity(dst []byte, name, id string) []byte {
 }
 
 // appendResult appends the result of a write that has not failed.
-func appendResult(dst []byte, it *writing.Item, forced bool, copies int) []byte {
+func appendResult(dst []byte, it *writing.Item, forced bool) []byte {
 	r := &it.Result
 	exists, version := true, r.Version
 	if r.Outcome == index.Unchanged && r.PrimaryTerm == 0 { // a scripted upsert has declined
@@ -49,7 +49,8 @@ func appendResult(dst []byte, it *writing.Item, forced bool, copies int) []byte 
 		if forced {
 			dst = append(dst, `,"forced_refresh":true`...)
 		}
-		dst = append(appendNumber(dst, `,"_shards":{"total":`, int64(copies)), `,"successful":1,"failed":0}`...)
+		dst = appendNumber(dst, `,"_shards":{"total":`, int64(it.Copies.Total))
+		dst = append(appendNumber(dst, `,"successful":`, int64(it.Copies.Successful)), `,"failed":0}`...)
 	}
 	if exists {
 		dst = appendRevision(append(dst, ','), r.Revision)

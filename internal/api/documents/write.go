@@ -41,12 +41,12 @@ type written struct {
 }
 
 func (w *written) AppendJSON(dst []byte) []byte {
-	return append(appendResult(dst, &w.item[0], w.forced, 1+w.item[0].Target.Replicas()), '}')
+	return append(appendResult(dst, &w.item[0], w.forced), '}')
 }
 
 func (h *handlers) write(r *rest.Request, action index.Action) (any, error) {
 	fault.Check(checkPipeline(r.Text("pipeline")))
-	opts := writeOptions(r)
+	opts := h.writeOptions(r)
 	w := &written{forced: opts.Refresh == shards.RefreshNow}
 	it := &w.item[0]
 	it.Action, it.Name, it.RequireAlias = action, r.Text("index"), r.Bool("require_alias", false)
@@ -85,8 +85,11 @@ func optional(r *rest.Request, name string) *int64 {
 	return new(r.Int(name, 0))
 }
 
-func writeOptions(r *rest.Request) writing.Options {
+func (h *handlers) writeOptions(r *rest.Request) writing.Options {
 	opts := writing.Options{ActiveCopies: params.Copies(r)}
+	if h.node.Cluster != nil {
+		opts.Patience, opts.BeforeWait = params.Patience(r), r.Yield
+	}
 	switch value := r.Text("refresh"); {
 	case value == "false" || !r.Has("refresh"):
 	case value == "true" || value == "":

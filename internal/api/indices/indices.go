@@ -7,19 +7,22 @@ import (
 	"strings"
 	"time"
 
+	"github.com/shardsmith/shardsmith/internal/allocation"
 	"github.com/shardsmith/shardsmith/internal/api/params"
 	"github.com/shardsmith/shardsmith/internal/failure"
 	"github.com/shardsmith/shardsmith/internal/fault"
 	"github.com/shardsmith/shardsmith/internal/meta"
+	"github.com/shardsmith/shardsmith/internal/node/writing"
 	"github.com/shardsmith/shardsmith/internal/rest"
 )
 
 func (h *handlers) create(r *rest.Request) (any, error) {
 	var x *meta.Index
-	_, err := h.Meta.Update(r.Context, func(s *meta.State) (err error) {
-		if x, err = s.CreateIndex(r.Text("index"), r.Body, time.Now()); err == nil && params.CopiesOf(r, x) > 1+x.Replicas() {
+	wanted := params.Copies(r)
+	state, err := h.Meta.Update(r.Context, func(s *meta.State) (err error) {
+		if x, err = s.CreateIndex(r.Text("index"), r.Body, time.Now()); err == nil && writing.CopiesOf(s, x, wanted) > allocation.Wanted(s, x) {
 			err = failure.Invalid("invalid wait_for_active_shards[%s]: cannot be greater than number of shard copies [%d]",
-				r.Text("wait_for_active_shards"), 1+x.Replicas())
+				r.Text("wait_for_active_shards"), allocation.Wanted(s, x))
 		}
 		return err
 	})
@@ -29,7 +32,7 @@ func (h *handlers) create(r *rest.Request) (any, error) {
 	return struct {
 		acknowledgement
 		Index string `json:"index"`
-	}{acknowledge(r, x), x.Name}, nil
+	}{h.acknowledge(r, state, x), x.Name}, nil
 }
 
 type acknowledgement struct {
@@ -37,9 +40,10 @@ type acknowledgement struct {
 	Shards       bool `json:"shards_acknowledged"`
 }
 
-// acknowledge says whether the copies that a request waits for are there. Only the primary ever is, so it does not wait.
-func acknowledge(r *rest.Request, indices ...*meta.Index) acknowledgement {
-	return acknowledgement{true, !slices.ContainsFunc(indices, func(x *meta.Index) bool { return params.CopiesOf(r, x) > 1 })}
+// acknowledge waits for the nodes to follow a state, and then for the copies that a request asks for.
+func (h *handlers) acknowledge(r *rest.Request, state *meta.State, indices ...*meta.Index) acknowledgement {
+	followed := params.Acknowledged(r, h.Node, state)
+	return acknowledgement{followed, followed && (len(indices) == 0 || params.ShardsAcknowledged(r, h.Node, indices...))}
 }
 
 func (h *handlers) delete(r *rest.Request) (any, error) {
@@ -70,12 +74,15 @@ func (h *handlers) get(r *rest.Request) (any, error) {
 }
 
 func (h *handlers) setClosed(r *rest.Request, defaults meta.Selection, closed bool) (changed []*meta.Index, reply acknowledgement, err error) {
-	_, err = h.Meta.Update(r.Context, func(s *meta.State) (err error) {
+	params.Copies(r) // a wrong value is refused before anything changes
+	state, err := h.Meta.Update(r.Context, func(s *meta.State) (err error) {
 		changed, err = s.SetClosed(r.List("index"), r.Selection(defaults), closed)
-		reply = acknowledge(r, changed...)
 		return err
 	})
-	return changed, reply, err
+	if err != nil {
+		return nil, reply, err
+	}
+	return changed, h.acknowledge(r, state, changed...), nil
 }
 
 func (h *handlers) open(r *rest.Request) (any, error) {
@@ -104,10 +111,13 @@ func (h *handlers) close(r *rest.Request) (any, error) {
 
 func (h *handlers) addBlock(r *rest.Request) (any, error) {
 	var blocked []*meta.Index
-	_, err := h.Meta.Update(r.Context, func(s *meta.State) (err error) {
+	state, err := h.Meta.Update(r.Context, func(s *meta.State) (err error) {
 		blocked, err = s.AddBlock(r.List("index"), r.Selection(openIndices), r.Text("block"))
 		return err
 	})
+	if err != nil {
+		return nil, err
+	}
 	results := []object{}
 	for _, x := range blocked {
 		results = append(results, object{"name": x.Name, "blocked": true})
@@ -115,7 +125,7 @@ func (h *handlers) addBlock(r *rest.Request) (any, error) {
 	return struct {
 		acknowledgement
 		Indices []object `json:"indices"`
-	}{acknowledgement{true, true}, results}, err
+	}{h.acknowledge(r, state), results}, nil
 }
 
 type resolved struct {

@@ -2,6 +2,7 @@
 package indices
 
 import (
+	"github.com/shardsmith/shardsmith/internal/api/params"
 	"github.com/shardsmith/shardsmith/internal/meta"
 	"github.com/shardsmith/shardsmith/internal/node"
 	"github.com/shardsmith/shardsmith/internal/rest"
@@ -70,8 +71,11 @@ func Routes(n *node.Node) (routes []rest.Route, stop func()) {
 
 // update changes the state, and acknowledges that.
 func (h *handlers) update(r *rest.Request, change func(*meta.State) error) (any, error) {
-	if _, err := h.Meta.Update(r.Context, change); err != nil {
+	state, err := h.Meta.Update(r.Context, change)
+	if err != nil {
 		return nil, err
+	} else if !params.Acknowledged(r, h.Node, state) {
+		return object{"acknowledged": false}, nil
 	}
 	return rest.Acknowledged, nil
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/shardsmith/shardsmith/internal/failure"
 	"github.com/shardsmith/shardsmith/internal/meta"
 	"github.com/shardsmith/shardsmith/internal/names"
+	"github.com/shardsmith/shardsmith/internal/node/status"
 	"github.com/shardsmith/shardsmith/internal/rest"
 )
 
@@ -34,7 +35,7 @@ func (h *handlers) getSettings(r *rest.Request) (any, error) {
 
 // settingsOf returns the members "settings" and "defaults", with the keys that fit patterns, if any. It is nil if none does.
 func (h *handlers) settingsOf(r *rest.Request, x *meta.Index, patterns []string) object {
-	set := x.Settings()
+	set := status.Settings(h.Meta.State(), x)
 	set["index.version.created"] = strconv.Itoa(h.Info.VersionID())
 	if r.Bool("human", false) {
 		set["index.version.created_string"] = h.Info.Version

@@ -4,8 +4,8 @@ import (
 	"context"
 	"math"
 	"net/http"
-	"slices"
 
+	"github.com/shardsmith/shardsmith/internal/allocation"
 	"github.com/shardsmith/shardsmith/internal/failure"
 	"github.com/shardsmith/shardsmith/internal/meta"
 	"github.com/shardsmith/shardsmith/internal/parallel"
@@ -28,29 +28,36 @@ type shardFailure struct {
 	Reason *failure.Error `json:"reason"`
 }
 
-// broadcast does work for each shard, and reports those that fail. The total counts replicas, as the server's does.
-func broadcast(r *rest.Request, indices []*meta.Index, work func(context.Context, shards.ID) error) (any, error) {
-	var (
-		counts   shardCounts
-		ids      []shards.ID
-		outcomes []shardFailure
-	)
+// broadcast does work for each shard, and counts the copies that have done it. The total also counts those that are unassigned.
+func (h *handlers) broadcast(r *rest.Request, indices []*meta.Index, work shards.Upkeep) (any, error) {
+	type outcome struct {
+		shardFailure
+		id           shards.ID
+		wanted, done int
+	}
+	var outcomes []outcome
 	for _, x := range indices {
-		for shard := range x.Shards() {
-			ids, outcomes = append(ids, shards.ID{Index: x.UUID, Shard: shard}), append(outcomes, shardFailure{Shard: shard, Index: x.Name})
+		wanted := 1
+		if !work.OnlyPrimary {
+			wanted = allocation.Wanted(h.Meta.State(), x)
 		}
-		if counts.Total += x.Shards(); !r.Bool("primary_only", false) {
-			counts.Total += x.Shards() * x.Replicas()
+		for shard := range x.Shards() {
+			outcomes = append(outcomes, outcome{shardFailure{Shard: shard, Index: x.Name}, shards.ID{Index: x.UUID, Shard: shard}, wanted, 0})
 		}
 	}
-	err := parallel.SideBySide(len(ids), func(i int) error {
-		if err := work(r.Context, ids[i]); err != nil {
-			outcomes[i].Reason = failure.Of(err)
+	err := parallel.SideBySide(len(outcomes), func(i int) (err error) {
+		o := &outcomes[i]
+		if o.done, err = h.maintain(r.Context, o.id, work); err != nil {
+			o.Reason = failure.Of(err)
 		}
 		return nil
 	})
-	counts.Failures = slices.DeleteFunc(outcomes, func(f shardFailure) bool { return f.Reason == nil })
-	counts.Successful, counts.Failed = len(ids)-len(counts.Failures), len(counts.Failures)
+	var counts shardCounts
+	for _, o := range outcomes {
+		if counts.Total, counts.Successful = counts.Total+o.wanted, counts.Successful+min(o.done, o.wanted); o.Reason != nil {
+			counts.Failed, counts.Failures = counts.Failed+1, append(counts.Failures, o.shardFailure)
+		}
+	}
 	status := http.StatusOK
 	if counts.Failed > 0 {
 		status = counts.Failures[0].Reason.Status
@@ -58,12 +65,25 @@ func broadcast(r *rest.Request, indices []*meta.Index, work func(context.Context
 	return rest.Reply{Status: status, Body: map[string]shardCounts{"_shards": counts}}, err
 }
 
+// maintain merges one shard at a time.
+func (h *handlers) maintain(ctx context.Context, id shards.ID, work shards.Upkeep) (copies int, err error) {
+	if work.Merge {
+		select {
+		case h.merging <- struct{}{}:
+			defer func() { <-h.merging }()
+		case <-ctx.Done():
+			return 0, context.Cause(ctx)
+		}
+	}
+	return h.Shards.Maintain(ctx, id, work)
+}
+
 func (h *handlers) refresh(r *rest.Request) (any, error) {
 	indices, err := h.Meta.State().Resolve(r.List("index"), r.Selection(activeIndices))
 	if err != nil {
 		return nil, err
 	}
-	return broadcast(r, indices, h.Shards.Refresh)
+	return h.broadcast(r, indices, shards.Upkeep{Refresh: shards.RefreshNow})
 }
 
 func (h *handlers) flush(r *rest.Request) (any, error) {
@@ -74,7 +94,7 @@ func (h *handlers) flush(r *rest.Request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return broadcast(r, indices, h.Shards.Commit)
+	return h.broadcast(r, indices, shards.Upkeep{Commit: true})
 }
 
 func (h *handlers) forceMerge(r *rest.Request) (any, error) {
@@ -92,17 +112,8 @@ func (h *handlers) forceMerge(r *rest.Request) (any, error) {
 		return nil, err
 	}
 	r.Yield()
-	return broadcast(r, indices, func(ctx context.Context, id shards.ID) error {
-		select {
-		case h.merging <- struct{}{}:
-			defer func() { <-h.merging }()
-		case <-ctx.Done():
-			return context.Cause(ctx)
-		}
-		if err := h.Shards.ForceMerge(ctx, id, int(max(segments, 0)), onlyDeletes); err != nil || !commits {
-			return err
-		}
-		return h.Shards.Commit(ctx, id)
+	return h.broadcast(r, indices, shards.Upkeep{
+		Merge: true, Segments: int(max(segments, 0)), OnlyDeletes: onlyDeletes, Commit: commits, OnlyPrimary: r.Bool("primary_only", false),
 	})
 }
 
@@ -121,17 +132,5 @@ func (h *handlers) clearCache(r *rest.Request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return broadcast(r, indices, h.dropFilters)
-}
-
-func (h *handlers) dropFilters(ctx context.Context, id shards.ID) error {
-	view, err := h.Shards.ViewOf(ctx, id.Index, []int{id.Shard})
-	if err != nil {
-		return err
-	}
-	defer view.Close()
-	for _, v := range view.Index().Shards[id.Shard] {
-		view.Index().Cache.Drop(v.Segment)
-	}
-	return nil
+	return h.broadcast(r, indices, shards.Upkeep{DropFilters: true})
 }

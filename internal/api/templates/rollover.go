@@ -39,5 +39,5 @@ func (a api) rollover(r *rest.Request) (any, error) {
 		Acknowledged       bool `json:"acknowledged"`
 		ShardsAcknowledged bool `json:"shards_acknowledged"`
 		*rollover.Result
-	}{result.RolledOver, result.RolledOver && added != nil && params.CopiesOf(r, added) <= 1, result}, nil
+	}{result.RolledOver, result.RolledOver && added != nil && params.ShardsAcknowledged(r, a.Node, added), result}, nil
 }

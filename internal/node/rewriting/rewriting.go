@@ -49,6 +49,7 @@ type Request struct {
 	Proceed      bool
 	Refresh      bool
 	ActiveCopies int
+	Patience     time.Duration
 }
 
 // Dest says where and how a reindex writes.
@@ -163,7 +164,7 @@ func (j *Job) step(ctx context.Context) (more bool, err error) {
 		return false, err
 	}
 	// A batch that has begun is finished, so that the counts are true.
-	writing.Write(context.WithoutCancel(ctx), j.node, items, writing.Options{ActiveCopies: j.request.ActiveCopies})
+	writing.Write(context.WithoutCancel(ctx), j.node, items, writing.Options{ActiveCopies: j.request.ActiveCopies, Patience: j.request.Patience})
 	err = j.record(slice, len(page), items)
 	return err == nil, err
 }

@@ -8,7 +8,7 @@ import (
 
 	"github.com/shardsmith/shardsmith/internal/meta"
 	"github.com/shardsmith/shardsmith/internal/node"
-	"github.com/shardsmith/shardsmith/internal/shards"
+	"github.com/shardsmith/shardsmith/internal/node/status"
 )
 
 // Request asks for a rollover.
@@ -54,7 +54,7 @@ func attempt(ctx context.Context, n *node.Node, r Request, now time.Time) (*Resu
 	}
 	var found measures
 	if len(r.Conditions) > 0 {
-		if found, err = measure(ctx, n, plan.Old, now); err != nil {
+		if found, err = measure(ctx, n, state, plan.Old, now); err != nil {
 			return nil, err
 		}
 	}
@@ -85,16 +85,16 @@ func attempt(ctx context.Context, n *node.Node, r Request, now time.Time) (*Resu
 }
 
 // measure sees an index's primary shards as of their last refresh. A closed index has only its age.
-func measure(ctx context.Context, n *node.Node, x *meta.Index, now time.Time) (found measures, err error) {
+// A primary that cannot be measured counts as empty, which can only put a rollover off.
+func measure(ctx context.Context, n *node.Node, state *meta.State, x *meta.Index, now time.Time) (found measures, err error) {
 	found[age] = now.Sub(x.Created).Milliseconds()
-	for shard := 0; shard < x.Shards() && !x.Closed; shard++ {
-		stats, err := n.Shards.Stats(ctx, shards.ID{Index: x.UUID, Shard: shard})
-		if err != nil {
-			return found, err
-		}
-		count := int64(stats.Documents + stats.Nested)
+	placed, err := status.Place(ctx, n, state, x)
+	status.Measure(ctx, n, placed...)
+	for _, s := range status.ShardsOf(placed...) {
+		primary := s.Copies[0]
+		count := int64(primary.Documents + primary.Nested)
 		found[docs], found[shardDocs] = found[docs]+count, max(found[shardDocs], count)
-		found[size], found[shardSize] = found[size]+stats.SegmentBytes, max(found[shardSize], stats.SegmentBytes)
+		found[size], found[shardSize] = found[size]+primary.SegmentBytes, max(found[shardSize], primary.SegmentBytes)
 	}
-	return found, nil
+	return found, err
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/shardsmith/shardsmith/internal/allocation"
 	"github.com/shardsmith/shardsmith/internal/datetime"
+	"github.com/shardsmith/shardsmith/internal/meta"
 	"github.com/shardsmith/shardsmith/internal/names"
 	"github.com/shardsmith/shardsmith/internal/shards"
 )
@@ -26,7 +27,7 @@ const defaultKeepAlive, maxKeepAlive = "search.default_keep_alive", "search.max_
 // AllowPartial is the default of allow_partial_search_results.
 const AllowPartial = "search.default_allow_partial_results"
 
-var known = []setting{
+var known = append([]setting{
 	{"action.auto_create_index", "true", indexPatterns},
 	{"action.destructive_requires_name", "false", boolean},
 	{"cluster.max_shards_per_node", "1000", atLeast(1)},
@@ -38,17 +39,43 @@ var known = []setting{
 	{shards.ThresholdEnabledSetting, "true", boolean},
 	{shards.FloodStageSetting, "95%", watermark},
 	{shards.HighWatermarkSetting, "95%", watermark},
+	{shards.LowWatermarkSetting, "95%", watermark},
 	{allocation.EnableSetting, "all", oneOf("all", "primaries", "new_primaries", "none")},
+	{allocation.RebalanceSetting, "all", oneOf("all", "primaries", "replicas", "none")},
+	{allocation.SettledSetting, "indices_all_active", oneOf("always", "indices_primaries_active", "indices_all_active")},
+	{allocation.MovesSetting, "2", atLeast(-1)},
+	{allocation.RecoveriesSetting, "4", atLeast(0)},
+	{allocationPrefix + "total_shards_per_node", "-1", atLeast(-1)},
 
 	// Users keep their own notes here.
-	{"cluster.metadata.*", "", func(string) error { return nil }},
+	{"cluster.metadata.*", "", anything},
+}, filters()...)
 
-	// These limit replicas, and the moves of shards between nodes, so one node never exceeds them. Scripts set them around a restart.
-	{"cluster.routing.allocation.allow_rebalance", "indices_all_active", oneOf("always", "indices_primaries_active", "indices_all_active")},
-	{"cluster.routing.allocation.cluster_concurrent_rebalance", "2", atLeast(-1)},
-	{"cluster.routing.allocation.node_concurrent_recoveries", "2", atLeast(0)},
-	{"cluster.routing.allocation.disk.watermark.low", "85%", watermark},
-	{"cluster.routing.rebalance.enable", "all", oneOf("all", "primaries", "replicas", "none")},
+const allocationPrefix = "cluster.routing.allocation."
+
+// filters are the settings that choose nodes by a list of patterns for an attribute.
+func filters() (all []setting) {
+	for _, kind := range []string{"require.", "include.", "exclude."} {
+		for _, attribute := range meta.OwnAttributes {
+			all = append(all, setting{allocationPrefix + kind + attribute, "", anything})
+		}
+		all = append(all, setting{allocationPrefix + kind + "_*", "", unknownAttribute}, setting{allocationPrefix + kind + "*", "", anything})
+	}
+	return all
+}
+
+// isFilter reports whether a setting is one of [filters], which may be given as an array.
+func (s setting) isFilter() bool {
+	return s.fallback == "" && strings.HasPrefix(s.key, allocationPrefix)
+}
+
+func anything(string) error { return nil }
+
+func unknownAttribute(text string) error {
+	if text == "" {
+		return nil
+	}
+	return fmt.Errorf("the attributes that start with _ are [%s]", strings.Join(meta.OwnAttributes, ", "))
 }
 
 func lookUp(key string) (s setting, found bool) {

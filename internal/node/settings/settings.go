@@ -66,13 +66,20 @@ func (c *Change) read(kind, prefix string, members dsl.Value) {
 		case c.Set[key] != nil:
 			value.Fail("is given twice")
 		default:
-			text := value.Text()
+			text := s.textOf(value)
 			if err := s.check(text); err != nil {
 				fault.Raise(failure.Invalid("Failed to parse value [%.100s] for setting [%s]: %v", text, key, err))
 			}
 			c.Set[key] = text
 		}
 	}
+}
+
+func (s setting) textOf(value dsl.Value) string {
+	if value.IsArray() && s.isFilter() {
+		return strings.Join(dsl.List(value, dsl.Value.Text), ",")
+	}
+	return value.Text()
 }
 
 // Apply changes a state, as [meta.Store.Update] asks.

@@ -25,76 +25,106 @@ var Colors = []string{"green", "yellow", "red"}
 
 func (c Color) String() string { return Colors[c] }
 
-// Health counts the copies of some shards.
+// Health counts the copies of some shards. One that moves counts as active and as relocating, and its target not at all.
 type Health struct {
-	Color Color
-	// Active counts primaries alone, since no replica is ever assigned.
-	Active, Unassigned, UnassignedPrimaries int
+	Color                                             Color
+	Active, ActivePrimaries, Relocating, Initializing int
+	Unassigned, UnassignedPrimaries, Delayed          int
 }
 
-// HealthOf returns the health of some shards.
+// HealthOf returns the health of some shards. As on the server, a new one is only yellow while its primary is being made.
 func HealthOf(shards ...*Shard) (h Health) {
 	for _, s := range shards {
-		if h.Unassigned += max(s.Index.Replicas()-s.Replicas, 0); s.Serves() {
-			h.Active += 1 + s.Replicas
-		} else {
-			h.Unassigned++
+		for _, c := range s.Copies {
+			h.count(c)
+		}
+		switch primary := s.Copies[0]; {
+		case primary.Active():
+			h.ActivePrimaries++
+		case primary.State == Unassigned:
 			h.UnassignedPrimaries++
+			h.Color = Red
+		case primary.Loss.Failures > 0:
+			h.Color = Red
 		}
 	}
-	if h.UnassignedPrimaries > 0 {
-		h.Color = Red
-	} else if h.Unassigned > 0 {
-		h.Color = Yellow
+	if h.Active < h.All() {
+		h.Color = max(h.Color, Yellow)
 	}
 	return h
 }
 
-// ActivePercent is the share of all copies that are active.
-func (h Health) ActivePercent() float64 {
-	if h.Unassigned == 0 {
-		return 100
+func (h *Health) count(c *Copy) {
+	switch c.State {
+	case Started:
+		h.Active++
+	case Relocating:
+		h.Active++
+		h.Relocating++
+	case Initializing:
+		h.Initializing++
+	case Unassigned:
+		if h.Unassigned++; c.Loss.Delayed {
+			h.Delayed++
+		}
 	}
-	return 100 * float64(h.Active) / float64(h.Active+h.Unassigned)
 }
 
-// Report is the health of some indices, after waiting for it.
-type Report struct {
+// All counts the copies that there should be.
+func (h Health) All() int { return h.Active + h.Initializing + h.Unassigned }
+
+// ActivePercent is the share of all copies that are active.
+func (h Health) ActivePercent() float64 {
+	if h.Active == h.All() {
+		return 100
+	}
+	return 100 * float64(h.Active) / float64(h.All())
+}
+
+// Checkup is the health of some indices, after waiting for it.
+type Checkup struct {
 	Health
+	Nodes    int
 	Indices  []Index
 	TimedOut bool
 }
 
 // AwaitHealth waits until the expressions name no missing index, and the health of their indices is good enough.
-// The health of a missing index is red.
-func AwaitHealth(ctx context.Context, n *node.Node, expressions []string, sel meta.Selection, patience time.Duration, enough func(Health) bool) (report Report, err error) {
-	reached, err := Poll(ctx, patience, func() (bool, error) {
-		indices, err := Survey(ctx, n, n.Meta.State(), expressions, sel)
+// The health of a missing index is red. It calls no other node.
+func AwaitHealth(ctx context.Context, n *node.Node, expressions []string, sel meta.Selection, patience time.Duration, enough func(*Checkup) bool) (found Checkup, err error) {
+	reached, err := Poll(ctx, n, patience, func(state *meta.State) (bool, error) {
+		indices, err := Locate(ctx, n, state, expressions, sel)
+		found = Checkup{Health: HealthOf(ShardsOf(indices...)...), Nodes: len(Nodes(n, state)), Indices: indices}
 		if err != nil && failure.Of(err).Status == http.StatusNotFound {
-			report = Report{Health: Health{Color: Red}}
+			found.Color = Red
 			return false, nil
 		}
-		report = Report{Health: HealthOf(ShardsOf(indices)...), Indices: indices}
-		return enough(report.Health), err
+		return enough(&found), err
 	})
-	report.TimedOut = !reached
-	return report, err
+	found.TimedOut = !reached
+	return found, err
 }
 
-// Poll looks until a condition holds, or patience has run out. It looks ever less often, so that waiting costs little.
-func Poll(ctx context.Context, patience time.Duration, holds func() (bool, error)) (reached bool, err error) {
+// Poll looks until a condition holds, or patience has run out. It looks at each new state of a cluster,
+// and otherwise ever less often, so that waiting costs little.
+func Poll(ctx context.Context, n *node.Node, patience time.Duration, holds func(*meta.State) (bool, error)) (reached bool, err error) {
 	const firstPause, longestPause = 2 * time.Millisecond, 200 * time.Millisecond
 	start := time.Now()
 	for pause := firstPause; ; pause = min(2*pause, longestPause) {
-		reached, err := holds()
+		state, outdated := n.Meta.State(), (<-chan struct{})(nil)
+		if n.Cluster != nil {
+			state, outdated = n.Cluster.Watch()
+		}
+		reached, err := holds(state)
 		left := patience - time.Since(start)
 		if reached || err != nil || left <= 0 {
 			return reached, err
 		}
 		select {
+		case <-outdated:
 		case <-time.After(min(pause, left)):
 		case <-ctx.Done():
-			return false, ctx.Err()
+			return false, context.Cause(ctx)
 		}
 	}
 }

@@ -1,10 +1,15 @@
 // Package status answers: where are the copies of each shard, and how healthy are they?
+//
+// In a cluster, the state says where they are, and one call to each node gives their figures.
+// A lone node is described as a cluster of one.
 package status
 
 import (
 	"context"
 	"net/http"
+	"strconv"
 
+	"github.com/shardsmith/shardsmith/internal/allocation"
 	"github.com/shardsmith/shardsmith/internal/failure"
 	"github.com/shardsmith/shardsmith/internal/meta"
 	"github.com/shardsmith/shardsmith/internal/node"
@@ -14,98 +19,102 @@ import (
 // Index is an index with its shards, in order.
 type Index struct {
 	*meta.Index
-	Shards []*Shard
+	// Replicas is how many each shard should have.
+	Replicas int
+	Shards   []*Shard
 }
 
-// Shard is a shard with the figures of its primary.
+// Shard is a shard with its copies.
 type Shard struct {
 	Index  *meta.Index
 	Number int
-	// Replicas counts those that serve.
-	Replicas int
-	shards.Stats
-}
-
-// Copy is a shard's primary, or one of its replicas.
-type Copy struct {
-	*Shard
-	Primary bool
-}
-
-// Survey describes the indices that some expressions stand for. One that is deleted meanwhile is left out.
-func Survey(ctx context.Context, n *node.Node, state *meta.State, expressions []string, sel meta.Selection) ([]Index, error) {
-	indices, err := state.Resolve(expressions, sel)
-	if err != nil {
-		return nil, err
-	}
-	var found []Index
-	for _, x := range indices {
-		if described, err := describe(ctx, n, x); err == nil {
-			found = append(found, described)
-		} else if failure.Of(err).Status != http.StatusNotFound {
-			return nil, err
-		}
-	}
-	return found, nil
+	// Placement is nil on a lone node.
+	Placement *meta.Placement
+	// Copies has the primary, and then the replicas, assigned or not. The target of a move hangs from its source.
+	Copies []*Copy
 }
 
 // Everything selects all indices, and fails for a name that is missing.
 var Everything = meta.Selection{Open: true, Closed: true, Hidden: true, AllowNoIndices: true}
 
-func describe(ctx context.Context, n *node.Node, x *meta.Index) (Index, error) {
-	described := Index{Index: x}
-	for number := range x.Shards() {
+// Locate is [Place] for the indices that some expressions stand for.
+func Locate(ctx context.Context, n *node.Node, state *meta.State, expressions []string, sel meta.Selection) ([]Index, error) {
+	indices, err := state.Resolve(expressions, sel)
+	if err != nil {
+		return nil, err
+	}
+	return Place(ctx, n, state, indices...)
+}
+
+// Place says where the copies of some indices are, and calls no other node. An index that is deleted meanwhile may be left out.
+func Place(ctx context.Context, n *node.Node, state *meta.State, indices ...*meta.Index) (found []Index, err error) {
+	for _, x := range indices {
+		placed := Index{Index: x, Replicas: allocation.Wanted(state, x) - 1}
+		if n.Cluster != nil {
+			placed.inCluster(state)
+		} else if err = placed.alone(ctx, n); err != nil && failure.Of(err).Status == http.StatusNotFound {
+			continue
+		} else if err != nil {
+			return nil, err
+		}
+		found = append(found, placed)
+	}
+	return found, nil
+}
+
+// alone has to measure the shards, as only they know whether they have failed.
+func (x *Index) alone(ctx context.Context, n *node.Node) error {
+	self := itself(n)
+	for number := range x.Index.Shards() {
 		stats, err := n.Shards.Stats(ctx, shards.ID{Index: x.UUID, Shard: number})
 		if err != nil {
-			return described, err
+			return err
 		}
-		shard, state := &Shard{Index: x, Number: number, Stats: stats}, n.Meta.State()
-		if p := state.Placement(x.UUID, number); p != nil {
-			shard.Replicas = len(state.Serving(p)) - 1
+		s := &Shard{Index: x.Index, Number: number}
+		if stats.Failure == "" {
+			s.Copies = []*Copy{{Shard: s, Primary: true, State: Started, Node: self, Stats: stats, Measured: !x.Closed}}
+			s.lack(x.Replicas, Loss{Reason: "INDEX_CREATED", Since: x.Created})
+		} else {
+			s.lack(0, Loss{Reason: "ALLOCATION_FAILED", Details: stats.Failure, Failures: 1})
+			s.lack(x.Replicas, Loss{Reason: "PRIMARY_FAILED"})
 		}
-		described.Shards = append(described.Shards, shard)
+		x.Shards = append(x.Shards, s)
 	}
-	return described, ctx.Err()
+	return ctx.Err()
+}
+
+// Settings is [meta.Index.Settings] with the number of replicas that the index has expanded to.
+func Settings(state *meta.State, x *meta.Index) map[string]any {
+	all := x.Settings()
+	all["index.number_of_replicas"] = strconv.Itoa(allocation.Wanted(state, x) - 1)
+	return all
 }
 
 // ShardsOf returns the shards of all indices.
-func ShardsOf(indices []Index) (all []*Shard) {
+func ShardsOf(indices ...Index) (all []*Shard) {
 	for _, x := range indices {
 		all = append(all, x.Shards...)
 	}
 	return all
 }
 
-// Copies returns the primary, and then the replicas.
-func (s *Shard) Copies() []Copy {
-	copies := []Copy{{s, true}}
-	for range s.Index.Replicas() {
-		copies = append(copies, Copy{s, false})
+// CopiesOf returns the copies of all indices, without the targets of moves.
+func CopiesOf(indices ...Index) (all []*Copy) {
+	for _, s := range ShardsOf(indices...) {
+		all = append(all, s.Copies...)
 	}
-	return copies
+	return all
 }
 
-// Serves reports whether the primary is sound.
-func (s *Shard) Serves() bool { return s.Failure == "" }
-
-// Assigned reports whether the node holds the copy. It never holds a replica beside its primary.
-func (c Copy) Assigned() bool { return c.Primary && c.Serves() }
-
-// State is the copy's in a routing table.
-func (c Copy) State() string {
-	if c.Assigned() {
-		return "STARTED"
+// AssignedOf returns the copies that have a node, with the targets of moves.
+func AssignedOf(indices ...Index) (all []*Copy) {
+	for _, c := range CopiesOf(indices...) {
+		if c.Node != nil {
+			all = append(all, c)
+		}
+		if c.Target != nil {
+			all = append(all, c.Target)
+		}
 	}
-	return "UNASSIGNED"
-}
-
-// Reason says why a copy is not assigned.
-func (c Copy) Reason() string {
-	switch {
-	case c.Primary:
-		return "ALLOCATION_FAILED"
-	case !c.Serves():
-		return "PRIMARY_FAILED"
-	}
-	return "INDEX_CREATED"
+	return all
 }

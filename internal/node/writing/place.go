@@ -1,9 +1,6 @@
 package writing
 
 import (
-	"cmp"
-	"net/http"
-	"strconv"
 	"time"
 
 	"github.com/shardsmith/shardsmith/index"
@@ -46,12 +43,8 @@ func (w *writer) resolve(it *Item) (destination, error) {
 			x, routing, err = w.state.ResolveDocument(it.Name, it.Routing, true)
 		}
 	}
-	switch {
-	case err != nil:
-	case x == nil:
+	if x == nil && err == nil {
 		err = failure.IndexNotFound(it.Name)
-	default:
-		err = checkCopies(x, w.opts.ActiveCopies)
 	}
 	if err != nil {
 		return destination{}, err
@@ -75,33 +68,4 @@ func (w *writer) create(name string) error {
 	}
 	w.uncreated[name] = err
 	return err
-}
-
-// These stand in place of a number in [Options.ActiveCopies].
-const (
-	// AllCopies asks for the primary and every replica.
-	AllCopies = -1
-	// UsualCopies leaves the number to each index's setting.
-	UsualCopies = -2
-)
-
-// CopiesOf returns how many copies of each of an index's shards a value of [Options.ActiveCopies] asks for.
-func CopiesOf(x *meta.Index, wanted int) int {
-	text, _ := x.Config.Settings["index.write.wait_for_active_shards"].(string)
-	switch {
-	case wanted == AllCopies || wanted == UsualCopies && text == "all":
-		return 1 + x.Replicas()
-	case wanted == UsualCopies:
-		wanted, _ = strconv.Atoi(cmp.Or(text, "1")) // it was checked when it was set
-	}
-	return wanted
-}
-
-// checkCopies fails at once if more than the primary is wanted, as a single node will never have that.
-func checkCopies(x *meta.Index, wanted int) error {
-	if wanted = CopiesOf(x, wanted); wanted <= 1 {
-		return nil
-	}
-	return failure.New(http.StatusServiceUnavailable, "unavailable_shards_exception",
-		"[%s] Not enough active copies to meet shard count of [%d] (have 1, needed %d)", x.Name, wanted, wanted)
 }

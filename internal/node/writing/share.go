@@ -25,16 +25,19 @@ func (w *writer) write(s *share) (err error) {
 		}
 	}()
 	defer fault.Contain(&err, "a shard")
+	if err := w.awaitCopies(s); err != nil {
+		return err
+	}
 	for len(rest) > 0 {
 		if limit := w.node.Limits.RequestBytes; w.returned.Load() > limit {
-			_ = w.node.Shards.Write(w.ctx, s.id, nil, nil, w.opts.Refresh) // for the items so far
+			_ = w.node.Shards.Write(w.patient(), s.id, nil, nil, w.opts.Refresh) // for the items so far
 			return failure.Invalid("the updates so far return more than the %d bytes that a response may have", limit)
 		}
 		places, refresh := w.load(s, rest), shards.RefreshLater
 		if len(places) == len(rest) {
 			refresh = w.opts.Refresh
 		}
-		w.unload(s, places, w.node.Shards.Write(w.ctx, s.id, s.actions, s.results, refresh))
+		w.unload(s, places, w.node.Shards.Write(w.patient(), s.id, s.actions, s.results, refresh))
 		rest = rest[len(places):]
 	}
 	return nil
@@ -56,6 +59,7 @@ func (w *writer) load(s *share, places []int32) []int32 {
 
 // unload gives items their results.
 func (w *writer) unload(s *share, places []int32, callErr error) {
+	copies := w.copiesAfter(s)
 	for i, place := range places {
 		it, result := &w.items[place], s.results[i]
 		if result.Outcome == index.Failed && result.Err == nil {
@@ -67,7 +71,7 @@ func (w *writer) unload(s *share, places []int32, callErr error) {
 		if result.Err != nil {
 			result.Err = Describe(result.Err, it.Target, s.id.Shard)
 		}
-		it.Result = result
+		it.Result, it.Copies = result, copies
 	}
 	clear(s.actions)
 	clear(s.results)

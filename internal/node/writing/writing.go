@@ -2,10 +2,12 @@
 package writing
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/shardsmith/shardsmith/index"
 	"github.com/shardsmith/shardsmith/internal/failure"
@@ -31,6 +33,7 @@ type Item struct {
 	Target *meta.Index
 	// Result has a [*failure.Error] if it has an error. An item that has one beforehand is left out.
 	Result index.Result
+	Copies Copies
 }
 
 // IndexName returns the name of the index that the item has reached, or else the one that it was given.
@@ -46,7 +49,9 @@ type Options struct {
 	Refresh shards.Refresh
 	// ActiveCopies is how many copies of a shard must be there, or [AllCopies] or [UsualCopies].
 	ActiveCopies int
-	// BeforeWait, unless nil, is called when all is written, and only the wait for a refresh is left.
+	// Patience is how long a cluster waits for those, or for a primary. 0 stands for a minute.
+	Patience time.Duration
+	// BeforeWait, unless nil, is called before that wait, and when all is written and only the wait for a refresh is left.
 	BeforeWait func()
 }
 
@@ -55,7 +60,11 @@ func Write(ctx context.Context, n *node.Node, items []Item, opts Options) {
 	w := writers.Get().(*writer)
 	defer w.recycle()
 	w.ctx, w.node, w.state, w.items, w.opts = ctx, n, n.Meta.State(), items, opts
-	w.divide()
+	if w.divide(); n.Cluster != nil {
+		if w.deadline = time.Now().Add(cmp.Or(opts.Patience, time.Minute)); opts.BeforeWait != nil && w.mayWait() {
+			opts.BeforeWait()
+		}
+	}
 	waits := opts.Refresh == shards.RefreshWait
 	if waits {
 		w.opts.Refresh = shards.RefreshLater
@@ -68,7 +77,7 @@ func Write(ctx context.Context, n *node.Node, items []Item, opts Options) {
 		opts.BeforeWait()
 	}
 	// The writes are durable, and so have not failed, even if their index goes before they show.
-	_ = parallel.SideBySide(len(w.shares), func(i int) error { return n.Shards.Write(ctx, w.shares[i].id, nil, nil, shards.RefreshWait) })
+	_ = parallel.SideBySide(len(w.shares), func(i int) error { return n.Shards.Write(w.patient(), w.shares[i].id, nil, nil, shards.RefreshWait) })
 }
 
 // writer is the memory of one request.
@@ -78,6 +87,8 @@ type writer struct {
 	state *meta.State
 	items []Item
 	opts  Options
+	// deadline ends the waits for copies in a cluster.
+	deadline time.Time
 
 	shares    []share
 	shareOf   map[shards.ID]int
@@ -89,6 +100,7 @@ type writer struct {
 // share is the part of a request that is for one shard.
 type share struct {
 	id      shards.ID
+	index   *meta.Index
 	places  []int32 // among the items
 	actions []index.Action
 	results []index.Result
@@ -106,6 +118,9 @@ func (w *writer) recycle() {
 	}
 	if room > 2*pooledItems || len(w.shares) > pooledShares {
 		return
+	}
+	for i := range w.shares {
+		w.shares[i].index = nil
 	}
 	clear(w.shareOf)
 	w.returned.Store(0)
@@ -128,19 +143,19 @@ func (w *writer) divide() {
 			continue
 		}
 		if current == nil || current.id != id {
-			current = w.share(id)
+			current = w.share(id, it.Target)
 		}
 		current.places = append(current.places, int32(i))
 	}
 }
 
-func (w *writer) share(id shards.ID) *share {
+func (w *writer) share(id shards.ID, x *meta.Index) *share {
 	at, found := w.shareOf[id]
 	if !found {
 		at = len(w.shares)
 		w.shareOf[id], w.shares = at, slices.Grow(w.shares, 1)[:at+1]
 		s := &w.shares[at]
-		s.id, s.places = id, s.places[:0]
+		s.id, s.index, s.places = id, x, s.places[:0]
 	}
 	return &w.shares[at]
 }

@@ -149,7 +149,7 @@ func (c statusCollector) Collect(out chan<- prometheus.Metric) {
 	}
 	ctx, state := context.Background(), c.Meta.State()
 	indices, _ := status.Locate(ctx, c.Node, state, nil, status.Everything) // a node that is closing has none
-	nodes, quorum := status.Nodes(c.Node, state), 0
+	nodes, quorum := c.Members(state), 0
 	if gauge(clusterNodes, len(nodes)); status.CheckQuorum(c.Node) == nil {
 		quorum = 1
 		h := status.HealthOf(status.ShardsOf(indices...)...)

@@ -7,19 +7,15 @@ import (
 	"time"
 
 	"github.com/shardsmith/shardsmith/index"
-	"github.com/shardsmith/shardsmith/internal/failure"
-	"github.com/shardsmith/shardsmith/internal/meta"
 	"github.com/shardsmith/shardsmith/internal/peer"
 	"github.com/shardsmith/shardsmith/internal/shards"
-	"github.com/shardsmith/shardsmith/replication"
 )
 
 var _ shards.Service = (*Member)(nil)
 
 var (
-	get      Call[getRequest, getAnswer]    = "shard/get"
-	maintain Call[upkeep, peer.None]        = "shard/maintain"
-	describe Call[[]shards.ID, []CopyStats] = "shard/describe"
+	get      Call[getRequest, getAnswer] = "shard/get"
+	maintain Call[upkeep, peer.None]     = "shard/maintain"
 )
 
 func (m *Member) serveShards() {
@@ -27,7 +23,6 @@ func (m *Member) serveShards() {
 	write.Serve(m, m.writeHere)
 	get.Serve(m, m.getHere)
 	maintain.Serve(m, m.maintainHere)
-	describe.Serve(m, m.describeHere)
 }
 
 type getRequest struct {
@@ -74,55 +69,20 @@ func (m *Member) getHere(ctx context.Context, r *getRequest, answer *getAnswer) 
 	return err
 }
 
-// CopyStats describes one node's copy of a shard.
-type CopyStats struct {
-	// Stats has no MergeError, whose text is MergeFailure.
-	Stats        shards.Stats
-	MergeFailure string
-	// Replicas describes those of a primary.
-	Replicas []replication.Progress
-}
-
-// Describe returns the figures of a node's copies of some shards. One that is not open has a Failure.
-func (m *Member) Describe(ctx context.Context, node string, ids []shards.ID) (all []CopyStats, err error) {
-	err = describe.On(ctx, m, node, &ids, &all)
-	return all, err
-}
-
-func (m *Member) describeHere(ctx context.Context, ids *[]shards.ID, all *[]CopyStats) error {
+// Describe returns the figures of the node's own copies of some shards, without a MergeError. One that is not open has a Failure.
+func (m *Member) Describe(ctx context.Context, ids []shards.ID) (all []shards.Stats) {
 	start := time.Now()
-	for _, id := range *ids {
+	for _, id := range ids {
 		stats, err := m.Host.Stats(ctx, id)
 		for stats.Failure != "" && m.mayOpen(ctx, id, start) {
 			stats, err = m.Host.Stats(ctx, id)
 		}
-		one := CopyStats{Stats: stats, Replicas: m.Host.Progress(id)}
-		if err != nil {
-			one.Stats.Failure = err.Error()
-		} else if stats.MergeError != nil {
-			one.Stats.MergeError, one.MergeFailure = nil, stats.MergeError.Error()
+		if stats.MergeError = nil; err != nil {
+			stats.Failure = err.Error()
 		}
-		*all = append(*all, one)
+		all = append(all, stats)
 	}
-	return nil
-}
-
-// Stats implements [shards.Service], with the figures of the primary.
-func (m *Member) Stats(ctx context.Context, id shards.ID) (shards.Stats, error) {
-	state := m.State()
-	p := state.Placement(id.Index, id.Shard)
-	if p == nil {
-		return shards.Stats{}, m.Host.Missing(id.Index)
-	}
-	var all []CopyStats
-	err := errNoPrimary
-	if state.Serves(p, p.Primary) {
-		all, err = m.Describe(ctx, meta.NodeOf(p.Primary), []shards.ID{id})
-	}
-	if err != nil {
-		return shards.Stats{Failure: err.Error()}, context.Cause(ctx)
-	}
-	return all[0].Stats, nil
+	return all
 }
 
 // ViewOf implements [shards.Service].

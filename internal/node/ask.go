@@ -26,7 +26,7 @@ func Serve[Q, A any](n *Node, name string, handle func(context.Context, *Q, *A) 
 // Members returns the nodes that are up in a state, in order of name. A lone node is the only one.
 func (n *Node) Members(state *meta.State) []*meta.Member {
 	if n.Cluster == nil {
-		return []*meta.Member{{ID: n.Info.ID, Name: n.Info.Name, Address: n.Info.Address}}
+		return []*meta.Member{{ID: n.Info.ID, Name: n.Info.Name, Address: n.Info.Address, Attributes: n.Info.Attributes, Started: n.Info.Started}}
 	}
 	return state.UpMembers()
 }

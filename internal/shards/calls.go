@@ -226,7 +226,7 @@ func (h *Host) ForceMerge(ctx context.Context, id ID, segments int, onlyDeletes 
 	return x.use(id.Shard, func(s openShard) error { return s.ForceMerge(ctx, policy) })
 }
 
-// Stats implements [Service].
+// Stats describes a shard.
 func (h *Host) Stats(_ context.Context, id ID) (stats Stats, err error) {
 	x, err := h.find(id)
 	if err != nil {

@@ -185,17 +185,6 @@ func (h *holding) countReplicated(ops []index.Operation) {
 	h.removed.Add(kinds[index.DeleteOperation])
 }
 
-// Progress describes the replicas of a shard whose primary is at work here.
-func (h *Host) Progress(id ID) (replicas []replication.Progress) {
-	_ = h.use(id, func(s openShard) error { // without a copy there are none
-		if s.copy != nil {
-			replicas, _ = s.copy.Progress()
-		}
-		return nil
-	})
-	return replicas
-}
-
 func (x *hostedIndex) writeTo(ctx context.Context, s openShard, actions []index.Action, results []index.Result) error {
 	if s.copy == nil {
 		return s.Write(ctx, actions, results)

@@ -36,7 +36,6 @@ type Service interface {
 	Refresh(ctx context.Context, id ID) error
 	// Maintain has the copies do some work, and returns how many have. It does so also if another has failed.
 	Maintain(ctx context.Context, id ID, work Upkeep) (copies int, err error)
-	Stats(ctx context.Context, id ID) (Stats, error)
 
 	// ViewOf returns the node's own copies of some shards, or of all if they are nil, as of their last refreshes.
 	// The others have no segments and no version. It is quick. Close it exactly once.

@@ -73,7 +73,7 @@ func (a *api) catHealth() rest.Route {
 	return cat.Route("cat.health", "/_cat/health", "ts", columns, func(r *rest.Request) ([]row, error) {
 		state := a.current(r)
 		health := status.HealthOf(status.ShardsOf(a.everything(r, state)...)...)
-		return []row{{time.Now(), status.Checkup{Health: health, Nodes: len(status.Nodes(a.Node, state))}}}, nil
+		return []row{{time.Now(), status.Checkup{Health: health, Nodes: len(a.Members(state))}}}, nil
 	})
 }
 

@@ -29,7 +29,7 @@ type explanation struct {
 func (a *api) explainAllocation(r *rest.Request) (any, error) {
 	state := a.current(r)
 	c := a.copyToExplain(r, state)
-	e := explanation{c, state, status.Nodes(a.Node, state), object{"index": c.Index.Name, "shard": c.Number, "primary": c.Primary, "current_state": strings.ToLower(c.State)}}
+	e := explanation{c, state, a.Members(state), object{"index": c.Index.Name, "shard": c.Number, "primary": c.Primary, "current_state": strings.ToLower(c.State)}}
 	if c.Node != nil {
 		e.response["current_node"] = object{"id": c.Node.ID, "name": c.Node.Name, "attributes": attributes(c.Node)}
 	}

@@ -49,9 +49,9 @@ func (a *api) identity(m *meta.Member) object {
 	return described
 }
 
-// manager returns the id of the node that counts as that.
+// manager returns the id of the node that counts as that: the first, which does the allocation that only time makes due.
 func (a *api) manager(state *meta.State) string {
-	if nodes := status.Nodes(a.Node, state); len(nodes) > 0 {
+	if nodes := a.Members(state); len(nodes) > 0 {
 		return nodes[0].ID
 	}
 	return ""
@@ -61,7 +61,7 @@ func (a *api) manager(state *meta.State) string {
 func (a *api) chosen(state *meta.State, filters []string) []*meta.Member {
 	manager := a.manager(state)
 	ids := map[string]string{"_local": a.Info.ID, "_master": manager, "_cluster_manager": manager}
-	return slices.DeleteFunc(status.Nodes(a.Node, state), func(m *meta.Member) bool {
+	return slices.DeleteFunc(a.Members(state), func(m *meta.Member) bool {
 		chosen := len(filters) == 0
 		for _, filter := range filters {
 			key, value, isPair := strings.Cut(filter, ":")

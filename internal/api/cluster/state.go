@@ -32,7 +32,7 @@ func (a *api) state(r *rest.Request) (any, error) {
 
 func (a *api) describeState(r *rest.Request, state *meta.State, wants func(string) bool) object {
 	indices := a.locate(r, state, meta.Selection{Open: true, Closed: true, Hidden: listsAll(r), IgnoreUnavailable: true, AllowNoIndices: true})
-	nodes, described := status.Nodes(a.Node, state), object{"cluster_uuid": state.ClusterUUID}
+	nodes, described := a.Members(state), object{"cluster_uuid": state.ClusterUUID}
 	if wants("version") {
 		described["version"], described["state_uuid"] = state.Version, fmt.Sprintf("%s-%d", state.ClusterUUID, state.Version)
 	}

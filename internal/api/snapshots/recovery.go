@@ -1,13 +1,13 @@
 package snapshots
 
 import (
-	"net"
 	"slices"
 	"time"
 
 	"github.com/shardsmith/shardsmith/internal/api/cat"
 	"github.com/shardsmith/shardsmith/internal/meta"
 	"github.com/shardsmith/shardsmith/internal/node/backup"
+	"github.com/shardsmith/shardsmith/internal/node/status"
 	"github.com/shardsmith/shardsmith/internal/rest"
 )
 
@@ -58,16 +58,11 @@ func percents(x backup.Recovery) (files, bytes cat.Percent) {
 	return 100 * cat.Percent(x.CopiedFiles) / cat.Percent(max(x.Files, 1)), 100 * cat.Percent(x.CopiedBytes) / cat.Percent(max(x.Bytes, 1))
 }
 
-func hostOf(m *meta.Member) string {
-	host, _, _ := net.SplitHostPort(m.Address)
-	return host
-}
-
 func describeNode(m *meta.Member) object {
 	if m == nil {
 		return object{}
 	}
-	return object{"id": m.ID, "name": m.Name, "host": hostOf(m), "ip": hostOf(m), "transport_address": m.Address}
+	return object{"id": m.ID, "name": m.Name, "host": status.Host(m), "ip": status.Host(m), "transport_address": m.Address}
 }
 
 func (a api) describeRecovery(x backup.Recovery) object {

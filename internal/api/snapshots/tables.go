@@ -7,6 +7,7 @@ import (
 	"github.com/shardsmith/shardsmith/internal/api/cat"
 	"github.com/shardsmith/shardsmith/internal/meta"
 	"github.com/shardsmith/shardsmith/internal/node/backup"
+	"github.com/shardsmith/shardsmith/internal/node/status"
 	"github.com/shardsmith/shardsmith/internal/rest"
 )
 
@@ -74,9 +75,9 @@ func recoveryColumns() []cat.Column[backup.Recovery] {
 		cat.Col("time", "t,ti", "how long it has taken", 0, func(x row) any { return timeOf(x).Truncate(time.Millisecond) }),
 		cat.Col("type", "ty", "where its files come from", 0, func(x row) any { return strings.ToLower(x.Type) }),
 		cat.Col("stage", "st", "index while it is under way, and then done", 0, func(x row) any { return strings.ToLower(stageOf(x)) }),
-		cat.Col("source_host", "shost", "the host of a replica's primary", 0, func(x row) any { return of(x.Peer, hostOf) }),
+		cat.Col("source_host", "shost", "the host of a replica's primary", 0, func(x row) any { return of(x.Peer, status.Host) }),
 		cat.Col("source_node", "snode", "the name of that node", 0, func(x row) any { return of(x.Peer, nameOf) }),
-		cat.Col("target_host", "thost", "the host of the copy's node", 0, func(x row) any { return of(x.Node, hostOf) }),
+		cat.Col("target_host", "thost", "the host of the copy's node", 0, func(x row) any { return of(x.Node, status.Host) }),
 		cat.Col("target_node", "tnode", "the name of that node", 0, func(x row) any { return of(x.Node, nameOf) }),
 		cat.Col("repository", "rep", "the snapshot's repository", 0, from(func(f *backup.Source) string { return f.Repository })),
 		cat.Col("snapshot", "snap", "the snapshot", 0, from(func(f *backup.Source) string { return f.Snapshot })),

@@ -80,7 +80,7 @@ func takes(ctx context.Context, n *node.Node, m *repository.Manifest, name strin
 // seqNos returns how far the writes to each shard have come, or nil if that is not known.
 func seqNos(ctx context.Context, n *node.Node, x *meta.Index) (all []int64) {
 	for number := range x.Shards() {
-		stats, err := n.Shards.Stats(ctx, shards.ID{Index: x.UUID, Shard: number})
+		stats, err := n.Host().Stats(ctx, shards.ID{Index: x.UUID, Shard: number})
 		if err != nil || stats.Opened.IsZero() || stats.Failure != "" {
 			return nil
 		}

@@ -94,7 +94,7 @@ type Checkup struct {
 func AwaitHealth(ctx context.Context, n *node.Node, expressions []string, sel meta.Selection, patience time.Duration, enough func(*Checkup) bool) (found Checkup, err error) {
 	reached, err := Poll(ctx, n, patience, func(state *meta.State) (bool, error) {
 		indices, err := Locate(ctx, n, state, expressions, sel)
-		found = Checkup{Health: HealthOf(ShardsOf(indices...)...), Nodes: len(Nodes(n, state)), Indices: indices}
+		found = Checkup{Health: HealthOf(ShardsOf(indices...)...), Nodes: len(n.Members(state)), Indices: indices}
 		if err != nil && failure.Of(err).Status == http.StatusNotFound {
 			found.Color = Red
 			return false, nil

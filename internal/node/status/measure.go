@@ -74,7 +74,7 @@ type question struct {
 
 type answer struct {
 	Self   Self
-	Copies []member.CopyStats
+	Copies []shards.Stats
 }
 
 var (
@@ -87,12 +87,12 @@ func Serve(n *node.Node) {
 	if n.Cluster == nil {
 		return
 	}
-	report.Serve(n.Cluster, func(ctx context.Context, q *question, a *answer) (err error) {
+	report.Serve(n.Cluster, func(ctx context.Context, q *question, a *answer) error {
 		if q.Self {
 			a.Self = describeSelf(n)
 		}
-		a.Copies, err = n.Cluster.Describe(ctx, n.Info.ID, q.Shards)
-		return err
+		a.Copies = n.Cluster.Describe(ctx, q.Shards)
+		return nil
 	})
 	hasData.Serve(n.Cluster, func(_ context.Context, id *shards.ID, has *bool) (err error) {
 		*has, err = n.Cluster.Host.HasData(*id)
@@ -149,10 +149,10 @@ func gather(ctx context.Context, n *node.Node, nodes []*meta.Member, copies []*C
 		r.Self = a.Self
 		for at, c := range own {
 			err := r.Err
-			if err == nil && a.Copies[at].Stats.Failure != "" {
-				err = errors.New(a.Copies[at].Stats.Failure)
+			if err == nil && a.Copies[at].Failure != "" {
+				err = errors.New(a.Copies[at].Failure)
 			} else if err == nil {
-				c.Stats, c.Measured = a.Copies[at].Stats, true
+				c.Stats, c.Measured = a.Copies[at], true
 			}
 			if c.Active() {
 				c.Err = err

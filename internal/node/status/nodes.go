@@ -9,19 +9,6 @@ import (
 	"github.com/shardsmith/shardsmith/internal/node"
 )
 
-// Nodes returns those that are up. The first counts as the manager, since it does the allocation that only time makes due.
-func Nodes(n *node.Node, state *meta.State) []*meta.Member {
-	if n.Cluster == nil {
-		return []*meta.Member{itself(n)}
-	}
-	return state.UpMembers()
-}
-
-func itself(n *node.Node) *meta.Member {
-	i := &n.Info
-	return &meta.Member{ID: i.ID, Name: i.Name, Address: i.Address, OwnVersion: i.OwnVersion, Attributes: i.Attributes, Started: i.Started}
-}
-
 // Host returns the one at which clients reach a node.
 func Host(m *meta.Member) string {
 	host, _, _ := net.SplitHostPort(m.Address)

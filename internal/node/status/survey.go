@@ -64,9 +64,9 @@ func Place(ctx context.Context, n *node.Node, state *meta.State, indices ...*met
 
 // alone has to measure the shards, as only they know whether they have failed.
 func (x *Index) alone(ctx context.Context, n *node.Node) error {
-	self := itself(n)
+	self := n.Members(nil)[0]
 	for number := range x.Index.Shards() {
-		stats, err := n.Shards.Stats(ctx, shards.ID{Index: x.UUID, Shard: number})
+		stats, err := n.Host().Stats(ctx, shards.ID{Index: x.UUID, Shard: number})
 		if err != nil {
 			return err
 		}

@@ -21,7 +21,7 @@ import (
 type Service struct {
 	node    *node.Node
 	ctx     context.Context // ends at Stop
-	cancel  context.CancelFunc
+	cancel  context.CancelCauseFunc
 	running sync.WaitGroup
 	// turns bounds the shards that a cluster's node restores at once.
 	turns *semaphore.Weighted
@@ -45,7 +45,7 @@ func New(n *node.Node) *Service {
 		node: n, turns: semaphore.NewWeighted(concurrentRestores), lone: jobs{}, outdated: make(chan struct{}),
 		own: map[string]bool{}, holdings: map[string]*holding{}, fillings: map[shards.ID]*filling{},
 	}
-	s.ctx, s.cancel = context.WithCancel(context.Background())
+	s.ctx, s.cancel = context.WithCancelCause(context.Background())
 	s.askProbe, s.askRecoveries = node.Serve(n, "backup/probe", s.probeHere), node.Serve(n, "backup/recoveries", s.recoveriesHere)
 	s.askHold, s.askCopy = node.Serve(n, "backup/hold", s.holdHere), node.Serve(n, "backup/copy", s.copyHere)
 	if n.Cluster != nil {
@@ -58,7 +58,7 @@ func New(n *node.Node) *Service {
 // Stop aborts the jobs that this node carries out, and waits for them.
 func (s *Service) Stop() {
 	s.mu.Lock()
-	s.cancel()
+	s.cancel(errStopped)
 	s.mu.Unlock()
 	s.running.Wait()
 }

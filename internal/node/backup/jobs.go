@@ -207,7 +207,10 @@ func (j *Job) start(ctx context.Context, prepare, work func(context.Context) err
 			_, err := s.await(ctx, j.ID, func(now *meta.Job) bool { return hasEnded(now) || now.Aborted })
 			cancel(cmp.Or(err, errAborted))
 		}()
-		if j.err = contained(ctx, work); j.err != nil && j.Kind != meta.Deleting {
+		if j.err = contained(ctx, work); j.err != nil && ctx.Err() != nil {
+			j.err = explain(context.Cause(ctx), "snapshot_exception", subject(j.Job))
+		}
+		if j.err != nil && j.Kind != meta.Deleting {
 			s.logFailure(j.Job, j.err)
 		}
 		j.record(j.err)

@@ -1,10 +1,14 @@
 package snapshot_test
 
 import (
+	"bytes"
 	"context"
 	"fmt"
+	"iter"
 	"log"
 	"os"
+	"slices"
+	"strings"
 
 	"github.com/shardsmith/shardsmith/query"
 	"github.com/shardsmith/shardsmith/query/search"
@@ -65,4 +69,40 @@ func ExampleOpen() {
 	}
 	fmt.Printf("%s\n", response.Hits.Hits[0].Source)
 	// Output: {"title": "Solaris"}
+}
+
+// The stages of a job, which on a cluster are processes with the plan as JSON.
+func ExampleJob() {
+	check := func(err error) {
+		if err != nil {
+			log.Fatal(err)
+		}
+	}
+	dir, err := os.MkdirTemp("", "snapshots")
+	check(err)
+	defer func() { _ = os.RemoveAll(dir) }()
+	ctx, repo, parts := context.Background(), store.NewFolder(dir), []string{`{"_id":"1","stars":4}`, `{"_id":"2","stars":4.5}`}
+	records := func(part int) iter.Seq2[snapshot.Record, error] {
+		return func(yield func(snapshot.Record, error) bool) {
+			yield(snapshot.Record{Source: []byte(parts[part])}, nil)
+		}
+	}
+
+	job, err := snapshot.NewJob(ctx, repo, snapshot.Options{Index: "books", Shards: 2}, len(parts), 1)
+	check(err)
+	var scanned, mapped, reduced bytes.Buffer
+	for part := range parts {
+		check(job.Scan(ctx, part, records(part), &scanned))
+	}
+	_, err = job.Settle(ctx, repo, &scanned)
+	check(err)
+	for part := range parts {
+		check(job.Map(ctx, part, records(part), &mapped))
+	}
+	sorted := strings.Join(slices.Sorted(strings.Lines(mapped.String())), "")
+	check(job.Reduce(ctx, repo, strings.NewReader(sorted), &reduced))
+	manifest, err := job.Commit(ctx, repo, &reduced)
+	check(err)
+	fmt.Println(manifest.Indices[0].Documents, manifest.Indices[0].Inferred)
+	// Output: 2 map[stars:double]
 }

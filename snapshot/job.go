@@ -48,7 +48,7 @@ type Job struct {
 type ScannedPart struct {
 	Digest []byte   `json:"digest,omitempty"`
 	Inputs []string `json:"inputs,omitempty"`
-	// Checked says that every record with unmapped fields has been parsed without an error.
+	// Checked says that it has records with unmapped fields, and that all have been parsed without an error.
 	Checked bool `json:"checked,omitempty"`
 }
 
@@ -130,11 +130,12 @@ func (j *Job) Scan(ctx context.Context, part int, records iter.Seq2[Record, erro
 	} else if err != nil && !errors.Is(err, errTooManyFields) {
 		return err
 	}
-	report := scanReport{ScannedPart{b.digest[:], b.inputs, b.rejected == 0}, map[string]json.RawMessage{}}
+	report := scanReport{ScannedPart{b.digest[:], b.inputs, false}, map[string]json.RawMessage{}}
 	for name, x := range b.indices {
 		if report.Indices[name], err = x.observed(b.config.Mapping).MarshalJSON(); err != nil {
 			return err
 		}
+		report.Checked = report.Checked || x.inferred && b.rejected == 0
 	}
 	w.writeJSON(0, header{kind: scanLine, part: part}, report)
 	return w.flush()

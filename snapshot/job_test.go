@@ -319,6 +319,9 @@ func TestKeysSteerHadoop(t *testing.T) {
 func FuzzJobLines(f *testing.F) {
 	f.Add([]byte("body"), []byte("0000000000\tAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAA\n"))
 	f.Add(bytes.Repeat([]byte{0xff, '\n'}, pipeBuffer), []byte("\t"))
+	noise := make([]byte, 2*pipeBuffer)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(noise)
+	f.Add(noise, []byte{})
 	f.Fuzz(func(t *testing.T, body, junk []byte) {
 		j, want := &Job{ID: "fuzz"}, header{recordsLine, 1, 2, 3}
 		var out bytes.Buffer

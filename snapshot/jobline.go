@@ -13,6 +13,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/klauspost/compress/s2"
 	"github.com/segmentio/asm/base64" // on amd64 ten times as fast as the standard library's
 )
 
@@ -22,7 +23,7 @@ import (
 //	tab
 //	header  in base64: the CRC-32C of the job's ID and all that follows, the kind, and the shard, the part and
 //	        the sequence number as little-endian integers of 4, 4 and 8 bytes
-//	body    in base64: a segment.Batch in a line of records, and otherwise JSON
+//	body    in base64: a segment.Batch in a line of records, and otherwise JSON; as an S2 block if the kind has the bit 128
 //	newline
 //
 // The key's number is the shard's plus the number of reducers in a line of records, so that other lines sort first.
@@ -51,6 +52,8 @@ const (
 	rejectLine      lineKind = 'r'
 	shardRejectLine lineKind = 'q'
 	failureLine     lineKind = 'x' // a failure
+
+	compressed lineKind = 128
 )
 
 type header struct {
@@ -89,6 +92,9 @@ type lineWriter struct {
 	keys    map[int][]byte
 	waiting []byte
 	err     error
+
+	block    []byte
+	leaveRaw int // so many more bodies
 }
 
 func (j *Job) newLineWriter(out io.Writer) *lineWriter {
@@ -99,6 +105,9 @@ func (w *lineWriter) write(key int, h header, body []byte) {
 	if w.keys[key] == nil {
 		w.keys[key] = keyFor(key, max(w.job.Reducers, 1))
 	}
+	if block := w.compress(body); block != nil {
+		h.kind, body = h.kind|compressed, block
+	}
 	head := append(make([]byte, 4, headerSize), byte(h.kind))
 	head = binary.LittleEndian.AppendUint32(binary.LittleEndian.AppendUint32(head, uint32(h.shard)), uint32(h.part))
 	head = binary.LittleEndian.AppendUint64(head, uint64(h.sequence))
@@ -108,6 +117,28 @@ func (w *lineWriter) write(key int, h header, body []byte) {
 	if len(w.waiting) >= pipeBuffer/2 {
 		_ = w.flush()
 	}
+}
+
+const (
+	// minRatio is the compression that saves more time in pipes than it takes. Logs have it, and prose does not.
+	minRatio     = 3
+	minBlock     = 1 << 10
+	rawAfterMiss = 31
+)
+
+// compress returns nil if that is not worth its time.
+func (w *lineWriter) compress(body []byte) []byte {
+	if len(body) < minBlock || s2.MaxEncodedLen(len(body)) < 0 {
+		return nil
+	}
+	if w.leaveRaw > 0 {
+		w.leaveRaw--
+		return nil
+	}
+	if w.block = s2.Encode(w.block[:cap(w.block)], body); len(w.block)*minRatio > len(body) {
+		w.leaveRaw = rawAfterMiss
+	}
+	return w.block
 }
 
 func appendBase64(dst, data []byte) []byte {
@@ -137,9 +168,9 @@ var errBadLine = errors.New("it is damaged or cut off, or not the output of a ta
 
 // lineReader reads what tasks have written.
 type lineReader struct {
-	job           *Job
-	in            *bufio.Reader
-	long, decoded []byte
+	job                     *Job
+	in                      *bufio.Reader
+	long, decoded, expanded []byte
 }
 
 // readLines visits each line. The body is valid until visit returns.
@@ -191,6 +222,12 @@ func (r *lineReader) decode(line []byte) (h header, body []byte, err error) {
 	if binary.LittleEndian.Uint32(head) != r.job.checksum(head, body) {
 		return h, nil, errBadLine
 	}
+	if lineKind(head[4])&compressed != 0 {
+		if r.expanded, err = s2.Decode(r.expanded[:cap(r.expanded)], body); err != nil {
+			return h, nil, errBadLine
+		}
+		body = r.expanded
+	}
 	number := func(at int) int { return int(binary.LittleEndian.Uint32(head[at:]) & math.MaxInt32) }
-	return header{lineKind(head[4]), number(5), number(9), int64(binary.LittleEndian.Uint64(head[13:]))}, body, nil
+	return header{lineKind(head[4]) &^ compressed, number(5), number(9), int64(binary.LittleEndian.Uint64(head[13:]))}, body, nil
 }

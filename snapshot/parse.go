@@ -140,6 +140,9 @@ func (p *recordParser) metadata(buffer []byte, field, given, member string) (val
 
 // generateID hashes a record and its place to 120 bits, written as a server writes its own ids.
 func (p *recordParser) generateID(buffer []byte, r *Record) []byte {
+	if p.pass == scanning {
+		return append(buffer[:0], '-') // any will do
+	}
 	content := xxh3.Hash128(r.Source).Bytes()
 	p.hashed = append(append(p.hashed[:0], content[:]...), r.Place.Input...)
 	p.hashed = binary.LittleEndian.AppendUint64(p.hashed, uint64(r.Place.Offset))

@@ -34,6 +34,7 @@ func (s *pipelineSuite) Run(b *bench) (err error) {
 		{"export", s.exportCase},
 		{"export-repo", s.exportRepoCase},
 		{"stream", s.streamCase},
+		{"distributed", s.distributedCase},
 	} {
 		if s.Cases == nil || s.Cases.MatchString(c.name) {
 			if err := c.run(); err != nil {

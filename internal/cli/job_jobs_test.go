@@ -59,7 +59,8 @@ func needed(t *testing.T, variable string) string {
 func testEngine(t *testing.T, top, engineDir string, args ...string) {
 	dir := t.TempDir()
 	program, killed := filepath.Join(dir, "real"), filepath.Join(dir, "killed")
-	if out, err := exec.CommandContext(t.Context(), "go", "build", "-o", program, "../../cmd/shardsmith").CombinedOutput(); err != nil {
+	// The test submits the job, so the tasks must have its version, which is none.
+	if out, err := exec.CommandContext(t.Context(), "go", "build", "-buildvcs=false", "-o", program, "../../cmd/shardsmith").CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, out)
 	}
 	t.Chdir(dir)

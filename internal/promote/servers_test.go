@@ -95,7 +95,8 @@ func TestAServerTakesTheRepositoryOver(t *testing.T) {
 		f.do("DELETE", "/_snapshot/NAME/build%2B1", "")
 		f.do("DELETE", "/_snapshot/NAME", "")
 
-		f.promote(Options{Alias: "NAME-again"})
+		f.refuses(Options{Alias: "NAME-again"}, "only a build is promoted")
+		f.promote(Options{Alias: "NAME-again", Snapshot: "build+2"})
 		f.serves("NAME-again", 5)
 		mapping := f.do("GET", "/NAME-again/_mapping", "")
 		for _, part := range []string{`"big":18446744073709551615`, `"half":-0.5`, `"":""`} {

@@ -44,9 +44,14 @@ func resize[T any](s []T, n int) []T {
 
 func (in *input) require(ok bool) {
 	if !ok {
-		fault.Raise(fmt.Errorf("%s is damaged", in.name))
+		in.fail()
 	}
 }
+
+// fail stands apart so that require is inlined.
+//
+//go:noinline
+func (in *input) fail() { fault.Raise(fmt.Errorf("%s is damaged", in.name)) }
 
 // support refuses a feature unless ok.
 func (in *input) support(ok bool, format string, args ...any) {
@@ -72,11 +77,16 @@ func (in *input) string() string  { return string(in.take(in.vint())) }
 func (in *input) vlong() uint64 {
 	v, n := binary.Uvarint(in.rest)
 	in.require(n > 0)
-	in.take(n)
+	in.rest = in.rest[n:]
 	return v
 }
 
 func (in *input) vint() int {
+	if len(in.rest) > 0 && in.rest[0] < 0x80 {
+		v := in.rest[0]
+		in.rest = in.rest[1:]
+		return int(v)
+	}
 	v := in.vlong()
 	in.require(v <= math.MaxInt32)
 	return int(v)
@@ -116,12 +126,20 @@ func (in *input) header(format string, version int) *input {
 	return in
 }
 
-// unpack returns value i of a packed array.
+// requirePacked checks that the input holds n values of a width.
+func (in *input) requirePacked(n, width int) {
+	in.require(width <= 64 && width == packedWidth(1<<width-1) && (n*width+7)/8 <= len(in.rest))
+}
+
+// unpack returns value i of a packed array that has been checked.
 func (in *input) unpack(i, width int) uint64 {
-	in.require(width <= 64 && width == packedWidth(1<<width-1) && (i*width+width+7)/8 <= len(in.rest))
-	var word [8]byte
-	copy(word[:], in.rest[i*width/8:])
-	return binary.LittleEndian.Uint64(word[:]) >> (i * width % 8) & (1<<width - 1)
+	from := in.rest[i*width>>3:]
+	if len(from) < 8 {
+		var word [8]byte
+		copy(word[:], from)
+		from = word[:]
+	}
+	return binary.LittleEndian.Uint64(from) >> (i * width & 7) & (1<<width - 1)
 }
 
 // monotonic is an array that writeMonotonic wrote.
@@ -144,5 +162,7 @@ func (m monotonic) at(i int) int64 {
 	i %= 1 << m.shift
 	start, slope := m.meta.int64(), math.Float32frombits(uint32(m.meta.int32()))
 	m.data.take(int(m.meta.int64()))
-	return start + int64(slope*float32(i)) + int64(m.data.unpack(i, m.meta.byte()))
+	width := m.meta.byte()
+	m.data.requirePacked(i+1, width)
+	return start + int64(slope*float32(i)) + int64(m.data.unpack(i, width))
 }

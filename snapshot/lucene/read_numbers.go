@@ -141,8 +141,11 @@ func (n *numbers) read(dst []int64, from int, buffer *[]byte) {
 		}
 		skipped := first % 8 // so as to start at a whole byte
 		in := n.data.read(*buffer, offset+int64(first/8)*int64(width), int64((skipped+count)*width+7)/8)
+		in.requirePacked(skipped+count, width)
 		for i := range dst[:count] {
-			if v := in.unpack(skipped+i, width); n.table == nil {
+			if width == 0 && i > 0 {
+				dst[i] = dst[0]
+			} else if v := in.unpack(skipped+i, width); n.table == nil {
 				dst[i] = base + int64(v)*n.step
 			} else {
 				in.require(v < uint64(len(n.table)))

@@ -10,15 +10,14 @@ import (
 
 // claim takes the cursors of the pass's partitions, and places those that are new.
 func (p *pass) claim(ctx context.Context) (*ledger, error) {
+	if _, err := p.countInTopic(ctx); err != nil {
+		return nil, err
+	}
 	cursors, err := p.store.Cursors(ctx, p.track, p.partitions)
 	if err != nil {
 		return nil, err
 	}
-	l := &ledger{store: p.store, cursors: map[int32]*feed.Cursor{}, changed: map[int32]bool{}, saved: map[int32]int64{}}
-	l.holds = func() []string { return p.watch.holds(p.track) }
-	for i := range cursors {
-		l.cursors[cursors[i].Partition] = &cursors[i]
-	}
+	l := newLedger(p.store, cursors, func() []string { return p.watch.holds(p.track) })
 	if err := p.survey(ctx, l); err != nil {
 		return nil, err
 	}

@@ -92,7 +92,9 @@ func (l *lanes) send(ctx context.Context, batch *bulk.Batch, writes []*write) er
 		return err
 	}
 	for i, w := range writes {
-		if w.Outcome = batch.Outcome(i); w.Result == bulk.Failed || isInletGone(w.Err) {
+		if w.Outcome = batch.Outcome(i); isInletGone(w.Err) {
+			return fmt.Errorf("write to %s: the index, or its alias %s, has been removed", w.to.Index, w.to.name)
+		} else if w.Result == bulk.Failed {
 			return fmt.Errorf("write to %s: %w", w.to.Index, w.Err)
 		}
 	}
@@ -125,7 +127,7 @@ func (l *lanes) look(ctx context.Context, probes []probe, found func(w *write, v
 				Error   *struct{ Type, Reason string }
 			}
 		}
-		if err := l.client.Do(ctx, http.MethodPost, "/_mget?_source=false", map[string]any{"docs": chunk}, &reply); err != nil {
+		if err := l.client.Do(ctx, http.MethodPost, "/_mget?stored_fields=_routing", map[string]any{"docs": chunk}, &reply); err != nil {
 			return err
 		} else if len(reply.Docs) != len(chunk) {
 			return fmt.Errorf("%s answered with %d documents for %d ids", l.client, len(reply.Docs), len(chunk))

@@ -33,6 +33,14 @@ type ledger struct {
 	lastBeat time.Time // when the last save of all cursors began
 }
 
+func newLedger(store *feed.Store, cursors []feed.Cursor, holds func() []string) *ledger {
+	l := &ledger{store: store, holds: holds, cursors: map[int32]*feed.Cursor{}, changed: map[int32]bool{}, saved: map[int32]int64{}}
+	for i := range cursors {
+		l.cursors[cursors[i].Partition] = &cursors[i]
+	}
+	return l
+}
+
 func (l *ledger) edit(partition int32, change func(*feed.Cursor)) {
 	l.mu.Lock()
 	defer l.mu.Unlock()

@@ -9,16 +9,25 @@ import (
 	"github.com/shardsmith/shardsmith/snapshot/repository"
 )
 
-// check looks for changes of the topic, and finds the live tracks.
-func (m *member) check(ctx context.Context) error {
+// countInTopic returns the number of partitions, unless the topic has been recreated.
+func (m *member) countInTopic(ctx context.Context) (int32, error) {
 	described, err := m.topic.describe(ctx)
 	if err != nil {
-		return kafkaError(err)
+		return 0, kafkaError(err)
 	}
 	if incarnation(described) != m.identity.TopicID {
-		return m.recreated()
+		return 0, m.recreated()
 	}
-	if count := int32(len(described.Partitions)); count > m.partitionCount.Load() {
+	return int32(len(described.Partitions)), nil
+}
+
+// check looks for changes of the topic, and finds the live tracks.
+func (m *member) check(ctx context.Context) error {
+	count, err := m.countInTopic(ctx)
+	if err != nil {
+		return err
+	}
+	if count > m.partitionCount.Load() {
 		m.partitionCount.Store(count)
 		m.group.client.ForceMetadataRefresh()
 		m.notef("%s now has %d partitions.", m.topic.name, count)

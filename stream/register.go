@@ -128,7 +128,7 @@ func (m *member) register(ctx context.Context, alias, track string) (result *fee
 			f.Targets = append(f.Targets, feed.Target{Index: index.Name, UUID: index.UUID, Routing: m.ownRouting()})
 			live = &f.Targets[len(f.Targets)-1]
 		}
-		if live.Track == "" {
+		if live.Track == "" || feed.IsShared(live.Track) && live.Track != track { // the latter was another group's
 			live.Track = cmp.Or(track, feed.NewTrack())
 			live.From, err = m.start(ctx)
 		}

@@ -7,6 +7,7 @@ import (
 	"crypto/rand"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -21,6 +22,9 @@ import (
 	"github.com/shardsmith/shardsmith/internal/oracle"
 	"github.com/shardsmith/shardsmith/snapshot/repository"
 )
+
+// patience bounds a wait that only a fault makes long.
+const patience = time.Minute
 
 // rig is a topic of its own on the real broker, and an index of the same name.
 type rig struct {
@@ -96,11 +100,8 @@ func (r *rig) deleteTopic(client *kgo.Client, name string) {
 // records reads entries of the form KEY=VALUE, or KEY for a null.
 func records(partition int32, entries ...string) (list []*kgo.Record) {
 	for _, entry := range entries {
-		record := &kgo.Record{Partition: partition, Key: []byte(entry)}
-		if key, value, found := strings.Cut(entry, "="); found {
-			record.Key, record.Value = []byte(key), []byte(value)
-		}
-		list = append(list, record)
+		record := recordOf(entry)
+		list = append(list, &kgo.Record{Partition: partition, Key: record.Key, Value: record.Value})
 	}
 	return list
 }
@@ -205,6 +206,20 @@ func (r *rig) swap(alias, index string) {
 		r.do("POST", "/_aliases", fmt.Sprintf(`{"actions":[%s,{"add":{"index":%q,"alias":%q}}]}`, remove, index, alias))
 		return err
 	}))
+}
+
+func (x *target) eventually(what string, holds func() bool) {
+	x.t.Helper()
+	for deadline := time.Now().Add(patience); !holds(); time.Sleep(20 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			x.t.Fatalf("it never came to be that %s", what)
+		}
+	}
+}
+
+func (x *target) comesToHave(index string, want ...string) {
+	x.t.Helper()
+	x.eventually(fmt.Sprintf("%s has %q", index, want), func() bool { return slices.Equal(want, x.documents(index)) })
 }
 
 func offsets(next ...int64) *repository.StreamPosition {

@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -18,9 +17,6 @@ import (
 	"github.com/shardsmith/shardsmith/internal/feed"
 	"github.com/shardsmith/shardsmith/server/servertest"
 )
-
-// patience bounds a wait that only a fault makes long.
-const patience = time.Minute
 
 // target is a cluster, and a name that no other test uses in it.
 type target struct {
@@ -76,20 +72,6 @@ func (x *target) has(index string, want ...string) {
 	if diff := cmp.Diff(want, x.documents(index)); diff != "" {
 		x.t.Fatal(diff)
 	}
-}
-
-func (x *target) eventually(what string, holds func() bool) {
-	x.t.Helper()
-	for deadline := time.Now().Add(patience); !holds(); time.Sleep(20 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			x.t.Fatalf("it never came to be that %s", what)
-		}
-	}
-}
-
-func (x *target) comesToHave(index string, want ...string) {
-	x.t.Helper()
-	x.eventually(fmt.Sprintf("%s has %q", index, want), func() bool { return slices.Equal(want, x.documents(index)) })
 }
 
 func (x *target) keepLetters() { x.opts.DeadLetterFile = filepath.Join(x.t.TempDir(), "dead.ndjson") }

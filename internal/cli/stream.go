@@ -61,7 +61,7 @@ type streamCommand struct {
 	Group string   `placeholder:"NAME" help:"The consumer group (default: shardsmith-INDEX)."`
 	sinkFlags
 
-	StartAt  string `default:"earliest" placeholder:"WHERE" help:"Where an index without a position starts: earliest (the default), latest, a time, or PARTITION:OFFSET,..."`
+	StartAt  string `default:"earliest" placeholder:"WHERE" help:"Where an index without a position starts: earliest (the default), latest, a time, or offsets such as 0:12,1:7."`
 	UntilEnd bool   `help:"Stop once all is written that the topic holds now."`
 	Reset    bool   `xor:"once" help:"Only have the next run start again at --start-at, as after a topic was recreated."`
 	Forget   bool   `xor:"once" help:"Only remove the stream from the cluster's state, so that promote no longer waits for it."`

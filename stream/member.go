@@ -31,6 +31,7 @@ type member struct {
 	identity       feed.Stream // without its partitions
 	partitionCount atomic.Int32
 	watch          *watch
+	moved          chan struct{} // says that a pass has come further
 
 	// These belong to the goroutine of Run.
 	group    *group
@@ -78,6 +79,7 @@ func newMember(ctx context.Context, kafka Kafka, opts Options) (*member, error) 
 	}
 	kafka.Group = s.group(kafka)
 	m := &member{sink: s, kafka: kafka, clientOptions: clientOptions, id: rand.Text(), passes: map[string]*pass{}}
+	m.moved = make(chan struct{}, 1)
 	m.watch = &watch{store: s.store, index: s.Index, roster: m.readRoster}
 	client, err := kgo.NewClient(clientOptions...)
 	if err != nil {
@@ -132,6 +134,11 @@ func (m *member) supervise(ctx context.Context) error {
 		case err = <-m.group.faults:
 		case h := <-m.group.handovers:
 			err, checked = m.hand(ctx, h), time.Time{}
+		case <-m.moved:
+			if m.atEnd() {
+				return nil
+			}
+			continue
 		case <-ticker.C:
 		}
 		if err == nil && time.Since(checked) >= checkEvery {
@@ -208,10 +215,20 @@ func (m *member) report(ctx context.Context) {
 	}
 }
 
+// tellMoved lets a run that is to stop at the end do so at once.
+func (m *member) tellMoved() {
+	if m.kafka.UntilEnd {
+		select {
+		case m.moved <- struct{}{}:
+		default:
+		}
+	}
+}
+
 func (m *member) atEnd() bool {
 	for _, p := range m.passes {
 		now := p.progress.Load()
-		if !p.ended() && (now == nil || slices.ContainsFunc(p.partitions, func(i int32) bool { return now.cursor(i).Next < now.ends[i] })) {
+		if !p.reviewed && (now == nil || slices.ContainsFunc(p.partitions, func(i int32) bool { return now.cursor(i).Next < now.ends[i] })) {
 			return false
 		}
 	}

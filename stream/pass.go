@@ -7,6 +7,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/twmb/franz-go/pkg/kgo"
+
 	"github.com/shardsmith/shardsmith/internal/cluster"
 	"github.com/shardsmith/shardsmith/internal/feed"
 	"github.com/shardsmith/shardsmith/snapshot/repository"
@@ -100,7 +102,7 @@ func (p *pass) attempt(reading context.Context) (err error) {
 	defer endPolling()
 	defer context.AfterFunc(ctx, endPolling)()
 	doc := &Document{}
-	err = p.read(polling, l, func(records []Record, ends map[int32]int64) error {
+	err = p.read(polling, l, func(records []*kgo.Record, ends map[int32]int64) error {
 		r, err := p.prepare(ctx, records, doc, places)
 		if err == nil {
 			r.ends = ends
@@ -184,5 +186,6 @@ func (p *pass) settle(ctx context.Context, l *ledger, r *round) (err error) {
 		l.edit(partition, func(c *feed.Cursor) { c.Next = end })
 	}
 	p.count(r)
+	p.tellMoved()
 	return err
 }

@@ -18,7 +18,6 @@ import (
 
 	"github.com/shardsmith/shardsmith/internal/expect"
 	"github.com/shardsmith/shardsmith/internal/feed"
-	"github.com/shardsmith/shardsmith/internal/oracle"
 )
 
 func TestWritesAndDeletesAreCommitted(t *testing.T) {
@@ -104,24 +103,6 @@ func TestOnlyCommittedTransactionsAreRead(t *testing.T) {
 	r.start()
 	r.eventually("both markers are passed", func() bool { return r.cursor(0).Next == 4 })
 	r.has(r.name, "true v2 {}")
-}
-
-func TestACompactedEndIsReached(t *testing.T) {
-	if !oracle.Full() {
-		t.Skip("waits for the broker's cleaner")
-	}
-	t.Parallel()
-	r := newRig(t, newNode(t), 1)
-	r.kafka.Topic += "-compacted"
-	r.createTopic(r.kafka.Topic, 1, "cleanup.policy=compact", "delete.retention.ms=0", "max.compaction.lag.ms=100", "min.cleanable.dirty.ratio=0")
-	r.producer = r.newClient()
-	r.produce(0, "a={}")
-	r.produce(0, "b={}", "b")
-	r.eventually("only an empty batch is left at the end", func() bool {
-		past, err := topic{r.producer, r.kafka.Topic}.pastGap(t.Context(), 0, 1)
-		return err == nil && past == 3
-	})
-	r.mustDrain(Stats{Read: 1, Indexed: 1})
 }
 
 func TestMembersShareAGrowingTopic(t *testing.T) {

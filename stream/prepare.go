@@ -5,20 +5,25 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+
+	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/shardsmith/shardsmith/internal/feed"
 	"github.com/shardsmith/shardsmith/internal/names"
 )
 
 // prepare maps records, and leaves out those of other tracks. In places, the indices of those are nil.
-func (p *pass) prepare(ctx context.Context, records []Record, doc *Document, places map[string]*destination) (*round, error) {
+func (p *pass) prepare(ctx context.Context, records []*kgo.Record, doc *Document, places map[string]*destination) (*round, error) {
 	r := newRound()
 	if p.alias != "" {
 		doc.routing = &p.target.Routing
 	}
-	for i := range records {
-		w := write{record: records[i]}
-		w.Err = p.mapRecord(&records[i], doc)
+	r.writes = slices.Grow(r.writes, len(records)+len(records)/8) // so that the next round fits too
+	var w write
+	for _, record := range records {
+		w = write{record: fromKafka(record)}
+		w.Err = p.mapRecord(&w.record, doc)
 		name := cmp.Or(doc.Index, p.Index)
 		w.skip, w.index = doc.Skip, cmp.Or(p.target.Index, name)
 		to, known := places[name]

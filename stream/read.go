@@ -17,20 +17,20 @@ const (
 	maxReplayBytes = 256 << 20
 	// recordOverhead is about what a record takes in a request, beside its key and value.
 	recordOverhead = 100
-	// idlePoll is how long a pass waits for records before it looks for gaps.
+	// idlePoll is how long a pass waits for records before it surveys its partitions.
 	idlePoll = time.Second
 )
 
 // gathering is the records of a round to come.
 type gathering struct {
-	records []Record
+	records []*kgo.Record
 	ends    map[int32]int64
 	bytes   int
 }
 
 // reader cuts what a consumer fetches into rounds.
 type reader struct {
-	emit       func(records []Record, ends map[int32]int64) error
+	emit       func(records []*kgo.Record, ends map[int32]int64) error
 	roundBytes int
 	next       map[int32]int64 // the offset after the last that was fetched
 	reach      map[int32]int64 // where each partition's replay ends
@@ -48,7 +48,7 @@ func (r *reader) flush(g *gathering) error {
 	return err
 }
 
-// add takes all of a partition up to end, which is a record, or nothing but a marker or a gap.
+// add takes all of a partition up to end, which is a record, a transaction's marker, or with nil a gap.
 func (r *reader) add(partition int32, end int64, record *kgo.Record) error {
 	g, limit := &r.fresh, r.roundBytes
 	replay := r.next[partition] < r.reach[partition]
@@ -60,14 +60,7 @@ func (r *reader) add(partition int32, end int64, record *kgo.Record) error {
 		g, limit = r.replays[partition], maxReplayBytes
 	}
 	if record != nil && !record.Attrs.IsControl() {
-		var headers []Header
-		for _, h := range record.Headers {
-			headers = append(headers, Header(h))
-		}
-		g.records = append(g.records, Record{
-			Topic: record.Topic, Partition: partition, Offset: record.Offset, Time: record.Timestamp,
-			Key: record.Key, Value: record.Value, Headers: headers,
-		})
+		g.records = append(g.records, record)
 		g.bytes += len(record.Key) + len(record.Value) + recordOverhead
 	}
 	if g.ends == nil {
@@ -80,8 +73,16 @@ func (r *reader) add(partition int32, end int64, record *kgo.Record) error {
 	return nil
 }
 
+func fromKafka(record *kgo.Record) Record {
+	var headers []Header
+	for _, h := range record.Headers {
+		headers = append(headers, Header(h))
+	}
+	return Record{record.Topic, record.Partition, record.Offset, record.Timestamp, record.Key, record.Value, headers}
+}
+
 // read emits rounds until ctx ends.
-func (p *pass) read(ctx context.Context, l *ledger, emit func([]Record, map[int32]int64) error) error {
+func (p *pass) read(ctx context.Context, l *ledger, emit func([]*kgo.Record, map[int32]int64) error) error {
 	r := reader{
 		emit: emit, roundBytes: p.Requests * p.BatchBytes,
 		next: map[int32]int64{}, reach: map[int32]int64{}, replays: map[int32]*gathering{},
@@ -102,7 +103,7 @@ func (p *pass) read(ctx context.Context, l *ledger, emit func([]Record, map[int3
 		return lasting{err}
 	}
 	defer consumer.Close()
-	for surveyed, before := time.Now(), map[int32]int64{}; ctx.Err() == nil; {
+	for surveyed := time.Now(); ctx.Err() == nil; {
 		poll, cancel := context.WithTimeout(ctx, idlePoll)
 		fetches := consumer.PollFetches(poll)
 		cancel()
@@ -112,10 +113,10 @@ func (p *pass) read(ctx context.Context, l *ledger, emit func([]Record, map[int3
 				return err
 			}
 		}
-		if time.Since(surveyed) > beat {
-			err, surveyed = p.passGaps(ctx, l, &r, before), time.Now()
+		if err = r.flush(&r.fresh); err == nil && time.Since(surveyed) > beat {
+			err, surveyed = p.survey(ctx, l), time.Now()
 		}
-		if err := errors.Join(err, r.flush(&r.fresh)); err != nil {
+		if err != nil {
 			return err
 		}
 		for _, failed := range fetches.Errors() {
@@ -125,23 +126,6 @@ func (p *pass) read(ctx context.Context, l *ledger, emit func([]Record, map[int3
 		}
 	}
 	return nil
-}
-
-// passGaps moves on in the partitions that have stood short of their end since the last call, and surveys all.
-func (p *pass) passGaps(ctx context.Context, l *ledger, r *reader, before map[int32]int64) error {
-	for partition, next := range r.next {
-		if last, seen := before[partition]; seen && last == next && next < l.cursor(partition).End {
-			past, err := p.topic.pastGap(ctx, partition, next)
-			if err == nil && past > next {
-				err = r.add(partition, past, nil)
-			}
-			if err != nil {
-				return err
-			}
-		}
-		before[partition] = next
-	}
-	return p.survey(ctx, l)
 }
 
 // fetchError returns nil if reading can go on.

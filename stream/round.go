@@ -1,6 +1,7 @@
 package stream
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"hash/maphash"
@@ -12,9 +13,10 @@ import (
 // round is some records on their way to the cluster, which count as written all at once.
 type round struct {
 	writes []write
-	arena  []byte          // what the Mapper made
-	ends   map[int32]int64 // for each partition, the offset after the round
-	sent   sync.WaitGroup  // its lanes
+	blocks []*[blockBytes]byte // hold what the Mapper made
+	free   []byte              // in the last
+	ends   map[int32]int64     // for each partition, the offset after the round
+	sent   sync.WaitGroup      // its lanes
 }
 
 // write is one record, what it means, and what became of it. With an Err, it is a bad record.
@@ -34,18 +36,33 @@ type write struct {
 
 var rounds = sync.Pool{New: func() any { return new(round) }}
 
+const blockBytes = 256 << 10
+
+var blocks = sync.Pool{New: func() any { return new([blockBytes]byte) }}
+
 func newRound() *round { return rounds.Get().(*round) }
 
 func (r *round) release() {
 	clear(r.writes)
-
-	r.writes, r.arena, r.ends = r.writes[:0], r.arena[:0], nil
+	for _, block := range r.blocks {
+		blocks.Put(block)
+	}
+	*r = round{writes: r.writes[:0]}
 	rounds.Put(r)
 }
 
+// keep returns a copy that lasts as long as the round.
 func (r *round) keep(text []byte) []byte {
-	r.arena = append(r.arena, text...)
-	return r.arena[len(r.arena)-len(text):]
+	if len(text) > blockBytes/8 {
+		return bytes.Clone(text)
+	}
+	if len(text) > len(r.free) {
+		block := blocks.Get().(*[blockBytes]byte)
+		r.blocks, r.free = append(r.blocks, block), block[:]
+	}
+	kept := r.free[:copy(r.free, text)]
+	r.free = r.free[len(text):]
+	return kept
 }
 
 func (w *write) wanted() bool { return !w.skip && w.Err == nil }

@@ -34,10 +34,10 @@ func TestAReplayResurrectsNothing(t *testing.T) {
 			return versions
 		}
 		index, atReach := stateAt(reach), stateAt(reach)
-		emit := func(records []Record, _ map[int32]int64) error {
+		emit := func(records []*kgo.Record, _ map[int32]int64) error {
 			var r round
 			for _, record := range records {
-				r.writes = append(r.writes, write{record: record, id: record.Key, version: record.Offset, delete: record.Value == nil})
+				r.writes = append(r.writes, write{record: fromKafka(record), id: record.Key, version: record.Offset, delete: record.Value == nil})
 			}
 			r.cancelDeleted()
 			for _, w := range r.writes {

@@ -82,32 +82,3 @@ func (t topic) bounds(ctx context.Context, partitions []int32) (starts, ends map
 	}
 	return starts, ends, err
 }
-
-// pastGap returns the offset after the batches at offset, if compaction has left no record in them, and
-// else offset. A consumer passes such batches without a word.
-func (t topic) pastGap(ctx context.Context, partition int32, offset int64) (int64, error) {
-	described, err := t.describe(ctx)
-	if err != nil {
-		return offset, err
-	}
-	asked := kmsg.NewFetchRequestTopicPartition()
-	asked.Partition, asked.FetchOffset, asked.PartitionMaxBytes = partition, offset, 64<<10
-	request := kmsg.NewPtrFetchRequest()
-	request.IsolationLevel = readCommitted
-	request.Topics = []kmsg.FetchRequestTopic{{Topic: t.name, TopicID: described.TopicID, Partitions: []kmsg.FetchRequestTopicPartition{asked}}}
-	for _, p := range described.Partitions {
-		if p.Partition != partition {
-			continue
-		}
-		reply, err := request.RequestWith(ctx, t.client.Broker(int(p.Leader)))
-		if err != nil || len(reply.Topics) != 1 || len(reply.Topics[0].Partitions) != 1 {
-			return offset, err
-		}
-		opts := kgo.ProcessFetchPartitionOpts{KeepControlRecords: true, Offset: offset, IsolationLevel: kgo.ReadCommitted()}
-		fetched, next := kgo.ProcessFetchPartition(opts, &reply.Topics[0].Partitions[0], kgo.DefaultDecompressor(), nil)
-		if fetched.Err == nil && len(fetched.Records) == 0 {
-			return max(offset, next), nil
-		}
-	}
-	return offset, nil
-}

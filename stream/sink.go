@@ -123,7 +123,7 @@ func (s *sink) bury(ctx context.Context, bad []BadRecord) error {
 	}
 	for _, grave := range s.graves {
 		if err := grave.keep(ctx, bad); err != nil {
-			return lasting{fmt.Errorf("keep a dead letter: %w (the record: %v)", err, &bad[0])}
+			return lasting{fmt.Errorf("keep a dead letter: %w (the record: %s)", err, bad[0].Error())}
 		}
 	}
 	s.warnf("A dead letter: %v", &bad[0])

@@ -35,8 +35,9 @@ type fixture struct {
 	store  *store.Folder
 	name   string
 	builds int
-	// position is given to the builds.
-	position *repository.StreamPosition
+	// These are given to the builds, and to their records.
+	position   *repository.StreamPosition
+	routingKey string
 }
 
 // realServers has none without the build tag "servers".
@@ -115,7 +116,7 @@ func (f *fixture) build(config string, documents int, indices ...string) *reposi
 	records := func(yield func(snapshot.Record, error) bool) {
 		for i := range documents * len(indices) {
 			source := fmt.Appendf(nil, `{"n":%d,"parts":[{"size":1},{"size":2}]}`, i/len(indices))
-			if !yield(snapshot.Record{Index: f.expand(indices[i%len(indices)]), ID: fmt.Sprint(i / len(indices)), Source: source}, nil) {
+			if !yield(snapshot.Record{Index: f.expand(indices[i%len(indices)]), ID: fmt.Sprint(i / len(indices)), Routing: f.routingKey, Source: source}, nil) {
 				return
 			}
 		}

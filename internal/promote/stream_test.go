@@ -15,12 +15,16 @@ import (
 
 var start = &repository.StreamPosition{Offsets: map[int32]int64{0: 0}}
 
-// feedFrom registers a stream for an alias, and makes its index a target.
-func (f *fixture) feedFrom(alias string, versions repository.VersionScheme) *feed.Store {
+func (f *fixture) feeds() *feed.Store {
 	client, err := cluster.New(cluster.Options{URL: f.server.URL})
 	expect.Success(f, err)
 	f.Cleanup(client.Close)
-	feeds := feed.New(client)
+	return feed.New(client)
+}
+
+// feedFrom registers a stream for an alias, and makes its index a target.
+func (f *fixture) feedFrom(alias string, versions repository.VersionScheme) *feed.Store {
+	feeds := f.feeds()
 	live, err := feeds.Resolve(f.Context(), f.expand(alias))
 	expect.Success(f, err)
 	target := feed.Target{Index: live.Name, UUID: live.UUID, Track: feed.NewTrack()}
@@ -112,5 +116,21 @@ func TestNoRollbackToAnIndexThatWasNotFed(t *testing.T) {
 		f.next(Options{})
 		f.feedFrom("NAME", repository.OffsetVersions)
 		f.refuses(Options{Rollback: true}, "has not kept")
+	})
+}
+
+func TestTheClusterKnowsHowEachIndexIsRouted(t *testing.T) {
+	everywhere(t, func(f *fixture) {
+		for _, f.routingKey = range []string{"", "acme"} {
+			f.build(`{"settings":{"number_of_shards":2,"number_of_routing_shards":6,"number_of_replicas":0}}`, 2)
+			f.promote(Options{})
+			index, err := f.feeds().Resolve(f.Context(), f.name)
+			expect.Success(f, err)
+			fed, err := f.feeds().Read(f.Context(), f.name)
+			expect.Success(f, err)
+			if got := fed.Target(index.UUID).Routing; got.Carried != (f.routingKey != "") || index.Table.RoutingShards() != 6 {
+				f.Errorf("with the key %q, the routing is %+v over %d routing shards", f.routingKey, got, index.Table.RoutingShards())
+			}
+		}
 	})
 }

@@ -135,7 +135,8 @@ func (w *lineWriter) compress(body []byte) []byte {
 		w.leaveRaw--
 		return nil
 	}
-	if w.block = s2.Encode(w.block[:cap(w.block)], body); len(w.block)*minRatio > len(body) {
+	w.block = s2.Encode(w.block[:cap(w.block)], body) //nolint:staticcheck // Its successor would be one more module.
+	if len(w.block)*minRatio > len(body) {
 		w.leaveRaw = rawAfterMiss
 	}
 	return w.block

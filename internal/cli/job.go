@@ -152,7 +152,7 @@ const fewParts = 4
 // submit runs all stages of a build.
 func (f *planFlags) submit(ctx context.Context, c *console, how *submitFlags, engine job.Engine) error {
 	if f.DryRun {
-		return f.buildCommand.Run(ctx, c)
+		return f.Run(ctx, c)
 	}
 	submitter, err := how.newSubmitter(c, engine)
 	if err != nil {

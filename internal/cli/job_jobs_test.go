@@ -77,7 +77,7 @@ func testEngine(t *testing.T, top, engineDir string, args ...string) {
 	if _, err := os.Stat(killed); err != nil {
 		t.Errorf("no task was killed: %v", err)
 	}
-	if args[1] == "hadoop" && !(strings.Contains(submitted.stderr, "scanned=6004") && strings.Contains(submitted.stderr, "reduced=6002")) {
+	if args[1] == "hadoop" && (!strings.Contains(submitted.stderr, "scanned=6004") || !strings.Contains(submitted.stderr, "reduced=6002")) {
 		t.Errorf("the counters are missing from %s", submitted.stderr)
 	}
 	sameAsLocal(t, m, repo, "job.rejects", flags)

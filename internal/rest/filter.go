@@ -1,8 +1,8 @@
 package rest
 
 import (
-	"bytes"
 	"encoding/json"
+	"slices"
 	"strings"
 
 	"github.com/shardsmith/shardsmith/internal/failure"
@@ -25,8 +25,15 @@ type paths struct {
 
 // step is one name of a path. It may have wildcards, and ** stands for one level or more.
 type step struct {
-	pattern string
-	last    bool
+	pattern    string
+	last, wild bool
+}
+
+func (s *step) fits(key []byte) bool {
+	if !s.wild {
+		return s.pattern == string(key)
+	}
+	return s.pattern == "*" || names.Fits(s.pattern, string(key))
 }
 
 // parseFilter returns nil if the text has no path.
@@ -57,7 +64,7 @@ func (p *paths) add(path string) {
 	start := 0
 	for i := range len(path) + 1 {
 		if last := i == len(path); last || path[i] == '.' && (i == 0 || path[i-1] != '\\') {
-			p.steps, start = append(p.steps, step{strings.ReplaceAll(path[start:i], `\.`, "."), last}), i+1
+			p.steps, start = append(p.steps, step{strings.ReplaceAll(path[start:i], `\.`, "."), last, strings.Contains(path[start:i], "*")}), i+1
 		}
 	}
 }
@@ -130,11 +137,11 @@ func (p *paths) member(dst, src []byte, i, from int) (_ []byte, end int, keep bo
 
 // advance pushes the steps that are live below a quoted key, unless it reports that a path ends there.
 func (p *paths) advance(quoted []byte, from int) (matched bool) {
-	key := string(quoted[1:max(1, len(quoted)-1)])
-	if bytes.IndexByte(quoted, '\\') >= 0 {
+	key := quoted[1:max(1, len(quoted)-1)]
+	if slices.Contains(key, '\\') {
 		var unescaped string
 		_ = json.Unmarshal(quoted, &unescaped)
-		key = unescaped
+		key = []byte(unescaped)
 	}
 	top := len(p.live)
 	push := func(at int) {
@@ -143,8 +150,8 @@ func (p *paths) advance(quoted []byte, from int) (matched bool) {
 		}
 	}
 	for _, at := range p.live[from:top] {
-		s := p.steps[at]
-		if !names.Fits(s.pattern, key) {
+		s := &p.steps[at]
+		if !s.fits(key) {
 			continue
 		}
 		if s.last {

@@ -14,6 +14,7 @@ type buffer struct {
 	lanes   []*lane
 	idle    []*lane // those that no writer has at present
 	bytes   int
+	deletes int
 	written bool
 
 	records records

@@ -11,16 +11,9 @@ import (
 
 // commits is what a shard knows of those on its disk.
 type commits struct {
-	kept       []*commit // the last is the one that counts
-	reader     *Reader   // of the last, only to be compared
-	retention  retention // as of the last
-	tombstones []tombstonesFile
-}
-
-// tombstonesFile has the tombstones since the file before it, up to end as [graveyard] counts.
-type tombstonesFile struct {
-	name string
-	end  int
+	kept      []*commit // the last is the one that counts
+	reader    *Reader   // of the last, only to be compared
+	retention retention // as of the last
 }
 
 func (c *commits) last() *commit { return c.kept[len(c.kept)-1] }
@@ -101,8 +94,11 @@ func (s *Shard) store(r *Reader, generation int64, keep retention) (err error) {
 		}
 		c.Segments[i].Deletes = p.deletesFile
 	}
-	if err := s.storeTombstones(r.tombstones, c, put); err != nil {
-		return err
+	for _, g := range r.graveyards {
+		if err := s.storeFile(g.file(), &g.unsynced, put); err != nil {
+			return err
+		}
+		c.Tombstones = append(c.Tombstones, g.name)
 	}
 	// The reader may have operations of the new generation, which history must not lack.
 	if err := s.sync(); err != nil {
@@ -132,44 +128,28 @@ func (s *Shard) store(r *Reader, generation int64, keep retention) (err error) {
 	return s.log.Trim(kept[0].Generation, keep.from)
 }
 
-func (s *Shard) storePart(p *part, put func(File) error) error {
-	if p.unsynced {
-		f, err := s.files.Edit(p.name)
+// storeFile makes a file durable, whether it is on the heap or has been written already.
+func (s *Shard) storeFile(file File, unsynced *bool, put func(File) error) error {
+	if *unsynced {
+		f, err := s.files.Edit(file.Name)
 		if err != nil {
 			return err
 		}
 		if err := cmp.Or(f.Sync(), f.Close()); err != nil {
 			return err
 		}
-		p.unsynced = false
+		*unsynced = false
 	}
-	if err := put(p.file()); err != nil || p.deadRoots == 0 || p.deletesFile != "" {
+	return put(file)
+}
+
+func (s *Shard) storePart(p *part, put func(File) error) error {
+	if err := s.storeFile(p.file(), &p.unsynced, put); err != nil || p.deadRoots == 0 || p.deletesFile != "" {
 		return err
 	}
 	deletes := contentFile(p.encodeDeletes(), deletesSuffix)
 	p.deletesFile = deletes.Name
 	return put(deletes)
-}
-
-// storeTombstones writes those that are new, and names the files of all that have not expired.
-func (s *Shard) storeTombstones(g graveyard, c *commit, put func(File) error) error {
-	stored := slices.DeleteFunc(s.commits.tombstones, func(f tombstonesFile) bool { return f.end <= g.expired })
-	fresh := g.stones
-	if len(stored) > 0 {
-		fresh = fresh[stored[len(stored)-1].end-g.expired:]
-	}
-	if len(fresh) > 0 {
-		file := contentFile(encodeTombstones(fresh), tombstonesSuffix)
-		if err := put(file); err != nil {
-			return err
-		}
-		stored = append(stored, tombstonesFile{file.Name, g.end()})
-	}
-	for _, f := range stored {
-		c.Tombstones = append(c.Tombstones, f.name)
-	}
-	s.commits.tombstones = stored
-	return nil
 }
 
 // retention says what a shard keeps for its other copies.

@@ -19,6 +19,7 @@ func (s *Shard) SetSettings(settings Settings) {
 		s.editing.Lock()
 		defer s.editing.Unlock()
 		s.startMerges()
+		s.planForgetting()
 	}
 }
 

@@ -2,6 +2,7 @@ package index
 
 import (
 	"io"
+	"slices"
 
 	"github.com/shardsmith/shardsmith/internal/vfs"
 )
@@ -33,17 +34,21 @@ func (s *sealed) file() File {
 		if err := s.Verify(); err != nil {
 			return err
 		}
-		const piece = 4 << 20
-		damage := s.Try(func() {
-			for at := 0; at < len(s.data) && err == nil; at += piece {
-				_, err = w.Write(s.data[at:min(at+piece, len(s.data))])
-			}
-		})
+		damage := s.Try(func() { err = writeInPieces(w, s.data) })
 		if damage != nil {
 			return damage
 		}
 		return err
 	}}
+}
+
+func writeInPieces(w io.Writer, data []byte) error {
+	for piece := range slices.Chunk(data, 4<<20) {
+		if _, err := w.Write(piece); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Copy returns the files of a folder that holds the same shard, with its versions and remembered deletes.
@@ -62,8 +67,8 @@ func (r *Reader) Copy() ([]File, error) {
 			c.Segments[i].Deletes = add(contentFile(p.encodeDeletes(), deletesSuffix))
 		}
 	}
-	if stones := r.tombstones.stones; len(stones) > 0 {
-		c.Tombstones = []string{add(contentFile(encodeTombstones(stones), tombstonesSuffix))}
+	for _, g := range r.graveyards {
+		c.Tombstones = append(c.Tombstones, add(g.file()))
 	}
 	data, err := c.encode()
 	return append(copied, File{Name: c.name(), Size: int64(len(data)), write: vfs.Bytes(data)}), err

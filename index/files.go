@@ -19,8 +19,8 @@ import (
 // Besides its translog, a shard's folder has these files. None changes once it is written.
 const (
 	segmentSuffix    = ".segment"    // after 128 random bits
-	deletesSuffix    = ".deletes"    // after a hash of the content
 	tombstonesSuffix = ".tombstones" // likewise
+	deletesSuffix    = ".deletes"    // after a hash of the content
 	commitPrefix     = "commit-"     // before a number, of which the highest counts
 )
 

@@ -1,10 +1,14 @@
 package index
 
 import (
+	"bytes"
+	"errors"
 	"maps"
 	"slices"
 	"testing"
+	"time"
 
+	"github.com/zeebo/xxh3"
 	"pgregory.net/rapid"
 )
 
@@ -35,15 +39,25 @@ func TestSequenceIsASet(t *testing.T) {
 }
 
 func FuzzTombstones(f *testing.F) {
-	f.Add([]byte("\x01\x02\x01\x09\x02id"))
+	var file bytes.Buffer
+	stones := []*tombstone{{id: []byte("id"), hash: xxh3.HashString("id")}}
+	if err := encodeGraveyard(&file, slices.Values(stones), 9, 0, time.Now()); err != nil {
+		f.Fatal(err)
+	}
+	f.Add(file.Bytes()[8 : file.Len()-8])
 	f.Fuzz(func(t *testing.T, content []byte) {
-		stones, ok := appendTombstones(nil, content)
-		if !ok {
-			return
+		g := &graveyard{data: tombstonesFormat.Encode(content)}
+		err := g.parse(time.Now())
+		if err == nil {
+			err = graveyards{g}.try(func() {
+				g.find("id", stones[0].hash)
+				for next, more := g.reader(), true; more; {
+					_, more = next()
+				}
+			})
 		}
-		file := encodeTombstones(stones)
-		if again, ok := appendTombstones(nil, file[8:len(file)-8]); !ok || !slices.Equal(again, stones) {
-			t.Fatalf("%v became %v", stones, again)
+		if err != nil && !errors.Is(err, ErrCorrupt) {
+			t.Fatal(err)
 		}
 	})
 }

@@ -8,17 +8,13 @@ import (
 // load opens a commit. It shares what it can with an earlier reader, unless that is nil.
 func (s *Shard) load(c *commit, earlier *Reader) (*Reader, error) {
 	m := moment{cut: c.number, sequence: c.Sequence, term: c.PrimaryTerm}
-	s.commits.tombstones = nil
 	for _, name := range c.Tombstones {
-		content, err := tombstonesFormat.Read(s.files, name)
+		g, err := s.loadGraveyard(name, earlier)
 		if err != nil {
 			return nil, err
 		}
-		var ok bool
-		if m.tombstones.stones, ok = appendTombstones(m.tombstones.stones, content); !ok {
-			return nil, s.files.corrupt(name, "it ends within a tombstone")
-		}
-		s.commits.tombstones = append(s.commits.tombstones, tombstonesFile{name, m.tombstones.end()})
+		defer g.release()
+		m.graveyards = append(m.graveyards, g)
 	}
 	known := map[string]*part{}
 	for i := 0; earlier != nil && i < len(earlier.parts); i++ {
@@ -44,6 +40,16 @@ func (s *Shard) load(c *commit, earlier *Reader) (*Reader, error) {
 		}
 	}
 	return newReader(m, parts), nil
+}
+
+func (s *Shard) loadGraveyard(name string, earlier *Reader) (*graveyard, error) {
+	for i := 0; earlier != nil && i < len(earlier.graveyards); i++ {
+		if g := earlier.graveyards[i]; g.name == name {
+			g.refs.Add(1)
+			return g, nil
+		}
+	}
+	return s.openGraveyard(name)
 }
 
 func (s *Shard) loadDeletes(p *part, name string) (*part, error) {

@@ -210,8 +210,13 @@ func (s *Shard) replace(inputs []*part, dropped segment.DocSet, result *sealed) 
 	if result != nil {
 		parts = slices.Insert(parts, first, wholePart(result).without(missed))
 	}
+	s.replaceLatest(s.latest.moment, parts)
+}
+
+// replaceLatest follows the latest reader with one that has the same documents. It needs editing.
+func (s *Shard) replaceLatest(m moment, parts []*part) {
 	s.mu.Lock()
-	old := s.advance(s.latest.moment, parts)
+	old := s.advance(m, parts)
 	defer old.Close()
 	if s.visible.Load().cut == old.cut {
 		defer s.show().Close()

@@ -145,6 +145,7 @@ func (s *Shard) recover(ctx context.Context) (err error) {
 		return err
 	}
 	s.resumeMerges()
+	s.planForgetting()
 	return nil
 }
 

@@ -22,12 +22,12 @@ type Reader struct {
 // readersMade counts those of all shards.
 var readersMade atomic.Int64
 
-// moment is what a shard knows besides its documents when it freezes a buffer. Merges do not change it.
+// moment is what a shard knows besides its documents when it seals a buffer. Merges do not change it.
 type moment struct {
 	cut        int64 // counts the buffers that have been frozen
 	sequence   sequence
 	term       int64
-	tombstones graveyard
+	graveyards graveyards
 }
 
 // newReader returns a reader with one reference.
@@ -36,6 +36,9 @@ func newReader(m moment, parts []*part) *Reader {
 	for i, p := range parts {
 		p.refs.Add(1)
 		r.views[i], r.docs = search.View{Segment: p.Segment, Live: p.live, DeadEnds: &p.deadEnds, Deleted: p.deadDocs}, r.docs+p.Docs()
+	}
+	for _, g := range m.graveyards {
+		g.refs.Add(1)
 	}
 	return r.hold()
 }
@@ -50,6 +53,9 @@ func (r *Reader) Close() {
 	if r.refs.Add(-1) == 0 {
 		for _, p := range r.parts {
 			p.release()
+		}
+		for _, g := range r.graveyards {
+			g.release()
 		}
 	}
 }

@@ -6,6 +6,7 @@ import "iter"
 type record struct {
 	id string
 	stamp
+	at      instant
 	deleted bool
 	// shadows says that a document from before the buffer has the id, and goes when the buffer is sealed.
 	shadows bool

@@ -115,7 +115,7 @@ func (s *Shard) freeze(needed func() bool) (*buffer, moment) {
 		return nil, moment{}
 	}
 	s.frozen, s.active = s.active, s.spare.takeBuffer()
-	return s.frozen, moment{s.latest.cut + 1, s.sequence.clone(), s.term, s.tombstones.graveyard}
+	return s.frozen, moment{cut: s.latest.cut + 1, sequence: s.sequence.clone(), term: s.term}
 }
 
 // install makes the frozen buffer a segment of the latest reader, and deletes the documents that it replaces.
@@ -128,6 +128,11 @@ func (s *Shard) install(b *buffer, m moment) (err error) {
 	if seg != nil {
 		defer seg.release()
 	}
+	buried, err := s.bury(b, &m)
+	if err != nil {
+		return err
+	}
+	defer buried.release()
 	s.editing.Lock()
 	defer s.editing.Unlock()
 	parts, err := s.latest.withoutShadowed(b)
@@ -150,6 +155,7 @@ func (s *Shard) install(b *buffer, m moment) (err error) {
 	s.spare = spare
 	s.mu.Unlock()
 	s.startMerges()
+	s.planForgetting()
 	return nil
 }
 

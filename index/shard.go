@@ -10,8 +10,10 @@ package index
 import (
 	"context"
 	"fmt"
+	"math"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/shardsmith/shardsmith/internal/translog"
 )
@@ -22,7 +24,8 @@ type Shard struct {
 	opts    Options
 	files   *files        // nil in memory
 	log     *translog.Log // nil in memory, and if read-only
-	follows bool          // it is read-only, and looks for newer commits
+	opened  time.Time
+	follows bool // it is read-only, and looks for newer commits
 
 	ctx         context.Context // ends at Close
 	cancel      context.CancelCauseFunc
@@ -47,10 +50,10 @@ type Shard struct {
 	latest         *Reader // has all that is in no buffer
 	sequence       sequence
 	term           int64
-	tombstones     tombstones
+	forgotten      instant // see [horizon]
 	merges         merges
 	retention      retention
-	alarms         struct{ refresh, commit, sync alarm }
+	alarms         struct{ refresh, commit, sync, forget alarm }
 	changed        chan struct{} // if anyone waits, closed when a reader is published or a merge ends
 
 	commits commits
@@ -58,17 +61,17 @@ type Shard struct {
 }
 
 func newShard(opts Options) *Shard {
-	s := &Shard{opts: opts, active: new(buffer)}
+	s := &Shard{opts: opts, opened: time.Now(), active: new(buffer), forgotten: math.MinInt64}
 	s.settings.Store(new(opts.withDefaults()))
 	s.ctx, s.cancel = context.WithCancelCause(context.Background())
 	s.alarms.refresh.ring, s.alarms.commit.ring, s.alarms.sync.ring = s.inBackground(s.timedRefresh), s.inBackground(s.timedCommit), s.inBackground(s.sync)
+	s.alarms.forget.ring = s.inBackground(s.forgetDeletes)
 	return s
 }
 
 // start makes a reader the shard's first.
 func (s *Shard) start(r *Reader) {
 	s.latest, s.sequence, s.term = r, r.sequence.clone(), r.term
-	s.tombstones.restore(r.tombstones)
 	s.visible.Store(r.hold())
 }
 
@@ -196,6 +199,7 @@ func (s *Shard) shutDown(err error) error {
 	s.alarms.refresh.stop()
 	s.alarms.commit.stop()
 	s.alarms.sync.stop()
+	s.alarms.forget.stop()
 	if s.log != nil {
 		if closed := s.log.Close(); err == nil {
 			err = closed
@@ -203,7 +207,7 @@ func (s *Shard) shutDown(err error) error {
 	}
 	s.mu.Lock()
 	latest := s.latest
-	s.active, s.frozen, s.spare, s.tombstones = new(buffer), nil, spares{}, tombstones{}
+	s.active, s.frozen, s.spare = new(buffer), nil, spares{}
 	s.mu.Unlock()
 	s.visible.Swap(nil).Close()
 	latest.Close()

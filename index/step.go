@@ -3,7 +3,6 @@ package index
 import (
 	"context"
 	"fmt"
-	"time"
 
 	"github.com/shardsmith/shardsmith/index/mapping"
 )
@@ -18,7 +17,7 @@ type step struct {
 
 	place   place
 	probe   idProbe
-	earlier standing // of a document from before the active buffer
+	earlier standing // from before the active buffer
 	outcome Outcome
 	err     error
 }
@@ -110,7 +109,7 @@ func (w *writer) turn(steps []step) (n int, old, grown *mapping.Mapping) {
 	return n, l.mapping, grown
 }
 
-// lookBack finds a document from before the active buffer.
+// lookBack finds a document, or its deletion, from before the active buffer.
 func (w *writer) lookBack(st *step, segments *Reader) (standing, error) {
 	w.idTerm = appendIDTerm(w.idTerm[:0], st.op.ID)
 	st.probe = probeOf(w.idTerm)
@@ -118,34 +117,29 @@ func (w *writer) lookBack(st *step, segments *Reader) (standing, error) {
 		return r.standing(), nil
 	}
 	p, root, err := segments.find(w.idTerm, st.probe)
-	if p == nil {
+	if err != nil {
 		return standing{}, err
+	} else if p == nil {
+		return segments.graveyards.find(st.op.ID)
 	}
 	found := standing{known: true, exists: true}
 	err = p.Try(func() { found.stamp = p.stamp(root) })
 	return found, err
 }
 
-// standing leaves a deleted document to the tombstones.
-func (r *record) standing() standing {
-	if r.deleted {
-		return standing{}
-	}
-	return standing{r.stamp, true, true}
-}
+func (r *record) standing() standing { return standing{r.stamp, true, !r.deleted, r.at} }
 
 // publish decides on steps that have been prepared, logs those that take effect, and hands back the lane.
 func (w *writer) publish(steps []step, l *lane, bytes int) {
-	now := time.Now()
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.tombstones.expire(now.Add(-w.settings.Load().RememberDeletes), w.sequence.Checkpoint)
-	b := w.active
+	now := w.now()
+	b, h := w.active, w.horizon(now, &w.sequence)
 	for i := range steps {
 		w.loaded += b.records.approach(uint32(steps[i].probe))
 	}
 	for i := range steps {
-		if st := &steps[i]; st.err != nil || !w.decide(st, now) {
+		if st := &steps[i]; st.err != nil || !w.decide(st, now, h) {
 			b.drop(st.place)
 		}
 	}
@@ -159,14 +153,14 @@ func (w *writer) publish(steps []step, l *lane, bytes int) {
 }
 
 // decide numbers and logs a step unless it conflicts, and reports whether it is now the latest of its id.
-func (w *writer) decide(st *step, at time.Time) bool {
+func (w *writer) decide(st *step, at instant, h horizon) bool {
 	op, now := &st.op, st.earlier
 	old := w.active.find(op.ID, st.probe)
 	if old != nil {
 		now = old.standing()
 	}
-	if !now.exists {
-		now = w.tombstones.find(op.ID)
+	if !now.exists && h.hides(now.deletedAt, now.SeqNo) {
+		now = standing{}
 	}
 	if st.action != nil {
 		if op.Version, st.err = st.condition.judge(op.ID, now); st.err != nil {
@@ -183,9 +177,10 @@ func (w *writer) decide(st *step, at time.Time) bool {
 		return false
 	}
 	if st.place.setStamp(stampOf(op)); op.Kind == DeleteOperation {
-		w.tombstones.add(op, at)
+		w.active.deletes++
+		w.active.bytes += len(op.ID) + len(op.Routing) // which no lane counts
 	}
-	w.active.put(old, st.probe, record{op.ID, stampOf(op), op.Kind == DeleteOperation, st.earlier.exists, op.Routing, st.place})
+	w.active.put(old, st.probe, record{op.ID, stampOf(op), at, op.Kind == DeleteOperation, st.earlier.exists, op.Routing, st.place})
 	return true
 }
 

@@ -1,106 +1,194 @@
 package index
 
 import (
-	"encoding/binary"
-	"strings"
+	"bytes"
+	"cmp"
+	"iter"
+	"math"
+	"slices"
 	"time"
 
-	"github.com/shardsmith/shardsmith/internal/vfs"
+	"github.com/zeebo/xxh3"
 )
 
-// tombstone remembers the deletion of a document.
+// instant is the time since a shard was opened, so that setting the clock changes nothing.
+type instant = time.Duration
+
+func (s *Shard) now() instant { return time.Since(s.opened) }
+
+// tombstone remembers the deletion of a document. It counts only while no such document exists.
+// A deletion is a record of the buffer at first, and goes into a [graveyard] when that is sealed.
 type tombstone struct {
-	id string
+	id   []byte
+	hash uint64
 	stamp
-	at time.Time // with a monotonic reading, so that setting the clock changes nothing
+	at instant
 }
 
-// graveyard is tombstones, oldest first. Its elements never change, so a copy costs nothing.
-type graveyard struct {
-	stones  []tombstone
-	expired int // so many came before them since the shard was opened
-}
-
-func (g *graveyard) end() int { return g.expired + len(g.stones) }
-
-// tombstones finds the latest deletion of an id, which counts only while no such document exists.
-type tombstones struct {
-	graveyard
-	latest map[string]int // counted like expired
-}
-
-// restore takes tombstones from files. Those that the clock puts in the future start their time anew.
-func (t *tombstones) restore(g graveyard) {
-	now := time.Now()
-	for _, stone := range g.stones {
-		stone.at = now.Add(-max(now.Sub(stone.at), 0))
-		t.push(stone)
+func (t *tombstone) compare(other *tombstone) int {
+	if t.hash != other.hash {
+		return cmp.Compare(t.hash, other.hash)
 	}
+	return bytes.Compare(t.id, other.id)
 }
 
-func (t *tombstones) add(op *Operation, now time.Time) {
-	t.push(tombstone{strings.Clone(op.ID), stampOf(op), now})
+// horizon tells the deletions that are forgotten: those that are old, unless a replica may still get an earlier write.
+type horizon struct {
+	before     instant
+	checkpoint int64
 }
 
-func (t *tombstones) push(stone tombstone) {
-	if t.latest == nil {
-		t.latest = map[string]int{}
+func (h horizon) hides(at instant, seqNo int64) bool { return at < h.before && seqNo <= h.checkpoint }
+
+// horizon needs mu. It never goes back, so a longer RememberDeletes revives nothing.
+func (s *Shard) horizon(now instant, q *sequence) horizon {
+	s.forgotten = max(s.forgotten, now-s.settings.Load().RememberDeletes)
+	return horizon{s.forgotten, q.Checkpoint}
+}
+
+// graveyards is those of a reader, oldest first. It never changes.
+type graveyards []*graveyard
+
+// find returns the latest deletion of an id, which may be forgotten.
+func (all graveyards) find(id string) (found standing, err error) {
+	if len(all) == 0 {
+		return found, nil
 	}
-	t.latest[stone.id] = t.end()
-	t.stones = append(t.stones, stone)
-}
-
-func (t *tombstones) find(id string) standing {
-	if i, ok := t.latest[id]; ok {
-		return standing{stamp: t.stones[i-t.expired].stamp, known: true}
-	}
-	return standing{}
-}
-
-// expire forgets what is older than a time, unless a replica may still get an earlier write.
-func (t *tombstones) expire(before time.Time, checkpoint int64) {
-	for len(t.stones) > 0 && t.stones[0].at.Before(before) && t.stones[0].SeqNo <= checkpoint {
-		if id := t.stones[0].id; t.latest[id] == t.expired {
-			delete(t.latest, id)
+	hash := xxh3.HashString(id)
+	err = all.try(func() {
+		for i := len(all) - 1; i >= 0 && !found.known; i-- {
+			found = all[i].find(id, hash)
 		}
-		t.stones, t.expired = t.stones[1:], t.expired+1
-	}
-	if len(t.stones) == 0 {
-		t.stones, t.latest = nil, nil
-	}
+	})
+	return found, err
 }
 
-// A file of tombstones has, for each, these uvarints: the version, the sequence number, the primary
-// term, the time in nanoseconds since 1970, and the length of the id. The id follows.
-var tombstonesFormat = vfs.Format{Magic: "STMB", Version: 1}
+// within returns them from the first that has something to remember.
+func (all graveyards) within(h horizon) graveyards {
+	for len(all) > 0 && h.hides(all[0].newest, all[0].maxSeqNo) {
+		all = all[1:]
+	}
+	return slices.Clone(all)
+}
 
-func encodeTombstones(stones []tombstone) []byte {
-	var content []byte
-	for _, t := range stones {
-		for _, n := range [...]int64{t.version, t.SeqNo, t.PrimaryTerm, t.at.UnixNano(), int64(len(t.id))} {
-			content = binary.AppendUvarint(content, uint64(n))
+// joinedBytes is the size up to which graveyards are joined, which a refresh may have to wait for.
+const joinedBytes = 64 << 20
+
+// bury gives a moment the latest reader's graveyards and a buffer's deletions. Those go into a new graveyard, if any,
+// which the caller is to release. It takes in the latest ones of about its size, so that they stay few. It needs sealing.
+func (s *Shard) bury(b *buffer, m *moment) (*graveyard, error) {
+	s.mu.Lock()
+	h := s.horizon(s.now(), &m.sequence)
+	all := s.latest.graveyards.within(h)
+	s.mu.Unlock()
+	fresh, count, size := b.tombstones(h)
+	if m.graveyards = all; count == 0 {
+		return nil, nil
+	}
+	kept := len(all)
+	for ; kept > 0 && all[kept-1].count <= 2*count && size+len(all[kept-1].data) <= joinedBytes; kept-- {
+		count, size = count+all[kept-1].count, size+len(all[kept-1].data)
+	}
+	var sources []func() (tombstone, bool)
+	for _, g := range all[kept:] {
+		sources = append(sources, g.reader())
+	}
+	g, err := s.writeGraveyard(latestOf(append(sources, fresh), h), count, all[kept:])
+	if err == nil {
+		m.graveyards = append(all[:kept:kept], g)
+	}
+	return g, err
+}
+
+// tombstones returns a source of the buffer's, in order, with their number and about their size in a file.
+func (b *buffer) tombstones(h horizon) (next func() (tombstone, bool), count, size int) {
+	if b.deletes == 0 {
+		return nil, 0, 0
+	}
+	type entry struct {
+		hash uint64
+		*record
+	}
+	entries := make([]entry, 0, min(b.deletes, b.records.count))
+	for r := range b.records.all() {
+		if r.deleted && !h.hides(r.at, r.SeqNo) {
+			entries, size = append(entries, entry{xxh3.HashString(r.id), r}), size+len(r.id)+16
 		}
-		content = append(content, t.id...)
 	}
-	return tombstonesFormat.Encode(content)
+	slices.SortFunc(entries, func(a, b entry) int {
+		if a.hash != b.hash {
+			return cmp.Compare(a.hash, b.hash)
+		}
+		return cmp.Compare(a.id, b.id)
+	})
+	var id []byte
+	return func() (tombstone, bool) {
+		if len(entries) == 0 {
+			return tombstone{}, false
+		}
+		e := entries[0]
+		id, entries = append(id[:0], e.id...), entries[1:]
+		return tombstone{id, e.hash, e.stamp, e.at}, true
+	}, len(entries), size
 }
 
-func appendTombstones(stones []tombstone, content []byte) (_ []tombstone, ok bool) {
-	for len(content) > 0 {
-		var t tombstone
-		var at, length int64
-		for _, field := range [...]*int64{&t.version, &t.SeqNo, &t.PrimaryTerm, &at, &length} {
-			n, size := binary.Uvarint(content)
-			if size <= 0 {
-				return nil, false
+// latestOf yields, in order, the tombstone of each id from the last source that has one, unless that is forgotten.
+func latestOf(sources []func() (tombstone, bool), h horizon) iter.Seq[*tombstone] {
+	return func(yield func(*tombstone) bool) {
+		heads, has := make([]tombstone, len(sources)), make([]bool, len(sources))
+		for i, next := range sources {
+			heads[i], has[i] = next()
+		}
+		for {
+			least := -1
+			for i := range heads {
+				if !has[i] {
+					continue
+				}
+				if least < 0 {
+					least = i
+				} else if order := heads[i].compare(&heads[least]); order <= 0 {
+					if order == 0 {
+						heads[least], has[least] = sources[least]()
+					}
+					least = i
+				}
 			}
-			*field, content = int64(n), content[size:]
+			if least < 0 {
+				return
+			}
+			if t := &heads[least]; !h.hides(t.at, t.SeqNo) && !yield(t) {
+				return
+			}
+			heads[least], has[least] = sources[least]()
 		}
-		if uint64(length) > uint64(len(content)) {
-			return nil, false
-		}
-		t.id, t.at, content = string(content[:length]), time.Unix(0, at), content[length:]
-		stones = append(stones, t)
 	}
-	return stones, true
+}
+
+// planForgetting sets the alarm for the oldest graveyard. If that waits for a missing operation, the next sealing does.
+func (s *Shard) planForgetting() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if r := s.latest; len(r.graveyards) > 0 && r.graveyards[0].maxSeqNo <= r.sequence.Checkpoint {
+		age := max(s.now()-r.graveyards[0].newest, 0)
+		s.alarms.forget.reset(min(max(s.settings.Load().RememberDeletes-age, 0), math.MaxInt64-1) + 1)
+	}
+}
+
+// forgetDeletes drops the graveyards that have nothing left to remember.
+func (s *Shard) forgetDeletes() error {
+	s.sealing.Lock()
+	defer s.sealing.Unlock()
+	s.editing.Lock()
+	defer s.editing.Unlock()
+	s.mu.Lock()
+	r := s.latest
+	m := r.moment
+	m.graveyards = m.graveyards.within(s.horizon(s.now(), &m.sequence))
+	s.mu.Unlock()
+	if len(m.graveyards) < len(r.graveyards) {
+		s.replaceLatest(m, slices.Clone(r.parts))
+	}
+	s.planForgetting()
+	return nil
 }

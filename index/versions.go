@@ -22,6 +22,7 @@ type standing struct {
 	stamp
 	// known says that the document exists, or that its deletion is remembered.
 	known, exists bool
+	deletedAt     instant
 }
 
 // condition is what a write requires of the document.

@@ -164,7 +164,7 @@ func (w *writer) planUpdate(st *step) error {
 	case exists && doc.Source == nil:
 		return &fault.Error{Type: "document_source_missing_exception", Reason: fmt.Sprintf("[%s]: an update needs _source, which the mapping disables", a.ID)}
 	case exists && a.If != nil:
-		if _, err := st.condition.judge(a.ID, standing{stamp{doc.Version, doc.Revision}, true, true}); err != nil {
+		if _, err := st.condition.judge(a.ID, standing{stamp{doc.Version, doc.Revision}, true, true, 0}); err != nil {
 			return err
 		}
 	}

@@ -12,17 +12,48 @@ import (
 	"github.com/zeebo/xxh3"
 )
 
-// Format describes a small file that is written and read as a whole. Such a file holds the magic,
+// Format describes a file that is checked as a whole. Such a file holds the magic,
 // the version as a uint32, the content, and the XXH3 of all that as a uint64. Numbers are little-endian.
 type Format struct {
 	Magic   string
 	Version uint32
 }
 
+func (f Format) head() []byte { return binary.LittleEndian.AppendUint32([]byte(f.Magic), f.Version) }
+
 // Encode returns the file that holds content.
 func (f Format) Encode(content []byte) []byte {
-	data := append(binary.LittleEndian.AppendUint32([]byte(f.Magic), f.Version), content...)
+	data := append(f.head(), content...)
 	return binary.LittleEndian.AppendUint64(data, xxh3.Hash(data))
+}
+
+// Writer writes a file of a [Format] whose content is too large to be held.
+type Writer struct {
+	to   io.Writer
+	hash xxh3.Hasher
+	err  error
+}
+
+// NewWriter starts a file.
+func (f Format) NewWriter(to io.Writer) *Writer {
+	w := &Writer{to: to}
+	w.hash.Reset()
+	w.Add(f.head())
+	return w
+}
+
+// Add writes some content, unless an earlier write has failed.
+func (w *Writer) Add(content []byte) {
+	if w.err == nil {
+		_, _ = w.hash.Write(content) // it takes everything
+		_, w.err = w.to.Write(content)
+	}
+}
+
+// Close ends the file, and returns the first error.
+func (w *Writer) Close() error {
+	w.Add(binary.LittleEndian.AppendUint64(nil, w.hash.Sum64()))
+	return w.err
 }
 
 // Read checks a file, and returns its content.

@@ -21,7 +21,9 @@ const (
 
 // Action is one write. It is plain data, of which the shard keeps no bytes.
 type Action struct {
-	Verb        Verb
+	Verb Verb
+	// OmitSource keeps the document out of the result of an Update.
+	OmitSource  bool
 	ID, Routing string
 	// Source is the document of a Put or a Create, a JSON object.
 	Source []byte

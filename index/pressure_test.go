@@ -13,6 +13,7 @@ import (
 
 	"github.com/shardsmith/shardsmith/index"
 	"github.com/shardsmith/shardsmith/index/merge"
+	"github.com/shardsmith/shardsmith/index/update"
 	"github.com/shardsmith/shardsmith/internal/vfs"
 )
 
@@ -176,5 +177,28 @@ func TestAMergeFindsDamageInWhatHasBeenRead(t *testing.T) {
 	putNumbered(t, s, 2)
 	if err := s.ForceMerge(t.Context(), merge.Down(1)); !errors.Is(err, index.ErrCorrupt) || !strings.Contains(err.Error(), paths[0]) {
 		t.Fatal(err)
+	}
+}
+
+func TestUpdatesOfLargeDocumentsReturnOnlyTheSourcesThatAreWanted(t *testing.T) {
+	s := index.InMemory(index.Options{Mappings: newVolatileMapping("")})
+	defer func() { _ = s.Close() }()
+	source := []byte(`{"n": 0, "text": "` + strings.Repeat(" ", 400_000) + `"}`)
+	var actions []index.Action
+	for i := range 8 {
+		actions = append(actions, index.Action{ID: fmt.Sprint(i), Source: source})
+	}
+	for i := range 8 {
+		change := &update.Request{Doc: fmt.Appendf(nil, `{"n": %d}`, i)}
+		actions = append(actions, index.Action{Verb: index.Update, ID: fmt.Sprint(i), Change: change, OmitSource: i != 5})
+	}
+	results := make([]index.Result, len(actions))
+	if err := s.Write(t.Context(), actions, results); err != nil {
+		t.Fatal(err)
+	}
+	for i, r := range results[8:] {
+		if r.Err != nil || r.Version != int64(min(i+1, 2)) || (r.Source != nil) != (i == 5) {
+			t.Errorf("update %d: version %d, %d bytes, %v", i, r.Version, len(r.Source), r.Err)
+		}
 	}
 }

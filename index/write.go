@@ -23,9 +23,8 @@ func (s *Shard) Write(ctx context.Context, actions []Action, results []Result) e
 		defer w.recycle()
 		var err error
 		for done := 0; done < len(actions) && err == nil; {
-			n := w.group(actions[done:])
-			err = w.carryOut(actions[done:done+n], results[done:])
-			done += n
+			done += w.planGroup(actions[done:], results[done:])
+			err = w.carryOut()
 		}
 		if unsettled := s.settle(); unsettled != nil {
 			clear(results)
@@ -88,7 +87,7 @@ func (w *writer) forget() {
 }
 
 // The limits of a group of actions.
-const groupActions, groupUpdates = 1024, 64
+const groupActions, groupUpdates, groupUpdateBytes = 1024, 64, 1 << 20
 
 // group returns how many actions can be planned at once. An update reads its document then, so no other may have its id.
 func (w *writer) group(actions []Action) int {
@@ -107,12 +106,20 @@ func (w *writer) group(actions []Action) int {
 	return min(len(actions), groupUpdates)
 }
 
-// carryOut runs a group, and then again the updates that another write has overtaken.
-func (w *writer) carryOut(actions []Action, results []Result) error {
+// planGroup plans the first of some actions, and returns how many. Each update holds its document from then on.
+func (w *writer) planGroup(actions []Action, results []Result) (n int) {
 	w.forget()
-	for i := range actions {
-		w.plan(&actions[i], &results[i])
+	for most, held := w.group(actions), 0; n < most && held < groupUpdateBytes; n++ {
+		planned := len(w.steps)
+		if w.plan(&actions[n], &results[n]); actions[n].Verb == Update && len(w.steps) > planned {
+			held += len(w.steps[planned].op.Source)
+		}
 	}
+	return n
+}
+
+// carryOut runs a group, and then again the updates that another write has overtaken.
+func (w *writer) carryOut() error {
 	for attempt := 0; len(w.steps) > 0; attempt++ {
 		err := w.run(w.steps)
 		var again []step
@@ -178,7 +185,10 @@ func (w *writer) planUpdate(st *step) error {
 	case verdict == update.Missing:
 		return fmt.Errorf("[%s]: %w", a.ID, ErrNotFound)
 	case verdict == update.Keep:
-		*st.result = Result{Outcome: Unchanged, Version: doc.Version, Revision: doc.Revision, Source: doc.Source}
+		*st.result = Result{Outcome: Unchanged, Version: doc.Version, Revision: doc.Revision}
+		if !a.OmitSource {
+			st.result.Source = doc.Source
+		}
 	case verdict == update.Delete:
 		st.op.Kind = DeleteOperation
 	case len(source) > MaxSourceBytes:
@@ -197,7 +207,7 @@ func (st *step) report() {
 		return
 	}
 	st.result.Version, st.result.Revision = st.op.Version, Revision{st.op.SeqNo, st.op.PrimaryTerm}
-	if st.action.Verb == Update {
+	if st.action.Verb == Update && !st.action.OmitSource {
 		st.result.Source = st.op.Source
 	}
 }

@@ -79,3 +79,34 @@ func TestOverloadAnswers429WithinBoundsAndRecovers(t *testing.T) {
 		t.Errorf("%d bulks were refused and %d accepted, and there are %s documents", refused.Load(), accepted.Load(), got)
 	}
 }
+
+func TestLargeResponsesShareTheBudgetWhileTheyAreGathered(t *testing.T) {
+	const docs = 300
+	n := servertest.Start(t, server.Options{Limits: server.Limits{InFlightBytes: 2 << 20}})
+	n.Must("PUT", "/big", `{"mappings": {"enabled": false}}`)
+	var bulk, updates, ids string
+	for i := range docs {
+		bulk += fmt.Sprintf("{\"index\":{\"_id\":%d}}\n{\"text\":%q}\n", i, strings.Repeat("x", 10_000))
+		updates += fmt.Sprintf("{\"update\":{\"_id\":%d}}\n{\"doc\":{},\"_source\":true}\n", i)
+		ids += fmt.Sprintf(`,"%d"`, i)
+	}
+	n.Must("POST", "/big/_bulk?refresh", bulk)
+	scroll := n.Must("POST", "/big/_search?scroll=1m&size=150", "").Get("_scroll_id")
+	requests := [][2]string{
+		{"/big/_search?size=300", ""}, {"/big/_mget", `{"ids":[` + ids[1:] + `]}`}, {"/big/_msearch", "{}\n{\"size\":300}\n"},
+		{"/big/_bulk", updates}, {"/_search/scroll?scroll=1m&scroll_id=" + scroll, ""},
+	}
+	check := func(refused bool) {
+		for _, r := range requests {
+			response := n.Do("POST", r[0], r[1])
+			if strings.Contains(response.Body, `"status":429`) != refused || !refused && len(response.Body) < docs/2*10_000 {
+				t.Errorf("%s: got %d %.200s", r[0], response.Status, response.Body)
+			}
+		}
+	}
+	finish := begin(t, n, "POST /big/_bulk", "{\"delete\":{\"_id\":\"none\"}}\n"+strings.Repeat("\n", 1_500_000))
+	check(true)
+	n.Must("GET", "/big/_search", "") // a small one is still answered
+	finish()
+	check(false)
+}

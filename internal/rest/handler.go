@@ -11,6 +11,7 @@ import (
 
 	"github.com/shardsmith/shardsmith/internal/failure"
 	"github.com/shardsmith/shardsmith/internal/fault"
+	"github.com/shardsmith/shardsmith/internal/node"
 )
 
 // Config is what a [Handler] needs. Only Access and Observe may be left out.
@@ -88,21 +89,22 @@ func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	began := time.Now()
 	x := &exchange{Handler: h, Request: Request{Context: r.Context(), Method: r.Method, Header: r.Header}, w: w, r: r}
 	x.params, x.source.x, x.claim.budget = x.room[:0], x, &h.inFlight
-	x.working = share{of: h.workspace, most: h.InFlightBytes / 2}
+	x.working = share{of: h.workspace, claim: &x.claim}
 	x.response = response{status: http.StatusOK, contentType: plainJSON, out: newOut()}
 
 	if err := x.serve(); err != nil {
 		x.fail(err)
 	}
-	x.working.release()
 	x.compress()
-	x.Yield() // a slow client must not keep others waiting
 	// Only writes bring large bodies often enough for their reuse to pay.
 	if x.endpoint != nil && x.endpoint.Queue == Writes {
 		freeBody(x.in)
 	}
 	x.in, x.Body = nil, nil
 	x.claim.hold(len(x.out.bytes))
+	// A slow client must not keep others waiting.
+	x.working.release()
+	x.Yield()
 	x.source.drain()
 	x.send()
 	x.claim.hold(0)
@@ -153,10 +155,11 @@ func (x *exchange) serve() (err error) {
 		return err
 	}
 	if x.turn = q; q.name == Searches {
-		if err := x.claim.check(); err != nil {
+		if err := x.claim.check(0); err != nil {
 			return err
 		}
 	}
+	x.Context = node.WithMeter(x.Context, &x.claim)
 	result, err := x.endpoint.Handle(&x.Request)
 	if err != nil {
 		return err

@@ -151,7 +151,7 @@ func TestRequestsWaitForTheMemoryThatTheyWorkIn(t *testing.T) {
 		for range 4 {
 			go func() { check(t, call(h, "GET /_large", ""), 200) }()
 		}
-		if synctest.Wait(); working.Load() != 2 {
+		if synctest.Wait(); working.Load() != 1 {
 			t.Errorf("%d requests work at once", working.Load())
 		}
 		close(finish)

@@ -26,6 +26,33 @@ type budget struct {
 type claim struct {
 	*budget
 	held int64
+
+	gathered atomic.Int64
+	charging sync.Mutex
+	charged  int64 // the part of gathered that is held
+}
+
+// chargeBytes is the step in which a response counts while it is gathered. A smaller one is not refused for its size.
+const chargeBytes = 1 << 20
+
+// Charge makes the claim a [node.Meter].
+func (c *claim) Charge(bytes int) error {
+	n := int64(bytes)
+	gathered := c.gathered.Add(n)
+	if gathered/chargeBytes == (gathered-n)/chargeBytes {
+		return nil
+	}
+	c.charging.Lock()
+	defer c.charging.Unlock()
+	if gathered <= c.charged {
+		return nil
+	}
+	if err := c.ask(int(c.held + gathered - c.charged)); err != nil {
+		c.gathered.Add(-n)
+		return err
+	}
+	c.charged = gathered
+	return nil
 }
 
 // hold changes the claim to n bytes, whether or not they fit.
@@ -55,9 +82,9 @@ func (c *claim) ask(n int) error {
 	return nil
 }
 
-// check fails while other requests have more than the budget, as when their clients are slow to read large responses.
-func (c *claim) check() error {
-	if used := c.used.Load(); used-c.held > c.limit {
+// check fails while other requests have more than the budget and some slack, as when their clients are slow to read large responses.
+func (c *claim) check(slack int64) error {
+	if used := c.used.Load(); used-c.held > c.limit+slack {
 		return c.exceeded(used)
 	}
 	return nil
@@ -72,22 +99,24 @@ func (b *budget) exceeded(wanted int64) error {
 
 // share is one request's part of the memory in which all work, which is as much again as the budget for bodies.
 type share struct {
-	of         *semaphore.Weighted
-	most, held int64
+	of    *semaphore.Weighted
+	held  int64
+	claim *claim
 }
 
-// Reserve waits until there is room for what a request makes of its body, and may be called once. It does not refuse:
-// under overload new bodies would take all room from the requests that have their turns, and none would be carried out.
+// Reserve waits until there is room for what a request makes of its body, and may be called once. One that needs all works alone.
+// It refuses only while unsent responses pile up, and not for the bodies that wait: under overload
+// those would take all room from the requests that have their turns, and none would be carried out.
 func (r *Request) Reserve(bytes int) error {
 	if bytes <= smallBytes {
 		return nil
 	}
-	n := min(int64(bytes), r.working.most)
+	n := min(int64(bytes), r.working.claim.limit)
 	if r.working.of.Acquire(r.Context, n) != nil {
 		return context.Cause(r.Context)
 	}
 	r.working.held = n
-	return nil
+	return r.working.claim.check(r.working.claim.limit / 2)
 }
 
 func (s *share) release() {

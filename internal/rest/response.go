@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"maps"
 	"net/http"
+	"slices"
 	"strconv"
 	"sync"
 	"time"
@@ -50,6 +51,7 @@ func (x *exchange) encode(result any) error {
 		x.out.bytes, x.contentType = append(x.out.bytes, v...), plainText
 		return nil
 	case Appender:
+		x.out.bytes = slices.Grow(x.out.bytes, int(x.claim.charged+x.claim.charged/8)) // as growing by steps leaves four times as much garbage
 		x.out.bytes = v.AppendJSON(x.out.bytes)
 	case json.RawMessage:
 		x.out.bytes = append(x.out.bytes, v...)

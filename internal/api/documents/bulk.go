@@ -28,8 +28,25 @@ var bulks = sync.Pool{New: func() any { return new(bulk) }}
 // pooledItems is the largest bulk whose memory is used again.
 const pooledItems = 1 << 15
 
-// bytesPerLine is about the memory of an action and its result. For short lines that is far more than the body's.
-const bytesPerLine = 512
+// bytesPerAction is about the memory of an item, its copy for a shard, its result or error, and its part of the response.
+// For short lines that is far more than the body's.
+const bytesPerAction = 1024
+
+// bytesPerSourceByte is about what parsing and analysing a document take, for each of its bytes.
+const bytesPerSourceByte = 8
+
+// workingBytes estimates the memory that a bulk needs beside its body. Its documents are parsed one after another.
+func workingBytes(body []byte) int {
+	actions, longest, isSource := 0, 0, false
+	for line := range bytes.Lines(body) {
+		if longest = max(longest, len(line)); isSource {
+			isSource = false
+		} else if verb := bytes.TrimLeft(line, "{\" \t\r\n"); len(verb) > 0 {
+			actions, isSource = actions+1, verb[0] == 'i' || verb[0] == 'c' || verb[0] == 'u'
+		}
+	}
+	return min(actions, maxBulkItems)*bytesPerAction + longest*bytesPerSourceByte
+}
 
 func (h *handlers) bulk(r *rest.Request) (any, error) {
 	start := time.Now()
@@ -37,7 +54,7 @@ func (h *handlers) bulk(r *rest.Request) (any, error) {
 	opts := writeOptions(r)
 	defaults := writing.Item{Name: r.Text("index"), RequireAlias: r.Bool("require_alias", false), Returns: params.Source(r, nil)}
 	defaults.Routing = r.Text("routing")
-	if err := r.Reserve(min(bytes.Count(r.Body, []byte{'\n'}), maxBulkItems) * bytesPerLine); err != nil {
+	if err := r.Reserve(workingBytes(r.Body)); err != nil {
 		return nil, err
 	}
 	b := bulks.Get().(*bulk)
@@ -51,8 +68,9 @@ var itemOpenings = [...]string{index.Put: `{"index":`, index.Create: `{"create":
 
 // AppendJSON appends the response, which ends the bulk's use.
 func (b *bulk) AppendJSON(dst []byte) []byte {
-	dst = appendNumber(slices.Grow(dst, 64+200*len(b.items)), `{"took":`, b.took.Milliseconds())
-	if b.hasErrors() {
+	failed := b.failed()
+	dst = appendNumber(slices.Grow(dst, 64+200*(len(b.items)+failed)), `{"took":`, b.took.Milliseconds())
+	if failed > 0 {
 		dst = append(dst, `,"errors":true,"items":[`...)
 	} else {
 		dst = append(dst, `,"errors":false,"items":[`...)
@@ -77,13 +95,13 @@ func (b *bulk) AppendJSON(dst []byte) []byte {
 	return append(dst[:len(dst)-1], "]}"...)
 }
 
-func (b *bulk) hasErrors() bool {
+func (b *bulk) failed() (n int) {
 	for i := range b.items {
 		if b.items[i].Result.Err != nil {
-			return true
+			n++
 		}
 	}
-	return false
+	return n
 }
 
 func (b *bulk) recycle() {

@@ -50,3 +50,11 @@ func TestBulkLinesTakeNoAllocationEach(t *testing.T) {
 		t.Errorf("1000 actions take %v allocations", allocations)
 	}
 }
+
+func TestABulkCountsEachActionAndItsLongestDocument(t *testing.T) {
+	source := `{"i":"` + string(bytes.Repeat([]byte("x"), 100)) + "\"}\n"
+	body := `{"delete":{"_id":1}}` + "\n\n" + `{ "index":{}}` + "\n" + source + `{"delete":{"_id":2}}` + "\n"
+	if got, want := workingBytes([]byte(body)), 3*bytesPerAction+len(source)*bytesPerSourceByte; got != want {
+		t.Errorf("got %d, want %d", got, want)
+	}
+}

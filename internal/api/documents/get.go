@@ -11,6 +11,7 @@ import (
 	"github.com/shardsmith/shardsmith/internal/dsl"
 	"github.com/shardsmith/shardsmith/internal/failure"
 	"github.com/shardsmith/shardsmith/internal/fault"
+	"github.com/shardsmith/shardsmith/internal/node"
 	"github.com/shardsmith/shardsmith/internal/node/getting"
 	"github.com/shardsmith/shardsmith/internal/node/searching"
 	"github.com/shardsmith/shardsmith/internal/rest"
@@ -84,22 +85,49 @@ func (h *handlers) mget(r *rest.Request) (any, error) {
 		return nil, err
 	}
 	requests := readGets(dsl.Root(r.Body), h.readGet(r))
-	out := append(make([]byte, 0, 256*min(len(requests), 1024)), `{"docs":[`...)
+	out, meter := pieces{last: append(make([]byte, 0, 256*min(len(requests), 1024)), `{"docs":[`...)}, node.MeterOf(r.Context)
 	for i := range requests {
+		before := out.size()
+		out.makeRoom()
 		doc, err := getting.Get(r.Context, h.node, &requests[i])
 		switch {
 		case r.Context.Err() != nil:
 			return nil, r.Context.Err()
 		case err == nil:
-			out = appendDocument(out, &doc)
+			out.last = appendDocument(out.last, &doc)
 		default:
-			out = appendRootedError(appendIdentity(out, doc.Index, doc.ID), failure.Of(err))
+			out.last = appendRootedError(appendIdentity(out.last, doc.Index, doc.ID), failure.Of(err))
 		}
-		if out = append(out, '}', ','); int64(len(out)) > h.node.Limits.RequestBytes {
+		if out.last = append(out.last, '}', ','); int64(out.size()) > h.node.Limits.RequestBytes {
 			refuse("the first %d documents take more than the %d bytes that a response may have", i+1, h.node.Limits.RequestBytes)
 		}
+		fault.Check(meter.Charge(out.size() - before))
 	}
-	return json.RawMessage(append(out[:len(out)-1], ']', '}')), nil
+	out.last = append(out.last[:len(out.last)-1], ']', '}')
+	return &out, nil
+}
+
+// pieces is a response that grows without being copied.
+type pieces struct {
+	full      [][]byte
+	fullBytes int
+	last      []byte
+}
+
+func (p *pieces) size() int { return p.fullBytes + len(p.last) }
+
+func (p *pieces) makeRoom() {
+	const pieceBytes = 1 << 20
+	if len(p.last) >= pieceBytes {
+		p.full, p.fullBytes, p.last = append(p.full, p.last), p.size(), make([]byte, 0, pieceBytes+pieceBytes/8)
+	}
+}
+
+func (p *pieces) AppendJSON(dst []byte) []byte {
+	for _, piece := range p.full {
+		dst = append(dst, piece...)
+	}
+	return append(dst, p.last...)
 }
 
 // appendRootedError appends the member "error", with its root cause.

@@ -47,6 +47,7 @@ func (w *written) AppendJSON(dst []byte) []byte {
 func (h *handlers) write(r *rest.Request, action index.Action) (any, error) {
 	fault.Check(checkPipeline(r.Text("pipeline")))
 	opts := writeOptions(r)
+	fault.Check(r.Reserve(len(r.Body) * bytesPerSourceByte))
 	w := &written{forced: opts.Refresh == shards.RefreshNow}
 	it := &w.item[0]
 	it.Action, it.Name, it.RequireAlias = action, r.Text("index"), r.Bool("require_alias", false)

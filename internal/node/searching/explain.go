@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/shardsmith/shardsmith/internal/failure"
+	"github.com/shardsmith/shardsmith/internal/node"
 	"github.com/shardsmith/shardsmith/query/hits"
 	"github.com/shardsmith/shardsmith/query/search"
 )
@@ -35,7 +36,7 @@ func (s *Service) Explain(ctx context.Context, r *search.Request, name, id, rout
 	if len(indices) != 1 || views.parts[0].UUID != x.UUID { // as it has changed meanwhile
 		return e, failure.IndexNotFound(name)
 	}
-	r.Host, e.Index = newHost(s.node), x.Name
+	r.Host, e.Index = newHost(s.node, node.Unmetered{}), x.Name
 	e.Hit, e.Matches, err = indices[0].Explain(ctx, r, shard, id)
 	return e, err
 }
@@ -60,7 +61,7 @@ func (s *Service) Validate(ctx context.Context, r *search.Request, where Where) 
 	if err != nil {
 		return nil, err
 	}
-	r.Host = newHost(s.node)
+	r.Host = newHost(s.node, node.Unmetered{})
 	verdicts := make([]Verdict, len(indices))
 	for i, ix := range indices {
 		text, err := ix.Describe(ctx, r)

@@ -18,6 +18,7 @@ import (
 type host struct {
 	node  *node.Node
 	state *meta.State
+	meter node.Meter
 	// held counts the bytes of the response.
 	held atomic.Int64
 	// consulted says that the result depends on more than the searched indices.
@@ -28,15 +29,24 @@ type host struct {
 	depth int // the lookups that this request serves
 }
 
-func newHost(n *node.Node) *host { return &host{node: n, state: n.Meta.State()} }
+func newHost(n *node.Node, meter node.Meter) *host {
+	return &host{node: n, state: n.Meta.State(), meter: meter}
+}
 
 func (h *host) Script(id string) (string, error) {
 	h.consulted.Store(true)
 	return storedSource(h.state, id)
 }
 
-// Hold answers with 400 and not 429, as a client that tried again would fare no better.
 func (h *host) Hold(bytes int) error {
+	if err := h.count(bytes); err != nil {
+		return err
+	}
+	return h.meter.Charge(bytes)
+}
+
+// count answers with 400 and not 429, as a client that tried again would fare no better.
+func (h *host) count(bytes int) error {
 	if limit := h.node.Limits.RequestBytes; h.held.Add(int64(bytes)) > limit {
 		return failure.New(http.StatusBadRequest, "circuit_breaking_exception",
 			"the response would take more than the %d bytes that one request may: ask for fewer hits, or for less of each", limit).

@@ -9,6 +9,7 @@ import (
 	"github.com/shardsmith/shardsmith/internal/dsl"
 	"github.com/shardsmith/shardsmith/internal/failure"
 	"github.com/shardsmith/shardsmith/internal/fault"
+	"github.com/shardsmith/shardsmith/internal/node"
 	"github.com/shardsmith/shardsmith/internal/shards"
 	"github.com/shardsmith/shardsmith/query"
 	"github.com/shardsmith/shardsmith/query/hits"
@@ -70,7 +71,7 @@ func (h *host) eachSource(ctx context.Context, q *query.TermsLookup, visit func(
 	defer views.Close()
 	indices, err := views.within(ctx, nil, nil)
 	fault.Check(err)
-	inner := &host{node: h.node, state: h.state, depth: h.depth + 1}
+	inner := &host{node: h.node, state: h.state, meter: node.Unmetered{}, depth: h.depth + 1}
 	r := &search.Request{Query: q.Query, Host: inner}
 	r.Sort, r.Source = []hits.Sort{{Field: hits.ByDoc}}, &hits.SourceFilter{Includes: []string{q.Path}}
 	scan, err := search.NewScan(r, indices...)

@@ -68,7 +68,7 @@ func (s *Service) searchPoint(ctx context.Context, r *Request) (*Result, error) 
 	if h.state.breaksTies && fits && len(r.Sort) > 0 && !r.sortsByShardDoc() && r.Collapse == nil && len(r.Rescore) == 0 {
 		r.Sort = append(r.Sort, hits.Sort{Field: hits.ByShardDoc})
 	}
-	result, err := h.views.search(ctx, r, newHost(s.node))
+	result, err := h.views.search(ctx, r, newHost(s.node, node.MeterOf(ctx)))
 	if err == nil {
 		result.pointInTime = h.id
 	}

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/shardsmith/shardsmith/internal/failure"
+	"github.com/shardsmith/shardsmith/internal/node"
 	"github.com/shardsmith/shardsmith/query"
 	"github.com/shardsmith/shardsmith/query/hits"
 	"github.com/shardsmith/shardsmith/query/search"
@@ -37,7 +38,7 @@ func (v *Views) scan(ctx context.Context, r search.Request, slice *search.Slice,
 	if err != nil {
 		return nil, v.failed(err)
 	}
-	s := &Scan{views: v, host: newHost(v.node)}
+	s := &Scan{views: v, host: newHost(v.node, node.Unmetered{})}
 	if r.Host = s.host; r.Now.IsZero() {
 		r.Now = time.Now()
 	}

@@ -61,6 +61,8 @@ func (s *Service) startScroll(ctx context.Context, r *Request) (result *Result, 
 func (sc *scroll) next(ctx context.Context) (hits.Page, error) {
 	sc.mu.Lock()
 	defer sc.mu.Unlock()
+	sc.scan.host.meter = node.MeterOf(ctx)
+	defer func() { sc.scan.host.meter = node.Unmetered{} }()
 	page, err := sc.scan.Next(ctx, sc.size)
 	return hits.Page{Total: hits.Total{Value: sc.scan.Total}, MaxScore: sc.scan.hits.MaxScore(), Hits: page}, err
 }

@@ -1,6 +1,7 @@
 package searching
 
 import (
+	"cmp"
 	"context"
 	"strconv"
 	"time"
@@ -92,14 +93,14 @@ func (s *Service) searchLatest(ctx context.Context, r *Request) (*Result, error)
 		return nil, err
 	}
 	defer views.Close()
-	h := newHost(s.node)
+	h := newHost(s.node, node.MeterOf(ctx))
 	if !r.Summarises() {
 		return views.search(ctx, r, h)
 	}
 	key, repeatable := keyOf(r, views, h)
 	if repeatable {
 		if findings := s.results.get(key); findings != nil {
-			return &Result{findings: findings}, h.Hold(r.Held + len(findings))
+			return &Result{findings: findings}, cmp.Or(h.count(r.Held), h.Hold(len(findings)))
 		}
 	}
 	result, err := views.search(ctx, r, h)
@@ -115,7 +116,7 @@ func (v *Views) search(ctx context.Context, r *Request, h *host) (*Result, error
 	if err != nil {
 		return nil, err
 	}
-	if err := h.Hold(r.Held); err != nil {
+	if err := h.count(r.Held); err != nil {
 		return nil, err
 	}
 	indices, err := v.within(ctx, r.slice, boosts)

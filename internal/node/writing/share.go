@@ -3,6 +3,7 @@ package writing
 import (
 	"context"
 	"errors"
+	"maps"
 	"net/http"
 	"slices"
 	"strconv"
@@ -11,6 +12,7 @@ import (
 	"github.com/shardsmith/shardsmith/internal/failure"
 	"github.com/shardsmith/shardsmith/internal/fault"
 	"github.com/shardsmith/shardsmith/internal/meta"
+	"github.com/shardsmith/shardsmith/internal/node"
 	"github.com/shardsmith/shardsmith/internal/shards"
 )
 
@@ -27,9 +29,9 @@ func (w *writer) write(s *share) (err error) {
 	}()
 	defer fault.Contain(&err, "a shard")
 	for len(rest) > 0 {
-		if limit := w.node.Limits.RequestBytes; w.returned.Load() > limit {
+		if err := w.checkReturned(s); err != nil {
 			_ = w.node.Shards.Write(w.ctx, s.id, nil, nil, w.opts.Refresh) // for the items so far
-			return failure.Invalid("the updates so far return more than the %d bytes that a response may have", limit)
+			return err
 		}
 		places, refresh := w.load(s, rest), shards.RefreshLater
 		if len(places) == len(rest) {
@@ -41,6 +43,17 @@ func (w *writer) write(s *share) (err error) {
 	return nil
 }
 
+// checkReturned fails if the response has no room for more sources.
+func (w *writer) checkReturned(s *share) error {
+	if limit := w.node.Limits.RequestBytes; w.returned.Load() > limit {
+		return failure.Invalid("the updates so far return more than the %d bytes that a response may have", limit)
+	}
+	if s.uncharged == 0 {
+		return nil
+	}
+	return node.MeterOf(w.ctx).Charge(s.uncharged)
+}
+
 // load fills the share with the actions of the first of some places, and returns those.
 func (w *writer) load(s *share, places []int32) []int32 {
 	s.actions = s.actions[:0]
@@ -48,6 +61,7 @@ func (w *writer) load(s *share, places []int32) []int32 {
 		it := &w.items[places[len(s.actions)]]
 		if s.actions = append(s.actions, it.Action); it.Verb == index.Update {
 			updates++
+			s.actions[len(s.actions)-1].OmitSource = it.Returns == nil
 		}
 	}
 	s.results = slices.Grow(s.results[:0], len(s.actions))[:len(s.actions)]
@@ -57,6 +71,7 @@ func (w *writer) load(s *share, places []int32) []int32 {
 
 // unload gives items their results.
 func (w *writer) unload(s *share, places []int32, callErr error) {
+	s.uncharged = 0
 	for i, place := range places {
 		it, result := &w.items[place], s.results[i]
 		if result.Outcome == index.Failed && result.Err == nil {
@@ -64,9 +79,10 @@ func (w *writer) unload(s *share, places []int32, callErr error) {
 		}
 		if result.Source != nil {
 			result.Source = w.returnedSource(it, result.Source)
+			s.uncharged += len(result.Source)
 		}
 		if result.Err != nil {
-			result.Err = Describe(result.Err, it.Target, s.id.Shard)
+			result.Err = s.describe(result.Err, it.Target)
 		}
 		it.Result = result
 	}
@@ -86,6 +102,10 @@ func (w *writer) returnedSource(it *Item, source []byte) []byte {
 
 // Describe returns an error about one document as a client sees it.
 func Describe(err error, x *meta.Index, shard int) *failure.Error {
+	return (&share{id: shards.ID{Shard: shard}}).describe(err, x)
+}
+
+func (s *share) describe(err error, x *meta.Index) *failure.Error {
 	e := failure.Of(err)
 	var refusal *fault.Error
 	switch {
@@ -94,7 +114,15 @@ func Describe(err error, x *meta.Index, shard int) *failure.Error {
 		outer.Cause = e
 		return outer
 	case e.Status == http.StatusConflict || errors.Is(err, index.ErrNotFound) || e.Type == "document_source_missing_exception":
-		return e.With("index", x.Name).With("shard", strconv.Itoa(shard)).With("index_uuid", x.UUID)
+		if s.details == nil {
+			s.details = map[string]any{"index": x.Name, "shard": strconv.Itoa(s.id.Shard), "index_uuid": x.UUID}
+		}
+		placed := *e
+		if placed.Details = s.details; e.Details != nil {
+			placed.Details = maps.Clone(e.Details)
+			maps.Copy(placed.Details, s.details)
+		}
+		return &placed
 	}
 	return e
 }

@@ -92,6 +92,9 @@ type share struct {
 	places  []int32 // among the items
 	actions []index.Action
 	results []index.Result
+	details map[string]any // which its errors share
+	// uncharged is the bytes of source that its last call has returned.
+	uncharged int
 }
 
 var writers = sync.Pool{New: func() any { return &writer{shareOf: map[shards.ID]int{}} }}
@@ -140,7 +143,7 @@ func (w *writer) share(id shards.ID) *share {
 		at = len(w.shares)
 		w.shareOf[id], w.shares = at, slices.Grow(w.shares, 1)[:at+1]
 		s := &w.shares[at]
-		s.id, s.places = id, s.places[:0]
+		s.id, s.places, s.details, s.uncharged = id, s.places[:0], nil, 0
 	}
 	return &w.shares[at]
 }

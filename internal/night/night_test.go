@@ -113,7 +113,9 @@ func (n *night) play(byTime bool) {
 	n.buildInStages(position, n.source.export())
 	n.source.awaitChanges()
 	n.promoteAndDie()
-	rebuilt := n.promote()
+	slow := httptest.NewServer(n.proxy())
+	defer slow.Close()
+	rebuilt := n.promote("--to", slow.URL)
 	n.equalsSource(after)
 
 	if back := n.promote("--rollback"); back != old {
@@ -195,13 +197,25 @@ func (n *night) buildInStages(position, input string) {
 	stage("commit", stage("reduce", sorted))
 }
 
-// promoteAndDie has a promotion talk through a proxy, which shows how far it is. The stream is killed and started
-// again as the swap begins, and the promotion when it holds the stream and is about to move the alias.
-func (n *night) promoteAndDie() {
+// proxy passes requests on to the server. It delays the answer to a refresh, so that writes arrive during the swap.
+func (n *night) proxy() http.Handler {
 	target, err := url.Parse(n.server.URL)
 	expect.Success(n, err)
 	pass := httputil.NewSingleHostReverseProxy(target)
 	pass.ErrorLog = log.New(io.Discard, "", 0)
+	pass.ModifyResponse = func(r *http.Response) error {
+		if strings.HasSuffix(r.Request.URL.Path, "/_refresh") {
+			time.Sleep(700 * time.Millisecond)
+		}
+		return nil
+	}
+	return pass
+}
+
+// promoteAndDie has a promotion talk through a proxy, which shows how far it is. The stream is killed and started
+// again as the swap begins, and the promotion when it holds the stream and is about to move the alias.
+func (n *night) promoteAndDie() {
+	pass := n.proxy()
 	swapping, moving, streamKilled := make(chan struct{}), make(chan struct{}), make(chan struct{})
 	isSwapping := sync.OnceFunc(func() { close(swapping) })
 	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {

@@ -3,6 +3,7 @@ package main
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"log"
 	"os"
@@ -52,12 +53,13 @@ func (s *pipelineSuite) runJob(c *corpus) (cpu time.Duration, documents int64, e
 	}
 	planned := stage(nil, "plan", "--repo", repo, "--index", indexName, "--config", c.config, "--shards", strconv.Itoa(jobShards),
 		"--split-size", strconv.Itoa(len(c.text)/jobParts+1<<20), c.path)
+	var described struct{ Parts []struct{} }
 	if err == nil {
-		err = os.WriteFile(plan, planned, 0o644)
+		err = errors.Join(json.Unmarshal(planned, &described), os.WriteFile(plan, planned, 0o644))
 	}
 	var mapped, reduced []byte
-	for part := range bytes.Lines(stage(nil, "parts", "--plan", plan)) {
-		mapped = append(mapped, stage(part, "map", "--plan", plan)...)
+	for part := range described.Parts {
+		mapped = append(mapped, stage(fmt.Appendln(nil, part), "map", "--plan", plan)...)
 	}
 	for _, lines := range shuffle(mapped) {
 		reduced = append(reduced, stage(lines, "reduce", "--plan", plan)...)

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"reflect"
 	"regexp"
 	"runtime/debug"
 	"strings"
@@ -63,6 +64,7 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	parser := kong.Must(&cmds,
 		kong.Name("shardsmith"),
 		kong.Description("Builds Elasticsearch and OpenSearch indices offline, as snapshots that a cluster restores, and searches and serves them."),
+		kong.IgnoreFields(otherCommands(reflect.TypeOf(cmds), args)...),
 		kong.DefaultEnvars("SHARDSMITH"),
 		kong.Vars{"version": version(), "defaultRepo": defaultRepo},
 		kong.Writers(stdout, stderr),
@@ -99,6 +101,23 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	}
 	_, _ = fmt.Fprintln(stderr, message)
 	return failure
+}
+
+// otherCommands returns patterns for the commands beside the one that args start with. Their flags would take milliseconds to prepare.
+func otherCommands(group reflect.Type, args []string) []string {
+	var others []string
+	var named reflect.Type
+	for field := range group.Fields() {
+		if _, isCommand := field.Tag.Lookup("cmd"); isCommand && len(args) > 0 && strings.ToLower(field.Name) == args[0] {
+			named = field.Type
+		} else if isCommand {
+			others = append(others, field.Name)
+		}
+	}
+	if named == nil {
+		return nil
+	}
+	return append(otherCommands(named, args[1:]), `^`+group.Name()+`\.(`+strings.Join(others, "|")+`)$`)
 }
 
 func version() string {

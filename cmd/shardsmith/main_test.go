@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/shardsmith/shardsmith/internal/expect"
+	"github.com/shardsmith/shardsmith/internal/storetest"
 )
 
 // beProgram is a variable that makes the test's binary the program itself.
@@ -26,7 +27,7 @@ func TestMain(m *testing.M) {
 	if os.Getenv(beProgram) != "" {
 		main()
 	}
-	m.Run()
+	storetest.Main(m)
 }
 
 type process struct {

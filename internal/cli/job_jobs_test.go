@@ -17,6 +17,7 @@ import (
 	"github.com/shardsmith/shardsmith/internal/expect"
 	"github.com/shardsmith/shardsmith/internal/location"
 	"github.com/shardsmith/shardsmith/internal/oracle"
+	"github.com/shardsmith/shardsmith/internal/storetest"
 	"github.com/shardsmith/shardsmith/snapshot"
 	"github.com/shardsmith/shardsmith/snapshot/store"
 )
@@ -38,14 +39,11 @@ func TestBuildOnHadoopToHDFS(t *testing.T) {
 
 func TestBuildOnSparkToS3(t *testing.T) {
 	args := []string{"spark", "--reducers", "4"}
-	for name, value := range map[string]string{
-		"AWS_ENDPOINT_URL_S3": needed(t, "TEST_S3"), "AWS_REGION": "us-east-1", "AWS_EC2_METADATA_DISABLED": "true",
-		"AWS_ACCESS_KEY_ID": "shardsmith", "AWS_SECRET_ACCESS_KEY": "shardsmith-secret", // those of tools/seaweedfs
-	} {
-		t.Setenv(name, value)
+	repo := storetest.S3(t)
+	for name, value := range storetest.Variables(needed(t, "TEST_S3")) {
 		args = append(args, "--task-env", name+"="+value)
 	}
-	testEngine(t, "s3://shardsmith/"+rand.Text(), needed(t, "TEST_SPARK"), args...)
+	testEngine(t, repo, needed(t, "TEST_SPARK"), args...)
 }
 
 func needed(t *testing.T, variable string) string {

@@ -4,6 +4,7 @@ package layout
 import (
 	"os"
 	"os/exec"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -41,6 +42,23 @@ func TestPackagesImportOnlyThoseAboveThem(t *testing.T) {
 			if strings.HasPrefix(path+"/", module) && owner(path) != name && (!listed || row >= rows[name]) {
 				t.Errorf("%s imports %s, which is not above it", name, owner(path))
 			}
+		}
+	}
+}
+
+func TestNoTestCanReachAWS(t *testing.T) {
+	const format = `{{if eq .Name "main"}}{{.ImportPath}}|{{.Dir}}|{{join .Deps " "}}{{end}}`
+	listing, err := exec.Command("go", "list", "-test", "-tags", "servers,rest,pipeline,jobs", "-f", format, module+"...").Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	for line := range strings.Lines(string(listing)) {
+		parts := strings.Split(line, "|")
+		if !strings.HasSuffix(parts[0], ".test") || !slices.Contains(strings.Fields(parts[2]), module+"internal/cloud") {
+			continue
+		}
+		if main, _ := os.ReadFile(filepath.Join(parts[1], "main_test.go")); !strings.Contains(string(main), "storetest.Main(m)") {
+			t.Errorf("%s links the AWS client, so it needs a main_test.go whose TestMain calls storetest.Main(m)", parts[1])
 		}
 	}
 }

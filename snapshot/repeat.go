@@ -79,8 +79,8 @@ func (o *Options) mayRepeat(ctx context.Context, st store.Store, err error) bool
 	return err == nil && strings.HasPrefix(m.Build, o.identityPrefix())
 }
 
-// finished returns the snapshot that the same build has made before, or nil. One without a name of the
-// user's counts only while it is the newest of each of its indices: the user expects that it will be served.
+// finished returns the snapshot that the same build has made before, if it is whole, or nil. One without a name of
+// the user's counts only while it is the newest of each of its indices: the user expects that it will be served.
 func (b *build) finished(ctx context.Context, st store.Store, indices []*index) *Manifest {
 	if !b.Resume {
 		return nil
@@ -92,6 +92,10 @@ func (b *build) finished(ctx context.Context, st store.Store, indices []*index) 
 		return err != nil || m.Build != b.identity(b.digest)
 	}
 	if slices.ContainsFunc(indices, other) {
+		return nil
+	}
+	if _, err := repository.Verify(ctx, st, m.Snapshot, nil); err != nil {
+		b.notef("The snapshot %s was built from the same records and options, but cannot stand for this build: %v", m.Snapshot, err)
 		return nil
 	}
 	b.notef("Nothing has changed: the snapshot %s was built from the same records and options.", m.Snapshot)

@@ -42,6 +42,25 @@ func (s *watchedStore) Create(ctx context.Context, name string) (io.WriteCloser,
 	return s.Store.Create(ctx, name)
 }
 
+func damageABlob(t *testing.T, dir string) {
+	blobs, _ := filepath.Glob(filepath.Join(dir, "indices/*/*/__*"))
+	data, _ := os.ReadFile(blobs[0])
+	data[5]++
+	expect.Success(t, os.WriteFile(blobs[0], data, 0o600))
+}
+
+func TestADamagedSnapshotIsBuiltAgain(t *testing.T) {
+	dir := t.TempDir()
+	st, opts := store.NewFolder(dir), Options{Index: "test", Resume: true}
+	_, err := Build(t.Context(), st, lines(`{"n":1}`), opts)
+	expect.Success(t, err)
+	damageABlob(t, dir)
+	m, err := Build(t.Context(), st, lines(`{"n":1}`), opts)
+	expect.Success(t, err)
+	_, err = repository.Verify(t.Context(), st, m.Snapshot, nil)
+	expect.Success(t, err)
+}
+
 func TestABuildResumesOnlyItself(t *testing.T) {
 	var sources []string
 	for i := range 60 {
@@ -58,10 +77,7 @@ func TestABuildResumesOnlyItself(t *testing.T) {
 		"another option":  {func(_ []Record, o *Options, _ string) { o.VersionField = "n" }, 4},
 		"no resuming":     {func(_ []Record, o *Options, _ string) { o.Resume = false }, 4},
 		"a damaged blob": {func(_ []Record, _ *Options, dir string) {
-			blobs, _ := filepath.Glob(filepath.Join(dir, "indices/*/*/__*"))
-			data, _ := os.ReadFile(blobs[0])
-			data[5]++
-			expect.Success(t, os.WriteFile(blobs[0], data, 0o600))
+			damageABlob(t, dir)
 		}, 2},
 	} {
 		dir, records, opts := t.TempDir(), recordsOf(sources...), first

@@ -40,6 +40,15 @@ func NewStrategy(name string, t Table, shardsPerKey int) (Strategy, error) {
 	return nil, fmt.Errorf(`unknown routing strategy %q: use "default" or "spread"`, name)
 }
 
+// CheckStrategy says why [NewStrategy] would fail for every index.
+func CheckStrategy(name string, shardsPerKey int) error {
+	widest, err := NewTable(MaxShards, 0, 0)
+	if err == nil {
+		_, err = NewStrategy(name, widest, shardsPerKey)
+	}
+	return err
+}
+
 type byKey struct{}
 
 func (byKey) Name() string                 { return "default" }

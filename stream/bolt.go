@@ -10,14 +10,18 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+	"sync/atomic"
 	"time"
 
 	"github.com/shardsmith/shardsmith/internal/feed"
 )
 
-// maxWaitingTuples is how many tuples a bolt holds. It fails further ones, since it must go on reading to
-// answer heartbeats.
-const maxWaitingTuples = 100_000
+// A bolt holds so many tuples, and so many rounds' worth of their bytes. It fails further ones, since it
+// must go on reading to answer heartbeats.
+const (
+	maxWaitingTuples = 100_000
+	maxWaitingRounds = 32
+)
 
 // bolt writes the tuples that have come while it wrote the last.
 type bolt struct {
@@ -25,6 +29,8 @@ type bolt struct {
 	storm  *multilang
 	doc    Document
 	places map[string]*boltPlace
+
+	waitingBytes atomic.Int64
 }
 
 // boltPlace is where a name led a moment ago.
@@ -38,6 +44,8 @@ type waitingTuple struct {
 	id json.RawMessage
 	write
 }
+
+func (t *waitingTuple) size() int { return len(t.record.Key) + len(t.record.Value) + recordOverhead }
 
 // RunBolt is a Storm multilang bolt that talks on in and out, until in or ctx ends. It acknowledges a tuple
 // once its write, or its dead letter, is durable, and fails it otherwise. Versions come from a field, or
@@ -65,11 +73,12 @@ func RunBolt(ctx context.Context, in io.Reader, out io.Writer, opts Options) (St
 			if !open {
 				return s.counts(), readErr
 			}
-			tuples := []waitingTuple{first}
-			for size := 0; len(waiting) > 0 && size < s.Requests*s.BatchBytes; {
+			tuples, size := []waitingTuple{first}, first.size()
+			for len(waiting) > 0 && size < s.roundBytes() {
 				tuples = append(tuples, <-waiting)
-				size += len(tuples[len(tuples)-1].record.Value) + recordOverhead
+				size += tuples[len(tuples)-1].size()
 			}
+			b.waitingBytes.Add(-int64(size))
 			if err := b.process(ctx, tuples); err != nil {
 				return s.counts(), err
 			}
@@ -101,10 +110,11 @@ func (b *bolt) listen(waiting chan<- waitingTuple) error {
 		default:
 			w := waitingTuple{id: t.ID}
 			w.record, w.Err = t.record(hello.Context.Fields[t.Comp][t.Stream])
-			select {
-			case waiting <- w:
-			default:
+			if len(waiting) == cap(waiting) || b.waitingBytes.Load() >= maxWaitingRounds*int64(b.roundBytes()) {
 				err = b.storm.write(command{Command: "fail", ID: t.ID})
+			} else {
+				b.waitingBytes.Add(int64(w.size()))
+				waiting <- w
 			}
 		}
 	}

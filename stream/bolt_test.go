@@ -2,20 +2,26 @@ package stream
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
 	"testing"
 
+	"github.com/twmb/franz-go/pkg/kgo"
+
 	"github.com/shardsmith/shardsmith/internal/expect"
 	"github.com/shardsmith/shardsmith/internal/feed"
+	"github.com/shardsmith/shardsmith/routing"
 )
 
 // topology plays Storm's side of the protocol.
@@ -110,18 +116,60 @@ func TestABoltWithItsOwnMapperAndDeadLetters(t *testing.T) {
 }
 
 func TestABoltAnswersHeartbeatsWhileTheClusterIsSlow(t *testing.T) {
-	answer := make(chan struct{})
+	asked, answer := make(chan struct{}, 9), make(chan struct{})
 	slow := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		asked <- struct{}{}
 		<-answer
 		w.WriteHeader(http.StatusInternalServerError)
 	}))
 	defer slow.Close()
-	s := startBolt(t, Options{Cluster: Cluster{URL: slow.URL}, Index: "x"})
+	s := startBolt(t, Options{Cluster: Cluster{URL: slow.URL}, Index: "x", Requests: 1, BatchBytes: 10})
 	s.emit("1", "lines", `["{}"]`)
+	<-asked
+	s.emit("2", "lines", `["`+strings.Repeat(" ", 10*maxWaitingRounds)+`{}"]`)
+	s.emit("3", "lines", `["{}"]`)
+	s.hears(`{"command":"fail","id":"3"}`) // for which there is no room
 	s.say(heartbeatTuple)
 	s.hears(`"sync"`)
 	close(answer)
-	s.hears(`"error"`, `{"command":"fail","id":"1"}`)
+	s.hears(`"error"`, `{"command":"fail","id":"1"}`, `"error"`, `{"command":"fail","id":"2"}`)
+}
+
+// Elasticsearch leaves the number of routing shards out of an index's settings.
+func TestSpreadingFollowsTheRoutingShardsThatSettingsHide(t *testing.T) {
+	x := newNode(t)
+	x.do("PUT", "/"+x.name, `{"settings":{"number_of_shards":5,"number_of_routing_shards":5}}`)
+	direct, _ := url.Parse(x.opts.Cluster.URL)
+	hiding := httputil.NewSingleHostReverseProxy(direct)
+	hiding.ModifyResponse = func(reply *http.Response) error {
+		body, err := io.ReadAll(reply.Body)
+		reply.Body = io.NopCloser(bytes.NewReader(bytes.ReplaceAll(body, []byte("number_of_routing"), []byte("NUMBER_OF_ROUTING"))))
+		return err
+	}
+	proxy := httptest.NewServer(hiding)
+	defer proxy.Close()
+	x.opts.Cluster.URL, x.opts.RoutingStrategy, x.opts.ShardsPerKey = proxy.URL, "spread", 1
+	table, err := routing.NewTable(5, 5, 0)
+	expect.Success(t, err)
+	spread, err := routing.NewStrategy("spread", table, 1)
+	expect.Success(t, err)
+	s := startBolt(t, x.opts)
+	var want []string
+	for _, key := range strings.Split("abcdef", "") {
+		s.acks(key, "maps", fmt.Sprintf(`[{"_id":%q,"_routing":%q}]`, key, key))
+		want = append(want, fmt.Sprintf("%s@%s v1 {}", key, spread.Routing([]byte(key), []byte(key))))
+	}
+	x.has(x.name, want...)
+}
+
+type awayGrave struct{ graveyard }
+
+func (awayGrave) keep(context.Context, []BadRecord) error { return kgo.ErrRecordTimeout }
+
+func TestALetterThatTimesOutIsTriedAgain(t *testing.T) {
+	if err := (&sink{graves: []graveyard{awayGrave{}}}).bury(t.Context(), make([]BadRecord, 1)); err == nil || isLasting(err) {
+		t.Errorf("got %v", err)
+	}
 }
 
 func TestABoltNeitherRecreatesAnIndexNorSharesAFedOne(t *testing.T) {

@@ -38,20 +38,12 @@ func (p *pass) claim(ctx context.Context) (*ledger, error) {
 	return l, p.watch.refresh(ctx) // a hold may be older than the claim
 }
 
-func (p *pass) passed(partition int32, offset int64) error {
-	return lastingf("retention has passed offset %d of partition %d of %s, so records are missing: "+
-		"rebuild the index from a later position, or accept the loss with `stream --reset`", offset, partition, p.topic.name)
-}
-
 // survey notes the bounds of the partitions.
 func (p *pass) survey(ctx context.Context, l *ledger) error {
+	asked := time.Now()
 	starts, ends, err := p.topic.bounds(ctx, p.partitions)
 	for partition := range ends {
-		l.edit(partition, func(c *feed.Cursor) {
-			if c.End = ends[partition]; c.Start != starts[partition] || c.StartSeen.IsZero() {
-				c.Start, c.StartSeen = starts[partition], time.Now().UTC()
-			}
-		})
+		l.edit(partition, func(c *feed.Cursor) { c.Survey(starts[partition], ends[partition], asked) })
 	}
 	return err
 }
@@ -67,9 +59,13 @@ func (p *pass) place(ctx context.Context, cursors []feed.Cursor) (err error) {
 	}
 	for i := range cursors {
 		c := &cursors[i]
-		switch offset := atTime[c.Partition]; {
-		case c.Placed:
+		if c.Placed {
 			continue
+		}
+		if c.Since = p.target.Cut(); c.Since.IsZero() || c.Partition >= p.target.Partitions {
+			c.Since = time.Now().UTC()
+		}
+		switch offset := atTime[c.Partition]; {
 		case p.from == nil:
 			c.Next = c.Start
 		case atTime == nil:
@@ -83,11 +79,14 @@ func (p *pass) place(ctx context.Context, cursors []feed.Cursor) (err error) {
 			if c.Next = offset; offset < 0 {
 				c.Next = c.End
 			}
-			if err := p.checkRetained(ctx, c); err != nil {
+			if err = p.checkRetained(ctx, c); err == nil && c.Next > 0 { // the search cannot tell of a gap before it
+				err = p.checkDeletesKept(ctx, *c)
+			}
+			if err != nil {
 				return err
 			}
 		}
-		c.Placed, c.Reach, c.Goal = true, c.Next, c.End
+		c.Placed, c.First, c.Reach, c.Goal = true, c.Next, c.Next, c.End
 	}
 	return nil
 }
@@ -100,23 +99,4 @@ func (p *pass) checkWithin(ctx context.Context, c *feed.Cursor) error {
 			c.Next, c.Partition, p.topic.name, ends[c.Partition])
 	}
 	return err
-}
-
-// checkRetained fails unless all that a partition has lost is older than the track's time. That is so if an
-// older record is left, or if another track saw it gone before then.
-func (p *pass) checkRetained(ctx context.Context, c *feed.Cursor) error {
-	if c.Start == 0 || c.Next > c.Start {
-		return nil
-	}
-	for _, track := range p.watch.tracks() {
-		others, err := p.store.Cursors(ctx, track, []int32{c.Partition})
-		if err != nil {
-			return err
-		}
-		if other := others[0]; other.Start == c.Start && !other.StartSeen.IsZero() && other.StartSeen.Before(p.from.Time) {
-			return nil
-		}
-	}
-	return lastingf("retention may have passed %s in partition %d of %s, which has no earlier record left: use a later position, or offsets",
-		p.from.Time.Format(time.RFC3339), c.Partition, p.topic.name)
 }

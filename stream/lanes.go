@@ -2,15 +2,11 @@ package stream
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"net/http"
-	"slices"
 	"sync"
 
 	"github.com/shardsmith/shardsmith/internal/bulk"
 	"github.com/shardsmith/shardsmith/internal/cluster"
-	"github.com/shardsmith/shardsmith/routing"
 )
 
 // roundsAhead is how many rounds may wait to be acknowledged.
@@ -24,8 +20,8 @@ type lanes struct {
 	done   sync.WaitGroup
 	// mayWrite is asked before each request.
 	mayWrite func(context.Context) error
-	// ceiling returns an offset that no record of a partition has reached.
-	ceiling func(partition int32) int64
+	// ceilings has for each partition an offset that no record had reached at the start. A bolt has none.
+	ceilings map[int32]int64
 }
 
 // start runs the lanes. At the first fault they call fail, which must end ctx.
@@ -92,106 +88,11 @@ func (l *lanes) send(ctx context.Context, batch *bulk.Batch, writes []*write) er
 		return err
 	}
 	for i, w := range writes {
-		if w.Outcome = batch.Outcome(i); isInletGone(w.Err) {
+		if w.Outcome = batch.Outcome(i); cluster.HasType(w.Err, "invalid_index_name_exception") {
 			return fmt.Errorf("write to %s: the index, or its alias %s, has been removed", w.to.Index, w.to.name)
 		} else if w.Result == bulk.Failed {
 			return fmt.Errorf("write to %s: %w", w.to.Index, w.Err)
 		}
 	}
 	return l.explain(ctx, writes)
-}
-
-func isInletGone(err error) bool {
-	refusal, ok := errors.AsType[*cluster.Error](err)
-	return ok && refusal.Type == "invalid_index_name_exception"
-}
-
-// probe asks for the version of a write's document, under some routing.
-type probe struct {
-	Index   string `json:"_index"`
-	ID      string `json:"_id"`
-	Routing string `json:"routing,omitempty"`
-	write   *write
-}
-
-func (w *write) probe(routing string) probe { return probe{w.to.name, string(w.id), routing, w} }
-
-// look calls found for each probe that finds a document.
-func (l *lanes) look(ctx context.Context, probes []probe, found func(w *write, version int64, routing string)) error {
-	for chunk := range slices.Chunk(probes, 5000) {
-		var reply struct {
-			Docs []struct {
-				Found   bool
-				Version int64  `json:"_version"`
-				Routing string `json:"_routing"`
-				Error   *struct{ Type, Reason string }
-			}
-		}
-		if err := l.client.Do(ctx, http.MethodPost, "/_mget?stored_fields=_routing", map[string]any{"docs": chunk}, &reply); err != nil {
-			return err
-		} else if len(reply.Docs) != len(chunk) {
-			return fmt.Errorf("%s answered with %d documents for %d ids", l.client, len(reply.Docs), len(chunk))
-		}
-		for i, doc := range reply.Docs {
-			switch w := chunk[i].write; {
-			case doc.Error != nil && doc.Error.Type == "routing_missing_exception":
-				w.Err = fmt.Errorf("%w: %s", errUnrouted, doc.Error.Reason)
-			case doc.Error != nil:
-				refusal := &cluster.Error{Status: http.StatusServiceUnavailable, Type: doc.Error.Type, Reason: doc.Error.Reason}
-				return fmt.Errorf("read from %s: %w", w.to.Index, refusal)
-			case doc.Found:
-				found(w, doc.Version, doc.Routing)
-			}
-		}
-	}
-	return nil
-}
-
-// versionBlindDeletes gives each its document's version, and returns the writes that are left to send.
-func (l *lanes) versionBlindDeletes(ctx context.Context, writes []*write) ([]*write, error) {
-	var probes []probe
-	for _, w := range writes {
-		if w.blind && len(w.id) > 0 {
-			probes = append(probes, w.probe(string(w.routing)))
-		}
-	}
-	if probes == nil {
-		return writes, nil
-	}
-	err := l.look(ctx, probes, func(w *write, version int64, _ string) { w.version = max(w.version, version) })
-	for _, p := range probes {
-		p.write.version = max(p.write.version, 0)
-	}
-	return slices.DeleteFunc(writes, func(w *write) bool { return w.Err != nil }), err
-}
-
-// explain makes bad records of the writes that had no effect for the wrong reason: a delete without routing
-// whose document is on another shard, and a write that lost to a version which its partition never gave.
-func (l *lanes) explain(ctx context.Context, writes []*write) error {
-	var probes []probe
-	everywhere := map[*destination][]string{}
-	for _, w := range writes {
-		switch table := w.to.table; {
-		case w.Result == bulk.Stale && w.versioning == bulk.External && l.ceiling != nil:
-			probes = append(probes, w.probe(string(w.routing)))
-		case w.Result == bulk.Absent && len(w.routing) == 0 && table.Shards() > 1:
-			if everywhere[w.to] == nil {
-				if all, err := routing.NewStrategy("spread", table, table.Shards()); err == nil {
-					everywhere[w.to] = all.SearchRouting("any")
-				}
-			}
-			for _, value := range everywhere[w.to] {
-				probes = append(probes, w.probe(value))
-			}
-		}
-	}
-	return l.look(ctx, probes, func(w *write, version int64, routing string) {
-		switch {
-		case w.Result == bulk.Absent && routing != "" && (w.versioning == bulk.Internal || w.blind || version <= w.version):
-			w.Err = fmt.Errorf("%w: it has no routing key, and the document has the routing %q", errUnrouted, routing)
-		case w.Result == bulk.Stale && version >= w.to.Base+firstOffsetVersion+l.ceiling(w.record.Partition):
-			w.Err = fmt.Errorf("the document has the version %d, which no record of this partition gave it: "+
-				"its key has moved to another partition, or something else has written it", version)
-		}
-	})
 }

@@ -135,12 +135,13 @@ func (m *member) supervise(ctx context.Context) error {
 		case h := <-m.group.handovers:
 			err, checked = m.hand(ctx, h), time.Time{}
 		case <-m.moved:
-			if m.atEnd() {
-				return nil
+			if !m.atEnd() {
+				continue
 			}
-			continue
 		case <-ticker.C:
 		}
+		// The last records may have named an index with tracks of its own, for which reconcile starts passes.
+		wasAtEnd := m.kafka.UntilEnd && m.atEnd()
 		if err == nil && time.Since(checked) >= checkEvery {
 			if err = m.check(ctx); err == nil {
 				checked = time.Now()
@@ -155,7 +156,7 @@ func (m *member) supervise(ctx context.Context) error {
 			return err
 		case err != nil && ctx.Err() == nil:
 			m.warnf("Trying again: %v", err)
-		case m.kafka.UntilEnd && m.atEnd():
+		case wasAtEnd && m.atEnd():
 			return nil
 		}
 	}

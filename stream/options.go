@@ -65,11 +65,7 @@ func (o *Options) Check() error {
 	if o.Requests < 0 || o.BatchBytes < 0 {
 		return errors.New("the requests and the batch size cannot be negative")
 	}
-	widest, err := routing.NewTable(routing.MaxShards, 0, 0) // the real one is known only in the cluster
-	if err == nil {
-		_, err = routing.NewStrategy(o.RoutingStrategy, widest, o.ShardsPerKey)
-	}
-	if err != nil || o.Index == "" {
+	if err := routing.CheckStrategy(o.RoutingStrategy, o.ShardsPerKey); err != nil || o.Index == "" {
 		return err
 	}
 	return names.CheckIndex(o.Index)
@@ -87,6 +83,8 @@ func (o *Options) createBody() ([]byte, error) {
 	}
 	return json.Marshal(config)
 }
+
+func (o *Options) roundBytes() int { return o.Requests * o.BatchBytes }
 
 func (o *Options) perRecord() bool { return o.Index == "" || o.Fields.IndexField != "" }
 

@@ -81,10 +81,7 @@ func (p *pass) attempt(reading context.Context) (err error) {
 	}
 	p.publish(l)
 
-	out := &lanes{sink: p.sink, mayWrite: l.confirm, ceiling: func(partition int32) int64 {
-		c := l.cursor(partition)
-		return max(c.Reach, c.Goal)
-	}}
+	out := &lanes{sink: p.sink, mayWrite: l.confirm, ceilings: p.ceilings(l)}
 	out.start(ctx, fail)
 	underWay, settled := make(chan *round, roundsAhead-1), make(chan struct{})
 	var helpers sync.WaitGroup
@@ -121,6 +118,19 @@ func (p *pass) attempt(reading context.Context) (err error) {
 		return cause
 	}
 	return err
+}
+
+// ceilings returns for each partition an offset from which on the index has no record yet. Unless it comes
+// from a build, an earlier track may have written to it.
+func (p *pass) ceilings(l *ledger) map[int32]int64 {
+	ceilings := map[int32]int64{}
+	for _, partition := range p.partitions {
+		c := l.cursor(partition)
+		if ceilings[partition] = c.Reach; p.target.Built.IsZero() {
+			ceilings[partition] = max(c.Reach, c.Goal)
+		}
+	}
+	return ceilings
 }
 
 func keepSaving(ctx context.Context, l *ledger, until <-chan struct{}) error {
@@ -183,7 +193,7 @@ func (p *pass) settle(ctx context.Context, l *ledger, r *round) (err error) {
 		}
 	}
 	for partition, end := range r.ends {
-		l.edit(partition, func(c *feed.Cursor) { c.Next = end })
+		l.edit(partition, func(c *feed.Cursor) { c.Advance(end) })
 	}
 	p.count(r)
 	p.tellMoved()

@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"testing"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -139,6 +140,17 @@ func TestMembersShareAGrowingTopic(t *testing.T) {
 	expect.Error(t, err, "is fed by the group shardsmith-")
 }
 
+func TestAMovedKeyIsNoMereConflict(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, newNode(t), 2)
+	r.keepLetters()
+	r.produce(0, "b={}", "a={}")
+	r.mustDrain(Stats{Read: 2, Indexed: 2})
+	r.produce(1, `a={"moved":true}`, "c={}", "d={}") // which take this partition past the version of a
+	r.mustDrain(Stats{Read: 3, Indexed: 2, Rejected: 1})
+	r.hasLetters("its key has moved")
+}
+
 func TestARecreatedTopicIsRefusedUntilAReset(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, newNode(t), 1)
@@ -153,9 +165,16 @@ func TestARecreatedTopicIsRefusedUntilAReset(t *testing.T) {
 	expect.Error(t, err, "stream --reset")
 	_, err = r.drain()
 	expect.Error(t, err, "has been recreated")
+	beforeReset := time.Now()
 	expect.Success(t, Reset(t.Context(), r.kafka, r.opts))
 	r.mustDrain(Stats{Read: 1, Indexed: 1})
 	r.has(r.name, `a v4 {"n":2}`)
+	earlier := feed.Target{From: offsets(0), Built: beforeReset, Versions: r.opts.versions()}
+	expect.Error(t, r.feed().Admits(earlier), "when the stream was reset")
+
+	expect.Success(t, Forget(t.Context(), r.kafka, r.opts))
+	r.produce(0, `a={"n":3}`)
+	r.mustDrain(Stats{Read: 2, Indexed: 1, Conflicts: 1})
 }
 
 func TestRetentionIsNeverSkipped(t *testing.T) {

@@ -84,7 +84,7 @@ func fromKafka(record *kgo.Record) Record {
 // read emits rounds until ctx ends.
 func (p *pass) read(ctx context.Context, l *ledger, emit func([]*kgo.Record, map[int32]int64) error) error {
 	r := reader{
-		emit: emit, roundBytes: p.Requests * p.BatchBytes,
+		emit: emit, roundBytes: p.roundBytes(),
 		next: map[int32]int64{}, reach: map[int32]int64{}, replays: map[int32]*gathering{},
 	}
 	offsets := map[int32]kgo.Offset{}
@@ -103,18 +103,26 @@ func (p *pass) read(ctx context.Context, l *ledger, emit func([]*kgo.Record, map
 		return lasting{err}
 	}
 	defer consumer.Close()
+	gapChecked := map[int32]bool{} // since the last survey
 	for surveyed := time.Now(); ctx.Err() == nil; {
 		poll, cancel := context.WithTimeout(ctx, idlePoll)
 		fetches := consumer.PollFetches(poll)
 		cancel()
 		for records := fetches.RecordIter(); !records.Done(); {
 			record := records.Next()
+			if partition := record.Partition; record.Offset > r.next[partition] && !gapChecked[partition] {
+				if err := p.checkDeletesKept(ctx, l.cursor(partition)); err != nil {
+					return err
+				}
+				gapChecked[partition] = true
+			}
 			if err := r.add(record.Partition, record.Offset+1, record); err != nil {
 				return err
 			}
 		}
 		if err = r.flush(&r.fresh); err == nil && time.Since(surveyed) > beat {
 			err, surveyed = p.survey(ctx, l), time.Now()
+			clear(gapChecked)
 		}
 		if err != nil {
 			return err
@@ -147,17 +155,4 @@ func (p *pass) fetchError(ctx context.Context, failed kgo.FetchError, next int64
 			failed.Partition, p.topic.name, next, err)
 	}
 	return kafkaError(fmt.Errorf("read partition %d of %s: %w", failed.Partition, p.topic.name, err))
-}
-
-// kafkaError marks the brokers' refusals that will last.
-func kafkaError(err error) error {
-	for _, refusal := range []error{
-		kerr.TopicAuthorizationFailed, kerr.GroupAuthorizationFailed, kerr.SaslAuthenticationFailed,
-		kerr.InvalidSessionTimeout, kerr.InvalidGroupID, kerr.InconsistentGroupProtocol,
-	} {
-		if errors.Is(err, refusal) {
-			return lasting{err}
-		}
-	}
-	return err
 }

@@ -129,7 +129,7 @@ func (m *member) register(ctx context.Context, alias, track string) (result *fee
 			live = &f.Targets[len(f.Targets)-1]
 		}
 		if live.Track == "" || feed.IsShared(live.Track) && live.Track != track { // the latter was another group's
-			live.Track = cmp.Or(track, feed.NewTrack())
+			live.Track, live.Built = cmp.Or(track, feed.NewTrack()), time.Time{}
 			live.From, err = m.start(ctx)
 		}
 		m.noteOverrides(live)
@@ -145,10 +145,12 @@ func (m *member) takeOver(ctx context.Context, f *feed.Feed, live feed.Index) er
 		f.Stream = new(m.identity)
 		f.Stream.Partitions = m.partitionCount.Load()
 		for i, t := range f.Targets {
-			if err := f.Admits(t.From, t.Versions); t.UUID != live.UUID && err != nil {
+			f.Targets[i].Partitions = f.Stream.Partitions
+			if err := f.Admits(t); t.UUID != live.UUID && err != nil {
 				f.Targets[i].Track = ""
 			} else if err != nil && (t.Versions != "" && t.Versions != m.versions() || !errors.Is(err, feed.ErrNoPosition)) {
-				return lastingf("the index %s: %w", t.Index, f.Admits(cmp.Or(t.From, new(repository.StreamPosition)), t.Versions))
+				t.From = cmp.Or(t.From, new(repository.StreamPosition)) // so that the other cause is named
+				return lastingf("the index %s: %w", t.Index, f.Admits(t))
 			}
 		}
 	}

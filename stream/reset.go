@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"time"
 
 	"github.com/shardsmith/shardsmith/internal/feed"
 )
@@ -37,13 +38,17 @@ func Reset(ctx context.Context, kafka Kafka, opts Options) error {
 			if old = nil; !f.Fed() {
 				return fmt.Errorf("no stream has fed %s", alias)
 			}
+			began := f.Stream.Began
 			for i := range f.Targets {
 				if t := &f.Targets[i]; t.Track != "" {
 					used, err := m.usedOffsets(ctx, f.Stream, t.Track)
 					if err != nil {
 						return err
 					}
-					old, t.Base, t.From = append(old, t.Track), t.Base+used, from
+					if used > 0 {
+						began = time.Now().UTC()
+					}
+					old, t.Base, t.From, t.Built = append(old, t.Track), t.Base+used, from, time.Time{}
 					if t.Track = feed.NewTrack(); feed.IsShared(old[len(old)-1]) {
 						t.Track = shared
 					}
@@ -51,7 +56,7 @@ func Reset(ctx context.Context, kafka Kafka, opts Options) error {
 			}
 			versions := f.Stream.Versions
 			*f.Stream, f.Hold = m.identity, nil
-			f.Stream.Versions, f.Stream.Partitions = versions, m.partitionCount.Load()
+			f.Stream.Versions, f.Stream.Partitions, f.Stream.Began = versions, m.partitionCount.Load(), began
 			return m.fits(f)
 		})
 		for _, track := range old {

@@ -8,10 +8,11 @@ import (
 	"sync"
 	"time"
 
+	"github.com/twmb/franz-go/pkg/kgo"
+
 	"github.com/shardsmith/shardsmith/internal/bulk"
 	"github.com/shardsmith/shardsmith/internal/cluster"
 	"github.com/shardsmith/shardsmith/internal/feed"
-	"github.com/shardsmith/shardsmith/routing"
 )
 
 // noteEvery is how often a lasting trouble is mentioned.
@@ -35,8 +36,8 @@ func newSink(opts Options) (*sink, error) {
 	if err != nil {
 		return nil, err
 	}
-	if opts.Index = cmp.Or(opts.Index, client.Index()); cmp.Or(client.Index(), opts.Index) != opts.Index {
-		return nil, fmt.Errorf("the index is %s, but the URL ends in %s", opts.Index, client.Index())
+	if opts.Index, err = client.Named(opts.Index); err != nil {
+		return nil, err
 	}
 	if err := opts.Check(); err != nil {
 		return nil, err
@@ -122,56 +123,12 @@ func (s *sink) bury(ctx context.Context, bad []BadRecord) error {
 		return lasting{&bad[0]}
 	}
 	for _, grave := range s.graves {
-		if err := grave.keep(ctx, bad); err != nil {
+		if err := grave.keep(ctx, bad); errors.Is(err, kgo.ErrRecordTimeout) { // the brokers are away
+			return fmt.Errorf("keep a dead letter: %w", err)
+		} else if err != nil {
 			return lasting{fmt.Errorf("keep a dead letter: %w (the record: %s)", err, bad[0].Error())}
 		}
 	}
 	s.warnf("A dead letter: %v", &bad[0])
 	return nil
-}
-
-// destination is one index, and how to write to it.
-type destination struct {
-	feed.Target
-	name     string // by which it is written
-	table    routing.Table
-	strategy routing.Strategy
-}
-
-func newDestination(t feed.Target, name string, index feed.Index) (*destination, error) {
-	strategy, err := routing.NewStrategy(t.Routing.Strategy, index.Table, t.Routing.ShardsPerKey)
-	if err != nil {
-		return nil, lastingf("the index %s: %w", t.Index, err)
-	}
-	return &destination{t, name, index.Table, strategy}, nil
-}
-
-func (s *sink) open(ctx context.Context, t feed.Target) (*destination, error) {
-	index, err := s.store.OpenInlet(ctx, t)
-	if err != nil {
-		return nil, err
-	}
-	return newDestination(t, t.Inlet(), index)
-}
-
-// ownRouting is for an index of which the cluster has recorded none.
-func (s *sink) ownRouting() feed.Routing {
-	return feed.Routing{
-		Field: s.Fields.RoutingField, Carried: s.Fields.RoutingField == "",
-		Strategy: s.RoutingStrategy, ShardsPerKey: s.ShardsPerKey,
-	}
-}
-
-// lasting marks an error that another attempt would meet again.
-type lasting struct{ error }
-
-func (l lasting) Unwrap() error { return l.error }
-
-func lastingf(format string, args ...any) error { return lasting{fmt.Errorf(format, args...)} }
-
-func isLasting(err error) bool {
-	if refusal, ok := errors.AsType[*cluster.Error](err); ok && (refusal.Status == 401 || refusal.Type == "security_exception") {
-		return true
-	}
-	return errors.As(err, new(lasting)) || errors.Is(err, feed.ErrSeveral)
 }

@@ -135,6 +135,29 @@ func TestRecordsNameTheirIndices(t *testing.T) {
 	})
 }
 
+func TestTheEndIncludesAPromotedIndexThatARecordNames(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, newNode(t), 1)
+	r.do("PUT", "/"+r.name, "")
+	r.swap(r.name, r.addTarget("{}", offsets(0), feed.Routing{}))
+	r.opts.Index = ""
+	r.produce(0, fmt.Sprintf(`a={"_index":%q}`, r.name))
+	r.mustDrain(Stats{Read: 1, Indexed: 1})
+}
+
+func TestACopyWithTheInletMakesNoBadRecords(t *testing.T) {
+	eachCluster(t, 1, func(t *testing.T, r *rig) {
+		r.produce(0, "a={}")
+		member := r.start()
+		r.comesToHave(r.name, "a v2 {}")
+		r.do("PUT", "/"+r.name+"-restored", fmt.Sprintf(`{"aliases":{%q:{"is_hidden":true}}}`, r.feed().Targets[0].Inlet()))
+		r.produce(0, "b={}")
+		r.comesToHave(r.name, "a v2 {}", "b v3 {}")
+		member.stop(t)
+		r.has(r.name + "-restored")
+	})
+}
+
 // A member stalls with a write on its way. Another takes over and deletes the document, which the index
 // forgets. Then the write lands.
 func TestAZombiesLateWriteIsDeletedAgain(t *testing.T) {

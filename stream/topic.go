@@ -4,6 +4,8 @@ import (
 	"context"
 	"encoding/base64"
 	"fmt"
+	"strconv"
+	"strings"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -81,4 +83,30 @@ func (t topic) bounds(ctx context.Context, partitions []int32) (starts, ends map
 		ends, err = t.offsets(ctx, partitions, latest)
 	}
 	return starts, ends, err
+}
+
+// deleteRetention returns for how many milliseconds the topic keeps a null value, if it is compacted.
+func (t topic) deleteRetention(ctx context.Context) (millis int64, compacted bool, err error) {
+	const policy, retention = "cleanup.policy", "delete.retention.ms"
+	request := kmsg.NewPtrDescribeConfigsRequest()
+	request.Resources = []kmsg.DescribeConfigsRequestResource{
+		{ResourceType: kmsg.ConfigResourceTypeTopic, ResourceName: t.name, ConfigNames: []string{policy, retention}},
+	}
+	reply, err := request.RequestWith(ctx, t.client)
+	for i := 0; err == nil && i < len(reply.Resources); i++ {
+		err = kerr.ErrorForCode(reply.Resources[i].ErrorCode)
+		for _, config := range reply.Resources[i].Configs {
+			switch {
+			case config.Value == nil:
+			case config.Name == policy:
+				compacted = strings.Contains(*config.Value, "compact")
+			case config.Name == retention:
+				millis, _ = strconv.ParseInt(*config.Value, 10, 64)
+			}
+		}
+	}
+	if err != nil {
+		return 0, false, fmt.Errorf("ask Kafka for the config of %s: %w", t.name, err)
+	}
+	return millis, compacted, nil
 }

@@ -60,6 +60,7 @@ func TestEachActionHasItsOutcome(t *testing.T) {
 	node := servertest.New(t)
 	node.Must("PUT", "/x", `{"mappings":{"properties":{"n":{"type":"long"}}}}`)
 	node.Must("PUT", "/blocked", `{"settings":{"blocks.write":true}}`)
+	node.Must("POST", "/_aliases", `{"actions":[{"add":{"indices":["x","blocked"],"alias":"both"}}]}`)
 	versioned := func(version int64) Action {
 		return Action{Index: "x", ID: []byte("v"), Routing: []byte(`"r"`), Versioning: External, Version: version, Source: []byte("{}")}
 	}
@@ -73,6 +74,7 @@ func TestEachActionHasItsOutcome(t *testing.T) {
 		{index("b", `{"n":"many"}`), Rejected}, {index("", "{}"), Rejected}, {index(strings.Repeat("i", 513), "{}"), Rejected},
 		{index("\xff", "{}"), Rejected}, {index("c", ""), Rejected},
 		{Action{Index: "blocked", ID: []byte("a"), Source: []byte("{}")}, Failed},
+		{Action{Index: "both", ID: []byte("a"), Source: []byte("{}")}, Failed},
 	}
 	var b Batch
 	for _, c := range cases {

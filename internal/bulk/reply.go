@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/shardsmith/shardsmith/internal/cluster"
 	"github.com/shardsmith/shardsmith/internal/jsonscan"
@@ -61,7 +62,7 @@ func (b *Batch) readReply(client *cluster.Client, reply []byte, sent []int) (aga
 				again, cause = append(again, i), refusal
 				continue
 			}
-			if outcome = (Outcome{Result: Failed, Err: refusal}); status == http.StatusBadRequest && refusal.Type != "index_closed_exception" {
+			if outcome = (Outcome{Result: Failed, Err: refusal}); blamesAction(refusal) {
 				outcome.Result = Rejected
 			}
 		}
@@ -70,6 +71,12 @@ func (b *Batch) readReply(client *cluster.Client, reply []byte, sent []int) (aga
 		}
 	}
 	return again, cause
+}
+
+// blamesAction is false for the refusals with status 400 that every action on the index would meet.
+func blamesAction(refusal *cluster.Error) bool {
+	return refusal.Status == http.StatusBadRequest && refusal.Type != "index_closed_exception" &&
+		!strings.HasPrefix(refusal.Reason, "illegal_argument_exception: no write index is defined for alias")
 }
 
 // currentVersion reads the reason for a conflict, which starts with the id and so is searched from its end.

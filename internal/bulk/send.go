@@ -49,7 +49,7 @@ func (s *Sender) Send(ctx context.Context, b *Batch) error {
 		body, n := b.request(limit)
 		again, cause := s.attempt(ctx, b, body, b.queue[:n])
 		tooLarge := cluster.HasStatus(cause, http.StatusRequestEntityTooLarge)
-		switch refusal, _ := errors.AsType[*cluster.Error](cause); {
+		switch {
 		case ctx.Err() != nil && cause != nil:
 			return context.Cause(ctx)
 		case again != nil || cause == nil:
@@ -61,7 +61,7 @@ func (s *Sender) Send(ctx context.Context, b *Batch) error {
 			}
 			b.requeue(again, again[0])
 			n = len(again)
-		case tooLarge || refusal != nil && refusal.Type == "action_request_validation_exception":
+		case tooLarge || cluster.HasType(cause, "action_request_validation_exception"):
 			if n == 1 {
 				b.items[b.queue[0]].Outcome, b.queue = Outcome{Result: Rejected, Err: cause}, b.queue[1:]
 			} else if limit = len(body) / 2; tooLarge {

@@ -5,6 +5,7 @@ package cluster
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/tls"
 	"encoding/json"
@@ -63,8 +64,13 @@ func New(opts Options) (*Client, error) {
 // String returns the cluster's URL, without credentials or index.
 func (c *Client) String() string { return c.base }
 
-// Index returns the index that the URL ended in, if any.
-func (c *Client) Index() string { return c.index }
+// Named returns the index or alias that the user has named, in the URL or apart from it.
+func (c *Client) Named(apart string) (string, error) {
+	if c.index != "" && apart != "" && c.index != apart {
+		return "", fmt.Errorf("the URL ends in %q, but %q is named too: give one, or end a proxy's prefix with a slash", c.index, apart)
+	}
+	return cmp.Or(apart, c.index), nil
+}
 
 // Close releases idle connections.
 func (c *Client) Close() { c.http.CloseIdleConnections() }

@@ -48,8 +48,8 @@ func TestURLs(t *testing.T) {
 		"http://h/search/":                 {"http://h/search", ""},
 		"http://u:a%2Fb@h/search/my-index": {"http://h/search", "my-index"},
 	} {
-		if c := connect(t, Options{URL: text}); c.String() != want[0] || c.Index() != want[1] {
-			t.Errorf("%s is %s and %q, want %q", text, c, c.Index(), want)
+		if c := connect(t, Options{URL: text}); c.String() != want[0] || c.index != want[1] {
+			t.Errorf("%s is %s and %q, want %q", text, c, c.index, want)
 		}
 	}
 	for _, text := range []string{

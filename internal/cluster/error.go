@@ -38,6 +38,12 @@ func HasStatus(err error, statuses ...int) bool {
 	return ok && slices.Contains(statuses, refusal.Status)
 }
 
+// HasType reports whether err is a refusal with that type of exception.
+func HasType(err error, exception string) bool {
+	refusal, ok := errors.AsType[*Error](err)
+	return ok && refusal.Type == exception
+}
+
 // IsPassing reports whether the same request may well succeed in a moment.
 func IsPassing(err error) bool {
 	if network, ok := errors.AsType[*net.OpError](err); ok {

@@ -1,9 +1,14 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
+	"net/http"
+	"strconv"
+
+	"github.com/shardsmith/shardsmith/routing"
 )
 
 // Indices returns the settings, mappings and aliases of each open index that a name, an alias or a
@@ -25,6 +30,23 @@ type Index struct {
 func (x Index) Setting(key string) string {
 	text, _ := x.Settings[key].(string)
 	return text
+}
+
+// Table returns how the index places documents. With 0 routing shards, its settings say how many there are.
+func (x Index) Table(routingShards int) (routing.Table, error) {
+	number := func(setting string) int {
+		n, _ := strconv.Atoi(x.Setting("index." + setting))
+		return n
+	}
+	return routing.NewTable(number("number_of_shards"), cmp.Or(routingShards, number("number_of_routing_shards")), number("routing_partition_size"))
+}
+
+// CreateIndex reports false if the index exists.
+func (c *Client) CreateIndex(ctx context.Context, name string, config any) (created bool, err error) {
+	if err = c.Do(ctx, http.MethodPut, Path(name), config, nil); HasType(err, "resource_already_exists_exception") {
+		return false, nil
+	}
+	return err == nil, err
 }
 
 // RoutingShards returns an index's number of routing shards, which its settings need not show.

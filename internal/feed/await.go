@@ -78,7 +78,7 @@ func (r *race) check(w Wait) error {
 		for _, offset := range c.Rejects {
 			// A full list of the live index says nothing of earlier records.
 			known := len(live.Rejects) < maxRejects || offset >= live.Rejects[0]
-			if known && offset < live.Next && !slices.Contains(live.Rejects, offset) {
+			if known && live.First <= offset && offset < live.Next && !slices.Contains(live.Rejects, offset) {
 				return fmt.Errorf("%w: %s rejected offset %d of partition %d, and %d records of it in all; the last cause: %s",
 					ErrRejected, r.index, offset, p, c.Rejected, c.LastReject)
 			}

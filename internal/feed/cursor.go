@@ -16,6 +16,7 @@ type Cursor struct {
 	Owner string `json:"owner,omitempty"` // the member that writes; empty once it has let go
 	// Placed says that the track's position has been turned into the offsets below.
 	Placed bool  `json:"placed"`
+	First  int64 `json:"first"` // where the track began
 	Next   int64 `json:"next"`  // every earlier record is written
 	Reach  int64 `json:"reach"` // no record from here on has been sent
 	Goal   int64 `json:"goal"`  // the partition's end when the track began
@@ -23,6 +24,8 @@ type Cursor struct {
 	// Start is the partition's first offset, as it has been at least since StartSeen.
 	Start     int64     `json:"start"`
 	StartSeen time.Time `json:"start_seen,omitzero"`
+	// Since is a time before which no record from Next on was written.
+	Since time.Time `json:"since,omitzero"`
 
 	Held  []string `json:"held,omitempty"`  // the tokens of the holds that its owner obeys
 	Fault string   `json:"fault,omitempty"` // why it cannot go on
@@ -33,6 +36,29 @@ type Cursor struct {
 	Updated    time.Time `json:"updated"`
 
 	stamp stamp
+	// The partition ended at mark at the time marked, which becomes Since once Next is there.
+	mark   int64
+	marked time.Time
+}
+
+// Survey notes the bounds that the partition had at some moment after asked.
+func (c *Cursor) Survey(start, end int64, asked time.Time) {
+	if c.End = end; c.Start != start || c.StartSeen.IsZero() {
+		c.Start, c.StartSeen = start, time.Now().UTC()
+	}
+	if c.marked.IsZero() {
+		c.mark, c.marked = end, asked.UTC()
+	}
+	if c.Placed {
+		c.Advance(c.Next)
+	}
+}
+
+// Advance moves Next.
+func (c *Cursor) Advance(next int64) {
+	if c.Next = next; next >= c.mark && !c.marked.IsZero() {
+		c.Since, c.marked = c.marked, time.Time{}
+	}
 }
 
 // maxRejects is how many rejected offsets a cursor keeps.

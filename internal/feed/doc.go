@@ -13,7 +13,8 @@
 //
 // A target starts at a position from before its input was cut. Its cursor's Next passes a record only
 // once the cluster has acknowledged it, or a dead letter is durable. A reader always starts at Next, and
-// fails if retention has passed it. Versions make the last record of an id win over the built document.
+// fails if retention has passed it, or if compaction may have removed a delete since the cursor's Since.
+// Versions make the last record of an id win over the built document.
 // An old index stays a target until it is dropped, so a rollback is a swap like any other.
 //
 // # No delete is undone

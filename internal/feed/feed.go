@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/shardsmith/shardsmith/snapshot/repository"
@@ -37,6 +36,8 @@ type Stream struct {
 	Partitions int32                    `json:"partitions"`
 	Group      string                   `json:"group"`
 	Versions   repository.VersionScheme `json:"versions"`
+	// Began, unless zero, is when the stream last went on without the records that it had read before.
+	Began time.Time `json:"began,omitzero"`
 }
 
 // Target is a concrete index that an alias has, had or will have.
@@ -46,12 +47,25 @@ type Target struct {
 	Routing Routing `json:"routing"`
 	// From is where its track starts; nil is the earliest record.
 	From *repository.StreamPosition `json:"from,omitempty"`
+	// Built is the time of the build that gave From, if one did. Partitions is how many the topic had
+	// when the stream and the target met.
+	Built      time.Time `json:"built,omitzero"`
+	Partitions int32     `json:"partitions,omitempty"`
 	// Versions is the build's scheme, if it has one.
 	Versions repository.VersionScheme `json:"versions,omitempty"`
 	// Track names its cursors, and is empty if it is not fed. [Store.Add] sets it.
 	Track string `json:"track,omitempty"`
 	// Base is added to versions from offsets, to lift them above those from an earlier topic.
 	Base int64 `json:"base,omitempty"`
+}
+
+// Cut returns when a build's position was taken, or for offsets the nearest time that is known. It is zero
+// if the position is not a build's.
+func (t Target) Cut() time.Time {
+	if t.Built.IsZero() || t.From == nil || t.From.Time.IsZero() {
+		return t.Built
+	}
+	return t.From.Time
 }
 
 // Routing says how a record's _routing is found for a target.
@@ -88,7 +102,8 @@ func (f *Feed) Target(uuid string) *Target {
 }
 
 // Admits says why the stream, if there is one, could not bring a build up to date.
-func (f *Feed) Admits(from *repository.StreamPosition, versions repository.VersionScheme) error {
+func (f *Feed) Admits(t Target) error {
+	from, versions := t.From, t.Versions
 	switch s := f.Stream; {
 	case s == nil:
 		return nil
@@ -98,6 +113,9 @@ func (f *Feed) Admits(from *repository.StreamPosition, versions repository.Versi
 		return fmt.Errorf("%w: its offsets are of the topic %s, and %s is fed from %s", ErrMismatch, from.Topic, f.Alias, s.Topic)
 	case versions != s.Versions:
 		return fmt.Errorf("%w: its version scheme is %q, and that of the stream into %s is %q", ErrMismatch, versions, f.Alias, s.Versions)
+	case !t.Built.IsZero() && t.Cut().Before(s.Began):
+		return fmt.Errorf("%w: its position is from before %s, when the stream was reset and the earlier records of %s were gone: build again",
+			ErrMismatch, s.Began.Format(time.RFC3339), s.Topic)
 	}
 	for partition := range from.Offsets {
 		if partition >= f.Stream.Partitions {
@@ -163,9 +181,12 @@ func (s *Store) Add(ctx context.Context, alias string, t Target) error {
 		if replaced = nil; f.Target(t.UUID) != nil {
 			return nil
 		}
+		if f.Fed() {
+			t.Partitions = f.Stream.Partitions
+		}
 		replaced = f.remove(func(old Target) bool { return old.Index == t.Index })
 		f.Targets = append(f.Targets, t)
-		return f.Admits(t.From, t.Versions)
+		return f.Admits(t)
 	})
 	if err != nil {
 		return err
@@ -201,13 +222,14 @@ func (s *Store) drop(ctx context.Context, alias string, unwanted func(Target) bo
 	return s.retire(ctx, dropped)
 }
 
-// Forget makes an alias one that no stream has fed. Its targets keep only their routing.
+// Forget makes an alias one that no stream has fed. Its targets keep only their routing, and
+// the base that their documents' versions have.
 func (s *Store) Forget(ctx context.Context, alias string) error {
 	var fed []Target
 	err := s.Update(ctx, alias, func(f *Feed) error {
 		fed, f.Stream, f.Hold = slices.Clone(f.Targets), nil, nil
 		for i, t := range f.Targets {
-			f.Targets[i] = Target{Index: t.Index, UUID: t.UUID, Routing: t.Routing}
+			f.Targets[i] = Target{Index: t.Index, UUID: t.UUID, Routing: t.Routing, Base: t.Base}
 		}
 		return nil
 	})
@@ -226,30 +248,3 @@ func (s *Store) retire(ctx context.Context, targets []Target) (err error) {
 	}
 	return err
 }
-
-// Roster lists the indices that a stream's records have named for themselves, and their common track.
-type Roster struct {
-	Aliases []string                   `json:"aliases"`
-	Track   string                     `json:"track"`
-	From    *repository.StreamPosition `json:"from,omitempty"`
-	TopicID string                     `json:"topic_id"`
-}
-
-// sharedPrefix marks a roster's track, which outlasts its targets.
-const sharedPrefix = "shared-"
-
-// NewSharedTrack is [NewTrack] for a roster.
-func NewSharedTrack() string { return sharedPrefix + NewTrack() }
-
-// UpdateRoster is [Store.Update] for the roster of a group and topic, and returns the result.
-func (s *Store) UpdateRoster(ctx context.Context, group, topic string, change func(*Roster) error) (roster Roster, err error) {
-	err = update(ctx, s, "roster:"+topic+":"+group, func(r *Roster) error {
-		err := change(r)
-		roster = *r
-		return err
-	})
-	return roster, err
-}
-
-// IsShared reports whether a track is a roster's.
-func IsShared(track string) bool { return strings.HasPrefix(track, sharedPrefix) }

@@ -3,6 +3,8 @@ package feed
 import (
 	"context"
 	"errors"
+	"net/http"
+	"net/http/httptest"
 	"sync"
 	"testing"
 	"time"
@@ -76,13 +78,48 @@ func wantIs(t *testing.T, err, want error) {
 func TestWhichBuildsAFeedAdmits(t *testing.T) {
 	x := newFixture(t)
 	f := x.feed()
-	wantIs(t, f.Admits(nil, ""), ErrNoPosition)
-	wantIs(t, f.Admits(position, repository.FieldVersions("v")), ErrMismatch)
-	wantIs(t, f.Admits(&repository.StreamPosition{Topic: "u"}, repository.OffsetVersions), ErrMismatch)
-	wantIs(t, f.Admits(&repository.StreamPosition{Offsets: map[int32]int64{1: 0}}, repository.OffsetVersions), ErrMismatch)
+	wantIs(t, f.Admits(Target{}), ErrNoPosition)
+	wantIs(t, f.Admits(Target{From: position, Versions: repository.FieldVersions("v")}), ErrMismatch)
+	f.Stream.Began = time.Now()
+	before, after := f.Stream.Began.Add(-time.Second), f.Stream.Began.Add(time.Second)
+	for _, c := range []struct {
+		from  *repository.StreamPosition
+		built time.Time
+		want  error
+	}{
+		{&repository.StreamPosition{Topic: "u"}, after, ErrMismatch},
+		{&repository.StreamPosition{Offsets: map[int32]int64{1: 0}}, after, ErrMismatch},
+		{&repository.StreamPosition{Time: before}, after, ErrMismatch},
+		{&repository.StreamPosition{Time: after}, after, nil},
+		{position, before, ErrMismatch},
+		{position, after, nil},
+	} {
+		wantIs(t, f.Admits(Target{From: c.from, Built: c.built, Versions: repository.OffsetVersions}), c.want)
+	}
 	expect.Success(t, x.Forget(t.Context(), "a"))
-	expect.Success(t, x.feed().Admits(nil, ""))
+	expect.Success(t, x.feed().Admits(Target{}))
 	expect.Success(t, x.Await(t.Context(), "a", "new", brief))
+}
+
+func TestSinceFollowsTheEndsThatHaveBeenReached(t *testing.T) {
+	c, at := Cursor{Placed: true}, func(second int64) time.Time { return time.Unix(second, 0).UTC() }
+	for i, step := range []struct{ end, next, since int64 }{{0, 0, 0}, {10, 5, 0}, {20, 15, 1}, {30, 25, 1}, {40, 35, 3}, {40, 40, 5}} {
+		c.Survey(0, step.end, at(int64(i)))
+		if c.Advance(step.next); !c.Since.Equal(at(step.since)) {
+			t.Errorf("step %d: since %v", i, c.Since.Unix())
+		}
+	}
+}
+
+func TestAProxys404IsNoDeletedIndex(t *testing.T) {
+	proxy := httptest.NewServer(http.NotFoundHandler())
+	defer proxy.Close()
+	client, err := cluster.New(cluster.Options{URL: proxy.URL})
+	expect.Success(t, err)
+	_, err = New(client).OpenInlet(t.Context(), Target{Index: "x", UUID: "u"})
+	if !cluster.HasStatus(err, http.StatusNotFound) {
+		t.Errorf("got %v", err)
+	}
 }
 
 func TestConcurrentUpdatesAllCount(t *testing.T) {
@@ -115,7 +152,7 @@ func TestASavedCursorFencesItsFormerOwner(t *testing.T) {
 
 func TestWhyATargetDoesNotCatchUp(t *testing.T) {
 	x := newFixture(t)
-	x.set(x.old, Cursor{Next: 10, Reach: 10, Rejects: []int64{3}})
+	x.set(x.old, Cursor{First: 2, Next: 10, Reach: 10, Rejects: []int64{3}})
 	wantIs(t, x.Await(t.Context(), "a", "new", brief), ErrNoStream)
 	for _, c := range []struct {
 		cursor Cursor
@@ -126,6 +163,7 @@ func TestWhyATargetDoesNotCatchUp(t *testing.T) {
 		{Cursor{Fault: "retention"}, ErrFault},
 		{Cursor{Next: 10, Rejects: []int64{3, 4}}, ErrRejected},
 		{Cursor{Next: 12, Rejects: []int64{3, 11}}, nil},
+		{Cursor{Next: 10, Rejects: []int64{1}}, nil}, // as in a rollback: the live index has never seen that record
 	} {
 		x.set(x.next, c.cursor)
 		wantIs(t, x.Await(t.Context(), "a", "new", brief), c.want)
@@ -138,7 +176,10 @@ func TestASwapWaitsForAllThatTheLiveIndexWasSent(t *testing.T) {
 	x.set(x.next, Cursor{Owner: "m", Next: 10, Reach: 10})
 	moved, done := make(chan string, 1), make(chan error)
 	go func() {
-		done <- x.Swap(t.Context(), []Move{{"a", "new"}}, Wait{}, func(context.Context) error {
+		done <- x.Swap(t.Context(), []Move{{"a", "new"}}, Wait{}, func(ctx context.Context) error {
+			if deadline, ends := ctx.Deadline(); !ends || time.Until(deadline) >= HoldLimit {
+				t.Error("the alias may move after the hold has ended")
+			}
 			moved <- x.node.Do("GET", "/new/_count", "").Get("count")
 			return nil
 		})

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"strconv"
 	"strings"
 
 	"github.com/shardsmith/shardsmith/internal/cluster"
@@ -22,26 +21,22 @@ var (
 // Index is a concrete index, as the cluster has it now.
 type Index struct {
 	Name, UUID string
-	Table      routing.Table
+	Table      routing.Table // as far as its settings tell
 }
 
 // Resolve returns the index that a name or an alias stands for, or a zero one if there is none.
 func (s *Store) Resolve(ctx context.Context, name string) (Index, error) {
-	var reply map[string]struct{ Settings map[string]any }
+	var reply map[string]cluster.Index
 	err := s.client.Get(ctx, cluster.Path(name, "_settings")+"?flat_settings=true", &reply)
-	if err != nil && !cluster.HasStatus(err, http.StatusNotFound) {
+	if err != nil && !cluster.HasType(err, "index_not_found_exception") { // a proxy without its cluster may answer 404 too
 		return Index{}, err
 	}
 	if len(reply) > 1 {
 		return Index{}, fmt.Errorf("%w, and %s has %d", ErrSeveral, name, len(reply))
 	}
 	for concrete, x := range reply {
-		number := func(setting string) int {
-			n, _ := strconv.Atoi(fmt.Sprint(x.Settings["index."+setting]))
-			return n
-		}
-		table, err := routing.NewTable(number("number_of_shards"), number("number_of_routing_shards"), number("routing_partition_size"))
-		return Index{concrete, fmt.Sprint(x.Settings["index.uuid"]), table}, err
+		table, err := x.Table(0)
+		return Index{concrete, x.Setting("index.uuid"), table}, err
 	}
 	return Index{}, nil
 }
@@ -54,10 +49,7 @@ func (s *Store) Create(ctx context.Context, name string, config json.RawMessage)
 	if config == nil {
 		config = json.RawMessage("{}")
 	}
-	err := s.client.Do(ctx, http.MethodPut, cluster.Path(name), config, nil)
-	if refusal, ok := errors.AsType[*cluster.Error](err); ok && refusal.Type == "resource_already_exists_exception" {
-		return nil
-	}
+	_, err := s.client.CreateIndex(ctx, name, config)
 	return err
 }
 

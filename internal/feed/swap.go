@@ -19,6 +19,8 @@ import (
 const (
 	levelLimit    = HoldLimit / 2
 	maxLevelLimit = 8 * levelLimit
+	// moveLimit is how much later that request may still be sent.
+	moveLimit = (HoldLimit - levelLimit) / 2
 )
 
 // Move names the index that an alias is to have.
@@ -26,8 +28,9 @@ type Move struct{ Alias, Index string }
 
 var errNotLevel = errors.New("the indices were not brought level and refreshed")
 
-// Swap waits for each index as [Store.Await] does. It then calls move, once, at a time when each shows its
-// readers all that the live index of its alias could have shown.
+// Swap waits for each index as [Store.Await] does. It then calls move, at a time when each shows its
+// readers all that the live index of its alias could have shown. The context of move ends before the hold
+// can. If move returns its cause, it must have moved nothing, and is called again.
 func (s *Store) Swap(ctx context.Context, moves []Move, w Wait, move func(context.Context) error) error {
 	var firstHold time.Time
 	for limit := levelLimit; ; limit = min(2*limit, maxLevelLimit) {
@@ -65,6 +68,8 @@ func (s *Store) swapHeld(ctx context.Context, moves []Move, w Wait, limit time.D
 	token, extension := rand.Text(), max(0, limit-levelLimit)
 	held, cancel := context.WithTimeoutCause(ctx, limit, errNotLevel)
 	defer cancel()
+	moving, stop := context.WithTimeoutCause(ctx, limit+moveLimit, errNotLevel)
+	defer stop()
 	var err error
 	for _, r := range races {
 		if r.liveTrack != "" && err == nil {
@@ -83,7 +88,10 @@ func (s *Store) swapHeld(ctx context.Context, moves []Move, w Wait, limit time.D
 	if err != nil {
 		return err
 	}
-	return move(ctx)
+	if !slices.ContainsFunc(races, func(r race) bool { return r.liveTrack != "" }) {
+		return move(ctx)
+	}
+	return move(moving)
 }
 
 // level waits until the live index is held and the target has all that was sent to it, and refreshes the target.

@@ -86,7 +86,9 @@ func (h Hadoop) arguments(s *Submitter, stage Stage, work string) []string {
 	for _, setting := range append(settings, h.Settings...) {
 		args = append(args, "-D", setting)
 	}
-	task := func(command string) string { return fmt.Sprintf("./%s job %s --plan %s", programFile, command, planFile) }
+	task := func(command string) string {
+		return fmt.Sprintf("./%s job %s --plan %s", programFile, command, planFile)
+	}
 	args = append(args, "-files", fileURL(s.path(programFile))+","+fileURL(s.path(planFile)),
 		"-inputformat", "org.apache.hadoop.mapred.lib.NLineInputFormat", "-input", work+"/tasks", "-output", work+"/output",
 		"-mapper", task(stage.Map), "-numReduceTasks", strconv.Itoa(stage.Reducers))

@@ -7,7 +7,6 @@ import (
 	"maps"
 	"net/http"
 	"slices"
-	"strconv"
 
 	"github.com/shardsmith/shardsmith/internal/cluster"
 	"github.com/shardsmith/shardsmith/internal/feed"
@@ -36,9 +35,7 @@ func tableOf(ctx context.Context, client *cluster.Client, name string, x cluster
 	if err != nil {
 		return routing.Table{}, err
 	}
-	shards, _ := strconv.Atoi(x.Setting("index.number_of_shards"))
-	partitionSize, _ := strconv.Atoi(x.Setting("index.routing_partition_size"))
-	return routing.NewTable(shards, routingShards, partitionSize)
+	return x.Table(routingShards)
 }
 
 // checkRouting returns the routing that a promotion or a stream has recorded for an index, and fails if

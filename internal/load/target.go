@@ -50,7 +50,7 @@ func (l *loader) target(ctx context.Context, name []byte) (*target, error) {
 func (l *loader) open(ctx context.Context, t *target) error {
 	indices, err := l.client.Indices(ctx, t.Name)
 	if cluster.HasStatus(err, http.StatusNotFound) {
-		if t.Created, err = l.create(ctx, t.Name); err == nil {
+		if t.Created, err = l.client.CreateIndex(ctx, t.Name, l.config); err == nil {
 			indices, err = l.client.Indices(ctx, t.Name)
 		}
 	}
@@ -85,15 +85,6 @@ func (l *loader) open(ctx context.Context, t *target) error {
 		return nil
 	}
 	return err
-}
-
-// create reports false if another has been quicker.
-func (l *loader) create(ctx context.Context, name string) (bool, error) {
-	err := l.client.Do(ctx, http.MethodPut, cluster.Path(name), l.config, nil)
-	if refusal, ok := errors.AsType[*cluster.Error](err); ok && refusal.Type == "resource_already_exists_exception" {
-		return false, nil
-	}
-	return err == nil, err
 }
 
 // finish makes the documents searchable, and puts the settings back.

@@ -68,10 +68,6 @@ func (p *plan) isDone(now aliasTable) bool {
 // apply sends the plan. The reply may be lost, or say nothing certain, so what counts is the state
 // of the cluster afterwards.
 func (p *promotion) apply(ctx context.Context, plan *plan) error {
-	if ctx.Err() != nil {
-		return context.Cause(ctx)
-	}
-	ctx = context.WithoutCancel(ctx) // an interrupt from here on would only hide the outcome
 	var sendErr error
 	if !plan.isEmpty() {
 		sendErr = p.client.Do(ctx, http.MethodPost, "/_aliases", plan.request(), nil)

@@ -80,10 +80,10 @@ func (h *history) forget(index string) {
 }
 
 // claim notes that an index is about to be restored under a name that is free.
-func (p *promotion) claim(ctx context.Context, r *restore, built time.Time) error {
+func (p *promotion) claim(ctx context.Context, r *restore) error {
 	return p.editHistory(ctx, r.alias, func(h *history) {
 		h.forget(r.Name)
-		h.Made = append(h.Made, made{Index: r.Name, Built: built})
+		h.Made = append(h.Made, made{Index: r.Name, Built: r.built})
 	})
 }
 

@@ -79,7 +79,7 @@ func TestRegistrations(t *testing.T) {
 	for location, want := range map[string]registration{
 		"/mnt/x":                {"fs", map[string]any{"location": "/mnt/x"}},
 		"s3://builds":           {"s3", map[string]any{"bucket": "builds"}},
-		"s3://builds/a/b/":      {"s3", map[string]any{"bucket": "builds", "base_path": "a/b"}},
+		"s3a://builds/a/b/":     {"s3", map[string]any{"bucket": "builds", "base_path": "a/b"}},
 		"hdfs://name:8020/a/b/": {"hdfs", map[string]any{"uri": "hdfs://name:8020/", "path": "/a/b"}},
 	} {
 		got, err := registrationOf(location, map[string]string{"client": "other"})
@@ -91,6 +91,9 @@ func TestRegistrations(t *testing.T) {
 	}
 	_, err := registrationOf("hdfs:///a", nil)
 	expect.Error(t, err, "--location")
+	if _, err = registrationOf("s3://key:hunter2@builds/a", nil); err == nil || strings.Contains(err.Error(), "hunter2") {
+		t.Errorf("got %v", err)
+	}
 	_, err = registrationOf("/a", map[string]string{"readonly": "false"})
 	expect.Error(t, err, "read-only")
 }

@@ -59,10 +59,9 @@ func Run(ctx context.Context, st store.Store, opts Options) (*Result, error) {
 	return &p.result, nil
 }
 
-func (p *promotion) settleOptions() error {
-	inURL := p.client.Index()
-	if p.Alias = cmp.Or(p.Alias, inURL); inURL != "" && inURL != p.Alias {
-		return fmt.Errorf("the URL ends in %q, but the alias is %q: give one, or end a proxy's prefix with a slash", inURL, p.Alias)
+func (p *promotion) settleOptions() (err error) {
+	if p.Alias, err = p.client.Named(p.Alias); err != nil {
+		return err
 	}
 	if p.Timeout < 0 {
 		return errors.New("the timeout must not be negative")
@@ -237,7 +236,7 @@ func (p *promotion) prepare(ctx context.Context, m *repository.Manifest, now ali
 		if byAlias[alias].to == nil {
 			byAlias[alias] = move{alias: alias, to: aliasTable{}}
 		}
-		byAlias[alias].to[r.Name] = aliases
+		byAlias[alias].to[r.Name], r.built = aliases, m.Time
 		restores = append(restores, r)
 	}
 	byName := func(a, b move) int { return cmp.Compare(a.alias, b.alias) }

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/shardsmith/shardsmith/internal/cluster"
+	"github.com/shardsmith/shardsmith/internal/location"
 	"github.com/shardsmith/shardsmith/snapshot/repository"
 )
 
@@ -23,22 +24,20 @@ type registration struct {
 
 // registrationOf describes a location with the types and settings of the servers' repository plugins.
 // Read-only, the cluster notices later snapshots, and stays out of builders' way.
-func registrationOf(location string, extra map[string]string) (r registration, err error) {
-	scheme, rest, isURL := strings.Cut(location, "://")
-	authority, path, _ := strings.Cut(rest, "/")
-	switch path = strings.Trim(path, "/"); {
-	case !isURL:
-		r = registration{"fs", map[string]any{"location": location}}
-	case scheme != "s3" && scheme != "hdfs":
-		return r, fmt.Errorf("a repository at %s:// cannot be registered: register it yourself, and give --repo-name", scheme)
-	case authority == "":
-		return r, fmt.Errorf("%s names no bucket or name node: give the whole URL as --location", location)
-	case scheme == "hdfs":
-		r = registration{"hdfs", map[string]any{"uri": "hdfs://" + authority + "/", "path": "/" + path}}
-	case path == "":
-		r = registration{"s3", map[string]any{"bucket": authority}}
+func registrationOf(place string, extra map[string]string) (r registration, err error) {
+	switch u, err := location.Parse(place); {
+	case !location.IsURL(place):
+		r = registration{"fs", map[string]any{"location": place}}
+	case err != nil:
+		return r, fmt.Errorf("the repository cannot be registered, so register it yourself and give --repo-name: %w", err)
+	case u.Host == "":
+		return r, fmt.Errorf("%s names no name node: give the whole URL as --location", u)
+	case u.Scheme == location.HDFS:
+		r = registration{"hdfs", map[string]any{"uri": "hdfs://" + u.Host + "/", "path": "/" + u.Path}}
+	case u.Path == "":
+		r = registration{"s3", map[string]any{"bucket": u.Host}}
 	default:
-		r = registration{"s3", map[string]any{"bucket": authority, "base_path": path}}
+		r = registration{"s3", map[string]any{"bucket": u.Host, "base_path": u.Path}}
 	}
 	r.Settings["readonly"] = true
 	for _, key := range slices.Sorted(maps.Keys(extra)) {

@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/shardsmith/shardsmith/internal/cluster"
 	"github.com/shardsmith/shardsmith/snapshot/repository"
@@ -19,6 +20,7 @@ type restore struct {
 	Index
 	alias    string
 	manifest repository.IndexManifest
+	built    time.Time
 	found    condition
 	replicas *replicaSettings // those of the live index, if there is one
 }
@@ -160,7 +162,7 @@ func (p *promotion) startRestores(ctx context.Context, m *repository.Manifest, r
 		if err := p.renew(ctx); err != nil {
 			return err
 		}
-		if err := p.claim(ctx, r, m.Time); err != nil {
+		if err := p.claim(ctx, r); err != nil {
 			return err
 		}
 		request := map[string]any{

@@ -47,7 +47,7 @@ func admit(moves []fedMove, restores []*restore) error {
 	for _, m := range moves {
 		r := restoreNamed(restores, m.index)
 		r.Topic = m.Stream.Topic
-		switch err := m.Admits(r.manifest.Stream, r.manifest.Versions); {
+		switch err := m.Admits(r.target()); {
 		case errors.Is(err, feed.ErrNoPosition):
 			return fmt.Errorf("%w, so the updates since its input was cut would be lost\nBuild again with --stream-time or --stream-offsets", err)
 		case err != nil:
@@ -55,6 +55,11 @@ func admit(moves []fedMove, restores []*restore) error {
 		}
 	}
 	return nil
+}
+
+// target returns the index as a stream needs to know it, but for its routing.
+func (r *restore) target() feed.Target {
+	return feed.Target{Index: r.Name, From: r.manifest.Stream, Built: r.built, Versions: r.manifest.Versions}
 }
 
 func restoreNamed(restores []*restore, name string) *restore {
@@ -87,8 +92,9 @@ func (p *promotion) addTargets(ctx context.Context, restores []*restore, moves [
 		if r.found == serving {
 			continue
 		}
-		routing, err := p.routingOf(ctx, r)
-		if err != nil {
+		target := r.target()
+		var err error
+		if target.Routing, err = p.routingOf(ctx, r); err != nil {
 			return err
 		}
 		aliases := []string{r.alias}
@@ -98,7 +104,6 @@ func (p *promotion) addTargets(ctx context.Context, restores []*restore, moves [
 			}
 		}
 		for _, alias := range aliases {
-			target := feed.Target{Index: r.Name, Routing: routing, From: r.manifest.Stream, Versions: r.manifest.Versions}
 			if err := p.feeds.Add(ctx, alias, target); err != nil {
 				return err
 			}

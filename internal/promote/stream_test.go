@@ -60,6 +60,11 @@ func TestAFedAliasNeedsAFittingBuild(t *testing.T) {
 		f.position = start
 		f.build(plain, 2)
 		f.refuses(Options{}, `"offset"`, `"field:updated"`)
+		expect.Success(f, f.feedFrom("NAME", repository.OffsetVersions).Update(f.Context(), f.name, func(fed *feed.Feed) error {
+			fed.Stream.Began = time.Now().Add(time.Second)
+			return nil
+		}))
+		f.refuses(Options{}, "when the stream was reset")
 		f.feedFrom("NAME", repository.OffsetVersions)
 		f.feedFrom("NAME-old", repository.OffsetVersions)
 		f.refuses(Options{}, "by the index's own name")

@@ -35,8 +35,11 @@ func (p *promotion) swap(ctx context.Context, now aliasTable, plan *plan) error 
 		if err := p.renew(ctx); err != nil {
 			return err
 		}
+		if err := context.Cause(ctx); err != nil {
+			return err
+		}
 		sent = true
-		return p.apply(ctx, plan)
+		return p.apply(context.WithoutCancel(ctx), plan) // an interrupt from here on would only hide the outcome
 	})
 	if p.swapped = time.Now(); err != nil && !sent {
 		return unmoved(withStreamAdvice(err))

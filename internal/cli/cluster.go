@@ -39,6 +39,15 @@ func (a *accessFlags) connect(url string) (client *cluster.Client, opts cluster.
 	return client, opts, nil
 }
 
+// namedIndex returns the index that a flag or the cluster's URL names.
+func namedIndex(client *cluster.Client, flag string) (string, error) {
+	index, err := client.Named(flag)
+	if err != nil {
+		return "", usageError{err}
+	}
+	return index, nil
+}
+
 func secret(value, file string) (string, error) {
 	if file == "" {
 		return value, nil

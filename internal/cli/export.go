@@ -18,6 +18,7 @@ import (
 
 	"github.com/shardsmith/shardsmith/index/mapping"
 	"github.com/shardsmith/shardsmith/internal/export"
+	"github.com/shardsmith/shardsmith/internal/input"
 	"github.com/shardsmith/shardsmith/snapshot"
 	"github.com/shardsmith/shardsmith/snapshot/repository"
 )
@@ -57,6 +58,8 @@ func (e *exportCommand) Validate() error {
 		return errors.New("--from reads a cluster, so it goes with neither --repo nor --snapshot")
 	case !live && e.Query != "":
 		return errors.New("--query is not supported on a repository: give --from, for which `shardsmith serve --repo` can serve the snapshot")
+	case e.ConfigOnly && e.Out != "":
+		return errors.New("--out takes documents: with --config-only, name the file in --write-config")
 	case e.Splits < 0 || e.Splits > snapshot.MaxSplits:
 		return fmt.Errorf("--splits must be from 1 to %d", snapshot.MaxSplits)
 	case e.Split != "" && e.Splits == 0:
@@ -76,6 +79,14 @@ type exportSource struct {
 }
 
 func (e *exportCommand) Run(ctx context.Context, c *console) error {
+	err := e.export(ctx, c)
+	if err != nil && e.Out == "" && !e.ConfigOnly && c.width == 0 {
+		_, _ = fmt.Fprintln(c.stdout, input.Unfinished)
+	}
+	return err
+}
+
+func (e *exportCommand) export(ctx context.Context, c *console) error {
 	splits, err := e.chosenSplits(c.stdin)
 	if err != nil {
 		return err
@@ -92,13 +103,12 @@ func (e *exportCommand) Run(ctx context.Context, c *console) error {
 	case err != nil || e.ConfigOnly:
 		return err
 	case e.Out != "":
-		return writeWhole(e.Out, func(w io.Writer) error { return copyDocuments(c, source, splits, w, "") })
+		return writeWhole(e.Out, func(w io.Writer) error { return copyDocuments(c, source, splits, w) })
 	}
-	return copyDocuments(c, source, splits, c.stdout, export.Unfinished)
+	return copyDocuments(c, source, splits, c.stdout)
 }
 
-// copyDocuments ends an output that it has begun, but cannot finish, with the text unfinished.
-func copyDocuments(c *console, source exportSource, splits []int, out io.Writer, unfinished string) error {
+func copyDocuments(c *console, source exportSource, splits []int, out io.Writer) error {
 	started, meter, reporter := time.Now(), c.startMeter(), c.startReporter()
 	var expected atomic.Int64
 	var written int64
@@ -111,9 +121,7 @@ func copyDocuments(c *console, source exportSource, splits []int, out io.Writer,
 	})
 	meter.stop()
 	reporter.stop()
-	if err != nil && written > 0 {
-		_, _ = io.WriteString(out, unfinished)
-	} else if err == nil && !c.quiet {
+	if err == nil && !c.quiet {
 		c.notef("Exported %s documents in %s.", count(written), time.Since(started).Round(time.Millisecond))
 	}
 	return err

@@ -26,6 +26,9 @@ func (e *exportCommand) writeConfigs(c *console, source exportSource) error {
 		if err != nil {
 			return err
 		}
+		if strings.ContainsAny(index, `/\`) || index == ".." { // no server takes such a name
+			return fmt.Errorf("the index's name %q cannot be part of a file's", index)
+		}
 		path := strings.ReplaceAll(e.WriteConfig, eachIndex, index)
 		if other, shared := files[path]; shared && !bytes.Equal(other, text) {
 			return fmt.Errorf("the configs of %s and %s differ: put %s in the name that --write-config gives", source.indices[0], index, eachIndex)

@@ -87,11 +87,7 @@ func (l *loadCommand) Validate() error {
 	case l.Rate < 0 || math.IsNaN(l.Rate) || l.Patience <= 0:
 		return errors.New("--rate and --patience must be above 0")
 	}
-	widest, err := routing.NewTable(routing.MaxShards, 0, 0) // the real one is known only in the cluster
-	if err == nil {
-		_, err = routing.NewStrategy(l.RoutingStrategy, widest, l.ShardsPerKey)
-	}
-	return err
+	return routing.CheckStrategy(l.RoutingStrategy, l.ShardsPerKey)
 }
 
 func (l *loadCommand) options(c *console, client *cluster.Client) (opts load.Options, err error) {
@@ -121,14 +117,6 @@ func (l *loadCommand) options(c *console, client *cluster.Client) (opts load.Opt
 		opts.Config, err = os.ReadFile(l.Config)
 	}
 	return opts, err
-}
-
-// namedIndex returns the index that a flag or the cluster's URL names.
-func namedIndex(client *cluster.Client, flag string) (string, error) {
-	if inURL := client.Index(); inURL != "" && flag != "" && inURL != flag {
-		return "", usagef("the URL ends in the index %q, but --index is %q; after a proxy's prefix, put a slash", inURL, flag)
-	}
-	return cmp.Or(flag, client.Index()), nil
 }
 
 func (l *loadCommand) Run(ctx context.Context, c *console) error {

@@ -13,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/shardsmith/shardsmith/index/mapping"
 	"github.com/shardsmith/shardsmith/internal/cluster"
 	"github.com/shardsmith/shardsmith/internal/expect"
 	"github.com/shardsmith/shardsmith/internal/load"
@@ -310,6 +311,23 @@ func TestLoadKeepsToThePromotedRouting(t *testing.T) {
 	r.counts(r.load(r.export("x")[0], "--index", "x", "-"), replaced)
 }
 
+func TestAFailedExportFailsItsReader(t *testing.T) {
+	t.Chdir(t.TempDir())
+	url := servertest.New(t).URL()
+	failed := run(t, "", "export", "--from", url+"/none").stdout
+	for _, before := range []string{"", `{"_id":"a","_version":1,"_source":{}}` + "\n"} {
+		for _, command := range [][]string{{"build"}, {"load", "--to", url}} {
+			run(t, before+failed, append(command, "--index", "x", "--max-errors", "-1", "-")...).mustFail(t, failure, "is not whole")
+		}
+	}
+}
+
+func TestAnIndexNameLeadsToNoOtherFolder(t *testing.T) {
+	t.Chdir(t.TempDir())
+	source := exportSource{indices: []string{"../x"}, config: func(string) (*mapping.UncheckedConfig, error) { return nil, nil }}
+	expect.Error(t, (&exportCommand{WriteConfig: "{index}.json"}).writeConfigs(nil, source), "cannot be part of a file's")
+}
+
 func TestWrongCallsOfLoadAndExport(t *testing.T) {
 	t.Chdir(t.TempDir())
 	url := servertest.New(t).URL()
@@ -322,6 +340,7 @@ func TestWrongCallsOfLoadAndExport(t *testing.T) {
 		"load --to URL/a --batch-bytes 1GiB -":              "not a size",
 		"export --from URL":                                 "give --index",
 		"export --from URL/a --repo r":                      "neither --repo",
+		"export --config-only --out f":                      "--write-config",
 		"export --query a:b":                                "not supported on a repository",
 		"export --from URL/a --split 0":                     "needs --splits",
 		"export --from URL/a --split 2 --splits 2":          "from 0 to 1",

@@ -17,10 +17,6 @@ import (
 // Write is given whole lines and their number, one call at a time. It may not keep them.
 type Write func(lines []byte, documents int) error
 
-// Unfinished is the last line for the output of an export that has failed. No build or load takes it,
-// so one at the other end of a pipe fails too.
-const Unfinished = "{\"the export has failed, so this input is not whole\n"
-
 // appendLine appends a document as a line. An empty index is left out.
 func appendLine(out, index []byte, d *snapshot.Document) ([]byte, error) {
 	source := bytes.TrimSpace(bytes.TrimPrefix(d.Source, []byte("\uFEFF")))

@@ -6,6 +6,7 @@
 package input
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -110,6 +111,10 @@ func (r *Reader) Records(ctx context.Context) iter.Seq2[snapshot.Record, error] 
 	}
 }
 
+// Unfinished is the last line in the output of an export that has failed. It is an error and not a bad
+// record, so whatever reads that output fails too.
+const Unfinished = `{"the export has failed, so this input is not whole`
+
 var errStopped = errors.New("the caller wants no more records")
 
 func (r *Reader) readAll(ctx context.Context, yield func(snapshot.Record, error) bool) error {
@@ -156,6 +161,9 @@ func (r *Reader) read(ctx context.Context, src *source, yield func(snapshot.Reco
 		}
 		if !hasLines {
 			rec.Place.Line = 0
+		}
+		if rec.Err != nil && bytes.HasSuffix(rec.Source, []byte(Unfinished)) {
+			return src.blame(errorAt(rec.Place, "the export that wrote this input has failed, so it is not whole"))
 		}
 		if !yield(rec, nil) {
 			return errStopped

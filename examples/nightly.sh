@@ -10,14 +10,14 @@ set -eu
 alias=$1 config=$2
 shift 2
 
-# First the position, with five minutes for clocks that differ and an export that lags (GNU date, or else BSD).
+# First the position, with five minutes for clocks that differ and a dump that lags (GNU date, or else BSD).
 format=+%Y-%m-%dT%H:%M:%SZ
 position=$(date -u -d '5 minutes ago' $format 2>/dev/null || date -u -v-5M $format)
 
-# Then the cut. It goes to a file, because a pipe would hide an export that fails halfway.
+# Then the cut. It goes to a file, because a pipe would hide a dump that fails halfway.
 records=$(mktemp)
 trap 'rm -f "$records"' EXIT
-"$@" >"$records"
+"$@" >"$records" || { echo "$1 has failed, so $alias stays as it is" >&2; exit 1; }
 
 SHARDSMITH_TARGET=$SHARDSMITH_TO shardsmith build --index "$alias" --config "$config" --stream-time "$position" "$records"
 shardsmith promote --alias "$alias"

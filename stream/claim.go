@@ -91,11 +91,14 @@ func (p *pass) place(ctx context.Context, cursors []feed.Cursor) (err error) {
 	return nil
 }
 
+// otherPosition says how to replace a position, which the cluster has recorded by the time that it fails.
+const otherPosition = "\nBuild again with another position, or if the stream was to start there, run it once with --reset and another --start-at"
+
 // checkWithin fails if a position lies beyond its partition. It may lie in an open transaction.
 func (p *pass) checkWithin(ctx context.Context, c *feed.Cursor) error {
 	ends, err := p.topic.list(ctx, []int32{c.Partition}, latest, readUncommitted)
 	if err == nil && c.Next > ends[c.Partition] {
-		err = lastingf("the position is offset %d of partition %d, and %s ends at %d there: it is of another topic, or the topic was recreated",
+		err = lastingf("the position is offset %d of partition %d, and %s ends at %d there: it is of another topic, or the topic was recreated"+otherPosition,
 			c.Next, c.Partition, p.topic.name, ends[c.Partition])
 	}
 	return err

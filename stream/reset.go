@@ -103,7 +103,12 @@ func Forget(ctx context.Context, kafka Kafka, opts Options) error {
 	if err := update(func(r *feed.Roster) { roster = *r }); err != nil {
 		return err
 	}
-	if err := s.eachAlias(roster, func(alias string) error { return s.store.Forget(ctx, alias) }); err != nil {
+	if err := s.eachAlias(roster, func(alias string) error {
+		if f, err := s.store.Read(ctx, alias); err == nil && !f.Fed() {
+			s.notef("No stream feeds %s, so there is none to forget.", alias)
+		}
+		return s.store.Forget(ctx, alias)
+	}); err != nil {
 		return err
 	}
 	return update(func(r *feed.Roster) { *r = feed.Roster{} })

@@ -31,7 +31,7 @@ func (p *pass) checkRetained(ctx context.Context, c *feed.Cursor) error {
 			return nil
 		}
 	}
-	return lastingf("retention may have passed %s in partition %d of %s, which has no earlier record left: use a later position, or offsets",
+	return lastingf("retention may have passed %s in partition %d of %s, which has no earlier record left: use a later position, or offsets"+otherPosition,
 		p.from.Time.Format(time.RFC3339), c.Partition, p.topic.name)
 }
 

@@ -19,6 +19,7 @@ import (
 	"github.com/shardsmith/shardsmith/index/mapping"
 	"github.com/shardsmith/shardsmith/internal/export"
 	"github.com/shardsmith/shardsmith/internal/input"
+	"github.com/shardsmith/shardsmith/internal/location"
 	"github.com/shardsmith/shardsmith/snapshot"
 	"github.com/shardsmith/shardsmith/snapshot/repository"
 )
@@ -27,8 +28,8 @@ type exportCommand struct {
 	From string `placeholder:"URL" help:"The cluster to read, instead of a repository. An index at the end of the URL stands for --index."`
 	repoFlag
 	Snapshot string `placeholder:"NAME" help:"The snapshot (default: the newest that holds the index)."`
-	Index    string `placeholder:"NAME" help:"The index; of a cluster also an alias, a pattern or a list."`
-	Query    string `placeholder:"JSON" help:"Only the documents that match a query, or query-string syntax. Needs --from."`
+	Index    string `placeholder:"NAME" help:"An index, a pattern or a list; of a cluster also an alias (default: a snapshot's only index)."`
+	Query    string `placeholder:"JSON" help:"Only the documents that match a query, given as JSON or in query-string syntax. Needs --from."`
 
 	Out         string `group:"Output" placeholder:"FILE" help:"Write to a file, which appears only once it is whole, instead of standard output."`
 	WriteConfig string `group:"Output" placeholder:"FILE" help:"Also write the index's config, for --config. In the name, {index} stands for each index's."`
@@ -39,7 +40,7 @@ type exportCommand struct {
 	Workers       int           `group:"Reading" placeholder:"N" help:"How many splits of a cluster are read at once (default: 8), or cores read a snapshot (default: all)."`
 	PageSize      int           `group:"Reading" default:"1000" placeholder:"N" help:"The documents in a page of a scroll (default: ${default})."`
 	ScrollTimeout time.Duration `group:"Reading" default:"5m" help:"How long the cluster keeps a scroll between two pages."`
-	TempDir       string        `group:"Reading" placeholder:"DIR" help:"Takes a few segments at a time of a repository that is no folder."`
+	TempDir       string        `group:"Reading" placeholder:"DIR" help:"Where segments from S3 or HDFS are copied, a few at a time (default: the system's temporary folder)."`
 
 	accessFlags `group:"Cluster access"`
 }
@@ -60,6 +61,10 @@ func (e *exportCommand) Validate() error {
 		return errors.New("--query is not supported on a repository: give --from, for which `shardsmith serve --repo` can serve the snapshot")
 	case e.ConfigOnly && e.Out != "":
 		return errors.New("--out takes documents: with --config-only, name the file in --write-config")
+	case location.IsURL(e.Out) || location.IsURL(e.WriteConfig):
+		return errors.New("--out and --write-config take files of this machine: pipe standard output to the store's own tool")
+	case e.Out != "" && e.Out == e.WriteConfig:
+		return errors.New("--out and --write-config must be two files")
 	case e.Splits < 0 || e.Splits > snapshot.MaxSplits:
 		return fmt.Errorf("--splits must be from 1 to %d", snapshot.MaxSplits)
 	case e.Split != "" && e.Splits == 0:

@@ -57,7 +57,7 @@ func (s *splitSize) UnmarshalText(text []byte) error {
 const taskMemory = 512 << 20
 
 func (*planFlags) Help() string {
-	return "It takes the flags of build. Those for resources apply to each task, which by default has one core and 512MiB."
+	return "It takes the flags of build. Those for resources apply to each task, which by default has one core and 512MiB. No input may be a pipe."
 }
 
 func (f *planFlags) Validate() error {

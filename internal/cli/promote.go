@@ -17,7 +17,7 @@ type promoteCommand struct {
 	To string `required:"" placeholder:"URL" help:"The cluster. An index at the end of the URL stands for --alias."`
 	repoFlag
 	Snapshot string        `placeholder:"NAME" help:"The snapshot (default: the newest that holds the index)."`
-	Index    string        `placeholder:"NAME" help:"One index of the snapshot (default: all)."`
+	Index    string        `placeholder:"NAME" help:"One index of the snapshot (default: the one named like the alias, or else all)."`
 	Alias    string        `placeholder:"NAME" help:"The name that clients use (default: the index's own)."`
 	DryRun   bool          `help:"Make the checks and print what would happen, but change nothing."`
 	NoSwap   bool          `xor:"swap" help:"Restore and catch up, but move no alias; the same command without this flag then does."`

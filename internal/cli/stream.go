@@ -63,8 +63,8 @@ type streamCommand struct {
 
 	StartAt  string `default:"earliest" placeholder:"WHERE" help:"Where an index without a position starts: earliest (the default), latest, a time, or offsets such as 0:12,1:7."`
 	UntilEnd bool   `help:"Stop once all is written that the topic holds now."`
-	Reset    bool   `xor:"once" help:"Only have the next run start again at --start-at, as after a topic was recreated."`
-	Forget   bool   `xor:"once" help:"Only remove the stream from the cluster's state, so that promote no longer waits for it."`
+	Reset    bool   `xor:"once" help:"Move the stream's place to this command's --start-at, and exit; for a topic that was recreated or changed."`
+	Forget   bool   `xor:"once" help:"Remove the stream from the cluster's state, so that promote no longer waits for it, and exit."`
 
 	DeadLetterTopic string `group:"Bad records" placeholder:"T" help:"Send them to this topic. With no place for them, the first one stops the stream."`
 

@@ -3,6 +3,8 @@ package cli
 import (
 	"strings"
 	"testing"
+
+	"github.com/shardsmith/shardsmith/server/servertest"
 )
 
 func TestWrongCallsOfStream(t *testing.T) {
@@ -20,6 +22,13 @@ func TestWrongCallsOfStream(t *testing.T) {
 		if o.mustFail(t, wrongCall, mention); strings.Contains(o.stderr, "hunter2") {
 			t.Errorf("the password is in %q", o.stderr)
 		}
+	}
+}
+
+func TestForgettingAStreamThatThereIsNot(t *testing.T) {
+	o := run(t, "", "stream", "--kafka", "127.0.0.1:1", "--topic", "t", "--to", servertest.New(t).URL()+"/typo", "--forget")
+	if !strings.Contains(o.stderr, "No stream feeds typo") {
+		t.Errorf("got %q", o.stderr)
 	}
 }
 

@@ -341,6 +341,8 @@ func TestWrongCallsOfLoadAndExport(t *testing.T) {
 		"export --from URL":                                 "give --index",
 		"export --from URL/a --repo r":                      "neither --repo",
 		"export --config-only --out f":                      "--write-config",
+		"export --from URL/a --out s3://bucket/a":           "files of this machine",
+		"export --from URL/a --out a --write-config a":      "two files",
 		"export --query a:b":                                "not supported on a repository",
 		"export --from URL/a --split 0":                     "needs --splits",
 		"export --from URL/a --split 2 --splits 2":          "from 0 to 1",

@@ -35,7 +35,7 @@ func OpenStored(ctx context.Context, st store.Store, snapshotName, name string) 
 		return s, err
 	}
 	if s.manifest, err = repository.Find(ctx, st, snapshotName, ""); err != nil {
-		return nil, err
+		return nil, fmt.Errorf("a pattern or a list is looked up in one snapshot: %w", err)
 	}
 	for pattern := range strings.SplitSeq(name, ",") {
 		found := false

@@ -33,7 +33,7 @@ func (h *headerDoubt) err(t *table) error {
 		return nil
 	}
 	refuse := func(cause string, args ...any) error {
-		return errorAt(h.header, "this row has to name the columns, but seems to be data, as "+cause+": add a header, or pass --header-row %d if it is one",
+		return errorAt(h.header, "this row has to name the columns, but seems to be data, as "+cause+": add a header, or pass --header-row %d if it is one, or list the columns with --columns",
 			append(args, h.header.Line)...)
 	}
 	// A list of words may well hold the one that names it.

@@ -69,7 +69,7 @@ func (t *table) readHeader(header *snapshot.Record, cells [][]byte) error {
 	case len(cells) > maxColumns:
 		return errorAt(header.Place, "the header has %d columns, and the limit is %d", len(cells), maxColumns)
 	case isValue(first) && !isYear(first):
-		return errorAt(header.Place, "the first row starts with the value %.60q, but has to name the columns: add a header", first)
+		return errorAt(header.Place, "the first row starts with the value %.60q, but has to name the columns: add a header, or list them with --columns", first)
 	}
 	t.headerPlace = header.Place
 	places := map[string]int{}

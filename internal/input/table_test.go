@@ -55,7 +55,7 @@ func TestLayouts(t *testing.T) {
 		{name: "only a long row", opts: asCSV, text: "a,b\nx,y,z\n", want: []string{`2 {"a":"x","b":"y","column_3":"z"} bad: …3 cells…`}},
 		{name: "long rows", opts: asCSV, text: "name,age\nann,3,x\nbob,4,y\ncy,5,z\n", want: []string{"2 … bad: …3 cells…", "3 … bad: …", "4 … bad: …"}},
 		{name: "duplicate names", text: "a,b, a\n1,2,3\n", want: []string{`fatal: stdin:1: columns 1 and 3 are both named "a"…`}},
-		{name: "no header", text: "1,Ann\n2,Bob\n", want: []string{"fatal: stdin:1: …add a header"}},
+		{name: "no header", text: "1,Ann\n2,Bob\n", want: []string{"fatal: stdin:1: …add a header, or list them with --columns"}},
 		{name: "only a header", text: "a,b\n"},
 		{name: "empty", file: "a.csv", text: "\n,,\n"},
 	})

@@ -15,8 +15,12 @@ import (
 	"github.com/shardsmith/shardsmith/snapshot/store"
 )
 
-// IsURL reports whether a location is other than a path of this machine.
-func IsURL(location string) bool { return strings.Contains(location, "://") }
+// IsURL reports whether a location is other than a path of this machine. One that lacks a slash, as in
+// hdfs:/data, counts too, so that it is refused instead of becoming a folder.
+func IsURL(location string) bool {
+	scheme, _, found := strings.Cut(location, ":/")
+	return strings.Contains(location, "://") || found && hosts[schemeNamed(scheme)] != nil
+}
 
 // Open returns the store whose top is the folder at a location. It is cheap, and fails only if the location
 // is malformed: stores connect on first use, share their connections, and need no closing.

@@ -37,15 +37,15 @@ var hosts = map[string]*regexp.Regexp{
 
 // Parse reads a URL. Hadoop's s3a:// stands for s3://. No error quotes the host, where users put credentials.
 func Parse(location string) (URL, error) {
-	scheme, rest, _ := strings.Cut(location, "://")
+	scheme, rest, _ := strings.Cut(location, ":/")
+	rest, hasHost := strings.CutPrefix(rest, "/")
 	host, path, _ := strings.Cut(rest, "/")
-	u := URL{strings.ToLower(scheme), host, strings.TrimRight(path, "/")}
-	if u.Scheme == "s3a" {
-		u.Scheme = S3
-	}
+	u := URL{schemeNamed(scheme), host, strings.TrimRight(path, "/")}
 	switch {
 	case hosts[u.Scheme] == nil:
 		return URL{}, fmt.Errorf("%s:// is not supported: give a path, s3://BUCKET/PATH or hdfs://HOST:PORT/PATH", scheme)
+	case !hasHost:
+		return URL{}, fmt.Errorf("%s:/ lacks a slash: give s3://BUCKET/PATH, hdfs://HOST:PORT/PATH or hdfs:///PATH", scheme)
 	case !hosts[u.Scheme].MatchString(host) && u.Scheme == S3:
 		return URL{}, errors.New("s3:// must be followed by a bucket's name; the endpoint goes in AWS_ENDPOINT_URL_S3, and credentials in AWS's variables or files")
 	case !hosts[u.Scheme].MatchString(host):
@@ -54,6 +54,13 @@ func Parse(location string) (URL, error) {
 		return URL{}, fmt.Errorf(`the path %q is not UTF-8, or has a part that is empty, "." or ".."`, u.Path)
 	}
 	return u, nil
+}
+
+func schemeNamed(name string) string {
+	if name = strings.ToLower(name); name == "s3a" {
+		return S3
+	}
+	return name
 }
 
 func (u URL) String() string { return u.Scheme + "://" + u.Host + "/" + u.Path }

@@ -29,6 +29,18 @@ func TestParse(t *testing.T) {
 	}
 }
 
+func TestAURLThatLacksASlashIsNoFolder(t *testing.T) {
+	for _, text := range []string{"s3:/bucket/a", "S3A:/bucket", "hdfs:/data"} {
+		_, err := Open(text)
+		expect.Error(t, err, "lacks a slash")
+	}
+	for _, folder := range []string{"C:/data", "./s3:/a", "s3"} {
+		if IsURL(folder) {
+			t.Errorf("%s is taken for a URL", folder)
+		}
+	}
+}
+
 func FuzzParse(f *testing.F) {
 	f.Add("s3://bucket/a/b/")
 	f.Add("hdfs://host:1/a=1/b c")

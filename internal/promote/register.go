@@ -73,6 +73,10 @@ func (p *promotion) register(ctx context.Context, m *repository.Manifest) error 
 		}
 		_ = p.client.Do(ctx, http.MethodDelete, path, nil, nil) // it may not exist, or be in use
 	}
+	if p.result.Server.Shardsmith {
+		return fmt.Errorf("the node cannot see snapshot %q at %s: %w\nStart it with a --repo-root that holds the repository, "+
+			"and if it has another path there, give that as --location", m.Snapshot, location, err)
+	}
 	if settings.Type != "fs" {
 		return fmt.Errorf("the cluster cannot see snapshot %q at %s: %w\nIts nodes need the plugin repository-%s and access of their own; "+
 			"--repo-setting passes settings to that plugin", m.Snapshot, location, err, settings.Type)

@@ -87,7 +87,7 @@ func (w *Writer) rootToExtend(ctx context.Context) (*root, error) {
 			"build into another, and let clusters register it read-only", w.store)
 	}
 	if len(r.Snapshots) > 0 && r.target() != w.target {
-		return nil, fmt.Errorf("the repository %s holds snapshots for %s, and cannot hold any for %s: build into another",
+		return nil, fmt.Errorf("the repository %s holds snapshots for %s, and cannot hold any for %s: build for that target, or into another repository",
 			w.store, r.target(), w.target)
 	}
 	if _, taken := r.snapshot(w.name); taken {

@@ -23,7 +23,7 @@ func TestTheManifestRecordsTheLineage(t *testing.T) {
 		if want.Versions == "field:v" {
 			opts.VersionField, opts.RoutingField = "v", "v"
 		}
-		_, err := Build(t.Context(), st, lines(`{"v":3,"a":{"b":"some words"}}`), opts)
+		_, err := Build(t.Context(), st, lines(`{"_id":"1","v":3,"a":{"b":"some words"}}`), opts)
 		expect.Success(t, err)
 		m, err := repository.Find(t.Context(), st, "", "")
 		expect.Success(t, err)
@@ -40,4 +40,9 @@ func TestBuiltVersionsStayBelowAllOffsets(t *testing.T) {
 	if diff := cmp.Diff(map[string][]string{"x/0": {`a  1 {"n":1}`}}, got); diff != "" {
 		t.Error(diff)
 	}
+}
+
+func TestABuildForAStreamMakesUpNoID(t *testing.T) {
+	_, err := contents(t, lines(`{"id":"a"}`), Options{Index: "x", Stream: &repository.StreamPosition{Offsets: map[int32]int64{0: 0}}})
+	expect.Error(t, err, "has no id")
 }

@@ -3,6 +3,7 @@ package snapshot
 import (
 	"encoding/base64"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"strconv"
 	"strings"
@@ -13,6 +14,8 @@ import (
 	"github.com/shardsmith/shardsmith/internal/datetime"
 	"github.com/shardsmith/shardsmith/segment"
 )
+
+var errNeedsID = errors.New("the record has no id, without which the stream's updates and deletes would miss it: give it an _id, or name the id's field")
 
 // recordParser is one worker's part of the first pass.
 type recordParser struct {
@@ -97,6 +100,8 @@ func (p *recordParser) readMetadata(r *Record) (err error) {
 	var found bool
 	if n.id, p.hasID, err = p.metadata(n.id, p.IDField, r.ID, "_id"); err != nil {
 		return err
+	} else if !p.hasID && p.Stream != nil {
+		return errNeedsID
 	} else if !p.hasID {
 		n.id = p.generateID(n.id, r)
 	}

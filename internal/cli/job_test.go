@@ -47,7 +47,7 @@ func writeJobInput(t *testing.T, records int) []string {
 	write(t, dir+"/b.csv", rows.String())
 	return []string{
 		"--index", "shop", "--shards", "3", "--routing-field", "the tenant", "--routing-strategy", "spread", "--shards-per-key", "2",
-		"--max-errors", "2", "--stream-time", "2020-01-01T00:00:00Z", dir,
+		"--max-errors", "2", dir,
 	}
 }
 

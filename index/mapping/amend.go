@@ -83,7 +83,7 @@ func (a *amendment) differs(where string, stored, given any) {
 
 func (a *amendment) settings(stored, members object, opts Options) {
 	given, table := settings{}, a.base.Routing
-	if given.flatten("", members, &a.problems); opts.Shards != 0 {
+	if given.flatten(members, &a.problems); opts.Shards != 0 {
 		given["number_of_shards"] = strconv.Itoa(opts.Shards)
 	}
 	sizes := map[string]int{"number_of_shards": table.Shards(), "number_of_routing_shards": table.RoutingShards(), "routing_partition_size": table.PartitionSize()}

@@ -31,7 +31,7 @@ func (c *Composition) Add(body []byte) error {
 	p := newParams("config", members, &problems)
 	given, flat := p.object("settings"), settings{}
 	c.reset("", given)
-	flat.flatten("", given, &problems)
+	flat.flatten(given, &problems)
 	maps.Copy(c.settings, flat.prefixed())
 	maps.Copy(c.aliases, p.object("aliases"))
 	definition := withoutTypeName(p.object("mappings"))

@@ -19,7 +19,7 @@ func settingName(key string) string { return fmt.Sprintf("setting %q", "index."+
 
 func readSettings(given object, opts Options, problems *problems) settings {
 	s := settings{}
-	s.flatten("", given, problems)
+	s.flatten(given, problems)
 	if opts.Shards != 0 {
 		s["number_of_shards"] = strconv.Itoa(opts.Shards)
 	}
@@ -42,8 +42,8 @@ func readSettings(given object, opts Options, problems *problems) settings {
 	return s
 }
 
-func (s settings) flatten(prefix string, members object, problems *problems) {
-	s.flattenWithNulls(prefix, members, problems)
+func (s settings) flatten(members object, problems *problems) {
+	s.flattenWithNulls("", members, problems)
 	maps.DeleteFunc(s, func(_ string, v any) bool { return v == nil })
 }
 

@@ -24,7 +24,7 @@ func ReadUnchecked(body []byte, opts Options) (*UncheckedConfig, error) {
 	}
 	var problems problems
 	p, s := newParams("config", members, &problems), settings{}
-	s.flatten("", p.object("settings"), &problems)
+	s.flatten(p.object("settings"), &problems)
 	maps.DeleteFunc(s, func(key string, _ any) bool { return matchesAny(serversOwnSettings, key) })
 	if opts.Shards != 0 {
 		s["number_of_shards"] = strconv.Itoa(opts.Shards)

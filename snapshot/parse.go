@@ -3,6 +3,7 @@ package snapshot
 import (
 	"encoding/base64"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"strconv"
 	"strings"
@@ -13,6 +14,8 @@ import (
 	"github.com/shardsmith/shardsmith/internal/datetime"
 	"github.com/shardsmith/shardsmith/segment"
 )
+
+var errNeedsID = errors.New("the record has no id, without which the stream's updates and deletes would miss it: give it an _id, or name the id's field")
 
 // recordParser is one worker's part of the first pass.
 type recordParser struct {
@@ -97,6 +100,8 @@ func (p *recordParser) readMetadata(r *Record) (err error) {
 	var found bool
 	if n.id, p.hasID, err = p.metadata(n.id, p.IDField, r.ID, "_id"); err != nil {
 		return err
+	} else if !p.hasID && p.Stream != nil {
+		return errNeedsID
 	} else if !p.hasID {
 		n.id = p.generateID(n.id, r)
 	}
@@ -140,6 +145,9 @@ func (p *recordParser) metadata(buffer []byte, field, given, member string) (val
 
 // generateID hashes a record and its place to 120 bits, written as a server writes its own ids.
 func (p *recordParser) generateID(buffer []byte, r *Record) []byte {
+	if p.pass == scanning {
+		return append(buffer[:0], '-') // any will do
+	}
 	content := xxh3.Hash128(r.Source).Bytes()
 	p.hashed = append(append(p.hashed[:0], content[:]...), r.Place.Input...)
 	p.hashed = binary.LittleEndian.AppendUint64(p.hashed, uint64(r.Place.Offset))

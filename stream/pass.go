@@ -7,6 +7,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/twmb/franz-go/pkg/kgo"
+
 	"github.com/shardsmith/shardsmith/internal/cluster"
 	"github.com/shardsmith/shardsmith/internal/feed"
 	"github.com/shardsmith/shardsmith/snapshot/repository"
@@ -79,10 +81,7 @@ func (p *pass) attempt(reading context.Context) (err error) {
 	}
 	p.publish(l)
 
-	out := &lanes{sink: p.sink, mayWrite: l.confirm, ceiling: func(partition int32) int64 {
-		c := l.cursor(partition)
-		return max(c.Reach, c.Goal)
-	}}
+	out := &lanes{sink: p.sink, mayWrite: l.confirm, ceilings: p.ceilings(l)}
 	out.start(ctx, fail)
 	underWay, settled := make(chan *round, roundsAhead-1), make(chan struct{})
 	var helpers sync.WaitGroup
@@ -100,7 +99,7 @@ func (p *pass) attempt(reading context.Context) (err error) {
 	defer endPolling()
 	defer context.AfterFunc(ctx, endPolling)()
 	doc := &Document{}
-	err = p.read(polling, l, func(records []Record, ends map[int32]int64) error {
+	err = p.read(polling, l, func(records []*kgo.Record, ends map[int32]int64) error {
 		r, err := p.prepare(ctx, records, doc, places)
 		if err == nil {
 			r.ends = ends
@@ -119,6 +118,19 @@ func (p *pass) attempt(reading context.Context) (err error) {
 		return cause
 	}
 	return err
+}
+
+// ceilings returns for each partition an offset from which on the index has no record yet. Unless it comes
+// from a build, an earlier track may have written to it.
+func (p *pass) ceilings(l *ledger) map[int32]int64 {
+	ceilings := map[int32]int64{}
+	for _, partition := range p.partitions {
+		c := l.cursor(partition)
+		if ceilings[partition] = c.Reach; p.target.Built.IsZero() {
+			ceilings[partition] = max(c.Reach, c.Goal)
+		}
+	}
+	return ceilings
 }
 
 func keepSaving(ctx context.Context, l *ledger, until <-chan struct{}) error {
@@ -181,8 +193,9 @@ func (p *pass) settle(ctx context.Context, l *ledger, r *round) (err error) {
 		}
 	}
 	for partition, end := range r.ends {
-		l.edit(partition, func(c *feed.Cursor) { c.Next = end })
+		l.edit(partition, func(c *feed.Cursor) { c.Advance(end) })
 	}
 	p.count(r)
+	p.tellMoved()
 	return err
 }

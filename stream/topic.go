@@ -4,6 +4,8 @@ import (
 	"context"
 	"encoding/base64"
 	"fmt"
+	"strconv"
+	"strings"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -83,31 +85,28 @@ func (t topic) bounds(ctx context.Context, partitions []int32) (starts, ends map
 	return starts, ends, err
 }
 
-// pastGap returns the offset after the batches at offset, if compaction has left no record in them, and
-// else offset. A consumer passes such batches without a word.
-func (t topic) pastGap(ctx context.Context, partition int32, offset int64) (int64, error) {
-	described, err := t.describe(ctx)
+// deleteRetention returns for how many milliseconds the topic keeps a null value, if it is compacted.
+func (t topic) deleteRetention(ctx context.Context) (millis int64, compacted bool, err error) {
+	const policy, retention = "cleanup.policy", "delete.retention.ms"
+	request := kmsg.NewPtrDescribeConfigsRequest()
+	request.Resources = []kmsg.DescribeConfigsRequestResource{
+		{ResourceType: kmsg.ConfigResourceTypeTopic, ResourceName: t.name, ConfigNames: []string{policy, retention}},
+	}
+	reply, err := request.RequestWith(ctx, t.client)
+	for i := 0; err == nil && i < len(reply.Resources); i++ {
+		err = kerr.ErrorForCode(reply.Resources[i].ErrorCode)
+		for _, config := range reply.Resources[i].Configs {
+			switch {
+			case config.Value == nil:
+			case config.Name == policy:
+				compacted = strings.Contains(*config.Value, "compact")
+			case config.Name == retention:
+				millis, _ = strconv.ParseInt(*config.Value, 10, 64)
+			}
+		}
+	}
 	if err != nil {
-		return offset, err
+		return 0, false, fmt.Errorf("ask Kafka for the config of %s: %w", t.name, err)
 	}
-	asked := kmsg.NewFetchRequestTopicPartition()
-	asked.Partition, asked.FetchOffset, asked.PartitionMaxBytes = partition, offset, 64<<10
-	request := kmsg.NewPtrFetchRequest()
-	request.IsolationLevel = readCommitted
-	request.Topics = []kmsg.FetchRequestTopic{{Topic: t.name, TopicID: described.TopicID, Partitions: []kmsg.FetchRequestTopicPartition{asked}}}
-	for _, p := range described.Partitions {
-		if p.Partition != partition {
-			continue
-		}
-		reply, err := request.RequestWith(ctx, t.client.Broker(int(p.Leader)))
-		if err != nil || len(reply.Topics) != 1 || len(reply.Topics[0].Partitions) != 1 {
-			return offset, err
-		}
-		opts := kgo.ProcessFetchPartitionOpts{KeepControlRecords: true, Offset: offset, IsolationLevel: kgo.ReadCommitted()}
-		fetched, next := kgo.ProcessFetchPartition(opts, &reply.Topics[0].Partitions[0], kgo.DefaultDecompressor(), nil)
-		if fetched.Err == nil && len(fetched.Records) == 0 {
-			return max(offset, next), nil
-		}
-	}
-	return offset, nil
+	return millis, compacted, nil
 }

@@ -57,7 +57,7 @@ func (s *splitSize) UnmarshalText(text []byte) error {
 const taskMemory = 512 << 20
 
 func (*planFlags) Help() string {
-	return "It takes the flags of build. Those for resources apply to each task, which by default has one core and 512MiB."
+	return "It takes the flags of build. Those for resources apply to each task, which by default has one core and 512MiB. No input may be a pipe."
 }
 
 func (f *planFlags) Validate() error {
@@ -152,7 +152,7 @@ const fewParts = 4
 // submit runs all stages of a build.
 func (f *planFlags) submit(ctx context.Context, c *console, how *submitFlags, engine job.Engine) error {
 	if f.DryRun {
-		return f.buildCommand.Run(ctx, c)
+		return f.Run(ctx, c)
 	}
 	submitter, err := how.newSubmitter(c, engine)
 	if err != nil {

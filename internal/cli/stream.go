@@ -61,10 +61,10 @@ type streamCommand struct {
 	Group string   `placeholder:"NAME" help:"The consumer group (default: shardsmith-INDEX)."`
 	sinkFlags
 
-	StartAt  string `default:"earliest" placeholder:"WHERE" help:"Where an index without a position starts: earliest (the default), latest, a time, or PARTITION:OFFSET,..."`
+	StartAt  string `default:"earliest" placeholder:"WHERE" help:"Where an index without a position starts: earliest (the default), latest, a time, or offsets such as 0:12,1:7."`
 	UntilEnd bool   `help:"Stop once all is written that the topic holds now."`
-	Reset    bool   `xor:"once" help:"Only have the next run start again at --start-at, as after a topic was recreated."`
-	Forget   bool   `xor:"once" help:"Only remove the stream from the cluster's state, so that promote no longer waits for it."`
+	Reset    bool   `xor:"once" help:"Move the stream's place to this command's --start-at, and exit; for a topic that was recreated or changed."`
+	Forget   bool   `xor:"once" help:"Remove the stream from the cluster's state, so that promote no longer waits for it, and exit."`
 
 	DeadLetterTopic string `group:"Bad records" placeholder:"T" help:"Send them to this topic. With no place for them, the first one stops the stream."`
 
@@ -120,6 +120,7 @@ func (s *streamCommand) Run(ctx context.Context, c *console) error {
 	case s.Forget:
 		return stream.Forget(ctx, kafka, opts)
 	}
+	defer paceCollector()()
 	meter := c.startMeter()
 	opts.Progress = func(n stream.Stats) {
 		meter.set(stage{"streaming", 0, n.Read, fmt.Sprintf("records (%s conflicts, %s rejected)", count(n.Conflicts), count(n.Rejected))})

@@ -24,7 +24,7 @@ func (w *writeRequest) AppendBinary(dst []byte) (_ []byte, err error) {
 	dst = wire.Append(wire.AppendSized(dst, w.Index), int64(w.Shard), int64(w.Refresh), int64(len(w.Actions)))
 	for i := range w.Actions {
 		a := &w.Actions[i]
-		dst = wire.Append(dst, int64(a.Verb), int64(a.Retries), int64(a.Versioning), a.Version, wire.Flag(a.If != nil), wire.Flag(a.Change != nil))
+		dst = wire.Append(dst, int64(a.Verb), int64(a.Retries), int64(a.Versioning), a.Version, wire.Flag(a.OmitSource), wire.Flag(a.If != nil), wire.Flag(a.Change != nil))
 		if dst = wire.AppendSized(wire.AppendSized(wire.AppendSized(dst, a.ID), a.Routing), a.Source); a.If != nil {
 			dst = wire.Append(dst, a.If.SeqNo, a.If.PrimaryTerm)
 		}
@@ -47,6 +47,7 @@ func (w *writeRequest) ReadBinary(data []byte) error {
 	for i := range w.Actions {
 		a := &w.Actions[i]
 		a.Verb, a.Retries, a.Versioning, a.Version = index.Verb(r.Number()), int(r.Number()), index.Versioning(r.Number()), r.Number()
+		a.OmitSource = r.Flag()
 		conditional, updates := r.Flag(), r.Flag()
 		if a.ID, a.Routing, a.Source = r.Text(), r.Text(), r.Bytes(); conditional {
 			a.If = &index.Revision{SeqNo: r.Number(), PrimaryTerm: r.Number()}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/shardsmith/shardsmith/internal/failure"
 	"github.com/shardsmith/shardsmith/internal/meta"
+	"github.com/shardsmith/shardsmith/internal/node"
 	"github.com/shardsmith/shardsmith/query/hits"
 	"github.com/shardsmith/shardsmith/query/search"
 )
@@ -31,7 +32,7 @@ func (s *Service) Explain(ctx context.Context, r *Portable, name, id, routing, p
 		} else if v.missing != nil {
 			return v.missing[0].Err
 		}
-		spread, err := v.spread(ctx, r, narrowing{}, newHost(s.node))
+		spread, err := v.spread(ctx, r, narrowing{}, newHost(s.node, node.Unmetered{}))
 		if err != nil {
 			return err
 		}
@@ -61,7 +62,7 @@ type Verdict struct {
 
 // Validate resolves a request's query against the mapping of each index, which takes no shard.
 func (s *Service) Validate(ctx context.Context, r *search.Request, where Where) ([]Verdict, error) {
-	h := newHost(s.node)
+	h := newHost(s.node, node.Unmetered{})
 	targets, err := h.state.ResolveSearch(where.Indices, where.Routing, where.Selection)
 	if err != nil {
 		return nil, err

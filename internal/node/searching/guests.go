@@ -93,7 +93,7 @@ func (gs *guests) visit(ctx context.Context, v *visit, r *report) error {
 
 // prepare raises what is wrong.
 func (gs *guests) prepare(ctx context.Context, g *guest, q *inquiry) *prepared {
-	r, h := q.Request.request(), newHost(gs.node)
+	r, h := q.Request.request(), newHost(gs.node, node.Unmetered{})
 	r.Host, h.depth = h, q.Depth
 	share, err := g.share(ctx, &r.Request, q.Narrowing, q.Shards)
 	fault.Check(err)

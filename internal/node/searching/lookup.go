@@ -9,6 +9,7 @@ import (
 	"github.com/shardsmith/shardsmith/internal/dsl"
 	"github.com/shardsmith/shardsmith/internal/failure"
 	"github.com/shardsmith/shardsmith/internal/fault"
+	"github.com/shardsmith/shardsmith/internal/node"
 	"github.com/shardsmith/shardsmith/internal/shards"
 	"github.com/shardsmith/shardsmith/query"
 	"github.com/shardsmith/shardsmith/query/hits"
@@ -67,7 +68,7 @@ func (h *host) eachSource(ctx context.Context, q *query.TermsLookup, visit func(
 	views, err := Open(ctx, h.node, where)
 	fault.Check(err)
 	defer views.Close()
-	inner, r := &host{node: h.node, state: h.state, depth: h.depth + 1}, new(Portable)
+	inner, r := &host{node: h.node, state: h.state, meter: node.Unmetered{}, depth: h.depth + 1}, new(Portable)
 	r.Query, r.body = q.Query, []byte(`{"query":`+q.QueryJSON+"}")
 	r.Sort, r.Source = []hits.Sort{{Field: hits.ByDoc}}, &hits.SourceFilter{Includes: []string{q.Path}}
 	spread, err := views.spread(ctx, r, narrowing{}, inner)

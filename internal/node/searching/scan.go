@@ -5,6 +5,7 @@ import (
 	"context"
 
 	"github.com/shardsmith/shardsmith/internal/failure"
+	"github.com/shardsmith/shardsmith/internal/node"
 	"github.com/shardsmith/shardsmith/query/hits"
 	"github.com/shardsmith/shardsmith/query/search"
 )
@@ -35,7 +36,7 @@ func (v *Views) scan(ctx context.Context, r Portable, by narrowing, partial bool
 		return nil, nil, err
 	}
 	r.body = bytes.Clone(r.body) // as the scan outlasts the request
-	h := newHost(v.node)
+	h := newHost(v.node, node.Unmetered{})
 	spread, err := v.spread(ctx, &r, by, h)
 	if err != nil {
 		return nil, nil, err

@@ -1,6 +1,7 @@
 package searching
 
 import (
+	"cmp"
 	"context"
 	"strconv"
 	"time"
@@ -95,7 +96,7 @@ func (s *Service) Search(ctx context.Context, r *Request) (result *Result, err e
 
 // Once answers a request without a scroll or a point in time, and without the cache.
 func Once(ctx context.Context, n *node.Node, r *Request) (*Result, error) {
-	return once(ctx, n, r, func(v *Views) (*Result, error) { return v.search(ctx, r, newHost(n)) })
+	return once(ctx, n, r, func(v *Views) (*Result, error) { return v.search(ctx, r, newHost(n, node.MeterOf(ctx))) })
 }
 
 func once(ctx context.Context, n *node.Node, r *Request, answer func(*Views) (*Result, error)) (result *Result, err error) {
@@ -119,7 +120,7 @@ func (s *Service) searchLatest(ctx context.Context, r *Request) (*Result, error)
 
 // summarise uses the cache. A result is kept under the versions that its search has met, which may be later than those surveyed.
 func (s *Service) summarise(ctx context.Context, r *Request, v *Views) (*Result, error) {
-	h := newHost(s.node)
+	h := newHost(s.node, node.MeterOf(ctx))
 	if !isRepeatable(r, v) {
 		return v.search(ctx, r, h)
 	}
@@ -128,7 +129,7 @@ func (s *Service) summarise(ctx context.Context, r *Request, v *Views) (*Result,
 	}
 	key := keyOf(r, v, h)
 	if findings := s.results.get(key); findings != nil {
-		return &Result{findings: findings}, h.Hold(r.Held + len(findings))
+		return &Result{findings: findings}, cmp.Or(h.count(r.Held), h.Hold(len(findings)))
 	}
 	result, err := v.search(ctx, r, h)
 	if err == nil && !result.TimedOut && result.Failed == 0 && !h.consulted.Load() {
@@ -146,7 +147,7 @@ func (v *Views) search(ctx context.Context, r *Request, h *host) (*Result, error
 	if err != nil {
 		return nil, err
 	}
-	if err := h.Hold(r.Held); err != nil {
+	if err := h.count(r.Held); err != nil {
 		return nil, err
 	}
 	response, err := v.answer(ctx, r, narrowing{r.slice, boosts}, h)

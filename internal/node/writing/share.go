@@ -2,6 +2,7 @@ package writing
 
 import (
 	"context"
+	"maps"
 	"net/http"
 	"slices"
 	"strconv"
@@ -10,6 +11,7 @@ import (
 	"github.com/shardsmith/shardsmith/internal/failure"
 	"github.com/shardsmith/shardsmith/internal/fault"
 	"github.com/shardsmith/shardsmith/internal/meta"
+	"github.com/shardsmith/shardsmith/internal/node"
 	"github.com/shardsmith/shardsmith/internal/shards"
 )
 
@@ -29,9 +31,9 @@ func (w *writer) write(s *share) (err error) {
 		return err
 	}
 	for len(rest) > 0 {
-		if limit := w.node.Limits.RequestBytes; w.returned.Load() > limit {
+		if err := w.checkReturned(s); err != nil {
 			_ = w.node.Shards.Write(w.patient(), s.id, nil, nil, w.opts.Refresh) // for the items so far
-			return failure.Invalid("the updates so far return more than the %d bytes that a response may have", limit)
+			return err
 		}
 		places, refresh := w.load(s, rest), shards.RefreshLater
 		if len(places) == len(rest) {
@@ -43,6 +45,17 @@ func (w *writer) write(s *share) (err error) {
 	return nil
 }
 
+// checkReturned fails if the response has no room for more sources.
+func (w *writer) checkReturned(s *share) error {
+	if limit := w.node.Limits.RequestBytes; w.returned.Load() > limit {
+		return failure.Invalid("the updates so far return more than the %d bytes that a response may have", limit)
+	}
+	if s.uncharged == 0 {
+		return nil
+	}
+	return node.MeterOf(w.ctx).Charge(s.uncharged)
+}
+
 // load fills the share with the actions of the first of some places, and returns those.
 func (w *writer) load(s *share, places []int32) []int32 {
 	s.actions = s.actions[:0]
@@ -50,6 +63,7 @@ func (w *writer) load(s *share, places []int32) []int32 {
 		it := &w.items[places[len(s.actions)]]
 		if s.actions = append(s.actions, it.Action); it.Verb == index.Update {
 			updates++
+			s.actions[len(s.actions)-1].OmitSource = it.Returns == nil
 		}
 	}
 	s.results = slices.Grow(s.results[:0], len(s.actions))[:len(s.actions)]
@@ -60,6 +74,7 @@ func (w *writer) load(s *share, places []int32) []int32 {
 // unload gives items their results.
 func (w *writer) unload(s *share, places []int32, callErr error) {
 	copies := w.copiesAfter(s)
+	s.uncharged = 0
 	for i, place := range places {
 		it, result := &w.items[place], s.results[i]
 		if result.Outcome == index.Failed && result.Err == nil {
@@ -67,9 +82,10 @@ func (w *writer) unload(s *share, places []int32, callErr error) {
 		}
 		if result.Source != nil {
 			result.Source = w.returnedSource(it, result.Source)
+			s.uncharged += len(result.Source)
 		}
 		if result.Err != nil {
-			result.Err = Describe(result.Err, it.Target, s.id.Shard)
+			result.Err = s.describe(result.Err, it.Target)
 		}
 		it.Result, it.Copies = result, copies
 	}
@@ -89,6 +105,10 @@ func (w *writer) returnedSource(it *Item, source []byte) []byte {
 
 // Describe returns an error about one document as a client sees it.
 func Describe(err error, x *meta.Index, shard int) *failure.Error {
+	return (&share{id: shards.ID{Shard: shard}}).describe(err, x)
+}
+
+func (s *share) describe(err error, x *meta.Index) *failure.Error {
 	e := failure.Of(err)
 	switch {
 	case e.Type == fault.Script:
@@ -96,7 +116,15 @@ func Describe(err error, x *meta.Index, shard int) *failure.Error {
 		outer.Cause = e
 		return outer
 	case e.Status == http.StatusConflict || e.Type == "document_missing_exception" || e.Type == "document_source_missing_exception":
-		return e.With("index", x.Name).With("shard", strconv.Itoa(shard)).With("index_uuid", x.UUID)
+		if s.details == nil {
+			s.details = map[string]any{"index": x.Name, "shard": strconv.Itoa(s.id.Shard), "index_uuid": x.UUID}
+		}
+		placed := *e
+		if placed.Details = s.details; e.Details != nil {
+			placed.Details = maps.Clone(e.Details)
+			maps.Copy(placed.Details, s.details)
+		}
+		return &placed
 	}
 	return e
 }

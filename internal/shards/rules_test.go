@@ -95,7 +95,7 @@ func TestCopiesParseADocumentAlike(t *testing.T) {
 			expect.Success(t, err)
 			for _, h := range []*Host{p.primary, p.replica} {
 				expect.Success(t, h.Refresh(ctx, p.ID))
-				view, err := h.View(ctx, p.Index)
+				view, err := h.ViewOf(ctx, p.Index, nil)
 				expect.Success(t, err)
 				response, err := view.Index().Search(ctx, request)
 				if view.Close(); err != nil || len(response.Hits.Hits) != 1 || response.Hits.Hits[0].ID != "1" {

@@ -20,8 +20,13 @@ func (s *State) resolveDestructive(expressions []string, sel Selection) ([]*Inde
 	return s.Resolve(expressions, sel)
 }
 
-// DeleteIndices removes indices with their aliases.
+// DeleteIndices removes indices with their aliases. Naming one that a cluster is restoring, and has not got yet, ends that whole restore.
 func (s *State) DeleteIndices(expressions []string, sel Selection) error {
+	if others := s.endRestores(expressions); len(others) < len(expressions) {
+		if expressions = others; len(others) == 0 {
+			return nil
+		}
+	}
 	indices, err := s.resolveDestructive(expressions, sel)
 	if err != nil {
 		return err

@@ -74,3 +74,14 @@ func (s *State) Restoring() iter.Seq2[*Index, *Job] {
 		}
 	}
 }
+
+// endRestores drops the restores of the missing indices that some expressions name, and returns the other expressions.
+func (s *State) endRestores(expressions []string) (others []string) {
+	others = slices.Clone(expressions)
+	maps.DeleteFunc(s.Jobs, func(_ string, j *Job) bool {
+		before := len(others)
+		others = slices.DeleteFunc(others, func(name string) bool { return j.Runs() && s.Indices[name] == nil && slices.Contains(j.Names, name) })
+		return len(others) < before
+	})
+	return others
+}

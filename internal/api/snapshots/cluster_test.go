@@ -116,6 +116,17 @@ func renamed(name, settings string) string {
 	return fmt.Sprintf(`{"rename_pattern":".+","rename_replacement":%q,"index_settings":{%s}}`, name, settings)
 }
 
+// beginRestore asks for a restore, and leaves once that has reached a stalled blob.
+func (f fixture) beginRestore(snapshot, index string, reached func()) {
+	ctx, leave := context.WithCancel(f.t.Context())
+	defer leave()
+	request, err := http.NewRequestWithContext(ctx, "POST", f.URL()+"/_snapshot/r/"+snapshot+"/_restore", strings.NewReader(renamed(index, "")))
+	expect.Success(f.t, err)
+	request.Header.Set("Content-Type", "application/json")
+	go http.DefaultClient.Do(request) //nolint:errcheck // the client leaves before the answer
+	reached()
+}
+
 // folders counts those of indices on all nodes.
 func (c trio) folders() (count int) {
 	for _, opts := range c.Options {
@@ -183,13 +194,20 @@ func TestAClusterTakesAndRestoresSnapshots(t *testing.T) {
 	c.on("a").Must("POST", "/y/_close", "")
 	c.on("a").Must("POST", "/_snapshot/r/first/_restore"+wait, renamed("y", ""))
 	c.on("c").want("GET", "/y/_doc/1", "", "_version=1")
-	c.on("c").Must("DELETE", "/y", "")
-	eventually(t, "only the folders of x", func() bool { return c.folders() == 3 })
+	reached, release := stall(t, blob)
+	c.on("a").beginRestore("first", "unwanted", reached)
+	c.on("c").Must("DELETE", "/y,unwanted", "")
+	release()
+	c.on("b").refuses("GET", "/unwanted/_recovery", "", 404, "index_not_found_exception")
+	eventually(t, "only the folders of x", func() bool {
+		c.on("a").Must("PUT", "/_cluster/settings", fmt.Sprintf(`{"transient":{"cluster.metadata.now":"%v"}}`, time.Now())) // one that was in use goes with a later state
+		return c.folders() == 3
+	})
 
 	t.Log("a snapshot under way is aborted through another node")
 	write(30, 40)
 	before := c.on("a").blobs("")
-	reached, release := stall(t, firstOfEachShard(t, folder, "index-")[0])
+	reached, release = stall(t, firstOfEachShard(t, folder, "index-")[0])
 	c.on("a").Must("PUT", "/_snapshot/r/aborted", "")
 	reached()
 	c.on("b").want("GET", "/_snapshot/_status", "", "snapshots.0.state=STARTED", "snapshots.0.shards_stats.total=3")
@@ -223,13 +241,7 @@ func TestAClusterTakesAndRestoresSnapshots(t *testing.T) {
 	t.Log("a restore, and a task, whose node stops")
 	task := c.on("a").Must("POST", "/x/_update_by_query?wait_for_completion=false&scroll_size=1&requests_per_second=0.001", "").Get("task")
 	reached, release = stall(t, firstOfEachShard(t, folder, "data-")...)
-	ctx, leave := context.WithCancel(t.Context())
-	request, err := http.NewRequestWithContext(ctx, "POST", c.Nodes["a"].URL()+"/_snapshot/r/third/_restore", strings.NewReader(renamed("w", "")))
-	expect.Success(t, err)
-	request.Header.Set("Content-Type", "application/json")
-	go http.DefaultClient.Do(request) //nolint:errcheck // the client leaves before the answer
-	reached()
-	leave()
+	c.on("a").beginRestore("third", "w", reached)
 	c.on("b").want("GET", "/w/_recovery", "", "w.shards.2.stage=INDEX", "w.shards.2.source.snapshot=third")
 	c.on("b").refuses("GET", "/w", "", 404, "index_not_found_exception")
 	c.on("c").refuses("DELETE", "/_snapshot/r/third", "", 503, "being taken, restored or deleted")

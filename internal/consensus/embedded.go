@@ -60,7 +60,7 @@ func (Embedded) Seat(s member.Seat) (member.Session, error) {
 	if s.Identity == nil { // on loopback. With TLS even so, a secret can be added later, and no web page gets in.
 		s.Identity, _ = peer.NewIdentity(s.Cluster, strings.Repeat("-", peer.MinSecret))
 	}
-	e := &embedded{Seat: s, log: log{prefix: prefixOf(s)}, seated: time.Now(), missing: map[string]time.Time{}}
+	e := &embedded{Seat: s, log: log{prefix: prefixOf(s), compacts: true}, seated: time.Now(), missing: map[string]time.Time{}}
 	if e.has(voterMark) {
 		e.endpoints = []string{urlOf(e.Address, clientPort).String()}
 	}

@@ -34,6 +34,12 @@ func (e External) Seat(s member.Seat) (member.Session, error) {
 	if len(e.URLs) == 0 {
 		return nil, errors.New("an external etcd needs a URL")
 	}
+	if (e.Username == "") != (e.Password == "") {
+		return nil, errors.New("etcd's username and password go together")
+	}
+	if e.TLS != nil && strings.HasPrefix(strings.ToLower(e.URLs[0]), "http:") {
+		return nil, errors.New("etcd's certificates need URLs with https")
+	}
 	known := e.Password != "" || e.TLS != nil && (len(e.TLS.Certificates) > 0 || e.TLS.GetClientCertificate != nil)
 	for i, text := range e.URLs {
 		u, err := url.Parse(text)
@@ -72,14 +78,14 @@ func (l *log) connect(config etcd.Config) error {
 		config.DialTimeout = 5 * time.Second // to log in
 	}
 	config.DialKeepAliveTime, config.DialKeepAliveTimeout = 10*time.Second, 2*time.Second
-	config.DialOptions = []grpc.DialOption{grpc.WithNoProxy(), grpc.WithConnectParams(grpc.ConnectParams{
+	config.DialOptions = []grpc.DialOption{grpc.WithNoProxy(), grpc.WithChainUnaryInterceptor(l.note), grpc.WithConnectParams(grpc.ConnectParams{
 		Backoff: backoff.Config{BaseDelay: 50 * time.Millisecond, Multiplier: 1.5, MaxDelay: time.Second}, MinConnectTimeout: 2 * time.Second,
 	})}
 	client, err := etcd.New(config)
 	if err == nil {
 		l.use(client)
 	}
-	return err
+	return l.explain(err)
 }
 
 func (l *log) use(client *etcd.Client) {

@@ -8,10 +8,12 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 	"sync/atomic"
 	"time"
 
 	etcd "go.etcd.io/etcd/client/v3"
+	"google.golang.org/grpc"
 
 	"github.com/shardsmith/shardsmith/internal/meta"
 	"github.com/shardsmith/shardsmith/internal/meta/shared"
@@ -22,19 +24,26 @@ import (
 // The keys lie under /shardsmith/CLUSTER/, and VERSION has 20 digits.
 //
 //	head                      the last version
-//	log/VERSION               whether it is whole, a random name, how many chunks it has, and the rest of its data
-//	chunk/VERSION/NAME/N      the start of a large record, written before the entry that names it
+//	log/VERSION               whether it is whole, a random name, how many chunks it has, and its data if it has none
+//	chunk/VERSION/NAME/N      the data of a large record, written before the entry that names it
 const (
 	// chunkBytes is below the size of request that etcd takes by default.
 	chunkBytes = 1 << 20
+	// An entry has at most entryBytes of data, since every poll reads the last one.
+	entryBytes = 8 << 10
 	// So many records stay before a whole one, for a writer that has to find out whether its own was added.
-	keptRecords = 64
+	// The chunks of fewer do, for a reader that is under way.
+	keptRecords, keptChunks = 64, 8
 )
 
 // log is a [shared.Log] in etcd.
 type log struct {
 	prefix string
 	client atomic.Pointer[etcd.Client]
+	// compacts says that the etcd is the cluster's own, whose history nobody needs.
+	compacts bool
+	// failure is gRPC's last error, which says why a request has timed out.
+	failure atomic.Pointer[error]
 }
 
 func (l *log) key(kind string, version int64) string {
@@ -59,7 +68,7 @@ func persist[T any](ctx context.Context, l *log, request func(context.Context, *
 			return answer, nil
 		}
 		if peer.Sleep(ctx, 20*time.Millisecond); ctx.Err() != nil {
-			return answer, fmt.Errorf("%w: etcd: %v", context.Cause(ctx), err) //nolint:errorlint // its own deadline means nothing to the caller
+			return answer, fmt.Errorf("%w: etcd: %v", context.Cause(ctx), l.explain(err)) //nolint:errorlint // its own deadline means nothing to the caller
 		}
 	}
 }
@@ -107,9 +116,12 @@ func (l *log) Read(ctx context.Context, after int64) ([]shared.Record, error) {
 // Append implements [shared.Log].
 func (l *log) Append(ctx context.Context, r shared.Record) (added bool, err error) {
 	name, chunks, rest := meta.NewUUID(), 0, r.Data
-	for ; len(rest) > chunkBytes; chunks, rest = chunks+1, rest[chunkBytes:] {
-		if _, err := l.do(ctx, etcd.OpPut(l.chunkKey(r.Version, name, chunks), string(rest[:chunkBytes]))); err != nil {
-			return false, err
+	if len(rest) > entryBytes {
+		for chunk := range slices.Chunk(r.Data, chunkBytes) {
+			if _, err := l.do(ctx, etcd.OpPut(l.chunkKey(r.Version, name, chunks), string(chunk))); err != nil {
+				return false, err
+			}
+			chunks, rest = chunks+1, nil
 		}
 	}
 	head, key := l.prefix+"head", l.key("log", r.Version)
@@ -119,9 +131,9 @@ func (l *log) Append(ctx context.Context, r shared.Record) (added bool, err erro
 		follows = etcd.Compare(etcd.CreateRevision(head), "=", 0)
 	}
 	changes := []etcd.Op{etcd.OpPut(head, strconv.FormatInt(r.Version, 10)), etcd.OpPut(key, string(value))}
-	for _, kind := range []string{"log", "chunk"} {
-		if r.Whole && r.Version > keptRecords {
-			changes = append(changes, etcd.OpDelete(l.key(kind, 0), etcd.WithRange(l.key(kind, r.Version-keptRecords))))
+	for kind, kept := range map[string]int64{"log": keptRecords, "chunk": keptChunks} {
+		if r.Whole && r.Version > kept {
+			changes = append(changes, etcd.OpDelete(l.key(kind, 0), etcd.WithRange(l.key(kind, r.Version-kept))))
 		}
 	}
 	tries := 0
@@ -129,6 +141,9 @@ func (l *log) Append(ctx context.Context, r shared.Record) (added bool, err erro
 		tries++
 		return c.Txn(ctx).If(follows).Then(changes...).Else(etcd.OpGet(key)).Commit()
 	})
+	if err == nil && answer.Succeeded && r.Whole && l.compacts {
+		l.compact(ctx, answer.Header.Revision)
+	}
 	if err != nil || answer.Succeeded {
 		return err == nil, err
 	}
@@ -137,4 +152,30 @@ func (l *log) Append(ctx context.Context, r shared.Record) (added bool, err erro
 		return false, errors.New("it is not known whether etcd has stored the change")
 	}
 	return len(found) > 0 && bytes.Equal(found[0].Value, value), nil
+}
+
+// compact frees the room of what has been deleted. etcd's timer alone would let large records reach its quota in between.
+func (l *log) compact(ctx context.Context, revision int64) {
+	ctx, cancel := context.WithTimeout(ctx, 500*time.Millisecond)
+	defer cancel()
+	if client := l.client.Load(); client != nil {
+		_, _ = client.Compact(ctx, revision) // or else the next one does
+	}
+}
+
+// note is gRPC's interceptor.
+func (l *log) note(ctx context.Context, method string, request, reply any, conn *grpc.ClientConn, invoke grpc.UnaryInvoker, opts ...grpc.CallOption) error {
+	err := invoke(ctx, method, request, reply, conn, opts...)
+	if err == nil || strings.Contains(err.Error(), "connection error") {
+		l.failure.Store(&err)
+	}
+	return err
+}
+
+// explain gives a timeout its cause, such as a certificate that is not trusted, which etcd's client drops.
+func (l *log) explain(err error) error {
+	if cause := l.failure.Load(); errors.Is(err, context.DeadlineExceeded) && cause != nil && *cause != nil {
+		return *cause
+	}
+	return err
 }

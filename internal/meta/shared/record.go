@@ -32,6 +32,8 @@ type version struct {
 	*meta.State
 	entries  entries
 	outdated chan struct{}
+	// room is how many bytes of records may follow before one is whole.
+	room int
 }
 
 // recordOf returns the record that leads to another state.
@@ -81,26 +83,32 @@ func (v *version) recordOf(next *meta.State) (r Record, differs bool, err error)
 	if err != nil || len(changed) == 0 {
 		return r, false, err
 	}
-	if r.Version = v.Version + 1; r.Version%wholeEvery == 1 {
+	r.Version = v.Version + 1
+	if r.Data, err = changed.encode(); err == nil && (r.Version%wholeEvery == 1 || len(r.Data) > v.room) {
 		whole := entries{}
 		maps.Copy(whole, v.entries)
 		maps.Copy(whole, changed)
-		r.Whole, changed = true, whole
+		r.Whole = true
+		r.Data, err = whole.encode()
 	}
-	text, err := json.Marshal(changed)
-	r.Data = format.Encode(s2.Encode(nil, text))
 	return r, true, err
+}
+
+func (e entries) encode() ([]byte, error) {
+	text, err := json.Marshal(e)
+	return format.Encode(s2.Encode(nil, text)), err
 }
 
 // after returns the version that some records lead to. It keeps what they leave alone.
 func (v *version) after(records []Record) (*version, error) {
-	all, number := entries{}, v.Version
+	all, number, room := entries{}, v.Version, v.room
 	maps.Copy(all, v.entries)
 	for _, r := range records {
 		if r.Version <= number {
 			continue
 		} else if r.Whole {
 			clear(all)
+			room = 3*len(r.Data) + slackBytes
 		} else if r.Version != number+1 {
 			return nil, fmt.Errorf("the version %d is missing", number+1)
 		}
@@ -109,13 +117,13 @@ func (v *version) after(records []Record) (*version, error) {
 			return nil, fmt.Errorf("version %d: %w", r.Version, err)
 		}
 		maps.Copy(all, changed)
-		number = r.Version
+		number, room = r.Version, room-len(r.Data)
 	}
 	if number == v.Version {
 		return v, nil
 	}
 	maps.DeleteFunc(all, func(_ string, value json.RawMessage) bool { return string(value) == "null" })
-	next := &version{State: v.Clone(), entries: all, outdated: make(chan struct{})}
+	next := &version{State: v.Clone(), entries: all, outdated: make(chan struct{}), room: room}
 	for key, value := range all {
 		if !bytes.Equal(value, v.entries[key]) {
 			if err := next.read(key, value); err != nil {
@@ -149,7 +157,9 @@ func (v *version) read(key string, value []byte) (err error) {
 	}
 	if uuid, ok := strings.CutPrefix(key, placementsKey); ok {
 		var all []meta.Placement
-		err = json.Unmarshal(value, &all)
+		if err = json.Unmarshal(value, &all); err == nil && len(all) == 0 {
+			err = errors.New("it has no shard")
+		}
 		v.Placements[uuid] = all
 		return err
 	}

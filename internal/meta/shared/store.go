@@ -29,8 +29,9 @@ type Log interface {
 	Append(ctx context.Context, r Record) (added bool, err error)
 }
 
-// wholeEvery is how often a record is whole.
-const wholeEvery = 256
+// Every so many records one is whole, and also once those since the last have twice its size and slackBytes more.
+// So a node that starts reads little more than the state.
+const wholeEvery, slackBytes = 256, 1 << 20
 
 // Store is a node's view of the state. It is safe for concurrent use.
 type Store struct {

@@ -5,6 +5,7 @@
 #   environment FLAGS which exports the JVM flags and what the server's start script reads
 # and then calls `main "$@"`.
 # A caller may add lines to the YAML settings in SERVER_SETTINGS, and JVM flags in SERVER_JAVA_OPTS.
+# SERVER_DISCOVERY takes the place of the lines that make the server a cluster of its own.
 
 start() {
   local port=$2 as=()
@@ -14,8 +15,8 @@ start() {
   rm -rf "$dir/config"; cp -r "$home/config" "$dir/config"
   sed -i -e '/Xlog:gc/d' -e '/HeapDump/d' -e "s|logs/|$dir/logs/|" "$dir/config/jvm.options"
   cat > "$dir/config/$product.yml" <<YAML
-cluster.name: reference-$port
-discovery.type: single-node
+${SERVER_DISCOVERY:-cluster.name: reference-$port
+discovery.type: single-node}
 network.host: 127.0.0.1
 http.port: $port
 transport.port: $((port + 100))

@@ -23,12 +23,12 @@ type client struct {
 	reply   bytes.Buffer
 }
 
-// withClients runs work on n connections at once.
-func withClients(ctx context.Context, address string, n int, work func(i int, c *client) error) error {
+// withClients runs work on n connections at once, which go to the addresses in turn.
+func withClients(ctx context.Context, addresses []string, n int, work func(i int, c *client) error) error {
 	group, ctx := errgroup.WithContext(ctx)
 	for i := range n {
 		group.Go(func() error {
-			conn, err := new(net.Dialer).DialContext(ctx, "tcp", address)
+			conn, err := new(net.Dialer).DialContext(ctx, "tcp", addresses[i%len(addresses)])
 			if err != nil {
 				return err
 			}

@@ -12,39 +12,63 @@ import (
 	"time"
 )
 
-// httpSuite times our node and OpenSearch with one load generator.
-type httpSuite struct {
-	Peers    []string       `default:"opensearch" enum:"opensearch,none" help:"The server to run, of ${enum}."`
-	Cases    *regexp.Regexp `placeholder:"REGEXP" help:"Only the cases whose names match: bulk/text, top10/text, bulk/logs, aggs/logs, sorts/logs, writes/logs, queue."`
-	Size     float64        `placeholder:"MB" help:"Use only the start of each corpus."`
-	Queries  string         `placeholder:"FILE" help:"NDJSON with a query in each line, for top10. The default is queries.ndjson of SHARED_DATA."`
-	Least    time.Duration  `default:"3s" help:"The shortest run of searches or single writes."`
-	Messages int            `default:"200000" help:"The messages of the work queue."`
-	Patience time.Duration  `default:"1m" help:"How long OpenSearch works on the queue."`
+// serverSuite is what the suites http and cluster share: one load generator for us and for OpenSearch.
+type serverSuite struct {
+	Peers   []string       `default:"opensearch" enum:"opensearch,none" help:"The server to run, of ${enum}."`
+	Cases   *regexp.Regexp `placeholder:"REGEXP" help:"Only the cases whose names match, such as bulk/text or top10."`
+	Size    float64        `placeholder:"MB" help:"Use only the start of each corpus."`
+	Queries string         `placeholder:"FILE" help:"NDJSON with a query in each line, for top10. The default is queries.ndjson of SHARED_DATA."`
+	Least   time.Duration  `default:"3s" help:"The shortest run of searches or single writes."`
 
 	*bench `kong:"-"`
+	suite  string
+	ours   *shardsmith
 	// nodes has ours first.
 	nodes []*node
 }
 
+// httpSuite times a lone node.
+type httpSuite struct {
+	serverSuite
+	Messages int           `default:"200000" help:"The messages of the work queue."`
+	Patience time.Duration `default:"1m" help:"How long OpenSearch works on the queue."`
+}
+
 // Validate is called by the parser of the command line.
-func (s *httpSuite) Validate() error {
-	if s.Size < 0 || s.Least <= 0 || s.Patience <= 0 || s.Messages < periods {
-		return fmt.Errorf("--size, --least and --patience must be above 0, and --messages at least %d", periods)
+func (s *serverSuite) Validate() error {
+	if s.Size < 0 || s.Least <= 0 {
+		return errors.New("--size and --least must be above 0")
 	}
 	return nil
 }
 
-func (s *httpSuite) wants(name string) bool { return s.Cases == nil || s.Cases.MatchString(name) }
+// Validate is called by the parser of the command line.
+func (s *httpSuite) Validate() error {
+	if s.Patience <= 0 || s.Messages < periods {
+		return fmt.Errorf("--patience must be above 0, and --messages at least %d", periods)
+	}
+	return s.serverSuite.Validate()
+}
 
-func (s *httpSuite) Run(b *bench) (err error) {
-	s.bench = b
-	corpora, err := b.corpora("text", "logs")
+func (s *serverSuite) wants(name string) bool { return s.Cases == nil || s.Cases.MatchString(name) }
+
+func (s *httpSuite) Run(b *bench) error {
+	s.bench, s.suite = b, "http"
+	return s.run((*shardsmith).serve, serveOpenSearch, func() error {
+		if !s.wants("queue") {
+			return nil
+		}
+		return s.queue()
+	})
+}
+
+// run starts the sides, and runs the cases of each corpus and then the last ones.
+func (s *serverSuite) run(ours func(*shardsmith) (*node, error), theirs func(*bench) (*node, error), last func() error) (err error) {
+	corpora, err := s.corpora("text", "logs")
 	if err != nil {
 		return err
 	}
-	ours, err := installShardsmith(b)
-	if err != nil {
+	if s.ours, err = installShardsmith(s.bench); err != nil {
 		return err
 	}
 	defer func() {
@@ -52,42 +76,34 @@ func (s *httpSuite) Run(b *bench) (err error) {
 			err = errors.Join(err, n.close())
 		}
 	}()
-	if err := s.start(ours); err != nil {
+	start := func(n *node, err error) error {
+		if err == nil {
+			s.nodes = append(s.nodes, n)
+		}
 		return err
 	}
-	for _, files := range corpora {
-		if err := s.runCorpus(files, ours); err != nil {
-			return fmt.Errorf("%s: %w", files.name, err)
-		}
+	if err = start(ours(s.ours)); err == nil && slices.Contains(s.Peers, "opensearch") {
+		err = start(theirs(s.bench))
 	}
-	if !s.wants("queue") {
-		return nil
-	}
-	return s.queue()
-}
-
-func (s *httpSuite) start(ours *shardsmith) error {
-	n, err := ours.serve()
 	if err != nil {
 		return err
 	}
-	if s.nodes = append(s.nodes, n); !slices.Contains(s.Peers, "opensearch") {
-		return nil
+	for _, files := range corpora {
+		if err := s.runCorpus(files); err != nil {
+			return fmt.Errorf("%s: %w", files.name, err)
+		}
 	}
-	peer, err := startOpenSearch(s.bench)
-	if err == nil {
-		s.nodes = append(s.nodes, peer.node())
-	}
-	return err
+	return last()
 }
 
-func (s *httpSuite) runCorpus(files corpusFiles, ours *shardsmith) error {
+func (s *serverSuite) runCorpus(files corpusFiles) error {
 	searches, err := s.searchCases(files.name)
 	loads, writes := s.wants("bulk/"+files.name), files.name != "text" && s.wants("writes/"+files.name)
-	if err != nil || !loads && !writes && len(searches) == 0 {
+	recovers := s.suite == "cluster" && files.name != "logs" && s.wants("replica/"+files.name)
+	if err != nil || !loads && !writes && !recovers && len(searches) == 0 {
 		return err
 	}
-	c, err := s.prepare(files, ours)
+	c, err := s.prepare(files, s.ours)
 	if err != nil {
 		return err
 	}
@@ -108,6 +124,9 @@ func (s *httpSuite) runCorpus(files corpusFiles, ours *shardsmith) error {
 	if err == nil && writes {
 		err = s.singleWrites(c)
 	}
+	if err == nil && recovers {
+		err = s.newReplica(c, records)
+	}
 	return err
 }
 
@@ -123,15 +142,15 @@ var (
 	perSecond      = unit{"/s", func(d time.Duration) float64 { return 1 / d.Seconds() }}
 )
 
-// race prepares a timer for each node, runs them in turn and prints the row.
-func (s *httpSuite) race(name string, u unit, runs int, prepare func(*node) (timer, error)) error {
+// race prepares a timer for each node, runs them in turn, compares the copies that they leave, and prints the row.
+func (s *serverSuite) race(name string, u unit, runs int, prepare func(*node) (timer, error)) error {
 	var timers []timer
 	for _, n := range s.nodes {
 		run, err := prepare(n)
 		if err != nil {
 			return fmt.Errorf("%s on %s: %w", name, n.name, err)
 		}
-		awaitIdle(n.pid)
+		n.awaitIdle()
 		timers = append(timers, func() (time.Duration, error) {
 			took, err := run()
 			if err != nil {
@@ -144,7 +163,12 @@ func (s *httpSuite) race(name string, u unit, runs int, prepare func(*node) (tim
 	if err != nil {
 		return err
 	}
-	r := row{Suite: "http", Case: name, Peer: "none", Unit: u.name, Ours: u.of(times[0])}
+	for _, n := range s.nodes {
+		if err := n.compareCopies(); err != nil {
+			return fmt.Errorf("%s on %s: %w", name, n.name, err)
+		}
+	}
+	r := row{Suite: s.suite, Case: name, Peer: "none", Unit: u.name, Ours: u.of(times[0])}
 	if len(times) > 1 {
 		r.Peer, r.Theirs, r.Ratio = s.nodes[1].name, u.of(times[1]), float64(times[1])/float64(times[0])
 	}
@@ -152,11 +176,12 @@ func (s *httpSuite) race(name string, u unit, runs int, prepare func(*node) (tim
 }
 
 // bulkLoad lets each server use the size of requests and the number of clients that suit it.
-func (s *httpSuite) bulkLoad(c *corpus, records bulk) error {
+func (s *serverSuite) bulkLoad(c *corpus, records bulk) error {
 	return s.race("bulk/"+c.name, inSeconds, s.Runs, func(n *node) (fastest timer, err error) {
 		best, choice := time.Duration(math.MaxInt64), ""
 		for i, p := range bulkPlans(s.threads) {
 			bodies := records.bodies(p.size)
+			p.clients = n.evenly(p.clients)
 			run := func() (time.Duration, error) {
 				if err := n.reset(c.settled, map[string]any{"refresh_interval": -1}); err != nil {
 					return 0, err
@@ -184,7 +209,7 @@ func (s *httpSuite) bulkLoad(c *corpus, records bulk) error {
 	})
 }
 
-func (s *httpSuite) singleWrites(c *corpus) error {
+func (s *serverSuite) singleWrites(c *corpus) error {
 	const clients = 8
 	records, err := readRecords(c, int64(len(c.text)))
 	if err != nil {
@@ -197,7 +222,7 @@ func (s *httpSuite) singleWrites(c *corpus) error {
 			}
 			var written atomic.Int64
 			start := time.Now()
-			err := withClients(s.ctx, n.address, clients, func(_ int, c *client) (err error) {
+			err := n.withClients(n.evenly(clients), func(_ int, c *client) (err error) {
 				for more := true; more && err == nil; more = time.Since(start) < s.Least {
 					id := int(written.Add(1))
 					_, err = c.do("PUT", indexPath+"/_doc/"+strconv.Itoa(id), records[id%len(records)].source)

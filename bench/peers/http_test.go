@@ -20,7 +20,7 @@ func TestTheClientReadsEveryFraming(t *testing.T) {
 		_, _ = w.Write(body) // in chunks, if it is long
 	}))
 	defer echo.Close()
-	err := withClients(t.Context(), echo.Listener.Addr().String(), 1, func(_ int, c *client) error {
+	err := withClients(t.Context(), []string{echo.Listener.Addr().String()}, 1, func(_ int, c *client) error {
 		for _, body := range []string{"", strings.Repeat("long\r\n", 50_000), "short"} {
 			if reply, err := c.do("POST", "/", []byte(body)); err != nil || string(reply) != body {
 				t.Errorf("%d bytes came back as %d: %v", len(body), len(reply), err)

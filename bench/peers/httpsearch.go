@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 )
 
@@ -20,7 +21,7 @@ type searchCase struct {
 	requests []requestCase
 }
 
-func (s *httpSuite) searchCases(corpus string) (cases []searchCase, err error) {
+func (s *serverSuite) searchCases(corpus string) (cases []searchCase, err error) {
 	if corpus == "text" && s.wants("top10/text") {
 		requests, err := readTop10(s.locate(cmp.Or(s.Queries, filepath.Join(os.Getenv("SHARED_DATA"), "corpora", "queries.ndjson"))))
 		return []searchCase{{"top10/text", requests}}, err
@@ -74,7 +75,7 @@ func readTop10(path string) (requests []requestCase, err error) {
 	return requests, nil
 }
 
-func (s *httpSuite) search(c *corpus, records bulk, cases []searchCase) error {
+func (s *serverSuite) search(c *corpus, records bulk, cases []searchCase) error {
 	for _, n := range s.nodes {
 		err := n.reset(c.settled, nil)
 		if err == nil {
@@ -92,8 +93,10 @@ func (s *httpSuite) search(c *corpus, records bulk, cases []searchCase) error {
 	}
 	for _, c := range cases {
 		for _, r := range c.requests {
-			if err := s.compareAnswers(r); err != nil {
-				return fmt.Errorf("%s: %w", r.Case, err)
+			for through := range s.nodes[0].processes {
+				if err := s.compareAnswers(r, through); err != nil {
+					return fmt.Errorf("%s: %w", r.Case, err)
+				}
 			}
 		}
 		err := s.race(c.name, inMicroseconds, s.Runs, func(n *node) (timer, error) {
@@ -107,21 +110,22 @@ func (s *httpSuite) search(c *corpus, records bulk, cases []searchCase) error {
 	return nil
 }
 
-// timeSearches sends whole rounds of requests, one at a time, and returns the mean time of one.
-func (n *node) timeSearches(requests []requestCase, least time.Duration) (mean time.Duration, err error) {
-	err = withClients(n.ctx, n.address, 1, func(_ int, c *client) error {
-		start, sent := time.Now(), 0
-		for ; sent == 0 || time.Since(start) < least; sent += len(requests) {
-			for _, r := range requests {
-				if _, err := c.do("POST", searchPath, r.Body); err != nil {
+// timeSearches sends whole rounds of requests, one at a time to each process, and returns the time divided by their number.
+func (n *node) timeSearches(requests []requestCase, least time.Duration) (time.Duration, error) {
+	var sent atomic.Int64
+	start := time.Now()
+	err := n.withClients(len(n.processes), func(i int, c *client) error {
+		for more := true; more; more = time.Since(start) < least {
+			for j := range requests { // each client starts at another
+				if _, err := c.do("POST", searchPath, requests[(j+i*len(requests)/len(n.processes))%len(requests)].Body); err != nil {
 					return err
 				}
 			}
+			sent.Add(int64(len(requests)))
 		}
-		mean = time.Since(start) / time.Duration(sent)
 		return nil
 	})
-	return mean, err
+	return time.Since(start) / time.Duration(max(sent.Load(), 1)), err
 }
 
 // searchReply is what the servers must agree on.
@@ -133,10 +137,10 @@ type searchReply struct {
 	Aggregations any
 }
 
-func (s *httpSuite) compareAnswers(r requestCase) error {
+func (s *serverSuite) compareAnswers(r requestCase, through int) error {
 	replies := make([]searchReply, len(s.nodes))
 	for i, n := range s.nodes {
-		if err := n.do("POST", searchPath, r.Body, &replies[i]); err != nil {
+		if err := n.processes[through].do(s.ctx, "POST", searchPath, r.Body, &replies[i]); err != nil {
 			return fmt.Errorf("%s: %w", n.name, err)
 		}
 	}

@@ -30,6 +30,7 @@ type commandLine struct {
 	Search   searchSuite   `cmd:"" help:"Time searches."`
 	Write    writeSuite    `cmd:"" help:"Time writes, refreshes and gets on a live index."`
 	HTTP     httpSuite     `cmd:"" name:"http" help:"Time the node over HTTP."`
+	Cluster  clusterSuite  `cmd:"" help:"Time three nodes with one replica."`
 	Pipeline pipelineSuite `cmd:"" help:"Time load, export, stream and the distributed build."`
 }
 
@@ -39,7 +40,7 @@ type options struct {
 	Config string        `placeholder:"FILE" help:"The create-index body that goes with --corpus."`
 	Runs   int           `default:"5" help:"Timed runs of each side."`
 	Warmup time.Duration `default:"30s" help:"How long a JVM works on each case before it is tuned and timed."`
-	Port   int           `default:"9231" help:"Loopback port for a server. It also takes the one 100 above."`
+	Port   int           `default:"9231" help:"Loopback port for a server. It also takes the one 100 above, and a cluster the 20 from each."`
 	JSON   bool          `help:"Print one JSON object a line."`
 }
 

@@ -2,95 +2,129 @@ package main
 
 import (
 	"bytes"
-	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net"
-	"os"
-	"os/exec"
-	"strings"
 	"sync/atomic"
-	"syscall"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 )
 
-// node is a side of the http suite: a server in a process of its own.
+// node is a side of the suites http and cluster: one server, or the three of a cluster.
 type node struct {
-	ctx           context.Context
-	name, address string
-	pid           int
-	warmup        time.Duration
+	*bench
+	name      string
+	processes []*process
+	warmup    time.Duration
 	// tuning has index settings that only this server knows.
 	tuning map[string]any
-	close  func() error
+	// leader returns the process that leads a cluster's consensus.
+	leader func() (*process, error)
 }
 
 // serve starts our node with its defaults.
 func (s *shardsmith) serve() (*node, error) {
-	dir, err := s.emptyDir("node")
-	if err != nil {
-		return nil, err
-	}
 	free, err := net.Listen("tcp", "127.0.0.1:0")
 	if err == nil {
 		err = free.Close()
 	}
+	if err == nil {
+		_, err = s.emptyDir("node")
+	}
 	if err != nil {
 		return nil, err
 	}
-	n := &node{ctx: s.ctx, name: s.name(), address: free.Addr().String()}
-	cmd := exec.Command(s.program, "serve", "--listen", n.address, "--log-level", "warn")
-	cmd.Dir, cmd.Stderr = dir, os.Stderr
-	if err := cmd.Start(); err != nil {
-		return nil, err
-	}
-	n.pid, n.close = cmd.Process.Pid, func() error { return errors.Join(cmd.Process.Signal(syscall.SIGTERM), cmd.Wait()) }
-	const patience = 10 * time.Second
-	for start := time.Now(); time.Since(start) < patience && s.ctx.Err() == nil; time.Sleep(10 * time.Millisecond) {
-		if err = n.do("GET", "/", nil, nil); err == nil {
-			return n, nil
-		}
-	}
-	return nil, errors.Join(errors.New("our node did not start"), err, n.close())
+	n := &node{bench: s.bench, name: s.name(), processes: []*process{s.process("node", free.Addr().String())}}
+	return n.start()
 }
 
-func (s *openSearch) node() *node {
+func serveOpenSearch(b *bench) (*node, error) {
+	return b.openSearchNode(b.openSearchProcess(b.Port, b.heapSize(), "", "")).start()
+}
+
+func (s *openSearch) node() *node { return s.openSearchNode(s.process) }
+
+func (b *bench) openSearchNode(processes ...*process) *node {
 	return &node{
-		ctx: s.ctx, name: s.name(), address: strings.TrimPrefix(s.url, "http://"), pid: s.pid, warmup: s.Warmup, close: s.close,
+		bench: b, name: "opensearch-" + openSearchVersion, processes: processes, warmup: b.Warmup,
 		tuning: map[string]any{"merge.scheduler.auto_throttle": false, "translog.flush_threshold_size": "64gb"},
 	}
 }
 
+func (n *node) clustered() bool { return len(n.processes) > 1 }
+
+func (n *node) each(work func(*process) error) error {
+	var group errgroup.Group
+	for _, p := range n.processes {
+		group.Go(func() error { return work(p) })
+	}
+	return group.Wait()
+}
+
+func (n *node) start() (*node, error) {
+	err := n.each(func(p *process) error { return p.start() })
+	if err == nil {
+		err = n.awaitGreen()
+	}
+	if err != nil {
+		return nil, errors.Join(err, n.close())
+	}
+	return n, nil
+}
+
+func (n *node) close() error { return n.each(func(p *process) error { return p.stop() }) }
+
+// awaitIdle waits for the servers' background work.
+func (n *node) awaitIdle() {
+	_ = n.each(func(p *process) error { awaitIdle(p.pid); return nil })
+}
+
+// awaitGreen waits until a cluster has all of its nodes, and every copy is in sync and in its place.
+func (n *node) awaitGreen() error {
+	const path = "/_cluster/health?timeout=10m&wait_for_status=green&wait_for_no_relocating_shards=true&wait_for_nodes=3"
+	if !n.clustered() {
+		return nil
+	}
+	return n.persist(func() error { return n.do("GET", path, nil, nil) }) // a node that has not joined yet answers 503
+}
+
+// evenly rounds a number of clients up, so that every process has as many.
+func (n *node) evenly(clients int) int {
+	return clients + (len(n.processes)-clients%len(n.processes))%len(n.processes)
+}
+
+func (n *node) withClients(clients int, work func(i int, c *client) error) error {
+	return withClients(n.ctx, addressesOf(n.processes), clients, work)
+}
+
 // do sends an untimed request and decodes its reply, unless that is nil.
 func (n *node) do(method, path string, body []byte, reply any) error {
-	return withClients(n.ctx, n.address, 1, func(_ int, c *client) error {
-		text, err := c.do(method, path, body)
-		if err != nil || reply == nil {
-			return err
-		}
-		return json.Unmarshal(text, reply)
-	})
+	return n.processes[0].do(n.ctx, method, path, body, reply)
 }
 
 // reset leaves an empty index, whose writes are on disk when they are answered.
 func (n *node) reset(config []byte, more map[string]any) error {
-	config, err := withSettings(config, n.tuning, more, map[string]any{
-		"number_of_shards": 1, "number_of_replicas": 0, "translog.durability": "request", "requests.cache.enable": false,
-	})
+	config, err := withSettings(config, n.tuning, map[string]any{
+		"number_of_shards": len(n.processes), "number_of_replicas": min(len(n.processes)-1, 1),
+		"translog.durability": "request", "requests.cache.enable": false,
+	}, more)
 	if err == nil {
 		err = n.do("DELETE", indexPath+"?ignore_unavailable=true", nil, nil)
+	}
+	if err == nil {
+		err = n.do("PUT", indexPath, config, nil)
 	}
 	if err != nil {
 		return err
 	}
-	return n.do("PUT", indexPath, config, nil)
+	return n.awaitGreen()
 }
 
 // load sends bulk requests, and makes their documents searchable.
 func (n *node) load(bodies [][]byte, clients int) error {
 	var taken atomic.Int64
-	err := withClients(n.ctx, n.address, clients, func(_ int, c *client) error {
+	err := n.withClients(clients, func(_ int, c *client) error {
 		for i := taken.Add(1); i <= int64(len(bodies)); i = taken.Add(1) {
 			reply, err := c.do("POST", indexPath+"/_bulk", bodies[i-1])
 			if err != nil {
@@ -111,7 +145,7 @@ func (n *node) load(bodies [][]byte, clients int) error {
 
 // expectCount checks how many documents match a query, and waits for the server's background work.
 func (n *node) expectCount(query string, want int64) error {
-	defer awaitIdle(n.pid)
+	defer n.awaitIdle()
 	var reply struct{ Count int64 }
 	err := errors.Join(n.do("POST", indexPath+"/_refresh", nil, nil), n.do("POST", indexPath+"/_count", []byte(`{"query":`+query+`}`), &reply))
 	if err == nil && reply.Count != want {

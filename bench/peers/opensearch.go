@@ -8,9 +8,7 @@ import (
 	"io"
 	"net/http"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"strconv"
 	"strings"
 
 	"golang.org/x/sync/errgroup"
@@ -19,42 +17,26 @@ import (
 // openSearch is a single node, tuned for loading.
 type openSearch struct {
 	*bench
-	dir, url string
-	pid      int
-	client   *http.Client
-	used     bool // it has an index and a repository
+	*process
+	url    string
+	client *http.Client
+	used   bool // it has an index and a repository
 }
 
 func startOpenSearch(b *bench) (*openSearch, error) {
-	s := &openSearch{
-		bench: b, dir: filepath.Join(b.work, "opensearch"), url: fmt.Sprint("http://127.0.0.1:", b.Port),
+	p := b.openSearchProcess(b.Port, b.heapSize(), "", "")
+	if err := p.start(); err != nil {
+		return nil, errors.Join(err, p.stop())
+	}
+	return &openSearch{
+		bench: b, process: p, url: "http://" + p.address,
 		client: &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 1024, DisableCompression: true}},
-	}
-	start := b.openSearchTool("start", openSearchVersion, strconv.Itoa(b.Port), s.dir, b.heapSize())
-	start.Env = append(os.Environ(), "SERVER_JAVA_OPTS=-XX:-UseG1GC -XX:+UseParallelGC -XX:+UseTransparentHugePages",
-		"SERVER_SETTINGS=indices.memory.index_buffer_size: 50%\nindices.breaker.total.use_real_memory: false")
-	_, err := output(start)
-	var pid []byte
-	if err == nil {
-		pid, err = os.ReadFile(filepath.Join(s.dir, "pid"))
-	}
-	if err == nil {
-		s.pid, err = strconv.Atoi(strings.TrimSpace(string(pid)))
-	}
-	if err != nil {
-		return nil, errors.Join(err, s.close())
-	}
-	return s, nil
+	}, nil
 }
 
-func (*openSearch) name() string  { return "opensearch-" + openSearchVersion }
-func (*openSearch) warmsUp() bool { return true }
-
-func (s *openSearch) close() error {
-	stop := s.openSearchTool("stop", s.dir)
-	_, err := output(exec.Command(stop.Path, stop.Args[1:]...)) // even after an interrupt
-	return err
-}
+func (*openSearch) name() string   { return "opensearch-" + openSearchVersion }
+func (*openSearch) warmsUp() bool  { return true }
+func (s *openSearch) close() error { return s.stop() }
 
 // do sends a request and decodes its reply, unless that is nil.
 func (s *openSearch) do(method, path string, body []byte, reply any) error {

@@ -44,7 +44,7 @@ func (s *pipelineSuite) withNode(work func(*node, *corpus) error) error {
 	return errors.Join(s.eachCorpus(func(c *corpus) error { return work(n, c) }), n.close())
 }
 
-func (n *node) indexURL() string { return "http://" + n.address + indexPath }
+func (n *node) indexURL() string { return "http://" + n.processes[0].address + indexPath }
 
 // filling times what fills a new index without replicas or refresh, until its documents can be searched.
 // The first time, it also checks them.
@@ -54,7 +54,7 @@ func (s *pipelineSuite) filling(n *node, c *corpus, want digest, fill timer) tim
 		if err := n.reset(c.settled, map[string]any{"refresh_interval": -1}); err != nil {
 			return 0, err
 		}
-		awaitIdle(n.pid)
+		n.awaitIdle()
 		took, err := fill()
 		start := time.Now()
 		if err == nil {

@@ -85,11 +85,11 @@ func drain(n *node, messages, consumers int, limit time.Duration) (done []time.D
 	if err != nil {
 		return nil, err
 	}
-	awaitIdle(n.pid)
+	n.awaitIdle()
 
 	var mu sync.Mutex
 	claimed, start := make([]bool, messages), time.Now()
-	err = withClients(n.ctx, n.address, queues*consumers, func(i int, c *client) error {
+	err = n.withClients(queues*consumers, func(i int, c *client) error {
 		search := fmt.Appendf(nil, nextMessage, i%queues)
 		for more := true; more; more = time.Since(start) < limit {
 			id, found, err := consume(c, search)

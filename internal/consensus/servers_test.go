@@ -90,7 +90,7 @@ func newCertificate(t *testing.T, name string) *certificate {
 	template := &x509.Certificate{
 		Subject: pkix.Name{CommonName: name}, IPAddresses: []net.IP{{127, 0, 0, 1}}, NotAfter: time.Now().Add(time.Hour), IsCA: true, BasicConstraintsValid: true,
 	}
-	certDER, err := x509.CreateCertificate(nil, template, template, public, key)
+	certDER, err := x509.CreateCertificate(rand.Reader, template, template, public, key)
 	expect.Success(t, err)
 	keyDER, err := x509.MarshalPKCS8PrivateKey(key)
 	expect.Success(t, err)

@@ -67,7 +67,17 @@ func (e *external) Join(context.Context) error {
 	return e.connect(etcd.Config{Endpoints: e.URLs, TLS: e.TLS, Username: e.Username, Password: e.Password})
 }
 
-func (*external) Tend(context.Context, *meta.State) {}
+// Tend logs in anew if etcd does not answer. After a restart of etcd, its client may never get over the old token.
+func (e *external) Tend(ctx context.Context, _ *meta.State) {
+	if e.Password == "" {
+		return
+	}
+	bounded, cancel := context.WithTimeout(ctx, 2*time.Second)
+	defer cancel()
+	if _, err := e.do(bounded, etcd.OpGet(e.prefix+"head", etcd.WithSerializable())); err != nil && ctx.Err() == nil {
+		_ = e.Join(ctx) // or else the next call does
+	}
+}
 
 func (e *external) Close() { e.use(nil) }
 

@@ -18,6 +18,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -28,6 +29,7 @@ import (
 	"github.com/shardsmith/shardsmith/internal/meta"
 	"github.com/shardsmith/shardsmith/internal/meta/shared"
 	"github.com/shardsmith/shardsmith/internal/parallel"
+	"github.com/shardsmith/shardsmith/internal/peer"
 	"github.com/shardsmith/shardsmith/server"
 )
 
@@ -114,6 +116,13 @@ func open(ctx context.Context, t *testing.T, e consensus.External, cluster strin
 	if err := session.Join(ctx); err != nil {
 		return nil, err
 	}
+	var tending sync.WaitGroup
+	t.Cleanup(tending.Wait)
+	tending.Go(func() {
+		for ; t.Context().Err() == nil; peer.Sleep(t.Context(), time.Second) {
+			session.Tend(t.Context(), nil)
+		}
+	})
 	store := shared.New(session)
 	_, err = store.Sync(ctx)
 	return store, err
@@ -128,7 +137,12 @@ func mustOpen(t *testing.T, e consensus.External, cluster string) *shared.Store 
 
 func wantRefusal(t *testing.T, e consensus.External, cluster, cause string) {
 	t.Helper()
-	_, err := open(bounded(t, 1500*time.Millisecond), t, e, cluster)
+	var err error
+	for _, patience := range []time.Duration{time.Second / 2, 10 * time.Second} { // a busy machine may not get as far as the refusal
+		if _, err = open(bounded(t, patience), t, e, cluster); err == nil || strings.Contains(err.Error(), cause) {
+			break
+		}
+	}
 	expect.Error(t, err, cause)
 }
 
@@ -213,7 +227,7 @@ func TestAPasswordNeedsOnlyItsClustersKeysAndOutlastsARestart(t *testing.T) {
 
 func TestEtcdHoldsLittleMoreThanTheState(t *testing.T) {
 	t.Parallel()
-	const writers, changes, largeChanges, megabytes = 3, 630, 15, 3
+	const writers, changes, largeChanges, megabytes = 3, 630, 15, 2
 	e := startEtcd(t, nil, "--unsafe-no-fsync")
 	access := consensus.External{URLs: []string{e.url}}
 	var stores []*shared.Store

@@ -18,20 +18,31 @@ import (
 )
 
 // incidental matches what two nodes' responses may differ in.
-var incidental = regexp.MustCompile(`"took":\d+|"_?node":"[^"]*"`)
+var incidental = regexp.MustCompile(`"(took|_primary_term)":\d+|"_?node":"[^"]*"`)
 
 // It needs no other server: our lone node is the oracle, and every byte must agree.
 func TestAClusterAnswersAsALoneNodeDoes(t *testing.T) {
 	lone, cluster := servertest.New(t), clustertest.Start(t, server.Options{})
 	c, docs, deleted := newCorpus(t, "synthetic3")
-	for _, n := range []*servertest.Node{cluster.Nodes["a"], lone} {
+	c.bulkSize = 50 // as a shard indexes the parts of a large bulk side by side, in any order
+	load := func(n *servertest.Node, preferences ...string) (orders []string) {
 		c.Server = oracle.Server{URL: n.URL()}
 		body := decodeJSON(t, encodeJSON(t, c.Ours.Config)).(obj)
 		body["settings"] = obj{"index.number_of_replicas": 1, "index.refresh_interval": -1}
 		maps.Copy(body["settings"].(obj), c.Ours.Config.Settings)
-		c.Server.Do(t, "PUT", "/"+c.IndexName, body, nil)
+		n.Must("PUT", "/"+c.IndexName, string(encodeJSON(t, body)))
 		cluster.Await("a", "3", "green")
 		c.fill(t, docs, deleted)
+		// Ties and the expansions of prefixes depend on segments, which each copy makes by itself.
+		n.Must("POST", "/"+c.IndexName+"/_forcemerge?max_num_segments=1", "")
+		n.Must("POST", "/"+c.IndexName+"/_refresh", "")
+		for _, preference := range preferences {
+			orders = append(orders, n.Must("GET", "/"+c.IndexName+"/_search?sort=_doc&size=9999&_source=false&preference="+preference, "").Get("hits"))
+		}
+		return orders
+	}
+	if len(slices.Compact(append(load(cluster.Nodes["a"], "_primary", "_replica"), load(lone, "_local")...))) > 1 {
+		t.Fatal("the copies have their documents in different orders")
 	}
 	seed, _ := strconv.ParseUint(os.Getenv("TEST_SEED"), 10, 64)
 	searches, random := 300, rand.New(rand.NewPCG(seed, 0))

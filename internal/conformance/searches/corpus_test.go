@@ -53,7 +53,8 @@ type corpus struct {
 	// NestedPaths has the paths of the nested objects, in order.
 	NestedPaths []string
 
-	samples []int // the live documents from which values are picked
+	samples  []int // the live documents from which values are picked
+	bulkSize int
 }
 
 var loadedCorpora = map[[2]string]*corpus{}
@@ -76,7 +77,7 @@ func loadCorpus(t *testing.T, server oracle.Server, name string) *corpus {
 func newCorpus(t *testing.T, name string) (c *corpus, docs [][]byte, deleted []int) {
 	shape := shapes[name]
 	source := readCorpus(t, name, shape.docs)
-	c = &corpus{Name: name, IndexName: "searches-" + name, Ours: searchtest.Build(t, source, shape.Options)}
+	c = &corpus{Name: name, IndexName: "searches-" + name, Ours: searchtest.Build(t, source, shape.Options), bulkSize: 5000}
 	if oracle.Full() { // so that one server can keep both sizes
 		c.IndexName += "-full"
 	}
@@ -174,7 +175,7 @@ func (c *corpus) fill(t *testing.T, docs [][]byte, deleted []int) {
 
 // bulk applies an action to documents in order, and then ends the server's segments.
 func (c *corpus) bulk(t *testing.T, action string, docs []int, source func(doc int) []byte) {
-	for chunk := range slices.Chunk(docs, 5000) {
+	for chunk := range slices.Chunk(docs, c.bulkSize) {
 		var lines []byte
 		for _, doc := range chunk {
 			lines = fmt.Appendf(lines, "%s\n%s", encodeJSON(t, obj{action: obj{"_id": c.Ours.IDs[doc]}}), source(doc))

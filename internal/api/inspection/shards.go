@@ -41,7 +41,7 @@ func (a api) searchShards(r *rest.Request) (any, error) {
 		copies []placement
 	}
 	var groups []group
-	choice, members, nodes, indices := searching.Choose(a.Node, state, targets, preference), searching.Members(a.Node, state), object{}, object{}
+	choice, members, nodes, indices := searching.Choose(a.Node, state, targets, preference), a.Members(state), object{}, object{}
 	for _, target := range targets {
 		if err := target.Allows(meta.ReadMetadata); err != nil {
 			return nil, err
@@ -55,7 +55,7 @@ func (a api) searchShards(r *rest.Request) (any, error) {
 			copies := []placement{}
 			for _, one := range choice.Copies(nil, target.UUID, number) {
 				copies = append(copies, placement{State: "STARTED", Primary: one.Primary, Node: one.Node, Shard: number, Index: target.Name})
-				nodes[one.Node] = describeNode(members[one.Node])
+				nodes[one.Node] = describeNode(members[slices.IndexFunc(members, func(m *meta.Member) bool { return m.ID == one.Node })])
 			}
 			groups = append(groups, group{number, copies})
 		}

@@ -64,25 +64,17 @@ func ReadPreference(text string, n *node.Node) (p Preference, err error) {
 	return p, nil
 }
 
-// Members returns the nodes by id, of which a lone one is the only.
-func Members(n *node.Node, state *meta.State) map[string]*meta.Member {
-	if n.Cluster != nil {
-		return state.Members
-	}
-	return map[string]*meta.Member{n.Info.ID: {ID: n.Info.ID, Name: n.Info.Name, Address: n.Info.Address, Attributes: n.Info.Attributes}}
-}
-
 // selectNodes returns the ids of the nodes that an id, a name, a host or ATTRIBUTE:VALUE stands for.
 func selectNodes(n *node.Node, selectors []string) (ids []string) {
-	for id, m := range Members(n, n.Meta.State()) {
+	for _, m := range n.Members(n.Meta.State()) {
 		host, _, _ := net.SplitHostPort(m.Address)
 		if slices.ContainsFunc(selectors, func(s string) bool {
 			key, pattern, _ := strings.Cut(s, ":")
 			value, has := m.Attributes[key]
-			return s == id || s == "_all" || s == "_local" && id == n.Info.ID ||
+			return s == m.ID || s == "_all" || s == "_local" && m.ID == n.Info.ID ||
 				names.Fits(s, m.Name) || names.Fits(s, host) || has && names.Fits(pattern, value)
 		}) {
-			ids = append(ids, id)
+			ids = append(ids, m.ID)
 		}
 	}
 	return ids

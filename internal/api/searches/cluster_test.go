@@ -148,6 +148,7 @@ func (c *three) answersAlike() {
 			}
 		}
 	}
+	c.users[0].want(200, "GET /a/_stats/get", "", "_all.total.get.total", "3") // one lookup through each node
 	c.lone.want(400, "GET /b/_search", fails, "error.reason", "Partial shards failure", "error.failed_shards.0.reason.caused_by.reason", "one")
 	c.lone.want(200, "GET /b/_search?allow_partial_search_results", fails, "_shards.successful", "2", "_shards.failures.0.reason.type", "script_exception")
 	c.lone.want(200, "GET /a,b/_search?batched_reduce_size=3", "", "num_reduce_phases", "3", "hits.total.value", "1800")

@@ -94,7 +94,7 @@ func (gs *guests) visit(ctx context.Context, v *visit, r *report) error {
 // prepare raises what is wrong.
 func (gs *guests) prepare(ctx context.Context, g *guest, q *inquiry) *prepared {
 	r, h := q.Request.request(), newHost(gs.node, node.Unmetered{})
-	r.Host, h.depth = h, q.Depth
+	r.Host, h.depth, h.found = h, q.Depth, q.Found
 	share, err := g.share(ctx, &r.Request, q.Narrowing, q.Shards)
 	fault.Check(err)
 	share.Distant = true

@@ -10,7 +10,6 @@ import (
 	"github.com/shardsmith/shardsmith/internal/failure"
 	"github.com/shardsmith/shardsmith/internal/meta"
 	"github.com/shardsmith/shardsmith/internal/node"
-	"github.com/shardsmith/shardsmith/query"
 	"github.com/shardsmith/shardsmith/query/aggs"
 )
 
@@ -25,7 +24,7 @@ type host struct {
 	consulted atomic.Bool
 
 	mu    sync.Mutex
-	found map[*query.TermsLookup][]any
+	found found
 	depth int // the lookups that this request serves
 }
 

@@ -136,7 +136,7 @@ func (v *Views) spread(ctx context.Context, r *Portable, by narrowing, h *host) 
 	}
 	t := &team{views: v}
 	if v.others != nil {
-		q := &inquiry{Number: rand.Uint64(), Request: r.word(), Narrowing: by, Shards: len(v.origins), Depth: h.depth}
+		q := &inquiry{Number: rand.Uint64(), Request: r.word(), Narrowing: by, Found: h.lookAhead(ctx, r, v.parts), Shards: len(v.origins), Depth: h.depth}
 		for _, s := range v.others {
 			t.workers = append(t.workers, &envoy{v, s, h, q})
 		}

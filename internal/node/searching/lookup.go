@@ -1,8 +1,12 @@
 package searching
 
 import (
+	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/shardsmith/shardsmith/index"
@@ -13,20 +17,55 @@ import (
 	"github.com/shardsmith/shardsmith/internal/shards"
 	"github.com/shardsmith/shardsmith/query"
 	"github.com/shardsmith/shardsmith/query/hits"
+	"github.com/shardsmith/shardsmith/query/search"
 )
 
 // maxLookupDepth is how deeply lookups may lead to others, which through an alias's filter they could for ever.
 const maxLookupDepth = 4
 
+// lookup tells terms lookups apart, and found has the values of some as JSON arrays. Both are plain data.
+type (
+	lookup struct{ Index, Path, ID, Routing, Query string }
+	found  map[lookup][]byte
+)
+
 func (h *host) Lookup(ctx context.Context, q *query.TermsLookup) (values []any, err error) {
 	h.consulted.Store(true)
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	values, known := h.found[q]
-	if known {
-		return values, nil
-	}
 	defer fault.Catch(&err)
+	key := lookup{q.Index, q.Path, q.ID, q.Routing, q.QueryJSON}
+	if h.found[key] == nil {
+		list := h.lookUp(ctx, q)
+		if h.found == nil {
+			h.found = found{}
+		}
+		h.found[key] = list
+	}
+	return dsl.List(dsl.Root(h.found[key]), dsl.Value.Scalar), nil
+}
+
+// lookAhead makes a request's lookups, so that other nodes can be told their values. It leaves errors to the search.
+func (h *host) lookAhead(ctx context.Context, r *Portable, parts []part) found {
+	for _, p := range parts {
+		if !mayLookUp(r.body) && !slices.ContainsFunc(p.Filters, func(filter json.RawMessage) bool { return mayLookUp(filter) }) {
+			continue
+		}
+		if ix, err := withoutShards(ctx, p.Target); err == nil {
+			ix.Shards = [][]search.View{nil}
+			_, _ = ix.Search(ctx, &r.Request)
+		}
+	}
+	return maps.Clone(h.found)
+}
+
+func mayLookUp(json []byte) bool {
+	return bytes.Contains(json, []byte(`"path"`)) && bytes.Contains(json, []byte(`"index"`))
+}
+
+// lookUp returns a lookup's values as a JSON array.
+func (h *host) lookUp(ctx context.Context, q *query.TermsLookup) []byte {
+	values := []byte{'['}
 	take := func(source []byte) {
 		if source != nil {
 			values = appendValues(values, dsl.Root(source), q.Path)
@@ -37,11 +76,7 @@ func (h *host) Lookup(ctx context.Context, q *query.TermsLookup) (values []any, 
 	} else {
 		h.eachSource(ctx, q, take)
 	}
-	if h.found == nil {
-		h.found = map[*query.TermsLookup][]any{}
-	}
-	h.found[q] = values
-	return values, nil
+	return append(bytes.TrimSuffix(values, []byte{','}), ']')
 }
 
 // source returns that of the document which a lookup names, or nil.
@@ -85,8 +120,8 @@ func (h *host) eachSource(ctx context.Context, q *query.TermsLookup, visit func(
 	}
 }
 
-// appendValues appends the single values at a dotted path.
-func appendValues(values []any, v dsl.Value, path string) []any {
+// appendValues appends the single values at a dotted path, each with a comma.
+func appendValues(values []byte, v dsl.Value, path string) []byte {
 	switch {
 	case v.IsArray():
 		for element := range v.Elements() {
@@ -99,7 +134,7 @@ func appendValues(values []any, v dsl.Value, path string) []any {
 			}
 		}
 	case path == "" && !v.IsNull():
-		values = append(values, v.Scalar())
+		values = append(append(values, v.Raw()...), ',')
 	}
 	return values
 }

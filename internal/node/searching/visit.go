@@ -35,6 +35,7 @@ type inquiry struct {
 	Number    uint64
 	Request   wording
 	Narrowing narrowing
+	Found     found
 	// Shards counts those of all nodes, and Depth is that of the [host].
 	Shards, Depth int
 }

@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [servers, rest, pipeline, jobs]
+  build-tags: [servers, rest, pipeline, jobs, faults]
 linters:
   enable: [bodyclose, errorlint, misspell, unconvert, unparam]
   settings:

@@ -50,7 +50,7 @@ func (m *Member) read(ctx context.Context, version int64) error {
 	}
 	ctx, cancel := context.WithTimeout(ctx, quorumLapse)
 	defer cancel()
-	if _, err := m.store.Sync(ctx); err != nil {
+	if err := m.store.Reach(ctx, version); err != nil {
 		return shards.Elsewhere("the node [%s] cannot read the cluster's state: %v", m.opts.Self.Name, err)
 	}
 	return nil

@@ -38,12 +38,13 @@ type Store struct {
 	log      Log
 	latest   atomic.Pointer[version]
 	updating chan struct{} // a lock that a context can give up on
+	reaching chan struct{} // another
 	applying sync.Mutex
 }
 
 // New returns a store that has read nothing. Its state is empty, and has the version 0.
 func New(log Log) *Store {
-	s := &Store{log: log, updating: make(chan struct{}, 1)}
+	s := &Store{log: log, updating: make(chan struct{}, 1), reaching: make(chan struct{}, 1)}
 	s.latest.Store(&version{State: new(meta.State).Clone(), outdated: make(chan struct{})})
 	return s
 }
@@ -67,6 +68,25 @@ func (s *Store) Sync(ctx context.Context) (*meta.State, error) {
 		return nil, err
 	}
 	return s.State(), nil
+}
+
+// Reach returns once the store has read a version that the log has. Callers share their reads, since a node
+// that has fallen behind gets one with each request, and would only fall further.
+func (s *Store) Reach(ctx context.Context, version int64) (err error) {
+	for v := s.latest.Load(); v.Version < version; v = s.latest.Load() {
+		select {
+		case <-v.outdated:
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		case s.reaching <- struct{}{}:
+			if s.State().Version < version {
+				_, err = s.Sync(ctx)
+			}
+			<-s.reaching
+			return err
+		}
+	}
+	return nil
 }
 
 func (s *Store) apply(records ...Record) error {

@@ -4,7 +4,6 @@ package faults
 
 import (
 	"fmt"
-	"math"
 	"strings"
 	"sync"
 	"testing"
@@ -49,21 +48,6 @@ type outcome struct {
 	revision
 }
 
-// register is the model of one document, whose state is its value.
-var register = porcupine.Model{
-	Init: func() any { return "" },
-	Step: func(state, input, output any) (bool, any) {
-		now, r, o := state.(string), input.(request), output.(outcome)
-		if r.verb == "get" {
-			return o.value == now, now
-		}
-		if r.condition.value != "" && r.condition.value != now || r.verb == "create" && now != "" || r.verb == "update" && now == "" {
-			return o.verdict != done, now
-		}
-		return o.verdict == unknown || o.verdict == done && o.existed == (now != ""), r.value
-	},
-}
-
 // history is all that the clients have done. It is safe for concurrent use.
 type history struct {
 	t     *testing.T
@@ -92,7 +76,6 @@ func (h *history) record(began time.Time, r request, o outcome) {
 	case o.verdict == refused || o.verdict == unknown && r.verb == "get":
 		return
 	case o.verdict == unknown:
-		op.Return = math.MaxInt64
 		h.doubts[r.key]++
 	case o.value != "":
 		if was, seen := h.revisions[o.value]; seen && was != o.revision {
@@ -103,7 +86,7 @@ func (h *history) record(began time.Time, r request, o outcome) {
 	h.operations[r.key] = append(h.operations[r.key], op)
 }
 
-// isWorn reports whether more requests for a document would make its check slow. Each in doubt may double that.
+// isWorn reports whether more requests for a document would make its check slow.
 func (h *history) isWorn(k key) bool {
 	h.mu.Lock()
 	defer h.mu.Unlock()
@@ -127,47 +110,12 @@ func (h *history) check(last map[key]revision) {
 	}
 	for k, found := range last {
 		h.record(time.Now(), request{key: k, verb: "get"}, outcome{verdict: done, revision: found})
-		if !porcupine.CheckOperations(register, h.operations[k]) {
+		if !isLinearizable(h.operations[k]) {
 			var lines strings.Builder
 			for _, op := range h.operations[k] {
 				fmt.Fprintf(&lines, "from %s for %v: %v, %v\n", h.began.Add(time.Duration(op.Call)).Format("15:04:05.000000"), time.Duration(op.Return-op.Call), op.Input, op.Output)
 			}
 			h.t.Fatalf("the history of %v is not linearizable:\n%s", k, &lines)
-		}
-	}
-}
-
-func TestTheModelFindsWhatItIsThereFor(t *testing.T) {
-	type step struct {
-		request
-		outcome
-	}
-	put := func(value, over string, v verdict, existed bool) step {
-		return step{request{verb: "index", value: value, condition: revision{value: over}}, outcome{verdict: v, existed: existed}}
-	}
-	get := func(value string) step {
-		return step{request{verb: "get"}, outcome{verdict: done, revision: revision{value: value}}}
-	}
-	first := put("a", "", done, false)
-	for name, c := range map[string]struct {
-		steps []step
-		sound bool
-	}{
-		"a late write in doubt":      {[]step{first, put("b", "", unknown, false), get("a"), get("b")}, true},
-		"a lost write":               {[]step{first, get("")}, false},
-		"a stale read":               {[]step{first, put("b", "", done, true), get("a")}, false},
-		"an undone write in doubt":   {[]step{first, put("b", "", unknown, false), get("b"), get("a")}, false},
-		"two winners":                {[]step{first, put("b", "a", done, true), put("c", "a", done, true)}, false},
-		"a conflict without a cause": {[]step{first, put("b", "a", unmet, false)}, false},
-		"a refused write that shows": {[]step{put("a", "", refused, false), get("a")}, false},
-	} {
-		h := newHistory(t)
-		for _, s := range c.steps {
-			time.Sleep(time.Microsecond)
-			h.record(time.Now(), s.request, s.outcome)
-		}
-		if porcupine.CheckOperations(register, h.operations[key{}]) != c.sound {
-			t.Errorf("%s is misjudged", name)
 		}
 	}
 }

@@ -96,7 +96,7 @@ func (v *version) recordOf(next *meta.State) (r Record, differs bool, err error)
 
 func (e entries) encode() ([]byte, error) {
 	text, err := json.Marshal(e)
-	return format.Encode(s2.Encode(nil, text)), err
+	return format.Encode(s2.Encode(nil, text)), err //nolint:staticcheck // its successor would be one more module
 }
 
 // after returns the version that some records lead to. It keeps what they leave alone.

@@ -225,7 +225,7 @@ func TestAChangeInDoubtIsNotRepeated(t *testing.T) {
 	}
 }
 
-func recordData(text string) []byte { return format.Encode(s2.Encode(nil, []byte(text))) }
+func recordData(text string) []byte { return format.Encode(s2.Encode(nil, []byte(text))) } //nolint:staticcheck // as in the product
 
 func TestALogThatCannotBeReadChangesNothing(t *testing.T) {
 	flipped := recordData(`{"uuid":"second"}`)

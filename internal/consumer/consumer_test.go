@@ -19,7 +19,7 @@ import (
 const checkout = "../.."
 
 // serverSide matches the packages that a program with an index has no use for.
-var serverSide = regexp.MustCompile(`(?m)^(net|net/http|crypto/tls|os/exec|flag|log|testing)$|^.*(kong|x/term|etcd|grpc|aws|minio|franz|hdfs|prometheus).*$|` +
+var serverSide = regexp.MustCompile(`(?m)^(net|net/http|crypto/tls|os/exec|flag|log/slog|testing)$|^.*(kong|x/term|etcd|grpc|aws|minio|franz|hdfs|prometheus).*$|` +
 	`^github.com/shardsmith/shardsmith/(cmd|internal/(cli|cluster|promote|input))\b.*$`)
 
 func read(t *testing.T, name string) string {

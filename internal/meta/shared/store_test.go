@@ -207,7 +207,7 @@ func TestAChangeThatFailsLeavesNoTrace(t *testing.T) {
 	s := New(log)
 	for cause, change := range map[string]func(*meta.State) error{
 		"refused":         func(*meta.State) error { return errors.New("refused") },
-		"it has no shard": func(s *meta.State) error { s.Placements["x"] = []meta.Placement{}; return nil },
+		"it has no shard": func(s *meta.State) error { s.Placements["x"] = []meta.Placement{}; return nil }, //nolint:unparam // the store refuses it
 	} {
 		_, err := s.Update(t.Context(), func(_, next *meta.State) error { return errors.Join(tally(nil, next), change(next)) })
 		if expect.Error(t, err, cause); log.last != 0 || s.State().Setting("marks") != "" {

@@ -34,6 +34,7 @@ type layout struct {
 // load counts the copies that are to stay on a node.
 type load struct {
 	copies, primaries, recovering int
+	lacking                       int // of shards that are still to get copies
 	ofIndex                       map[string]int
 }
 
@@ -72,7 +73,9 @@ func (l *layout) count(s *shard, sign int) {
 	}
 	for _, id := range s.Copies {
 		if n := l.loads[meta.NodeOf(id)]; n != nil && id != s.Leaving {
-			n.copies += sign
+			if n.copies += sign; len(s.Copies) < s.wanted {
+				n.lacking += sign
+			}
 			if n.ofIndex[s.UUID] += sign; id == s.Primary {
 				n.primaries += sign
 			} else if !s.IsInSync(id) {
@@ -249,11 +252,16 @@ func (n *load) weight(uuid string) int { return n.copies + indexWeight*n.ofIndex
 const indexWeight = 2
 
 // best returns the node with the least load that may take a copy, or nil.
+// Of equals, a replica takes the one that can take the fewest of the replicas to come, so that none has to move afterwards.
 func (l *layout) best(s *shard, primary bool) (best *meta.Member) {
 	var least []int
 	for _, m := range l.up {
 		n := l.loads[m.ID]
-		if load := []int{n.weight(s.UUID), n.primaries}; (best == nil || slices.Compare(load, least) < 0) && l.refusal(s, m, primary) == nil {
+		load := []int{n.weight(s.UUID), -n.lacking, n.primaries}
+		if primary {
+			load[1] = 0
+		}
+		if (best == nil || slices.Compare(load, least) < 0) && l.refusal(s, m, primary) == nil {
 			best, least = m, load
 		}
 	}

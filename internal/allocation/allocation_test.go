@@ -200,3 +200,25 @@ func TestAnyHistoryEndsEven(t *testing.T) {
 		}
 	}
 }
+
+func TestANewIndexIsEvenWithoutMoves(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 200 {
+		nodes, shards, replicas := 2+random.IntN(2), 1+random.IntN(6), 1+random.IntN(2)
+		w := newWorld(t, []string{"a", "b", "c"}[:nodes]...)
+		w.Transient[RecoveriesSetting] = "100"
+		w.put("x", fmt.Sprintf(`"number_of_shards":%d,"number_of_replicas":%d`, shards, replicas))
+		Step(w.State, w.now)
+		for _, number := range random.Perm(shards) { // in which their nodes have made them
+			p := w.Placements["x"][number]
+			p.Origin = nil
+			w.Place("x", number, p)
+			Step(w.State, w.now)
+		}
+		for w.step() {
+			if slices.ContainsFunc(w.Placements["x"], func(p meta.Placement) bool { return p.Leaving != "" }) {
+				t.Fatalf("a copy moves, of %d shards with %d replicas on %d nodes", shards, replicas, nodes)
+			}
+		}
+	}
+}

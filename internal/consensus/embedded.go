@@ -101,7 +101,7 @@ func (e *embedded) start(state, initial string) (err error) {
 		ClientCertAuth: true, SkipClientSANVerify: true, ServerName: peer.ServerName,
 	}
 	c.ClientTLSInfo, c.TlsMinVersion, c.EnableGRPCGateway = c.PeerTLSInfo, "TLS1.3", false
-	c.TickMs, c.ElectionMs = 50, 500
+	c.TickMs, c.ElectionMs = 50, 1000
 	c.StrictReconfigCheck = false // it would hold up each join by seconds, and a learner comes first anyway
 	c.AutoCompactionMode, c.AutoCompactionRetention = embed.CompactorModeRevision, "100"
 	c.SnapshotCount, c.SnapshotCatchUpEntries, c.MaxWalFiles = 2000, 500, 2

@@ -143,10 +143,28 @@ func (s *serverSuite) compareAnswers(r requestCase, through int) error {
 		if err := n.processes[through].do(s.ctx, "POST", searchPath, r.Body, &replies[i]); err != nil {
 			return fmt.Errorf("%s: %w", n.name, err)
 		}
+		keepRanks(replies[i].Aggregations)
 	}
 	ours, theirs := replies[0], replies[len(replies)-1]
 	return cmp.Or(differ("total", ours.Hits.Total, theirs.Hits.Total, 0), differentHits(ours.Hits.Hits, theirs.Hits.Hits),
 		differ("aggregations", ours.Aggregations, theirs.Aggregations, r.Error))
+}
+
+// keepRanks leaves only the sort values of the hits in aggregations, whose ties may also break in any way.
+func keepRanks(value any) {
+	switch value := value.(type) {
+	case map[string]any:
+		if value["sort"] != nil {
+			delete(value, "_id")
+		}
+		for _, inner := range value {
+			keepRanks(inner)
+		}
+	case []any:
+		for _, inner := range value {
+			keepRanks(inner)
+		}
+	}
 }
 
 // differentHits lets ties break in any way, as merges may order each server's documents differently.

@@ -12,11 +12,13 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"go.etcd.io/etcd/client/pkg/v3/transport"
 	etcd "go.etcd.io/etcd/client/v3"
 	"go.etcd.io/etcd/server/v3/embed"
+	"go.etcd.io/etcd/server/v3/etcdserver"
 	"go.uber.org/zap"
 	"go.uber.org/zap/zapcore"
 
@@ -41,8 +43,8 @@ type embedded struct {
 	member.Seat
 	log
 
-	server *embed.Etcd // nil unless it runs; used only by Join, Tend and Close, which take turns
-	votes  bool
+	server *embed.Etcd                           // nil unless it runs; used only by Join, Tend and Close, which take turns
+	voter  atomic.Pointer[etcdserver.EtcdServer] // the same, once it votes
 	seated time.Time
 	// missing has, by name, since when a voter has not been up.
 	missing map[string]time.Time
@@ -145,9 +147,10 @@ func (e *embedded) know(endpoints []string) (news bool) {
 
 func (e *embedded) stop() {
 	if e.use(nil); e.server != nil {
+		e.voter.Store(nil)
 		e.server.Server.Stop() // first, or else requests that wait for it would hold up the rest
 		e.server.Close()
-		e.server, e.votes = nil, false
+		e.server = nil
 	}
 }
 
@@ -167,7 +170,7 @@ func (e *embedded) Join(ctx context.Context) error {
 			return member.Fatal{Err: err}
 		}
 	}
-	if e.votes {
+	if e.voter.Load() != nil {
 		return nil
 	} else if e.server != nil {
 		return e.vote(ctx)

@@ -67,6 +67,9 @@ func (e *external) Join(context.Context) error {
 	return e.connect(etcd.Config{Endpoints: e.URLs, TLS: e.TLS, Username: e.Username, Password: e.Password})
 }
 
+// Miss does nothing, since no node is part of this etcd.
+func (*external) Miss(context.Context, []string) {}
+
 // Tend logs in anew if etcd does not answer. After a restart of etcd, its client may never get over the old token.
 func (e *external) Tend(ctx context.Context, _ *meta.State) {
 	if e.Password == "" {

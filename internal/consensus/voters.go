@@ -13,6 +13,7 @@ import (
 	"go.etcd.io/etcd/api/v3/etcdserverpb"
 	etcd "go.etcd.io/etcd/client/v3"
 	"go.etcd.io/etcd/server/v3/embed"
+	"go.etcd.io/raft/v3/raftpb"
 
 	"github.com/shardsmith/shardsmith/internal/member"
 	"github.com/shardsmith/shardsmith/internal/meta"
@@ -35,13 +36,36 @@ func (e *embedded) Tend(ctx context.Context, state *meta.State) {
 		if err = e.seekSeat(ctx, state); err != nil && e.server == nil {
 			err = e.Join(ctx) // the voters may be others by now
 		}
-	case e.server == nil || e.hasStopped() || !e.votes:
+	case e.server == nil || e.hasStopped() || e.voter.Load() == nil:
 		err = e.Join(ctx)
 	default:
 		err = e.announce(ctx)
 	}
 	if err != nil && ctx.Err() == nil {
 		e.Log.Debug("etcd's voters cannot be tended", "error", err)
+	}
+}
+
+// Miss implements [member.Session]. If etcd's leader is the one voter that is missed, the first of the others stands for election
+// at once, as it would if the leader handed over. Raft's safety does not depend on when an election begins.
+func (e *embedded) Miss(ctx context.Context, nodes []string) {
+	server := e.voter.Load()
+	if server == nil {
+		return
+	}
+	own, leader := uint64(server.MemberID()), uint64(server.Leader())
+	var missed, others []uint64
+	for _, m := range server.Cluster().Members() { // in order of id
+		if slices.Contains(nodes, m.Name) {
+			missed = append(missed, uint64(m.ID))
+		} else if !m.IsLearner {
+			others = append(others, uint64(m.ID))
+		}
+	}
+	if slices.Equal(missed, []uint64{leader}) && len(others) > 1 && others[0] == own {
+		ctx, cancel := context.WithTimeout(ctx, time.Second)
+		defer cancel()
+		_ = server.Process(ctx, &raftpb.Message{Type: raftpb.MsgTimeoutNow.Enum(), From: &leader, To: &own}) // or else its timer begins one
 	}
 }
 
@@ -165,7 +189,8 @@ func (e *embedded) vote(ctx context.Context) error {
 		local.Host = net.JoinHostPort("localhost", local.Port())
 	}
 	err := e.dial(local.String())
-	if e.votes = err == nil; e.votes {
+	if err == nil {
+		e.voter.Store(server)
 		e.Log.Info("the node is a voter")
 	}
 	return err

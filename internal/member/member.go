@@ -52,6 +52,8 @@ type Session interface {
 	Join(context.Context) error
 	// Tend is called every second afterwards.
 	Tend(context.Context, *meta.State)
+	// Miss may be called at any time, with the nodes that nobody hears, before their departure is stored.
+	Miss(ctx context.Context, nodes []string)
 	Close()
 }
 

@@ -49,7 +49,8 @@ func (m *Member) watchOthers() {
 			}
 			return nil
 		}
-		if len(surelyGone(seen)) > 0 && m.quorum.heldFor(settling) {
+		if ids := surelyGone(seen); len(ids) > 0 && m.quorum.heldFor(settling) {
+			m.session.Miss(m.ctx, ids)
 			m.try("record that a node is gone", func(s *meta.State) error {
 				for _, id := range surelyGone(s) {
 					m.log.Warn("a node is gone", "node", s.Members[id].Name)

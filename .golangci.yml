@@ -4,6 +4,9 @@ run:
 linters:
   enable: [bodyclose, errorlint, misspell, unconvert, unparam]
   settings:
+    errcheck:
+      # Its error is the context's, which a loop checks anyway.
+      exclude-functions: [github.com/shardsmith/shardsmith/internal/parallel.Sleep]
     misspell:
       ignore-rules: [cancelled]
   exclusions:

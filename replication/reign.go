@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/shardsmith/shardsmith/index"
+	"github.com/shardsmith/shardsmith/internal/parallel"
 	"github.com/shardsmith/shardsmith/replication/internal/protocol"
 )
 
@@ -79,7 +80,7 @@ func (c *Copy) claim() {
 	}
 	if err != nil && c.ctx.Err() == nil {
 		c.opts.Log.Warn("the copy cannot become the primary", "error", err)
-		sleep(c.ctx, pause)
+		parallel.Sleep(c.ctx, pause)
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -129,7 +130,7 @@ func (c *Copy) swap(ctx context.Context, next Group) error {
 func (c *Copy) propose(r *reign, next Group) {
 	if err := c.swap(r.ctx, next); err != nil && r.ctx.Err() == nil {
 		c.opts.Log.Warn("the copies in sync cannot be changed", "error", err)
-		sleep(r.ctx, pause)
+		parallel.Sleep(r.ctx, pause)
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -139,7 +140,7 @@ func (c *Copy) propose(r *reign, next Group) {
 
 // wake does, after a pause, what need not be done for each write.
 func (c *Copy) wake(r *reign) {
-	sleep(r.ctx, pause)
+	parallel.Sleep(r.ctx, pause)
 	tooLong := r.shard.Stats().TranslogBytes > c.opts.HistoryBytes
 	c.mu.Lock()
 	if tooLong {
@@ -151,11 +152,4 @@ func (c *Copy) wake(r *reign) {
 	c.proceed()
 	c.mu.Unlock()
 	r.shard.Acknowledge(checkpoint, keepFrom)
-}
-
-func sleep(ctx context.Context, d time.Duration) {
-	select {
-	case <-time.After(d):
-	case <-ctx.Done():
-	}
 }

@@ -6,8 +6,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/shardsmith/shardsmith/internal/cluster"
 	"github.com/shardsmith/shardsmith/internal/feed"
+	"github.com/shardsmith/shardsmith/internal/parallel"
 )
 
 const (
@@ -116,7 +116,7 @@ func (l *ledger) announce(ctx, waiting context.Context, ends map[int32]int64) er
 			return l.write(ctx, beat, nil)
 		}
 		l.saving.Unlock()
-		if err := cluster.Sleep(waiting, tick); err != nil {
+		if err := parallel.Sleep(waiting, tick); err != nil {
 			return err
 		}
 	}

@@ -9,8 +9,8 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"github.com/shardsmith/shardsmith/internal/cluster"
 	"github.com/shardsmith/shardsmith/internal/feed"
+	"github.com/shardsmith/shardsmith/internal/parallel"
 	"github.com/shardsmith/shardsmith/snapshot/repository"
 )
 
@@ -55,7 +55,7 @@ func (p *pass) run(reading context.Context) {
 		default:
 			p.warnf("Trying again: %v", err)
 		}
-		if cluster.Sleep(reading, pause) != nil {
+		if parallel.Sleep(reading, pause) != nil {
 			return
 		}
 	}

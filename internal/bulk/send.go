@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/shardsmith/shardsmith/internal/cluster"
+	"github.com/shardsmith/shardsmith/internal/parallel"
 )
 
 const (
@@ -81,7 +82,7 @@ func (s *Sender) Send(ctx context.Context, b *Batch) error {
 			s.Retrying(n, cause)
 		}
 		pause := min(firstPause<<min(failures, 16), longestPause)
-		if err := cluster.Sleep(ctx, pause-rand.N(pause/2)); err != nil {
+		if err := parallel.Sleep(ctx, pause-rand.N(pause/2)); err != nil {
 			return err
 		}
 		failures++

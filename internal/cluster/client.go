@@ -17,7 +17,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/shardsmith/shardsmith/internal/remote"
+	"github.com/shardsmith/shardsmith/internal/parallel"
 )
 
 const (
@@ -100,7 +100,7 @@ func (c *Client) Do(ctx context.Context, method, path string, body, reply any) (
 	}
 	answer, err := c.send(ctx, method, path, JSON, request, nil)
 	for retry := 0; retry < retries && method == http.MethodGet && IsPassing(err); retry++ {
-		if err = Sleep(ctx, firstPause<<retry); err == nil {
+		if err = parallel.Sleep(ctx, firstPause<<retry); err == nil {
 			answer, err = c.send(ctx, method, path, JSON, request, nil)
 		}
 	}
@@ -176,6 +176,3 @@ func (c *Client) send(ctx context.Context, method, path, contentType string, bod
 	}
 	return answer, nil
 }
-
-// Sleep waits for d, unless ctx ends first.
-func Sleep(ctx context.Context, d time.Duration) error { return remote.Sleep(ctx, d) }

@@ -17,7 +17,7 @@ import (
 
 	"github.com/shardsmith/shardsmith/internal/meta"
 	"github.com/shardsmith/shardsmith/internal/meta/shared"
-	"github.com/shardsmith/shardsmith/internal/peer"
+	"github.com/shardsmith/shardsmith/internal/parallel"
 	"github.com/shardsmith/shardsmith/internal/wire"
 )
 
@@ -67,7 +67,7 @@ func persist[T any](ctx context.Context, l *log, request func(context.Context, *
 		if err == nil {
 			return answer, nil
 		}
-		if peer.Sleep(ctx, 20*time.Millisecond); ctx.Err() != nil {
+		if parallel.Sleep(ctx, 20*time.Millisecond); ctx.Err() != nil {
 			return answer, fmt.Errorf("%w: etcd: %v", context.Cause(ctx), l.explain(err)) //nolint:errorlint // its own deadline means nothing to the caller
 		}
 	}

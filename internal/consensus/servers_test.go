@@ -29,7 +29,6 @@ import (
 	"github.com/shardsmith/shardsmith/internal/meta"
 	"github.com/shardsmith/shardsmith/internal/meta/shared"
 	"github.com/shardsmith/shardsmith/internal/parallel"
-	"github.com/shardsmith/shardsmith/internal/peer"
 	"github.com/shardsmith/shardsmith/server"
 )
 
@@ -119,7 +118,7 @@ func open(ctx context.Context, t *testing.T, e consensus.External, cluster strin
 	var tending sync.WaitGroup
 	t.Cleanup(tending.Wait)
 	tending.Go(func() {
-		for ; t.Context().Err() == nil; peer.Sleep(t.Context(), time.Second) {
+		for ; t.Context().Err() == nil; parallel.Sleep(t.Context(), time.Second) {
 			session.Tend(t.Context(), nil)
 		}
 	})

@@ -17,7 +17,7 @@ import (
 
 	"github.com/shardsmith/shardsmith/internal/member"
 	"github.com/shardsmith/shardsmith/internal/meta"
-	"github.com/shardsmith/shardsmith/internal/peer"
+	"github.com/shardsmith/shardsmith/internal/parallel"
 )
 
 const (
@@ -175,7 +175,7 @@ func (e *embedded) vote(ctx context.Context) error {
 	case <-ctx.Done():
 		return errors.New("too few of etcd's voters answer")
 	}
-	for self := server.MemberID(); ; peer.Sleep(ctx, 25*time.Millisecond) {
+	for self := server.MemberID(); ; parallel.Sleep(ctx, 25*time.Millisecond) {
 		if m := server.Cluster().Member(self); m != nil && !m.IsLearner {
 			break
 		}

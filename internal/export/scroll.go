@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/shardsmith/shardsmith/internal/cluster"
+	"github.com/shardsmith/shardsmith/internal/parallel"
 )
 
 const (
@@ -104,7 +105,7 @@ func (s *scroll) post(ctx context.Context, path string, body any, buffer []byte)
 		if retry == retries || !cluster.IsPassing(err) {
 			return reply, err
 		}
-		if err := cluster.Sleep(ctx, firstPause<<retry); err != nil {
+		if err := parallel.Sleep(ctx, firstPause<<retry); err != nil {
 			return nil, err
 		}
 	}

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/shardsmith/shardsmith/internal/cluster"
+	"github.com/shardsmith/shardsmith/internal/parallel"
 )
 
 const (
@@ -123,7 +123,7 @@ func (s *Store) Await(ctx context.Context, alias, index string, w Wait) error {
 			return fmt.Errorf("%w: for %s, %s has come no further in partition %d of %s; is `shardsmith stream` running in the group %s?",
 				ErrNoStream, patience, index, waiting, r.feed.Stream.Topic, r.feed.Stream.Group)
 		}
-		if err := cluster.Sleep(ctx, pause); err != nil {
+		if err := parallel.Sleep(ctx, pause); err != nil {
 			return err
 		}
 	}

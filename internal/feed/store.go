@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/shardsmith/shardsmith/internal/cluster"
+	"github.com/shardsmith/shardsmith/internal/parallel"
 )
 
 // StateIndex is the hidden index that holds the feeds and cursors.
@@ -67,7 +68,7 @@ func get[T any](ctx context.Context, s *Store, ids []string) ([]T, []stamp, erro
 		if err == nil {
 			break
 		}
-		if attempt == readAttempts || !cluster.IsPassing(err) || cluster.Sleep(ctx, readPause) != nil {
+		if attempt == readAttempts || !cluster.IsPassing(err) || parallel.Sleep(ctx, readPause) != nil {
 			return nil, nil, err
 		}
 	}

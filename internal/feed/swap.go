@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/shardsmith/shardsmith/internal/cluster"
+	"github.com/shardsmith/shardsmith/internal/parallel"
 )
 
 // levelLimit is the part of [HoldLimit] in which the targets must draw level and be refreshed. The rest
@@ -48,7 +49,7 @@ func (s *Store) Swap(ctx context.Context, moves []Move, w Wait, move func(contex
 		if time.Since(firstHold) >= patience {
 			return fmt.Errorf("%w: %w in %s; is `shardsmith stream` running?", ErrNoStream, err, patience)
 		}
-		if err := cluster.Sleep(ctx, time.Second); err != nil { // in which the live index gets what was held back
+		if err := parallel.Sleep(ctx, time.Second); err != nil { // in which the live index gets what was held back
 			return err
 		}
 	}
@@ -116,7 +117,7 @@ func (s *Store) level(ctx context.Context, before race, token string, w Wait) er
 		if level {
 			return s.refresh(ctx, r.index)
 		}
-		if err := cluster.Sleep(ctx, pollPause); err != nil {
+		if err := parallel.Sleep(ctx, pollPause); err != nil {
 			return err
 		}
 	}

@@ -5,7 +5,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/shardsmith/shardsmith/internal/cluster"
+	"github.com/shardsmith/shardsmith/internal/parallel"
 )
 
 // burstsPerSecond is how many requests a limited rate is spread over, at least.
@@ -26,5 +26,5 @@ func (p *pacer) wait(ctx context.Context, records int) error {
 	wait := max(time.Until(p.free), 0)
 	p.free = time.Now().Add(wait + time.Duration(float64(records)/p.rate*float64(time.Second)))
 	p.mu.Unlock()
-	return cluster.Sleep(ctx, wait)
+	return parallel.Sleep(ctx, wait)
 }

@@ -13,7 +13,7 @@ import (
 func (m *Member) Followed(ctx context.Context, state *meta.State) bool {
 	nodes := state.UpMembers()
 	return parallel.SideBySide(len(nodes), func(i int) (err error) {
-		for node := nodes[i]; m.State().Members[node.ID].Up(); peer.Sleep(ctx, 50*time.Millisecond) {
+		for node := nodes[i]; m.State().Members[node.ID].Up(); parallel.Sleep(ctx, 50*time.Millisecond) {
 			if node.ID == m.ID() {
 				err = m.catchUp(ctx, state.Version)
 			} else {

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/shardsmith/shardsmith/internal/meta"
-	"github.com/shardsmith/shardsmith/internal/peer"
+	"github.com/shardsmith/shardsmith/internal/parallel"
 	"github.com/shardsmith/shardsmith/internal/shards"
 )
 
@@ -24,7 +24,7 @@ func (m *Member) follow() {
 			if m.ctx.Err() == nil && !m.stuck.Swap(true) {
 				m.log.Error("the node cannot follow the cluster's state", "error", err)
 			}
-			peer.Sleep(m.ctx, time.Second)
+			parallel.Sleep(m.ctx, time.Second)
 			continue
 		}
 		m.stuck.Store(false)

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/shardsmith/shardsmith/internal/meta"
+	"github.com/shardsmith/shardsmith/internal/parallel"
 	"github.com/shardsmith/shardsmith/internal/peer"
 	"github.com/shardsmith/shardsmith/internal/shards"
 	"github.com/shardsmith/shardsmith/internal/wire"
@@ -79,7 +80,7 @@ func (m *Member) receive(ctx context.Context, r *replicaRequest, reply *replicaR
 		}
 	}
 	// A copy that has only just been placed here is about to open.
-	for start := time.Now(); ; peer.Sleep(ctx, 2*time.Millisecond) {
+	for start := time.Now(); ; parallel.Sleep(ctx, 2*time.Millisecond) {
 		p := m.followed.Load().Placement(r.Index, r.Shard)
 		answer, err := m.Host.Receive(r.ID, r.to, r.message, r.needs.Rules, p != nil && p.IsInSync(r.to))
 		if *reply = replicaReply(answer); !shards.IsElsewhere(err) || time.Since(start) > pollEvery || ctx.Err() != nil {

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/shardsmith/shardsmith/internal/meta"
-	"github.com/shardsmith/shardsmith/internal/peer"
+	"github.com/shardsmith/shardsmith/internal/parallel"
 	"github.com/shardsmith/shardsmith/internal/vfs"
 	"github.com/shardsmith/shardsmith/replication"
 )
@@ -66,7 +66,7 @@ func (m *Member) takeSeat(data vfs.Dir) error {
 
 // join returns once the state has the node, or with a fatal error.
 func (m *Member) join() error {
-	for complained := time.Now(); ; peer.Sleep(m.ctx, 100*time.Millisecond) {
+	for complained := time.Now(); ; parallel.Sleep(m.ctx, 100*time.Millisecond) {
 		err := m.session.Join(m.ctx)
 		if err == nil {
 			err = m.enrol()

@@ -9,6 +9,7 @@ import (
 
 	"github.com/shardsmith/shardsmith/internal/allocation"
 	"github.com/shardsmith/shardsmith/internal/meta"
+	"github.com/shardsmith/shardsmith/internal/parallel"
 	"github.com/shardsmith/shardsmith/internal/peer"
 )
 
@@ -26,7 +27,7 @@ const (
 func (m *Member) watchOthers() {
 	var watched map[string]*meta.Member
 	doubting := time.Now()
-	for seen := new(meta.State); m.ctx.Err() == nil; peer.Sleep(m.ctx, 50*time.Millisecond) {
+	for seen := new(meta.State); m.ctx.Err() == nil; parallel.Sleep(m.ctx, 50*time.Millisecond) {
 		if state := m.State(); state != seen {
 			var addresses []peer.Address
 			for id, other := range state.Members {
@@ -89,7 +90,7 @@ func (m *Member) try(what string, change func(*meta.State) error) bool {
 func (m *Member) tend() {
 	const step = 250 * time.Millisecond
 	for tick := 1; m.ctx.Err() == nil; tick++ {
-		peer.Sleep(m.ctx, step)
+		parallel.Sleep(m.ctx, step)
 		state := m.State()
 		self, up := state.Members[m.ID()], state.UpMembers()
 		switch {

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/shardsmith/shardsmith/internal/failure"
-	"github.com/shardsmith/shardsmith/internal/peer"
+	"github.com/shardsmith/shardsmith/internal/parallel"
 )
 
 const (
@@ -67,7 +67,7 @@ func (m *Member) beginSpell() (end func()) {
 
 // poll keeps the state and the quorum current. end is that of the present spell.
 func (m *Member) poll(end func()) {
-	for ; m.ctx.Err() == nil; peer.Sleep(m.ctx, pollEvery) {
+	for ; m.ctx.Err() == nil; parallel.Sleep(m.ctx, pollEvery) {
 		ctx, cancel := context.WithTimeout(m.ctx, quorumLapse)
 		_, err := m.store.Sync(ctx)
 		switch cancel(); {

@@ -9,7 +9,7 @@ import (
 
 	"github.com/shardsmith/shardsmith/index"
 	"github.com/shardsmith/shardsmith/internal/meta"
-	"github.com/shardsmith/shardsmith/internal/peer"
+	"github.com/shardsmith/shardsmith/internal/parallel"
 	"github.com/shardsmith/shardsmith/internal/shards"
 	"github.com/shardsmith/shardsmith/replication"
 )
@@ -236,7 +236,7 @@ func (m *Member) record(id shards.ID, own replication.ID, change func(*meta.Plac
 		return nil
 	})
 	if !done {
-		peer.Sleep(m.ctx, pollEvery)
+		parallel.Sleep(m.ctx, pollEvery)
 	}
 	return done
 }

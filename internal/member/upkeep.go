@@ -65,6 +65,6 @@ func (m *Member) mayOpen(ctx context.Context, id shards.ID, start time.Time) boo
 	if p == nil || !state.Serves(p, p.On(m.ID())) || time.Since(start) > time.Second {
 		return false
 	}
-	peer.Sleep(ctx, 2*time.Millisecond)
+	parallel.Sleep(ctx, 2*time.Millisecond)
 	return ctx.Err() == nil
 }

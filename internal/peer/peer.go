@@ -12,6 +12,8 @@ import (
 	"log/slog"
 	"net"
 	"sync"
+
+	"github.com/shardsmith/shardsmith/internal/parallel"
 )
 
 var (
@@ -63,7 +65,7 @@ func (n *Network) Listen(listener net.Listener) {
 			if raw, err := listener.Accept(); err == nil {
 				n.work.Go(func() { n.serve(raw) })
 			} else {
-				Sleep(n.ctx, beat) // as when files have run out
+				parallel.Sleep(n.ctx, beat) // as when files have run out
 			}
 		}
 	})

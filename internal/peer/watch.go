@@ -4,6 +4,8 @@ import (
 	"context"
 	"slices"
 	"time"
+
+	"github.com/shardsmith/shardsmith/internal/parallel"
 )
 
 const (
@@ -86,7 +88,7 @@ func (l *link) keepWatch(ctx context.Context) {
 		l.mu.Unlock()
 		if request.Hold = err == nil; err != nil {
 			if l.cut(); misses > 1 {
-				Sleep(ctx, beat/2)
+				parallel.Sleep(ctx, beat/2)
 			}
 		}
 	}
@@ -94,7 +96,7 @@ func (l *link) keepWatch(ctx context.Context) {
 
 func (n *Network) pong(ctx context.Context, request *pingRequest, answer *pongAnswer) error {
 	if request.Hold {
-		Sleep(ctx, beat)
+		parallel.Sleep(ctx, beat)
 	}
 	answer.Fit = n.opts.Fit()
 	n.eachWatch(func(to Address, w *watch) {
@@ -155,14 +157,4 @@ func (n *Network) Redial(to Address) {
 		l.hears = nil
 	}
 	l.silence, l.misses = nil, 0
-}
-
-// Sleep waits for d, unless ctx ends first.
-func Sleep(ctx context.Context, d time.Duration) {
-	timer := time.NewTimer(d)
-	defer timer.Stop()
-	select {
-	case <-timer.C:
-	case <-ctx.Done():
-	}
 }

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/shardsmith/shardsmith/internal/cluster"
+	"github.com/shardsmith/shardsmith/internal/parallel"
 )
 
 // The pause between two looks at the cluster starts short, for small indices, and grows.
@@ -56,7 +56,7 @@ func (p *promotion) await(ctx context.Context, stage Stage, restores []*restore)
 			return fmt.Errorf("%s %s has made no progress for %s; the cluster carries on, and running this again takes it up "+
 				"(GET /_cluster/allocation/explain may tell why)", stage, strings.Join(waiting, ", "), p.Timeout)
 		}
-		if err := cluster.Sleep(ctx, pause); err != nil {
+		if err := parallel.Sleep(ctx, pause); err != nil {
 			return err
 		}
 	}

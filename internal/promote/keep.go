@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/shardsmith/shardsmith/internal/cluster"
+	"github.com/shardsmith/shardsmith/internal/parallel"
 )
 
 // drainTime lets the searches finish that began on an index just before it lost its alias.
@@ -60,7 +60,7 @@ func (p *promotion) dropOld(ctx context.Context, alias string, built time.Time) 
 		return err
 	}
 	if p.keep() == 0 && p.result.Changed {
-		if err := cluster.Sleep(ctx, drainTime-time.Since(p.swapped)); err != nil {
+		if err := parallel.Sleep(ctx, drainTime-time.Since(p.swapped)); err != nil {
 			return err
 		}
 	}

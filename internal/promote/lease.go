@@ -10,8 +10,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/shardsmith/shardsmith/internal/cluster"
 	"github.com/shardsmith/shardsmith/internal/feed"
+	"github.com/shardsmith/shardsmith/internal/parallel"
 )
 
 // ErrBusy matches the error about an alias that another run is working on.
@@ -59,7 +59,7 @@ func (p *promotion) withLease(ctx context.Context, aliases []string, work func(c
 	defer heart.Wait()
 	defer cancel(nil)
 	heart.Go(func() {
-		for cluster.Sleep(ctx, p.Lease/beatsPerLength) == nil {
+		for parallel.Sleep(ctx, p.Lease/beatsPerLength) == nil {
 			if err := p.renew(ctx); errors.Is(err, errLeaseLost) {
 				cancel(err)
 			}
@@ -95,7 +95,7 @@ func (p *promotion) acquire(ctx context.Context, mine lease) error {
 		if err != nil || wait == 0 {
 			return err
 		}
-		if err := cluster.Sleep(ctx, wait); err != nil {
+		if err := parallel.Sleep(ctx, wait); err != nil {
 			return err
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/shardsmith/shardsmith/internal/cluster"
+	"github.com/shardsmith/shardsmith/internal/parallel"
 )
 
 const (
@@ -43,7 +44,7 @@ func (p *promotion) regain(ctx context.Context, restores []*restore, cause error
 		if lost == nil && (wasLost || time.Since(start) > noticeTime) {
 			break
 		}
-		if cluster.Sleep(ctx, longestPause/4) != nil {
+		if parallel.Sleep(ctx, longestPause/4) != nil {
 			return false
 		}
 	}

@@ -9,6 +9,8 @@ import (
 	"io/fs"
 	"net"
 	"time"
+
+	"github.com/shardsmith/shardsmith/internal/parallel"
 )
 
 const (
@@ -39,16 +41,6 @@ func (c watchedConn) Read(p []byte) (int, error) {
 func (c watchedConn) Write(p []byte) (int, error) {
 	_ = c.SetDeadline(time.Now().Add(stallTime))
 	return c.Conn.Write(p)
-}
-
-// Sleep waits for d, unless ctx ends first.
-func Sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-time.After(d):
-		return nil
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
 }
 
 // ErrChanged is for a blob that was replaced between two parts of a read.
@@ -88,7 +80,7 @@ func (r *resuming) Read(p []byte) (int, error) {
 			}
 			return 0, fmt.Errorf("reading %s, after %d of %d bytes: %w", r.url, r.read, r.length, err)
 		}
-		_ = Sleep(r.ctx, firstPause<<attempt)
+		_ = parallel.Sleep(r.ctx, firstPause<<attempt)
 	}
 	return 0, context.Cause(r.ctx)
 }

@@ -19,6 +19,7 @@ import (
 	"github.com/shardsmith/shardsmith/internal/expect"
 	"github.com/shardsmith/shardsmith/internal/feed"
 	"github.com/shardsmith/shardsmith/internal/oracle"
+	"github.com/shardsmith/shardsmith/internal/parallel"
 	"github.com/shardsmith/shardsmith/internal/promote"
 	"github.com/shardsmith/shardsmith/snapshot"
 	"github.com/shardsmith/shardsmith/snapshot/repository"
@@ -82,7 +83,7 @@ func (c trio) stream(alias string) (stop func()) {
 	}))
 	var running sync.WaitGroup
 	running.Go(func() {
-		for offset := int64(1); cluster.Sleep(ctx, 50*time.Millisecond) == nil; offset++ {
+		for offset := int64(1); parallel.Sleep(ctx, 50*time.Millisecond) == nil; offset++ {
 			fed, err := feeds.Read(ctx, alias)
 			for i := 0; err == nil && i < len(fed.Targets); i++ {
 				if cursors, err := feeds.Cursors(ctx, fed.Targets[i].Track, []int32{0}); err == nil {

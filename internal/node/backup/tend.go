@@ -10,7 +10,7 @@ import (
 
 	"github.com/shardsmith/shardsmith/internal/allocation"
 	"github.com/shardsmith/shardsmith/internal/meta"
-	"github.com/shardsmith/shardsmith/internal/peer"
+	"github.com/shardsmith/shardsmith/internal/parallel"
 	"github.com/shardsmith/shardsmith/internal/shards"
 )
 
@@ -29,7 +29,7 @@ func (s *Service) tend() {
 		var later <-chan time.Time
 		if len(jobs(state.Jobs).where((*meta.Job).Runs)) > 0 {
 			if later = time.After(interval); len(s.settle(state.Clone())) > 0 && !s.storeSettled() {
-				peer.Sleep(s.ctx, interval)
+				parallel.Sleep(s.ctx, interval)
 			}
 		}
 		select {

@@ -10,6 +10,7 @@ import (
 	"github.com/shardsmith/shardsmith/internal/fault"
 	"github.com/shardsmith/shardsmith/internal/member"
 	"github.com/shardsmith/shardsmith/internal/node"
+	"github.com/shardsmith/shardsmith/internal/parallel"
 	"github.com/shardsmith/shardsmith/internal/peer"
 	"github.com/shardsmith/shardsmith/internal/wire"
 	"github.com/shardsmith/shardsmith/query/search"
@@ -55,7 +56,7 @@ func (gs *guests) serve() {
 	})
 	gs.node.Meta.OnRemoval(gs.dismissOutlived)
 	go func() {
-		for ctx := m.Context(); ctx.Err() == nil; peer.Sleep(ctx, sweepEvery) {
+		for ctx := m.Context(); ctx.Err() == nil; parallel.Sleep(ctx, sweepEvery) {
 			gs.sweep(ctx)
 		}
 	}()

@@ -17,7 +17,7 @@ import (
 	"github.com/shardsmith/shardsmith/internal/member"
 	"github.com/shardsmith/shardsmith/internal/meta"
 	"github.com/shardsmith/shardsmith/internal/node"
-	"github.com/shardsmith/shardsmith/internal/peer"
+	"github.com/shardsmith/shardsmith/internal/parallel"
 	"github.com/shardsmith/shardsmith/internal/shards"
 	"github.com/shardsmith/shardsmith/query/hits"
 	"github.com/shardsmith/shardsmith/query/search"
@@ -98,7 +98,7 @@ func withViews(ctx context.Context, n *node.Node, where Where, use func(*Views) 
 		err := v.place(state, where, preference, failed)
 		if err == nil && v.awaited && time.Since(start) < patience && ctx.Err() == nil {
 			maps.DeleteFunc(failed, func(_ copyID, err error) bool { return shards.IsElsewhere(err) })
-			peer.Sleep(ctx, pause)
+			parallel.Sleep(ctx, pause)
 			pause = min(2*pause, 100*time.Millisecond)
 			continue
 		}

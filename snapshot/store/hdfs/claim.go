@@ -8,7 +8,7 @@ import (
 	"path"
 	"time"
 
-	"github.com/shardsmith/shardsmith/internal/remote"
+	"github.com/shardsmith/shardsmith/internal/parallel"
 	"github.com/shardsmith/shardsmith/snapshot/store"
 )
 
@@ -110,7 +110,7 @@ func (c *connection) takeClaim(ctx context.Context, own, claim, id string) error
 				return err
 			}
 		}
-		if err := remote.Sleep(ctx, claimPause); err != nil {
+		if err := parallel.Sleep(ctx, claimPause); err != nil {
 			return err
 		}
 	}

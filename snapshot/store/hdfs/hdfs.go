@@ -18,6 +18,7 @@ import (
 
 	"github.com/colinmarc/hdfs/v2"
 
+	"github.com/shardsmith/shardsmith/internal/parallel"
 	"github.com/shardsmith/shardsmith/internal/remote"
 	"github.com/shardsmith/shardsmith/snapshot/store"
 )
@@ -76,7 +77,7 @@ const (
 func persist[T any](ctx context.Context, call func(string) (T, error), file string) (T, error) {
 	for start := time.Now(); ; {
 		result, err := call(file)
-		if !isUnreachable(err) || time.Since(start) > failoverTime || remote.Sleep(ctx, failoverPause) != nil {
+		if !isUnreachable(err) || time.Since(start) > failoverTime || parallel.Sleep(ctx, failoverPause) != nil {
 			return result, err
 		}
 	}

@@ -14,7 +14,7 @@ import (
 
 	"github.com/colinmarc/hdfs/v2"
 
-	"github.com/shardsmith/shardsmith/internal/remote"
+	"github.com/shardsmith/shardsmith/internal/parallel"
 	"github.com/shardsmith/shardsmith/snapshot/store"
 )
 
@@ -84,7 +84,7 @@ func (b *blob) Close() error {
 		return fs.ErrClosed
 	}
 	err := b.file.Close()
-	for i := 0; hdfs.IsErrReplicating(err) && i < completions && remote.Sleep(b.ctx, firstPause<<i) == nil; i++ {
+	for i := 0; hdfs.IsErrReplicating(err) && i < completions && parallel.Sleep(b.ctx, firstPause<<i) == nil; i++ {
 		err = b.file.Close()
 	}
 	b.file = nil

@@ -1,11 +1,11 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
 	"path/filepath"
-	"runtime/debug"
 	"time"
 
 	"github.com/shardsmith/shardsmith/internal/api/cluster"
@@ -18,6 +18,7 @@ import (
 	"github.com/shardsmith/shardsmith/internal/location"
 	"github.com/shardsmith/shardsmith/internal/member"
 	"github.com/shardsmith/shardsmith/internal/node"
+	"github.com/shardsmith/shardsmith/internal/release"
 	"github.com/shardsmith/shardsmith/internal/rest"
 	"github.com/shardsmith/shardsmith/internal/shards"
 	"github.com/shardsmith/shardsmith/internal/vfs"
@@ -32,7 +33,10 @@ var areas = []func(*node.Node) ([]rest.Route, func()){
 func (s *Server) openNode(started time.Time, address string) (n *node.Node, err error) {
 	o := &s.opts
 	n = &node.Node{
-		Info: node.Info{Name: o.Name, Cluster: o.Cluster, Address: address, Started: started, OwnVersion: ownVersion(), Attributes: maps.Clone(o.Attributes)},
+		Info: node.Info{
+			Name: o.Name, Cluster: o.Cluster, Address: address, Started: started,
+			OwnVersion: cmp.Or(release.Version(), "(devel)"), Attributes: maps.Clone(o.Attributes),
+		},
 		Limits: node.Limits{
 			BodyBytes: o.Limits.BodyBytes, RequestBytes: o.Limits.RequestBytes,
 			OpenContexts: o.Limits.OpenContexts, ResultCacheBytes: o.Limits.ResultCacheBytes,
@@ -95,16 +99,4 @@ func (s *Server) restoreBuild(ctx context.Context, n *node.Node) error {
 		return fmt.Errorf("serve the build in %s: %w", s.opts.Repo, err)
 	}
 	return nil
-}
-
-// ownVersion returns this module's, also where another program has imported it.
-func ownVersion() string {
-	if info, ok := debug.ReadBuildInfo(); ok {
-		for _, module := range append(info.Deps, &info.Main) {
-			if module.Path == "github.com/shardsmith/shardsmith" && module.Version != "" {
-				return module.Version
-			}
-		}
-	}
-	return "(devel)"
 }

@@ -12,6 +12,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/shardsmith/shardsmith/internal/release"
 	"github.com/shardsmith/shardsmith/snapshot/repository"
 	"github.com/shardsmith/shardsmith/snapshot/store"
 )
@@ -65,7 +66,7 @@ const jobFormat = "shardsmith-job-1 "
 
 // NewJob checks the options and the repository, and starts the plan for an input of so many parts.
 func NewJob(ctx context.Context, st store.Store, opts Options, parts, reducers int) (*Job, error) {
-	j := &Job{Options: opts, Reducers: reducers, Program: jobFormat + programVersion(), ID: rand.Text(), Resume: opts.Resume}
+	j := &Job{Options: opts, Reducers: reducers, Program: jobFormat + release.Version(), ID: rand.Text(), Resume: opts.Resume}
 	if parts < 1 || parts > MaxParts {
 		return nil, fmt.Errorf("the input has %d parts, and may have from 1 to %d", parts, MaxParts)
 	}
@@ -85,7 +86,7 @@ func NewJob(ctx context.Context, st store.Store, opts Options, parts, reducers i
 }
 
 func (j *Job) newBuild(ctx context.Context) (*build, context.Context, error) {
-	if own := jobFormat + programVersion(); j.Program != own {
+	if own := jobFormat + release.Version(); j.Program != own {
 		return nil, nil, fmt.Errorf("the plan is for %q, but this program is %q: use the same for every stage", j.Program, own)
 	}
 	if j.Reducers < 0 || j.Reducers > MaxReducers {

@@ -6,12 +6,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"runtime/debug"
 	"slices"
 	"strings"
 
 	"github.com/zeebo/xxh3"
 
+	"github.com/shardsmith/shardsmith/internal/release"
 	"github.com/shardsmith/shardsmith/snapshot/repository"
 	"github.com/shardsmith/shardsmith/snapshot/store"
 )
@@ -48,21 +48,9 @@ func (blk *block) hash(buffer []byte) []byte {
 	return buffer
 }
 
-// programVersion is that of this module, also where another program imports it.
-func programVersion() string {
-	if info, ok := debug.ReadBuildInfo(); ok {
-		for _, module := range append([]*debug.Module{&info.Main}, info.Deps...) {
-			if module.Path == "github.com/shardsmith/shardsmith" {
-				return module.Version
-			}
-		}
-	}
-	return ""
-}
-
 func (o *Options) identityPrefix() string {
 	options, _ := json.Marshal(o) // which have been checked
-	return fmt.Sprintf("%x-", xxh3.Hash128(append(options, programVersion()...)).Bytes())
+	return fmt.Sprintf("%x-", xxh3.Hash128(append(options, release.Version()...)).Bytes())
 }
 
 func (o *Options) identity(records digest) string {

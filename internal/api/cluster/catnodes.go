@@ -40,9 +40,9 @@ type nodeRow struct {
 
 // nodeRows asks some nodes about themselves and their copies of some indices.
 func (a *api) nodeRows(r *rest.Request, state *meta.State, indices []status.Index) (rows []nodeRow) {
-	sound, _ := answered(a.ask(r, a.chosen(state, r.List("node_id")), indices...))
+	sound, _ := answered(a.ask(r, status.Select(a.Node, state, r.List("node_id")), indices...))
 	for _, n := range sound {
-		row := nodeRow{n, shortID(n.ID), n.ID == a.manager(state), append([]*shardCopy{}, copiesOn(n, indices...)...)}
+		row := nodeRow{n, shortID(n.ID), n.ID == status.Manager(a.Node, state), append([]*shardCopy{}, copiesOn(n, indices...)...)}
 		if r.Bool("full_id", false) {
 			row.id = n.ID
 		}
@@ -144,7 +144,9 @@ func (a *api) catManager() rest.Route {
 		cat.Col("host", "h", "its host", 0, func(m row) any { return status.Host(m) }),
 		cat.Col("ip", "", "its address", 0, func(m row) any { return status.Host(m) }),
 		cat.Col("node", "n", "its name", 0, func(m row) any { return m.Name }),
-	}, func(r *rest.Request) ([]row, error) { return a.chosen(a.current(r), []string{"_master"}), nil })
+	}, func(r *rest.Request) ([]row, error) {
+		return status.Select(a.Node, a.current(r), []string{"_master"}), nil
+	})
 }
 
 func (a *api) catAttributes() rest.Route {

@@ -14,7 +14,7 @@ import (
 func (a *api) clusterStats(r *rest.Request) (any, error) {
 	state := a.Meta.State()
 	indices := a.everything(r, state)
-	nodes, counts := answered(a.ask(r, a.chosen(state, r.List("node_id")), indices...))
+	nodes, counts := answered(a.ask(r, status.Select(a.Node, state, r.List("node_id")), indices...))
 	response := object{
 		"_nodes": counts, "cluster_name": a.Info.Cluster, "cluster_uuid": state.ClusterUUID, "timestamp": time.Now().UnixMilli(),
 		"nodes": object{"count": object{"total": 0}},

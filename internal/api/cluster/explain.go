@@ -31,7 +31,7 @@ func (a *api) explainAllocation(r *rest.Request) (any, error) {
 	c := a.copyToExplain(r, state)
 	e := explanation{c, state, a.Members(state), object{"index": c.Index.Name, "shard": c.Number, "primary": c.Primary, "current_state": strings.ToLower(c.State)}}
 	if c.Node != nil {
-		e.response["current_node"] = object{"id": c.Node.ID, "name": c.Node.Name, "attributes": attributes(c.Node)}
+		e.response["current_node"] = object{"id": c.Node.ID, "name": c.Node.Name, "attributes": status.Attributes(c.Node)}
 	}
 	if !c.Active() {
 		e.response["unassigned_info"] = whyUnassigned(c)
@@ -101,7 +101,7 @@ func (e explanation) decide(better map[string]bool) (best string) {
 }
 
 func nodeEntry(m *meta.Member) object {
-	return object{"node_id": m.ID, "node_name": m.Name, "node_attributes": attributes(m)}
+	return object{"node_id": m.ID, "node_name": m.Name, "node_attributes": status.Attributes(m)}
 }
 
 func deciders(refusal *allocation.Refusal) []object {

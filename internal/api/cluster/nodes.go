@@ -8,7 +8,6 @@ import (
 
 	"github.com/shardsmith/shardsmith/internal/failure"
 	"github.com/shardsmith/shardsmith/internal/meta"
-	"github.com/shardsmith/shardsmith/internal/names"
 	"github.com/shardsmith/shardsmith/internal/node"
 	"github.com/shardsmith/shardsmith/internal/node/status"
 	"github.com/shardsmith/shardsmith/internal/rest"
@@ -33,52 +32,13 @@ func (a *api) roles() []string {
 	return []string{"data", "master"}
 }
 
-// attributes returns those that a node was given.
-func attributes(m *meta.Member) map[string]string {
-	given := maps.Clone(orEmpty(m.Attributes))
-	maps.DeleteFunc(given, func(name, _ string) bool { return slices.Contains(meta.OwnAttributes, name) })
-	return given
-}
-
 // identity is what every description of a node starts with.
 func (a *api) identity(m *meta.Member) object {
-	described := object{"name": m.Name, "host": status.Host(m), "ip": status.Host(m), "roles": a.roles(), "attributes": attributes(m)}
+	described := object{"name": m.Name, "host": status.Host(m), "ip": status.Host(m), "roles": a.roles(), "attributes": status.Attributes(m)}
 	if m.PeerAddress != "" {
 		described["transport_address"] = m.PeerAddress
 	}
 	return described
-}
-
-// manager returns the id of the node that counts as that: the first, which does the allocation that only time makes due.
-func (a *api) manager(state *meta.State) string {
-	if nodes := a.Members(state); len(nodes) > 0 {
-		return nodes[0].ID
-	}
-	return ""
-}
-
-// chosen returns the nodes that some filters, such as "_local", "node-*" or "data:false", choose. Each can undo those before it.
-func (a *api) chosen(state *meta.State, filters []string) []*meta.Member {
-	manager := a.manager(state)
-	ids := map[string]string{"_local": a.Info.ID, "_master": manager, "_cluster_manager": manager}
-	return slices.DeleteFunc(a.Members(state), func(m *meta.Member) bool {
-		chosen := len(filters) == 0
-		for _, filter := range filters {
-			key, value, isPair := strings.Cut(filter, ":")
-			switch {
-			case filter == "_all", filter == m.ID, ids[filter] == m.ID, names.Fits(filter, m.Name), names.Fits(filter, status.Host(m)):
-				chosen = true
-			case !isPair:
-			case key == "data" || key == "master" || key == "cluster_manager":
-				chosen = value == "true"
-			default:
-				for name, given := range attributes(m) {
-					chosen = chosen || names.Fits(key, name) && names.Fits(value, given)
-				}
-			}
-		}
-		return !chosen
-	})
 }
 
 // answered returns the reports of the nodes that have answered, and a response's _nodes.
@@ -120,7 +80,7 @@ func (a *api) nodesInfo(r *rest.Request) (any, error) {
 		filters, parameter = nil, "node_id" // as in /_nodes/http
 	}
 	wants := readMetrics(r, parameter, infoMetrics)
-	return a.ofNodes(r, a.ask(r, a.chosen(a.Meta.State(), filters)), func(n *status.Report, described object) {
+	return a.ofNodes(r, a.ask(r, status.Select(a.Node, a.Meta.State(), filters)), func(n *status.Report, described object) {
 		maps.Copy(described, a.build(n.Build))
 		described["version"], described["shardsmith"] = n.Info.Version, product(&n.Info)
 		for metric, value := range (object{

@@ -22,7 +22,7 @@ func (a *api) nodesStats(r *rest.Request) (any, error) {
 	if wants("indices") {
 		indices = a.everything(r, state)
 	}
-	return a.ofNodes(r, a.ask(r, a.chosen(state, r.List("node_id")), indices...), func(n *status.Report, described object) {
+	return a.ofNodes(r, a.ask(r, status.Select(a.Node, state, r.List("node_id")), indices...), func(n *status.Report, described object) {
 		described["timestamp"] = time.Now().UnixMilli()
 		for metric, describe := range map[string]func() object{
 			"indices": func() object { return statsOfIndices(n, indices, wantsOfIndices, level) },

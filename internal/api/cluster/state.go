@@ -37,8 +37,8 @@ func (a *api) describeState(r *rest.Request, state *meta.State, wants func(strin
 		described["version"], described["state_uuid"] = state.Version, fmt.Sprintf("%s-%d", state.ClusterUUID, state.Version)
 	}
 	for metric, describe := range map[string]func() any{
-		"master_node":          func() any { return a.manager(state) },
-		"cluster_manager_node": func() any { return a.manager(state) },
+		"master_node":          func() any { return status.Manager(a.Node, state) },
+		"cluster_manager_node": func() any { return status.Manager(a.Node, state) },
 		"nodes":                func() any { return a.identities(nodes) },
 		"blocks":               func() any { return blocks(indices) },
 		"metadata":             func() any { return metadata(r, state, indices) },

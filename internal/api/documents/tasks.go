@@ -13,8 +13,8 @@ import (
 	"github.com/shardsmith/shardsmith/internal/fault"
 	"github.com/shardsmith/shardsmith/internal/member"
 	"github.com/shardsmith/shardsmith/internal/meta"
-	"github.com/shardsmith/shardsmith/internal/names"
 	"github.com/shardsmith/shardsmith/internal/node/rewriting"
+	"github.com/shardsmith/shardsmith/internal/node/status"
 	"github.com/shardsmith/shardsmith/internal/node/tasks"
 	"github.com/shardsmith/shardsmith/internal/parallel"
 	"github.com/shardsmith/shardsmith/internal/rest"
@@ -55,20 +55,20 @@ type nodeTasks struct {
 
 // command sends an order to the node of the task that the path names, or else to the nodes that the parameters choose.
 func (h *handlers) command(r *rest.Request, order tasks.Order) []nodeTasks {
-	members := h.node.Members(h.node.Meta.State())
+	state := h.node.Meta.State()
 	if order.One = r.Has("task_id"); order.One {
 		node, digits, _ := strings.Cut(r.Text("task_id"), ":")
 		id, err := strconv.ParseInt(digits, 10, 64)
 		if order.Node, order.ID = node, id; err != nil {
 			refuse("malformed task id %s", r.Text("task_id"))
 		}
-		if !slices.ContainsFunc(members, func(m *meta.Member) bool { return m.ID == node }) {
+		if !slices.ContainsFunc(h.node.Members(state), func(m *meta.Member) bool { return m.ID == node }) {
 			fault.Raise(nodeGone(&order))
 		}
 	}
 	var all []nodeTasks
-	for i, m := range members {
-		if (!order.One || m.ID == order.Node) && h.choosesNode(r, m, i == 0) {
+	for _, m := range status.Select(h.node, state, r.List("nodes")) {
+		if (!order.One || m.ID == order.Node) && r.Text("parent_task_id") == "" { // no task has a parent
 			all = append(all, nodeTasks{Member: m})
 		}
 	}
@@ -95,20 +95,6 @@ func (h *handlers) command(r *rest.Request, order tasks.Order) []nodeTasks {
 
 func nodeGone(o *tasks.Order) error {
 	return tasks.NotFound(o.Node, o.ID, "belongs to the node ["+o.Node+"] which isn't part of the cluster and there is no record of the task")
-}
-
-// choosesNode reports whether a request is about a node's tasks. None has a parent.
-func (h *handlers) choosesNode(r *rest.Request, m *meta.Member, manages bool) bool {
-	texts, patterns := []string{"_all", m.ID, m.Name}, r.List("nodes")
-	if m.ID == h.node.Info.ID {
-		texts = append(texts, "_local")
-	}
-	if manages {
-		texts = append(texts, "_master", "_cluster_manager")
-	}
-	return r.Text("parent_task_id") == "" && (len(patterns) == 0 || slices.ContainsFunc(patterns, func(pattern string) bool {
-		return slices.ContainsFunc(texts, func(text string) bool { return names.Fits(pattern, text) })
-	}))
 }
 
 func (h *handlers) getTask(r *rest.Request) (any, error) {

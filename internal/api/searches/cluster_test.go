@@ -177,7 +177,8 @@ func (c *three) honoursPreferences() {
 	}
 	for preference, want := range map[string][]string{
 		"_primary": {primary}, "_primary_first": {primary}, "_replica": {replica}, "_replica_first": {replica}, "": {min(primary, replica), max(primary, replica)},
-		"_only_nodes:" + table.Nodes[replica].Name: {replica}, "_prefer_nodes:none," + primary: {primary}, "mine": servers("mine", u)[:1],
+		"_only_nodes:" + table.Nodes[replica].Name: {replica}, "_prefer_nodes:none," + primary: {primary},
+		"_only_nodes:_all,data:false," + replica: {replica}, "mine": servers("mine", u)[:1],
 	} {
 		if got := servers(preference, c.users...); !slices.Equal(got, want) {
 			u.Errorf("%q is served by %v, and not %v", preference, got, want)

@@ -1,15 +1,14 @@
 package searching
 
 import (
-	"net"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/shardsmith/shardsmith/internal/failure"
 	"github.com/shardsmith/shardsmith/internal/meta"
-	"github.com/shardsmith/shardsmith/internal/names"
 	"github.com/shardsmith/shardsmith/internal/node"
+	"github.com/shardsmith/shardsmith/internal/node/status"
 )
 
 // Preference says which shards a request reaches, and which of their copies.
@@ -49,11 +48,13 @@ func ReadPreference(text string, n *node.Node) (p Preference, err error) {
 		}
 		p.favours = func(_ string, primary bool) bool { return !primary }
 	case "_prefer_nodes", "_only_nodes":
-		ids := selectNodes(n, strings.Split(selectors, ","))
-		if ids == nil && kind == "_only_nodes" {
+		nodes := status.Select(n, n.Meta.State(), strings.Split(selectors, ","))
+		if len(nodes) == 0 && kind == "_only_nodes" {
 			return Preference{}, failure.Invalid("[preference] asks for the nodes [%s], and there are none such", selectors)
 		}
-		p.favours = func(node string, _ bool) bool { return slices.Contains(ids, node) }
+		p.favours = func(node string, _ bool) bool {
+			return slices.ContainsFunc(nodes, func(m *meta.Member) bool { return m.ID == node })
+		}
 	default:
 		if strings.HasPrefix(kind, "_") {
 			return Preference{}, failure.Invalid("no Preference for [%s]", kind)
@@ -62,22 +63,6 @@ func ReadPreference(text string, n *node.Node) (p Preference, err error) {
 	}
 	p.strict = kind == "_only_local" || kind == "_primary" || kind == "_replica" || kind == "_only_nodes"
 	return p, nil
-}
-
-// selectNodes returns the ids of the nodes that an id, a name, a host or ATTRIBUTE:VALUE stands for.
-func selectNodes(n *node.Node, selectors []string) (ids []string) {
-	for _, m := range n.Members(n.Meta.State()) {
-		host, _, _ := net.SplitHostPort(m.Address)
-		if slices.ContainsFunc(selectors, func(s string) bool {
-			key, pattern, _ := strings.Cut(s, ":")
-			value, has := m.Attributes[key]
-			return s == m.ID || s == "_all" || s == "_local" && m.ID == n.Info.ID ||
-				names.Fits(s, m.Name) || names.Fits(s, host) || has && names.Fits(pattern, value)
-		}) {
-			ids = append(ids, m.ID)
-		}
-	}
-	return ids
 }
 
 // ShardsOf returns, in order, the shards of an index that its routing and the preference leave.

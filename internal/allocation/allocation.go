@@ -7,10 +7,8 @@ package allocation
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/shardsmith/shardsmith/internal/meta"
@@ -26,7 +24,7 @@ type layout struct {
 	now     time.Time
 	cluster settings
 	up      []*meta.Member
-	indices []*rules // in order of name, and then those that are being restored
+	indices []*rules // by priority; then in order of name, and those that are being restored last
 	loads   map[string]*load
 	moves   int
 }
@@ -63,6 +61,7 @@ func layoutOf(s *meta.State, now time.Time) *layout {
 			l.count(&shard{r, p}, 1)
 		}
 	}
+	slices.SortStableFunc(l.indices, func(a, b *rules) int { return cmp.Compare(b.priority, a.priority) })
 	return l
 }
 
@@ -108,7 +107,7 @@ func Step(s *meta.State, now time.Time) (changed bool) {
 	}
 	maps.DeleteFunc(s.Placements, func(uuid string, _ []meta.Placement) bool { return !present[uuid] })
 	l := layoutOf(s, now)
-	for _, step := range []func(*shard){l.lead, l.shed, l.replenish} {
+	for _, step := range []func(*shard){l.lead, l.shed, l.replenish, l.relieve} {
 		changed = l.each(step) || changed
 	}
 	return l.settled() && l.each(l.rebalance) || changed
@@ -182,7 +181,7 @@ func (l *layout) lose(s *shard, id replication.ID) {
 }
 
 // shed removes the copies that have failed, whose node has been away too long, that had better catch up on a disk with room, or that are not needed.
-// It leaves a shard without a working primary alone, as any copy may be the last.
+// It leaves a shard without a working primary alone, as any copy may be the last. A closed index waits for its nodes, as it gets no new copy.
 func (l *layout) shed(s *shard) {
 	if !l.serves(s, s.Primary) {
 		return
@@ -190,7 +189,7 @@ func (l *layout) shed(s *shard) {
 	for _, id := range s.Copies {
 		node := meta.NodeOf(id)
 		m, failure := l.Members[node], s.Failures[node]
-		if m == nil || failure.Copy == id || !m.Up() && l.now.Sub(m.Left) >= s.delay || m.Full && !s.IsInSync(id) && l.best(s, false) != nil {
+		if m == nil || failure.Copy == id || !m.Up() && l.now.Sub(m.Left) >= s.delay && !s.Closed || m.Full && !s.IsInSync(id) && l.best(s, false) != nil {
 			l.lose(s, id)
 			s.Group, _ = s.Without(id)
 		} else if failure.Copy != "" && s.IsInSync(id) {
@@ -273,6 +272,9 @@ func (l *layout) refusal(s *shard, m *meta.Member, primary bool) *Refusal {
 	n, failure := l.loads[m.ID], s.Failures[m.ID]
 	var passing *Refusal
 	switch {
+	case s.attempts > 0 && failure.Count >= s.attempts:
+		return cmp.Or(l.obstacle(s, m, primary), refuse("max_retry", "%d copies have failed on the node [%s], which [%s] limits until POST /_cluster/reroute?retry_failed: %s",
+			failure.Count, m.Name, retriesSetting, failure.Reason))
 	case l.now.Before(failure.At.Add(min(time.Second<<min(failure.Count, 8)/4, time.Minute))):
 		passing = refuse("max_retry", "the last copy on the node [%s] has failed, and another will be tried: %s", m.Name, failure.Reason)
 	case !primary && n.recovering >= l.cluster.number(RecoveriesSetting, defaultRecoveries):
@@ -293,52 +295,5 @@ func (l *layout) obstacle(s *shard, m *meta.Member, primary bool) *Refusal {
 	case m.Full:
 		own = refuse("disk_threshold", "the disk of the node [%s] is past its watermark", m.Name)
 	}
-	n := l.loads[m.ID]
-	return cmp.Or(s.unsuited[m.ID], s.limit(n.ofIndex[s.UUID], n.copies), own)
-}
-
-// settled reports whether the copies that [SettledSetting] waits for serve. Those that move or are closed do not count.
-func (l *layout) settled() bool {
-	mode := strings.ToLower(l.Setting(SettledSetting))
-	for _, r := range l.indices {
-		for i, all := 0, l.Placements[r.UUID]; i < len(all) && !r.Closed && mode != "always"; i++ {
-			p := &all[i]
-			if p.Leaving == "" && len(l.Serving(p)) < len(p.Copies) && (mode != "indices_primaries_active" || !l.Serves(p, p.Primary)) {
-				return false
-			}
-		}
-	}
-	return true
-}
-
-// rebalance moves a copy if that makes the loads more even. Each move lowers the sum of their squares, so moving ends.
-func (l *layout) rebalance(s *shard) {
-	to := l.best(s, false)
-	for _, id := range slices.Backward(s.Copies) {
-		if to != nil && l.serves(s, id) && l.evens(s, id, to) && l.pinned(s, id) == nil {
-			s.Group, s.Leaving = s.With(meta.NewCopy(to.ID)), id
-			return
-		}
-	}
-}
-
-// evens reports whether a copy that serves would make the loads more even on another node.
-func (l *layout) evens(s *shard, id replication.ID, to *meta.Member) bool {
-	return l.loads[meta.NodeOf(id)].weight(s.UUID) > l.loads[to.ID].weight(s.UUID)
-}
-
-// pinned says why a copy may not move for the sake of balance.
-func (l *layout) pinned(s *shard, id replication.ID) *Refusal {
-	mode, key := s.mode("rebalance.enable")
-	switch most := l.cluster.number(MovesSetting, defaultMoves); {
-	case mode == "none" || mode == "primaries" && id != s.Primary || mode == "replicas" && id == s.Primary:
-		return refuse("enable", "[%s] is [%s]", key, mode)
-	case s.Closed:
-		return refuse("index_closed", "the index is closed")
-	case s.Leaving != "" || len(s.Copies) > s.wanted:
-		return refuse("rebalance_only_when_active", "a copy of the shard is moving already")
-	case most >= 0 && l.moves >= most:
-		return &Refusal{"concurrent_rebalance", fmt.Sprintf("%d copies are moving, which [%s] limits", l.moves, MovesSetting), most > 0}
-	}
-	return nil
+	return cmp.Or(s.unsuited[m.ID], l.crowded(s, m.ID), own)
 }

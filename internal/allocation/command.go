@@ -72,12 +72,12 @@ func (l *layout) move(s *shard, c Command) *Refusal {
 	switch {
 	case !l.serves(s, id):
 		return c.refuse("the node [%s] has no active copy of the shard", c.Node.Name)
-	case s.Leaving != "" || len(s.Copies) > s.wanted:
+	case s.moving():
 		return c.refuse("a copy of the shard is moving already")
 	}
 	refusal := l.ordered(s, c, c.To)
 	if refusal == nil {
-		s.Group, s.Leaving = s.With(meta.NewCopy(c.To.ID)), id
+		s.move(id, c.To)
 	}
 	return refusal
 }
@@ -135,7 +135,7 @@ func (l *layout) restart(s *shard, c Command) *Refusal {
 	return nil
 }
 
-// RetryFailed ends the pauses that keep copies off the nodes on which others have failed.
+// RetryFailed ends the pauses and the bans that keep copies off the nodes on which others have failed.
 // A copy that is kept although it has failed, as it may be the last, is tried again by its node.
 func RetryFailed(s *meta.State) {
 	for uuid, all := range s.Placements {

@@ -1,6 +1,7 @@
 package allocation
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -14,6 +15,11 @@ func Wanted(s *meta.State, x *meta.Index) int {
 		return 1 + x.Replicas()
 	}
 	return rulesIn(s, x).wanted
+}
+
+// Complete reports whether a shard has all the copies that it should, and all serve. Only then is other data of it of no use.
+func Complete(s *meta.State, x *meta.Index, p *meta.Placement) bool {
+	return len(s.Serving(p)) >= max(len(p.Copies), Wanted(s, x))
 }
 
 // Unsuited says, by the id of each node that a filter rules out, why the copies of an index have to leave it.
@@ -43,6 +49,12 @@ func Explain(s *meta.State, x *meta.Index, number int, now time.Time) map[string
 		refusals[m.ID] = l.refusal(one, m, one.Primary == "")
 	}
 	return refusals
+}
+
+// ExplainLeaving says why the copy on a node that is up has to leave it, or returns nil.
+func ExplainLeaving(s *meta.State, x *meta.Index, number int, node string, now time.Time) *Refusal {
+	l, one := around(s, x, number, now)
+	return cmp.Or(one.unsuited[node], l.crowded(one, node))
 }
 
 // ExplainBalance says why a copy that serves is not moved for the sake of balance, if anything forbids that,

@@ -100,6 +100,25 @@ type rules struct {
 	unsuited     map[string]*Refusal // by node
 	wanted       int                 // copies of each shard
 	delay        time.Duration       // before a copy on a node that has left is made again
+	// A higher priority goes first. attempts is [Attempts].
+	priority, attempts int
+}
+
+const prioritySetting, retriesSetting = "index.priority", "index.allocation.max_retries"
+
+// Attempts returns how many copies of one of an index's shards may fail on a node, or 0 if it sets no limit.
+func Attempts(x *meta.Index) int {
+	if n := numberOf(x, retriesSetting, -1); n >= 0 {
+		return max(n, 1)
+	}
+	return 0
+}
+
+func numberOf(x *meta.Index, key string, fallback int) int {
+	if text, ok := x.Config.Settings[key].(string); ok {
+		fallback, _ = strconv.Atoi(text) // it was checked when it was set
+	}
+	return fallback
 }
 
 func rulesOf(x *meta.Index, cluster settings, up []*meta.Member) *rules {
@@ -109,7 +128,7 @@ func rulesOf(x *meta.Index, cluster settings, up []*meta.Member) *rules {
 			r.unsuited[m.ID] = refusal
 		}
 	}
-	r.wanted = 1 + x.ReplicasOn(len(up)-len(r.unsuited))
+	r.wanted, r.priority, r.attempts = 1+x.ReplicasOn(len(up)-len(r.unsuited)), numberOf(x, prioritySetting, 1), Attempts(x)
 	if text, ok := x.Config.Settings["index.unassigned.node_left.delayed_timeout"].(string); ok {
 		delay, _ := datetime.ParseDuration(text)
 		r.delay = time.Duration(delay.In(time.Nanosecond))

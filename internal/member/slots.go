@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/shardsmith/shardsmith/index"
+	"github.com/shardsmith/shardsmith/internal/allocation"
 	"github.com/shardsmith/shardsmith/internal/meta"
 	"github.com/shardsmith/shardsmith/internal/parallel"
 	"github.com/shardsmith/shardsmith/internal/shards"
@@ -117,7 +118,8 @@ func (m *Member) align(s *slot) (again, spare bool) {
 		return false, true
 	case wanted == "":
 		// Data that is out of date spares a new copy the files, and is better than none.
-		unneeded := p.On(m.ID()) == "" && len(state.Serving(p)) == len(p.Copies) && p.Origin == nil
+		x := m.Host.Described(s.Index)
+		unneeded := p.On(m.ID()) == "" && x != nil && allocation.Complete(state, x, p)
 		return false, unneeded && m.Host.RemoveCopy(s.ID) == nil
 	case open != "":
 		return p.Failures[m.ID()].Copy == open && !m.record(s.ID, open, func(p *meta.Placement) { m.noteFailure(p, "", "") }), false

@@ -165,7 +165,7 @@ func (e explanation) staying() {
 		out["can_rebalance_to_other_node"], out["rebalance_explanation"] = "no", "there is no other node"
 		return
 	}
-	if refusal := allocation.Unsuited(e.state, e.Index)[e.Node.ID]; refusal != nil {
+	if refusal := allocation.ExplainLeaving(e.state, e.Index, e.Number, e.Node.ID, time.Now()); refusal != nil {
 		verdict := e.decide(nil)
 		out["can_remain_on_current_node"], out["can_remain_decisions"], out["can_move_to_other_node"] = "no", deciders(refusal), verdict
 		if out["move_explanation"] = "the copy has to leave its node, and waits for its turn"; verdict == "no" {

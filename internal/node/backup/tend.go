@@ -1,6 +1,7 @@
 package backup
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -14,7 +15,8 @@ import (
 	"github.com/shardsmith/shardsmith/internal/shards"
 )
 
-// MaxAttempts is how often a cluster tries to restore a shard, on one node or another, before the restore fails.
+// MaxAttempts is how often a cluster tries to restore a shard, on one node or another, before the restore fails,
+// unless its index says so.
 const MaxAttempts = 5
 
 // tend ends the jobs of a cluster that no node would: those whose node has gone, and restores. Every node does so, by compare-and-set.
@@ -93,7 +95,7 @@ func finishRestore(state *meta.State, j *meta.Job) (over bool, err error) {
 			if state.Serves(&p, p.Primary) {
 				continue
 			}
-			obstacle := repeatedFailure(state, &p)
+			obstacle := repeatedFailure(state, &p, cmp.Or(allocation.Attempts(x), MaxAttempts))
 			if whole = false; obstacle == "" && p.Primary == "" && !explained {
 				obstacle, explained = lastingRefusal(allocation.Explain(state, x, number, time.Now())), true
 			}
@@ -111,14 +113,14 @@ func finishRestore(state *meta.State, j *meta.Job) (over bool, err error) {
 	return true, addRestored(state, j)
 }
 
-func repeatedFailure(state *meta.State, p *meta.Placement) string {
+func repeatedFailure(state *meta.State, p *meta.Placement, most int) string {
 	attempts, last := 0, ""
 	for node, f := range p.Failures {
 		if attempts += f.Count; f.At.After(p.Failures[last].At) {
 			last = node
 		}
 	}
-	if attempts < MaxAttempts {
+	if attempts < most {
 		return ""
 	}
 	return fmt.Sprintf("has failed %d times, last on the node [%s]: %s", attempts, nameOf(state, last), p.Failures[last].Reason)

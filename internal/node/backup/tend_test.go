@@ -57,3 +57,18 @@ func TestARestoredShardThatGoesWithItsNodeIsRestoredAgain(t *testing.T) {
 		t.Errorf("the indices are %v, and the jobs %v", state.Indices, state.Jobs)
 	}
 }
+
+func TestARestoreIsTriedAsOftenAsItsIndexSays(t *testing.T) {
+	for settings, most := range map[string]int{``: MaxAttempts, `"allocation.max_retries":0`: 1, `"allocation.max_retries":9`: 9} {
+		config, err := meta.ParseConfig([]byte(`{"settings":{`+settings+`}}`), mapping.OpenSearch)
+		expect.Success(t, err)
+		s, state := clusterWith(&meta.Job{Kind: meta.Restoring, Indices: []*meta.Index{{Name: "x", UUID: "u", Closed: true, Config: config}}})
+		allocation.Step(state, time.Now())
+		for failures := most - 1; failures <= most; failures++ {
+			state.Placements["u"][0].Failures = map[string]meta.Failure{"b": {At: time.Now(), Count: failures}}
+			if ended := s.settle(state); (len(ended) > 0) != (failures == most) {
+				t.Errorf("%s: %d failures give %v", settings, failures, ended)
+			}
+		}
+	}
+}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/shardsmith/shardsmith/index"
+	"github.com/shardsmith/shardsmith/internal/meta"
 	"github.com/shardsmith/shardsmith/internal/peer"
 	"github.com/shardsmith/shardsmith/internal/shards"
 )
@@ -36,12 +37,10 @@ type getAnswer struct {
 	Document index.Document
 }
 
-// Get implements [shards.Service].
-func (m *Member) Get(ctx context.Context, id shards.ID, doc string, realtime bool) (index.Document, error) {
+// GetOn is [shards.Host.Get] on a node. Its error is one of [shards.Elsewhere] if that has no copy that can answer.
+func (m *Member) GetOn(ctx context.Context, node string, id shards.ID, doc string, realtime bool) (index.Document, error) {
 	var answer getAnswer
-	err := m.OnPrimary(ctx, id, func(ctx context.Context, node string) error {
-		return Repeatable(ctx, get.On(ctx, m, node, &getRequest{id, doc, realtime}, &answer))
-	})
+	err := Repeatable(ctx, get.On(ctx, m, node, &getRequest{id, doc, realtime}, &answer))
 	if err == nil && !answer.Found {
 		err = index.ErrNotFound
 	}
@@ -62,6 +61,9 @@ func (m *Member) getHere(ctx context.Context, r *getRequest, answer *getAnswer) 
 		return shards.Elsewhere("%v", err)
 	}
 	defer release()
+	if err := m.checkServes(m.State(), r.Shard); err != nil {
+		return err
+	}
 	answer.Document, err = m.Host.Get(ctx, r.Shard, r.ID, r.Realtime)
 	if answer.Found = err == nil; errors.Is(err, index.ErrNotFound) {
 		return nil
@@ -92,10 +94,19 @@ func (m *Member) ViewOf(ctx context.Context, uuid string, numbers []int) (shards
 		return nil, err
 	}
 	for number := range state.Placements[uuid] {
-		p := state.Placement(uuid, number)
-		if !state.Serves(p, p.On(m.ID())) && (numbers == nil || slices.Contains(numbers, number)) {
-			return nil, shards.Elsewhere("the node has no copy of [%s][%d] with all of its writes", m.nameOf(uuid), number)
+		if numbers == nil || slices.Contains(numbers, number) {
+			if err := m.checkServes(state, shards.ID{Index: uuid, Shard: number}); err != nil {
+				return nil, err
+			}
 		}
 	}
 	return m.Host.ViewOf(ctx, uuid, numbers)
+}
+
+// checkServes leaves the error of a deleted index to the host.
+func (m *Member) checkServes(state *meta.State, id shards.ID) error {
+	if p := state.Placement(id.Index, id.Shard); p != nil && !state.Serves(p, p.On(m.ID())) {
+		return shards.Elsewhere("the node has no copy of [%s][%d] with all of its writes", m.nameOf(id.Index), id.Shard)
+	}
+	return nil
 }

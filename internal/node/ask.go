@@ -3,6 +3,7 @@ package node
 import (
 	"context"
 
+	"github.com/shardsmith/shardsmith/index"
 	"github.com/shardsmith/shardsmith/internal/member"
 	"github.com/shardsmith/shardsmith/internal/meta"
 	"github.com/shardsmith/shardsmith/internal/shards"
@@ -38,4 +39,12 @@ func (n *Node) Host() *shards.Host {
 	}
 	host, _ := n.Shards.(*shards.Host)
 	return host
+}
+
+// GetOn is [member.Member.GetOn]. A lone node answers itself.
+func (n *Node) GetOn(ctx context.Context, node string, id shards.ID, doc string, realtime bool) (index.Document, error) {
+	if n.Cluster != nil {
+		return n.Cluster.GetOn(ctx, node, id, doc, realtime)
+	}
+	return n.Host().Get(ctx, id, doc, realtime)
 }

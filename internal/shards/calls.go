@@ -159,7 +159,7 @@ func (s openShard) count(actions []index.Action, results []index.Result) {
 	s.unchanged.Add(outcomes[index.Unchanged])
 }
 
-// Get implements [Service].
+// Get returns a document, or else [index.ErrNotFound]. A realtime one is for a primary; any other is as of the last refresh.
 func (h *Host) Get(ctx context.Context, id ID, doc string, realtime bool) (found index.Document, err error) {
 	err = h.use(id, func(s openShard) (err error) {
 		found, err = s.get(ctx, doc, realtime)
@@ -179,7 +179,7 @@ func (s openShard) get(ctx context.Context, doc string, realtime bool) (found in
 		})
 		return found, err
 	}
-	r, err := s.Reader()
+	r, err := s.reader(ctx)
 	if err != nil {
 		return index.Document{}, err
 	}

@@ -31,8 +31,6 @@ const (
 type Service interface {
 	// Write is [index.Shard.Write]. It is refused while the disk is nearly full.
 	Write(ctx context.Context, id ID, actions []index.Action, results []index.Result, refresh Refresh) error
-	// Get returns a document, as of the last refresh unless it is realtime, or else [index.ErrNotFound].
-	Get(ctx context.Context, id ID, doc string, realtime bool) (index.Document, error)
 	Refresh(ctx context.Context, id ID) error
 	// Maintain has the copies do some work, and returns how many have. It does so also if another has failed.
 	Maintain(ctx context.Context, id ID, work Upkeep) (copies int, err error)

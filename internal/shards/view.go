@@ -53,11 +53,32 @@ func (x *hostedIndex) readers(numbers []int, take func(openShard) (*index.Reader
 
 // ViewOf implements [Service].
 func (h *Host) ViewOf(ctx context.Context, uuid string, numbers []int) (View, error) {
+	return h.view(uuid, numbers, func(s openShard) (*index.Reader, error) { return s.reader(ctx) })
+}
+
+// LatestView is [Host.ViewOf] for a primary, with all writes so far, and none that may yet be undone.
+func (h *Host) LatestView(ctx context.Context, id ID) (View, error) {
+	return h.view(id.Index, []int{id.Shard}, func(s openShard) (*index.Reader, error) { return s.latest(ctx) })
+}
+
+func (s openShard) latest(ctx context.Context) (r *index.Reader, err error) {
+	err = s.read(ctx, func(shard *index.Shard) (err error) {
+		r, err = shard.Latest(ctx)
+		return err
+	})
+	if err != nil && r != nil {
+		r.Close()
+		return nil, err
+	}
+	return r, err
+}
+
+func (h *Host) view(uuid string, numbers []int, take func(openShard) (*index.Reader, error)) (View, error) {
 	x, err := h.findIndex(uuid)
 	if err != nil {
 		return nil, err
 	}
-	readers, err := x.readers(numbers, func(s openShard) (*index.Reader, error) { return s.reader(ctx) })
+	readers, err := x.readers(numbers, take)
 	if err != nil {
 		return nil, err
 	}
@@ -79,17 +100,7 @@ func (h *Host) LatestOf(ctx context.Context, uuid string, numbers []int) (snapsh
 	if err != nil {
 		return snapshot.Live{}, err
 	}
-	readers, err := x.readers(numbers, func(s openShard) (r *index.Reader, err error) {
-		err = s.read(ctx, func(shard *index.Shard) (err error) {
-			r, err = shard.Latest(ctx)
-			return err
-		})
-		if err != nil && r != nil {
-			r.Close()
-			return nil, err
-		}
-		return r, err
-	})
+	readers, err := x.readers(numbers, func(s openShard) (*index.Reader, error) { return s.latest(ctx) })
 	if err != nil {
 		return snapshot.Live{}, err
 	}

@@ -22,7 +22,7 @@ func (h *handlers) readGet(r *rest.Request) getting.Request {
 	preference, err := searching.ReadPreference(r.Text("preference"), h.node)
 	fault.Check(err)
 	return getting.Request{
-		Name: r.Text("index"), ID: r.Text("id"), Routing: r.Text("routing"), Shards: preference.Shards,
+		Name: r.Text("index"), ID: r.Text("id"), Routing: r.Text("routing"), Reach: new(searching.NewReach(h.node, preference)),
 		Realtime: r.Bool("realtime", true), Refresh: r.Bool("refresh", false),
 		Version: wantedVersion(r.Int("version", anyVersion), r.Text("version_type")),
 		Source:  params.Source(r, nil), StoredFields: r.List("stored_fields"),
@@ -86,23 +86,19 @@ func (h *handlers) mget(r *rest.Request) (any, error) {
 	}
 	requests := readGets(dsl.Root(r.Body), h.readGet(r))
 	out, meter := pieces{last: append(make([]byte, 0, 256*min(len(requests), 1024)), `{"docs":[`...)}, node.MeterOf(r.Context)
-	for i := range requests {
+	done := 0
+	fault.Check(getting.Each(r.Context, h.node, requests, func(doc *getting.Document, err error) {
 		before := out.size()
-		out.makeRoom()
-		doc, err := getting.Get(r.Context, h.node, &requests[i])
-		switch {
-		case r.Context.Err() != nil:
-			return nil, r.Context.Err()
-		case err == nil:
-			out.last = appendDocument(out.last, &doc)
-		default:
+		if out.makeRoom(); err == nil {
+			out.last = appendDocument(out.last, doc)
+		} else {
 			out.last = appendRootedError(appendIdentity(out.last, doc.Index, doc.ID), failure.Of(err))
 		}
-		if out.last = append(out.last, '}', ','); int64(out.size()) > h.node.Limits.RequestBytes {
-			refuse("the first %d documents take more than the %d bytes that a response may have", i+1, h.node.Limits.RequestBytes)
+		if out.last, done = append(out.last, '}', ','), done+1; int64(out.size()) > h.node.Limits.RequestBytes {
+			refuse("the first %d documents take more than the %d bytes that a response may have", done, h.node.Limits.RequestBytes)
 		}
 		fault.Check(meter.Charge(out.size() - before))
-	}
+	}))
 	out.last = append(out.last[:len(out.last)-1], ']', '}')
 	return &out, nil
 }

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -53,6 +54,13 @@ func (u user) want(status int, request, body string, pairs ...string) servertest
 		u.Fatalf("%s %s: %d %s", request, body, r.Status, r.Body)
 	}
 	return r
+}
+
+func (u user) mention(r servertest.Response, part string) {
+	u.Helper()
+	if !strings.Contains(r.Body, part) {
+		u.Errorf("%s is not in %s", part, r.Body)
+	}
 }
 
 func (u user) await(request, path, value string) {
@@ -111,8 +119,8 @@ func TestAnyNodeOfAClusterSearches(t *testing.T) {
 	c.lone.fill(func() {})
 
 	c.answersAlike()
-	c.honoursPreferences()
 	c.keepsContexts()
+	c.honoursPreferences()
 	c.cachesNothingStale()
 	c.losesANode()
 }
@@ -140,6 +148,7 @@ func (c *three) answersAlike() {
 		{"GET /low/_validate/query?explain&q=text:fox"},
 		{"GET /_field_caps?fields=n", `{"index_filter":{"term":{"_index":"b"}}}`},
 		{"GET /b/_doc/5?stored_fields=tag"},
+		{"GET /b/_mget", someIDs},
 	} {
 		want := c.lone.send(request[0], request[1])
 		for _, u := range c.users {
@@ -193,7 +202,37 @@ func (c *three) honoursPreferences() {
 		}
 	}
 	u.want(400, "GET /a/_search?preference=_only_nodes:none", "")
+	c.getsHonourPreferences(primary, replica)
 }
+
+func (c *three) getsHonourPreferences(primary, replica string) {
+	u := c.users[1]
+	id := u.want(200, "GET /a/_search?preference=_shards:1", "").Get("hits.hits.0._id")
+	gets := func(node string) int {
+		n, err := strconv.Atoi(u.want(200, "GET /_nodes/"+node+"/stats/indices", "").Get("nodes." + node + ".indices.get.total"))
+		expect.Success(u, err)
+		return n
+	}
+	for query, node := range map[string]string{
+		"_primary": primary, "_replica_first": primary, "mine": primary, "_only_nodes:" + primary: primary,
+		"_primary&realtime=false": primary, "_replica&realtime=false": replica, "_prefer_nodes:" + replica + "&realtime=false&stored_fields=tag": replica,
+	} {
+		before := gets(node)
+		u.want(200, "GET /a/_doc/"+id+"?preference="+query, "", "_id", id)
+		u.want(200, "GET /a/_mget?preference="+query, `{"ids":["`+id+`"]}`, "docs.0.found", "true")
+		if served := gets(node) - before; served != 2 {
+			u.Errorf("%s: its node has served %d of 2 gets", query, served)
+		}
+	}
+	for _, preference := range []string{"_replica", "_only_nodes:" + replica} {
+		u.mention(u.want(400, "GET /a/_doc/"+id+"?preference="+preference, ""), "realtime=false")
+	}
+	u.want(200, "PUT /a/_doc/"+id, `{"tag":"fresh"}`)
+	u.want(200, "GET /a/_doc/"+id+"?stored_fields=tag", "", "fields.tag.0", "fresh", "_version", "2")
+}
+
+// someIDs is the body of an mget that reaches every shard.
+var someIDs = `{"ids":["` + strings.Join(strings.Split("0123456789x98765432100", ""), `","`) + `"]}`
 
 const statsOfB, openOnB = "GET /b/_stats/search", "_all.total.search.open_contexts"
 
@@ -257,6 +296,7 @@ func (c *three) losesANode() {
 	const missing = "no_shard_available_action_exception"
 	a.want(503, "GET /b/_search", "", "error.reason", "Partial shards failure", "error.root_cause.0.type", missing)
 	a.want(200, "GET /b/_search?allow_partial_search_results", "", "_shards.total", "3", "_shards.successful", "2", "_shards.failures.0.reason.type", missing)
+	a.mention(a.want(200, "GET /b/_mget", someIDs), missing)
 	a.want(200, "PUT /_cluster/settings", `{"transient":{"search.default_allow_partial_results":true}}`)
 	b.want(200, "GET /b/_count", "", "_shards.failed", "1")
 	scroll := b.want(200, "GET /b/_search?scroll=1m", "", "_shards.failed", "1").Get("_scroll_id")

@@ -11,7 +11,9 @@ import (
 	"github.com/shardsmith/shardsmith/internal/failure"
 	"github.com/shardsmith/shardsmith/internal/meta"
 	"github.com/shardsmith/shardsmith/internal/node"
+	"github.com/shardsmith/shardsmith/internal/node/searching"
 	"github.com/shardsmith/shardsmith/internal/node/writing"
+	"github.com/shardsmith/shardsmith/internal/parallel"
 	"github.com/shardsmith/shardsmith/internal/shards"
 	"github.com/shardsmith/shardsmith/query/hits"
 )
@@ -20,8 +22,8 @@ import (
 type Request struct {
 	// Name is that of an index, or of an alias with one index.
 	Name, ID, Routing string
-	// Shards, unless nil, are those that a preference allows.
-	Shards []int
+	// Reach has the preference. The gets of one request share it.
+	Reach *searching.Reach
 	// Realtime also sees the writes since the last refresh, and Refresh refreshes the shard first.
 	Realtime, Refresh bool
 	// Version, unless nil, is the one that the document must have.
@@ -49,7 +51,7 @@ func Get(ctx context.Context, n *node.Node, r *Request) (doc Document, err error
 	}
 	doc.Index = x.Name
 	shard := shards.ID{Index: x.UUID, Shard: number}
-	if err == nil && r.Shards != nil && !slices.Contains(r.Shards, number) {
+	if err == nil && r.Reach.Shards != nil && !slices.Contains(r.Reach.Shards, number) {
 		err = failure.Invalid("[preference] leaves out shard [%d] of [%s], where [%s] would be", number, x.Name, r.ID)
 	}
 	if err == nil && r.Refresh {
@@ -58,11 +60,9 @@ func Get(ctx context.Context, n *node.Node, r *Request) (doc Document, err error
 	if err != nil {
 		return doc, err
 	}
-	found, fields, err := read(ctx, n, r, x, shard)
+	found, err := read(ctx, n, r, x, shard)
 	switch {
-	case errors.Is(err, index.ErrNotFound):
-		return doc, nil
-	case err != nil:
+	case err != nil || !found.Found:
 		return doc, err
 	case r.Version != nil && *r.Version != found.Version:
 		return doc, writing.Describe(failure.New(http.StatusConflict, "version_conflict_engine_exception",
@@ -72,27 +72,53 @@ func Get(ctx context.Context, n *node.Node, r *Request) (doc Document, err error
 	case r.StoredFields != nil && !slices.Contains(r.StoredFields, "_source"):
 		found.Source = nil
 	}
-	return Document{x.Name, true, found, fields}, err
+	found.Index = x.Name
+	return found, err
 }
 
-// read returns a document with its whole source. Only a segment has stored fields, so it refreshes for those of a recent write.
-func read(ctx context.Context, n *node.Node, r *Request, x *meta.Index, shard shards.ID) (index.Document, []hits.FieldValues, error) {
-	stored, err := storedFields(x, r.StoredFields)
-	if err != nil {
-		return index.Document{}, nil, err
+// getsAtOnce is how many gets of one request a cluster has under way, as each waits for other nodes.
+const getsAtOnce = 16
+
+// Each visits in order what [Get] makes of some requests, unless the context ends.
+func Each(ctx context.Context, n *node.Node, requests []Request, visit func(*Document, error)) error {
+	var docs [getsAtOnce]Document
+	var errs [getsAtOnce]error
+	atOnce, some := getsAtOnce, requests
+	if n.Cluster == nil {
+		atOnce = 1
 	}
-	latest, err := n.Shards.Get(ctx, shard, r.ID, r.Realtime)
-	if err != nil || stored == nil {
-		return latest, nil, err
+	get := func(i int) error {
+		docs[i], errs[i] = Get(ctx, n, &some[i])
+		return ctx.Err()
 	}
-	wanted := &storedRequest{shard, r.ID, stored}
-	doc, fields, err := fetch(ctx, n, wanted)
-	if r.Realtime && (errors.Is(err, index.ErrNotFound) || err == nil && doc.SeqNo < latest.SeqNo) {
-		if err = n.Shards.Refresh(ctx, shard); err == nil {
-			return fetch(ctx, n, wanted)
+	for some = range slices.Chunk(requests, atOnce) {
+		if err := parallel.SideBySide(len(some), get); err != nil {
+			return err
+		}
+		for i := range some {
+			visit(&docs[i], errs[i])
 		}
 	}
-	return doc, fields, err
+	return nil
+}
+
+// read returns a document with its whole source.
+func read(ctx context.Context, n *node.Node, r *Request, x *meta.Index, shard shards.ID) (doc Document, err error) {
+	stored, err := storedFields(x, r.StoredFields)
+	if err != nil {
+		return doc, err
+	}
+	err = r.Reach.OnCopy(ctx, x, shard.Shard, r.Realtime, func(node string) (err error) {
+		if doc.Document, err = n.GetOn(ctx, node, shard, r.ID, r.Realtime); errors.Is(err, index.ErrNotFound) {
+			return nil
+		} else if err == nil && stored != nil {
+			doc, err = fetch(ctx, n, node, &storedRequest{shard, r.ID, stored, r.Realtime, doc.Revision})
+		} else {
+			doc.Found = err == nil
+		}
+		return err
+	})
+	return doc, err
 }
 
 // storedFields returns the fields that are stored, of those that are asked for.

@@ -12,11 +12,14 @@ import (
 	"github.com/shardsmith/shardsmith/query/search"
 )
 
-// storedRequest asks for a document as of the last refresh, with stored fields.
+// storedRequest asks for a document with stored fields, which only a segment has.
 type storedRequest struct {
 	Shard  shards.ID
 	ID     string
 	Fields []string
+	// Realtime asks for the Revision that a realtime get has just found, or else for the latest.
+	Realtime bool
+	Revision index.Revision
 }
 
 var fetching member.Call[storedRequest, Document] = "get/stored"
@@ -28,30 +31,39 @@ func Serve(n *node.Node) {
 	}
 }
 
-// fetch reads a document from its shard's primary.
-func fetch(ctx context.Context, n *node.Node, r *storedRequest) (_ index.Document, _ []hits.FieldValues, err error) {
-	var doc Document
+// fetch reads a document from a node's copy.
+func fetch(ctx context.Context, n *node.Node, node string, r *storedRequest) (doc Document, err error) {
 	if n.Cluster == nil {
 		err = fetchHere(ctx, n, r, &doc)
 	} else {
-		err = n.Cluster.OnPrimary(ctx, r.Shard, func(ctx context.Context, node string) error {
-			return member.Repeatable(ctx, fetching.On(ctx, n.Cluster, node, r, &doc))
-		})
+		err = member.Repeatable(ctx, fetching.On(ctx, n.Cluster, node, r, &doc))
 	}
-	if err == nil && !doc.Found {
-		err = index.ErrNotFound
-	}
-	return doc.Document, doc.Fields, err
+	return doc, err
 }
 
 func fetchHere(ctx context.Context, n *node.Node, r *storedRequest, doc *Document) error {
-	scope := search.Scope{Shards: []int{r.Shard.Shard}}
-	view, err := n.Shards.ViewOf(ctx, r.Shard.Index, scope.Shards)
-	if err != nil {
+	view, err := n.Shards.ViewOf(ctx, r.Shard.Index, []int{r.Shard.Shard})
+	if err == nil {
+		err = fetchFrom(ctx, view, r, doc)
+	}
+	if err != nil || !r.Realtime || doc.Found && doc.Revision == r.Revision {
 		return err
 	}
+	// A refresh spares the next get this. But what it shows may not be on the replicas yet.
+	if err := n.Host().Refresh(ctx, r.Shard); err != nil {
+		return err
+	}
+	if view, err = n.Host().LatestView(ctx, r.Shard); err != nil {
+		return err
+	}
+	*doc = Document{}
+	return fetchFrom(ctx, view, r, doc)
+}
+
+// fetchFrom closes the view.
+func fetchFrom(ctx context.Context, view shards.View, r *storedRequest, doc *Document) error {
 	defer view.Close()
-	ix, err := view.Index().Within(ctx, scope)
+	ix, err := view.Index().Within(ctx, search.Scope{Shards: []int{r.Shard.Shard}})
 	if err != nil {
 		return err
 	}

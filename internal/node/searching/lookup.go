@@ -83,10 +83,14 @@ func (h *host) lookUp(ctx context.Context, q *query.TermsLookup) []byte {
 func (h *host) source(ctx context.Context, q *query.TermsLookup) []byte {
 	x, shard, err := h.node.Meta.State().Locate(q.Index, q.ID, q.Routing)
 	fault.Check(err)
-	doc, err := h.node.Shards.Get(ctx, shards.ID{Index: x.UUID, Shard: shard}, q.ID, true)
-	if !errors.Is(err, index.ErrNotFound) {
-		fault.Check(err)
-	}
+	var doc index.Document
+	reach := NewReach(h.node, Preference{})
+	fault.Check(reach.OnCopy(ctx, x, shard, true, func(node string) (err error) {
+		if doc, err = h.node.GetOn(ctx, node, shards.ID{Index: x.UUID, Shard: shard}, q.ID, true); errors.Is(err, index.ErrNotFound) {
+			return nil
+		}
+		return err
+	}))
 	fault.Check(h.Hold(len(doc.Source)))
 	return doc.Source
 }

@@ -41,7 +41,7 @@ func ReadPreference(text string, n *node.Node) (p Preference, err error) {
 	case "_local", "_only_local":
 		p.favours = func(node string, _ bool) bool { return node == n.Info.ID }
 	case "_primary", "_primary_first":
-		p.favours = func(_ string, primary bool) bool { return primary }
+		p.favours = onlyPrimary.favours
 	case "_replica", "_replica_first":
 		if kind == "_replica" && n.Cluster == nil {
 			return Preference{}, failure.Invalid("[preference] asks for a replica, and a lone node has none")

@@ -287,8 +287,8 @@ func (c *three) losesANode() {
 		u.want(200, "GET /a/_count", "", "count", "906", "_shards.failed", "0")
 	}
 	a.await("GET /_cluster/health", "number_of_nodes", "2")
-	a.want(404, "GET /_search/scroll/"+theirs, "")
-	b.want(503, "GET /_search", `{"pit":{"id":"`+point+`"}}`, "error.reason", "Partial shards failure")
+	a.mention(a.want(404, "GET /_search/scroll/"+theirs, ""), "its node [c] has left")
+	b.mention(b.want(503, "GET /_search", `{"pit":{"id":"`+point+`"}}`, "error.reason", "Partial shards failure"), "the node [c] does not answer")
 	b.want(200, "GET /_search?allow_partial_search_results", `{"pit":{"id":"`+point+`"}}`, "_shards.failed", "1")
 	b.want(200, "DELETE /_pit", `{"id":"`+point+`"}`)
 	a.await(statsOfB, openOnB, "0")

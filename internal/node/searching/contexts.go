@@ -100,7 +100,9 @@ func (c *contexts[T]) use(by node.Caller, id string, keepAlive time.Duration) (*
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	h := c.open[id]
-	if h == nil || h.owner != by {
+	if home := c.node.Meta.State().Members[homeOf(id)]; h == nil && home != nil && !home.Up() {
+		return nil, lostWith(id, home)
+	} else if h == nil || h.owner != by {
 		return nil, contextMissing(id)
 	}
 	h.users, h.keepAlive = h.users+1, max(h.keepAlive, keepAlive)

@@ -6,6 +6,8 @@ import (
 	"net/http"
 
 	"github.com/shardsmith/shardsmith/internal/failure"
+	"github.com/shardsmith/shardsmith/internal/meta"
+	"github.com/shardsmith/shardsmith/internal/node"
 	"github.com/shardsmith/shardsmith/query/search"
 )
 
@@ -102,6 +104,26 @@ func contextMissing(id string) error {
 	return phaseFailure("query", allFailed, shardFailure{Shard: -1, Reason: missingContext(id)})
 }
 
-func notConnected(cause error) error {
-	return failure.New(http.StatusServiceUnavailable, "node_not_connected_exception", "%v", cause)
+// noFailover ends the errors of a scroll or a point in time that has lost a node.
+const noFailover = "A scroll or a point in time does not fail over: open a new one."
+
+// lostWith is the error for a context whose node has left the cluster.
+func lostWith(id string, home *meta.Member) error {
+	cause := missingContext(id)
+	cause.Reason += ": its node [" + home.Name + "] has left. " + noFailover
+	return phaseFailure("query", allFailed, shardFailure{Shard: -1, Reason: cause})
+}
+
+// notConnected is the error for a node that has a context, or some of its views, and does not answer.
+func notConnected(n *node.Node, id string, cause error) error {
+	if m := n.Meta.State().Members[id]; m != nil {
+		id = m.Name
+	}
+	return failure.New(http.StatusServiceUnavailable, "node_not_connected_exception", "the node [%s] does not answer: %v. %s", id, cause, noFailover)
+}
+
+// viewsGone is the error of a node that was to keep views for another.
+func viewsGone(n *node.Node) error {
+	return failure.New(http.StatusNotFound, "search_context_missing_exception",
+		"the node [%s] no longer has its part of the search, as after a restart. %s", n.Info.Name, noFailover)
 }

@@ -92,7 +92,7 @@ func (s *Service) resume(ctx context.Context, id string, r resumption) ([]byte, 
 		s.end(ctx, &ends{Caller: r.Caller, IDs: []string{id}})
 		return nil, contextMissing(id)
 	case errors.Is(err, peer.ErrBroken) || shards.IsElsewhere(err):
-		return nil, notConnected(err)
+		return nil, notConnected(s.node, homeOf(id), err)
 	default:
 		return findings.Value, err
 	}

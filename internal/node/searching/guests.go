@@ -2,7 +2,6 @@ package searching
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"sync"
 	"time"
@@ -65,7 +64,7 @@ func (gs *guests) serve() {
 func (gs *guests) visit(ctx context.Context, v *visit, r *report) error {
 	g, last := gs.enter(v)
 	if g == nil {
-		return missingContext(fmt.Sprint(v.Lease.Number))
+		return viewsGone(gs.node)
 	}
 	var work *prepared
 	defer func() { gs.leave(v.Lease, g, work, r.Kept) }()

@@ -47,7 +47,7 @@ func (v *Views) call(ctx context.Context, s *site, request *wire.Plain[visit], a
 	if !v.pinned {
 		err = shards.Elsewhere("%v", err)
 	} else if errors.Is(err, peer.ErrBroken) || shards.IsElsewhere(err) {
-		err = notConnected(err)
+		err = notConnected(v.node, s.node, err)
 	}
 	var failures []search.Failure
 	for _, origin := range asked() {

@@ -1,6 +1,7 @@
 package documents
 
 import (
+	"encoding/json"
 	"net/http"
 	"strconv"
 
@@ -49,8 +50,7 @@ func appendResult(dst []byte, it *writing.Item, forced bool) []byte {
 		if forced {
 			dst = append(dst, `,"forced_refresh":true`...)
 		}
-		dst = appendNumber(dst, `,"_shards":{"total":`, int64(it.Copies.Total))
-		dst = append(appendNumber(dst, `,"successful":`, int64(it.Copies.Successful)), `,"failed":0}`...)
+		dst = appendCopies(dst, it.Copies)
 	}
 	if exists {
 		dst = appendRevision(append(dst, ','), r.Revision)
@@ -60,6 +60,16 @@ func appendResult(dst []byte, it *writing.Item, forced bool) []byte {
 		dst = append(append(append(dst, `,"found":true,"_source":`...), r.Source...), '}')
 	}
 	return dst
+}
+
+func appendCopies(dst []byte, c writing.Copies) []byte {
+	dst = appendNumber(appendNumber(dst, `,"_shards":{"total":`, int64(c.Total)), `,"successful":`, int64(c.Successful))
+	if c.Failed == nil {
+		return append(dst, `,"failed":0}`...)
+	}
+	failures, _ := json.Marshal(c.Failed) // which holds only numbers, strings and errors
+	dst = append(appendNumber(dst, `,"failed":`, int64(len(*c.Failed))), `,"failures":`...)
+	return append(append(dst, failures...), '}')
 }
 
 func appendRevision(dst []byte, r index.Revision) []byte {

@@ -38,7 +38,21 @@ func CopiesOf(state *meta.State, x *meta.Index, wanted int) int {
 }
 
 // Copies says how many a shard should have, and how many of them have a write.
-type Copies struct{ Total, Successful int16 }
+type Copies struct {
+	Total, Successful int16
+	// Failed, unless nil, lists the replicas that have left the set in sync instead of taking it.
+	Failed *[]Failure
+}
+
+// Failure is a member of "failures" in a write's "_shards".
+type Failure struct {
+	Index   string         `json:"_index"`
+	Shard   int            `json:"_shard"`
+	Node    string         `json:"_node"`
+	Reason  *failure.Error `json:"reason"`
+	Status  string         `json:"status"`
+	Primary bool           `json:"primary"`
+}
 
 // indexIn returns the share's index as a later state has it, if that does.
 func (s *share) indexIn(state *meta.State) *meta.Index {
@@ -48,15 +62,34 @@ func (s *share) indexIn(state *meta.State) *meta.Index {
 	return s.index
 }
 
-// copiesAfter counts those of a write that has just been acknowledged.
-func (w *writer) copiesAfter(s *share) Copies {
-	state, have := w.node.Meta.State(), 1
+// copiesAfter counts those of a write that has begun in one state, and has been acknowledged by another.
+func (s *share) copiesAfter(before, state *meta.State) Copies {
 	x := s.indexIn(state)
-	if p := state.Placement(s.id.Index, s.id.Shard); p != nil && x.Config.Settings[shards.AsyncSetting] != "true" {
-		have = len(p.InSync)
+	copies := Copies{Total: int16(allocation.Wanted(state, x)), Successful: 1}
+	was, p := before.Placement(s.id.Index, s.id.Shard), state.Placement(s.id.Index, s.id.Shard)
+	if p == nil || x.Config.Settings[shards.AsyncSetting] == "true" {
+		return copies
 	}
-	total := allocation.Wanted(state, x)
-	return Copies{int16(total), int16(min(have, total))}
+	if copies.Successful = min(int16(len(p.InSync)), copies.Total); was == nil || was == p {
+		return copies
+	}
+	var failed []Failure
+	for _, id := range before.Serving(was) {
+		moved := !slices.Contains(p.Copies, id) && state.Works(p, id)
+		if p.IsInSync(id) || moved || int(copies.Successful)+len(failed) == int(copies.Total) {
+			continue
+		}
+		node, why := meta.NodeOf(id), "it has not taken the write"
+		if own := p.Failures[node]; own.Copy == id {
+			why = own.Reason
+		}
+		reason := failure.New(http.StatusServiceUnavailable, "unavailable_shards_exception", "the copy on the node [%s] is no longer in sync: %s", before.Members[node].Name, why)
+		failed = append(failed, Failure{Index: x.Name, Shard: s.id.Shard, Node: node, Reason: reason, Status: "SERVICE_UNAVAILABLE"})
+	}
+	if failed != nil {
+		copies.Failed = new(failed)
+	}
+	return copies
 }
 
 // copiesBefore returns how many copies of a share's shard serve, and how many have to.

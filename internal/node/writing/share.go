@@ -39,7 +39,9 @@ func (w *writer) write(s *share) (err error) {
 		if len(places) == len(rest) {
 			refresh = w.opts.Refresh
 		}
-		w.unload(s, places, w.node.Shards.Write(w.patient(), s.id, s.actions, s.results, refresh))
+		before := w.node.Meta.State()
+		err := w.node.Shards.Write(w.patient(), s.id, s.actions, s.results, refresh)
+		w.unload(s, places, s.copiesAfter(before, w.node.Meta.State()), err)
 		rest = rest[len(places):]
 	}
 	return nil
@@ -72,8 +74,7 @@ func (w *writer) load(s *share, places []int32) []int32 {
 }
 
 // unload gives items their results.
-func (w *writer) unload(s *share, places []int32, callErr error) {
-	copies := w.copiesAfter(s)
+func (w *writer) unload(s *share, places []int32, copies Copies, callErr error) {
 	s.uncharged = 0
 	for i, place := range places {
 		it, result := &w.items[place], s.results[i]

@@ -146,8 +146,7 @@ func (m *Member) register(s *meta.State) error {
 
 // leave ends the writes to the node's primaries, and has their replicas take over, so that no write is in doubt.
 func (m *Member) leave() {
-	ctx, cancel := context.WithTimeout(m.ctx, 2*time.Second)
-	defer cancel()
+	const patience = 2 * time.Second // for each of the two
 	ended := make(chan struct{})
 	go func() {
 		defer close(ended)
@@ -155,8 +154,10 @@ func (m *Member) leave() {
 	}()
 	select {
 	case <-ended:
-	case <-ctx.Done():
+	case <-time.After(patience):
 	}
+	ctx, cancel := context.WithTimeout(m.ctx, patience)
+	defer cancel()
 	if m.leaving.Store(true); m.quorum.held() && len(m.State().UpMembers()) > 1 {
 		if state, err := m.change(ctx, func(s *meta.State) error { markLeft(s, m.ID()); return nil }); err == nil {
 			m.announce(ctx, state)

@@ -75,6 +75,7 @@ func TestAClusterIsSeenAndSteered(t *testing.T) {
 	o.countCopies()
 	o.changeThroughTwoNodes()
 	o.moveCopies()
+	o.awaitARefreshThroughAStop()
 	o.loseAndForcePrimaries()
 }
 
@@ -180,6 +181,34 @@ func (o operator) moveCopies() {
 	o.want("a", "PUT /_cluster/settings", `{"transient":{"cluster.routing.allocation.enable":null}}`, 200)
 	o.want("a", "GET /m/_doc/1", "", 200)
 	o.want("a", "DELETE /m", "", 200)
+}
+
+func (o operator) awaitARefreshThroughAStop() {
+	o.want("a", "PUT /w", `{"settings":{"refresh_interval":"1h","routing.allocation.include._name":"c"}}`, 200)
+	o.want("a", "PUT /w/_settings", `{"routing.allocation.include._name":"b,c"}`, 200)
+	o.settle("w")
+	a, found := o.Nodes["a"], make(chan string)
+	go func() {
+		a.Do("PUT", "/w/_doc/1?refresh=wait_for", "{}")
+		found <- a.Do("GET", "/w/_count", "").Get("count")
+	}()
+	for a.Do("GET", "/w/_doc/1", "").Status == 404 {
+		time.Sleep(time.Millisecond)
+	}
+	o.Stop("c")
+	o.Start("c")
+	o.Await("a", "3", "green")
+	for count := ""; count != "1"; {
+		o.want("a", "POST /w/_refresh", "", 200)
+		select {
+		case count = <-found:
+			if count != "1" {
+				o.Fatalf("the write is answered while a search finds %q documents", count)
+			}
+		case <-time.After(10 * time.Millisecond):
+		}
+	}
+	o.want("a", "DELETE /w", "", 200)
 }
 
 // The copy on c comes to have a write, in a term of its own, whose sequence number the new history gives to another.

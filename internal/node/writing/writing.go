@@ -77,7 +77,10 @@ func Write(ctx context.Context, n *node.Node, items []Item, opts Options) {
 		opts.BeforeWait()
 	}
 	// The writes are durable, and so have not failed, even if their index goes before they show.
-	_ = parallel.SideBySide(len(w.shares), func(i int) error { return n.Shards.Write(w.patient(), w.shares[i].id, nil, nil, shards.RefreshWait) })
+	_ = parallel.SideBySide(len(w.shares), func(i int) error {
+		_, err := n.Shards.Maintain(ctx, w.shares[i].id, shards.Upkeep{Refresh: shards.RefreshWait})
+		return err
+	})
 }
 
 // writer is the memory of one request.

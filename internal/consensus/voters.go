@@ -41,7 +41,9 @@ func (e *embedded) Tend(ctx context.Context, state *meta.State) {
 	default:
 		err = e.announce(ctx)
 	}
-	if err != nil && ctx.Err() == nil {
+	if _, lasts := errors.AsType[member.Fatal](err); lasts {
+		e.Log.Error("the node cannot take a free seat among the voters", "error", err)
+	} else if err != nil && ctx.Err() == nil {
 		e.Log.Debug("etcd's voters cannot be tended", "error", err)
 	}
 }
@@ -173,7 +175,7 @@ func (e *embedded) vote(ctx context.Context) error {
 	case <-server.StopNotify():
 		return errors.New("the node is no longer one of etcd's voters")
 	case <-ctx.Done():
-		return errors.New("too few of etcd's voters answer")
+		return errors.Join(errors.New("too few of etcd's voters answer"), e.whySilent(ctx))
 	}
 	for self := server.MemberID(); ; parallel.Sleep(ctx, 25*time.Millisecond) {
 		if m := server.Cluster().Member(self); m != nil && !m.IsLearner {
@@ -192,6 +194,14 @@ func (e *embedded) vote(ctx context.Context) error {
 	if err == nil {
 		e.voter.Store(server)
 		e.Log.Info("the node is a voter")
+	}
+	return err
+}
+
+// whySilent asks the listed nodes once a wait has timed out, as etcd does not tell a wrong secret from a node that is down.
+func (e *embedded) whySilent(expired context.Context) (err error) {
+	if errors.Is(expired.Err(), context.DeadlineExceeded) {
+		_, err = e.poll(context.WithoutCancel(expired), e.Seeds, question{})
 	}
 	return err
 }

@@ -6,9 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"net"
 	"net/http"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/shardsmith/shardsmith/internal/failure"
@@ -84,7 +86,7 @@ func (o *Options) peerAddress(opts *member.Options) (listen *net.TCPAddr, err er
 	exposed := !listen.IP.IsLoopback()
 	for name, address := range p.Nodes {
 		host, port, err := net.SplitHostPort(address)
-		if err != nil || host == "" || port == "" {
+		if number, _ := strconv.Atoi(port); err != nil || host == "" || number < 1 || number > math.MaxUint16 {
 			return nil, fmt.Errorf("the peer [%s] has the address %q, which is not HOST:PORT", name, address)
 		}
 		exposed = exposed || host != "localhost" && !net.ParseIP(host).IsLoopback()

@@ -33,6 +33,8 @@ func (f *peerFlags) peers() (p *server.Peers, err error) {
 		return nil, err
 	}
 	switch {
+	case f.PeerSecretFile != "" && p.Secret == "":
+		err = fmt.Errorf("%s is empty", f.PeerSecretFile)
 	case f.Etcd != nil:
 		p.Etcd, err = f.external()
 	case f.EtcdCA+f.EtcdCert+f.EtcdKeyFile+f.EtcdUsername+f.EtcdPassword+f.EtcdPasswordFile != "":

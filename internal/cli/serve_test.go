@@ -104,11 +104,15 @@ func TestServeRefusesWrongCalls(t *testing.T) {
 		"--listen 0.0.0.0:0":    "--insecure-allow-anonymous",
 		"--password-file empty": "empty is empty",
 		"--api-key-file none":   "none",
-		"--username me":         "has no password",
-		"--tls-cert empty":      "go together",
-		"--profile solr":        "opensearch",
-		"--max-body 0":          "above 0",
-		"--repo gs://bucket":    "not supported",
+
+		"--name a --peers a=127.0.0.1:1 --peer-secret-file empty": "empty is empty",
+		"--name a --peers a=127.0.0.1:1,b=127.0.0.1:x":            "not HOST:PORT",
+
+		"--username me":      "has no password",
+		"--tls-cert empty":   "go together",
+		"--profile solr":     "opensearch",
+		"--max-body 0":       "above 0",
+		"--repo gs://bucket": "not supported",
 	} {
 		run(t, "", strings.Fields("serve "+args)...).mustFail(t, wrongCall, mention)
 	}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/shardsmith/shardsmith/internal/member"
 	"github.com/shardsmith/shardsmith/internal/parallel"
 	"github.com/shardsmith/shardsmith/internal/peer"
 	"github.com/shardsmith/shardsmith/internal/vfs"
@@ -133,4 +134,16 @@ func (e *embedded) discover(ctx context.Context) (endpoints []string, err error)
 		_, _ = e.poll(ctx, e.Seeds, release)
 	}
 	return nil, errors.Join(err, silence)
+}
+
+// checkPorts refuses another node on the same host whose three ports overlap this one's.
+func checkPorts(s member.Seat) error {
+	for _, seed := range s.Seeds {
+		for offset := -raftPort; offset <= raftPort; offset++ {
+			if urlOf(seed, offset).Host == s.Address {
+				return fmt.Errorf("the nodes at %s and %s are too close: each also takes the two ports above its own", s.Address, seed)
+			}
+		}
+	}
+	return nil
 }

@@ -35,3 +35,12 @@ func TestOneURLWithoutTLSDoesNotTakeItFromTheOthers(t *testing.T) {
 	_, err := External{URLs: []string{"http://127.0.0.1:2379", "https://etcd.invalid:2379"}, Username: "u", Password: "p"}.Seat(member.Seat{})
 	expect.Error(t, err, "same scheme")
 }
+
+func TestNodesOnOneHostNeedThreePortsEach(t *testing.T) {
+	for seed, near := range map[string]bool{"127.0.0.1:9301": true, "127.0.0.1:9298": true, "127.0.0.1:9303": false, "127.0.0.2:9301": false} {
+		_, err := Embedded{}.Seat(member.Seat{Dir: t.TempDir(), Address: "127.0.0.1:9300", Seeds: []string{seed}, Network: peer.New(peer.Options{})})
+		if (err != nil) != near {
+			t.Errorf("%s: got %v", seed, err)
+		}
+	}
+}

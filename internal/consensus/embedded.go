@@ -59,6 +59,9 @@ func (Embedded) Seat(s member.Seat) (member.Session, error) {
 	if s.Dir == "" {
 		return nil, errors.New("a node with an embedded etcd needs a data folder")
 	}
+	if err := checkPorts(s); err != nil {
+		return nil, err
+	}
 	if s.Identity == nil { // on loopback. With TLS even so, a secret can be added later, and no web page gets in.
 		s.Identity, _ = peer.NewIdentity(s.Cluster, strings.Repeat("-", peer.MinSecret))
 	}

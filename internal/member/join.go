@@ -146,7 +146,7 @@ func (m *Member) register(s *meta.State) error {
 
 // leave ends the writes to the node's primaries, and has their replicas take over, so that no write is in doubt.
 func (m *Member) leave() {
-	const patience = 2 * time.Second // for each of the two
+	const drainFor = 10 * time.Second // well above a large bulk on a busy node
 	ended := make(chan struct{})
 	go func() {
 		defer close(ended)
@@ -154,9 +154,9 @@ func (m *Member) leave() {
 	}()
 	select {
 	case <-ended:
-	case <-time.After(patience):
+	case <-time.After(drainFor):
 	}
-	ctx, cancel := context.WithTimeout(m.ctx, patience)
+	ctx, cancel := context.WithTimeout(m.ctx, quorumLapse)
 	defer cancel()
 	if m.leaving.Store(true); m.quorum.held() && len(m.State().UpMembers()) > 1 {
 		if state, err := m.change(ctx, func(s *meta.State) error { markLeft(s, m.ID()); return nil }); err == nil {

@@ -13,14 +13,16 @@ import (
 //
 // The server that restores an index must know the same types, and give the same tokens.
 type Plugin struct {
-	Analyzers  map[string]func(*Params) *Analyzer
-	Tokenizers map[string]func(*Params) Tokenizer
-	Filters    map[string]func(*Params) Filter
+	Analyzers   map[string]func(*Params) *Analyzer
+	Tokenizers  map[string]func(*Params) Tokenizer
+	Filters     map[string]func(*Params) Filter
+	CharFilters map[string]func(*Params) CharFilter
 }
 
 // Replaces returns the built-in types that the plugin has its own of, in order.
 func (p Plugin) Replaces() []string {
-	return slices.Concat(sharedKeys(p.Analyzers, builtin.Analyzers), sharedKeys(p.Tokenizers, builtin.Tokenizers), sharedKeys(p.Filters, builtin.Filters))
+	return slices.Concat(sharedKeys(p.Analyzers, builtin.Analyzers), sharedKeys(p.Tokenizers, builtin.Tokenizers), sharedKeys(p.Filters, builtin.Filters),
+		sharedKeys(p.CharFilters, builtin.CharFilters))
 }
 
 func sharedKeys[V any](a, b map[string]V) []string {
@@ -30,7 +32,9 @@ func sharedKeys[V any](a, b map[string]V) []string {
 	})
 }
 
+// builtin starts with the basic types. The files of the others add theirs, in init.
 var builtin = Plugin{
+	CharFilters: map[string]func(*Params) CharFilter{},
 	Analyzers: map[string]func(*Params) *Analyzer{
 		"standard": func(p *Params) *Analyzer {
 			return NewAnalyzer(standardTokenizer{maxLength: tokenLength(p)}, lowercase, stopWords(p, nil, "stopwords_case"))
@@ -121,15 +125,10 @@ func newStemmer(p *Params) Filter {
 	return porterFilter{}
 }
 
-var hashRule = regexp.MustCompile(`^#[\s\v]*=>`)
-
 func newKeywordMarker(p *Params) Filter {
-	if !p.Has("keywords") || p.unread["keywords"] == "" {
+	words, given := p.Words("keywords")
+	if !given {
 		p.Refuse("keywords must be given")
 	}
-	// The server takes an item that starts with # for a comment, unless it looks like a rule for # itself.
-	words := slices.DeleteFunc(p.List("keywords", nil), func(word string) bool {
-		return strings.HasPrefix(word, "#") && !hashRule.MatchString(word)
-	})
 	return keywordMarker{newWordSet(words, p.Bool("ignore_case", false))}
 }

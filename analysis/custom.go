@@ -1,15 +1,12 @@
 package analysis
 
-import (
-	"errors"
-	"maps"
-)
+import "errors"
 
 // parts holds what custom analyzers and normalizers are made of.
 type parts struct {
 	tokenizers  catalog[Tokenizer]
 	filters     catalog[Filter]
-	charFilters catalog[struct{}] // has no types, so each is refused by name
+	charFilters catalog[CharFilter]
 }
 
 // Part is a tokenizer or a filter, by its Name or else by a Definition as index settings have one.
@@ -23,6 +20,15 @@ type recipe struct {
 	names     []string // the tokenizer's, and then the filters'
 	tokenizer Tokenizer
 	filters   []Filter
+
+	charNames   []string
+	charFilters []CharFilter
+}
+
+// A boundFilter depends on the parts before it, as synonyms do, or on other definitions, which are in p.parts.
+type boundFilter interface {
+	// bind returns the filter for one analyzer, which p describes. It must not keep before, which still grows.
+	bind(p *Params, before *recipe) Filter
 }
 
 var keywordPart = Part{Name: "keyword"}
@@ -30,8 +36,8 @@ var keywordPart = Part{Name: "keyword"}
 // Compose returns a custom analyzer that the settings need not define. With a nil tokenizer it takes the
 // text as one token, and only the filters that a normalizer may have.
 func (r *Registry) Compose(charFilters []Part, tokenizer *Part, filters []Part) (*Analyzer, error) {
-	p := &Params{subject: "custom analyzer"}
-	a := r.parts.assemble(p, charFilters, tokenizer, filters)
+	p := r.root.child("custom analyzer", nil)
+	a := p.parts.assemble(p, charFilters, tokenizer, filters)
 	if len(p.problems) > 0 {
 		return nil, errors.Join(p.problems...)
 	}
@@ -42,7 +48,7 @@ func (r *Registry) Compose(charFilters []Part, tokenizer *Part, filters []Part) 
 // was refused, here or where it is defined.
 func use[T any](p *Params, c *catalog[T], part Part) (built T, name string) {
 	if part.Definition != nil {
-		own := &Params{subject: "anonymous " + c.kind, unread: maps.Clone(part.Definition)}
+		own := p.child("anonymous "+c.kind, part.Definition)
 		typeName, _ := part.Definition["type"].(string)
 		built = c.build(own)
 		p.problems = append(p.problems, own.finish()...)
@@ -91,10 +97,15 @@ func (s *parts) assemble(p *Params, charFilters []Part, tokenizer *Part, filters
 		}
 	}
 	for _, part := range charFilters {
-		use(p, &s.charFilters, part)
+		if f, name := use(p, &s.charFilters, part); f != nil {
+			r.charFilters, r.charNames = append(r.charFilters, f), append(r.charNames, name)
+		}
 	}
 	for _, part := range filters {
 		f, name := use(p, &s.filters, part)
+		if bound, ok := f.(boundFilter); ok {
+			f = bound.bind(p, r)
+		}
 		if f == nil {
 			continue
 		}
@@ -104,6 +115,6 @@ func (s *parts) assemble(p *Params, charFilters []Part, tokenizer *Part, filters
 		r.filters, r.names = append(r.filters, f), append(r.names, name)
 	}
 	a := NewAnalyzer(r.tokenizer, r.filters...)
-	a.recipe = r
+	a.charFilters, a.recipe = r.charFilters, r
 	return a
 }

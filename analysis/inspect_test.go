@@ -11,7 +11,7 @@ func TestTokenTypes(t *testing.T) {
 		"fox": "ALPHANUM", "a1": "ALPHANUM", "한a": "ALPHANUM", "カ_カ": "ALPHANUM", "3.14": "NUM", "_1,0_": "NUM", "한국": "HANGUL",
 		"カナ": "KATAKANA", "か": "HIRAGANA", "語": "IDEOGRAPHIC", "ไทย": "SOUTHEAST_ASIAN", "😀": "EMOJI", "ℹ": "EMOJI", "1\u20e3": "EMOJI", "🇫🇷": "EMOJI",
 	} {
-		if got := Standard().TokenType([]byte(text)); got != "<"+want+">" {
+		if got := standardType([]byte(text)).String(); got != "<"+want+">" {
 			t.Errorf("%s is %s, not <%s>", text, got, want)
 		}
 	}

@@ -3,6 +3,9 @@ package analysis
 // Normalizer returns what the analyzer does to a word that is not cut into tokens, such as the start of
 // a prefix query: its filters that could be part of a normalizer, and no others.
 func (a *Analyzer) Normalizer() *Normalizer {
+	if a.normal != nil {
+		return a.normal
+	}
 	var filters []Filter
 	if s, isStandard := a.tokenizer.(standardTokenizer); isStandard && s.lowercase {
 		filters = append(filters, lowercase)
@@ -15,7 +18,13 @@ func (a *Analyzer) Normalizer() *Normalizer {
 			filters = append(filters, filter)
 		}
 	}
-	return &Normalizer{analyzer: &Analyzer{tokenizer: keywordTokenizer{}, filters: filters}}
+	return &Normalizer{analyzer: chainOf(a.charFilters, keywordTokenizer{}, filters)}
+}
+
+// normalizingWith gives a new built-in analyzer the filters that the server normalizes its words with.
+func (a *Analyzer) normalizingWith(filters ...Filter) *Analyzer {
+	a.normal = &Normalizer{analyzer: chainOf(a.charFilters, keywordTokenizer{}, filters)}
+	return a
 }
 
 // Analyzer returns the analyzer that makes one token of a text, in its normal form. n may be nil.
@@ -32,9 +41,6 @@ func (n *Normalizer) Split() *Analyzer {
 	if n != nil && n.builtIn {
 		return n.analyzer
 	}
-	split := NewAnalyzer(whitespaceTokenizer(defaultTokenLength))
-	if n != nil {
-		split.filters = n.analyzer.filters
-	}
-	return split
+	whole := n.Analyzer()
+	return chainOf(whole.charFilters, whitespaceTokenizer(defaultTokenLength), whole.filters)
 }

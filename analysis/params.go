@@ -16,7 +16,18 @@ type Params struct {
 	subject  string // such as `filter "my_stop"`
 	unread   map[string]any
 	problems []error
+	env      *Environment
+	parts    *parts
+	byName   bool // a type is used without a definition, for which the server has defaults of its own
 }
+
+// child returns the settings of another component in the same registry.
+func (p *Params) child(subject string, values map[string]any) *Params {
+	return &Params{subject: subject, unread: maps.Clone(values), env: p.env, parts: p.parts}
+}
+
+// Environment returns what the registry was given, with defaults filled in.
+func (p *Params) Environment() Environment { return *p.env }
 
 // Refuse notes a problem with the component.
 func (p *Params) Refuse(format string, args ...any) {
@@ -98,7 +109,7 @@ func (p *Params) List(key string, fallback []string) []string {
 		// The server drops empty items at the end, and then trims as Java's String.trim does.
 		if text = strings.TrimRight(text, ","); text != "" {
 			for item := range strings.SplitSeq(text, ",") {
-				items = append(items, strings.TrimFunc(item, func(r rune) bool { return r <= ' ' }))
+				items = append(items, javaTrim(item))
 			}
 		}
 	}

@@ -1,6 +1,7 @@
 package analysis
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -13,16 +14,37 @@ import (
 type Registry struct {
 	analyzers   catalog[*Analyzer]
 	normalizers catalog[*Normalizer]
-	parts       *parts
+	root        *Params
+}
+
+// Environment is what analysis depends on beyond its own settings. The zero value has the server's defaults.
+type Environment struct {
+	Plugins []Plugin
+	// Files returns the content of the file that a setting such as stopwords_path names. If it is nil, those are refused.
+	Files func(path string) ([]byte, error)
+	// Lucene is the major version of the target's Lucene, where tokens depend on that. The default is 10.
+	Lucene int
+	// MaxNgramDiff and MaxShingleDiff are the index settings of these names, whose defaults are 1 and 3.
+	MaxNgramDiff, MaxShingleDiff *int
 }
 
 // NewRegistry reads the nested `analysis` object of index settings, which may be nil. Its error
 // joins one error for each thing that is wrong or not supported, whether or not a field uses it.
 // The registry is usable even then, so that a caller can go on to check the names in a mapping.
 func NewRegistry(settings map[string]any, plugins ...Plugin) (*Registry, error) {
-	parts := &parts{newCatalog[Tokenizer]("tokenizer"), newCatalog[Filter]("filter"), newCatalog[struct{}]("char_filter")}
-	r := &Registry{newCatalog[*Analyzer]("analyzer"), newCatalog[*Normalizer]("normalizer"), parts}
-	for _, plugin := range append([]Plugin{builtin}, plugins...) {
+	return Environment{Plugins: plugins}.NewRegistry(settings)
+}
+
+// NewRegistry is like the function of that name.
+func (e Environment) NewRegistry(settings map[string]any) (*Registry, error) {
+	e.Lucene, e.MaxNgramDiff, e.MaxShingleDiff = cmp.Or(e.Lucene, 10), cmp.Or(e.MaxNgramDiff, new(1)), cmp.Or(e.MaxShingleDiff, new(3))
+	parts := new(parts)
+	root := &Params{env: &e, parts: parts}
+	parts.tokenizers, parts.filters = newCatalog[Tokenizer](root, "tokenizer"), newCatalog[Filter](root, "filter")
+	parts.charFilters = newCatalog[CharFilter](root, "char_filter")
+	r := &Registry{newCatalog[*Analyzer](root, "analyzer"), newCatalog[*Normalizer](root, "normalizer"), root}
+	for _, plugin := range append([]Plugin{builtin}, e.Plugins...) {
+		maps.Copy(parts.charFilters.types, plugin.CharFilters)
 		maps.Copy(r.analyzers.types, plugin.Analyzers)
 		maps.Copy(parts.tokenizers.types, plugin.Tokenizers)
 		maps.Copy(parts.filters.types, plugin.Filters)
@@ -33,7 +55,7 @@ func NewRegistry(settings map[string]any, plugins ...Plugin) (*Registry, error) 
 	r.analyzers.custom, r.normalizers.custom = parts.analyzer, parts.normalizer
 	r.analyzers.defined["default"] = standard
 
-	top := &Params{subject: "analysis", unread: maps.Clone(settings)}
+	top := root.child("analysis", settings)
 	parts.charFilters.define(top)
 	parts.tokenizers.define(top)
 	parts.filters.define(top)
@@ -67,14 +89,15 @@ func (r *Registry) Normalizer(name string) (*Normalizer, error) { return r.norma
 
 // catalog holds the components of one kind.
 type catalog[T any] struct {
+	root    *Params
 	kind    string // its section of the settings
 	types   map[string]func(*Params) T
 	custom  func(*Params) T // builds one from parts, if the kind has any
 	defined map[string]T    // a definition of unknown type has the zero value
 }
 
-func newCatalog[T any](kind string) catalog[T] {
-	return catalog[T]{kind: kind, types: map[string]func(*Params) T{}, defined: map[string]T{}}
+func newCatalog[T any](root *Params, kind string) catalog[T] {
+	return catalog[T]{root: root, kind: kind, types: map[string]func(*Params) T{}, defined: map[string]T{}}
 }
 
 // define builds the components in the catalog's section of the settings.
@@ -90,7 +113,7 @@ func (c *catalog[T]) define(top *Params) {
 			top.Refuse("%s %q must be an object", c.kind, name)
 			continue
 		}
-		p := &Params{subject: fmt.Sprintf("%s %q", c.kind, name), unread: maps.Clone(values)}
+		p := top.child(fmt.Sprintf("%s %q", c.kind, name), values)
 		c.defined[name] = c.build(p)
 		top.problems = append(top.problems, p.finish()...)
 	}
@@ -109,7 +132,7 @@ func (c *catalog[T]) build(p *Params) (component T) {
 	}
 	clear(p.unread) // Its parameters mean nothing to us.
 	if c.custom != nil {
-		return c.custom(&Params{}) // Keeps the registry usable.
+		return c.custom(p.child("", nil)) // Keeps the registry usable.
 	}
 	return component
 }
@@ -121,7 +144,8 @@ func (c *catalog[T]) find(name string) (component T, err error) {
 	if c.types[name] == nil {
 		return component, fmt.Errorf("%s %q is not defined in the settings and not supported as a built-in%s", c.kind, name, c.choices())
 	}
-	p := &Params{subject: fmt.Sprintf("%s %q", c.kind, name)}
+	p := c.root.child(fmt.Sprintf("%s %q", c.kind, name), nil)
+	p.byName = true
 	component = c.types[name](p)
 	return component, errors.Join(p.finish()...)
 }

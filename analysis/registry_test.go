@@ -9,8 +9,8 @@ import (
 func TestEveryProblemIsNamed(t *testing.T) {
 	r, err := NewRegistry(parseSettings(t, `{
 		"analyser": {},
-		"char_filter": {"html": {"type": "html_strip"}},
-		"tokenizer": {"grams": {"type": "ngram", "min_gram": 2}, "zero": {"type": "standard", "max_token_length": 0}, "bare": {}},
+		"char_filter": {"html": {"type": "icu_normalizer"}},
+		"tokenizer": {"grams": {"type": "nori_tokenizer", "min_gram": 2}, "zero": {"type": "standard", "max_token_length": 0}, "bare": {}},
 		"filter": {
 			"both": {"type": "asciifolding", "preserve_original": true},
 			"maybe": {"type": "asciifolding", "preserve_original": "yes"},
@@ -19,13 +19,13 @@ func TestEveryProblemIsNamed(t *testing.T) {
 			"light": {"type": "stemmer", "language": "light_english"},
 			"scalar": 1},
 		"analyzer": {
-			"a": {"tokenizer": "grams", "char_filter": "mapping", "filter": ["shingle", "keyword_marker"], "position_increment_gap": -1},
+			"a": {"tokenizer": "grams", "char_filter": "stconvert", "filter": ["phonetic", "keyword_marker"], "position_increment_gap": -1},
 			"b": {"type": "french"}, "c": {}, "_d": {"type": "simple"}, "default_index": {"type": "simple"}},
 		"normalizer": {"n": {"filter": ["stop", "both"], "tokenizer": "keyword"}}}`))
 	want := []string{
-		`char_filter "html": type "html_strip" is not supported`,
+		`char_filter "html": type "icu_normalizer" is not supported`,
 		`tokenizer "bare": type must be given`,
-		`tokenizer "grams": type "ngram" is not supported`,
+		`tokenizer "grams": type "nori_tokenizer" is not supported`,
 		`tokenizer "zero": max_token_length must be an integer from 1 to 1048576, not "0"`,
 		`filter "light": language "light_english" is not supported`,
 		`filter "maybe": preserve_original must be true or false, not "yes"`,
@@ -35,8 +35,8 @@ func TestEveryProblemIsNamed(t *testing.T) {
 		`filter "stops": stop word list "_french_" is not supported`,
 		`filter "stops": parameter "stopwords_path" is not supported`,
 		`filter "turkish": parameter "language" is not supported`,
-		`analyzer "a": char_filter "mapping" is not defined`,
-		`analyzer "a": filter "shingle" is not defined`,
+		`analyzer "a": char_filter "stconvert" is not defined`,
+		`analyzer "a": filter "phonetic" is not defined`,
 		`analyzer "a": filter "keyword_marker": keywords must be given`,
 		`analyzer "a": position_increment_gap must be an integer`,
 		`analyzer "b": type "french" is not supported`,

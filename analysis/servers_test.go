@@ -61,13 +61,13 @@ func (c comparison) compare(t *testing.T, kind, name string, texts []string) {
 		var reply struct{ Tokens []serverToken }
 		c.Do(t, "POST", c.index+"/_analyze", map[string]any{kind: name, "text": batch}, &reply)
 		want, position, offset := reply.Tokens, 0, 0
-		tokens, bare := Tokens{WantOffsets: true}, Tokens{}
+		tokens, bare := Tokens{WantOffsets: true, WantTypes: true}, Tokens{}
 		for _, text := range batch {
 			a.Analyze(&tokens, []byte(text))
 			a.Analyze(&bare, []byte(text))
 			units := unitOffsets(text)
 			for i, span := range tokens.Offsets {
-				got := serverToken{string(bare.Term(i)), a.TokenType([]byte(text[span.Start:span.End])), position + int(bare.Position(i)), offset + units[span.Start], offset + units[span.End]}
+				got := serverToken{string(bare.Term(i)), tokens.Type(i).String(), position + int(bare.Position(i)), offset + units[span.Start], offset + units[span.End]}
 				if len(want) == 0 || got != want[0] || got.Token != string(tokens.Term(i)) {
 					t.Fatalf("%s, token %d of %+.2000q:\n got %#v\nwant %#v", name, i, text, got, want[:min(1, len(want))])
 				}

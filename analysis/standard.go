@@ -28,7 +28,7 @@ type standardTokenizer struct {
 }
 
 func (s standardTokenizer) Tokenize(t *Tokens, text []byte) {
-	if s.lowercase && t.WantOffsets { // Lower-casing can move terms, so it waits for the offsets.
+	if s.lowercase && (t.WantOffsets || t.WantTypes) { // Lower-casing can move terms, so it waits for these.
 		standardTokenizer{maxLength: s.maxLength}.Tokenize(t, text)
 		lowercase.Filter(t)
 		return
@@ -46,6 +46,11 @@ func (s standardTokenizer) Tokenize(t *Tokens, text []byte) {
 		}
 	}
 	t.finishMirror()
+	if t.WantTypes {
+		for i := range t.Terms {
+			t.types = append(t.types, standardType(t.Term(i)))
+		}
+	}
 }
 
 // scan adds the tokens from text[at:] that are certain. If it stops at an obstacle, which is past

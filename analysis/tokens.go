@@ -14,6 +14,10 @@ type Span struct{ Start, End uint32 }
 type Tokens struct {
 	// WantOffsets asks for Offsets to be filled.
 	WantOffsets bool
+	// InUnits asks for offsets in UTF-16 units, as the server has them, and for EndOffset.
+	InUnits bool
+	// WantTypes asks for [Tokens.Type].
+	WantTypes bool
 
 	// Bytes holds the terms as UTF-8. It never aliases the analysed text.
 	Bytes []byte
@@ -21,18 +25,28 @@ type Tokens struct {
 	Terms []Span
 	// Positions holds each token's position, never decreasing. It is empty when token i is at position i.
 	Positions []uint32
-	// Offsets locates each token in the analysed text, in bytes.
+	// Lengths holds how many positions each token spans in a graph. It is empty when all span one.
+	Lengths []uint32
+	// Offsets locates each token in the analysed text, in bytes unless InUnits is set.
 	Offsets []Span
 	// End is the position after the last token, counting trailing tokens that a filter removed.
 	End uint32
+	// EndOffset is where the offsets of a field's next value go on, before the gap.
+	EndOffset uint32
 
 	keywords []bool // which tokens stemmers leave alone; empty if none
+	types    []Type // empty if all are words
+	err      error
 
 	// Working space for filters.
-	spare []byte
-	units []uint16
-	picks []uint32
-	stems *stemCache
+	spare      []byte
+	units      []uint16
+	picks      []uint32
+	stems      *stemCache
+	edits      []Edit
+	taken      []Token
+	takenBytes []byte
+	workspaces []any
 }
 
 // Term returns the term of token i.
@@ -46,7 +60,25 @@ func (t *Tokens) Position(i int) uint32 {
 	return t.Positions[i]
 }
 
-// Add appends a token at the next position. It is for tokenizers.
+// Length returns how many positions token i spans.
+func (t *Tokens) Length(i int) uint32 {
+	if len(t.Lengths) == 0 {
+		return 1
+	}
+	return t.Lengths[i]
+}
+
+// Err returns why the last analysis failed, which then has no tokens. Only a text that exceeds a limit fails.
+func (t *Tokens) Err() error { return t.err }
+
+// Fail ends the analysis with an error, once the current component returns.
+func (t *Tokens) Fail(err error) {
+	if t.err == nil {
+		t.err = err
+	}
+}
+
+// Add appends a token at the next position. It is for tokenizers, which may use [Tokens.Emit] instead.
 func (t *Tokens) Add(term []byte, offsets Span) {
 	t.Terms = append(t.Terms, t.store(term))
 	if t.WantOffsets {
@@ -95,6 +127,8 @@ func (t *Tokens) rearrange() {
 	t.Terms = gather(t.Terms, t.picks)
 	t.Offsets = gather(t.Offsets, t.picks)
 	t.keywords = gather(t.keywords, t.picks)
+	t.Lengths = gather(t.Lengths, t.picks)
+	t.types = gather(t.types, t.picks)
 }
 
 // gather rearranges one column of the tokens in place. An empty column stays empty.
@@ -127,8 +161,13 @@ func (t *Tokens) markKeyword(i int) {
 }
 
 func (t *Tokens) reset() {
+	t.empty()
+	t.End, t.err = 0, nil
+}
+
+func (t *Tokens) empty() {
 	t.Bytes, t.Terms, t.Positions, t.Offsets = t.Bytes[:0], t.Terms[:0], t.Positions[:0], t.Offsets[:0]
-	t.keywords, t.End = t.keywords[:0], 0
+	t.Lengths, t.types, t.keywords = t.Lengths[:0], t.types[:0], t.keywords[:0]
 }
 
 // store appends term to Bytes, with room for the padding.

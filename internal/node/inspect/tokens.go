@@ -38,7 +38,7 @@ type lister struct {
 }
 
 func (l *lister) list(a *analysis.Analyzer) []Token {
-	list, tokens := []Token{}, analysis.Tokens{WantOffsets: true}
+	list, tokens := []Token{}, analysis.Tokens{WantOffsets: true, WantTypes: true}
 	position, offset, explain := 0, 0, l.explainer(a, &tokens)
 	for _, text := range l.Texts {
 		fault.Check(context.Cause(l.ctx))
@@ -54,7 +54,7 @@ func (l *lister) list(a *analysis.Analyzer) []Token {
 		units := unitOffsets(text)
 		for i, at := range tokens.Offsets {
 			list = append(list, Token{
-				Term: string(tokens.Term(i)), Type: a.TokenType(text[at.Start:at.End]), Position: position + int(tokens.Position(i)),
+				Term: string(tokens.Term(i)), Type: tokens.Type(i).String(), Position: position + int(tokens.Position(i)),
 				Start: offset + int(units[at.Start]), End: offset + int(units[at.End]),
 			})
 			explain(&list[len(list)-1], i)

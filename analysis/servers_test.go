@@ -3,13 +3,13 @@
 package analysis
 
 import (
+	"encoding/json"
 	"fmt"
 	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
 	"unicode"
-	"unicode/utf16"
 	"unicode/utf8"
 
 	"github.com/shardsmith/shardsmith/analysis/internal/chars"
@@ -17,36 +17,45 @@ import (
 )
 
 type serverToken struct {
-	Token, Type string
-	Position    int
-	Start       int `json:"start_offset"`
-	End         int `json:"end_offset"`
+	Token, Type    string
+	Position       int
+	Start          int `json:"start_offset"`
+	End            int `json:"end_offset"`
+	PositionLength int // 0 for 1
 }
 
-// comparison is an index with testSettings on a server.
+func (s serverToken) String() string {
+	return fmt.Sprintf("%+.80q@%d+%d[%d:%d]%s", s.Token, s.Position, max(s.PositionLength, 1), s.Start, s.End, s.Type)
+}
+
+// comparison is an index with analysis settings on a server.
 type comparison struct {
 	oracle.Server
 	index string
 }
 
+func newComparison(t *testing.T, s oracle.Server, settings any) comparison {
+	if s.Product != "opensearch" {
+		t.Skip("the comparison is with OpenSearch, whose distribution has every component")
+	}
+	c := comparison{s, fmt.Sprintf("/analysis-%x", rand.Uint64())}
+	s.Do(t, "PUT", c.index, map[string]any{"settings": map[string]any{
+		"number_of_replicas": 0, "analyze.max_token_count": 10_000_000, "analysis": settings,
+		"max_ngram_diff": caseMaxDiff, "max_shingle_diff": caseMaxDiff,
+	}}, nil)
+	t.Cleanup(func() { s.Do(t, "DELETE", c.index, nil, nil) })
+	return c
+}
+
 func eachServer(t *testing.T, test func(*testing.T, comparison)) {
-	oracle.Each(t, func(t *testing.T, s oracle.Server) {
-		if s.Product != "opensearch" {
-			t.Skip("the comparison is with OpenSearch, whose distribution has every component")
-		}
-		c := comparison{s, fmt.Sprintf("/analysis-%x", rand.Uint64())}
-		s.Do(t, "PUT", c.index, `{"settings": {"number_of_replicas": 0, "analyze.max_token_count": 10000000,
-			"analysis": `+testSettings+`}}`, nil)
-		defer s.Do(t, "DELETE", c.index, nil, nil)
-		test(t, c)
-	})
+	oracle.Each(t, func(t *testing.T, s oracle.Server) { test(t, newComparison(t, s, json.RawMessage(testSettings))) })
 }
 
 // compare checks texts as the values of one field, which also checks End and the position gap.
 func (c comparison) compare(t *testing.T, kind, name string, texts []string) {
 	t.Helper()
 	var a *Analyzer
-	offsetGap, positionGap := 1, 0
+	positionGap := 0
 	if kind == "analyzer" {
 		a = testAnalyzer(t, name)
 		positionGap = a.PositionGap()
@@ -58,37 +67,58 @@ func (c comparison) compare(t *testing.T, kind, name string, texts []string) {
 		batchSize, texts = 1, texts[:len(texts)/4]
 	}
 	for batch := range slices.Chunk(texts, batchSize) {
-		var reply struct{ Tokens []serverToken }
-		c.Do(t, "POST", c.index+"/_analyze", map[string]any{kind: name, "text": batch}, &reply)
-		want, position, offset := reply.Tokens, 0, 0
-		tokens, bare := Tokens{WantOffsets: true, WantTypes: true}, Tokens{}
-		for _, text := range batch {
-			a.Analyze(&tokens, []byte(text))
-			a.Analyze(&bare, []byte(text))
-			units := unitOffsets(text)
-			for i, span := range tokens.Offsets {
-				got := serverToken{string(bare.Term(i)), tokens.Type(i).String(), position + int(bare.Position(i)), offset + units[span.Start], offset + units[span.End]}
-				if len(want) == 0 || got != want[0] || got.Token != string(tokens.Term(i)) {
-					t.Fatalf("%s, token %d of %+.2000q:\n got %#v\nwant %#v", name, i, text, got, want[:min(1, len(want))])
-				}
-				want = want[1:]
-			}
-			position += int(bare.End) + positionGap
-			offset += units[len(text)] + offsetGap
-		}
-		if len(want) > 0 {
-			t.Fatalf("%s: missing %#v", name, want[0])
+		if difference := c.difference(t, a, positionGap, kind, name, batch); difference != "" {
+			t.Fatalf("%s: %s", name, difference)
 		}
 	}
 }
 
-// unitOffsets turns offsets in bytes into offsets in UTF-16 units.
-func unitOffsets(text string) []int {
-	offsets := make([]int, len(text)+1)
-	for at, r := range text {
-		offsets[at+utf8.RuneLen(r)] = offsets[at] + utf16.RuneLen(r)
+// difference describes how a and the server differ on texts, by the first text that shows it alone if there is one.
+func (c comparison) difference(t *testing.T, a *Analyzer, gap int, kind, name string, texts []string) string {
+	t.Helper()
+	var reply struct{ Tokens []serverToken }
+	c.Do(t, "POST", c.index+"/_analyze?filter_path=tokens", map[string]any{kind: name, "text": texts}, &reply)
+	got, origins := listTokens(a, gap, texts)
+	want, i := reply.Tokens, 0
+	for i < min(len(got), len(want)) && got[i] == want[i] {
+		i++
 	}
-	return offsets
+	if i == len(got) && i == len(want) {
+		return ""
+	}
+	before, after := origins[max(i-1, 0)], min(origins[i], len(texts)-1)
+	if len(texts) == 1 {
+		before = 0
+	}
+	for n := min(before, after); len(texts) > 1 && n <= after; n++ {
+		if alone := c.difference(t, a, gap, kind, name, texts[n:n+1]); alone != "" {
+			return alone
+		}
+	}
+	around := func(list []serverToken) []serverToken { return list[max(i-2, 0):min(i+4, len(list))] }
+	return fmt.Sprintf("token %d of %+.1000q:\n got %v\nwant %v", i, texts[min(before, after):after+1], around(got), around(want))
+}
+
+// listTokens returns the tokens as the server would, and the number of each one's text, with one more at the end.
+func listTokens(a *Analyzer, gap int, texts []string) (list []serverToken, origins []int) {
+	tokens, bare := Tokens{WantOffsets: true, InUnits: true, WantTypes: true}, Tokens{}
+	position, offset := 0, 0
+	for n, text := range texts {
+		a.Analyze(&tokens, []byte(text))
+		a.Analyze(&bare, []byte(text))
+		if describe(&tokens) != describe(&bare) {
+			list, origins = append(list, serverToken{Token: "without offsets: " + describe(&bare)}), append(origins, n)
+		}
+		for i, at := range tokens.Offsets {
+			token := serverToken{string(tokens.Term(i)), tokens.Type(i).String(), position + int(tokens.Position(i)), offset + int(at.Start), offset + int(at.End), 0}
+			if tokens.Length(i) > 1 {
+				token.PositionLength = int(tokens.Length(i))
+			}
+			list, origins = append(list, token), append(origins, n)
+		}
+		position, offset = position+int(tokens.End)+gap, offset+int(tokens.EndOffset)+1
+	}
+	return list, append(origins, len(texts))
 }
 
 func size(quick, full int) int {

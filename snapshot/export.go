@@ -17,7 +17,7 @@ import (
 type ExportOptions struct {
 	// Snapshot defaults as in [Take].
 	Snapshot string
-	// Target is OpenSearch, the default, or Elasticsearch.
+	// Target is OpenSearch, the default, or Elasticsearch, either with or without a version.
 	Target repository.Target
 	Resources
 }

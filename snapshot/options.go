@@ -21,7 +21,7 @@ type Options struct {
 	Shards int
 	// Snapshot names the snapshot. The default is Index and the time in UTC.
 	Snapshot string
-	// Target is the product that will restore the snapshot. The default is OpenSearch.
+	// Target is who will restore the snapshot, such as "opensearch-3.5". The default suits every supported OpenSearch.
 	// With [repository.Native], that is shardsmith, and [Open] reads the snapshot in place.
 	Target repository.Target
 
@@ -97,7 +97,7 @@ type Progress struct {
 // all that is wrong with them or cannot be reproduced.
 func (o *Options) ParseConfig() (*mapping.Config, error) {
 	opts := mapping.Options{Shards: o.Shards, Node: o.restores}
-	if o.Target == repository.Elasticsearch {
+	if o.Target.Product() == repository.Elasticsearch {
 		opts.Dialect = mapping.Elasticsearch
 	}
 	if o.TypeField != "" {

@@ -1,10 +1,8 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"os"
-	"regexp"
 	"strings"
 
 	"github.com/shardsmith/shardsmith/internal/cluster"
@@ -56,29 +54,14 @@ func secret(value, file string) (string, error) {
 	return strings.TrimRight(string(content), "\r\n"), err
 }
 
-var productAndVersion = regexp.MustCompile(`^(opensearch|elasticsearch)(?:-(\d+)((?:\.\d+){0,2}))?$`)
-
-// lastMinor ends OpenSearch 2 and Elasticsearch 8. A major version alone stands for its last release.
-const lastMinor = ".19"
-
-// resolveTarget returns the format for a product, a product with its version, or a cluster's URL.
+// resolveTarget returns the target for a product, a product with its version, or a cluster's URL.
 func resolveTarget(ctx context.Context, target string, access *accessFlags) (repository.Target, error) {
-	if match := productAndVersion.FindStringSubmatch(strings.ToLower(target)); match != nil {
-		server := cluster.Info{Product: match[1]}
-		if major, rest := match[2], match[3]; major != "" {
-			server.Version = major + cmp.Or(rest, lastMinor)
-		}
-		resolved, err := promote.TargetFor(server)
-		if err != nil {
-			return "", usageError{err}
-		}
-		return resolved, nil
-	}
-	if strings.EqualFold(target, string(repository.Native)) {
-		return repository.Native, nil
-	}
 	if !strings.Contains(target, "://") {
-		return "", usagef("--target must be opensearch, elasticsearch, either with a version such as opensearch-3.5, native, or a cluster's URL")
+		named := repository.Target(strings.ToLower(target))
+		if err := named.Check(); err != nil {
+			return "", usagef("--target: %v; a cluster's URL will do too", err)
+		}
+		return named, nil
 	}
 	client, _, err := access.connect(target)
 	if err != nil {

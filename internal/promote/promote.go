@@ -208,11 +208,15 @@ func checkServer(m *repository.Manifest, server cluster.Info) error {
 		return fmt.Errorf("snapshot %q has shardsmith's native format, which neither OpenSearch nor Elasticsearch restores: "+
 			"build again with the cluster's URL as --target, into another repository", m.Snapshot)
 	}
-	if string(m.Target) != server.Product {
+	if string(m.Target.Product()) != server.Product {
 		return fmt.Errorf("snapshot %q was built for %s, but the cluster runs %s: build again with --target %s, into another repository",
 			m.Snapshot, m.Target, server, server.Product)
 	}
-	_, err := TargetFor(server)
+	own, err := TargetFor(server)
+	if major, minor := m.Target.Oldest(); err == nil && server.Before(major, minor) {
+		return fmt.Errorf("snapshot %q was built for %s and needs %s %d.%d or later, but the cluster runs %s: build again with --target %s",
+			m.Snapshot, m.Target, server.Product, major, minor, server, own)
+	}
 	return err
 }
 

@@ -143,12 +143,12 @@ func (w *Writer) nextRoot(ctx context.Context, summary Summary, m *Manifest) (*r
 		return nil, err
 	}
 
-	v := targetVersions[w.target]
+	v := w.claims
 	snapshot := rootSnapshot{
 		Name: w.name, UUID: w.uuid, State: stateSuccess, MetadataKeys: map[string]string{},
-		Version: v.release, IndexVersion: v.indexVersion,
+		Version: v.rootVersion, IndexVersion: v.indexVersion,
 	}
-	if w.target == Elasticsearch {
+	if w.target.Product() == Elasticsearch {
 		snapshot.Start, snapshot.End = w.start.UnixMilli(), m.Time.UnixMilli()
 	}
 	for _, spec := range summary.Indices {

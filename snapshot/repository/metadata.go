@@ -61,7 +61,7 @@ type shardBody struct {
 
 func (w *Writer) snapshotBody(m *Manifest) snapshotBody {
 	info := snapshotInfo{
-		Name: w.name, UUID: w.uuid, VersionID: targetVersions[w.target].snapshot,
+		Name: w.name, UUID: w.uuid, VersionID: w.claims.snapshot,
 		State: "SUCCESS", Start: w.start.UnixMilli(), End: m.Time.UnixMilli(),
 	}
 	for _, index := range m.Indices {
@@ -85,7 +85,7 @@ func (w *Writer) indexBody(spec IndexSpec, m *Manifest) indexBody {
 	if settings[replicasSetting] == nil {
 		settings[replicasSetting] = "1" // the servers' default, which stored metadata must spell out
 	}
-	settings["index.version.created"] = strconv.Itoa(targetVersions[w.target].created)
+	settings["index.version.created"] = strconv.Itoa(w.claims.created)
 	settings["index.uuid"] = w.indexUUID(spec.Name)
 	settings["index.creation_date"] = strconv.FormatInt(w.start.UnixMilli(), 10)
 	settings["index.provided_name"] = spec.Name

@@ -72,7 +72,7 @@ func (r *root) target() Target {
 	if r.MinVersion != "" {
 		return Elasticsearch
 	}
-	if len(r.Snapshots) > 0 && r.Snapshots[0].Version == targetVersions[Native].release {
+	if len(r.Snapshots) > 0 && r.Snapshots[0].Version == string(Native) {
 		return Native
 	}
 	return OpenSearch

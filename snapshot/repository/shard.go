@@ -85,7 +85,7 @@ func (s *ShardWriter) Create(name string) (io.WriteCloser, error) {
 	if !isPlainName(name) {
 		return nil, fmt.Errorf("%q is not a valid name for a shard's file", name)
 	}
-	f := &fileWriter{file: File{Blob: lucenePrefix + newOwnedID(s.writer.uuid), Name: name, WrittenBy: luceneVersion}}
+	f := &fileWriter{file: File{Blob: lucenePrefix + newOwnedID(s.writer.uuid), Name: name, WrittenBy: s.writer.claims.Format.String()}}
 	if s.writer.target == Native {
 		f.file.Blob, f.file.WrittenBy = nativePrefix+newOwnedID(s.writer.uuid), string(Native)
 	}

@@ -153,9 +153,9 @@ func (v *verifier) checkSnapshot(ctx context.Context, s rootSnapshot, spawn func
 	if err := m.checkCounts(); err != nil {
 		v.expect(inManifest, false, "%w", err)
 	}
-	want := targetVersions[m.Target]
+	want, _ := m.Target.release() // An unknown target fails the comparison.
 	v.expect(inRoot, m.Snapshot == s.Name && s.State == stateSuccess &&
-		(v.foreign || s.Version == want.release && s.IndexVersion == want.indexVersion && v.MinVersion == want.minReader),
+		(v.foreign || s.Version == want.rootVersion && s.IndexVersion == want.indexVersion && v.MinVersion == want.minReader),
 		"it has a wrong name, state or version for the snapshot")
 
 	for _, index := range m.Indices {

@@ -23,6 +23,7 @@ type Writer struct {
 	name   string
 	uuid   string
 	target Target
+	claims release
 	start  time.Time
 	first  *root // as the snapshot began
 
@@ -36,10 +37,10 @@ type Writer struct {
 var ErrNameTaken = errors.New("choose another name")
 
 // Begin starts a snapshot. It checks all that can be known before any data is read: the name is
-// valid and unused, and the repository is writable and either empty or ours, for the same target.
+// valid and unused, and the repository is writable and either empty or ours, for the same product.
 func Begin(ctx context.Context, st store.Store, name string, target Target) (*Writer, error) {
-	if _, known := targetVersions[target]; !known {
-		return nil, fmt.Errorf("unknown target %q: use %s, %s or %s", target, OpenSearch, Elasticsearch, Native)
+	if err := target.Check(); err != nil {
+		return nil, err
 	}
 	if err := names.CheckSnapshot(name); err != nil {
 		return nil, err
@@ -63,6 +64,9 @@ func Begin(ctx context.Context, st store.Store, name string, target Target) (*Wr
 
 func newWriter(ctx context.Context, st store.Store, lease Lease) (w *Writer, err error) {
 	w = &Writer{store: st, name: lease.Snapshot, uuid: newOwnedID(lease.ID), target: lease.Target, start: lease.Start, blobs: map[string]bool{}}
+	if w.claims, err = w.target.release(); err != nil {
+		return nil, err
+	}
 	if w.first, err = w.rootToExtend(ctx); err != nil {
 		return nil, err
 	}
@@ -86,9 +90,9 @@ func (w *Writer) rootToExtend(ctx context.Context) (*root, error) {
 		return nil, fmt.Errorf("a server has written to the repository %s, and a repository must have one writer: "+
 			"build into another, and let clusters register it read-only", w.store)
 	}
-	if len(r.Snapshots) > 0 && r.target() != w.target {
+	if len(r.Snapshots) > 0 && r.target() != w.target.Product() {
 		return nil, fmt.Errorf("the repository %s holds snapshots for %s, and cannot hold any for %s: build for that target, or into another repository",
-			w.store, r.target(), w.target)
+			w.store, r.target(), w.target.Product())
 	}
 	if _, taken := r.snapshot(w.name); taken {
 		return nil, fmt.Errorf("the repository %s already has a snapshot %q: %w", w.store, w.name, ErrNameTaken)

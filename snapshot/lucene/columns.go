@@ -75,7 +75,7 @@ func (t columnTask) run(ctx context.Context, w *writer) error {
 		if !hasDocValues(t.field) {
 			return nil
 		}
-		t.docValues.writeDocValues(t.field, c)
+		t.docValues.writeDocValues(t.field, c, w.hasSkipIndex(t.field))
 		return t.docValues.err()
 	})
 	if err != nil {

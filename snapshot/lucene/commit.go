@@ -9,9 +9,6 @@ import (
 	"strconv"
 )
 
-// luceneVersion is the release that the files claim to be written by.
-var luceneVersion = [3]byte{9, 12, 0}
-
 // writeSegmentInfo writes the .si file, which must be the segment's last:
 //
 //	version (3 int32), 1, oldest version (3 int32), documents int32, compound?, has blocks?,
@@ -20,7 +17,7 @@ func (w *writer) writeSegmentInfo() error {
 	const yes, no = 1, 0xff
 	o := w.create("", "si", "Lucene90SegmentInfo", 0)
 	putVersion := func() {
-		for _, part := range luceneVersion {
+		for _, part := range w.Format.names().release {
 			o.putInt32(int(part))
 		}
 	}
@@ -48,13 +45,13 @@ func (w *writer) writeSegmentInfo() error {
 //	if there are any, the oldest version among them (3 vints) and each segment,
 //	user data map
 func (w *writer) writeCommit() error {
-	segments := min(w.src.Docs(), 1)
+	segments, release := min(w.src.Docs(), 1), w.Format.names().release
 	b := appendHeader(nil, "segments", 10, newID(), "1")
-	b = append(append(b, luceneVersion[:]...), luceneVersion[0])
+	b = append(append(b, release[:]...), release[0])
 	b = append(binary.BigEndian.AppendUint64(b, 1), byte(segments))
 	b = binary.BigEndian.AppendUint32(b, uint32(segments))
 	if segments > 0 {
-		b = w.appendSegment(append(b, luceneVersion[:]...))
+		b = w.appendSegment(append(b, release[:]...))
 	}
 	maxSeqNo := strconv.FormatInt(w.MaxSeqNo, 10)
 	b = appendMap(b,
@@ -73,7 +70,7 @@ const noGeneration = math.MaxUint64
 
 // appendSegment appends a commit's entry for a segment without deletions or updates.
 func (w *writer) appendSegment(b []byte) []byte {
-	b = appendString(append(appendString(b, "_0"), w.id[:]...), "Lucene912")
+	b = appendString(append(appendString(b, "_0"), w.id[:]...), w.Format.names().codec)
 	b = binary.BigEndian.AppendUint64(b, noGeneration) // of deletions
 	b = binary.BigEndian.AppendUint32(b, 0)            // deleted documents
 	b = binary.BigEndian.AppendUint64(b, noGeneration) // of field infos

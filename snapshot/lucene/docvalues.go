@@ -8,7 +8,7 @@ import (
 )
 
 // Doc values are arrays in .dvd, described in .dvm by an entry for each field: its number int32,
-// a type byte, and
+// a type byte, its skip index if it has one, and
 //
 //	0 NUMERIC         document set, numbers
 //	1 BINARY          offset and length of the bytes int64, document set, documents int32,
@@ -28,20 +28,22 @@ func (w *writer) createDocValues() *packer {
 	}
 }
 
-func (p *packer) writeDocValues(f *segment.Field, c column) {
+var docValuesTypes = [...]byte{segment.IntColumn: 0, segment.BinaryColumn: 1, segment.TermsColumn: 3, segment.IntsColumn: 4}
+
+func (p *packer) writeDocValues(f *segment.Field, c column, skipIndex bool) {
 	p.meta.putInt32(f.ID)
+	p.meta.putByte(docValuesTypes[f.Column])
+	if skipIndex {
+		p.writeSkipIndex(c)
+	}
 	switch f.Column {
 	case segment.IntColumn:
-		p.meta.putByte(0)
 		p.writeNumeric(c)
 	case segment.BinaryColumn:
-		p.meta.putByte(1)
 		p.writeBinary(c)
 	case segment.TermsColumn:
-		p.meta.putByte(3)
 		p.writeSortedSet(c.withoutRepeats())
 	case segment.IntsColumn:
-		p.meta.putByte(4)
 		p.writeSortedNumeric(c)
 	}
 	p.meta.drain()

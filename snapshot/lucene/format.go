@@ -23,13 +23,15 @@ type formatNames struct {
 	postingsVersion uint32
 	termsPostings   string // the codec that the postings' header in the terms dictionary names
 	termsVersion    uint32
+	pointsVersion   uint32
+	fieldsVersion   uint32
 }
 
 var formats = [...]formatNames{
-	Lucene912: {[3]byte{9, 12, 0}, "Lucene912", 0, "Lucene90", 2},
-	Lucene101: {[3]byte{10, 1, 0}, "Lucene101", 0, "Lucene90", 2},
-	Lucene102: {[3]byte{10, 2, 0}, "Lucene101", 1, "Lucene90", 2},
-	Lucene103: {[3]byte{10, 3, 0}, "Lucene103", 0, "Lucene103", 0},
+	Lucene912: {[3]byte{9, 12, 0}, "Lucene912", 0, "Lucene90", 2, 0, 1},
+	Lucene101: {[3]byte{10, 1, 0}, "Lucene101", 0, "Lucene90", 2, 0, 2},
+	Lucene102: {[3]byte{10, 2, 0}, "Lucene101", 1, "Lucene90", 2, 1, 2},
+	Lucene103: {[3]byte{10, 3, 0}, "Lucene103", 0, "Lucene103", 0, 1, 2},
 }
 
 func (f Format) names() *formatNames { return &formats[f] }

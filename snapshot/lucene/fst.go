@@ -2,12 +2,13 @@ package lucene
 
 import (
 	"encoding/binary"
+	"math/bits"
 	"slices"
 )
 
-// fstWriter writes a field's part of the .tip file: a transducer from the prefixes of blocks to their
-// addresses. It is a trie whose arcs carry the leading bytes that all addresses below them share.
-// Blocks are finished from the leaves up, so their nodes go straight to the file.
+// fstWriter is the [termsIndex] before Lucene 10.3: a transducer, which is a trie whose arcs carry the
+// leading bytes that all values below them share. A value is [termAddress.packed], as a vlong with its
+// high bits first, and then the floors.
 //
 // After one zero byte come the nodes, each written backwards and known by the offset of its last byte.
 // A node is a list of arcs,
@@ -44,23 +45,9 @@ const (
 	fstShallowDepth     = 3
 )
 
-// fstState is what an arc needs to know about all that lies behind it.
-type fstState struct {
-	output      []byte // how all the values start
-	final       bool
-	finalOutput []byte // the rest of the value of the key that ends here
-	node        int64  // 0 if no key is longer
-}
-
-// fstKey is a key that is finished, with all longer keys that start with it.
-type fstKey struct {
-	text []byte
-	fstState
-}
-
 type fstArc struct {
 	label byte
-	fstState
+	indexState
 }
 
 func (w *fstWriter) start() {
@@ -68,9 +55,16 @@ func (w *fstWriter) start() {
 	w.out.buf = append(w.out.buf, 0)
 }
 
-// join finishes the key of the given length that all the longer ones start with. None of those starts
-// with another. The result's text is left for the caller to set.
-func (w *fstWriter) join(value []byte, longer []fstKey, length int) fstKey {
+func fstValue(address termAddress) []byte {
+	head, value := address.packed(), make([]byte, 0, binary.MaxVarintLen64+len(address.floors))
+	for shift := (bits.Len64(head) - 1) / 7 * 7; shift > 0; shift -= 7 {
+		value = append(value, byte(head>>shift)|0x80)
+	}
+	return append(append(value, byte(head)&0x7f), address.floors...)
+}
+
+func (w *fstWriter) join(address termAddress, longer []indexKey, length int) indexKey {
+	value := fstValue(address)
 	w.arcs = w.arcs[:0]
 	w.pushArcs(longer, length)
 	shared := value
@@ -79,20 +73,15 @@ func (w *fstWriter) join(value []byte, longer []fstKey, length int) fstKey {
 	}
 	state := w.popNode(0, shared, length)
 	state.final, state.finalOutput = true, value[len(state.output):]
-	return fstKey{fstState: state}
+	return indexKey{indexState: state}
 }
 
 // pushArcs writes all that lies behind the node which keys reach at depth, and pushes that node's arcs.
-func (w *fstWriter) pushArcs(keys []fstKey, depth int) {
+func (w *fstWriter) pushArcs(keys []indexKey, depth int) {
 	for len(keys) > 0 {
-		text, n := keys[0].text, 1
-		for n < len(keys) && keys[n].text[depth] == text[depth] {
-			n++
-		}
-		first := len(w.arcs)
-		state, reached := keys[0].fstState, len(text)
+		n, reached := sameBranch(keys, depth)
+		text, state, first := keys[0].text, keys[0].indexState, len(w.arcs)
 		if n > 1 {
-			reached = sharedTermPrefix(text, keys[n-1].text)
 			w.pushArcs(keys[:n], reached)
 			state = w.popNode(first, w.arcs[first].output, reached)
 		}
@@ -107,10 +96,10 @@ func (w *fstWriter) pushArcs(keys []fstKey, depth int) {
 
 // popNode writes the arcs from first on as a node. As much of shared as all their outputs start with
 // moves to the arc that will lead to it.
-func (w *fstWriter) popNode(first int, shared []byte, depth int) fstState {
+func (w *fstWriter) popNode(first int, shared []byte, depth int) indexState {
 	arcs := w.arcs[first:]
 	if len(arcs) == 0 {
-		return fstState{output: shared}
+		return indexState{output: shared}
 	}
 	for i := range arcs {
 		shared = shared[:sharedTermPrefix(shared, arcs[i].output)]
@@ -131,7 +120,7 @@ func (w *fstWriter) popNode(first int, shared []byte, depth int) fstState {
 	slices.Reverse(w.node)
 	w.out.write(w.node)
 	w.arcs = w.arcs[:first]
-	return fstState{output: shared, node: w.size() - 1}
+	return indexState{output: shared, node: w.size() - 1}
 }
 
 func (w *fstWriter) size() int64 { return w.out.offset() - w.origin }
@@ -195,10 +184,14 @@ func (a *fstArc) append(dst []byte, last, labelled bool, previous int64) []byte 
 	return dst
 }
 
-// appendMeta appends what the .tmd file says of the finished transducer: its vlong offset, a header,
+func (*fstWriter) appendRoot(dst []byte, root indexKey) []byte {
+	return appendTermBytes(dst, root.finalOutput)
+}
+
+// finish appends what the .tmd file says of the finished transducer: its vlong offset, a header,
 // 1, the empty key's output written backwards after its size, 0 for labels of one byte, the root node
 // and the total size as vlongs.
-func (w *fstWriter) appendMeta(dst []byte, root fstKey) []byte {
+func (w *fstWriter) finish(dst []byte, root indexKey) []byte {
 	dst = appendFormat(binary.AppendUvarint(dst, uint64(w.origin)), "FST", 9)
 	w.node = appendTermBytes(w.node[:0], root.finalOutput)
 	slices.Reverse(w.node)

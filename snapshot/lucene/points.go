@@ -17,15 +17,18 @@ import (
 //
 // The .kdm file ends with the lengths of .kdi and .kdd as int64.
 type pointsWriter struct {
+	format            Format
 	meta, index, data *output
 	leaf              pointLeaf
 }
 
 func (w *writer) createPoints() *pointsWriter {
+	version := w.Format.names().pointsVersion
 	return &pointsWriter{
-		meta:  w.create("", "kdm", "Lucene90PointsFormatMeta", 0),
-		index: w.create("", "kdi", "Lucene90PointsFormatIndex", 0),
-		data:  w.create("", "kdd", "Lucene90PointsFormatData", 0),
+		format: w.Format,
+		meta:   w.create("", "kdm", "Lucene90PointsFormatMeta", version),
+		index:  w.create("", "kdi", "Lucene90PointsFormatIndex", version),
+		data:   w.create("", "kdd", "Lucene90PointsFormatData", version),
 	}
 }
 
@@ -42,7 +45,7 @@ func (p *pointsWriter) writeTree(field int, t *pointTree) {
 	for i := range offsets {
 		offsets[i] = p.data.offset()
 		p.leaf.load(t, i)
-		p.data.buf = p.leaf.appendTo(p.data.buf)
+		p.data.buf = p.leaf.appendTo(p.data.buf, p.format)
 		p.data.drain()
 	}
 	maxNodeBytes := 3*binary.MaxVarintLen64 + t.dimBytes
@@ -50,7 +53,7 @@ func (p *pointsWriter) writeTree(field int, t *pointTree) {
 	nodes.add(0, leaves, 0, false, ancestry{})
 
 	p.meta.putInt32(field)
-	p.meta.buf = appendFormat(p.meta.buf, "BKD", 9)
+	p.meta.buf = appendFormat(p.meta.buf, "BKD", 9+p.format.names().pointsVersion)
 	for _, n := range [...]int{t.dims, t.dims, leafPoints, t.dimBytes, leaves} {
 		p.meta.putVint(n)
 	}

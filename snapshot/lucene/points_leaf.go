@@ -64,8 +64,8 @@ func (b box) runs(dim int) uint32 {
 	return b.high[dim]>>shift - b.low[dim]>>shift + 1
 }
 
-func (l *pointLeaf) appendTo(dst []byte) []byte {
-	dst = appendLeafDocs(binary.AppendUvarint(dst, uint64(len(l.docs))), l.docs)
+func (l *pointLeaf) appendTo(dst []byte, format Format) []byte {
+	dst = appendLeafDocs(binary.AppendUvarint(dst, uint64(len(l.docs))), l.docs, format)
 	first := l.points[0]
 	if l.dims == 2 {
 		dst = appendWordBytes(append(dst, byte(l.shared[0])), first[0], 0, l.shared[0])
@@ -138,57 +138,4 @@ func (l *pointLeaf) appendSuffixes(dst []byte, points []point, skip [2]int) []by
 		at += size0 + size1
 	}
 	return dst[:at]
-}
-
-// appendLeafDocs appends a byte that names a form, and the documents in that form:
-//
-//	0xfe  consecutive ones: the first as a vint
-//	0xff  ascending ones: a bit set, as the index of its first word and its length (vints), then int64s
-//	16    the lowest as a vint, and distances from it: document i of each half in one int32, any odd one int16
-//	24    groups of eight as three int64, from the high end down; the rest as a high int16 and a low byte
-//	32    int32s
-func appendLeafDocs(dst []byte, docs []uint32) []byte {
-	le := binary.LittleEndian
-	low, high, ascents := docs[0], docs[0], 1
-	for i := 1; i < len(docs); i++ {
-		low, high = min(low, docs[i]), max(high, docs[i])
-		ascents += oneIf(docs[i] > docs[i-1])
-	}
-	switch extent, ascending := int(high-low)+1, ascents == len(docs); {
-	case ascending && extent == len(docs):
-		dst = binary.AppendUvarint(append(dst, 0xfe), uint64(low))
-	case ascending && extent <= 16*len(docs):
-		words := high/64 - low/64 + 1
-		dst = binary.AppendUvarint(binary.AppendUvarint(append(dst, 0xff), uint64(low/64)), uint64(words))
-		dst = append(dst, make([]byte, 8*words)...)
-		set := dst[len(dst)-8*int(words):]
-		for _, doc := range docs {
-			set[(doc-low&^63)/8] |= 1 << (doc % 8)
-		}
-	case extent <= math.MaxUint16:
-		dst = binary.AppendUvarint(append(dst, 16), uint64(low))
-		half := len(docs) / 2
-		for i, doc := range docs[:half] {
-			dst = le.AppendUint32(dst, (doc-low)<<16|(docs[half+i]-low))
-		}
-		if len(docs)%2 == 1 {
-			dst = le.AppendUint16(dst, uint16(docs[len(docs)-1]-low))
-		}
-	case high < 1<<24:
-		for dst = append(dst, 24); len(docs) >= 8; docs = docs[8:] {
-			d := func(i int) uint64 { return uint64(docs[i]) }
-			dst = le.AppendUint64(dst, d(0)<<40|d(1)<<16|d(2)>>8)
-			dst = le.AppendUint64(dst, d(2)<<56|d(3)<<32|d(4)<<8|d(5)>>16)
-			dst = le.AppendUint64(dst, d(5)<<48|d(6)<<24|d(7))
-		}
-		for _, doc := range docs {
-			dst = append(dst, byte(doc>>8), byte(doc>>16), byte(doc))
-		}
-	default:
-		dst = append(dst, 32)
-		for _, doc := range docs {
-			dst = le.AppendUint32(dst, doc)
-		}
-	}
-	return dst
 }

@@ -12,7 +12,13 @@ import (
 )
 
 // postingsSuffix names the postings format in the names and headers of its files.
-const postingsSuffix = "Lucene912_0"
+func (w *writer) postingsSuffix() string { return w.Format.names().codec + "_0" }
+
+// createPostings starts the file that has one part of the postings.
+func (w *writer) createPostings(extension, part string) *output {
+	names := w.Format.names()
+	return w.create(w.postingsSuffix(), extension, names.codec+"PostingsWriter"+part, names.postingsVersion)
+}
 
 // postingsRangeSize is the size of a range of terms, as [segment.Split] counts. The output of such a
 // range fits the pieces that a worker may have waiting, so workers seldom wait for each other.
@@ -33,7 +39,7 @@ func (w *writer) writePostings(ctx context.Context) (withTerms map[int]bool, err
 	err = parallel.Ordered(ctx, len(encoders), len(ranges),
 		func(worker, task int, emit func(*postingsPiece) error) error {
 			if encoders[worker] == nil {
-				encoders[worker] = new(postingsEncoder)
+				encoders[worker] = &postingsEncoder{packer: newPostingsPacker(w.Format)}
 			}
 			r := ranges[task]
 			err := r.field.load()
@@ -82,12 +88,13 @@ type postingsFiles struct {
 }
 
 func (f *postingsFiles) open() {
-	f.doc = f.w.create(postingsSuffix, "doc", "Lucene912PostingsWriterDoc", 0)
+	f.doc = f.w.createPostings("doc", "Doc")
 	if slices.ContainsFunc(f.w.src.Fields(), func(f *segment.Field) bool { return f.Postings == segment.Positions }) {
-		f.pos = f.w.create(postingsSuffix, "pos", "Lucene912PostingsWriterPos", 0)
+		f.pos = f.w.createPostings("pos", "Pos")
 	}
-	header := appendHeader(nil, "Lucene90PostingsWriterTerms", 0, f.w.id, postingsSuffix)
-	f.terms = f.w.newTermsWriter(postingsSuffix, binary.AppendUvarint(header, postingsBlock))
+	names, suffix := f.w.Format.names(), f.w.postingsSuffix()
+	header := appendHeader(nil, names.termsPostings+"PostingsWriterTerms", names.postingsVersion, f.w.id, suffix)
+	f.terms = f.w.newTermsWriter(suffix, binary.AppendUvarint(header, postingsBlock))
 }
 
 // add appends the next piece and recycles it.
@@ -129,7 +136,7 @@ func (f *postingsFiles) close(limits impactLimits) error {
 	if f.doc == nil {
 		return nil
 	}
-	meta := f.w.create(postingsSuffix, "psm", "Lucene912PostingsWriterMeta", 0)
+	meta := f.w.createPostings("psm", "Meta")
 	for _, level := range limits {
 		meta.putInt32(level.count)
 		meta.putInt32(level.bytes)

@@ -44,6 +44,17 @@ func blockToLanesGo(words *[postingsBlock / 2]uint64, values *[postingsBlock]uin
 	}
 }
 
+// blockToNarrowLanesGo is like [blockToLanesGo] for words of 32 bits, two of which make one of words.
+func blockToNarrowLanesGo(words *[postingsBlock / 2]uint64, values *[postingsBlock]uint32, lane int, mask uint32) {
+	for i := range 2 * lane {
+		var word uint64
+		for j := 2 * i; j < postingsBlock-1; j += 4 * lane {
+			word = word<<(lane&63) | uint64(values[j]&mask) | uint64(values[j+1]&mask)<<32
+		}
+		words[i] = word
+	}
+}
+
 // blockImpactsGo writes the block's impacts to out and returns their number.
 func blockImpactsGo(out *[256]impact, norms *[postingsBlock]uint8, freqs *[postingsBlock]uint32) int {
 	var table impactTable

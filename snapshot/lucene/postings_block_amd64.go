@@ -41,6 +41,14 @@ func blockToLanes(words *[postingsBlock / 2]uint64, values *[postingsBlock]uint3
 	}
 }
 
+func blockToNarrowLanes(words *[postingsBlock / 2]uint64, values *[postingsBlock]uint32, lane int, mask uint32) {
+	if simd.Enabled {
+		blockToNarrowLanesAVX2(words, values, lane, mask)
+	} else {
+		blockToNarrowLanesGo(words, values, lane, mask)
+	}
+}
+
 func blockImpacts(out *[256]impact, norms *[postingsBlock]uint8, freqs *[postingsBlock]uint32) int {
 	if simd.Enabled && blockUnionAVX2(freqs) < 256 {
 		return blockImpactsAVX2(out, norms, freqs)
@@ -65,3 +73,6 @@ func blockAboveAVX2(values *[postingsBlock]uint32, limit uint32) (low, high uint
 
 //go:noescape
 func blockToLanesAVX2(words *[postingsBlock / 2]uint64, values *[postingsBlock]uint32, lane int, mask uint32)
+
+//go:noescape
+func blockToNarrowLanesAVX2(words *[postingsBlock / 2]uint64, values *[postingsBlock]uint32, lane int, mask uint32)

@@ -142,6 +142,37 @@ lanes:
 	VZEROUPPER
 	RET
 
+// func blockToNarrowLanesAVX2(words *[64]uint64, values *[128]uint32, lane int, mask uint32)
+TEXT ·blockToNarrowLanesAVX2(SB), NOSPLIT, $0-28
+	MOVQ         words+0(FP), DI
+	MOVQ         values+8(FP), SI
+	MOVQ         lane+16(FP), CX
+	MOVL         mask+24(FP), AX
+	VMOVD        AX, X4
+	VPBROADCASTD X4, Y4
+	VMOVQ        CX, X5
+	SHLQ         $4, CX          // the size of a lane's stretch of values
+	XORQ         AX, AX
+
+words:
+	VPXOR Y0, Y0, Y0
+	MOVQ  AX, BX
+
+lanes:
+	VPSLLD X5, Y0, Y0
+	VPAND  (SI)(BX*1), Y4, Y2
+	VPOR   Y2, Y0, Y0
+	ADDQ   CX, BX
+	CMPQ   BX, $512
+	JB     lanes
+
+	VMOVDQU Y0, (DI)(AX*1)
+	ADDQ    $32, AX
+	CMPQ    AX, CX
+	JB      words
+	VZEROUPPER
+	RET
+
 // KEYS makes 16 keys, norm<<8 | 255-frequency, given 255 in Y15.
 #define KEYS(i, keys) \
 	VMOVDQU   (64*i)(BX), Y8;        \

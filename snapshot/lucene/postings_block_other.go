@@ -16,6 +16,10 @@ func blockToLanes(words *[postingsBlock / 2]uint64, values *[postingsBlock]uint3
 	blockToLanesGo(words, values, lane, mask)
 }
 
+func blockToNarrowLanes(words *[postingsBlock / 2]uint64, values *[postingsBlock]uint32, lane int, mask uint32) {
+	blockToNarrowLanesGo(words, values, lane, mask)
+}
+
 func blockImpacts(out *[256]impact, norms *[postingsBlock]uint8, freqs *[postingsBlock]uint32) int {
 	return blockImpactsGo(out, norms, freqs)
 }

@@ -16,7 +16,7 @@ import (
 //	group   vint distance from the last document before the group to its own last, vlong size,
 //	        [int16 size of header, int16 size of impacts, impacts, positions], 32 blocks
 //	block   vlong size of header, short distance as above, short size,
-//	        [vlong size of impacts, impacts, positions], packed gaps, [patched frequencies]
+//	        [vlong size of impacts, impacts, positions], documents, [patched frequencies]
 //	tail    gaps, [each << 1, | 1 if the frequency is 1], as group vints; [other frequencies as vints]
 //
 // "Positions", if the field has them, says where those after the group or block start: a vlong for how
@@ -49,7 +49,6 @@ type postingsEncoder struct {
 	norms         [postingsBlock]uint8
 	found         [256]impact
 	packer        postingsPacker
-	gaps          [postingsBlock]uint32
 	impacts, body []byte
 }
 
@@ -157,8 +156,7 @@ func (e *postingsEncoder) writeBlock(docs, freqs *[postingsBlock]uint32) {
 		body = e.appendPositionsSkip(body, e.blockEnd)
 	}
 	skipBytes := len(body)
-	blockGaps(&e.gaps, docs, e.blockEnd.doc)
-	body = e.packer.appendGaps(body, &e.gaps)
+	body = e.packer.appendDocs(body, docs, e.blockEnd.doc)
 	if freqs != nil {
 		body = e.packer.appendPatched(body, freqs)
 	}

@@ -7,13 +7,13 @@ import (
 	"sync"
 )
 
-// A block of 128 values of w bits each is packed into 2w little-endian 64-bit words, which are divided
-// into lanes of 8, 16 or 32 bits. The block is cut into as many stretches as a word has lanes, and the
+// A block of 128 values of w bits each is packed into little-endian words, of 64 bits in Lucene 9 and 32 in
+// Lucene 10, which are divided into lanes of 8, 16 or 32 bits. The block is cut into as many stretches as a word has lanes, and the
 // first stretch goes into the top lane. Within a lane, values fill the top w bits of each word in turn,
 // then the next w bits, as long as whole values fit. The remaining values run, high bits first, through
 // the low bits that each word has to spare.
 
-// laneMove copies bits, in all lanes at once, from a word that has a value in each lane to a packed word.
+// laneMove copies bits, in all lanes at once, from 64 bits that have a value in each lane to 64 packed ones.
 type laneMove struct {
 	from, to uint8
 	rotate   int8
@@ -21,21 +21,36 @@ type laneMove struct {
 }
 
 // laneMoves has the moves that pack a block, by lane size / 16 and width.
-var laneMoves = sync.OnceValue(func() *[3][32][]laneMove {
-	var moves [3][32][]laneMove
+type laneMoves [3][32][]laneMove
+
+var (
+	wideMoves   = sync.OnceValue(func() *laneMoves { return planAllMoves(64) })
+	narrowMoves = sync.OnceValue(func() *laneMoves { return planAllMoves(32) })
+)
+
+func planAllMoves(word int) *laneMoves {
+	var moves laneMoves
 	for lane := 8; lane <= 32; lane *= 2 {
 		for width := 1; width <= min(lane, 31); width++ {
-			moves[lane/16][width] = planLaneMoves(lane, width)
+			moves[lane/16][width] = planLaneMoves(word, lane, width)
 		}
 	}
 	return &moves
-})
+}
 
-func planLaneMoves(lane, width int) (moves []laneMove) {
+func planLaneMoves(word, lane, width int) (moves []laneMove) {
 	move := func(from, fromBit, to, toBit, n int) {
-		moves = append(moves, laneMove{uint8(from), uint8(to), int8(toBit - fromBit), inEachLane(1<<n-1, lane) << toBit})
+		fromBit, toBit = from*word+fromBit, to*word+toBit
+		mask := inEachLane(1<<n-1, lane) >> (64 - word) << (toBit % 64)
+		m := laneMove{from: uint8(fromBit / 64), to: uint8(toBit / 64), rotate: int8(toBit%64 - fromBit%64)}
+		// Two narrow words often move alike.
+		i := slices.IndexFunc(moves, func(other laneMove) bool { other.mask = 0; return other == m })
+		if i < 0 {
+			i, moves = len(moves), append(moves, m)
+		}
+		moves[i].mask |= mask
 	}
-	words, spare := 2*width, lane%width
+	words, spare := postingsBlock*width/word, lane%width
 	whole := lane / width * words
 	for from := range whole {
 		move(from, 0, from%words, lane-width*(1+from/words), width)
@@ -58,7 +73,25 @@ func inEachLane(v uint64, lane int) uint64 {
 
 // postingsPacker is the working space for packing blocks.
 type postingsPacker struct {
+	format        Format
+	moves         *laneMoves
+	gaps          [postingsBlock]uint32
 	lanes, packed [postingsBlock / 2]uint64
+}
+
+func newPostingsPacker(format Format) postingsPacker {
+	if format == Lucene912 {
+		return postingsPacker{format: format, moves: wideMoves()}
+	}
+	return postingsPacker{format: format, moves: narrowMoves()}
+}
+
+func (p *postingsPacker) fillLanes(values *[postingsBlock]uint32, lane int, mask uint32) {
+	if p.format == Lucene912 {
+		blockToLanes(&p.lanes, values, lane, mask)
+	} else {
+		blockToNarrowLanes(&p.lanes, values, lane, mask)
+	}
 }
 
 // laneFor returns the size of lane for a width, given the widest values that go into 8 and 16 bits.
@@ -72,15 +105,45 @@ func laneFor(width, most8, most16 int) int {
 	return 32
 }
 
-// appendGaps appends a byte with the width and the packed gaps, or just 0 if they are all 1.
-func (p *postingsPacker) appendGaps(dst []byte, gaps *[postingsBlock]uint32) []byte {
-	width := bits.Len32(blockUnion(gaps))
-	if width == 1 {
+// gapsLane leaves readers room to add gaps up within lanes.
+func (p *postingsPacker) gapsLane(width int) int {
+	if p.format == Lucene912 {
+		return laneFor(width, 4, 11)
+	}
+	return laneFor(width, 3, 10)
+}
+
+// appendDocs appends the documents that follow prev: a byte with the width of their gaps and those packed, or just 0
+// if they are all 1. Since Lucene 10.2 they are a bit set if that is smaller than gaps of the next width.
+func (p *postingsPacker) appendDocs(dst []byte, docs *[postingsBlock]uint32, prev uint32) []byte {
+	extent := int(docs[postingsBlock-1] - prev)
+	if extent == postingsBlock {
 		return append(dst, 0)
 	}
-	lane := laneFor(width, 4, 11) // leaves readers room to add gaps up within lanes
-	blockToLanes(&p.lanes, gaps, lane, 1<<width-1)
+	blockGaps(&p.gaps, docs, prev)
+	width := bits.Len32(blockUnion(&p.gaps))
+	if p.format >= Lucene102 && extent < (width+1)*postingsBlock {
+		return p.appendBitSet(dst, docs, prev+1, (extent+63)/64)
+	}
+	lane := p.gapsLane(width)
+	p.fillLanes(&p.gaps, lane, 1<<width-1)
 	return p.appendLanes(append(dst, byte(width)), lane, width)
+}
+
+// appendBitSet appends the negated number of words as a byte, and the words, with a bit for each document from first on.
+func (p *postingsPacker) appendBitSet(dst []byte, docs *[postingsBlock]uint32, first uint32, words int) []byte {
+	clear(p.packed[:words])
+	var word uint64 // kept in a register, so that no step waits for a store
+	var at uint32
+	for _, doc := range docs {
+		doc -= first
+		if doc/64 != at {
+			word = 0
+		}
+		word, at = word|1<<(doc%64), doc/64
+		p.packed[at%64] = word
+	}
+	return appendWords(append(dst, byte(-words)), p.packed[:words])
 }
 
 // A patched block may have this many values that exceed its width, by this many bits.
@@ -105,7 +168,7 @@ func (p *postingsPacker) appendPatched(dst []byte, values *[postingsBlock]uint32
 		width, patches, patched = width-1, n, [2]uint64{low, high}
 	}
 	lane, mask := laneFor(width, 8, 16), uint32(1)<<width-1
-	blockToLanes(&p.lanes, values, lane, mask)
+	p.fillLanes(values, lane, mask)
 	if shared := uint64(values[0] & mask); (patches == 0 || full <= maxPatchBits) && p.allLanesHold(shared, lane) {
 		dst, width = binary.AppendUvarint(append(dst, byte(patches<<5)), shared), 0
 	} else {
@@ -128,12 +191,16 @@ func (p *postingsPacker) allLanesHold(v uint64, lane int) bool {
 func (p *postingsPacker) appendLanes(dst []byte, lane, width int) []byte {
 	packed := p.packed[:2*width]
 	clear(packed)
-	for _, m := range laneMoves()[lane/16][width] {
+	for _, m := range p.moves[lane/16][width] {
 		p.packed[m.to%64] |= bits.RotateLeft64(p.lanes[m.from%64], int(m.rotate)) & m.mask
 	}
+	return appendWords(dst, packed)
+}
+
+func appendWords(dst []byte, words []uint64) []byte {
 	at := len(dst)
-	dst = slices.Grow(dst, 8*len(packed))[:at+8*len(packed)]
-	for i, word := range packed {
+	dst = slices.Grow(dst, 8*len(words))[:at+8*len(words)]
+	for i, word := range words {
 		binary.LittleEndian.PutUint64(dst[at+8*i:], word)
 	}
 	return dst

@@ -11,6 +11,8 @@ import (
 	"pgregory.net/rapid"
 )
 
+var allFormats = []Format{Lucene912, Lucene101, Lucene102, Lucene103}
+
 // drawPostingsBlock draws values of one width, or equal ones, with a few outliers.
 func drawPostingsBlock(t *rapid.T, label string) *[postingsBlock]uint32 {
 	upTo := func() *rapid.Generator[uint32] {
@@ -51,19 +53,24 @@ func TestBlockLoopsMatchPlainGo(t *testing.T) {
 			if blockToLanesGo(&want, values, lane, mask); words != want {
 				t.Errorf("lanes of %d are %x, want %x", lane, words, want)
 			}
+			blockToNarrowLanes(&words, values, lane, mask)
+			if blockToNarrowLanesGo(&want, values, lane, mask); words != want {
+				t.Errorf("narrow lanes of %d are %x, want %x", lane, words, want)
+			}
 		}
 	})
 }
 
 // unpackLanes reads a packed block a bit at a time.
-func unpackLanes(packed []byte, lane, width int) (values [postingsBlock]uint32) {
-	words := 2 * width
-	for l := range 64 / lane {
+func unpackLanes(format Format, packed []byte, lane, width int) (values [postingsBlock]uint32) {
+	size := 32 << oneIf(format == Lucene912)
+	words := postingsBlock * width / size
+	for l := range size / lane {
 		read := 0
 		take := func(word, from, n int) { // counting bits from the lane's top
 			for bit := from; bit < from+n; bit, read = bit+1, read+1 {
-				v := &values[l*2*lane+read/width]
-				*v = *v<<1 | uint32(binary.LittleEndian.Uint64(packed[8*word:])>>(63-l*lane-bit)&1)
+				v, at := &values[l*postingsBlock*lane/size+read/width], (word+1)*size-1-l*lane-bit
+				*v = *v<<1 | uint32(packed[at/8]>>(at%8)&1)
 			}
 		}
 		for i := range lane / width * words {
@@ -77,8 +84,8 @@ func unpackLanes(packed []byte, lane, width int) (values [postingsBlock]uint32) 
 }
 
 func TestPatchedBlocksReadBack(t *testing.T) {
-	var packer postingsPacker
 	rapid.Check(t, func(t *rapid.T) {
+		packer := newPostingsPacker(rapid.SampledFrom(allFormats).Draw(t, "format"))
 		values := drawPostingsBlock(t, "values")
 		data := packer.appendPatched(nil, values)
 		width, patches, data := int(data[0]&31), int(data[0]>>5), data[1:]
@@ -87,7 +94,7 @@ func TestPatchedBlocksReadBack(t *testing.T) {
 			shared, n := binary.Uvarint(data)
 			got, data = [postingsBlock]uint32(slices.Repeat([]uint32{uint32(shared)}, postingsBlock)), data[n:]
 		} else {
-			got, data = unpackLanes(data, laneFor(width, 8, 16), width), data[16*width:]
+			got, data = unpackLanes(packer.format, data, laneFor(width, 8, 16), width), data[16*width:]
 		}
 		for patch := range slices.Chunk(data, 2) {
 			got[patch[0]] |= uint32(patch[1]) << width
@@ -102,16 +109,49 @@ func TestPatchedBlocksReadBack(t *testing.T) {
 	})
 }
 
-func TestPackedGapsReadBack(t *testing.T) {
-	var packer postingsPacker
-	for width := 2; width <= 31; width++ {
-		var gaps [postingsBlock]uint32
-		for i := range gaps {
-			gaps[i] = max(1, uint32(i)*2654435761>>(32-width))
+// unpackDocs reads the documents of a block that follow prev, and reports whether they were a bit set.
+func unpackDocs(p *postingsPacker, data []byte, prev uint32) (docs []uint32, isSet bool) {
+	head, data := int(int8(data[0])), data[1:]
+	if head < 0 {
+		for bit := range -head * 64 {
+			if data[bit/8]>>(bit%8)&1 != 0 {
+				docs = append(docs, prev+1+uint32(bit))
+			}
 		}
-		data := packer.appendGaps(nil, &gaps)
-		if int(data[0]) != width || len(data) != 1+16*width || unpackLanes(data[1:], laneFor(width, 4, 11), width) != gaps {
-			t.Errorf("gaps of %d bits do not read back", width)
+		return docs, true
+	}
+	gaps := [postingsBlock]uint32(slices.Repeat([]uint32{1}, postingsBlock))
+	if head > 0 {
+		gaps = unpackLanes(p.format, data, p.gapsLane(head), head)
+	}
+	for _, gap := range gaps {
+		prev += gap
+		docs = append(docs, prev)
+	}
+	return docs, false
+}
+
+func TestPackedDocsReadBack(t *testing.T) {
+	for _, format := range allFormats {
+		packer, sets := newPostingsPacker(format), 0
+		for width := 1; width <= 31; width++ {
+			for _, usual := range []int{1, min(width, 23)} {
+				var docs [postingsBlock]uint32
+				prev := uint32(width%2*1000 - 1)
+				for i, doc := 0, prev; i < postingsBlock; i++ {
+					if doc += max(1, uint32(i)*2654435761>>(32-usual)); i == width {
+						doc += 1<<(width-1) - 1
+					}
+					docs[i] = doc
+				}
+				got, isSet := unpackDocs(&packer, packer.appendDocs(nil, &docs, prev), prev)
+				if sets += oneIf(isSet); !slices.Equal(got, docs[:]) {
+					t.Errorf("%v: gaps of %d to %d bits do not read back", format, usual, width)
+				}
+			}
+		}
+		if (sets > 0) != (format >= Lucene102) {
+			t.Errorf("%v: %d blocks are bit sets", format, sets)
 		}
 	}
 }

@@ -114,7 +114,8 @@ func TestPostingsPiecesAreBounded(t *testing.T) {
 		t.Fatal(err)
 	}
 	pieces := 0
-	err := new(postingsEncoder).encode(whole, src.Terms(src.fields[0], nil, nil), func(p *postingsPiece) error {
+	encoder := postingsEncoder{packer: newPostingsPacker(Lucene103)}
+	err := encoder.encode(whole, src.Terms(src.fields[0], nil, nil), func(p *postingsPiece) error {
 		if pieces++; p.size() > 2*postingsPieceBytes {
 			t.Errorf("a piece has %d bytes", p.size())
 		}
@@ -128,15 +129,17 @@ func TestPostingsPiecesAreBounded(t *testing.T) {
 func BenchmarkPostings(b *testing.B) {
 	r := rand.New(rand.NewPCG(1, 1))
 	run := func(name, unit string, src *invertedSource, units int) {
-		b.Run(name, func(b *testing.B) {
-			b.ReportAllocs()
-			for b.Loop() {
-				if _, err := postingsSink(nil).write(b.Context(), src, Options{Workers: 1}); err != nil {
-					b.Fatal(err)
+		for _, format := range []Format{Lucene912, Lucene103} {
+			b.Run(name+"/"+format.String(), func(b *testing.B) {
+				b.ReportAllocs()
+				for b.Loop() {
+					if _, err := postingsSink(nil).write(b.Context(), src, Options{Format: format}); err != nil {
+						b.Fatal(err)
+					}
 				}
-			}
-			b.ReportMetric(float64(b.Elapsed())/float64(b.N*units), "ns/"+unit)
-		})
+				b.ReportMetric(float64(b.Elapsed())/float64(b.N*units), "ns/"+unit)
+			})
+		}
 	}
 
 	text, tokens := &invertedSource{docs: 200_000}, 0

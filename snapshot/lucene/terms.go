@@ -12,12 +12,11 @@ import (
 // terms, and blocks with longer prefixes, which come before it. The .tip file maps prefixes to blocks.
 // The .tmd file has the postings' own header, a vint count of fields, and for each
 //
-//	vint field number, vlong terms, the root block's address (vint size, bytes),
+//	vint field number, vlong terms, before Lucene 10.3 the root block's address,
 //	vlong occurrences if the field has frequencies, vlong postings, vint documents,
 //	first and last term (vint size, bytes), where its index is and how to enter it
 //
 // It ends with the lengths of the .tip and .tim files as little-endian int64.
-const termsVersion = 2
 
 // A prefix gets a block once minTermsBlock entries share it. Over maxTermsBlock, it gets several.
 const (
@@ -28,11 +27,11 @@ const (
 // termsWriter writes the dictionary of one field after another, from terms in ascending order.
 // It holds only the entries that are in no block yet.
 type termsWriter struct {
-	blocks     termBlockWriter
-	index      fstWriter
-	meta       *output
-	fields     int
-	fieldsMeta []byte
+	blocks          termBlockWriter
+	index           termsIndex
+	indexFile, meta *output
+	fields          int
+	fieldsMeta      []byte
 
 	// The current field, if it has had a term.
 	field                  *segment.Field
@@ -41,7 +40,7 @@ type termsWriter struct {
 
 	entries  []termEntry
 	text     []byte       // the entries' terms and prefixes, back to back
-	children []fstKey     // one for each entry that is a block
+	children []indexKey   // one for each entry that is a block
 	open     []termPrefix // the prefixes of the last term at which entries branch, shortest first
 }
 
@@ -57,10 +56,12 @@ func (e *termEntry) isBlock() bool { return e.docs == 0 }
 type termPrefix struct{ length, first int }
 
 func (w *writer) newTermsWriter(suffix string, postingsHeader []byte) *termsWriter {
-	t := &termsWriter{meta: w.create(suffix, "tmd", "BlockTreeTermsMeta", termsVersion)}
+	version := w.Format.names().termsVersion
+	t := &termsWriter{meta: w.create(suffix, "tmd", "BlockTreeTermsMeta", version)}
 	t.meta.write(postingsHeader)
-	t.blocks.out = w.create(suffix, "tim", "BlockTreeTermsDict", termsVersion)
-	t.index.out = w.create(suffix, "tip", "BlockTreeTermsIndex", termsVersion)
+	t.blocks.out = w.create(suffix, "tim", "BlockTreeTermsDict", version)
+	t.indexFile = w.create(suffix, "tip", "BlockTreeTermsIndex", version)
+	t.index = newTermsIndex(w.Format, t.indexFile)
 	return t
 }
 
@@ -133,27 +134,27 @@ func (t *termsWriter) endField(docs int) bool {
 
 	meta := binary.AppendUvarint(t.fieldsMeta, uint64(t.field.ID))
 	meta = binary.AppendUvarint(meta, uint64(t.terms))
-	meta = appendTermBytes(meta, root.finalOutput)
+	meta = t.index.appendRoot(meta, root)
 	if t.field.Postings >= segment.Freqs {
 		meta = binary.AppendUvarint(meta, uint64(t.total))
 	}
 	meta = binary.AppendUvarint(meta, uint64(t.postings))
 	meta = binary.AppendUvarint(meta, uint64(docs))
 	meta = appendTermBytes(appendTermBytes(meta, t.first), t.last)
-	t.fieldsMeta = t.index.appendMeta(meta, root)
+	t.fieldsMeta = t.index.finish(meta, root)
 	t.fields++
 	t.field = nil
 	return true
 }
 
-func (t *termsWriter) err() error { return cmp.Or(t.blocks.out.err, t.index.out.err) }
+func (t *termsWriter) err() error { return cmp.Or(t.blocks.out.err, t.indexFile.err) }
 
 func (t *termsWriter) close() error {
 	t.meta.putVint(t.fields)
 	t.meta.write(t.fieldsMeta)
-	t.meta.putInt64(t.index.out.offset() + footerSize)
+	t.meta.putInt64(t.indexFile.offset() + footerSize)
 	t.meta.putInt64(t.blocks.out.offset() + footerSize)
-	return closeOutputs(t.blocks.out, t.index.out, t.meta)
+	return closeOutputs(t.blocks.out, t.indexFile, t.meta)
 }
 
 // appendTermBytes appends b after its size.

@@ -3,7 +3,6 @@ package lucene
 import (
 	"bytes"
 	"encoding/binary"
-	"math/bits"
 	"slices"
 
 	"github.com/shardsmith/shardsmith/segment"
@@ -22,43 +21,30 @@ import (
 //	vint   size of pointers
 //	       pointers: see [termPostings.appendPointers]
 type termBlockWriter struct {
-	out                                     *output
-	suffixWriter                            suffixWriter
-	suffixes, lengths, counts, pointers, at []byte
+	out                                         *output
+	suffixWriter                                suffixWriter
+	suffixes, lengths, counts, pointers, floors []byte
 }
 
-// write writes entries that share a prefix as one block or several, and returns their address:
-//
-//	the first block's offset << 2, | 2 if it has terms, | 1 if more follow, as a vlong with its high
-//	bits first; then, if more follow, a vint count, and for each the byte after the prefix in its
-//	first entry and a vlong of its distance from the first block << 1, | 1 if it has terms
-func (w *termBlockWriter) write(entries []termEntry, text []byte, prefix int, detail segment.Detail) []byte {
-	start := w.out.offset()
-	var head, more uint64
-	w.at = w.at[:0]
+// write writes entries that share a prefix as one block or several. The address is valid until the next call.
+func (w *termBlockWriter) write(entries []termEntry, text []byte, prefix int, detail segment.Detail) termAddress {
+	address, more := termAddress{offset: w.out.offset()}, uint64(0)
+	w.floors = w.floors[:0]
 	for rest := entries; len(rest) > 0; {
 		n := termBlockSize(rest, text, prefix)
-		offset := w.out.offset()
-		var hasTerms uint64
-		if w.writeBlock(rest[:n], text, prefix, detail, n == len(rest)) {
-			hasTerms = 1
-		}
-		if offset == start {
-			head = uint64(start)<<2 | hasTerms<<1
+		distance := w.out.offset() - address.offset
+		if hasTerms := w.writeBlock(rest[:n], text, prefix, detail, n == len(rest)); distance == 0 {
+			address.hasTerms = hasTerms
 		} else {
-			w.at = binary.AppendUvarint(append(w.at, text[rest[0].from+prefix]), uint64(offset-start)<<1|hasTerms)
-			head |= 1
+			w.floors = binary.AppendUvarint(append(w.floors, text[rest[0].from+prefix]), uint64(distance)<<1|uint64(oneIf(hasTerms)))
 			more++
 		}
 		rest = rest[n:]
 	}
-	address := make([]byte, 0, binary.MaxVarintLen64+len(w.at))
-	for shift := (bits.Len64(head) - 1) / 7 * 7; shift > 0; shift -= 7 {
-		address = append(address, byte(head>>shift)|0x80)
-	}
-	address = append(address, byte(head)&0x7f)
 	if more > 0 {
-		address = append(binary.AppendUvarint(address, more), w.at...)
+		var count [binary.MaxVarintLen64]byte
+		w.floors = slices.Insert(w.floors, 0, binary.AppendUvarint(count[:0], more)...)
+		address.floors = w.floors
 	}
 	return address
 }

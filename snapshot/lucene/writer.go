@@ -1,4 +1,4 @@
-// Package lucene answers: which bytes make a segment that Lucene 9.12 and later can open?
+// Package lucene answers: which bytes make a segment that Lucene 9.12 or 10 can open?
 package lucene
 
 import (
@@ -24,6 +24,12 @@ type Directory interface {
 
 // Options tunes [Write].
 type Options struct {
+	// Format is the generation of the files. The default is the oldest.
+	Format Format
+	// SkipIndexes names the fields of numbers whose doc values get a skip index, which takes Lucene 10.
+	SkipIndexes []string
+	// ParentField names the field, if any, whose doc values mark the root documents of a sorted segment.
+	ParentField string
 	// BestCompression stores documents with DEFLATE instead of LZ4.
 	BestCompression bool
 	// Nested says that the segment holds nested documents.

@@ -110,10 +110,7 @@ func (e *export) convert(ctx context.Context, shard int) error {
 func (e *export) write(ctx context.Context, shard int, src segment.Source, workers int) error {
 	reader, files := e.from.Readers[shard], e.repo.Shard(ctx, e.from.Name, shard)
 	roots, _ := reader.Documents()
-	err := lucene.Write(ctx, files, src, lucene.Options{
-		BestCompression: e.config.BestCompression, Nested: roots < src.Docs(), MaxSeqNo: reader.MaxSeqNo(),
-		Workers: workers, Scratch: e.pool,
-	})
+	err := e.writeLucene(ctx, files, src, e.config.Mapping, lucene.Options{Nested: roots < src.Docs(), MaxSeqNo: reader.MaxSeqNo(), Workers: workers})
 	if err != nil {
 		return err
 	}

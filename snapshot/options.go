@@ -103,7 +103,11 @@ func (o *Options) ParseConfig() (*mapping.Config, error) {
 	if o.TypeField != "" {
 		opts.Keywords = []string{o.TypeField}
 	}
-	return mapping.ParseConfig(o.Config, opts)
+	config, err := mapping.ParseConfig(o.Config, opts)
+	if err == nil && !o.restores {
+		err = checkSkipLists(config.Mapping, o.Target)
+	}
+	return config, err
 }
 
 // MinMemory is the smallest budget.

@@ -132,12 +132,14 @@ func TestARestoreEqualsANativeBuild(t *testing.T) {
 		Options
 		sources []string
 	}{
-		"every type":    {Options{Config: synthetic.Body, Shards: 2}, everything},
-		"no documents":  {Options{Shards: 2}, nil},
-		"templates":     {Options{Config: []byte(`{"mappings":{"dynamic_templates":[{"k":{"match":"t*","mapping":{"type":"keyword"}}}]}}`)}, inferred[:9]},
-		"empty shards":  {Options{Shards: 5}, inferred[:1]},
-		"spread":        {Options{Shards: 4, RoutingStrategy: "spread", ShardsPerKey: 2, Config: []byte(`{` + nested + `}`)}, inferred},
-		"elasticsearch": {Options{Target: repository.Elasticsearch, Config: []byte(`{"settings":{"codec":"best_compression"},` + nested + `}`)}, inferred},
+		"every type":      {Options{Config: synthetic.Body, Shards: 2}, everything},
+		"no documents":    {Options{Shards: 2}, nil},
+		"templates":       {Options{Config: []byte(`{"mappings":{"dynamic_templates":[{"k":{"match":"t*","mapping":{"type":"keyword"}}}]}}`)}, inferred[:9]},
+		"empty shards":    {Options{Shards: 5}, inferred[:1]},
+		"spread":          {Options{Shards: 4, RoutingStrategy: "spread", ShardsPerKey: 2, Config: []byte(`{` + nested + `}`)}, inferred},
+		"lucene 10":       {Options{Target: "opensearch-3.5", Config: []byte(`{"mappings":{"properties":{"n":{"type":"double","skip_list":true}}}}`)}, inferred},
+		"elasticsearch 9": {Options{Target: "elasticsearch-9.1", Config: []byte(`{` + nested + `}`)}, inferred},
+		"elasticsearch":   {Options{Target: repository.Elasticsearch, Config: []byte(`{"settings":{"codec":"best_compression"},` + nested + `}`)}, inferred},
 	} {
 		t.Run(name, func(t *testing.T) {
 			st, m := buildInto(t, c.Options, c.sources...)

@@ -114,9 +114,9 @@ func (s *shardSource) writeInto(ctx context.Context, repo *repository.Writer) (e
 			err = cmp.Or(s.writeNative(ctx, file), file.Close())
 		}
 	} else {
-		err = lucene.Write(ctx, files, s, lucene.Options{
-			BestCompression: m.config.BestCompression, Nested: s.roots < s.Docs(), MaxSeqNo: int64(s.roots) - 1,
-			Workers: m.shardWorkers, Scratch: m.pool, BeforeStored: s.beforeStored(),
+		err = m.writeLucene(ctx, files, s, s.shard.index.mapping, lucene.Options{
+			Nested: s.roots < s.Docs(), MaxSeqNo: int64(s.roots) - 1,
+			Workers: m.shardWorkers, BeforeStored: s.beforeStored(),
 		})
 	}
 	if err == nil {

@@ -88,7 +88,7 @@ func (s *searchSuite) compareClasses(c *corpus, shape shape) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, t.index.close()) }()
-	if t.queries, err = s.classQueries(c, t.index); err != nil {
+	if t.queries, err = s.classQueries(c, t.index.index.Config); err != nil {
 		return err
 	}
 	t.index.queries = t.queries

@@ -17,6 +17,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/shardsmith/shardsmith/index/mapping"
 	"github.com/shardsmith/shardsmith/query"
 )
 
@@ -98,8 +99,8 @@ func byClass(queries []classQuery) iter.Seq2[string, []int] {
 }
 
 // classQueries returns the given queries, and those derived from the corpus.
-func (s *searchSuite) classQueries(c *corpus, ours *inProcess) ([]classQuery, error) {
-	t, err := newTokenizer(ours.index.Config)
+func (s *searchSuite) classQueries(c *corpus, config *mapping.Config) ([]classQuery, error) {
+	t, err := newTokenizer(config)
 	if err != nil {
 		return nil, err
 	}

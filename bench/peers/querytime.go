@@ -4,15 +4,18 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"time"
 )
 
-// loadForSearch leaves a corpus in one segment, in its own order, to be searched on one thread without caches.
+// plainSearches are the settings of an index that is searched on one thread, without caches.
+var plainSearches = map[string]any{"search.concurrent_segment_search.mode": "none", "queries.cache.enabled": false, "requests.cache.enable": false}
+
+// loadForSearch leaves a corpus in one segment, in its own order, with [plainSearches].
 func (s *openSearch) loadForSearch(c *corpus) error {
-	config, err := loadingConfig(c.settled, map[string]any{
-		"number_of_shards": 1, "merge.policy": "log_byte_size", "search.concurrent_segment_search.mode": "none",
-		"queries.cache.enabled": false, "requests.cache.enable": false,
-	})
+	settings := map[string]any{"number_of_shards": 1, "merge.policy": "log_byte_size"}
+	maps.Copy(settings, plainSearches)
+	config, err := loadingConfig(c.settled, settings)
 	if err != nil {
 		return err
 	}
@@ -65,15 +68,22 @@ func (s *openSearch) rewriteTime(body []byte) (total time.Duration, err error) {
 	return total, err
 }
 
-// queryTime repeats a search, one at a time, and returns the mean of its query phase by the node's own
-// statistics. As those are in milliseconds, it goes on until they have counted a third of least.
 func (s *openSearch) queryTime(body []byte, least time.Duration) (time.Duration, error) {
-	const largestBatch = 256
-	before, searchesBefore, err := s.queryStatistics()
-	search := fmt.Appendf(nil, "{}\n%s\n", body)
+	return s.phaseTime(indexPath, [][]byte{body}, false, least)
+}
+
+// phaseTime repeats searches, one at a time, and returns the mean of their query phase, and maybe their fetch phase, by the
+// node's own statistics. As those are in milliseconds, it goes on until they have counted a third of least.
+func (s *openSearch) phaseTime(index string, bodies [][]byte, fetch bool, least time.Duration) (time.Duration, error) {
+	largestBatch := max(256/len(bodies), 1)
+	before, searchesBefore, err := s.statistics(index, fetch)
+	var search []byte
+	for _, body := range bodies {
+		search = fmt.Appendf(search, "{}\n%s\n", body)
+	}
 	for start, n := time.Now(), 1; err == nil; n = min(2*n, largestBatch) {
 		var reply struct{ Responses []json.RawMessage }
-		if err := s.do("POST", indexPath+"/_msearch?max_concurrent_searches=1&filter_path=responses.error", bytes.Repeat(search, n), &reply); err != nil {
+		if err := s.do("POST", index+"/_msearch?max_concurrent_searches=1&filter_path=responses.error", bytes.Repeat(search, n), &reply); err != nil {
 			return 0, err
 		}
 		if len(reply.Responses) > 0 {
@@ -81,20 +91,21 @@ func (s *openSearch) queryTime(body []byte, least time.Duration) (time.Duration,
 		}
 		var total time.Duration
 		var searches int64
-		if total, searches, err = s.queryStatistics(); total-before >= least/3 && time.Since(start) >= least {
+		if total, searches, err = s.statistics(index, fetch); total-before >= least/3 && time.Since(start) >= least {
 			return (total - before) / time.Duration(searches-searchesBefore), err
 		}
 	}
 	return 0, err
 }
 
-func (s *openSearch) queryStatistics() (total time.Duration, searches int64, err error) {
+func (s *openSearch) statistics(index string, fetch bool) (total time.Duration, searches int64, err error) {
 	var reply struct {
 		All struct {
 			Total struct {
 				Search struct {
-					Searches     int64 `json:"query_total"`
-					Milliseconds int64 `json:"query_time_in_millis"`
+					Searches          int64 `json:"query_total"`
+					Milliseconds      int64 `json:"query_time_in_millis"`
+					FetchMilliseconds int64 `json:"fetch_time_in_millis"`
 					// The query phase of a request that only suggests is counted apart.
 					Suggests            int64 `json:"suggest_total"`
 					SuggestMilliseconds int64 `json:"suggest_time_in_millis"`
@@ -102,7 +113,10 @@ func (s *openSearch) queryStatistics() (total time.Duration, searches int64, err
 			}
 		} `json:"_all"`
 	}
-	err = s.do("GET", indexPath+"/_stats/search?filter_path=_all.total.search", nil, &reply)
+	err = s.do("GET", index+"/_stats/search?filter_path=_all.total.search", nil, &reply)
 	n := reply.All.Total.Search
+	if fetch {
+		n.Milliseconds += n.FetchMilliseconds
+	}
 	return time.Duration(n.Milliseconds+n.SuggestMilliseconds) * time.Millisecond, n.Searches + n.Suggests, err
 }

@@ -16,12 +16,14 @@ import (
 type searchSuite struct {
 	Queries string         `placeholder:"FILE" help:"NDJSON with a query and its tags in each line. The default is queries.ndjson of SHARED_DATA."`
 	Peers   []string       `default:"lucene,tantivy,bleve" enum:"lucene,tantivy,bleve" help:"The libraries to run, of ${enum}."`
-	Tables  []string       `default:"classes" enum:"classes,segments,tenfold,requests,build" help:"What to measure, of ${enum}."`
+	Tables  []string       `default:"classes" enum:"classes,segments,tenfold,requests,restored,build" help:"What to measure, of ${enum}."`
 	Cases   *regexp.Regexp `placeholder:"REGEXP" help:"Only the cases whose names match."`
 	Each    bool           `help:"Also show each query's times, on standard error."`
 	Least   time.Duration  `default:"100ms" help:"How long a run of one case lasts at least."`
 	Cache   string         `placeholder:"DIR" help:"Keeps the libraries' indices between runs. The default is in the user's cache folder."`
 	Lucene  string         `default:"10.6.1" help:"The version of Lucene."`
+	Size    float64        `placeholder:"MB" help:"Use only the start of each corpus."`
+	Target  string         `help:"What the table restored builds for. The default is the server's version."`
 
 	*bench `kong:"-"`
 	ours   *shardsmith
@@ -40,6 +42,8 @@ func (s *searchSuite) Run(b *bench) (err error) {
 		switch table {
 		case "requests":
 			err = s.compareRequests()
+		case "restored":
+			err = s.compareRestored()
 		case "build":
 			err = s.eachCorpus([]string{"text", "logs", "places"}, s.compareTargets)
 		default:
@@ -65,6 +69,9 @@ func (s *searchSuite) eachCorpus(defaults []string, work func(*corpus) error) er
 	}
 	for _, files := range corpora {
 		c, err := s.prepare(files, s.ours)
+		if err == nil {
+			err = c.cut(int(s.Size * 1e6))
+		}
 		if err == nil {
 			err = work(c)
 		}

@@ -55,6 +55,10 @@ func (c *compiler) field(n, parent *node, p *params) {
 		c.date(n, p)
 	}
 
+	if c.dialect == OpenSearch && (n.typ.kind == Number || n.typ.kind == Date) {
+		p.flag("skip_list", false) // which matters only to a snapshot for a server
+	}
+
 	if n.indexed {
 		n.field.Points = n.typ.points
 	}

@@ -80,10 +80,7 @@ func (t trial) checkExport(all []document, create func(path string) (*shardsmith
 	_, err = ix.Bulk(t.Context(), &second)
 	expect.Success(t, err)
 
-	opts := &shardsmith.ExportOptions{Snapshot: newName("export"), Target: shardsmith.OpenSearch}
-	if t.server.Product == "elasticsearch" {
-		opts.Target = shardsmith.Elasticsearch
-	}
+	opts := &shardsmith.ExportOptions{Snapshot: newName("export"), Target: t.target()}
 	manifest, err := ix.Export(t.Context(), shardsmith.Folder(t.repo), opts)
 	expect.Success(t, err)
 	t.checkNumbers(ix, table, t.restore(manifest.Snapshot, manifest.Indices[0].Name), docs)

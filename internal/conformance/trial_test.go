@@ -13,7 +13,6 @@ import (
 
 	"github.com/shardsmith/shardsmith/internal/oracle"
 	"github.com/shardsmith/shardsmith/snapshot"
-	"github.com/shardsmith/shardsmith/snapshot/repository"
 	"github.com/shardsmith/shardsmith/snapshot/store"
 )
 
@@ -73,8 +72,8 @@ func (t trial) tryBuild(docs []document, opts snapshot.Options) (*snapshot.Manif
 	if opts.Index == "" {
 		opts.Index = "built"
 	}
-	if t.server.Product == "elasticsearch" {
-		opts.Target = repository.Elasticsearch
+	if opts.Target == "" {
+		opts.Target = t.target()
 	}
 	records := func(yield func(snapshot.Record, error) bool) {
 		for i, d := range docs {

@@ -221,10 +221,22 @@ func (s *plainSource) addDocShapes() *plainSource {
 		return oneIf([]bool{false, true, false, doc%16 == 0, doc%50 == 0}[min(doc>>docRangeShift, 4)] && doc < 300_000)
 	}
 	s.addColumn(numbersField("ranges", segment.Int32Points), ranges, s.below(3), nil)
-	s.addColumn(numbersField("scattered", segment.Int32Points), s.oneIn(s.docs/3000), s.below(1<<30), nil)
+	s.addScattered()
 	s.addColumn(numbersField("short-leaf", segment.Int32Points), func(doc int) int { return oneIf(doc%20_000 == 0 && doc < 300_000) }, s.below(99), nil)
 	s.addColumn(normsField("first-range"), func(doc int) int { return oneIf(doc < maxListedDocs) }, s.below(256), nil)
 	s.addColumn(numbersField("pairs", segment.NoPoints), func(doc int) int { return oneIf(doc < 70_000) * (1 + oneIf(doc%9 == 0)) }, s.below(9), nil)
+	return s
+}
+
+// addScattered adds points whose leaves have documents from all over the segment.
+func (s *plainSource) addScattered() *plainSource {
+	s.addColumn(numbersField("scattered", segment.Int32Points), s.oneIn(s.docs/3000), s.below(1<<30), nil)
+	return s
+}
+
+// addRuns adds numbers that rise, but stay the same for 20,000 documents near the start.
+func (s *plainSource) addRuns() *plainSource {
+	s.addColumn(numbersField("rising", segment.NoPoints), everyDoc, func(doc int) int64 { return int64(min(doc, 5000) + max(doc, 25_000)) }, nil)
 	return s
 }
 

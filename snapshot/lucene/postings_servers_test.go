@@ -8,6 +8,8 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/shardsmith/shardsmith/internal/oracle"
@@ -26,22 +28,36 @@ func TestLuceneReadsPostings(t *testing.T) {
 	for seed := uint64(2); oracle.Full() && seed < 8; seed++ {
 		sources = append(sources, variedPostings(seed, 1<<(3*seed)))
 	}
-	var dirs []string
-	for _, s := range sources {
-		dir := t.TempDir()
-		if err := Write(t.Context(), postingsFolder(dir), s, Options{Workers: 3, MaxSeqNo: int64(s.docs - 1)}); err != nil {
-			t.Fatal(err)
-		}
-		dirs = append(dirs, dir)
-	}
 	oracle.Each(t, func(t *testing.T, server oracle.Server) {
-		oracle.CheckIndex(t, server, dirs...)
+		formats := formatsOf(t, server)
 		for i, s := range sources {
-			if diff := oracle.Diff(oracle.Dump(t, server, dirs[i], "term"), s.dumpTerms()); diff != "" {
-				t.Errorf("segment %d: %s", i, diff)
+			want := s.dumpTerms()
+			for _, format := range formats {
+				dir := t.TempDir()
+				if err := Write(t.Context(), postingsFolder(dir), s, Options{Format: format, Workers: 3, MaxSeqNo: int64(s.docs - 1)}); err != nil {
+					t.Fatal(err)
+				}
+				oracle.CheckIndex(t, server, dir)
+				if diff := oracle.Diff(oracle.Dump(t, server, dir, "term"), want); diff != "" {
+					t.Errorf("segment %d in %v: %s", i, format, diff)
+				}
 			}
 		}
 	})
+}
+
+// formatsOf returns the newest format that a server reads, or in a full run all of them.
+func formatsOf(t *testing.T, server oracle.Server) []Format {
+	var major, minor byte
+	jars, _ := filepath.Glob(filepath.Join(server.Home, "lib", "lucene-core-*.jar"))
+	if _, err := fmt.Sscanf(filepath.Base(strings.Join(jars, "")), "lucene-core-%d.%d", &major, &minor); err != nil {
+		t.Fatalf("the version of Lucene in %s: %v", server.Home, err)
+	}
+	read := slices.DeleteFunc(slices.Clone(allFormats), func(f Format) bool { return slices.Compare(f.names().release[:2], []byte{major, minor}) > 0 })
+	if oracle.Full() {
+		return read
+	}
+	return read[len(read)-1:]
 }
 
 type postingsFolder string

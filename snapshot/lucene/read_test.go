@@ -103,12 +103,16 @@ func TestDocumentsAreReadBack(t *testing.T) {
 			s.addValueShapes() // whose entries have to be skipped
 		}
 		want := s.addDocuments(c.version, c.size)
-		for _, deflate := range []bool{false, true} {
-			got, err := readDocuments(shardBytes(t, s, Options{BestCompression: deflate}))
+		newest := Options{BestCompression: true, Format: Lucene103}
+		for _, f := range s.fields {
+			newest.SkipIndexes = append(newest.SkipIndexes, f.Name)
+		}
+		for _, opts := range []Options{{}, newest} {
+			got, err := readDocuments(shardBytes(t, s, opts))
 			if err != nil || !slices.EqualFunc(got, want, func(a, b Document) bool {
 				return a.Version == b.Version && a.SeqNo == b.SeqNo && a.PrimaryTerm == b.PrimaryTerm && slices.EqualFunc([][]byte{a.ID, a.Routing, a.Source}, [][]byte{b.ID, b.Routing, b.Source}, bytes.Equal)
 			}) {
-				t.Errorf("%s, deflate %t: %v\n%.500s", name, deflate, err, cmp.Diff(want, got))
+				t.Errorf("%s in %v: %v\n%.500s", name, opts.Format, err, cmp.Diff(want, got))
 			}
 		}
 	}

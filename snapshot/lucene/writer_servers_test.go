@@ -5,8 +5,6 @@ package lucene
 import (
 	"fmt"
 	"maps"
-	"os"
-	"path/filepath"
 	"slices"
 	"testing"
 
@@ -40,12 +38,14 @@ func TestLuceneReadsValues(t *testing.T) {
 		"one document":    {newPlainSource(2, 1).addValueShapes().addStored(small), Options{}},
 		"one deflated":    {newPlainSource(2, 1).addStored(small), Options{BestCompression: true}},
 		"few documents":   {newPlainSource(3, 513).addValueShapes().addStored(small), Options{Nested: true}},
-		"values":          {newPlainSource(4, 40_000).addValueShapes(), Options{Workers: 3}},
+		"values":          {newPlainSource(4, 40_000).addValueShapes().addRuns(), Options{Workers: 3}},
 		"documents":       {newPlainSource(5, 300_000).addDocShapes(), Options{Workers: 2}},
 		"stored":          {newPlainSource(6, 15_000).addStored(storedSizes), Options{Workers: 2}},
 		"stored deflated": {newPlainSource(7, 15_000).addStored(storedSizes), Options{Workers: 2, BestCompression: true}},
 	}
+	shards["over 21 bits of documents"] = shard{newPlainSource(9, 2_200_000).addScattered(), Options{}}
 	if oracle.Full() {
+		shards["four levels of skips"] = shard{newPlainSource(9, 2_200_000).addRuns(), Options{}}
 		shards["over 24 bits of documents"] = shard{newPlainSource(8, 17_000_000).addDocShapes(), Options{}}
 		for seed := range uint64(10) {
 			shards[fmt.Sprint("seed ", seed)] = shard{newPlainSource(seed, 7<<seed+int(seed)).addValueShapes().addStored(small), Options{}}
@@ -53,16 +53,22 @@ func TestLuceneReadsValues(t *testing.T) {
 	}
 	for name, shard := range shards {
 		t.Run(name, func(t *testing.T) {
-			dir, want := t.TempDir(), shard.src.dump()
-			for name, content := range writeInMemory(t, shard.src, shard.opts) {
-				if err := os.WriteFile(filepath.Join(dir, name), content.Bytes(), 0o666); err != nil {
-					t.Fatal(err)
+			want := shard.src.dump()
+			for i, f := range shard.src.fields {
+				if i%4 != 3 { // so that some have none
+					shard.opts.SkipIndexes = append(shard.opts.SkipIndexes, f.Name)
 				}
 			}
 			oracle.Each(t, func(t *testing.T, s oracle.Server) {
-				oracle.CheckIndex(t, s, dir)
-				if diff := oracle.Diff(oracle.Dump(t, s, dir, "docs", "field", "norm", "value", "point", "stored"), want); diff != "" {
-					t.Error(diff)
+				for _, shard.opts.Format = range formatsOf(t, s) {
+					dir := t.TempDir()
+					if err := Write(t.Context(), postingsFolder(dir), shard.src, shard.opts); err != nil {
+						t.Fatal(err)
+					}
+					oracle.CheckIndex(t, s, dir)
+					if diff := oracle.Diff(oracle.Dump(t, s, dir, "docs", "field", "norm", "value", "point", "stored"), want); diff != "" {
+						t.Errorf("in %v: %s", shard.opts.Format, diff)
+					}
 				}
 			})
 		})

@@ -32,8 +32,8 @@ type Layout struct {
 	Format lucene.Format
 	// ParentField marks the root documents of a sorted index, unless it is empty.
 	ParentField string
-	// DateSkipIndexes gives a skip index to the date @timestamp, and to a date that an index is first sorted by.
-	DateSkipIndexes bool
+	// SkipIndexes gives one to the date @timestamp, to a date that an index is first sorted by, and where "skip_list" asks.
+	SkipIndexes bool
 	// IgnoredColumn gives _ignored doc values in place of stored ones.
 	IgnoredColumn bool
 	// IntSorts sorts an index by a field of 32-bit integers as such, and not as longs.
@@ -74,13 +74,13 @@ const (
 // releases lists those of each product, oldest first.
 var releases = map[Target][]release{
 	// Its version in the root is none, so that no server opens the repository.
-	Native: {{Layout: Layout{Format: lucene.Lucene103, IntSorts: true}, rootVersion: string(Native)}},
+	Native: {{Layout: Layout{Format: lucene.Lucene103, SkipIndexes: true, IntSorts: true}, rootVersion: string(Native)}},
 	OpenSearch: {
 		openSearchRelease(2, 18, Layout{Format: lucene.Lucene912}),
 		openSearchRelease(3, 0, Layout{Format: lucene.Lucene101}),
 		openSearchRelease(3, 1, Layout{Format: lucene.Lucene102}),
 		openSearchRelease(3, 2, Layout{Format: lucene.Lucene102, ParentField: openSearchParent}),
-		openSearchRelease(3, 3, Layout{Format: lucene.Lucene103, ParentField: openSearchParent, DateSkipIndexes: true}),
+		openSearchRelease(3, 3, Layout{Format: lucene.Lucene103, ParentField: openSearchParent, SkipIndexes: true}),
 	},
 	Elasticsearch: {
 		elasticsearchRelease(8, 16, 8_518_000, elasticsearch8x14, Layout{Format: lucene.Lucene912}),

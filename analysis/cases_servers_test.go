@@ -75,6 +75,9 @@ func (c serverCase) sample(corpus []document) (texts []string) {
 	for range cmp.Or(asked, size(40, 2000)) {
 		texts = append(texts, c.randomText(rng))
 	}
+	if c.Short {
+		return texts[:min(len(texts), 100)]
+	}
 	for range size(6, 1000) {
 		texts = append(texts, corpus[rng.IntN(len(corpus))].Text)
 	}

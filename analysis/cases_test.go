@@ -29,6 +29,8 @@ type serverCase struct {
 	Lucene int
 	// Apart sends each text in a request of its own, for a component that carries state from one value to the next.
 	Apart bool
+	// Short keeps the case to short texts of its pieces.
+	Short bool
 }
 
 // serverCases is filled by each component's tests, in init.
@@ -40,7 +42,7 @@ func (c serverCase) String() string { return strings.Join(strings.Fields(c.Analy
 
 // randomText is of the case's pieces, or at times of tricky ones.
 func (c serverCase) randomText(rng *rand.Rand) string {
-	if len(c.Pieces) == 0 || rng.IntN(5) == 0 {
+	if len(c.Pieces) == 0 || !c.Short && rng.IntN(5) == 0 {
 		return trickyText(rng)
 	}
 	var text strings.Builder

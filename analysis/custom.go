@@ -98,6 +98,9 @@ func (s *parts) assemble(p *Params, charFilters []Part, tokenizer *Part, filters
 	}
 	for _, part := range charFilters {
 		if f, name := use(p, &s.charFilters, part); f != nil {
+			if tokenizer == nil && !charFilterNormalizes(f) {
+				p.Refuse("char_filter %q cannot be used in a normalizer", name)
+			}
 			r.charFilters, r.charNames = append(r.charFilters, f), append(r.charNames, name)
 		}
 	}

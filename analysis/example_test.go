@@ -31,6 +31,25 @@ func (reverse) Filter(t *analysis.Tokens) {
 	}
 }
 
+func ExampleTokens_offsets() {
+	registry, err := analysis.NewRegistry(nil)
+	if err != nil {
+		panic(err)
+	}
+	a, err := registry.Compose([]analysis.Part{{Name: "html_strip"}}, &analysis.Part{Name: "uax_url_email"}, nil)
+	if err != nil {
+		panic(err)
+	}
+	tokens := analysis.Tokens{WantOffsets: true, WantTypes: true}
+	a.Analyze(&tokens, []byte("<p>Caf&eacute; cafe@example.org"))
+	for i, at := range tokens.Offsets {
+		fmt.Printf("%s %v %d-%d\n", tokens.Term(i), tokens.Type(i), at.Start, at.End)
+	}
+	// Output:
+	// Café <ALPHANUM> 3-14
+	// cafe@example.org <EMAIL> 15-31
+}
+
 func ExamplePlugin() {
 	settings := map[string]any{"analyzer": map[string]any{
 		"backwards": map[string]any{"tokenizer": "standard", "filter": []any{"lowercase", "stop", "reverse"}},

@@ -22,6 +22,16 @@ func (a *Analyzer) Stages() (stages []Stage) {
 	return stages
 }
 
+// CharStages returns, for each character filter of a custom analyzer, one whose only token is the text after that filter.
+func (a *Analyzer) CharStages() (stages []Stage) {
+	if r := a.recipe; r != nil {
+		for i, name := range r.charNames {
+			stages = append(stages, Stage{name, chainOf(r.charFilters[:i+1], keywordTokenizer{}, nil)})
+		}
+	}
+	return stages
+}
+
 // MindsKeywords reports whether one of the built-in filters that the analyzer has sets or obeys [Tokens.IsKeyword].
 func (a *Analyzer) MindsKeywords() bool {
 	return slices.ContainsFunc(a.filters, func(f Filter) bool {

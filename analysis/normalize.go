@@ -1,5 +1,7 @@
 package analysis
 
+import "slices"
+
 // Normalizer returns what the analyzer does to a word that is not cut into tokens, such as the start of
 // a prefix query: its filters that could be part of a normalizer, and no others.
 func (a *Analyzer) Normalizer() *Normalizer {
@@ -18,7 +20,8 @@ func (a *Analyzer) Normalizer() *Normalizer {
 			filters = append(filters, filter)
 		}
 	}
-	return &Normalizer{analyzer: chainOf(a.charFilters, keywordTokenizer{}, filters)}
+	charFilters := slices.DeleteFunc(slices.Clone(a.charFilters), func(f CharFilter) bool { return !charFilterNormalizes(f) })
+	return &Normalizer{analyzer: chainOf(charFilters, keywordTokenizer{}, filters)}
 }
 
 // normalizingWith gives a new built-in analyzer the filters that the server normalizes its words with.

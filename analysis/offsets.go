@@ -11,31 +11,68 @@ type CharFilter interface {
 	FilterText(e *Edit, text []byte)
 }
 
+// A NormalizingCharFilter is one that a normalizer may be able to use.
+type NormalizingCharFilter interface {
+	CharFilter
+	// Normalizes reports whether it also applies to words that are not cut into tokens.
+	Normalizes() bool
+}
+
+func charFilterNormalizes(f CharFilter) bool {
+	n, ok := f.(NormalizingCharFilter)
+	return ok && n.Normalizes()
+}
+
 // Edit is a text that a [CharFilter] has rewritten, with the way back to its offsets in the original.
 type Edit struct {
 	// Text is the result, as valid UTF-8.
 	Text []byte
 
-	tokens *Tokens
-	shifts []shift
+	tokens  *Tokens
+	shifts  []shift
+	counted unitCursor
 }
 
+// A shift says that offsets in the result, starting with from, are less than those in the original by so much.
 type shift struct{ from, by int32 }
 
-// WantsShifts reports whether calls of [Edit.Shift] have any effect.
-func (e *Edit) WantsShifts() bool { return e.tokens.WantOffsets }
+// WantsOffsets reports whether calls of [Edit.Replaced] have any effect.
+func (e *Edit) WantsOffsets() bool { return e.tokens.WantOffsets }
 
-// Shift says that offsets in the result, starting with from, are less than those in the original by so much.
-// Both count UTF-16 units. It overrides an earlier call with the same start.
-func (e *Edit) Shift(from, by int) {
-	if n := len(e.shifts); n > 0 && e.shifts[n-1].from == int32(from) {
-		e.shifts[n-1].by = int32(by)
-	} else if e.WantsShifts() {
-		e.shifts = append(e.shifts, shift{int32(from), int32(by)})
+// Units returns the length of Text in UTF-16 units. Text may only grow between calls.
+func (e *Edit) Units() int {
+	e.counted.text = e.Text
+	return int(e.counted.unitsAt(uint32(len(e.Text))))
+}
+
+// Replaced says that a replacement starts at an offset of the result, after any earlier ones, and how long the original was
+// and the replacement is. All count UTF-16 units. What it adds to the length is taken to stand at the original's last unit.
+func (e *Edit) Replaced(at, was, is int) {
+	if was == is || !e.WantsOffsets() {
+		return
+	}
+	if was > is {
+		e.shift(at+is, was-is)
+	}
+	for i := was; i < is; i++ {
+		e.shift(at+i, -1)
 	}
 }
 
-// Fail ends the analysis with an error.
+func (e *Edit) shift(from, more int) {
+	if n := len(e.shifts); n == 0 {
+		e.shifts = append(e.shifts, shift{int32(from), int32(more)})
+	} else if last := &e.shifts[n-1]; last.from == int32(from) {
+		last.by += int32(more)
+	} else {
+		e.shifts = append(e.shifts, shift{int32(from), last.by + int32(more)})
+	}
+}
+
+// failed reports whether the analysis has failed, as it does once the result is too long.
+func (e *Edit) failed() bool { return !e.tokens.hasRoom(len(e.Text) + len(e.shifts)*tokenCost) }
+
+// Fail is [Tokens.Fail].
 func (e *Edit) Fail(err error) { e.tokens.Fail(err) }
 
 func (e *Edit) original(offset uint32) uint32 {
@@ -54,13 +91,11 @@ func (t *Tokens) filterText(filters []CharFilter, text []byte) []byte {
 	t.edits = filled(t.edits, len(filters), Edit{})
 	for i, f := range filters {
 		e := &t.edits[i]
-		*e = Edit{e.Text[:0], t, e.shifts[:0]}
-		if f.FilterText(e, text); len(e.Text) > MaxTermBytes {
-			t.Fail(errTooManyTerms)
-		}
-		if text = e.Text; t.err != nil {
+		*e = Edit{Text: e.Text[:0], tokens: t, shifts: e.shifts[:0]}
+		if f.FilterText(e, text); e.failed() {
 			return nil
 		}
+		text = e.Text
 	}
 	return text
 }
@@ -114,8 +149,19 @@ func (c *unitCursor) unitsAt(offset uint32) uint32 {
 	} else {
 		c.units -= uint32(unitCount(c.text[offset:c.bytes]))
 	}
-	c.bytes = offset
+	if c.bytes = offset; int(offset) < len(c.text) && !utf8.RuneStart(c.text[offset]) {
+		return c.units - 1 // See placeOf.
+	}
 	return c.units
+}
+
+// placeOf is bytesAt, but if asked it marks the middle of a surrogate pair with an offset within the code point.
+func (c *unitCursor) placeOf(units uint32, withinPairs bool) uint32 {
+	at := c.bytesAt(units)
+	if withinPairs && c.units > units {
+		return at - 2
+	}
+	return at
 }
 
 // bytesAt rounds up within a surrogate pair.

@@ -6,7 +6,7 @@ import (
 )
 
 // MaxTermBytes limits the terms that one text can grow into, each counting [tokenCost] bytes more than it has.
-const MaxTermBytes = 1 << 30
+const MaxTermBytes = 256 << 20
 
 const tokenCost = 8
 
@@ -50,10 +50,7 @@ func (t *Tokens) Rewrite() []Token {
 // After a failure, which it causes itself at [MaxTermBytes], it does nothing.
 func (t *Tokens) Emit(token Token) {
 	n := len(t.Terms)
-	if len(t.Bytes)+len(token.Term)+n*tokenCost > MaxTermBytes {
-		t.Fail(errTooManyTerms)
-	}
-	if t.err != nil {
+	if !t.hasRoom(len(token.Term)) {
 		return
 	}
 	t.Terms = append(t.Terms, t.store(token.Term))
@@ -76,6 +73,14 @@ func (t *Tokens) Emit(token Token) {
 		t.keywords = append(filled(t.keywords, n, false), token.Keyword)
 	}
 	t.End = max(t.End, token.Position+1)
+}
+
+// hasRoom reports whether the analysis can go on with more bytes of terms, and fails it if that is why it cannot.
+func (t *Tokens) hasRoom(more int) bool {
+	if len(t.Bytes)+more+len(t.Terms)*tokenCost > MaxTermBytes {
+		t.Fail(errTooManyTerms)
+	}
+	return t.err == nil
 }
 
 // filled extends a column to n tokens, with the value that it stands for when it is empty.

@@ -71,7 +71,7 @@ func (t *Tokens) Length(i int) uint32 {
 // Err returns why the last analysis failed, which then has no tokens. Only a text that exceeds a limit fails.
 func (t *Tokens) Err() error { return t.err }
 
-// Fail ends the analysis with an error, once the current component returns.
+// Fail ends the analysis with an error, unless that is nil, once the current component returns.
 func (t *Tokens) Fail(err error) {
 	if t.err == nil {
 		t.err = err
@@ -80,11 +80,19 @@ func (t *Tokens) Fail(err error) {
 
 // Add appends a token at the next position. It is for tokenizers, which may use [Tokens.Emit] instead.
 func (t *Tokens) Add(term []byte, offsets Span) {
+	if !t.hasRoom(len(term)) {
+		return
+	}
 	t.Terms = append(t.Terms, t.store(term))
 	if t.WantOffsets {
 		t.Offsets = append(t.Offsets, offsets)
 	}
 	t.End++
+}
+
+// addFrom adds a part of the text.
+func (t *Tokens) addFrom(text []byte, start, end int) {
+	t.Add(text[start:end], Span{uint32(start), uint32(end)})
 }
 
 // SetTerm replaces the term of token i with a copy of term. It is for filters, which may also edit

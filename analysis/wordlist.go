@@ -7,6 +7,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/shardsmith/shardsmith/analysis/internal/chars"
+	"github.com/shardsmith/shardsmith/internal/java"
 )
 
 // File returns the text of the file that a setting such as synonyms_path names, if that is given.
@@ -48,8 +49,7 @@ func (p *Params) Lines(key string) (lines []string, given bool) {
 
 func isWhitespace(r rune) bool { return chars.Of(r)&chars.IsWhitespace != 0 }
 
-// javaTrim is Java's String.trim.
-func javaTrim(s string) string { return strings.TrimFunc(s, func(r rune) bool { return r <= ' ' }) }
+func javaTrim(s string) string { return java.Trim(s) }
 
 var hashRule = regexp.MustCompile(`^#[\s\v]*=>`)
 

@@ -13,6 +13,7 @@ import (
 	"github.com/shardsmith/shardsmith/internal/filter"
 	"github.com/shardsmith/shardsmith/internal/java"
 	"github.com/shardsmith/shardsmith/internal/plan"
+	"github.com/shardsmith/shardsmith/internal/regular"
 )
 
 func init() {
@@ -112,22 +113,22 @@ func (q Regexp) lower(e *Env) plan.Node {
 		q.Value = normalized(f.Normalizer, q.Value)
 	}
 	e.countPattern()
-	a := automaton.Regexp(q.Value, syntaxOf(q.Flags), q.CaseInsensitive, cmp.Or(q.MaxDeterminizedStates, automaton.DefaultStates))
+	a := automaton.Regexp(q.Value, syntaxOf(q.Flags), q.CaseInsensitive, cmp.Or(q.MaxDeterminizedStates, regular.DefaultStates))
 	if f == nil {
 		return plan.None{}
 	}
 	return q.Rewrite.of(f, filter.Expansion{Automaton: a})
 }
 
-var regexpFlags = map[string]automaton.Syntax{
-	"INTERSECTION": automaton.Intersection, "COMPLEMENT": automaton.Complement, "EMPTY": automaton.Empty,
-	"ANYSTRING": automaton.AnyString, "INTERVAL": automaton.Interval, "NONE": 0,
+var regexpFlags = map[string]regular.Syntax{
+	"INTERSECTION": regular.Intersection, "COMPLEMENT": regular.Complement, "EMPTY": regular.Empty,
+	"ANYSTRING": regular.AnyString, "INTERVAL": regular.Interval, "NONE": 0,
 }
 
-func syntaxOf(flags string) (syntax automaton.Syntax) {
+func syntaxOf(flags string) (syntax regular.Syntax) {
 	for name := range strings.SplitSeq(strings.ToUpper(cmp.Or(flags, "ALL")), "|") {
 		if name == "ALL" {
-			return automaton.Intersection | automaton.Empty | automaton.AnyString | automaton.Interval
+			return regular.Intersection | regular.Empty | regular.AnyString | regular.Interval
 		}
 		flag, known := regexpFlags[name]
 		if syntax |= flag; !known && name != "" {
@@ -180,7 +181,7 @@ func readRegexp(body dsl.Value) Query {
 		case "flags_value":
 			flags = "NONE"
 			for _, name := range slices.Sorted(maps.Keys(regexpFlags)) {
-				if automaton.Syntax(v.Int())&regexpFlags[name] != 0 {
+				if regular.Syntax(v.Int())&regexpFlags[name] != 0 {
 					flags += "|" + name
 				}
 			}

@@ -55,20 +55,20 @@ var invalidConfigs = map[string]string{
 }
 
 var unsupportedConfigs = map[string]string{
-	setting(`"sort.field":"f"`):                                                      `index sorting`,
-	setting(`"default_pipeline":"p"`):                                                `no ingest pipeline`,
-	setting(`"codec":"zstd"`):                                                        `"zstd"`,
-	setting(`"index":{"priority":1},"priority":2`):                                   `given twice`,
-	setting(`"number_of_shards":3,"routing_partition_size":2`):                       `"_routing"`,
-	field(`{"type":"wildcard"}`):                                                     `"wildcard"`,
-	field(`{"type":"text","index_options":"offsets"}`):                               `"offsets"`,
-	field(`{"type":"text","term_vector":"yes"}`):                                     `"term_vector"`,
-	field(`{"type":"geo_point","fields":{}}`):                                        `"fields"`,
-	`{"mappings":{"_source":{"excludes":["a"]}}}`:                                    `"excludes"`,
-	template(`{"match":"*","mapping":{"type":"completion"}}`):                        `dynamic template "t": the type "completion"`,
-	template(`{"match":"*","mapping":{"term_vector":"yes"}}`):                        `"term_vector"`,
-	template(`{"match":"a(?=b)","match_pattern":"regex","mapping":{"type":"long"}}`): `regular expression`,
-	template(`{"match":"[a&&b]","match_pattern":"regex","mapping":{"type":"long"}}`): `regular expression`,
+	setting(`"sort.field":"f"`):                                                     `index sorting`,
+	setting(`"default_pipeline":"p"`):                                               `no ingest pipeline`,
+	setting(`"codec":"zstd"`):                                                       `"zstd"`,
+	setting(`"index":{"priority":1},"priority":2`):                                  `given twice`,
+	setting(`"number_of_shards":3,"routing_partition_size":2`):                      `"_routing"`,
+	field(`{"type":"wildcard"}`):                                                    `"wildcard"`,
+	field(`{"type":"text","index_options":"offsets"}`):                              `"offsets"`,
+	field(`{"type":"text","term_vector":"yes"}`):                                    `"term_vector"`,
+	field(`{"type":"geo_point","fields":{}}`):                                       `"fields"`,
+	`{"mappings":{"_source":{"excludes":["a"]}}}`:                                   `"excludes"`,
+	template(`{"match":"*","mapping":{"type":"completion"}}`):                       `dynamic template "t": the type "completion"`,
+	template(`{"match":"*","mapping":{"term_vector":"yes"}}`):                       `"term_vector"`,
+	template(`{"match":"a(?=b","match_pattern":"regex","mapping":{"type":"long"}}`): `regular expression`,
+	template(`{"match":"\\X","match_pattern":"regex","mapping":{"type":"long"}}`):   `regular expression`,
 }
 
 // fullConfig has the parameters that pass through, and several spellings.

@@ -162,7 +162,9 @@ func (f *Field) Term(given any) ([]byte, error) {
 	case f.Type == "_id":
 		return AppendID(nil, v.text), nil
 	case f.Normalizer != nil:
-		return f.Normalizer.Normalize(new(analysis.Tokens), v.text), nil
+		var tokens analysis.Tokens
+		term := f.Normalizer.Normalize(&tokens, v.text)
+		return term, tokens.Err()
 	}
 	return v.text, nil
 }

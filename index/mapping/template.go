@@ -3,11 +3,11 @@ package mapping
 import (
 	"encoding/json"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/shardsmith/shardsmith/internal/datetime"
+	"github.com/shardsmith/shardsmith/internal/javaregex"
 	"github.com/shardsmith/shardsmith/internal/names"
 )
 
@@ -39,7 +39,8 @@ func dateShape(format *datetime.Format) shape { return shape{"date", "date", for
 // template is a dynamic template.
 type template struct {
 	jsonType   string // or "*"
-	conditions []func(path, name string) bool
+	conditions []func(path, name string) (bool, error)
+	failure    error // of a condition; such a template defines no field
 	definition object
 }
 
@@ -72,16 +73,17 @@ func (c *compiler) readTemplate(p *params) *template {
 			continue
 		}
 		pattern := p.text(key, "")
-		test := func(text string) bool { return names.Fits(pattern, text) }
+		test := func(text string) (bool, error) { return names.Fits(pattern, text), nil }
 		if isRegex {
 			test = compileRegex(p, key, pattern)
 		}
 		onPath, want := strings.HasPrefix(key, "path_"), !strings.HasSuffix(key, "unmatch")
-		t.conditions = append(t.conditions, func(path, name string) bool {
+		t.conditions = append(t.conditions, func(path, name string) (bool, error) {
 			if onPath {
 				name = path
 			}
-			return test(name) == want
+			matches, err := test(name)
+			return matches == want, err
 		})
 	}
 	if !p.has("mapping") {
@@ -93,19 +95,14 @@ func (c *compiler) readTemplate(p *params) *template {
 	return t
 }
 
-// compileRegex accepts the expressions that Go and Java read alike.
-func compileRegex(p *params, key, pattern string) func(string) bool {
-	_, err := regexp.Compile(pattern)
-	whole, wholeErr := regexp.Compile(`\A(?:` + pattern + `)\z`)
-	if err != nil || wholeErr != nil || unlikeJava.MatchString(pattern) {
-		p.refuse("%s: the regular expression %q is invalid, or needs what only Java has", key, pattern)
-		return func(string) bool { return false }
+func compileRegex(p *params, key, pattern string) func(string) (bool, error) {
+	re, err := javaregex.Compile(pattern, 0)
+	if err != nil {
+		p.refuse("%s: %v", key, err)
+		return func(string) (bool, error) { return false, nil }
 	}
-	return whole.MatchString
+	return re.MatchesWhole
 }
-
-// unlikeJava finds a class within a class, an intersection of classes, and the flag U.
-var unlikeJava = regexp.MustCompile(`(^|[^\\])\[([^\]\\]|\\.)*(\[|&&)|\(\?[a-z]*U`)
 
 // tryTemplate reports a template's problems unless it suits one of the shapes that it can match.
 func (c *compiler) tryTemplate(t *template, where string) {
@@ -145,9 +142,16 @@ func (r *rootRules) makesPoint(parent *node, name string) bool {
 func (r *rootRules) templateFor(path string, s shape) *template {
 	_, name := splitPath(path)
 	for _, t := range r.templates {
-		fails := func(condition func(path, name string) bool) bool { return !condition(path, name) }
+		var err error
+		fails := func(condition func(path, name string) (bool, error)) (fails bool) {
+			var holds bool
+			holds, err = condition(path, name)
+			return !holds || err != nil
+		}
 		if (t.jsonType == "*" || t.jsonType == s.jsonType) && !slices.ContainsFunc(t.conditions, fails) {
 			return t
+		} else if err != nil {
+			return &template{failure: err}
 		}
 	}
 	return nil
@@ -157,7 +161,9 @@ func (r *rootRules) templateFor(path string, s shape) *template {
 func (t *template) define(path string, s shape, dialect Dialect, problems *problems) object {
 	_, name := splitPath(path)
 	definition := object{}
-	if t != nil {
+	if t != nil && t.failure != nil {
+		problems.add(path, "%w", t.failure)
+	} else if t != nil {
 		fill := strings.NewReplacer(namePlaceholder, name, "{dynamic_type}", s.typeName, "{dynamicType}", s.typeName)
 		definition = rewrite(t.definition, fill.Replace).(object)
 		expandDots(definition, path, problems)

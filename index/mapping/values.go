@@ -123,7 +123,9 @@ func (p *Parser) indexKeyword(n *node, term []byte) error {
 		return nil
 	}
 	if n.normalizer != nil {
-		term = n.normalizer.Normalize(&p.tokens, term)
+		if term = n.normalizer.Normalize(&p.tokens, term); p.tokens.Err() != nil {
+			return p.tokens.Err()
+		}
 	}
 	if len(term) > segment.MaxTermBytes && (n.indexed || n.docValues) {
 		return errLongTerm

@@ -12,11 +12,12 @@ import (
 
 	"github.com/shardsmith/shardsmith/internal/automaton"
 	"github.com/shardsmith/shardsmith/internal/fault"
+	"github.com/shardsmith/shardsmith/internal/regular"
 	"github.com/shardsmith/shardsmith/internal/searchtest"
 	"github.com/shardsmith/shardsmith/segment/native"
 )
 
-const allSyntax = automaton.Intersection | automaton.Empty | automaton.AnyString | automaton.Interval | automaton.Complement
+const allSyntax = regular.Intersection | regular.Empty | regular.AnyString | regular.Interval | regular.Complement
 
 // The letters have every length in UTF-8, and lie on both sides of the surrogates.
 var letters = []rune{'a', 'b', 'B', 'é', 'è', 0xE000, 0x1F600}
@@ -122,8 +123,8 @@ func TestRegexpAgreesWithGo(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		p, q := drawPattern(t, 3), drawPattern(t, 2)
 		inP, inQ := whole(p), whole(q)
-		check(t, automaton.Regexp(p, allSyntax, false, automaton.DefaultStates), exactly(inP))
-		check(t, automaton.Regexp("a("+p+"&~("+q+"))|#", allSyntax, false, automaton.DefaultStates), exactly(func(word string) bool {
+		check(t, automaton.Regexp(p, allSyntax, false, regular.DefaultStates), exactly(inP))
+		check(t, automaton.Regexp("a("+p+"&~("+q+"))|#", allSyntax, false, regular.DefaultStates), exactly(func(word string) bool {
 			rest, ok := strings.CutPrefix(word, "a")
 			return ok && inP(rest) && !inQ(rest)
 		}))
@@ -144,7 +145,7 @@ func TestIntervals(t *testing.T) {
 		from, to := rapid.StringMatching(`\d{1,4}`).Draw(t, "from"), rapid.StringMatching(`\d{1,4}`).Draw(t, "to")
 		x, _ := strconv.Atoi(from)
 		y, _ := strconv.Atoi(to)
-		a := automaton.Regexp("<"+from+"-"+to+">", allSyntax, false, automaton.DefaultStates)
+		a := automaton.Regexp("<"+from+"-"+to+">", allSyntax, false, regular.DefaultStates)
 		for _, n := range []int{x - 1, x, x + 1, y - 1, y, y + 1, (x + y) / 2, 0, 9, 10, 99, 100} {
 			for width := 1; width <= 5 && n >= 0; width++ {
 				text := fmt.Sprintf("%0*d", width, n)
@@ -160,9 +161,9 @@ func TestRefusals(t *testing.T) {
 	for pattern, want := range map[string]string{
 		"(a": "position 2: expected )", "a)": "closes no group", "[b-a]": "backwards", "a{3,2}": "more than", `\q`: "not a class",
 		"<a>": "not an interval", "a|": "ends too soon", ".*a.{20}": "too complex", "a{2000000000}": "too complex",
-		strings.Repeat("a", automaton.MaxLength+1): "longer than the limit",
+		strings.Repeat("a", regular.MaxLength+1): "longer than the limit",
 	} {
-		err := fault.Try(func() { automaton.Regexp(pattern, allSyntax, false, automaton.DefaultStates) })
+		err := fault.Try(func() { automaton.Regexp(pattern, allSyntax, false, regular.DefaultStates) })
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.20s: got %v, want %q", pattern, err, want)
 		}

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"slices"
 	"unicode/utf8"
+
+	"github.com/shardsmith/shardsmith/internal/regular"
 )
 
 // Meter returns a function for one goroutine that gives the edits of a term, or -1 if it is not accepted.
@@ -29,7 +31,7 @@ func (a *Automaton) Only() (term []byte, only bool) {
 		return nil, false
 	}
 	term = slices.Clip(a.prefix)
-	for s := a.machine.start(); len(term) <= MaxLength; {
+	for s := a.machine.start(); len(term) <= regular.MaxLength; {
 		c, next := a.machine.above(s, -1)
 		if accepted := a.machine.edits(s) >= 0; accepted || next == dead {
 			return term, accepted && next == dead

@@ -1,10 +1,14 @@
 package automaton
 
-import "testing"
+import (
+	"testing"
+
+	"github.com/shardsmith/shardsmith/internal/regular"
+)
 
 func TestOnly(t *testing.T) {
 	for pattern, want := range map[string]string{"fox": "fox", "f[ö]x{2}": "föxx", "fox?": "", "fo[xy]": "", "fox.*": "", "#": ""} {
-		if term, only := Regexp(pattern, Empty, false, DefaultStates).Only(); only != (want != "") || only && string(term) != want {
+		if term, only := Regexp(pattern, regular.Empty, false, regular.DefaultStates).Only(); only != (want != "") || only && string(term) != want {
 			t.Errorf("%s: got %q, %v", pattern, term, only)
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"unicode/utf8"
 
+	"github.com/shardsmith/shardsmith/internal/regular"
 	"github.com/shardsmith/shardsmith/segment/native"
 )
 
@@ -17,9 +18,8 @@ type table struct {
 	first state
 }
 
-// newTable works out every state of an expression.
-func newTable(b *builder, root expr) *table {
-	t := &table{firsts: b.classify()}
+func newTable(d *regular.DFA) *table {
+	t := &table{firsts: d.Firsts}
 	for class, first := range t.firsts {
 		for c := first; c < utf8.RuneSelf; c++ {
 			t.classes[c] = uint8(class)
@@ -29,28 +29,16 @@ func newTable(b *builder, root expr) *table {
 	for class, first := range t.firsts {
 		leads[class] = leadsOf(first, t.last(class))
 	}
-	rowOf := map[expr]uint32{}
-	var queue []expr
-	row := func(e expr) uint32 {
-		offset, known := rowOf[e]
-		if !known {
-			offset = uint32(len(queue) * t.width())
-			rowOf[e], queue = offset, append(queue, e)
-			b.countState(e)
-		}
-		return offset
-	}
-	row(nothing)
-	t.first = state(row(root))
-	for i := 0; i < len(queue); i++ {
+	width := uint32(t.width())
+	t.first, t.rows = state(d.Start*width), make([]uint32, 0, len(d.Accepts)*t.width())
+	for i, accepts := range d.Accepts {
 		var takes native.Bytes
-		for class := range t.firsts {
-			next := row(b.derive(queue[i], class))
-			if t.rows = append(t.rows, next); state(next) != dead {
+		for class, next := range d.Row(i) {
+			if t.rows = append(t.rows, next*width); state(next) != dead {
 				takes |= leads[class]
 			}
 		}
-		t.rows = append(t.rows, uint32(bit(b.nodes[queue[i]].acceptsEmpty)), uint32(takes))
+		t.rows = append(t.rows, uint32(bit(accepts)), uint32(takes))
 	}
 	return t
 }

@@ -10,6 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/shardsmith/shardsmith/internal/automaton"
+	"github.com/shardsmith/shardsmith/internal/regular"
 	"github.com/shardsmith/shardsmith/internal/searchtest"
 )
 
@@ -34,7 +35,7 @@ func TestWalkAgreesWithEachTerm(t *testing.T) {
 		pattern := draw("*", "?", "*", "?")
 		for _, a := range []*automaton.Automaton{
 			automaton.Wildcard(pattern, false), automaton.Wildcard("*"+pattern, true), automaton.Wildcard("*"+pattern+"*", false),
-			automaton.Regexp(regexp.QuoteMeta(draw())+".{0,3}("+draw("[a-é]", "[è-語]", "[^a]")+"()|"+draw(".")+"())", 0, false, automaton.DefaultStates),
+			automaton.Regexp(regexp.QuoteMeta(draw())+".{0,3}("+draw("[a-é]", "[è-語]", "[^a]")+"()|"+draw(".")+"())", 0, false, regular.DefaultStates),
 			automaton.Fuzzy(draw(), rapid.IntRange(1, 2).Draw(t, "edits"), rapid.IntRange(0, 2).Draw(t, "prefix"), true),
 		} {
 			var got []string

@@ -8,6 +8,7 @@ import (
 	"github.com/shardsmith/shardsmith/internal/fault"
 	"github.com/shardsmith/shardsmith/internal/fieldformat"
 	"github.com/shardsmith/shardsmith/internal/murmur"
+	"github.com/shardsmith/shardsmith/internal/regular"
 )
 
 // selection is the "include" and "exclude" of [Terms].
@@ -51,8 +52,8 @@ func (c *Choice) resolve(l *lowering, s *source) *choice {
 		if limit := l.Config.Mapping.SearchSettings().MaxRegexLength; len(*c.Regexp) > limit {
 			l.refuse("has a regular expression of more than %d characters (index.max_regex_length)", limit)
 		}
-		const syntax = automaton.Intersection | automaton.Empty | automaton.AnyString | automaton.Interval
-		return &choice{pattern: automaton.Regexp(*c.Regexp, syntax, false, automaton.DefaultStates)}
+		const syntax = regular.Intersection | regular.Empty | regular.AnyString | regular.Interval
+		return &choice{pattern: automaton.Regexp(*c.Regexp, syntax, false, regular.DefaultStates)}
 	}
 	format := s.format
 	if s.Kind == floats {

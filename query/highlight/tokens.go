@@ -7,6 +7,7 @@ import (
 
 	"github.com/shardsmith/shardsmith/analysis"
 	"github.com/shardsmith/shardsmith/index/mapping"
+	"github.com/shardsmith/shardsmith/internal/fault"
 	"github.com/shardsmith/shardsmith/internal/plan"
 	"github.com/shardsmith/shardsmith/query/highlight/internal/breaks"
 )
@@ -58,7 +59,9 @@ func (w *workspace) analyse(field *mapping.Field, value string) *analysis.Tokens
 			w.buffer = append(w.buffer[:0], field.Normalizer.Normalize(&w.analysed, w.buffer)...)
 		}
 	}
-	analyzer.Analyze(&w.analysed, w.buffer)
+	if analyzer.Analyze(&w.analysed, w.buffer); w.analysed.Err() != nil {
+		fault.Refuse(fault.IllegalArgument, "a value of [%s] cannot be analysed for highlighting: %v", field.Path, w.analysed.Err())
+	}
 	if field.Analyzer == nil {
 		w.analysed.Offsets[0].End = uint32(len(value))
 	}

@@ -6,7 +6,6 @@ import (
 	"math"
 	"slices"
 	"sort"
-	"unicode/utf16"
 	"unicode/utf8"
 
 	"github.com/shardsmith/shardsmith/analysis"
@@ -71,20 +70,15 @@ func newSuggester(name string, t Term, m *mapping.Mapping) *suggester {
 
 // wordsOf cuts a text into entries. Without an analyzer, it is one word.
 func wordsOf(text string, analyzer *analysis.Analyzer, normalizer *analysis.Normalizer) (words []Entry) {
-	units := make([]int32, len(text)+1) // before each character
-	for offset, r := range text {
-		units[offset+utf8.RuneLen(r)] = units[offset] + int32(utf16.RuneLen(r))
-	}
-	tokens := analysis.Tokens{WantOffsets: true}
+	tokens := analysis.Tokens{WantOffsets: true, InUnits: true}
 	if analyzer == nil {
-		if normalizer != nil {
-			text = string(normalizer.Normalize(&tokens, []byte(text)))
-		}
-		return []Entry{{Text: text, Length: int(units[len(units)-1])}}
+		analyzer = normalizer.Analyzer()
 	}
-	analyzer.Analyze(&tokens, []byte(text))
+	if analyzer.Analyze(&tokens, []byte(text)); tokens.Err() != nil {
+		fault.Refuse(fault.IllegalArgument, "the text of a suggestion cannot be analysed: %v", tokens.Err())
+	}
 	for i, span := range tokens.Offsets {
-		words = append(words, Entry{Text: string(tokens.Term(i)), Offset: int(units[span.Start]), Length: int(units[span.End] - units[span.Start])})
+		words = append(words, Entry{Text: string(tokens.Term(i)), Offset: int(span.Start), Length: int(span.End) - int(span.Start)})
 	}
 	return words
 }

@@ -36,6 +36,10 @@ func TestAnalyze(t *testing.T) {
 		{"/a/_analyze", `{"text":"ponies","analyzer":"own","explain":true}`, `{"name":"porter_stem","tokens":[{"token":"ponies","start_offset":0,"end_offset":6,` +
 			`"type":"word","position":0,"bytes":"[70 6f 6e 69 65 73]","keyword":true,"positionLength":1,"termFrequency":1}]}`},
 		{"/a/_analyze", `{"text":"ponies","tokenizer":{"type":"letter"},"filter":["keep"],"explain":true,"attributes":["KEYWORD"]}`, `"position":0,"keyword":true}`},
+		{"/_analyze", `{"text":["<b>😀a</b>","&lt;"],"char_filter":["html_strip",{"type":"mapping","mappings":["a=>bc"]}],"tokenizer":"keyword","explain":true}`,
+			`"charfilters":[{"name":"html_strip","filtered_text":["😀a","<"]},{"name":"__anonymous__mapping","filtered_text":["😀bc","<"]}],` +
+				`"tokenizer":{"name":"keyword","tokens":[{"token":"😀bc","start_offset":3,"end_offset":10,`},
+		{"/_analyze", `{"text":"me@a.org","tokenizer":"uax_url_email"}`, `"type":"<EMAIL>"`},
 		{"/a/_analyze", `{"text":"1","field":"n"}`, "only supported on tokenized fields"},
 		{"/_analyze", `{"text":"a","analyzer":"own"}`, `analyzer \"own\" is not defined`},
 		{"/_analyze", `{"text":"a","tokenizer":"letter","filter":[{"type":"stop","size":1}]}`, `parameter \"size\" is not supported`},

@@ -117,11 +117,12 @@ func TestDeletingASnapshotUnderWayAbortsIt(t *testing.T) {
 	count("_all", 1)
 }
 
-func FuzzRenaming(f *testing.F) {
-	f.Add(`(?P<all>.+)`, `\$${all}$1x`, "a")
-	f.Fuzz(func(t *testing.T, pattern, replacement, name string) {
-		if r, err := NewRenaming(pattern, replacement); err == nil && !r.pattern.MatchString(name) && r.apply(name) != name {
-			t.Errorf("%q became %q", name, r.apply(name))
+func TestRenamingIsJavas(t *testing.T) {
+	r, err := NewRenaming(`(?<!old-)(?<all>logs.*)`, `\$${all}$1x`)
+	expect.Success(t, err)
+	for name, want := range map[string]string{"logs": "$logslogsx", "old-logs": "old-logs"} {
+		if got, err := r.apply(name); got != want || err != nil {
+			t.Errorf("%q became %q: %v", name, got, err)
 		}
-	})
+	}
 }

@@ -3,53 +3,44 @@ package backup
 import (
 	"encoding/json"
 	"maps"
-	"regexp"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/shardsmith/shardsmith/index/mapping"
 	"github.com/shardsmith/shardsmith/internal/failure"
+	"github.com/shardsmith/shardsmith/internal/javaregex"
 	"github.com/shardsmith/shardsmith/internal/meta"
 	"github.com/shardsmith/shardsmith/internal/names"
 	"github.com/shardsmith/shardsmith/snapshot/repository"
 )
 
 // Renaming changes names. Its zero value leaves them alone.
-type Renaming struct {
-	pattern  *regexp.Regexp
-	template string
-}
+type Renaming struct{ replacement *javaregex.Replacement }
 
-// javaReference matches, in one of Java's replacements, an escape, a reference to a group, or a stray sign.
-var javaReference = regexp.MustCompile(`(?s)\\.|\$\d|\$\{\w+\}|[$\\]`)
-
-// NewRenaming reads a regular expression, and a replacement in which, as in Java, $1 is a group and a backslash escapes.
+// NewRenaming reads one of Java's regular expressions, and a replacement in which $1 is a group and a backslash escapes.
 func NewRenaming(pattern, replacement string) (r Renaming, err error) {
 	if len(pattern) > 1000 || len(replacement) > 1000 {
 		return r, failure.Invalid("a rename pattern and its replacement have at most 1000 bytes each")
 	}
-	if r.pattern, err = regexp.Compile(pattern); err != nil {
-		return r, failure.Invalid("the rename pattern [%s] is wrong or not supported: %v", pattern, err)
+	re, err := javaregex.Compile(pattern, 0)
+	if err == nil {
+		r.replacement, err = re.Replacement(replacement)
 	}
-	r.template = javaReference.ReplaceAllStringFunc(replacement, func(found string) string {
-		switch group := strings.Trim(found[1:], "{}"); {
-		case len(found) > 1 && found[0] == '\\':
-			return strings.ReplaceAll(found[1:], "$", "$$")
-		case len(found) == 2 && int(found[1]-'0') <= r.pattern.NumSubexp(), len(found) > 2 && r.pattern.SubexpIndex(group) >= 0:
-			return "${" + group + "}"
-		}
-		err = failure.Invalid("[%s] in the replacement [%s] is no group of the rename pattern [%s]", found, replacement, pattern)
-		return ""
-	})
-	return r, err
+	if err != nil {
+		return r, failure.Invalid("the rename pattern or its replacement is wrong: %v", err)
+	}
+	return r, nil
 }
 
-func (r Renaming) apply(name string) string {
-	if r.pattern == nil {
-		return name
+func (r Renaming) apply(name string) (string, error) {
+	if r.replacement == nil {
+		return name, nil
 	}
-	return r.pattern.ReplaceAllString(name, r.template)
+	renamed, err := r.replacement.ReplaceAll(name)
+	if err != nil {
+		return "", failure.Invalid("[%s] cannot be renamed: %v", name, err)
+	}
+	return renamed, nil
 }
 
 // fixedSettings say where the documents are.
@@ -79,7 +70,11 @@ func (r *restoration) define(source *repository.IndexManifest) (*meta.Index, err
 	for _, name := range slices.Sorted(maps.Keys(body.Aliases)) {
 		// An alias that a build names like one of its indices is meant for a promotion.
 		if !r.request.WithoutAliases && name != source.Name && !slices.Contains(r.from.IndexNames(), name) {
-			aliases[r.request.RenameAlias.apply(name)] = body.Aliases[name]
+			renamed, err := r.request.RenameAlias.apply(name)
+			if err != nil {
+				return nil, err
+			}
+			aliases[renamed] = body.Aliases[name]
 		}
 	}
 	body.Aliases = aliases
@@ -88,7 +83,10 @@ func (r *restoration) define(source *repository.IndexManifest) (*meta.Index, err
 	if err != nil {
 		return nil, err
 	}
-	name := r.request.RenameIndex.apply(source.Name)
+	name, err := r.request.RenameIndex.apply(source.Name)
+	if err != nil {
+		return nil, err
+	}
 	x := &meta.Index{Name: name, ProvidedName: name, UUID: meta.NewUUID(), Created: time.Now().Truncate(time.Millisecond), Version: 1}
 	if source.Routing != nil {
 		x.Strategy, x.ShardsPerKey = source.Routing.Strategy, source.Routing.ShardsPerKey

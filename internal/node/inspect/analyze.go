@@ -4,7 +4,6 @@ package inspect
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"strconv"
 
 	"github.com/shardsmith/shardsmith/analysis"
@@ -20,6 +19,8 @@ const (
 	DefaultMaxTokens = 10_000
 	// MaxTextBytes limits all texts together. With Explain, they count once for each stage.
 	MaxTextBytes = 8 << 20
+	// MaxTermBytes limits the terms of all stages together.
+	MaxTermBytes = 64 << 20
 	// MaxFilters limits the filters that a request lists.
 	MaxFilters = 100
 )
@@ -150,17 +151,23 @@ type Analyzed struct {
 
 // Detail has the tokens after each part of a custom analyzer, or else those of the whole Analyzer.
 type Detail struct {
-	Custom      bool              `json:"custom_analyzer"`
-	Analyzer    *Stage            `json:"analyzer,omitempty"`
-	CharFilters []json.RawMessage `json:"charfilters,omitzero"`
-	Tokenizer   *Stage            `json:"tokenizer,omitempty"`
-	Filters     []Stage           `json:"tokenfilters,omitzero"`
+	Custom      bool        `json:"custom_analyzer"`
+	Analyzer    *Stage      `json:"analyzer,omitempty"`
+	CharFilters []CharStage `json:"charfilters,omitzero"`
+	Tokenizer   *Stage      `json:"tokenizer,omitempty"`
+	Filters     []Stage     `json:"tokenfilters,omitzero"`
 }
 
 // Stage is the tokens that leave a part.
 type Stage struct {
 	Name   string  `json:"name"`
 	Tokens []Token `json:"tokens"`
+}
+
+// CharStage is the texts that leave a character filter.
+type CharStage struct {
+	Name  string   `json:"name"`
+	Texts []string `json:"filtered_text"`
 }
 
 // Run analyses the texts, with an index's analyzers unless config is nil.
@@ -189,5 +196,9 @@ func (a *Analysis) Run(ctx context.Context, config *mapping.Config) (result Anal
 	if stages == nil {
 		return Analyzed{Detail: &Detail{Analyzer: &Stage{c.name, l.list(c.Analyzer)}}}, nil
 	}
-	return Analyzed{Detail: &Detail{Custom: true, CharFilters: []json.RawMessage{}, Tokenizer: &stages[0], Filters: stages[1:]}}, nil
+	charStages := []CharStage{}
+	for _, stage := range c.CharStages() {
+		charStages = append(charStages, CharStage{stage.Name, l.filteredTexts(stage.Analyzer)})
+	}
+	return Analyzed{Detail: &Detail{Custom: true, CharFilters: charStages, Tokenizer: &stages[0], Filters: stages[1:]}}, nil
 }

@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unicode/utf16"
-	"unicode/utf8"
 
 	"github.com/shardsmith/shardsmith/analysis"
 	"github.com/shardsmith/shardsmith/internal/failure"
@@ -22,7 +20,7 @@ type Token struct {
 	Type     string `json:"type"`
 	Position int    `json:"position"`
 
-	// Only an explanation has these attributes.
+	// Only an explanation has these attributes, except for a length above one.
 	Bytes          string `json:"bytes,omitempty"`
 	Keyword        *bool  `json:"keyword,omitempty"`
 	PositionLength int    `json:"positionLength,omitempty"`
@@ -34,32 +32,53 @@ type lister struct {
 	*Analysis
 	ctx            context.Context
 	gap, maxTokens int
-	spent          int // bytes of text
+	spent, given   int // bytes of text, and of terms
+}
+
+// analyse analyses one of the texts.
+func (l *lister) analyse(a *analysis.Analyzer, tokens *analysis.Tokens, text string) {
+	fault.Check(context.Cause(l.ctx))
+	if l.spent += len(text) + 1; l.spent > MaxTextBytes {
+		fault.Raise(failure.Invalid("an analysis takes at most %d MiB of text, which counts once for each stage that it explains", MaxTextBytes>>20))
+	}
+	if a.Analyze(tokens, []byte(text)); tokens.Err() != nil {
+		fault.Raise(failure.Invalid("%v", tokens.Err()))
+	}
+	for _, term := range tokens.Terms {
+		l.given += int(term.End - term.Start)
+	}
+	if l.given > MaxTermBytes {
+		fault.Raise(failure.Invalid("an analysis gives at most %d MiB of terms", MaxTermBytes>>20))
+	}
+}
+
+// filteredTexts returns the texts as one of [analysis.Analyzer.CharStages] leaves them.
+func (l *lister) filteredTexts(a *analysis.Analyzer) (texts []string) {
+	var tokens analysis.Tokens
+	for _, text := range l.Texts {
+		l.analyse(a, &tokens, text)
+		texts = append(texts, string(tokens.Term(0)))
+	}
+	return texts
 }
 
 func (l *lister) list(a *analysis.Analyzer) []Token {
-	list, tokens := []Token{}, analysis.Tokens{WantOffsets: true, WantTypes: true}
+	list, tokens := []Token{}, analysis.Tokens{WantOffsets: true, InUnits: true, WantTypes: true}
 	position, offset, explain := 0, 0, l.explainer(a, &tokens)
 	for _, text := range l.Texts {
-		fault.Check(context.Cause(l.ctx))
-		if l.spent += len(text) + 1; l.spent > MaxTextBytes {
-			fault.Raise(failure.Invalid("an analysis takes at most %d MiB of text, which counts once for each stage that it explains", MaxTextBytes>>20))
-		}
-		text := []byte(text)
-		if a.Analyze(&tokens, text); len(list)+len(tokens.Terms) > l.maxTokens {
+		if l.analyse(a, &tokens, text); len(list)+len(tokens.Terms) > l.maxTokens {
 			fault.Raise(failure.New(http.StatusBadRequest, "illegal_state_exception",
 				"The number of tokens produced by calling _analyze has exceeded the allowed maximum of [%d]. "+
 					"This limit can be set by changing the [index.analyze.max_token_count] index level setting.", l.maxTokens))
 		}
-		units := unitOffsets(text)
 		for i, at := range tokens.Offsets {
 			list = append(list, Token{
 				Term: string(tokens.Term(i)), Type: tokens.Type(i).String(), Position: position + int(tokens.Position(i)),
-				Start: offset + int(units[at.Start]), End: offset + int(units[at.End]),
+				Start: offset + int(at.Start), End: offset + int(at.End),
 			})
 			explain(&list[len(list)-1], i)
 		}
-		position, offset = position+int(tokens.End)+l.gap, offset+int(units[len(text)])+1
+		position, offset = position+int(tokens.End)+l.gap, offset+int(tokens.EndOffset)+1
 	}
 	return list
 }
@@ -77,8 +96,8 @@ func (l *lister) explainer(a *analysis.Analyzer, tokens *analysis.Tokens) func(t
 		if keyword {
 			t.Keyword = new(tokens.IsKeyword(i))
 		}
-		if length {
-			t.PositionLength = 1
+		if length || tokens.Length(i) > 1 {
+			t.PositionLength = int(tokens.Length(i))
 		}
 		if frequency {
 			t.TermFrequency = 1
@@ -95,15 +114,4 @@ func hexList(term []byte) string {
 		list = strconv.AppendUint(list, uint64(b), 16)
 	}
 	return string(append(list, ']'))
-}
-
-// unitOffsets returns, for each offset in bytes at which a code point starts or ends, the one in UTF-16 units.
-func unitOffsets(text []byte) []int32 {
-	units := make([]int32, len(text)+1)
-	for at := 0; at < len(text); {
-		r, size := utf8.DecodeRune(text[at:])
-		units[at+size] = units[at] + int32(utf16.RuneLen(r))
-		at += size
-	}
-	return units
 }

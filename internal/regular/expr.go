@@ -1,4 +1,4 @@
-package automaton
+package regular
 
 import (
 	"slices"
@@ -8,7 +8,7 @@ import (
 )
 
 // This file holds regular expressions and their derivatives (Brzozowski, 1964): the derivative by a
-// character accepts what may follow that character. Each distinct derivative is a state of a table.
+// character accepts what may follow that character. Each distinct derivative is a state of a DFA.
 
 // The limits on a pattern.
 const (
@@ -16,7 +16,7 @@ const (
 	MaxLength = 1 << 16
 	// DefaultStates is the default of "max_determinized_states".
 	DefaultStates = 10_000
-	// maxWork bounds the steps of making a table, and so its time and memory, whatever states are allowed.
+	// maxWork bounds the steps of making a DFA, and so its time and memory, whatever states are allowed.
 	maxWork = 4 << 20
 )
 

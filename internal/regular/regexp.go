@@ -1,4 +1,4 @@
-package automaton
+package regular
 
 import (
 	"fmt"
@@ -22,9 +22,9 @@ const (
 	Complement   Syntax = 0x10000 // ~a
 )
 
-// Regexp accepts the terms that fit, as a whole, a regular expression in Lucene's syntax. fold ignores
+// Regexp accepts the texts that fit, as a whole, a regular expression in Lucene's syntax. fold ignores
 // the case of single characters, but not of ranges. states limits its complexity.
-func Regexp(pattern string, syntax Syntax, fold bool, states int) *Automaton {
+func Regexp(pattern string, syntax Syntax, fold bool, states int) *DFA {
 	p := parser{builder: newBuilder(pattern, states), rest: pattern, syntax: syntax, fold: fold}
 	e := emptyText
 	if pattern != "" {
@@ -33,7 +33,7 @@ func Regexp(pattern string, syntax Syntax, fold bool, states int) *Automaton {
 	if p.rest != "" {
 		p.fail("this ) closes no group")
 	}
-	return newTable(p.builder, e).automaton().madeOf("/", pattern, "/", int(syntax), int(bit(fold)))
+	return p.dfa(e)
 }
 
 type parser struct {

@@ -3,9 +3,7 @@ package analysis
 import (
 	"maps"
 	"math"
-	"regexp"
 	"slices"
-	"strings"
 )
 
 // Plugin adds types of components to a [Registry]. Each map goes from a type's name to its factory.
@@ -48,8 +46,7 @@ var builtin = Plugin{
 		"english": func(p *Params) *Analyzer {
 			// The server removes possessives before it lower-cases, with the same result.
 			return NewAnalyzer(standardTokenizer{maxLength: defaultTokenLength}, lowercase, possessiveFilter{},
-				stopWords(p, englishStopWords, "stopwords_case"),
-				keywordMarker{newWordSet(wordList(p, "stem_exclusion", nil), false)}, porterFilter{})
+				stopWordsOf(p, "english"), stemExclusion(p), porterFilter{})
 		},
 	},
 	Tokenizers: map[string]func(*Params) Tokenizer{
@@ -63,12 +60,10 @@ var builtin = Plugin{
 		},
 	},
 	Filters: map[string]func(*Params) Filter{
-		"lowercase":      func(*Params) Filter { return lowercase },
 		"uppercase":      func(*Params) Filter { return uppercase },
 		"trim":           func(*Params) Filter { return trimFilter{} },
 		"porter_stem":    func(*Params) Filter { return porterFilter{} },
 		"asciifolding":   func(p *Params) Filter { return foldingFilter{p.Bool("preserve_original", false)} },
-		"stemmer":        newStemmer,
 		"keyword_marker": newKeywordMarker,
 		"stop": func(p *Params) Filter {
 			if !p.Bool("remove_trailing", true) {
@@ -94,35 +89,6 @@ func wordList(p *Params, key string, fallback []string) []string {
 		return nil
 	}
 	return p.List(key, fallback)
-}
-
-var namedList = regexp.MustCompile(`^_[a-z]+_$`)
-
-func stopWords(p *Params, fallback []string, ignoreCaseKey string) Filter {
-	ignoreCase := p.Bool(ignoreCaseKey, false) && p.Has("stopwords") // The server's default list always minds case.
-	var words []string
-	for _, word := range wordList(p, "stopwords", fallback) {
-		switch {
-		case word == "_english_":
-			words = append(words, englishStopWords...)
-		case word != "_none_" && namedList.MatchString(word):
-			p.Refuse("stop word list %q is not supported; list its words instead", word)
-		default:
-			words = append(words, word)
-		}
-	}
-	return stopFilter{newWordSet(words, ignoreCase)}
-}
-
-func newStemmer(p *Params) Filter {
-	switch language := p.String("language", p.String("name", "porter")); strings.ToLower(language) {
-	case "english", "porter":
-	case "possessive_english":
-		return possessiveFilter{}
-	default:
-		p.Refuse("language %q is not supported (only english, porter and possessive_english are)", language)
-	}
-	return porterFilter{}
 }
 
 func newKeywordMarker(p *Params) Filter {

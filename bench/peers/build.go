@@ -13,6 +13,10 @@ import (
 type buildSuite struct {
 	Peers []string `default:"lucene,opensearch,tantivy" enum:"lucene,opensearch,tantivy" help:"The peers to run, of ${enum}."`
 	Scale bool     `help:"Instead, build ten times the corpus with --memory 256MiB, and compare with the corpus itself."`
+
+	Analysis bool     `help:"Instead, compare with Lucene on builds with common analysis chains, and with an index sort."`
+	Chains   []string `default:"english,edge_ngrams,shingles,synonyms,cjk,sorted" enum:"english,edge_ngrams,shingles,synonyms,cjk,sorted" help:"The rows of --analysis, of ${enum}."`
+	Sample   int      `default:"30" placeholder:"MB" help:"The most input for each row of --analysis."`
 }
 
 // builder is a side of the build suite.
@@ -48,6 +52,9 @@ type contender struct {
 }
 
 func (s *buildSuite) Run(b *bench) (err error) {
+	if s.Analysis {
+		return s.compareChains(b)
+	}
 	defaults := []string{"text", "logs", "places"}
 	if s.Scale {
 		defaults = defaults[:1]
@@ -227,6 +234,7 @@ type libraryRequest struct {
 	Cuts    []int   `json:"cuts"`
 	Threads int     `json:"threads"`
 	Fields  []field `json:"fields"`
+	Chain   *chain  `json:"chain,omitempty"`
 }
 
 // libraryPlans offers indexing on every core, and on one, which spares the merge.
@@ -242,7 +250,7 @@ func libraryPlans(b *bench, c *corpus, dirName string, build func(libraryRequest
 			if err != nil {
 				return built{}, err
 			}
-			result, err := build(libraryRequest{"build", c.path, dir, c.cuts(threads), threads, fields})
+			result, err := build(libraryRequest{"build", c.path, dir, c.cuts(threads), threads, fields, c.chain})
 			if err == nil {
 				result.bytes, err = dirSize(dir)
 			}

@@ -27,6 +27,7 @@ type corpus struct {
 	text         []byte // what path holds
 	records      int64
 	settled      []byte // the config with the inferred fields added, which peers get for free
+	chain        *chain // nil except in the analysis table
 }
 
 // corpora returns what the flags name, or else the default ones from SHARED_DATA.

@@ -38,7 +38,7 @@ final class Build {
     merges.setNoCFSRatio(0);
     var scheduler = new ConcurrentMergeScheduler();
     scheduler.disableAutoIOThrottle();
-    var config = new IndexWriterConfig(analyzer(fields))
+    var config = (request.has("chain") ? Chain.config(request.object("chain")) : new IndexWriterConfig(analyzer(fields)))
         .setRAMBufferSizeMB(BUFFER_MB).setUseCompoundFile(false).setCommitOnClose(false)
         .setMergePolicy(merges).setMergeScheduler(scheduler).setMaxFullFlushMergeWaitMillis(0);
 

@@ -19,6 +19,8 @@ import org.opensearch.common.xcontent.json.JsonXContent;
 final class Peer {
   /** A JSON object of a request. */
   record Json(Map<?, ?> members) {
+    boolean has(String key) { return members.containsKey(key); }
+    Json object(String key) { return new Json((Map<?, ?>) members.get(key)); }
     String text(String key) { return (String) members.get(key); }
     boolean flag(String key) { return (Boolean) members.get(key); }
     int integer(String key) { return ((Number) members.get(key)).intValue(); }
@@ -55,10 +57,19 @@ final class Peer {
         if (terms != null) {
           text += ", %d terms, %d postings, %d tokens".formatted(terms.size(), terms.getSumDocFreq(), terms.getSumTotalTermFreq());
         }
+        if (terms != null && terms.hasPositions()) text += ", hash %x".formatted(hash(terms));
         if (points != null) text += ", %d points".formatted(points.size());
         fields.put(field.name, text);
       }
+      if (segment.getMetaData().sort() != null) fields.put("the sort", segment.getMetaData().sort().toString());
       return fields;
     }
+  }
+
+  /** Stands for the terms, and for how often each occurs. */
+  private static long hash(Terms terms) throws Exception {
+    long hash = 0;
+    for (var each = terms.iterator(); each.next() != null; ) hash = (hash * 31 + each.term().hashCode()) * 31 + each.totalTermFreq();
+    return hash;
   }
 }

@@ -14,32 +14,31 @@ func TestEveryProblemIsNamed(t *testing.T) {
 		"filter": {
 			"both": {"type": "asciifolding", "preserve_original": true},
 			"maybe": {"type": "asciifolding", "preserve_original": "yes"},
-			"stops": {"type": "stop", "stopwords": ["_french_", {}], "stopwords_path": "x", "remove_trailing": false},
-			"turkish": {"type": "lowercase", "language": "turkish"},
-			"light": {"type": "stemmer", "language": "light_english"},
+			"stops": {"type": "stop", "stopwords": ["_klingon_", {}], "stopwords_path": "x", "remove_trailing": false},
+			"turkish": {"type": "lowercase", "language": "danish"},
+			"light": {"type": "stemmer", "language": "lovins"},
 			"scalar": 1},
 		"analyzer": {
 			"a": {"tokenizer": "grams", "char_filter": "stconvert", "filter": ["phonetic", "keyword_marker"], "position_increment_gap": -1},
-			"b": {"type": "french"}, "c": {}, "_d": {"type": "simple"}, "default_index": {"type": "simple"}},
+			"b": {"type": "nori"}, "c": {}, "_d": {"type": "simple"}, "default_index": {"type": "simple"}},
 		"normalizer": {"n": {"filter": ["stop", "both"], "tokenizer": "keyword"}}}`))
 	want := []string{
 		`char_filter "html": type "icu_normalizer" is not supported`,
 		`tokenizer "bare": type must be given`,
 		`tokenizer "grams": type "nori_tokenizer" is not supported`,
 		`tokenizer "zero": max_token_length must be an integer from 1 to 1048576, not "0"`,
-		`filter "light": language "light_english" is not supported`,
+		`filter "light": language "lovins" is not supported`,
 		`filter "maybe": preserve_original must be true or false, not "yes"`,
 		`analysis: filter "scalar" must be an object`,
 		`filter "stops": remove_trailing: false is not supported`,
 		`filter "stops": stopwords must be a string`,
-		`filter "stops": stop word list "_french_" is not supported`,
-		`filter "stops": parameter "stopwords_path" is not supported`,
-		`filter "turkish": parameter "language" is not supported`,
+		`filter "stops": stop word list "_klingon_" is not supported`,
+		`filter "turkish": language must be greek, irish or turkish`,
 		`analyzer "a": char_filter "stconvert" is not defined`,
 		`analyzer "a": filter "phonetic" is not defined`,
 		`analyzer "a": filter "keyword_marker": keywords must be given`,
 		`analyzer "a": position_increment_gap must be an integer`,
-		`analyzer "b": type "french" is not supported`,
+		`analyzer "b": type "nori" is not supported`,
 		`analyzer "c": a type or a tokenizer must be given`,
 		`normalizer "n": filter "stop" cannot be used in a normalizer`,
 		`normalizer "n": filter "both" cannot be used in a normalizer`,
@@ -69,7 +68,7 @@ func TestNamesResolve(t *testing.T) {
 	if a, _ := empty.Analyzer("default"); a != Standard() || empty.DefaultSearch() != a || a.PositionGap() != 100 {
 		t.Error("the default analyzer is not the standard one")
 	}
-	if _, err := empty.Analyzer("french"); err == nil || !strings.Contains(err.Error(), `"french"`) {
+	if _, err := empty.Analyzer("nori"); err == nil || !strings.Contains(err.Error(), `"nori"`) {
 		t.Errorf("unknown analyzer: %v", err)
 	}
 	if _, err := empty.Normalizer("tidy"); err == nil || !strings.Contains(err.Error(), `"tidy"`) {

@@ -15,6 +15,7 @@ require (
 require github.com/segmentio/asm v1.2.1 // indirect
 
 require (
+	github.com/blevesearch/snowballstem v0.9.0 // indirect
 	github.com/pierrec/lz4/v4 v4.2.0 // indirect
 	github.com/twmb/franz-go v1.22.5
 	github.com/twmb/franz-go/pkg/kmsg v1.15.3

@@ -9,7 +9,12 @@ var (
 	brazilianDerivation = firstOf(`R2: uciones>u imentos amentos adores adoras logias>logias encias>ente R1: amente
 		R2: idades acoes imento amento adora ismos istas logia>log ucion>u encia>ente mente idade
 		acao ezas icos icas ismo avel ivel ista osos osas ador ivas ivos eza ico ica oso osa iva ivo RV: e|iras,ira>ir`)
-	brazilianVerb     = firstOf(`RV: `)
+	brazilianVerb = firstOf(`RV: issemos essemos assemos ariamos eriamos iriamos iremos eremos aremos avamos iramos eramos aramos asseis esseis
+		isseis arieis erieis irieis irmos iamos armos ermos areis ereis ireis asses esses isses astes assem essem
+		issem ardes erdes irdes ariam eriam iriam arias erias irias estes istes aveis aria eria iria asse esse isse
+		aste este iste arei erei irei aram eram iram avam arem erem irem ando endo indo arao erao irao adas idas aras
+		eras iras avas ares eres ires ados idos amos emos imos ieis ada ida ara era ira>ira iam ado ido ias ais eis
+		ear ia ei am em ar er ir as es is eu iu ou`)
 	brazilianResidual = firstOf(`RV: os a i o`)
 )
 

@@ -12,6 +12,7 @@ import (
 )
 
 // A list has a word on each line. Where Lucene 9 had another, that one's name ends in 9.
+// Lines with # are words too, since the server reads some of its lists without regard to comments.
 //
 //go:embed lists
 var lists embed.FS

@@ -39,12 +39,14 @@ type Match struct {
 	Lenient bool
 	// ZeroTermsMatchAll makes a text without terms match everything, instead of nothing.
 	ZeroTermsMatchAll bool
+	// NoSynonymPhrases lets the words of a synonym match anywhere in the field, instead of as a phrase.
+	NoSynonymPhrases bool
 }
 
 func (q Match) lower(e *Env) plan.Node {
 	s := textSearch{
 		analyzer: e.analyzerNamed(q.Analyzer), operator: q.Operator, minimumShould: q.MinimumShouldMatch,
-		fuzzy: q.Fuzzy, lenient: q.Lenient, withoutTerms: allOrNone(q.ZeroTermsMatchAll),
+		fuzzy: q.Fuzzy, lenient: q.Lenient, withoutTerms: allOrNone(q.ZeroTermsMatchAll), noSynonymPhrases: q.NoSynonymPhrases,
 	}
 	return s.inNamed(e, q.Field, q.Text)
 }
@@ -219,14 +221,13 @@ func (q *Match) readOption(key string, v dsl.Value) (taken bool) {
 	case "zero_terms_query":
 		q.ZeroTermsMatchAll = readZeroTerms(v)
 	case synonymPhrasesKey:
-		v.Bool()
+		q.NoSynonymPhrases = !v.Bool()
 	default:
 		return q.readTermOption(key, v)
 	}
 	return true
 }
 
-// synonymPhrasesKey has no effect, because no analyzer gives synonyms of several words.
 const synonymPhrasesKey = "auto_generate_synonyms_phrase_query"
 
 func readMatch(body dsl.Value) Query {

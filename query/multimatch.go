@@ -31,6 +31,7 @@ type MultiMatch struct {
 	Slop               int
 	MaxExpansions      int
 	ZeroTermsMatchAll  bool
+	NoSynonymPhrases   bool
 }
 
 // MultiMatchType says how several fields are searched.
@@ -72,7 +73,7 @@ func (q MultiMatch) lower(e *Env) plan.Node {
 	s := textSearch{
 		analyzer: e.analyzerNamed(q.Analyzer), operator: q.Operator, minimumShould: q.MinimumShouldMatch,
 		fuzzy: q.Fuzzy, slop: q.Slop, maxExpansions: q.MaxExpansions, lenient: dsl.Or(q.Lenient, namesAllFields(list)),
-		withoutTerms: allOrNone(q.ZeroTermsMatchAll), tieBreaker: q.Type.tieBreaker(q.TieBreaker),
+		withoutTerms: allOrNone(q.ZeroTermsMatchAll), tieBreaker: q.Type.tieBreaker(q.TieBreaker), noSynonymPhrases: q.NoSynonymPhrases,
 	}
 	s.check()
 	name := multiMatchTypes[q.Type].name
@@ -208,7 +209,7 @@ func readMultiMatch(body dsl.Value) Query {
 		}
 	}
 	requireKeys(body, "query")
-	q.Operator, q.MinimumShouldMatch, q.Analyzer = m.Operator, m.MinimumShouldMatch, m.Analyzer
+	q.Operator, q.MinimumShouldMatch, q.Analyzer, q.NoSynonymPhrases = m.Operator, m.MinimumShouldMatch, m.Analyzer, m.NoSynonymPhrases
 	q.Fuzzy, q.MaxExpansions, q.ZeroTermsMatchAll = m.Fuzzy, m.Fuzzy.MaxExpansions, m.ZeroTermsMatchAll
 	return c.wrap(q)
 }

@@ -47,6 +47,8 @@ type QueryString struct {
 	TimeZone              string
 	// Escape takes all punctuation in Text as it is.
 	Escape bool
+	// NoSynonymPhrases is as in [Match].
+	NoSynonymPhrases bool
 }
 
 func (q QueryString) lower(e *Env) plan.Node {
@@ -109,7 +111,7 @@ func (q *QueryString) readShared(key string, v dsl.Value) (taken bool) {
 	case "lenient":
 		q.Lenient = new(v.Bool())
 	case synonymPhrasesKey:
-		v.Bool()
+		q.NoSynonymPhrases = !v.Bool()
 	case "fuzziness", "fuzzy_rewrite":
 		return false
 	default:

@@ -32,6 +32,7 @@ type SimpleQueryString struct {
 	QuoteFieldSuffix   string
 	Fuzzy              FuzzyOptions
 	AnalyzeWildcard    bool
+	NoSynonymPhrases   bool
 }
 
 func (q SimpleQueryString) lower(e *Env) plan.Node {
@@ -39,7 +40,7 @@ func (q SimpleQueryString) lower(e *Env) plan.Node {
 	s := simpleSearch{q: &q, fields: e.resolveFields(keepingBoosts(list))}
 	s.stringSearch = stringSearch{env: e, patterns: q.Fuzzy, textSearch: textSearch{
 		analyzer: e.analyzerNamed(q.Analyzer), operator: q.DefaultOperator, tieBreaker: 1,
-		lenient: dsl.Or(q.Lenient, namesAllFields(list)),
+		lenient: dsl.Or(q.Lenient, namesAllFields(list)), noSynonymPhrases: q.NoSynonymPhrases,
 	}}
 	s.check()
 	s.patterns.check()
@@ -179,7 +180,7 @@ func readSimpleQueryString(body dsl.Value) Query {
 	requireKeys(body, "query")
 	return c.wrap(SimpleQueryString{
 		q.Text, flags, q.Fields, q.Lenient, q.DefaultOperator, q.MinimumShouldMatch, q.Analyzer, q.QuoteFieldSuffix,
-		q.Fuzzy, q.AnalyzeWildcard,
+		q.Fuzzy, q.AnalyzeWildcard, q.NoSynonymPhrases,
 	})
 }
 

@@ -23,6 +23,9 @@ const (
 	asPhrasePrefix
 )
 
+// defaultExpansions is how many terms the prefix at the end of a phrase stands for.
+const defaultExpansions = 50
+
 // textSearch turns texts into nodes, for all full-text queries.
 type textSearch struct {
 	shape         textShape
@@ -34,6 +37,8 @@ type textSearch struct {
 	maxExpansions int
 	noGaps        bool
 	lenient       bool
+	// noSynonymPhrases lets the words of a path through a graph match anywhere.
+	noSynonymPhrases bool
 	// withoutTerms stands for a text that has no terms. It may be nil.
 	withoutTerms plan.Node
 
@@ -86,6 +91,8 @@ func (s *textSearch) in(e *Env, f *mapping.Field, text string) plan.Node {
 	switch {
 	case len(tokens) == 0:
 		return s.withoutTerms
+	case isGraph(tokens):
+		return s.inGraph(e, f, tokens)
 	case s.shape == asPhrasePrefix:
 		return s.phrase(f, tokens)
 	case len(tokens) == 1 || tokens[len(tokens)-1].position == 0:
@@ -178,7 +185,6 @@ func (s *textSearch) phrase(f *mapping.Field, tokens []token) plan.Node {
 		return s.excuse(func() plan.Node { return s.refusePhrase(f) })
 	}
 	if s.shape == asPhrasePrefix {
-		const defaultExpansions = 50
 		return &plan.PhrasePrefix{
 			Field: f.Path, Words: wordsOf(tokens, false), Slop: s.slop,
 			MaxExpansions: max(0, cmp.Or(s.maxExpansions, defaultExpansions)),

@@ -16,6 +16,7 @@ const MaxTextBytes = 1 << 20
 type token struct {
 	term     []byte
 	position int
+	extra    int // how many more positions than one it spans
 }
 
 // workbench is the memory that analysis needs.

@@ -21,6 +21,9 @@ type clause struct {
 	slop      int
 	// phrase is false for a bare term. prefix says that the last word holds prefixes.
 	phrase, prefix bool
+	// graph, if there is one, is what the words are of. openEnds says which of them hold prefixes.
+	graph    *plan.GraphPhrase
+	openEnds []bool
 	// opaque marks what lies under a node in which the server's unified highlighter seeks no phrases.
 	opaque bool
 
@@ -53,6 +56,8 @@ func (k *collector) collect(node plan.Node, c clause) {
 		if !k.plain { // which expands the prefix first
 			c.origin = n.Words[0].Position
 		}
+	case *plan.GraphPhrase:
+		c.setGraph(n)
 	case *filter.Expansion:
 		c.field = n.Field
 		c.setPattern(n, n.Automaton)
@@ -117,6 +122,11 @@ func (c *clause) setPattern(pattern plan.Pattern, choice filter.Choice) {
 	}
 }
 
+// holdsPrefixes reports whether the terms of a word are prefixes.
+func (c *clause) holdsPrefixes(word int) bool {
+	return c.prefix && word == len(c.words)-1 || c.graph != nil && c.openEnds[word]
+}
+
 // weight returns what a term that the clause matches counts for in the plain highlighter.
 func (c *clause) weight(term []byte) float32 {
 	if c.closeness == nil {
@@ -134,10 +144,13 @@ func settleOpaque(clauses []clause) (settled []clause) {
 			if strict {
 				continue
 			}
-			if c.prefix {
-				c.words = c.words[:len(c.words)-1]
+			var whole []plan.Word
+			for i, word := range c.words {
+				if !c.holdsPrefixes(i) {
+					whole = append(whole, word)
+				}
 			}
-			c.phrase, c.prefix = false, false
+			c.words, c.phrase, c.prefix, c.graph, c.openEnds = whole, false, false, nil, nil
 		}
 		settled = append(settled, c)
 	}

@@ -34,15 +34,18 @@ func newLexicon(clauses []clause) *lexicon {
 		c.slot, x.slots = x.slots, x.slots+max(len(c.words), 1)
 		if c.pattern != nil {
 			x.tests = append(x.tests, test{int32(c.slot), c.accepts})
-		} else if c.prefix {
-			x.tests = append(x.tests, test{int32(x.slots - 1), func(term []byte) bool {
-				return slices.ContainsFunc(c.words[len(c.words)-1].Terms, func(prefix []byte) bool { return bytes.HasPrefix(term, prefix) })
-			}})
+		}
+		for j, word := range c.words {
+			if c.holdsPrefixes(j) {
+				x.tests = append(x.tests, test{int32(c.slot + j), func(term []byte) bool {
+					return slices.ContainsFunc(word.Terms, func(prefix []byte) bool { return bytes.HasPrefix(term, prefix) })
+				}})
+			}
 		}
 	}
 	for _, c := range clauses {
 		for i, word := range c.words {
-			if !c.prefix || i < len(c.words)-1 {
+			if !c.holdsPrefixes(i) {
 				for _, term := range word.Terms {
 					x.name(term, int32(c.slot+i))
 				}

@@ -82,7 +82,11 @@ func (t *target) weigh(w *workspace) {
 			words--
 		}
 		var places []Span
-		w.eachPhrase(c, words, func(first, last int) { places = append(places, Span{first, last}) })
+		if c.graph != nil {
+			places = w.routePlaces(c)
+		} else {
+			w.eachPhrase(c, words, func(first, last int) { places = append(places, Span{first, last}) })
+		}
 		if len(places) == 0 {
 			continue
 		}

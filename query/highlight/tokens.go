@@ -31,6 +31,7 @@ type workspace struct {
 	tokens []token
 	slots  [][]int32 // the tokens that fill each slot of the lexicon
 	window window
+	graph  graphRoom
 
 	marked   []bool // by token
 	counts   []int  // by label, and all 0 between uses

@@ -127,6 +127,8 @@ func (t *target) findMatches(w *workspace, field *mapping.Field, values []string
 			for _, token := range w.slots[c.slot] {
 				w.matches = append(w.matches, match{w.tokens[token].Span, w.tokens[token].value, t.labels[i], len(w.slots[c.slot])})
 			}
+		case c.graph != nil:
+			w.markRoutes(c)
 		case c.phrase:
 			w.eachPhrase(c, len(c.words), func(_, _ int) {
 				for _, tokens := range w.window.rest {

@@ -109,6 +109,7 @@ func (a *Analyzer) Analyze(t *Tokens, text []byte) {
 		a.analyzeInUnits(t, text)
 		return
 	}
+	t.EndOffset = uint32(len(text))
 	a.tokenizer.Tokenize(t, text)
 	t.apply(a.filters)
 }
@@ -121,7 +122,9 @@ func (a *Analyzer) analyzeInUnits(t *Tokens, text []byte) {
 	if a.tokenizer.Tokenize(t, filtered); t.WantOffsets {
 		t.offsetsToUnits(filtered, t.edits[:len(a.charFilters)])
 	}
-	t.apply(a.filters)
+	if t.apply(a.filters); a.needs&NeedsOffsets != 0 {
+		t.checkOrder()
+	}
 	if t.WantOffsets, t.WantTypes = wantOffsets, wantTypes; !wantOffsets {
 		t.Offsets = t.Offsets[:0]
 	} else if !t.InUnits {

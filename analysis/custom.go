@@ -23,6 +23,8 @@ type recipe struct {
 
 	charNames   []string
 	charFilters []CharFilter
+
+	references *int // counts the filters that other filters have named
 }
 
 // A boundFilter depends on the parts before it, as synonyms do, or on other definitions, which are in p.parts.
@@ -114,6 +116,9 @@ func (s *parts) assemble(p *Params, charFilters []Part, tokenizer *Part, filters
 		}
 		if n, ok := f.(NormalizingFilter); tokenizer == nil && (!ok || !n.Normalizes()) {
 			p.Refuse("filter %q cannot be used in a normalizer", name)
+		}
+		if n := len(r.filters); n > 0 && traitsOf(r.filters[n-1]).last {
+			p.Refuse("filter %q must be the last, since the server does not index what %q makes of its tokens", r.names[n], name)
 		}
 		r.filters, r.names = append(r.filters, f), append(r.names, name)
 	}

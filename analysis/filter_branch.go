@@ -7,8 +7,8 @@ import (
 
 // The filters here have chains of other filters.
 
-// maxFilterNesting limits how deep filters may refer to others, and so also ends a cycle.
-const maxFilterNesting = 8
+// maxReferences limits how many filters the filters of one analyzer may refer to, and so also ends a cycle.
+const maxReferences = 1024
 
 func init() {
 	builtin.Filters["multiplexer"] = func(p *Params) Filter {
@@ -50,15 +50,18 @@ type branchRules struct {
 func (*branchRules) Filter(*Tokens) {}
 
 func (r *branchRules) bind(p *Params, before *recipe) Filter {
-	if before.nesting >= maxFilterNesting {
-		p.Refuse("%s: filters refer to each other in a cycle, or more than %d deep", r.subject, maxFilterNesting)
-		return nil
+	if before.references == nil {
+		before.references = new(int)
 	}
 	f := &branchFilter{condition: r.condition, own: traits{noSynonyms: r.condition == nil, readsAhead: true}}
 	for _, names := range r.chains {
 		inner := *before
-		inner.nesting, inner.filters, inner.names = before.nesting+1, slices.Clip(inner.filters), slices.Clip(inner.names)
+		inner.filters, inner.names = slices.Clip(inner.filters), slices.Clip(inner.names)
 		for _, name := range names {
+			if *before.references++; *before.references > maxReferences {
+				p.Refuse("%s: filters refer to each other in a cycle, or to more than %d", r.subject, maxReferences)
+				return nil
+			}
 			filter, _ := use(p, &p.parts.filters, Part{Name: name})
 			if bound, ok := filter.(boundFilter); ok {
 				filter = bound.bind(p, &inner)

@@ -37,6 +37,7 @@ type Tokens struct {
 	keywords []bool // which tokens stemmers leave alone; empty if none
 	types    []Type // empty if all are words
 	err      error
+	disorder error // of the offsets
 
 	// Working space for filters.
 	spare      []byte
@@ -170,7 +171,7 @@ func (t *Tokens) markKeyword(i int) {
 
 func (t *Tokens) reset() {
 	t.empty()
-	t.End, t.err = 0, nil
+	t.End, t.err, t.disorder = 0, nil, nil
 }
 
 func (t *Tokens) empty() {

@@ -34,9 +34,12 @@ func fables(t searchtest.Failer) *searchtest.Index {
 	})
 }
 
-// runOnFables returns the shape in which a query runs, and the documents that match.
 func runOnFables(t searchtest.Failer, q query.Query) (shape string, docs []int, err error) {
-	index := fables(t)
+	return runOn(fables(t), q)
+}
+
+// runOn returns the shape in which a query runs, and the documents that match.
+func runOn(index *searchtest.Index, q query.Query) (shape string, docs []int, err error) {
 	shard := index.Shard()
 	defer shard.Close()
 	err = fault.Try(func() {

@@ -48,7 +48,10 @@ func checkText(text string) {
 func appendTokens(tokens []token, a *analysis.Analyzer, text string, askEnd bool) (_ []token, reachesEnd bool) {
 	w := takeWorkbench(text)
 	w.WantOffsets = askEnd
-	a.Analyze(&w.Tokens, w.text)
+	if a.Analyze(&w.Tokens, w.text); w.Err() != nil {
+		fault.Refuse(fault.QueryShard, "the text of a query cannot be analysed: %v", w.Err())
+	}
+	isFlat := len(w.Lengths) == 0 || a.QueriesAreFlat()
 	size := 0
 	for _, span := range w.Terms {
 		size += int(span.End - span.Start)
@@ -56,7 +59,10 @@ func appendTokens(tokens []token, a *analysis.Analyzer, text string, askEnd bool
 	terms := make([]byte, size)
 	for i := range w.Terms {
 		n := copy(terms, w.Term(i))
-		tokens, terms = append(tokens, token{terms[:n:n], int(w.Position(i))}), terms[n:]
+		tokens, terms = append(tokens, token{term: terms[:n:n], position: int(w.Position(i))}), terms[n:]
+		if !isFlat {
+			tokens[len(tokens)-1].extra = int(w.Lengths[i]) - 1
+		}
 	}
 	reachesEnd = len(w.Offsets) > 0 && int(w.Offsets[len(w.Offsets)-1].End) == len(text)
 	workbenches.Put(w)

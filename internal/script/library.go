@@ -58,6 +58,7 @@ var library = sync.OnceValue(func() *catalog {
 	c.defineDates()
 	c.defineFields()
 	c.defineScoring()
+	c.defineTokens()
 	return c
 })
 

@@ -133,7 +133,9 @@ func (m *Machine) appendText(dst []byte, v value, depth int) []byte {
 	case entryKind:
 		e := v.ref.(*entry)
 		return m.appendText(append(m.appendText(dst, e.key, depth), '='), e.value, deeper(depth))
-	case docKind:
+	case termKind:
+		return append(dst, v.ref.(*Token).Term...)
+	case docKind, tokenKind:
 		fail("%s has no text", v.kind)
 	}
 	brackets := "[]"

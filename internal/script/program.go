@@ -32,7 +32,7 @@ const (
 // Context is what a script is for. It decides which variables there are, and the type of the result.
 type Context uint8
 
-// The contexts. All have params.
+// The contexts. All but the last have params.
 const (
 	Score       Context = iota // doc, _score; a double
 	Filter                     // doc; a boolean
@@ -41,6 +41,7 @@ const (
 	Field                      // doc, params._source; anything
 	Aggregation                // doc, _score, _value; anything
 	Update                     // ctx; nothing
+	Analysis // token, and no params; a boolean
 )
 
 // The slots of the variables that contexts provide.
@@ -50,6 +51,7 @@ const (
 	scoreSlot
 	valueSlot
 	ctxSlot
+	tokenSlot
 	firstFreeSlot
 )
 
@@ -64,6 +66,7 @@ var contexts = [...]struct {
 	Field:       {[]string{"params", "doc"}, defType},
 	Aggregation: {[]string{"params", "doc", "_score", "_value"}, defType},
 	Update:      {[]string{"params", "ctx"}, defType},
+	Analysis: {[]string{"token"}, boolType},
 }
 
 var provided = map[string]*local{
@@ -72,6 +75,7 @@ var provided = map[string]*local{
 	"_score": {typed{doubleType}, scoreSlot},
 	"_value": {typed{defType}, valueSlot},
 	"ctx":    {typed{mapType}, ctxSlot},
+	"token": {typed{tokenType}, tokenSlot},
 }
 
 // Program is a compiled script. It is safe for concurrent use.

@@ -31,7 +31,7 @@ var primitives = func() (all [kindCount]*typ) {
 		newType(boxed, nullKind, 1<<k)
 	}
 	for name, holds := range map[string]kinds{
-		"Number": numberKinds | 1<<hugeKind, "CharSequence": 1 << String, "ArrayList": 1 << listKind,
+		"Number": numberKinds | 1<<hugeKind, "CharSequence": 1<<String | 1<<termKind, "ArrayList": 1 << listKind,
 		"HashMap": 1 << mapKind, "Set": setKinds, "HashSet": 1 << setKind, "Map.Entry": 1 << entryKind,
 		"Collection": listKinds | setKinds | 1<<valuesKind, "ZonedDateTime": 1 << Date, "Instant": 1 << instantKind,
 		"ZoneId": 1 << zoneKind, "DayOfWeek": 1 << weekdayKind, "Month": 1 << monthKind, "GeoPoint": 1 << Point,

@@ -35,6 +35,8 @@ const (
 	docKind
 	columnKind // what doc['field'] is
 	lambdaKind
+	tokenKind
+	termKind // of a token
 	hugeKind // a JSON integer beyond 64 bits, which scripts can only pass on
 	kindCount
 )
@@ -42,7 +44,7 @@ const (
 var kindNames = [kindCount]string{
 	"null", "boolean", "char", "byte", "short", "int", "long", "float", "double", "String", "ZonedDateTime",
 	"GeoPoint", "Instant", "ZoneId", "DayOfWeek", "Month", "List", "Map", "Set", "Collection", "Set", "Map.Entry",
-	"doc", "doc values", "lambda", "BigInteger",
+	"doc", "doc values", "lambda", "Token", "CharSequence", "BigInteger",
 }
 
 func (k Kind) String() string { return kindNames[k] }

@@ -1,0 +1,117 @@
+//go:build servers
+
+package searches
+
+import (
+	"encoding/json"
+	"math/rand/v2"
+	"strings"
+	"testing"
+
+	"github.com/shardsmith/shardsmith/internal/searchtest"
+)
+
+func init() {
+	ownCorpora["graphs"] = graphCorpus
+	shape := shapes["synthetic3"]
+	shape.Shards = 1
+	shapes["graphs"] = shape
+}
+
+// graphCorpus has fields whose queries are graphs of tokens, and fields with several tokens at a position.
+func graphCorpus() searchtest.Corpus {
+	const rules = `["ny, new york, big apple", "tv, telly", "york city => nyc", "dog, hound of hell", "top of the hill, summit"]`
+	c := searchtest.Of(`{"settings": {"analysis": {
+		"filter": {
+			"paths": {"type": "synonym_graph", "synonyms": ` + rules + `},
+			"stacks": {"type": "synonym", "synonyms": ` + rules + `},
+			"parts": {"type": "word_delimiter_graph", "catenate_words": true, "preserve_original": true},
+			"starts": {"type": "edge_ngram", "min_gram": 2, "max_gram": 4},
+			"pairs": {"type": "common_grams", "common_words": ["the", "of"]}},
+		"analyzer": {
+			"paths": {"tokenizer": "standard", "filter": ["lowercase", "paths"]},
+			"gappy": {"tokenizer": "standard", "filter": ["lowercase", "paths", "stop"]},
+			"flattened": {"tokenizer": "standard", "filter": ["lowercase", "paths", "flatten_graph"]},
+			"stacks": {"tokenizer": "standard", "filter": ["lowercase", "stacks"]},
+			"parts": {"tokenizer": "whitespace", "filter": ["parts", "lowercase"]},
+			"starts": {"tokenizer": "standard", "filter": ["lowercase", "starts"]},
+			"twice": {"tokenizer": "standard", "filter": ["lowercase", "keyword_repeat", "porter_stem"]},
+			"pairs": {"tokenizer": "standard", "filter": ["lowercase", "pairs"]},
+			"shingles": {"tokenizer": "standard", "filter": ["lowercase", "stop", "shingle"]}}}},
+	"mappings": {"properties": {
+		"searched": {"type": "text", "analyzer": "standard", "search_analyzer": "paths"},
+		"second": {"type": "text", "analyzer": "flattened", "search_analyzer": "paths"},
+		"gappy": {"type": "text", "analyzer": "stop", "search_analyzer": "gappy"},
+		"freqs": {"type": "text", "analyzer": "standard", "search_analyzer": "gappy", "index_options": "freqs"},
+		"stacks": {"type": "text", "analyzer": "stacks"},
+		"parts": {"type": "text", "analyzer": "parts"},
+		"starts": {"type": "text", "analyzer": "starts"},
+		"twice": {"type": "text", "analyzer": "twice", "fields": {"once": {"type": "text", "analyzer": "twice", "search_analyzer": "standard"}}},
+		"pairs": {"type": "text", "analyzer": "pairs"},
+		"shingles": {"type": "text", "analyzer": "shingles"}}}}`)
+	random := rand.New(rand.NewPCG(1, 2))
+	words := strings.Split("ny|new york|the|big apple|city|dog|tv|of|wi-fi|WiFi|new|telly|nyc|dogs|hound of hell|top of the hill|summit|wi fi|apple|news", "|")
+	text := func(most int) string {
+		picked := make([]string, 1+random.IntN(most))
+		for i := range picked {
+			picked[i] = words[min(random.IntN(len(words)), random.IntN(len(words)))]
+		}
+		return strings.Join(picked, " ")
+	}
+	for range 300 {
+		doc := obj{}
+		for _, name := range strings.Fields("searched second gappy freqs stacks parts starts twice pairs shingles") {
+			doc[name] = []any{nil, text(4), text(20), []string{text(6), text(6)}}[random.IntN(4)]
+		}
+		source, _ := json.Marshal(doc)
+		c.Docs = append(c.Docs, source)
+	}
+	return c
+}
+
+func genGraphQuery(g *gen, f *field) obj {
+	text := strings.Join(wordsInRow(g, f, g.Between(1, 5)), " ")
+	o := obj{"query": text}
+	kind := pick(g, "match", "match_phrase", "match_phrase", "match_phrase_prefix", "match_bool_prefix", "multi_match", "query_string", "simple_query_string")
+	switch kind {
+	case "match_phrase", "match_phrase_prefix":
+		g.Maybe(0.3, o, "slop", 1, 3)
+		if kind == "match_phrase_prefix" {
+			o["query"] = cutShort(g, text+pick(g, "", " new"))
+			g.Maybe(0.3, o, "max_expansions", 0, 1, 2)
+		}
+		return obj{kind: obj{f.Name: o}}
+	case "match", "match_bool_prefix":
+		if kind == "match" {
+			g.Maybe(0.3, o, "auto_generate_synonyms_phrase_query", false)
+		}
+		return obj{kind: obj{f.Name: termOptions(g, o, true)}}
+	case "multi_match":
+		o["type"] = pick(g, "best_fields", "cross_fields", "cross_fields", "phrase", "phrase_prefix", "bool_prefix")
+		g.Maybe(0.3, o, "operator", "and")
+		if o["type"] == "phrase" {
+			g.Maybe(0.5, o, "slop", 2)
+		}
+	default:
+		o["query"] = pick(g, text, text, `"`+text+`"`, `"`+text+`"~2`, text+" -tv", "("+text+") ny*")
+		g.Maybe(0.3, o, "default_operator", "and")
+		g.Maybe(0.3, o, "analyze_wildcard", true)
+	}
+	o["fields"] = pick(g, []string{f.Name}, []string{"searched^2", "second"}, []string{f.Name, "stacks"})
+	maybeMinimumShould(g, 0.2, o)
+	return obj{kind: g.Maybe(0.3, o, "auto_generate_synonyms_phrase_query", false)}
+}
+
+func TestQueriesOverGraphs(t *testing.T) {
+	compare(t, []string{"graphs"}, 250, func(g *gen) obj {
+		return obj{"query": genGraphQuery(g, g.Field("text")), "_source": false, "size": 20}
+	})
+}
+
+func TestHighlightingOverGraphs(t *testing.T) {
+	compare(t, []string{"graphs"}, 100, func(g *gen) obj {
+		f := g.Field("text")
+		options := obj{"fields": obj{f.Name: obj{}}, "type": pick(g, "unified", "unified", "plain"), "fragmenter": "simple"}
+		return obj{"query": genGraphQuery(g, f), "highlight": options, "_source": false, "sort": "_doc", "size": 8}
+	})
+}

@@ -53,7 +53,7 @@ func (r *branchRules) bind(p *Params, before *recipe) Filter {
 	if before.references == nil {
 		before.references = new(int)
 	}
-	f := &branchFilter{condition: r.condition, own: traits{noSynonyms: r.condition == nil, readsAhead: true}}
+	f := &branchFilter{condition: r.condition, own: traits{noSynonyms: r.condition == nil, readsAhead: true, stacks: true}}
 	for _, names := range r.chains {
 		inner := *before
 		inner.filters, inner.names = slices.Clip(inner.filters), slices.Clip(inner.names)

@@ -37,7 +37,7 @@ func readDelimiter(p *Params) *wordDelimiter {
 }
 
 func (*wordDelimiter) Needs() Needs   { return NeedsOffsets }
-func (*wordDelimiter) traits() traits { return traits{noSynonyms: true} }
+func (*wordDelimiter) traits() traits { return traits{noSynonyms: true, stacks: true} }
 func (*wordDelimiter) mindsKeywords() {}
 
 func (d *wordDelimiter) leaves(t *Tokens, term []byte) bool {

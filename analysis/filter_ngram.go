@@ -62,7 +62,7 @@ func readGrams(p *Params, most int) gramFilter {
 	return f
 }
 
-func (gramFilter) traits() traits { return traits{noSynonyms: true} }
+func (gramFilter) traits() traits { return traits{noSynonyms: true, stacks: true} }
 
 func (f gramFilter) Filter(t *Tokens) {
 	in := t.Rewrite()

@@ -23,10 +23,11 @@ func init() {
 		return f
 	}
 	builtin.Filters["common_grams"] = func(p *Params) Filter {
-		if !p.byName && !p.Has("common_words") && !p.Has("common_words_path") {
+		words, given := namedWords(p, "common_words")
+		if !given && !p.byName {
 			p.Refuse("common_words or common_words_path must be given")
 		}
-		return commonGrams{newWordSet(namedWords(p, "common_words", nil), p.Bool("ignore_case", false)), p.Bool("query_mode", false)}
+		return commonGrams{newWordSet(words, p.Bool("ignore_case", false)), p.Bool("query_mode", false)}
 	}
 }
 

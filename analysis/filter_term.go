@@ -99,7 +99,7 @@ func (f truncateFilter) Filter(t *Tokens) {
 // repeatFilter gives each token twice, first as a keyword.
 type repeatFilter struct{}
 
-func (repeatFilter) traits() traits { return traits{noSynonyms: true} }
+func (repeatFilter) traits() traits { return traits{noSynonyms: true, stacks: true} }
 func (repeatFilter) mindsKeywords() {}
 
 func (repeatFilter) Filter(t *Tokens) {
@@ -118,7 +118,7 @@ type decompounder struct {
 	onlyLongest           bool
 }
 
-func (decompounder) traits() traits { return traits{notInRules: true} }
+func (decompounder) traits() traits { return traits{notInRules: true, stacks: true} }
 
 func (f decompounder) Filter(t *Tokens) {
 	for _, token := range t.Rewrite() {

@@ -12,6 +12,8 @@ type traits struct {
 	noSynonyms, notInRules bool
 	// readsAhead marks a filter that looks beyond a token before it gives that.
 	readsAhead bool
+	// stacks marks a filter that puts several tokens at a position, of which two may be or become equal.
+	stacks bool
 	// last refuses filters after it, whose changes the server would show and not index.
 	last bool
 	// flatQueries makes queries take all tokens for one position long.
@@ -30,6 +32,15 @@ func traitsOf(f Filter) traits {
 // QueriesAreFlat reports whether a query disregards [Tokens.Lengths], as the server's do for shingles.
 func (a *Analyzer) QueriesAreFlat() bool {
 	return slices.ContainsFunc(a.filters, func(f Filter) bool { return traitsOf(f).flatQueries })
+}
+
+// MayRepeat reports whether a term may occur twice at one position.
+func (a *Analyzer) MayRepeat() bool {
+	if len(a.filters) == 0 {
+		return false
+	}
+	_, unique := a.filters[len(a.filters)-1].(uniqueFilter)
+	return !unique && slices.ContainsFunc(a.filters, func(f Filter) bool { return traitsOf(f).stacks })
 }
 
 // CheckIndexing returns an error if the analyzer can be used only for searches.

@@ -184,13 +184,14 @@ func (s *textSearch) phrase(f *mapping.Field, tokens []token) plan.Node {
 	if f.SearchAnalyzer == nil || s.slop < 0 || needsPositions && f.Segment.Postings != segment.Positions {
 		return s.excuse(func() plan.Node { return s.refusePhrase(f) })
 	}
+	repeats := f.Analyzer != nil && f.Analyzer.MayRepeat()
 	if s.shape == asPhrasePrefix {
 		return &plan.PhrasePrefix{
-			Field: f.Path, Words: wordsOf(tokens, false), Slop: s.slop,
+			Field: f.Path, Words: wordsOf(tokens, false), Slop: s.slop, Repeats: repeats,
 			MaxExpansions: max(0, cmp.Or(s.maxExpansions, defaultExpansions)),
 		}
 	}
-	return plan.NewPhrase(f.Path, wordsOf(tokens, s.noGaps), s.slop)
+	return plan.NewPhrase(f.Path, wordsOf(tokens, s.noGaps), s.slop, repeats)
 }
 
 func (s *textSearch) refusePhrase(f *mapping.Field) plan.Node {

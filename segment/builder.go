@@ -116,7 +116,7 @@ func (b *Builder) addText(field *fieldLog, spec *SchemaField, text []byte) error
 func (b *Builder) analyze(a *analysis.Analyzer, text []byte) (err error) {
 	defer fault.Contain(&err, "the analyzer")
 	a.Analyze(&b.tokens, text)
-	return nil
+	return b.tokens.IndexErr()
 }
 
 // field returns the log of a field, and notes that the field is in use.

@@ -115,6 +115,9 @@ func (c *compiler) postings(n *node, p *params, norms bool, options ...string) b
 
 func (c *compiler) text(n *node, p *params) {
 	n.analyzer = c.analyzer(p, "analyzer")
+	if err := n.analyzer.CheckIndexing(); err != nil {
+		p.refuse("analyzer: %w", err)
+	}
 	c.analyzer(p, "search_analyzer")
 	c.analyzer(p, "search_quote_analyzer")
 	if p.has("position_increment_gap") && n.field.Postings != segment.Positions {

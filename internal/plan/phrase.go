@@ -20,6 +20,8 @@ type Phrase struct {
 	Words []Word
 	// Slop is how many moves may bring the words into place.
 	Slop int
+	// Repeats says that the field may have a term twice at one position. Then each of the first word's counts.
+	Repeats bool
 }
 
 // Word is a place in a phrase, and the terms that may stand there.
@@ -103,7 +105,7 @@ func (w *phraseWeight) Open(seg *Segment) Scorer {
 	slices.SortStableFunc(words, func(a, b phraseWord) int { return cmp.Compare(a.cost, b.cost) })
 	p := seg.Shard.phraseScorers.one()
 	p.words, p.seg, p.mem = words, seg, seg.Scratch()
-	if w.node.Slop > 0 || n > len(words) {
+	if w.node.Slop > 0 || w.node.Repeats || n > len(words) {
 		p.loose = newLoosePhrase(w.node)
 	}
 	if w.scored {

@@ -8,9 +8,9 @@ import (
 )
 
 // NewPhrase returns the node for one or more words.
-func NewPhrase(field string, words []Word, slop int) Node {
+func NewPhrase(field string, words []Word, slop int, repeats bool) Node {
 	if len(words) > 1 {
-		return &Phrase{Field: field, Words: words, Slop: slop}
+		return &Phrase{Field: field, Words: words, Slop: slop, Repeats: repeats}
 	}
 	terms := make([]Term, len(words[0].Terms))
 	b := &Bool{Should: make([]Node, len(terms))}
@@ -26,6 +26,7 @@ type PhrasePrefix struct {
 	Field string
 	Words []Word
 	Slop  int
+	Repeats bool
 	// MaxExpansions is how many terms the prefixes stand for: the first that are met, segment by segment.
 	MaxExpansions int
 }
@@ -44,7 +45,7 @@ func (p *PhrasePrefix) Expand(shard *Shard) Node {
 		return None{}
 	}
 	last.Terms = slices.SortedFunc(maps.Values(found), bytes.Compare)
-	return NewPhrase(p.Field, words, p.Slop)
+	return NewPhrase(p.Field, words, p.Slop, p.Repeats)
 }
 
 // complete adds terms that start with prefix: one, if there is any, and more until there are enough.
@@ -73,5 +74,5 @@ func (p *PhrasePrefix) Weigh(shard *Shard, boost float32, scored bool) Weight {
 }
 
 func (p *PhrasePrefix) String() string {
-	return fmt.Sprintf("%s* (%d)", NewPhrase(p.Field, p.Words, p.Slop), p.MaxExpansions)
+	return fmt.Sprintf("%s* (%d)", NewPhrase(p.Field, p.Words, p.Slop, p.Repeats), p.MaxExpansions)
 }

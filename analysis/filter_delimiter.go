@@ -45,7 +45,9 @@ func (d *wordDelimiter) leaves(t *Tokens, term []byte) bool {
 }
 
 // spells reports whether a token's offsets are as long as its term, so that those of its pieces can be told.
-func spells(token Token, w *subwords.Word) bool { return int(token.Offsets.End-token.Offsets.Start) == w.Units }
+func spells(token Token, w *subwords.Word) bool {
+	return int(token.Offsets.End-token.Offsets.Start) == w.Units
+}
 
 func offsetsOf(token Token, piece subwords.Piece) Span {
 	return Span{token.Offsets.Start + uint32(piece.Start), token.Offsets.Start + uint32(piece.End)}

@@ -109,4 +109,6 @@ func (f gramFilter) emitPrefixes(t *Tokens, token Token) bool {
 }
 
 // runeSize returns the length of the code point that starts with a byte.
-func runeSize(first byte) int { return int("\x01\x01\x01\x01\x01\x01\x01\x01\x01\x01\x01\x01\x02\x02\x03\x04"[first>>4]) }
+func runeSize(first byte) int {
+	return int("\x01\x01\x01\x01\x01\x01\x01\x01\x01\x01\x01\x01\x02\x02\x03\x04"[first>>4])
+}

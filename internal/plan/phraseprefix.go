@@ -23,9 +23,9 @@ func NewPhrase(field string, words []Word, slop int, repeats bool) Node {
 
 // PhrasePrefix is a [Phrase] whose last word holds prefixes. It may be the only one.
 type PhrasePrefix struct {
-	Field string
-	Words []Word
-	Slop  int
+	Field   string
+	Words   []Word
+	Slop    int
 	Repeats bool
 	// MaxExpansions is how many terms the prefixes stand for: the first that are met, segment by segment.
 	MaxExpansions int

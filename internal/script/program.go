@@ -41,7 +41,7 @@ const (
 	Field                      // doc, params._source; anything
 	Aggregation                // doc, _score, _value; anything
 	Update                     // ctx; nothing
-	Analysis // token, and no params; a boolean
+	Analysis                   // token, and no params; a boolean
 )
 
 // The slots of the variables that contexts provide.
@@ -66,7 +66,7 @@ var contexts = [...]struct {
 	Field:       {[]string{"params", "doc"}, defType},
 	Aggregation: {[]string{"params", "doc", "_score", "_value"}, defType},
 	Update:      {[]string{"params", "ctx"}, defType},
-	Analysis: {[]string{"token"}, boolType},
+	Analysis:    {[]string{"token"}, boolType},
 }
 
 var provided = map[string]*local{
@@ -75,7 +75,7 @@ var provided = map[string]*local{
 	"_score": {typed{doubleType}, scoreSlot},
 	"_value": {typed{defType}, valueSlot},
 	"ctx":    {typed{mapType}, ctxSlot},
-	"token": {typed{tokenType}, tokenSlot},
+	"token":  {typed{tokenType}, tokenSlot},
 }
 
 // Program is a compiled script. It is safe for concurrent use.

@@ -10,7 +10,7 @@ import (
 
 func init() {
 	builtin.Filters["concatenate_graph"] = func(p *Params) Filter {
-		f := concatenateFilter{oneCharacter(p, "token_separator", " ", true), p.Int("max_graph_expansions", 10_000, 1, math.MaxInt32), p.Bool("preserve_position_increments", true)}
+		f := concatenateFilter{oneCharacter(p, "token_separator", " ", true), p.Int("max_graph_expansions", 10_000, 1, math.MaxInt32), p.Bool("preserve_position_increments", false)}
 		if f.separator != "" && f.separator[0] >= utf8.RuneSelf {
 			p.Refuse("token_separator must be ASCII, since the server would make invalid UTF-8 of it")
 		}

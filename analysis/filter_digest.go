@@ -84,15 +84,25 @@ type minHashFilter struct {
 
 type wideHash struct{ high, low uint64 }
 
-func (minHashFilter) traits() traits { return traits{readsAhead: true} }
+func (a wideHash) compare(b wideHash) int {
+	return cmp.Or(cmp.Compare(a.high, b.high), cmp.Compare(a.low, b.low))
+}
+
+type minHashRoom struct {
+	terms []wideHash // in the text's order
+	least []wideHash // room for so many as are kept, for each bucket
+	sizes []int
+}
+
+func (minHashFilter) traits() traits { return traits{readsAhead: true, stacks: true} }
 
 func (f minHashFilter) Filter(t *Tokens) {
 	in, out := t.rewriteBySteps()
 	if len(in) == 0 {
 		return
 	}
-	room, offsets := workspace[[]wideHash](t), Span{0, in[len(in)-1].Offsets.End}
-	*room = (*room)[:0]
+	room, offsets := workspace[minHashRoom](t), Span{0, in[len(in)-1].Offsets.End}
+	room.terms = room.terms[:0]
 	for _, token := range in {
 		t.spare = t.spare[:0]
 		for _, r := range string(token.Term) {
@@ -101,35 +111,40 @@ func (f minHashFilter) Filter(t *Tokens) {
 			}
 		}
 		low, high := murmur.Sum128(t.spare)
-		*room = append(*room, wideHash{high * 37, low * 37})
+		room.terms = append(room.terms, wideHash{high, low})
 	}
-	hashes, width := *room, (1<<32+uint64(f.buckets)-1)/uint64(f.buckets)
-	var salt wideHash
 	for function := 0; function < f.hashes && t.err == nil; function++ {
 		low, high := murmur.Sum128(binary.BigEndian.AppendUint32(t.spare[:0], uint32(function)))
-		for i, h := range hashes {
-			hashes[i] = wideHash{h.high - salt.high + high, h.low - salt.low + low}
-		}
-		salt = wideHash{high, low}
-		slices.SortFunc(hashes, func(a, b wideHash) int { return cmp.Or(cmp.Compare(a.high, b.high), cmp.Compare(a.low, b.low)) })
-		hashes = slices.Compact(hashes)
-		rest := hashes
-		for bucket := range uint64(f.buckets) {
-			n := 0
-			for n < len(rest) && rest[n].high>>32/width == bucket {
-				n++
+		f.choose(room, wideHash{high, low})
+		ahead := 0
+		for bucket := range f.buckets {
+			for ahead = max(ahead, bucket); f.rotates && room.sizes[ahead%f.buckets] == 0; {
+				ahead++
 			}
-			chosen := rest[:min(n, f.keeps)]
-			if n == 0 && f.rotates {
-				chosen = hashes[(len(hashes)-len(rest))%len(hashes):][:1]
-			}
-			for _, h := range chosen {
+			for _, h := range room.least[ahead%f.buckets*f.keeps:][:room.sizes[ahead%f.buckets]] {
 				out.emit(Token{Term: f.spell(t, function, h), Offsets: offsets, Type: TypeMinHash}, -out.position)
 			}
-			rest = rest[n:]
 		}
 	}
 	out.finish()
+}
+
+// choose fills the buckets for one hash function.
+func (f minHashFilter) choose(room *minHashRoom, salt wideHash) {
+	room.least, room.sizes = filled(room.least, f.buckets*f.keeps, wideHash{}), filled(room.sizes[:0], f.buckets, 0)
+	width := (1<<32 + uint64(f.buckets) - 1) / uint64(f.buckets)
+	for _, h := range room.terms {
+		h = wideHash{37*h.high + salt.high, 37*h.low + salt.low}
+		bucket := int(h.high >> 32 / width)
+		kept := room.least[bucket*f.keeps:][:room.sizes[bucket]]
+		if len(kept) == f.keeps && h.compare(kept[len(kept)-1]) < 0 {
+			kept = kept[:len(kept)-1] // The server makes room even for a hash that it has.
+		}
+		if at, has := slices.BinarySearchFunc(kept, h, wideHash.compare); !has && len(kept) < f.keeps {
+			kept = slices.Insert(kept, at, h)
+		}
+		room.sizes[bucket] = len(kept)
+	}
 }
 
 // spell returns eight UTF-16 units as a term. They start with the function's number, if there are several.

@@ -31,8 +31,8 @@ func init() {
 	}
 	for old, name := range map[string]string{"nGram": "ngram", "edgeNGram": "edge_ngram"} {
 		builtin.Filters[old] = func(p *Params) Filter {
-			if p.byName {
-				p.Refuse("the server takes this name only as the type of a definition; use %q", name)
+			if p.byName || p.env.Lucene >= 10 {
+				p.Refuse("only OpenSearch 2 takes the old name %s, and only as a type; use %q", old, name)
 			}
 			return builtin.Filters[name](p)
 		}

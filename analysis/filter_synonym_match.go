@@ -30,7 +30,7 @@ func newSynonymFilter(rules *synonyms.Map, graph, updateable bool) *synonymFilte
 func (f *synonymFilter) bit(term []byte) uint64 { return fingerprint(term) * goldenHash >> f.shift }
 
 func (f *synonymFilter) traits() traits {
-	own := traits{notInRules: true, stacks: true, readsAhead: f.MultiWord}
+	own := traits{notInRules: !f.graph, stacks: true, readsAhead: f.MultiWord}
 	if f.updateable {
 		own.searchOnly = "the server allows updateable synonyms only in a search analyzer"
 	}

@@ -32,7 +32,7 @@ func init() {
 			p.Refuse("word_list or word_list_path must be given")
 		}
 		size := func(key string, fallback int) int { return p.Int(key, fallback, 0, math.MaxInt32) }
-		f := decompounder{words, size("min_word_size", 5), size("min_subword_size", 2), size("max_subword_size", 15), p.Bool("only_longest_match", false)}
+		f := decompounder{words, size("min_word_size", 5), size("min_subword_size", 2), size("max_subword_size", 15), p.Bool("only_longest_match", false), p.env.Lucene >= 10}
 		longest := 0
 		for word := range words.all {
 			longest = max(longest, unitCount([]byte(word)))
@@ -116,6 +116,7 @@ type decompounder struct {
 	words                 *wordSet
 	shortest, least, most int
 	onlyLongest           bool
+	skips                 bool // the search goes on after the longest word, and not within it
 }
 
 func (decompounder) traits() traits { return traits{notInRules: true, stacks: true} }
@@ -126,19 +127,25 @@ func (f decompounder) Filter(t *Tokens) {
 		if unitCount(token.Term) < f.shortest {
 			continue
 		}
-		for rest := token.Term; t.err == nil; rest = rest[runeSize(rest[0]):] {
-			if f.emitPrefixes(t, token, rest); len(rest) == 0 {
+		for rest := token.Term; t.err == nil; {
+			longest := f.emitPrefixes(t, token, rest)
+			if len(rest) == 0 {
 				break
 			}
+			if !f.onlyLongest || !f.skips {
+				longest = 0
+			}
+			rest = rest[max(longest, runeSize(rest[0])):]
 		}
 	}
 }
 
-func (f decompounder) emitPrefixes(t *Tokens, token Token, rest []byte) {
-	found := false
+// emitPrefixes returns the bytes of the longest, or -1.
+func (f decompounder) emitPrefixes(t *Tokens, token Token, rest []byte) (longest int) {
+	longest = -1
 	for end, units := 0, 0; units <= f.most; {
 		if units >= f.least && f.words.contains(t, rest[:end]) {
-			if token.Term, found = rest[:end], true; !f.onlyLongest {
+			if token.Term, longest = rest[:end], end; !f.onlyLongest {
 				t.Emit(token)
 			}
 		}
@@ -147,9 +154,10 @@ func (f decompounder) emitPrefixes(t *Tokens, token Token, rest []byte) {
 		}
 		end, units = end+runeSize(rest[end]), units+int(unitWidths[rest[end]>>4])
 	}
-	if found && f.onlyLongest {
+	if longest >= 0 && f.onlyLongest {
 		t.Emit(token)
 	}
+	return longest
 }
 
 // payloadFilter cuts the payload off each term.

@@ -39,8 +39,9 @@ func init() {
 
 	add(words, "standard", "stop", "edge_ngram", "ngram")
 	add(words, "standard", "stop", `{"type": "ngram", "min_gram": 3, "max_gram": 5, "preserve_original": true}`)
-	add(words, "whitespace", `{"type": "edge_ngram", "min_gram": 2, "max_gram": 10}`, `{"type": "nGram", "min_gram": 3, "max_gram": 3}`)
-	add(words, "whitespace", `{"type": "edgeNGram", "min_gram": 2, "max_gram": 4, "side": "back", "preserve_original": true}`)
+	add(words, "whitespace", `{"type": "edge_ngram", "min_gram": 2, "max_gram": 10}`, `{"type": "ngram", "min_gram": 3, "max_gram": 3}`)
+	add(words, "whitespace", `{"type": "edge_ngram", "min_gram": 2, "max_gram": 4, "side": "back", "preserve_original": true}`)
+	addCases(serverCase{Analyzer: filtered("standard", `{"type": "edgeNGram", "max_gram": 3}`, `{"type": "nGram"}`), Lucene: 9})
 
 	add(words, "standard", "stop", "shingle")
 	add(letters, "standard", dropI, `{"type": "shingle", "min_shingle_size": 3, "max_shingle_size": 5, "token_separator": "", "filler_token": ""}`)
@@ -84,9 +85,9 @@ func init() {
 	addCases(serverCase{Analyzer: "fingerprint", Pieces: words}, serverCase{Analyzer: `{"type": "fingerprint", "stopwords": "_english_", "max_output_size": 30}`, Pieces: words})
 	add(words, "standard", "stop", `{"type": "min_hash", "bucket_count": 7}`)
 	add(words, "standard", `{"type": "min_hash", "hash_count": 3, "bucket_count": 2, "hash_set_size": 2}`)
-	add(words, "standard", "stop", "concatenate_graph")
-	add(letters, "standard", `{"type": "limit", "max_token_count": 6, "consume_all_tokens": true}`, branched, dropI, `{"type": "concatenate_graph", "token_separator": "a"}`)
-	add(words, "standard", "stop", `{"type": "concatenate_graph", "token_separator": "", "preserve_position_increments": false}`)
+	add(letters, "standard", `{"type": "limit", "max_token_count": 6, "consume_all_tokens": true}`, branched, dropI, "concatenate_graph")
+	add(letters, "standard", `{"type": "limit", "max_token_count": 6, "consume_all_tokens": true}`, branched, dropI, `{"type": "concatenate_graph", "token_separator": "a", "preserve_position_increments": true}`)
+	add(words, "standard", "stop", `{"type": "concatenate_graph", "token_separator": "", "preserve_position_increments": true}`)
 
 	add(words, "standard", dropZ, `{"type": "multiplexer", "filters": ["lowercase", "lowercase, stop, porter_stem", "two_to_three", "a_or_b"]}`)
 	add(words, "standard", `{"type": "multiplexer", "filters": ["stop", "uppercase, stop"], "preserve_original": false}`)

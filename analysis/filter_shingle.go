@@ -1,5 +1,7 @@
 package analysis
 
+import "slices"
+
 // maxShingleSize limits how many words a shingle has.
 const maxShingleSize = 1 << 10
 
@@ -23,7 +25,10 @@ func init() {
 		return f
 	}
 	builtin.Filters["common_grams"] = func(p *Params) Filter {
-		words, given := namedWords(p, "common_words")
+		words, given := p.Words("common_words")
+		if slices.ContainsFunc(words, namedList.MatchString) {
+			p.Refuse("common_words must list its words, and not name a language")
+		}
 		if !given && !p.byName {
 			p.Refuse("common_words or common_words_path must be given")
 		}

@@ -36,11 +36,12 @@ type definition struct {
 	Dialect mapping.Dialect `json:"dialect,omitempty"`
 	// Config is a create-index body.
 	Config json.RawMessage `json:"config"`
+	Basis  mapping.Basis   `json:"basis,omitzero"`
 }
 
 // parse reads the config, which in a node's snapshot may have settings that only a node obeys.
-func (d definition) parse(plugins []analysis.Plugin) (*mapping.Config, error) {
-	return mapping.ParseConfig(d.Config, mapping.Options{Dialect: d.Dialect, Plugins: plugins, Node: true})
+func (d definition) parse(plugins []analysis.Plugin, read mapping.ReadFile) (*mapping.Config, error) {
+	return mapping.ParseConfig(d.Config, mapping.Options{Dialect: d.Dialect, Plugins: plugins, Node: true, Basis: d.Basis, ReadFile: read})
 }
 
 // catalog is an index's definition in usable form. It keeps the mapping of the shards.
@@ -57,7 +58,7 @@ type catalog struct {
 
 // defineCatalog returns the catalog of a new index.
 func defineCatalog(o *Options) (*catalog, error) {
-	config, err := mapping.ParseConfig([]byte(o.Config), mapping.Options{Shards: o.Shards, Plugins: o.Plugins})
+	config, err := mapping.ParseConfig([]byte(o.Config), mapping.Options{Shards: o.Shards, Plugins: o.Plugins, ReadFile: o.readFile})
 	if err != nil {
 		return nil, err
 	}
@@ -70,7 +71,7 @@ func defineCatalog(o *Options) (*catalog, error) {
 
 // parseCatalog returns the catalog of a definition that was stored, here or in a snapshot.
 func parseCatalog(d definition, o *Options) (*catalog, error) {
-	config, err := d.parse(o.Plugins)
+	config, err := d.parse(o.Plugins, o.readFile)
 	if err != nil {
 		return nil, fmt.Errorf("the index's config cannot be used (is one of its Options.Plugins missing?): %w", err)
 	}
@@ -115,6 +116,7 @@ func (c *catalog) definition() (definition, error) {
 }
 
 func (d definition) with(config *mapping.Config) (_ definition, err error) {
+	d.Basis = config.Basis
 	d.Config, err = json.Marshal(config)
 	return d, err
 }
@@ -125,7 +127,7 @@ func (c *catalog) amended(o *Options) (*mapping.Config, error) {
 		return nil, nil
 	}
 	config := c.config.Load()
-	opts := mapping.Options{Dialect: config.Mapping.Dialect(), Plugins: o.Plugins}
+	opts := mapping.Options{Dialect: config.Mapping.Dialect(), Plugins: o.Plugins, Basis: config.Basis, ReadFile: o.readFile}
 	_, err := mapping.ParseConfig(c.stored.Config, opts)
 	opts.Shards, opts.Node = o.Shards, err != nil // only a node's index may have a node's settings
 	next, err := config.Amend([]byte(o.Config), opts)
@@ -169,7 +171,7 @@ func (c *catalog) reload(dir vfs.Dir) error {
 	case bytes.Equal(d.Config, c.stored.Config):
 		return nil
 	}
-	config, err := d.parse(c.plugins)
+	config, err := d.parse(c.plugins, nil)
 	if err != nil {
 		return err
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io/fs"
 	"time"
 
 	"github.com/shardsmith/shardsmith/analysis"
@@ -28,6 +29,9 @@ type Options struct {
 	Strategy routing.Strategy
 	// Plugins add the types of analyzers, tokenizers and filters that Config names. Every Open needs them.
 	Plugins []analysis.Plugin
+	// Files holds the files that Config names in settings such as synonyms_path. Their content is stored,
+	// so only the Open that first names one needs it, and a later change to the file has no effect.
+	Files fs.FS
 
 	// ReadOnly takes no lock and writes nothing. The index shows the commits of a writer, if there is one.
 	ReadOnly bool
@@ -88,6 +92,14 @@ func (o *Options) checked() (*Options, error) {
 		problems = append(problems, errors.New("Options.Strategy and Options.ShardsPerKey exclude each other"))
 	}
 	return new(*o), errors.Join(problems...)
+}
+
+// readFile reads one of Files.
+func (o *Options) readFile(name string) ([]byte, error) {
+	if o.Files == nil {
+		return nil, errors.New("Options.Files must hold it")
+	}
+	return mapping.FilesIn(o.Files)(name)
 }
 
 func isBuiltIn(strategy string) bool {

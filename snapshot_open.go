@@ -127,7 +127,7 @@ func findIndex(ctx context.Context, repo Repository, given *RestoreOptions) (fro
 		return nil, err
 	}
 	x := from.described
-	d := definition{Name: cmp.Or(given.Name, x.Name), Config: x.Config, Dialect: x.Dialect()}
+	d := definition{Name: cmp.Or(given.Name, x.Name), Config: x.Config, Dialect: x.Dialect(), Basis: x.Basis}
 	if x.Routing != nil {
 		d.Strategy, d.ShardsPerKey = x.Routing.Strategy, x.Routing.ShardsPerKey
 	}
@@ -135,6 +135,7 @@ func findIndex(ctx context.Context, repo Repository, given *RestoreOptions) (fro
 		return nil, err
 	}
 	if from.catalog, err = parseCatalog(d, from.opts); err == nil {
+		x.Basis = from.catalog.config.Load().Basis // with the files that a server's snapshot lacks
 		_, err = from.catalog.amended(from.opts)
 	}
 	return from, err

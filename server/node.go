@@ -2,12 +2,16 @@ package server
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
+	"os"
 	"path/filepath"
 	"runtime/debug"
 	"time"
 
+	"github.com/shardsmith/shardsmith/index/mapping"
 	"github.com/shardsmith/shardsmith/internal/api/cluster"
 	"github.com/shardsmith/shardsmith/internal/api/documents"
 	"github.com/shardsmith/shardsmith/internal/api/indices"
@@ -38,6 +42,9 @@ func (s *Server) openNode(started time.Time, address string) (n *node.Node, err 
 			OpenContexts: o.Limits.OpenContexts, ResultCacheBytes: o.Limits.ResultCacheBytes,
 		},
 		Log: o.Log,
+	}
+	if n.ReadFile, err = analysisFiles(o.AnalysisDir); err != nil {
+		return nil, fmt.Errorf("%w: the folder of analysis files: %w", ErrOptions, err)
 	}
 	for _, root := range o.RepoRoots {
 		if root == "" {
@@ -76,6 +83,30 @@ func (s *Server) openNode(started time.Time, address string) (n *node.Node, err 
 	s.closers = append(s.closers, host.Close)
 	n.Meta, n.Shards, n.Info.ID = host.Meta(), host, host.NodeID()
 	return n, nil
+}
+
+// analysisFiles reads the files in a folder. That is opened each time, since it may have been replaced.
+func analysisFiles(folder string) (_ mapping.ReadFile, err error) {
+	if folder == "" {
+		return func(string) ([]byte, error) {
+			return nil, errors.New("the node has no folder for such files: start it with --analysis-dir")
+		}, nil
+	}
+	if folder, err = filepath.Abs(folder); err == nil {
+		_, err = os.ReadDir(folder)
+	}
+	return func(name string) ([]byte, error) {
+		root, err := os.OpenRoot(folder)
+		if err != nil {
+			return nil, err
+		}
+		defer func() { _ = root.Close() }()
+		content, err := mapping.FilesIn(root.FS())(name)
+		if errors.Is(err, fs.ErrNotExist) {
+			err = errors.New("it is not in the node's --analysis-dir")
+		}
+		return content, err
+	}, err
 }
 
 func (s *Server) routes(n *node.Node) (all []rest.Route) {

@@ -32,6 +32,9 @@ type Options struct {
 	RepoRoots []string
 	// Repo is the folder or the URL of a build, whose indices are restored before the node serves.
 	Repo string
+	// AnalysisDir is the folder of the files that settings such as synonyms_path name. No name or link leads out of it.
+	// An index keeps their content, so only the node that is asked to create it needs them.
+	AnalysisDir string
 
 	// Name defaults to the machine's, and Cluster to "shardsmith".
 	Name, Cluster string

@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/shardsmith/shardsmith/internal/failure"
+	"github.com/shardsmith/shardsmith/internal/meta"
 	"github.com/shardsmith/shardsmith/internal/rest"
 )
 
@@ -79,6 +80,7 @@ func (s *Server) start(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	n.Meta = meta.Reading(n.Meta, n.ReadFile)
 	n.Info.Version, n.Info.OpenSearch = version, openSearch
 	m := newMetrics()
 	handler, err := rest.NewHandler(rest.Config{

@@ -163,6 +163,7 @@ func newBuild(ctx context.Context, opts Options) (*build, context.Context, error
 	b := &build{Options: opts, indices: map[string]*index{}, hashes: opts.Resume}
 	var configErr, strategyErr, nameErr error
 	if b.config, configErr = opts.ParseConfig(); configErr == nil {
+		b.Files = b.config.Basis.Files // which are part of the build's identity
 		b.strategy, strategyErr = routing.NewStrategy(opts.RoutingStrategy, b.config.Routing, opts.ShardsPerKey)
 	}
 	if opts.Index != "" {
@@ -227,7 +228,7 @@ func (b *build) settleAll() ([]*index, error) {
 func specOf(name string, config *mapping.Config, m *mapping.Mapping) (repository.IndexSpec, error) {
 	mappings, err := m.MarshalJSON()
 	spec := repository.IndexSpec{
-		Name: name, Settings: config.Settings, Mappings: mappings, Aliases: config.Aliases,
+		Name: name, Settings: config.Settings, Mappings: mappings, Aliases: config.Aliases, Basis: config.Basis,
 		RoutingShards: config.Routing.RoutingShards(),
 	}
 	if m.Dialect() == mapping.Elasticsearch {

@@ -51,6 +51,7 @@ func Export(ctx context.Context, st store.Store, opts ExportOptions, indices ...
 func (x Live) exportOptions(given ExportOptions) (opts Options, err error) {
 	opts = given.applyTo(Options{Index: x.Name, Target: given.Target})
 	own := *x.Config
+	opts.basis, own.Basis.PassThrough = &own.Basis, true
 	own.Settings = maps.Clone(own.Settings)
 	delete(own.Settings, "index.replication.async") // which only a node knows
 	if opts.Config, err = own.MarshalJSON(); err != nil {

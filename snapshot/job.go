@@ -75,6 +75,7 @@ func NewJob(ctx context.Context, st store.Store, opts Options, parts, reducers i
 		return nil, err
 	}
 	defer b.close()
+	j.Options.Files, j.Options.ReadFile = b.Files, nil // The tasks get them with the plan.
 	repo, err := b.begin(ctx, st)
 	if err == nil {
 		repo.Abort()

@@ -3,8 +3,11 @@ package snapshot
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
+
+	"github.com/zeebo/xxh3"
 
 	"github.com/shardsmith/shardsmith/analysis"
 	engine "github.com/shardsmith/shardsmith/index"
@@ -21,6 +24,8 @@ type OpenOptions struct {
 	Snapshot, Index string
 	// Plugins are those that a live index was written with.
 	Plugins []analysis.Plugin
+	// ReadFile gives the files that the analysis settings name, if the snapshot has no copy, as a server's does not.
+	ReadFile mapping.ReadFile
 	// CacheDir keeps restored indices. The default is shardsmith in [os.UserCacheDir].
 	CacheDir string
 	// Restoring, if set, is called before an index is restored into a folder of the cache.
@@ -58,9 +63,13 @@ func Open(ctx context.Context, st store.Store, opts OpenOptions) (*Index, error)
 		return nil, err
 	}
 	x := &Index{Index: &search.Index{Name: described.Name}, Manifest: m}
-	if x.Config, err = mapping.ParseConfig(described.Config, mapping.Options{Dialect: described.Dialect(), Plugins: opts.Plugins, Node: true}); err != nil {
+	x.Config, err = mapping.ParseConfig(described.Config, mapping.Options{
+		Dialect: described.Dialect(), Plugins: opts.Plugins, Node: true, Basis: described.Basis, ReadFile: opts.ReadFile,
+	})
+	if err != nil {
 		return nil, fmt.Errorf("the config of index %q in snapshot %q: %w", x.Name, m.Snapshot, err)
 	}
+	described.Basis = x.Config.Basis
 	placed := cmp.Or(described.Routing, &repository.RoutingSpec{})
 	if strategy, err := routing.NewStrategy(placed.Strategy, x.Config.Routing, placed.ShardsPerKey); err == nil {
 		x.Strategy = strategy
@@ -113,8 +122,17 @@ func closeAll(shards []*engine.Shard) (err error) {
 	return err
 }
 
+// cacheKey identifies the snapshot and, if that is a server's, the files with which it is indexed again.
+func (x *Index) cacheKey() string {
+	if x.Manifest.Origin == nil || x.Config.Basis.Files == nil {
+		return x.Manifest.UUID
+	}
+	files, _ := json.Marshal(x.Config.Basis.Files) // which are bytes
+	return fmt.Sprintf("%s-%x", x.Manifest.UUID, xxh3.Hash(files))
+}
+
 func (x *Index) openCached(ctx context.Context, st store.Store, described *repository.IndexManifest, opts OpenOptions) (err error) {
-	if x.cached, err = newCacheEntry(opts.CacheDir, x.Manifest.UUID, x.Name); err != nil {
+	if x.cached, err = newCacheEntry(opts.CacheDir, x.cacheKey(), x.Name); err != nil {
 		return err
 	}
 	open := func(shard int) (*engine.Shard, error) {

@@ -17,6 +17,10 @@ type Options struct {
 	Index string
 	// Config is the body of a create-index request, and applies to every index of the build.
 	Config []byte
+	// Files has the content of the files that the config's analysis settings name, such as synonyms_path, and
+	// ReadFile gives the others: see [mapping.FilesIn]. The snapshot keeps a copy, and the server needs its own.
+	Files    map[string][]byte `json:",omitempty"`
+	ReadFile mapping.ReadFile  `json:"-"`
 	// Shards overrides the config's number of shards.
 	Shards int
 	// Snapshot names the snapshot. The default is Index and the time in UTC.
@@ -63,6 +67,8 @@ type Options struct {
 	Progress func(Progress) `json:"-"`
 
 	restores bool // so the config may have what only a node can obey
+	// basis is that of an index which exists. It takes the place of Files, and of what Target implies.
+	basis *mapping.Basis
 }
 
 // Resources has the members of [Options] that also apply to a restore and an export. All may be left out.
@@ -96,7 +102,8 @@ type Progress struct {
 // ParseConfig returns the settings and explicit mapping that the build starts from. Its error lists
 // all that is wrong with them or cannot be reproduced.
 func (o *Options) ParseConfig() (*mapping.Config, error) {
-	opts := mapping.Options{Shards: o.Shards, Node: o.restores}
+	opts := mapping.Options{Shards: o.Shards, Node: o.restores, ReadFile: o.ReadFile}
+	opts.Basis = *cmp.Or(o.basis, &mapping.Basis{Lucene: o.Target.LuceneMajor(), Files: o.Files, PassThrough: o.Target != repository.Native})
 	if o.Target.Product() == repository.Elasticsearch {
 		opts.Dialect = mapping.Elasticsearch
 	}

@@ -89,7 +89,7 @@ func (r *restore) copyShard(ctx context.Context, shard int) error {
 
 // optionsOf returns the options of a build that has the same config.
 func optionsOf(x *repository.IndexManifest) Options {
-	return Options{Index: x.Name, Config: x.Config, Target: x.Rules, restores: true}
+	return Options{Index: x.Name, Config: x.Config, Target: x.Rules, restores: true, basis: &x.Basis}
 }
 
 func (r *restore) reindex(ctx context.Context, given Resources) error {

@@ -7,6 +7,23 @@
 # A caller may add lines to the YAML settings in SERVER_SETTINGS, and JVM flags in SERVER_JAVA_OPTS.
 # SERVER_DISCOVERY takes the place of the lines that make the server a cluster of its own.
 
+# install_test_distribution VERSION is an `install` of the makers' smallest distribution, from Maven Central into $cache.
+install_test_distribution() {
+  home=$cache/$product-$1 jdk_home=$cache/jdk-21/lib/jvm
+  [ -x "$jdk_home/bin/java" ] || micromamba create -y -q -p "$cache/jdk-21" -c conda-forge openjdk=21 >&2
+  [ -d "$home" ] && return
+  local download; download=$(mktemp -d "$cache/download-XXXXXX")
+  (
+    trap 'rm -rf "$download"' EXIT
+    cd "$download"
+    mvn -q -B dependency:copy -DoutputDirectory="$download" \
+      -Dartifact="org.$product.distribution.integ-test-zip:$product:$1:zip" >&2
+    unzip -q "$product-$1.zip"
+    chmod -R a+rX "$product-$1"
+    mv -T "$product-$1" "$home" || [ -d "$home" ] # another run may have got there first
+  )
+}
+
 start() {
   local port=$2 as=()
   if (: <"/dev/tcp/127.0.0.1/$port") 2>/dev/null; then echo "the port $port is in use" >&2; exit 1; fi

@@ -27,7 +27,7 @@ func (c *Config) Amend(body []byte, opts Options) (*Config, error) {
 	if err != nil {
 		return nil, fmt.Errorf("config: %w", err)
 	}
-	return c.edit(opts, func(a *amendment, stored object) {
+	return c.edit(c.Basis, opts, func(a *amendment, stored object) {
 		p := newParams("config", given, &a.problems)
 		a.settings(childObject(stored, "settings"), p.object("settings"), opts)
 		a.mappings(stored, withoutTypeName(p.object("mappings")))
@@ -39,7 +39,7 @@ func (c *Config) Amend(body []byte, opts Options) (*Config, error) {
 }
 
 // edit returns the config that a change to its decoded body gives, or c itself if that is the same.
-func (c *Config) edit(opts Options, change func(a *amendment, stored object)) (*Config, error) {
+func (c *Config) edit(basis Basis, opts Options, change func(a *amendment, stored object)) (*Config, error) {
 	before, err := json.Marshal(c)
 	if err != nil {
 		return nil, err
@@ -52,11 +52,12 @@ func (c *Config) edit(opts Options, change func(a *amendment, stored object)) (*
 	if change(&a, stored); len(a.problems) > 0 {
 		return nil, a.problems.err()
 	}
+	opts.Basis = basis
 	next, err := ParseConfig([]byte(show(stored)), opts)
 	if err != nil {
 		return nil, err
 	}
-	if show(next) == a.text {
+	if show(next) == a.text && next.Basis.HasSameFiles(c.Basis) {
 		return c, nil
 	}
 	return next, nil

@@ -22,6 +22,10 @@ type Options struct {
 	Plugins []analysis.Plugin
 	// Node also takes what only a running server can obey: all blocks, all rules for allocation, and false_allow_templates.
 	Node bool
+	// Basis is that of [Config], for a body that has been read before.
+	Basis
+	// ReadFile, unless it is nil, gives the files that the basis lacks.
+	ReadFile ReadFile
 }
 
 // Config is a create-index body that has been checked.
@@ -34,6 +38,10 @@ type Config struct {
 	// It always holds the numbers of shards and of replicas.
 	Settings map[string]any
 	Aliases  map[string]Alias
+	// Basis has only the files that the settings use. It is no part of the body, and is to be kept beside it.
+	Basis Basis
+	// Passed describes what is left to a server unchecked: settings, and analysis that indexes nothing.
+	Passed []string
 }
 
 // ParseConfig reads a create-index body, which may be empty, or a server's reply to GET /INDEX.
@@ -54,7 +62,9 @@ func ParseConfig(body []byte, opts Options) (*Config, error) {
 	}
 
 	definition := withoutTypeName(p.object("mappings"))
-	env, first := settings.environment(opts, &problems), len(problems)
+	env := settings.environment(opts, &problems)
+	env.analyzers, config.Basis, config.Passed = settings.analysis(definition, opts, &problems)
+	first := len(problems)
 	expandDots(definition, "", &problems)
 	for _, path := range opts.Keywords {
 		mapAsKeyword(definition, path, &problems)

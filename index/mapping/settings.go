@@ -1,6 +1,7 @@
 package mapping
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"math"
@@ -26,7 +27,9 @@ func readSettings(given object, opts Options, problems *problems) settings {
 	for _, key := range sortedKeys(s) {
 		if matchesAny(serversOwnSettings, key) {
 			delete(s, key)
-		} else if err := checkSetting(key, s[key], opts); err != nil {
+		} else if err := checkSetting(key, s[key], opts); errors.Is(err, errUnknownSetting) && opts.PassThrough && mayPass(key) {
+			continue
+		} else if err != nil {
 			problems.add(settingName(key), "%w", err)
 			delete(s, key)
 		}
@@ -126,17 +129,33 @@ func (s settings) routing(problems *problems) routing.Table {
 	return table
 }
 
-func (s settings) environment(opts Options, problems *problems) *environment {
-	analyzers, err := analysis.NewRegistry(s.group("analysis.", problems), opts.Plugins...)
+// analysis returns the analyzers of a mapping, what they rest on, and all that is passed through.
+func (s settings) analysis(definition object, opts Options, problems *problems) (analyzers *analysis.Registry, _ Basis, passed []string) {
+	files := &fileKeeper{known: opts.Files, source: opts.ReadFile}
+	env := analysis.Environment{
+		Plugins: opts.Plugins, Files: files.read, Lucene: opts.Lucene,
+		MaxNgramDiff: new(s.integer("max_ngram_diff", 1)), MaxShingleDiff: new(s.integer("max_shingle_diff", 3)),
+	}
+	var err error
+	if group := s.group("analysis.", problems); opts.PassThrough {
+		analyzers, passed, err = analysisSettings(group).passThrough(env, definition)
+	} else {
+		analyzers, err = env.NewRegistry(group)
+	}
 	if joined, ok := err.(interface{ Unwrap() []error }); ok {
 		*problems = append(*problems, joined.Unwrap()...)
 	} else if err != nil {
 		*problems = append(*problems, err)
 	}
+	passed = append(s.passedSettings(opts), passed...)
+	return analyzers, Basis{opts.Lucene, files.finish(), len(passed) > 0}, passed
+}
+
+// environment leaves the analyzers to the caller.
+func (s settings) environment(opts Options, problems *problems) *environment {
 	return &environment{
 		dialect:         opts.Dialect,
 		onNode:          opts.Node,
-		analyzers:       analyzers,
 		similarities:    readSimilarities(s.group("similarity.", problems), problems),
 		unusual:         s.unusualSimilarities(),
 		search:          s.search(),

@@ -33,7 +33,7 @@ func (c *Config) UpdateMapping(mappings []byte, opts Options) (*Config, error) {
 	if given["_doc"] != nil {
 		return nil, errors.New("Types cannot be provided in put mapping requests") //nolint:staticcheck // the server's words
 	}
-	return c.edit(opts, func(a *amendment, stored object) {
+	return c.edit(c.Basis, opts, func(a *amendment, stored object) {
 		a.asServer = true
 		a.mappings(stored, given)
 	})
@@ -82,8 +82,9 @@ func (changes SettingChanges) Static() (keys []string) {
 
 // UpdateSettings returns the config with other settings, or c itself if they are the same. A wildcard resets static
 // settings only if it is one of [SettingChanges.Static], so that the caller can tell whether the index must be closed.
+// A file that a change names is read again.
 func (c *Config) UpdateSettings(changes SettingChanges, opts Options) (*Config, error) {
-	return c.edit(opts, func(a *amendment, body object) {
+	return c.edit(c.Basis.without(changes), opts, func(a *amendment, body object) {
 		stored := childObject(body, "settings")
 		for _, key := range sortedKeys(changes) {
 			name := strings.TrimPrefix(key, "index.")

@@ -34,7 +34,7 @@ func (w *world) join(id string) {
 }
 
 func (w *world) put(name, settings string) *meta.Index {
-	config, err := meta.ParseConfig([]byte(`{"settings":{`+settings+`}}`), mapping.Dialect(0))
+	config, err := meta.ParseConfig([]byte(`{"settings":{`+settings+`}}`), mapping.Options{})
 	expect.Success(w, err)
 	w.Indices[name] = &meta.Index{Name: name, UUID: name, Config: config}
 	return w.Indices[name]

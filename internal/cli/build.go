@@ -5,11 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"time"
 
+	"github.com/shardsmith/shardsmith/index/mapping"
 	"github.com/shardsmith/shardsmith/internal/input"
 	"github.com/shardsmith/shardsmith/internal/names"
+	"github.com/shardsmith/shardsmith/internal/preflight"
 	"github.com/shardsmith/shardsmith/routing"
 	"github.com/shardsmith/shardsmith/snapshot"
 	"github.com/shardsmith/shardsmith/snapshot/repository"
@@ -19,14 +20,18 @@ import (
 type buildCommand struct {
 	inputFlags
 
-	Index string `placeholder:"NAME" help:"The index of records that name none (default: after the first input)."`
+	Index string `placeholder:"NAME" help:"The index of records that name none (default: after --like, or the first input)."`
 	repoFlag
 	Config   string `placeholder:"FILE" help:"The body of a create-index request: settings, mappings and aliases."`
+	Like     string `placeholder:"URL/INDEX" help:"Take the settings and mappings of a live index; --config is laid over them."`
 	Shards   *int   `placeholder:"N" help:"The number of shards, instead of the config's."`
 	Snapshot string `placeholder:"NAME" help:"The snapshot's name (default: the index and the time in UTC)."`
-	Target   string `default:"opensearch" help:"Who restores it: opensearch, elasticsearch, either with a version (opensearch-3.5), a cluster's URL, or native for shardsmith itself."`
+	Target   string `help:"Who restores it: opensearch, elasticsearch, either with a version (opensearch-3.5), a cluster's URL, or native for shardsmith itself (default: the cluster of --like, or else opensearch)."`
 	DryRun   bool   `help:"Read and check all input, and print the config that the build would use."`
 	Fresh    bool   `help:"Build everything anew, even what an earlier run has built from the same records and options."`
+
+	SkipPreflight bool `help:"With a URL as the target, do not have that cluster check the config and the tokens of a sample."`
+	analysisFlags `group:"Files of the server"`
 
 	MaxErrors int    `group:"Bad records" placeholder:"N" help:"Leave out up to N bad records instead of stopping; -1 allows any number."`
 	Rejects   string `group:"Bad records" placeholder:"FILE" help:"Where they go, as NDJSON (default: INDEX-TIME.rejects.ndjson)."`
@@ -42,7 +47,8 @@ func (*buildCommand) Help() string {
 	return `Examples:
 
   shardsmith build places.csv
-  shardsmith build --index logs --config logs.json --shards 8 --repo /mnt/snapshots exports/`
+  shardsmith build --index logs --config logs.json --shards 8 --repo /mnt/snapshots exports/
+  shardsmith build --like https://search.example.com/products --analysis-dir config/ products.ndjson`
 }
 
 func (b *buildCommand) Validate() error {
@@ -63,20 +69,20 @@ func (b *buildCommand) Validate() error {
 	return nil
 }
 
-func (b *buildCommand) options(ctx context.Context) (opts snapshot.Options, err error) {
+func (b *buildCommand) options(ctx context.Context, c *console) (opts snapshot.Options, err error) {
+	config, like, err := b.readConfig(ctx)
+	if err != nil {
+		return opts, err
+	}
 	opts = b.withMetadata(snapshot.Options{
-		Index: cmp.Or(b.Index, input.IndexName(b.Inputs)), Snapshot: b.Snapshot, MaxErrors: b.MaxErrors,
+		Index: cmp.Or(b.Index, like, input.IndexName(b.Inputs)), Snapshot: b.Snapshot, Config: config, ReadFile: b.readFile,
+		MaxErrors: b.MaxErrors, Resume: !b.Fresh, Note: func(note string) { c.notef("%s", note) },
 		Memory: b.memory(), TempDir: b.TempDir, Workers: b.Workers,
 	})
 	if b.Shards != nil {
 		opts.Shards = *b.Shards
 	}
-	if opts.Stream, err = b.position(); err != nil {
-		return opts, err
-	}
-	if opts.Target, err = resolveTarget(ctx, b.Target, &b.accessFlags); err == nil && b.Config != "" {
-		opts.Config, err = os.ReadFile(b.Config)
-	}
+	opts.Stream, err = b.position()
 	return opts, err
 }
 
@@ -85,6 +91,8 @@ type buildRun struct {
 	started time.Time
 	store   store.Store
 	options snapshot.Options
+	config  *mapping.Config
+	check   *preflight.Check // or nil
 	reader  *input.Reader
 }
 
@@ -93,13 +101,20 @@ func (b *buildCommand) start(ctx context.Context, c *console) (run *buildRun, er
 	if run.store, err = b.open(); err != nil {
 		return nil, err
 	}
-	if run.options, err = b.options(ctx); err != nil {
+	if run.options, err = b.options(ctx, c); err != nil {
 		return nil, err
 	}
-	run.options.Resume, run.options.Note = !b.Fresh, func(note string) { c.notef("%s", note) }
+	if err := b.resolveTarget(ctx, run); err != nil {
+		return nil, err
+	}
 	config, err := run.options.ParseConfig()
 	if err != nil {
 		return nil, fmt.Errorf("%s cannot be used:\n%w", cmp.Or(b.Config, "the config"), err)
+	}
+	// The build goes on with these very files, even if they change meanwhile.
+	run.config, run.options.Files = config, config.Basis.Files
+	for _, passed := range config.Passed {
+		c.notef("Passed on to the server: %s.", passed)
 	}
 	if _, err := routing.NewStrategy(b.RoutingStrategy, config.Routing, b.ShardsPerKey); err != nil {
 		return nil, usageError{err}
@@ -130,7 +145,7 @@ func (b *buildCommand) Run(ctx context.Context, c *console) error {
 	opts.Reject = rejects.add
 	opts.Progress = func(p snapshot.Progress) { meter.setPass(p, share(reader.Progress())) }
 	if b.DryRun {
-		configs, err := snapshot.Plan(ctx, reader.Records(ctx), opts)
+		configs, err := snapshot.Plan(ctx, run.records(ctx, c), opts)
 		if meter.stop(); err != nil {
 			return withAdvice(err)
 		}
@@ -141,7 +156,7 @@ func (b *buildCommand) Run(ctx context.Context, c *console) error {
 		}
 		return c.result(configs, nil)
 	}
-	manifest, err := snapshot.Build(ctx, run.store, reader.Records(ctx), opts)
+	manifest, err := snapshot.Build(ctx, run.store, run.records(ctx, c), opts)
 	if meter.stop(); err != nil {
 		return withAdvice(err)
 	}

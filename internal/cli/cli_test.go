@@ -129,7 +129,7 @@ func TestDryRunPrintsAConfigThatBuilds(t *testing.T) {
 	}
 	write(t, "config.json", planned.stdout)
 	m := decode[snapshot.Manifest](t, run(t, table, "build", "--index", "shops", "--config", "config.json", "--target", "elasticsearch-9.1", "-"))
-	if len(m.Indices[0].Shards) != 2 || m.Target != "elasticsearch" {
+	if len(m.Indices[0].Shards) != 2 || m.Target != "elasticsearch-9.1" {
 		t.Errorf("got %+v", m)
 	}
 }

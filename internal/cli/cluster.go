@@ -1,13 +1,10 @@
 package cli
 
 import (
-	"context"
 	"os"
 	"strings"
 
 	"github.com/shardsmith/shardsmith/internal/cluster"
-	"github.com/shardsmith/shardsmith/internal/promote"
-	"github.com/shardsmith/shardsmith/snapshot/repository"
 )
 
 // accessFlags are the flags of every command that talks to a cluster.
@@ -52,25 +49,4 @@ func secret(value, file string) (string, error) {
 	}
 	content, err := os.ReadFile(file)
 	return strings.TrimRight(string(content), "\r\n"), err
-}
-
-// resolveTarget returns the target for a product, a product with its version, or a cluster's URL.
-func resolveTarget(ctx context.Context, target string, access *accessFlags) (repository.Target, error) {
-	if !strings.Contains(target, "://") {
-		named := repository.Target(strings.ToLower(target))
-		if err := named.Check(); err != nil {
-			return "", usagef("--target: %v; a cluster's URL will do too", err)
-		}
-		return named, nil
-	}
-	client, _, err := access.connect(target)
-	if err != nil {
-		return "", err
-	}
-	defer client.Close()
-	server, err := client.Info(ctx)
-	if err != nil {
-		return "", err
-	}
-	return promote.TargetFor(server)
 }

@@ -88,6 +88,9 @@ func (f *planFlags) plan(ctx context.Context, c *console) (*job.Plan, *buildRun,
 	if p.Splits = job.Group(splits, int64(f.SplitSize)); len(p.Splits) > snapshot.MaxParts {
 		return nil, nil, usagef("the input has %d parts, and may have %d: raise --split-size", len(p.Splits), snapshot.MaxParts)
 	}
+	if err := run.preflightParts(ctx, c, p.Splits); err != nil {
+		return nil, nil, err
+	}
 	p.Job, err = snapshot.NewJob(ctx, run.store, run.options, len(p.Splits), f.Reducers)
 	return p, run, err
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/shardsmith/shardsmith/index/mapping"
 	"github.com/shardsmith/shardsmith/snapshot/repository"
 )
 
@@ -53,7 +54,7 @@ func withoutConfigs(m *repository.Manifest) *repository.Manifest {
 	brief := *m
 	brief.Indices = slices.Clone(m.Indices)
 	for i := range brief.Indices {
-		brief.Indices[i].Config = nil
+		brief.Indices[i].Config, brief.Indices[i].Basis = nil, mapping.Basis{}
 	}
 	return &brief
 }

@@ -215,12 +215,15 @@ func columnTypes(ctx context.Context, client *cluster.Client, opts snapshot.Opti
 			opts.Config, _ = json.Marshal(x)
 		}
 	}
-	config, err := mapping.ParseConfig(opts.Config, mapping.Options{Node: true})
+	config, err := mapping.ParseConfig(opts.Config, mapping.Options{Node: true, Basis: mapping.Basis{PassThrough: true}, ReadFile: noWords})
 	if err != nil {
 		return nil
 	}
 	return config.Mapping
 }
+
+// noWords stands for the server's files, on which no column's type depends.
+func noWords(string) ([]byte, error) { return nil, nil }
 
 func loadTable(r load.Result) []string {
 	rows := []string{

@@ -33,6 +33,7 @@ type promoteCommand struct {
 	AllowRejects    bool `group:"Checks" help:"Swap although the new index rejected streamed records that the live one took."`
 	SkipDiskCheck   bool `group:"Checks" help:"Restore without asking whether the cluster's disks have room."`
 	SkipChecksums   bool `group:"Checks" help:"Leave the checking of checksums to the cluster."`
+	SkipPreflight   bool `group:"Checks" help:"Do not have the cluster check the config and the tokens of a sample."`
 
 	Location         string            `group:"Registration" placeholder:"PATH" help:"The repository's path or URL on the cluster's nodes, if it differs."`
 	RepoName         string            `group:"Registration" placeholder:"NAME" help:"Use the repository that the cluster has under this name, and register none."`
@@ -107,7 +108,7 @@ func (p *promoteCommand) Run(ctx context.Context, c *console) error {
 		Cluster: destination, Snapshot: p.Snapshot, Index: p.Index, Alias: p.Alias,
 		DryRun: p.DryRun, NoSwap: p.NoSwap, Rollback: p.Rollback, Keep: &p.KeepOld, Timeout: p.Timeout, Lease: p.Lease,
 		DeleteIndex: p.DeleteIndex, AllowEmpty: p.AllowEmpty, AllowSmaller: p.AllowSmaller, AllowTypeChange: p.AllowTypeChange,
-		AllowRejects: p.AllowRejects, SkipDiskCheck: p.SkipDiskCheck, SkipChecksums: p.SkipChecksums,
+		AllowRejects: p.AllowRejects, SkipDiskCheck: p.SkipDiskCheck, SkipChecksums: p.SkipChecksums, SkipPreflight: p.SkipPreflight,
 		Location: p.Location, RepoName: p.RepoName, RepoSettings: settings,
 		Progress: func(p promote.Progress) {
 			if p.Stage == promote.CatchingUp {

@@ -3,8 +3,10 @@ package cli
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/shardsmith/shardsmith/snapshot"
@@ -22,7 +24,8 @@ func (b *buildCommand) openRejects(c *console, index string) (*rejectsFile, erro
 	if b.DryRun {
 		return &rejectsFile{console: c}, nil
 	}
-	return newRejectsFile(c, b.Rejects, index, append([]string{b.Config, b.Repo, b.PasswordFile, b.APIKeyFile, b.CAFile}, b.Inputs...))
+	used := slices.AppendSeq([]string{b.Config, b.Repo, b.PasswordFile, b.APIKeyFile, b.CAFile}, maps.Values(b.AnalysisFile))
+	return newRejectsFile(c, b.Rejects, index, append(used, b.Inputs...))
 }
 
 // newRejectsFile opens a file that the user named at once, but leaves its content until there is

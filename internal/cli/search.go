@@ -31,6 +31,7 @@ type searchCommand struct {
 
 	CacheDir      string `group:"Restoring" placeholder:"DIR" help:"Keeps snapshots that were restored from Lucene's format (default: in the user's cache folder)."`
 	resourceFlags `group:"Restoring"`
+	analysisFlags `group:"Files of the server"`
 }
 
 func (*searchCommand) Help() string {
@@ -150,7 +151,7 @@ func (s *searchCommand) answer(ctx context.Context, c *console, st store.Store, 
 func (s *searchCommand) openIndex(ctx context.Context, c *console, st store.Store) (*snapshot.Index, error) {
 	var progress *meter
 	var documents int64
-	opts := snapshot.OpenOptions{Snapshot: s.Snapshot, Index: s.Index, CacheDir: s.CacheDir}
+	opts := snapshot.OpenOptions{Snapshot: s.Snapshot, Index: s.Index, CacheDir: s.CacheDir, ReadFile: s.readFile}
 	opts.Memory, opts.TempDir, opts.Workers = s.memory(), s.TempDir, s.Workers
 	opts.Restoring = func(index *repository.IndexManifest, folder string) func() {
 		if !c.quiet {

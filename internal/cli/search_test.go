@@ -163,7 +163,7 @@ func (byLength) SearchRouting(key string) []string { return []string{strings.Rep
 func TestANativeSnapshotIsNotPromotedOnAnotherServer(t *testing.T) {
 	inFreshFolder(t)
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if r.URL.Path != "/" {
+		if r.URL.Path != "/" && !strings.HasPrefix(r.URL.Path, "/_nodes/") {
 			t.Errorf("the cluster was asked for %s", r.URL)
 		}
 		_, _ = w.Write([]byte(`{"version":{"number":"3.5.0","distribution":"opensearch"}}`))

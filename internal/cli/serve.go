@@ -23,6 +23,8 @@ type serveCommand struct {
 	Repo     string   `placeholder:"REPO" help:"A build to serve (default: ${defaultRepo}, if that holds one and there is no --repo-root)."`
 	NoRepo   bool     `help:"Serve no build."`
 
+	AnalysisDir string `placeholder:"DIR" help:"The folder of the files that settings such as synonyms_path name."`
+
 	Name        string            `group:"Identity" placeholder:"NODE" help:"The node's name (default: the machine's)."`
 	ClusterName string            `group:"Identity" placeholder:"NAME" help:"The cluster's name (default: shardsmith)."`
 	Attribute   map[string]string `group:"Identity" mapsep:"," placeholder:"K=V" help:"An attribute of the node."`
@@ -158,7 +160,7 @@ func (s *serveCommand) Run(ctx context.Context, c *console) (err error) {
 	}
 	opts := server.Options{
 		Data: s.Data, Listen: s.Listen, Publish: s.Publish, RepoRoots: s.RepoRoot, Limits: s.limits(), Log: s.logger(c),
-		Name: s.Name, Cluster: s.ClusterName, Attributes: s.Attribute, Profile: s.Profile,
+		Name: s.Name, Cluster: s.ClusterName, Attributes: s.Attribute, Profile: s.Profile, AnalysisDir: s.AnalysisDir,
 	}
 	if s.RepoRoot == nil {
 		opts.RepoRoots = []string{defaultRepo}

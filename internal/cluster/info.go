@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 )
 
@@ -58,13 +59,35 @@ func (c *Client) nodeInfo(ctx context.Context, rootErr error) (Info, error) {
 	return Info{}, rootErr
 }
 
+// Oldest returns what [Client.Info] has, with the version of the oldest node. That differs during a rolling upgrade.
+func (c *Client) Oldest(ctx context.Context, info Info) (Info, error) {
+	var reply struct {
+		Nodes map[string]struct{ Version string }
+	}
+	err := c.Get(ctx, "/_nodes/_all/http?filter_path=nodes.*.version", &reply)
+	for _, node := range reply.Nodes {
+		version := Info{Version: node.Version}.majorMinor()
+		passesForElasticsearch := info.Product == "opensearch" && strings.HasPrefix(node.Version, "7.10.")
+		if version != nil && !passesForElasticsearch && (info.Version == "" || slices.Compare(version, info.majorMinor()) < 0) {
+			info.Version = node.Version
+		}
+	}
+	return info, err
+}
+
+// majorMinor is nil if the version is unknown.
+func (i Info) majorMinor() []int {
+	version := make([]int, 2)
+	if _, err := fmt.Sscanf(i.Version, "%d.%d", &version[0], &version[1]); err != nil {
+		return nil
+	}
+	return version
+}
+
 // Before reports whether the version is known, and older than major.minor.
 func (i Info) Before(major, minor int) bool {
-	var have [2]int
-	if _, err := fmt.Sscanf(i.Version, "%d.%d", &have[0], &have[1]); err != nil {
-		return false
-	}
-	return have[0] < major || have[0] == major && have[1] < minor
+	have := i.majorMinor()
+	return have != nil && slices.Compare(have, []int{major, minor}) < 0
 }
 
 func (i Info) String() string {

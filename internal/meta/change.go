@@ -82,7 +82,7 @@ func (s *State) UpdateSettings(indices []*Index, changes mapping.SettingChanges,
 		}
 		own := maps.Clone(changes)
 		maps.DeleteFunc(own, func(key string, _ any) bool { return preserve && x.Config.Settings[key] != nil })
-		config, err := x.Config.UpdateSettings(own, x.options())
+		config, err := x.Config.UpdateSettings(own, s.options(x))
 		if err != nil {
 			return failure.Invalid("index [%s]: %v", x.Name, strings.ReplaceAll(err.Error(), "\n", "; "))
 		}
@@ -100,7 +100,7 @@ func (s *State) UpdateMapping(indices []*Index, body []byte) error {
 		return err
 	}
 	for _, x := range indices {
-		config, err := x.Config.UpdateMapping(body, x.options())
+		config, err := x.Config.UpdateMapping(body, s.options(x))
 		if err != nil {
 			return ConfigError(err)
 		}

@@ -34,7 +34,7 @@ func (s *State) CreateIndex(name string, body []byte, now time.Time) (*Index, er
 		return nil, err
 	}
 	x := &Index{Name: resolved, UUID: NewUUID(), ProvidedName: name, Created: now, Version: 1}
-	if x.Config, err = ParseConfig(body, mapping.OpenSearch); err != nil {
+	if x.Config, err = ParseConfig(body, mapping.Options{ReadFile: s.readFile}); err != nil {
 		return nil, ConfigError(err)
 	}
 	for _, alias := range slices.Sorted(maps.Keys(x.Config.Aliases)) {

@@ -10,12 +10,13 @@ import (
 )
 
 // ParseConfig reads a create-index body as a node does. Its error is that of package mapping: see [ConfigError].
-func ParseConfig(body []byte, dialect mapping.Dialect) (*mapping.Config, error) {
-	return mapping.ParseConfig(body, mapping.Options{Dialect: dialect, Node: true})
+func ParseConfig(body []byte, opts mapping.Options) (*mapping.Config, error) {
+	opts.Node = true
+	return mapping.ParseConfig(body, opts)
 }
 
-func (x *Index) options() mapping.Options {
-	return mapping.Options{Dialect: x.Config.Mapping.Dialect(), Node: true}
+func (s *State) options(x *Index) mapping.Options {
+	return mapping.Options{Dialect: x.Config.Mapping.Dialect(), Node: true, ReadFile: s.readFile}
 }
 
 // Hidden reports whether wildcards pass the index over, unless they are told otherwise.

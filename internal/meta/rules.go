@@ -40,5 +40,5 @@ func readsAlike(a, b *mapping.Config) bool {
 		encoded, _ := json.Marshal([]any{c.Mapping, settings}) // both came from JSON
 		return encoded
 	}
-	return bytes.Equal(rules(a), rules(b))
+	return bytes.Equal(rules(a), rules(b)) && a.Basis.HasSameFiles(b.Basis)
 }

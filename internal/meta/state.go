@@ -41,6 +41,8 @@ type State struct {
 	Jobs map[string]*Job `json:",omitempty"`
 
 	frozen *frozen
+	// readFile gives a change the files that new analysis settings name. See [State.Reading].
+	readFile mapping.ReadFile
 }
 
 // Index is what a cluster knows of one index.

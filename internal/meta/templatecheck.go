@@ -72,7 +72,7 @@ func (s *State) try(under stack, index string) (*Layer, error) {
 		return nil, ConfigError(err)
 	}
 	x := &Index{Name: index}
-	if x.Config, err = ParseConfig(c.Body(), mapping.OpenSearch); err != nil {
+	if x.Config, err = ParseConfig(c.Body(), mapping.Options{ReadFile: s.readFile}); err != nil {
 		return nil, ConfigError(err)
 	}
 	for _, alias := range slices.Sorted(maps.Keys(x.Config.Aliases)) {

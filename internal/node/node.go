@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"time"
 
+	"github.com/shardsmith/shardsmith/index/mapping"
 	"github.com/shardsmith/shardsmith/internal/member"
 	"github.com/shardsmith/shardsmith/internal/meta"
 	"github.com/shardsmith/shardsmith/internal/shards"
@@ -23,6 +24,8 @@ type Node struct {
 	Log     *slog.Logger
 	// RepoRoots are the folders and URLs under which repositories may lie.
 	RepoRoots []string
+	// ReadFile gives the files that analysis settings name. Meta's updates use it.
+	ReadFile mapping.ReadFile
 }
 
 // Info describes a node. It is read-only once the node serves.

@@ -11,7 +11,9 @@ import (
 	"net/http/httputil"
 	"net/url"
 	"os"
+	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -181,6 +183,10 @@ func (f *fixture) largestBlob() (path string, data []byte) {
 		}
 	}
 	return path, data
+}
+
+func isChange(r *http.Request) bool {
+	return r.Method != http.MethodGet && !slices.Contains([]string{"_mget", "_analyze", "_simulate"}, path.Base(r.URL.Path))
 }
 
 // proxy returns an unstarted proxy of the server, whose handler decides what to pass on.

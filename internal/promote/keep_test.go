@@ -52,7 +52,7 @@ func TestOnlyItsOwnOldIndicesAreDropped(t *testing.T) {
 func TestADryRunWritesNothingAndNoSwapMovesNothing(t *testing.T) {
 	onNode(t, func(f *fixture) {
 		proxy := f.proxy(func(w http.ResponseWriter, r *http.Request, pass http.Handler) {
-			if r.Method != http.MethodGet && !strings.HasSuffix(r.URL.Path, "/_mget") {
+			if isChange(r) {
 				f.Errorf("a dry run sent %s %s", r.Method, r.URL)
 			}
 			pass.ServeHTTP(w, r)

@@ -44,6 +44,8 @@ type Options struct {
 	// SkipChecksums checks only that the shards' files are there and of the right length. The
 	// cluster still checks every checksum while it restores.
 	SkipChecksums bool
+	// SkipPreflight does not have the cluster check the config, and the tokens of some documents.
+	SkipPreflight bool
 	// Rollback moves the aliases back to where they were before the last promotion.
 	Rollback bool
 	// DryRun makes the checks and reports what would happen, but writes nothing to the cluster.

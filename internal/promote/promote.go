@@ -21,6 +21,7 @@ import (
 	"github.com/shardsmith/shardsmith/internal/cluster"
 	"github.com/shardsmith/shardsmith/internal/feed"
 	"github.com/shardsmith/shardsmith/internal/names"
+	"github.com/shardsmith/shardsmith/internal/preflight"
 	"github.com/shardsmith/shardsmith/snapshot/repository"
 	"github.com/shardsmith/shardsmith/snapshot/store"
 )
@@ -31,6 +32,7 @@ type promotion struct {
 	store  store.Store
 	client *cluster.Client
 	feeds  *feed.Store
+	check  *preflight.Check
 	result Result
 
 	leaseToken string
@@ -82,9 +84,10 @@ func (p *promotion) promote(ctx context.Context) error {
 		return err
 	}
 	p.result.Snapshot = m.Snapshot
-	if p.result.Server, err = p.client.Info(ctx); err != nil {
+	if p.check, err = preflight.Start(ctx, p.client, func(note string) { p.note("%s", note) }); err != nil {
 		return err
 	}
+	p.result.Server, p.check.ReadOnly = p.check.Server, p.DryRun
 	if err := checkServer(m, p.result.Server); err != nil {
 		return err
 	}
@@ -180,7 +183,24 @@ func (p *promotion) checkBuild(ctx context.Context, m *repository.Manifest, now 
 	if err := p.checkRoom(ctx, restores); err != nil {
 		return err
 	}
+	if err := p.preflight(ctx, m, unstarted(restores)); err != nil {
+		return err
+	}
 	return p.verify(ctx, m, restores)
+}
+
+// preflight checks one of the indices that have the same config, as those of one build often do.
+func (p *promotion) preflight(ctx context.Context, m *repository.Manifest, restores []*restore) error {
+	checked := map[string]bool{}
+	for _, r := range restores {
+		if config := string(r.manifest.Config); !p.SkipPreflight && !checked[config] {
+			if err := p.check.Snapshot(ctx, p.store, m, &r.manifest); err != nil {
+				return fmt.Errorf("the preflight of %q failed: %w\nNothing was restored. --skip-preflight promotes it all the same", r.Source, err)
+			}
+			checked[config] = true
+		}
+	}
+	return nil
 }
 
 // findSnapshot returns the manifest, cut down to the indices to promote.

@@ -150,8 +150,7 @@ func TestLosingTheClusterAtAnyStep(t *testing.T) {
 			left := allowed.Load()
 			body, _ := io.ReadAll(r.Body)
 			r.Body = io.NopCloser(bytes.NewReader(body))
-			changes := r.Method != http.MethodGet && !strings.HasSuffix(r.URL.Path, "/_mget")
-			if (changes || oracle.Full() && f.isNode()) && !bytes.Contains(body, []byte(leasesID)) { // which come with time
+			if (isChange(r) || oracle.Full() && f.isNode()) && !bytes.Contains(body, []byte(leasesID)) { // which come with time
 				left = allowed.Add(-1)
 			}
 			if left == 0 {

@@ -24,7 +24,7 @@ func Clone(ctx context.Context, st store.Store, m *Manifest, name string) (*Mani
 		}
 		spec := IndexSpec{
 			Name: x.Name, Settings: config.Settings, Mappings: config.Mappings, Aliases: config.Aliases,
-			RoutingShards: x.RoutingShards, Routing: x.Routing, Rules: x.Rules,
+			RoutingShards: x.RoutingShards, Routing: x.Routing, Rules: x.Rules, Basis: x.Basis,
 		}
 		for shard, described := range x.Shards {
 			r, err := OpenShard(ctx, st, m, x.Name, shard)

@@ -41,6 +41,8 @@ type IndexManifest struct {
 	Lineage
 	// Config is the body of a create-index request for the same index.
 	Config json.RawMessage `json:"config,omitempty"`
+	// Basis is what the config is read with. It is zero in a server's snapshot.
+	Basis mapping.Basis `json:"basis,omitzero"`
 }
 
 // Lineage is what a promotion needs to know of how an index was built.

@@ -27,6 +27,7 @@ type IndexSpec struct {
 	Settings map[string]any
 	Mappings json.RawMessage
 	Aliases  map[string]mapping.Alias
+	Basis    mapping.Basis
 	// RoutingShards is the number_of_routing_shards with which the documents were placed.
 	RoutingShards int
 	Routing       *RoutingSpec
@@ -105,7 +106,7 @@ func (spec IndexSpec) manifest() (m IndexManifest, err error) {
 	if shards == 0 || spec.RoutingShards < shards || spec.RoutingShards%shards != 0 {
 		return m, fmt.Errorf("%d routing shards cannot be divided among %d shards", spec.RoutingShards, shards)
 	}
-	m = IndexManifest{Name: spec.Name, RoutingShards: spec.RoutingShards, Routing: spec.Routing, Rules: spec.Rules, Lineage: spec.Lineage}
+	m = IndexManifest{Name: spec.Name, RoutingShards: spec.RoutingShards, Routing: spec.Routing, Rules: spec.Rules, Lineage: spec.Lineage, Basis: spec.Basis}
 	for shard, r := range spec.Shards {
 		if r.Index != spec.Name || r.Shard != shard {
 			return m, fmt.Errorf("the receipt for shard %d is that of index %q, shard %d", shard, r.Index, r.Shard)

@@ -13,14 +13,15 @@ const unnamed = "simulated-template-of-the-request"
 
 // trial returns the state with the request's template under a name, if it has one.
 func (a api) trial(r *rest.Request, name string) (*meta.State, error) {
+	s := a.Meta.State().Reading(a.ReadFile)
 	if len(r.Body) == 0 {
-		return a.Meta.State(), nil
+		return s, nil
 	}
 	t, err := meta.ParseIndexTemplate(r.Body)
 	if err != nil {
 		return nil, err
 	}
-	return a.Meta.State().Trial(name, t, r.Bool("create", false))
+	return s.Trial(name, t, r.Bool("create", false))
 }
 
 func (a api) simulateIndex(r *rest.Request) (any, error) {

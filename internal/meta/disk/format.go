@@ -41,6 +41,7 @@ type storedIndex struct {
 	// Config, a create-index body, takes the place of the index's own.
 	Config  json.RawMessage
 	Dialect mapping.Dialect
+	Basis   mapping.Basis `json:",omitzero"`
 }
 
 // EncodeIndex returns the JSON of an index.
@@ -49,7 +50,7 @@ func EncodeIndex(x *meta.Index) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return json.Marshal(storedIndex{x, config, x.Config.Mapping.Dialect()})
+	return json.Marshal(storedIndex{x, config, x.Config.Mapping.Dialect(), x.Config.Basis})
 }
 
 // DecodeIndex reads what [EncodeIndex] has written.
@@ -58,7 +59,7 @@ func DecodeIndex(content []byte) (x *meta.Index, err error) {
 	if err := json.Unmarshal(content, &stored); err != nil {
 		return nil, err
 	}
-	stored.Index.Config, err = meta.ParseConfig(stored.Config, stored.Dialect)
+	stored.Index.Config, err = meta.ParseConfig(stored.Config, mapping.Options{Dialect: stored.Dialect, Basis: stored.Basis})
 	return stored.Index, err
 }
 

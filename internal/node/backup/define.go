@@ -91,11 +91,12 @@ func (r *restoration) define(source *repository.IndexManifest) (*meta.Index, err
 	if source.Routing != nil {
 		x.Strategy, x.ShardsPerKey = source.Routing.Strategy, source.Routing.ShardsPerKey
 	}
-	if x.Config, err = meta.ParseConfig(encoded, source.Dialect()); err != nil {
+	opts := mapping.Options{Dialect: source.Dialect(), Basis: source.Basis, ReadFile: r.service.node.ReadFile}
+	if x.Config, err = meta.ParseConfig(encoded, opts); err != nil {
 		return nil, failure.Invalid("index [%s] of snapshot [%s] cannot have this config: %v", source.Name, r.from.Snapshot, err)
 	}
 	if r.from.Origin != nil {
-		source.Config = encoded // so that a setting which is not supported can be ignored, also while it is indexed again
+		source.Config, source.Basis = encoded, x.Config.Basis // so that a setting which is not supported can be ignored, also while it is indexed again
 	}
 	return x, nil
 }

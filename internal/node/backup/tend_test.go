@@ -36,7 +36,7 @@ func TestASnapshotFailsWithItsNode(t *testing.T) {
 }
 
 func TestARestoredShardThatGoesWithItsNodeIsRestoredAgain(t *testing.T) {
-	config, err := meta.ParseConfig([]byte(`{"settings":{"number_of_shards":2}}`), mapping.OpenSearch)
+	config, err := meta.ParseConfig([]byte(`{"settings":{"number_of_shards":2}}`), mapping.Options{})
 	expect.Success(t, err)
 	s, state := clusterWith(&meta.Job{Kind: meta.Restoring, Indices: []*meta.Index{{Name: "x", UUID: "u", Closed: true, Config: config}}})
 	finish := func(node string) {

@@ -65,7 +65,7 @@ func attempt(ctx context.Context, n *node.Node, r Request, now time.Time) (*Resu
 		}
 	}
 	if r.DryRun {
-		return result, state.TryRoll(plan)
+		return result, state.Reading(n.ReadFile).TryRoll(plan)
 	}
 	if !r.Conditions.areMet(found) {
 		return result, nil

@@ -12,7 +12,7 @@ import (
 )
 
 func TestPlacementsShowAsTheServersCopies(t *testing.T) {
-	config, err := meta.ParseConfig([]byte(`{"settings":{"routing.allocation.exclude._id":"drained"}}`), mapping.OpenSearch)
+	config, err := meta.ParseConfig([]byte(`{"settings":{"routing.allocation.exclude._id":"drained"}}`), mapping.Options{})
 	expect.Success(t, err)
 	state := new(meta.State).Clone()
 	for _, id := range strings.Fields("a b c drained away") {

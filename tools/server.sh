@@ -9,9 +9,11 @@
 
 # install_test_distribution VERSION is an `install` of the makers' smallest distribution, from Maven Central into $cache.
 install_test_distribution() {
-  home=$cache/$product-$1 jdk_home=$cache/jdk-21/lib/jvm
-  [ -x "$jdk_home/bin/java" ] || micromamba create -y -q -p "$cache/jdk-21" -c conda-forge openjdk=21 >&2
+  local jdk=${ELASTICSEARCH_CACHE:-/var/tmp/elasticsearch-installs}/jdk-21 # serves both products
+  home=$cache/$product-$1 jdk_home=$jdk/lib/jvm
+  [ -x "$jdk_home/bin/java" ] || micromamba create -y -q -p "$jdk" -c conda-forge openjdk=21 >&2
   [ -d "$home" ] && return
+  mkdir -p "$cache"
   local download; download=$(mktemp -d "$cache/download-XXXXXX")
   (
     trap 'rm -rf "$download"' EXIT

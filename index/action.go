@@ -91,7 +91,7 @@ type Document struct {
 	ID, Routing string
 	Version     int64
 	Revision
-	// Source is nil if the mapping disables _source.
+	// Source is nil if the mapping disables _source, and lacks what that excludes.
 	Source []byte
 }
 

@@ -101,6 +101,14 @@ func (b *buffer) seal() segment.Source {
 	return segment.Merge(sources, dropped, nil)
 }
 
+// sealSorted is seal, in the order of the index sort.
+func (b *buffer) sealSorted() (src segment.Source, err error) {
+	if src = b.seal(); src != nil {
+		src, _, err = segment.Sort(src, b.mapping.Order(), mapping.RootMark(), nil)
+	}
+	return src, err
+}
+
 func (b *buffer) sealLanes(sources []segment.Source) {
 	if len(b.lanes) == 1 || b.bytes < heapBytes {
 		for i, l := range b.lanes {

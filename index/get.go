@@ -45,11 +45,8 @@ func (r *record) document(m *mapping.Mapping) (Document, error) {
 	if r.deleted {
 		return Document{}, ErrNotFound
 	}
-	doc := Document{ID: r.id, Routing: r.routing, Version: r.version, Revision: r.Revision}
-	if m.StoresSource() {
-		doc.Source = bytes.Clone(r.source)
-	}
-	return doc, nil
+	source, err := m.StoredSource(r.source)
+	return Document{ID: r.id, Routing: r.routing, Version: r.version, Revision: r.Revision, Source: source}, err
 }
 
 // Get returns a document as the reader sees it, or else [ErrNotFound].

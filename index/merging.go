@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
+	"github.com/shardsmith/shardsmith/index/mapping"
 	"github.com/shardsmith/shardsmith/index/merge"
 	"github.com/shardsmith/shardsmith/internal/fault"
 	"github.com/shardsmith/shardsmith/internal/scratch"
@@ -163,7 +164,12 @@ func (s *Shard) merge(ctx context.Context, inputs []*sealed, forced bool) (resul
 			}
 		}
 	}
-	src, dropped := joined(before.parts, s.opts.Mappings.Current().Schema(), how.scratch.Arena())
+	current, mem := s.opts.Mappings.Current(), how.scratch.Arena()
+	src, dropped := joined(before.parts, current.Schema(), mem)
+	src, newDocs, err := segment.Sort(src, current.Order(), mapping.RootMark(), mem)
+	if err != nil {
+		return nil, err
+	}
 	if result, err = s.writeSegment(ctx, src, how); err != nil {
 		return nil, err
 	}
@@ -171,7 +177,7 @@ func (s *Shard) merge(ctx context.Context, inputs []*sealed, forced bool) (resul
 		defer result.release()
 		result.reserved = forced
 	}
-	s.replace(before.parts, dropped, result)
+	s.replace(before.parts, dropped, newDocs, result)
 	s.tally.merges.Add(1)
 	return result, nil
 }
@@ -184,7 +190,8 @@ func (s *Shard) holdParts(segments []*sealed) *Reader {
 }
 
 // replace puts a merge's result, which may be nil, in the place of its inputs, and repeats in it the deletes that it has missed.
-func (s *Shard) replace(inputs []*part, dropped segment.DocSet, result *sealed) {
+// newDocs, unless nil, says where an index sort has moved the documents that were not dropped.
+func (s *Shard) replace(inputs []*part, dropped segment.DocSet, newDocs []uint32, result *sealed) {
 	s.editing.Lock()
 	defer s.editing.Unlock()
 	var parts []*part
@@ -203,7 +210,10 @@ func (s *Shard) replace(inputs []*part, dropped segment.DocSet, result *sealed) 
 			for ; word < doc/64; word++ {
 				droppedBefore += bits.OnesCount64(dropped[word])
 			}
-			missed = append(missed, doc-droppedBefore-bits.OnesCount64(dropped[word]&(1<<(doc%64)-1)))
+			if doc -= droppedBefore + bits.OnesCount64(dropped[word]&(1<<(doc%64)-1)); newDocs != nil {
+				doc = int(newDocs[doc])
+			}
+			missed = append(missed, doc)
 		}
 		base, inputs = base+p.Docs(), inputs[1:]
 	}

@@ -121,7 +121,11 @@ func (s *Shard) freeze(needed func() bool) (*buffer, moment) {
 // install makes the frozen buffer a segment of the latest reader, and deletes the documents that it replaces.
 func (s *Shard) install(b *buffer, m moment) (err error) {
 	defer fault.Contain(&err, "sealing the buffer")
-	seg, err := s.writeSegment(context.Background(), b.seal(), writing{workers: runtime.GOMAXPROCS(0)})
+	src, err := b.sealSorted()
+	if err != nil {
+		return err
+	}
+	seg, err := s.writeSegment(context.Background(), src, writing{workers: runtime.GOMAXPROCS(0)})
 	if err != nil {
 		return err
 	}

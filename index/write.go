@@ -186,6 +186,9 @@ func (w *writer) planUpdate(st *step) error {
 		return err
 	case exists && doc.Source == nil:
 		return &fault.Error{Type: "document_source_missing_exception", Reason: fmt.Sprintf("[%s]: an update needs _source, which the mapping disables", a.ID)}
+	case exists && w.opts.Mappings.Current().FiltersSource():
+		return &fault.Error{Type: fault.IllegalArgument, Reason: fmt.Sprintf(
+			"[%s]: an update would lose what the mapping's _source includes or excludes leave out: index the whole document instead", a.ID)}
 	case exists && a.If != nil:
 		if _, err := st.condition.judge(a.ID, standing{stamp{doc.Version, doc.Revision}, true, true, 0}); err != nil {
 			return err

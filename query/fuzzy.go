@@ -106,9 +106,6 @@ func (r Rewrite) of(f *mapping.Field, x filter.Expansion) plan.Node {
 	if x.Field = f.Path; r == "constant_score_boolean" {
 		return &plan.Constant{Node: new(x)}
 	}
-	if x.Scoring != filter.ByCloseness {
-		needBM25(f)
-	}
 	return new(x)
 }
 

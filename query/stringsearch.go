@@ -69,9 +69,7 @@ func (s *stringSearch) prefixOf(f *mapping.Field, start string) plan.Node {
 // endingInPrefix searches for tokens, of which the last is a prefix. It returns nil if there are none.
 // The normalizer, which may be nil, applies if several tokens share the last place.
 func (s *stringSearch) endingInPrefix(f *mapping.Field, tokens []token, normalizer *analysis.Normalizer) plan.Node {
-	if s.env.spend(len(tokens)); len(tokens) > 1 {
-		needBM25(f)
-	}
+	s.env.spend(len(tokens))
 	var clauses []plan.Node
 	for rest := tokens; len(rest) > 0; {
 		var place []token

@@ -50,7 +50,6 @@ func (q Term) lower(e *Env) plan.Node {
 	case f.Type == "keyword":
 		return &plan.Constant{Node: termNode(f, q.Value)}
 	}
-	needBM25(f)
 	return termNode(f, q.Value)
 }
 

@@ -85,9 +85,6 @@ func (s *textSearch) in(e *Env, f *mapping.Field, text string) plan.Node {
 		tokens, open = append(tokens, token{term: []byte(text)}), s.shape == asWordsAndPrefix && f.Type == "keyword"
 	}
 	e.spend(len(tokens))
-	if f.SearchAnalyzer != nil {
-		needBM25(f)
-	}
 	switch {
 	case len(tokens) == 0:
 		return s.withoutTerms

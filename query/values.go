@@ -44,14 +44,6 @@ func needStrings(f *mapping.Field, query string) {
 	}
 }
 
-// needBM25 refuses to score with a field that asks for another similarity.
-func needBM25(f *mapping.Field) {
-	if f.Similarity != "" {
-		fault.Refuse(fault.IllegalArgument, "the field [%s] has the similarity [%s], and only BM25 with its default parameters is supported",
-			f.Path, f.Similarity)
-	}
-}
-
 // must raises the error of a value that does not suit its field.
 func must[T any](result T, err error) T {
 	if err != nil {

@@ -34,13 +34,18 @@ func (b Batch) Append(d *Document, note []byte) Batch {
 func (b Batch) Entries() iter.Seq2[int, Entry] {
 	return func(yield func(int, Entry) bool) {
 		for i, rest := 0, b; len(rest) > 0; i++ {
-			size := binary.LittleEndian.Uint64(rest)
-			if !yield(i, Entry(rest[:size])) {
+			entry := rest.EntryAt(0)
+			if !yield(i, entry) {
 				return
 			}
-			rest = rest[size:]
+			rest = rest[len(entry):]
 		}
 	}
+}
+
+// EntryAt returns the entry that starts at an offset.
+func (b Batch) EntryAt(offset int) Entry {
+	return Entry(b[offset:][:binary.LittleEndian.Uint64(b[offset:])])
 }
 
 // Note returns the note that the entry was appended with.
@@ -59,6 +64,16 @@ func (e Entry) Source() []byte {
 func (e Entry) open() (source []byte, next int) {
 	_, next = sectionAt(e, entryHeader)
 	return sectionAt(e, next)
+}
+
+// root returns the source, and the indexed values of the root document.
+func (e Entry) root() (source, indexed []byte) {
+	source, next := e.open()
+	for next < len(e) {
+		indexed, next = sectionAt(e, next)
+		_, next = sectionAt(e, next)
+	}
+	return source, indexed
 }
 
 func appendSection(dst, section []byte) []byte {

@@ -107,10 +107,15 @@ func (b *Builder) addEntry(entry Entry) (err error) {
 }
 
 func (b *Builder) addText(field *fieldLog, spec *SchemaField, text []byte) error {
-	if err := b.analyze(spec.Analyzer, text); err != nil {
-		return err
+	b.tokens.WantOffsets, b.tokens.InUnits = spec.Offsets, spec.Offsets
+	err := b.analyze(spec.Analyzer, text)
+	if err == nil {
+		err = field.addTokens(b.docs, &b.tokens, spec)
 	}
-	return field.addTokens(b.docs, &b.tokens, spec.PositionGap)
+	if err == nil && spec.Offsets {
+		err = field.offsets.add(b.docs, &b.tokens)
+	}
+	return err
 }
 
 func (b *Builder) analyze(a *analysis.Analyzer, text []byte) (err error) {

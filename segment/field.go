@@ -1,6 +1,7 @@
 // Package segment answers: how do documents become an immutable, sorted segment?
 //
-// A [Builder] inverts documents and seals them into a [Source]. [Merge] joins Sources into another.
+// A [Builder] inverts documents and seals them into a [Source]. [Merge] joins Sources into another,
+// and [Sort] puts the documents of one in an [Order].
 // Package native stores any Source, and reads that back as a Source.
 package segment
 
@@ -15,6 +16,9 @@ type Field struct {
 
 	// Postings is what is recorded for each of the field's terms.
 	Postings Detail
+	// Offsets also records where each occurrence lies in the text. It needs [Positions], and a field that
+	// is given text. The native format drops them.
+	Offsets bool
 	// Norms records the length of each document's text.
 	Norms bool
 

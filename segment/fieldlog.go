@@ -18,6 +18,7 @@ type fieldLog struct {
 	table     termTable
 	tokens    []uint32  // a term id for each token
 	stretches []stretch // cover tokens, in order
+	offsets   offsetLog
 	ints      intLog
 	lengths   intLog // for norms
 
@@ -69,8 +70,8 @@ func (f *fieldLog) addTerm(doc uint32, term []byte) error {
 	return nil
 }
 
-func (f *fieldLog) addTokens(doc uint32, t *analysis.Tokens, gap int) error {
-	start, err := f.advance(doc, t.End, gap)
+func (f *fieldLog) addTokens(doc uint32, t *analysis.Tokens, spec *SchemaField) error {
+	start, err := f.advance(doc, t.End, spec.PositionGap)
 	if err != nil {
 		return err
 	}
@@ -90,7 +91,7 @@ func (f *fieldLog) addTokens(doc uint32, t *analysis.Tokens, gap int) error {
 			f.stretches[len(f.stretches)-1].tokens++
 			continue
 		}
-		if i > 0 && position == t.Positions[i-1] {
+		if i > 0 && position == t.Positions[i-1] && !spec.CountsOverlaps {
 			length-- // tokens that share a position count once
 		}
 		f.stretches = append(grow(f.stretches, 1), stretch{doc, start + position, 1})
@@ -117,13 +118,14 @@ func (f *fieldLog) advance(doc, n uint32, gap int) (uint32, error) {
 
 // size estimates the bytes that the log holds, and that sealing it needs.
 func (f *fieldLog) size() int {
-	const perToken, perStretch, perTerm, perInt = 4 + 4, 12, 48 + 48, 12
+	const perToken, perStretch, perTerm, perInt, perOffset = 4 + 4, 12, 48 + 48, 12, 8 + 8
 	return perToken*len(f.tokens) + perStretch*len(f.stretches) + perTerm*f.table.len() + 2*len(f.table.bytes) +
-		perInt*(len(f.ints.docs)+len(f.lengths.docs))
+		perInt*(len(f.ints.docs)+len(f.lengths.docs)) + perOffset*len(f.offsets.offsets)
 }
 
 func (f *fieldLog) reset() {
 	f.table.reset()
+	f.offsets.reset()
 	f.ints.reset()
 	f.lengths.reset()
 	f.tokens, f.stretches = recycle(f.tokens), recycle(f.stretches)

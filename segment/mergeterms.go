@@ -70,9 +70,12 @@ func (c *mergeCursor) Err() error   { return c.err }
 func (c *mergeCursor) Read(p *Postings) bool {
 	for enough := len(p.Docs) + readBatch/2; c.unread && len(p.Docs) < enough; {
 		i := c.order.list()
-		docs, positions := len(p.Docs), len(p.Positions)
+		docs, positions, offsets := len(p.Docs), len(p.Positions), len(p.Offsets)
 		more := c.cursors[i].Read(p)
 		if !c.cursors[i].renumbers {
+			if len(p.Offsets) > offsets && !c.parts[i].whole {
+				c.dropOffsets(p, &c.parts[i], docs, offsets)
+			}
 			c.renumber(p, &c.parts[i], docs, positions)
 		}
 		if !more {
@@ -80,6 +83,19 @@ func (c *mergeCursor) Read(p *Postings) bool {
 		}
 	}
 	return c.unread
+}
+
+// dropOffsets removes those of dropped documents from the end of p, which a part has appended.
+func (c *mergeCursor) dropOffsets(p *Postings, part *part, start, startOffset int) {
+	docs := p.Docs[start:]
+	kept, rest := p.Offsets[:startOffset], p.Offsets[startOffset:]
+	for i, freq := range p.Freqs[len(p.Freqs)-len(docs):] {
+		if _, keep := c.newDoc(uint32(part.first) + docs[i]); keep {
+			kept = append(kept, rest[:freq]...)
+		}
+		rest = rest[freq:]
+	}
+	p.Offsets = kept
 }
 
 // renumber maps the end of p, which a part has appended, and closes the gaps that dropped

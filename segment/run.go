@@ -25,6 +25,7 @@ type runField struct {
 	narrow       []uint32
 	wide         []uint64
 	positionBits uint
+	offsets      []Offset // of each occurrence, or nil
 
 	column, norms Column
 }
@@ -62,7 +63,7 @@ func (r *run) Terms(f *Field, from, to []byte) TermCursor {
 	}
 	return &runCursor{
 		bytes: field.terms.Bytes, offsets: field.terms.Offsets[first:], starts: field.starts[first : end+1],
-		narrow: field.narrow, wide: field.wide, positionBits: uint8(field.positionBits), detail: f.Postings,
+		narrow: field.narrow, wide: field.wide, field: field, positionBits: uint8(field.positionBits), detail: f.Postings,
 	}
 }
 

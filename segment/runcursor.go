@@ -11,6 +11,7 @@ type runCursor struct {
 	starts    []uint32 // from the next term's to the end of the range
 	narrow    []uint32
 	wide      []uint64
+	field     *runField
 	next, end uint32 // the current term's unread occurrences
 	base      uint32 // is added to every document
 
@@ -37,7 +38,7 @@ const maxGather = 8 << 10
 // of more streams than the processor can follow; copying reads them one at a time, at full speed.
 func (c *runCursor) gather() {
 	terms := len(c.starts) - 1
-	if terms < 1 || c.narrow == nil || c.starts[terms]-c.starts[0] > maxGather {
+	if terms < 1 || c.narrow == nil || c.field.offsets != nil || c.starts[terms]-c.starts[0] > maxGather {
 		return
 	}
 	c.narrow = slices.Clone(c.narrow[c.starts[0]:c.starts[terms]])
@@ -73,6 +74,9 @@ func (c *runCursor) Read(p *Postings) bool {
 	}
 	if c.detail >= Positions {
 		p.Positions = p.Positions[:len(p.Positions)+n]
+	}
+	if p.WantOffsets && c.field.offsets != nil {
+		p.appendOffsets(c.field.offsets[c.next:][:n], p.Freqs[len(p.Freqs)-docs:])
 	}
 	c.next += uint32(n)
 	return c.next < c.end

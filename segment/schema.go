@@ -12,4 +12,6 @@ type SchemaField struct {
 	Analyzer *analysis.Analyzer
 	// PositionGap is added between the texts of one document.
 	PositionGap int
+	// CountsOverlaps has the tokens that share a position each count towards the length of a text.
+	CountsOverlaps bool
 }

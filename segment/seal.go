@@ -15,6 +15,7 @@ type sealer struct {
 	starts  []uint32
 	narrow  []uint32
 	wide    []uint64
+	offsets []Offset
 	ordinal intLog
 }
 
@@ -84,6 +85,9 @@ func (s *sealer) invert(r *runField, f *fieldLog, order []sortItem, docs int, me
 		s.wide = resize(s.wide, len(f.tokens))
 		scatter(s.wide, next, f, r.positionBits)
 		r.wide = scratch.Keep(mem, s.wide)
+	}
+	if f.Offsets {
+		r.offsets = s.sortOffsets(f, next, mem)
 	}
 }
 

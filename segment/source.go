@@ -63,11 +63,14 @@ type Postings struct {
 	// Positions has an entry for each occurrence, if the field records [Positions]: the distance
 	// from the previous occurrence in the same document, or from 0 for the first.
 	Positions []uint32
+	// Offsets has an entry for each position, if WantOffsets is set and the Source has them.
+	Offsets     []Offset
+	WantOffsets bool
 }
 
 // Reset empties p and keeps its memory.
 func (p *Postings) Reset() {
-	p.Docs, p.Freqs, p.Positions = p.Docs[:0], p.Freqs[:0], p.Positions[:0]
+	p.Docs, p.Freqs, p.Positions, p.Offsets = p.Docs[:0], p.Freqs[:0], p.Positions[:0], p.Offsets[:0]
 }
 
 // Column holds a field's values in document order.

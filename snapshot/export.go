@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 
+	"github.com/shardsmith/shardsmith/index/mapping"
 	"github.com/shardsmith/shardsmith/segment"
 	"github.com/shardsmith/shardsmith/snapshot/lucene"
 	"github.com/shardsmith/shardsmith/snapshot/repository"
@@ -26,7 +27,7 @@ type ExportOptions struct {
 // the documents' versions, sequence numbers and primary terms. Before it writes anything, it refuses
 // a config that the target cannot reproduce.
 //
-// An index whose mapping follows the other product's rules is indexed again from its _source.
+// An index whose mapping follows the other product's rules, or has indexed offsets, is indexed again from its _source.
 func Export(ctx context.Context, st store.Store, opts ExportOptions, indices ...Live) (*Manifest, error) {
 	opts.Target = cmp.Or(opts.Target, repository.OpenSearch)
 	if opts.Target == repository.Native {
@@ -58,8 +59,14 @@ func (x Live) exportOptions(given ExportOptions) (opts Options, err error) {
 		return opts, err
 	}
 	config, err := opts.ParseConfig()
-	if err == nil && config.Mapping.Dialect() != x.Config.Mapping.Dialect() && !config.Mapping.StoresSource() {
-		err = fmt.Errorf("its mapping follows the rules of %v, and disables _source, from which it would be indexed again", x.Config.Mapping.Dialect())
+	if err == nil {
+		switch why := x.whyReindex(config); {
+		case why == "":
+		case !config.Mapping.StoresSource():
+			err = fmt.Errorf("its mapping %s, and disables _source, from which it would be indexed again", why)
+		case config.Mapping.FiltersSource():
+			err = fmt.Errorf("its mapping %s, and has includes or excludes for _source, from which it would be indexed again", why)
+		}
 	}
 	for _, plugin := range x.Plugins {
 		if replaced := plugin.Replaces(); len(replaced) > 0 {
@@ -67,6 +74,19 @@ func (x Live) exportOptions(given ExportOptions) (opts Options, err error) {
 		}
 	}
 	return opts, errors.Join(err, opts.checkResources())
+}
+
+// whyReindex says what keeps an index's segments from being converted for a target's config, if anything.
+func (x Live) whyReindex(target *mapping.Config) string {
+	if own := x.Config.Mapping.Dialect(); own != target.Mapping.Dialect() {
+		return fmt.Sprintf("follows the rules of %v", own)
+	}
+	for _, f := range target.Mapping.Schema() {
+		if f.Offsets {
+			return fmt.Sprintf("has offsets in the field %q, which only a server's segments hold", f.Name)
+		}
+	}
+	return ""
 }
 
 // export is the work on one index.
@@ -86,7 +106,7 @@ func exportIndex(ctx context.Context, repo *repository.Writer, x Live, opts Opti
 	if e.spec, err = x.describe(e.config); err != nil {
 		return spec, err
 	}
-	if e.config.Mapping.Dialect() != x.Config.Mapping.Dialect() {
+	if x.whyReindex(e.config) != "" {
 		err = e.reindex(ctx, len(x.Readers), everyShard, e.portions, func(ctx context.Context, s *shardSource) error {
 			return e.write(ctx, s.shard.number, s, s.merger.shardWorkers)
 		})
@@ -103,7 +123,10 @@ func (e *export) convert(ctx context.Context, shard int) error {
 	mem := e.pool.Arena()
 	defer mem.Release()
 	src := e.from.Readers[shard].Source(e.from.Config.Mapping.Schema(), mem)
-	err := e.write(ctx, shard, src, e.workers)
+	src, _, err := segment.Sort(src, e.config.Mapping.Order(), mapping.RootMark(), mem)
+	if err == nil {
+		err = e.write(ctx, shard, src, e.workers)
+	}
 	e.advance(Progress{Shards: 1 / float64(len(e.from.Readers))})
 	return err
 }

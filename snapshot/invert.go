@@ -52,6 +52,9 @@ type inversion struct {
 // takes the true winners.
 func (m *shardMerger) invertShard(ctx context.Context, s *shard) (inverted, error) {
 	defer s.keyMem.Release()
+	if err := m.sortSpool(ctx, s); err != nil {
+		return inverted{}, err
+	}
 	rejected := segment.NewDocSet(s.records, s.mem)
 	c := s.supersede(nil, m.pool.Arena())
 	all, err := m.invertSpool(ctx, inversion{s, c.losers, rejected})
@@ -69,7 +72,12 @@ func (m *shardMerger) invertShard(ctx context.Context, s *shard) (inverted, erro
 
 func (m *shardMerger) invertSpool(ctx context.Context, s inversion) (all inverted, err error) {
 	s.skipped.AddAll(s.rejected)
-	stretches := cutSpool(s.shard, m.stretch, m.shardWorkers)
+	spool := s.spool
+	if s.sorted != nil {
+		spool = s.sorted
+	}
+	stretches := cutSpool(spool, m.stretch, m.shardWorkers)
+	shareOfByte := m.shareOfByte * float64(s.size) / float64(max(sizeOf(spool), 1)) // a sort completes records, which then grow
 	err = parallel.Ordered(ctx, m.shardWorkers, len(stretches),
 		func(_, i int, emit func(inverted) error) error {
 			if ahead := i + m.shardWorkers; ahead < len(stretches) {
@@ -77,8 +85,8 @@ func (m *shardMerger) invertSpool(ctx context.Context, s inversion) (all inverte
 					scratch.ReadAhead(part.batch)
 				}
 			}
-			part, err := m.invertStretch(ctx, s, stretches[i])
-			if err != nil {
+			var part inverted
+			if err := m.withInverter(ctx, stretches[i], func(v *inverter) { part = v.invert(s, stretches[i], shareOfByte) }); err != nil {
 				return err
 			}
 			return emit(part)
@@ -97,23 +105,24 @@ func (m *shardMerger) invertSpool(ctx context.Context, s inversion) (all inverte
 	return all, err
 }
 
-func (m *shardMerger) invertStretch(ctx context.Context, s inversion, stretch []spoolPart) (inverted, error) {
+// withInverter does some work on a stretch, once there is an inverter and memory for it.
+func (m *shardMerger) withInverter(ctx context.Context, stretch []spoolPart, work func(*inverter)) error {
 	largest := len(slices.MaxFunc(stretch, func(a, b spoolPart) int { return len(a.batch) - len(b.batch) }).batch)
 	done, err := m.admit(ctx, largest)
 	if err != nil {
-		return inverted{}, err
+		return err
 	}
 	defer done()
 	v, _, err := parallel.Receive(ctx, m.inverters)
 	if err != nil {
-		return inverted{}, err
+		return err
 	}
-	part := v.invert(s, stretch, m.shareOfByte)
+	work(v)
 	if m.swells(largest) {
 		v = m.newInverter()
 	}
 	m.inverters <- v
-	return part, nil
+	return nil
 }
 
 const (
@@ -130,13 +139,14 @@ func (b *budget) stretchSize(total int) int {
 }
 
 // cutSpool cuts a spool into equal stretches of at most about limit bytes, as many for each worker.
-func cutSpool(s *shard, limit, workers int) (stretches [][]spoolPart) {
-	n := (s.size/limit/workers + 1) * workers
-	n = min(n, s.size/minStretch+1)
+func cutSpool(spool []spoolPart, limit, workers int) (stretches [][]spoolPart) {
+	total := sizeOf(spool)
+	n := (total/limit/workers + 1) * workers
+	n = min(n, total/minStretch+1)
 	start, size := 0, 0
-	for i, part := range s.spool {
-		if size += len(part.batch); size*n >= s.size*(len(stretches)+1) {
-			stretches, start = append(stretches, s.spool[start:i+1]), i+1
+	for i, part := range spool {
+		if size += len(part.batch); size*n >= total*(len(stretches)+1) {
+			stretches, start = append(stretches, spool[start:i+1]), i+1
 		}
 	}
 	return stretches
@@ -146,14 +156,14 @@ func (v *inverter) invert(s inversion, stretch []spoolPart, shareOfByte float64)
 	v.builder.Reset(s.index.mapping.Schema())
 	var batches []segment.Batch
 	for i, part := range stretch {
-		batch, first := part.batch, part.first
-		skip := func(i int) bool { return s.skipped.Has(first + i) }
+		batch := part.batch
+		skip := func(i int) bool { return s.skipped.Has(part.number(i)) }
 		reject := func(i int, r Rejection) {
-			s.rejected.Add(first + i)
+			s.rejected.Add(part.number(i))
 			out.rejections = append(out.rejections, r)
 		}
 		if completed, changed := v.complete(s.index, batch, skip, func(i int, r Rejection) {
-			s.skipped.Add(first + i)
+			s.skipped.Add(part.number(i))
 			reject(i, r)
 		}); changed {
 			batch = scratch.Keep(s.mem, completed)

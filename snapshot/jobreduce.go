@@ -110,7 +110,7 @@ func (r *reducer) finishShard(ctx context.Context) error {
 	if err == nil {
 		r.out.writeJSON(0, header{receiptLine, r.current, attempt, 0}, s.finished())
 	}
-	s.spool = nil
+	s.spool, s.sorted = nil, nil
 	return err
 }
 

@@ -15,11 +15,11 @@ import (
 // writeLucene writes a shard as the target would have, and fills in the options that follow from that and from
 // the config. A field that is laid out otherwise would restore, and then make every write to it fail.
 func (b *build) writeLucene(ctx context.Context, dir lucene.Directory, src segment.Source, m *mapping.Mapping, opts lucene.Options) error {
-	layout, sortedBy := b.Target.Layout(), firstSortField(b.config)
+	layout, sortedBy := b.Target.Layout(), firstSortField(m)
 	if err := checkSkipLists(m, b.Target); err != nil {
 		return err
 	}
-	opts.Format, opts.BestCompression, opts.Scratch = layout.Format, b.config.BestCompression, b.pool
+	opts.Format, opts.BestCompression, opts.Order, opts.Scratch = layout.Format, b.config.BestCompression, m.Order(), b.pool
 	if layout.SkipIndexes {
 		opts.SkipIndexes = skipIndexed(m, sortedBy)
 	}
@@ -33,13 +33,11 @@ func (b *build) writeLucene(ctx context.Context, dir lucene.Directory, src segme
 }
 
 // firstSortField returns "" for an index that is not sorted.
-func firstSortField(config *mapping.Config) string {
-	given := config.Settings["index.sort.field"]
-	if list, _ := given.([]string); len(list) > 0 {
-		return list[0]
+func firstSortField(m *mapping.Mapping) string {
+	if order := m.Order(); len(order) > 0 {
+		return order[0].Field.Name
 	}
-	name, _ := given.(string)
-	return name
+	return ""
 }
 
 // skipIndexed names the fields whose doc values have a skip index. The server takes "skip_list": false for no choice at all.

@@ -15,6 +15,7 @@ type reparser struct {
 	mapping *mapping.Mapping // of parser
 	parser  *mapping.Parser
 	doc     segment.Document
+	note    []byte
 	batch   segment.Batch
 }
 
@@ -57,7 +58,9 @@ func (r *reparser) parseAgain(m *mapping.Mapping, entry segment.Entry) error {
 	if _, err := r.parser.Parse(r.meta(&n), &r.doc); err != nil {
 		return err
 	}
-	r.batch = r.batch.Append(&r.doc, entry.Note())
+	n.complete = true
+	r.note = n.append(r.note[:0])
+	r.batch = r.batch.Append(&r.doc, r.note)
 	return nil
 }
 

@@ -16,6 +16,7 @@ type shard struct {
 	spool         []spoolPart // in input order
 	size, records int         // of the spool
 	waiting       spoolPart   // what comes after that
+	sorted        []spoolPart // takes over the spool's entries, if an index sort moves them
 
 	superseded int64
 	rejected   int // by the second pass
@@ -27,6 +28,22 @@ type spoolPart struct {
 	batch segment.Batch
 	keys  []key
 	first int // the number in the shard of its first record
+	// numbers has that of each record, in a part of a sorted spool. That has no keys.
+	numbers []uint32
+}
+
+func (p *spoolPart) number(entry int) int {
+	if p.numbers != nil {
+		return int(p.numbers[entry])
+	}
+	return p.first + entry
+}
+
+func sizeOf(spool []spoolPart) (bytes int) {
+	for _, part := range spool {
+		bytes += len(part.batch)
+	}
+	return bytes
 }
 
 // keep copies a part into the shard's memory.

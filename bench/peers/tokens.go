@@ -27,7 +27,7 @@ type tokenizer struct {
 
 func newTokenizer(config *mapping.Config) (*tokenizer, error) {
 	f := config.Mapping.Field(searchField)
-	if f == nil || f.Analyzer == nil || f.Segment.Postings != segment.Positions || !f.Segment.Norms || f.Similarity != "" {
+	if f == nil || f.Analyzer == nil || f.Segment.Postings != segment.Positions || !f.Segment.Norms || f.Similarity != nil {
 		return nil, fmt.Errorf("the corpus needs a text field named %q, with positions, norms and BM25", searchField)
 	}
 	return &tokenizer{field: f}, nil

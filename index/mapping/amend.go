@@ -99,6 +99,11 @@ func (a *amendment) settings(stored, members object, opts Options) {
 			continue
 		case componentOf(key) != "":
 			components[componentOf(key)] = true
+		case strings.HasPrefix(key, "sort."):
+			if !slices.Equal(settings(a.base.Settings).list("index."+key), given.list(key)) {
+				a.differs(settingName(key), was, value)
+			}
+			continue
 		case slices.Contains(fixedSettings, key) && !reflect.DeepEqual(was, value):
 			a.differs(settingName(key), was, value)
 		}

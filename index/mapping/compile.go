@@ -47,8 +47,11 @@ func compile(definition object, env *environment, base *Mapping, clashes map[str
 			n.field = base.nodes[n.path].field
 		default:
 			n.field.ID = len(m.schema)
-			m.schema = append(m.schema, segment.SchemaField{Field: n.field, Analyzer: n.analyzer, PositionGap: n.positionGap})
+			m.schema = append(m.schema, segment.SchemaField{
+				Field: n.field, Analyzer: n.analyzer, PositionGap: n.positionGap, CountsOverlaps: n.similarity != nil && n.similarity.countsOverlaps,
+			})
 		}
+		m.hasSimilarities = m.hasSimilarities || n.similarity != nil && !n.similarity.isUsual()
 	}
 	for _, n := range c.nodes {
 		n.findShortcut()
@@ -63,6 +66,9 @@ func compile(definition object, env *environment, base *Mapping, clashes map[str
 func (e *environment) checkCounts(fields, nested int) error {
 	if fields > e.maxFields {
 		return fmt.Errorf("there are more than %d fields, objects and multi-fields (index.mapping.total_fields.limit)", e.maxFields)
+	}
+	if nested > 0 && e.staysFlat {
+		return errSortedNested
 	}
 	if nested > e.maxNestedFields {
 		return fmt.Errorf("there are more than %d nested fields (index.mapping.nested_fields.limit)", e.maxNestedFields)

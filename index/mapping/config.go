@@ -26,6 +26,9 @@ type Options struct {
 	Basis
 	// ReadFile, unless it is nil, gives the files that the basis lacks.
 	ReadFile ReadFile
+	// FlatSort refuses nested fields in a sorted index, and LongSort sorts it by narrower integers
+	// as by longs. Older servers do either.
+	FlatSort, LongSort bool
 }
 
 // Config is a create-index body that has been checked.
@@ -70,7 +73,9 @@ func ParseConfig(body []byte, opts Options) (*Config, error) {
 		mapAsKeyword(definition, path, &problems)
 	}
 	config.Mapping = compile(definition, env, nil, nil, &problems)
-	problems[first:].blameDefinition()
+	if problems[first:].blameDefinition(); len(problems) == first { // or else a field may only seem to be missing
+		env.order = settings.order(config.Mapping, opts, &problems)
+	}
 	if config.Routing.PartitionSize() > 1 && !config.Mapping.routingRequired {
 		problems.add(`setting "index.routing_partition_size"`, `needs "_routing": {"required": true} in the mappings`)
 	}

@@ -15,6 +15,10 @@ func setting(members string) string  { return `{"settings":{` + members + `}}` }
 func template(body string) string    { return `{"mappings":{"dynamic_templates":[{"t":` + body + `}]}}` }
 
 // invalidConfigs are refused by the servers too. Each has a part of our message.
+func sortedBy(definition string) string {
+	return `{"settings":{"sort.field":"f"},` + field(definition)[1:]
+}
+
 var invalidConfigs = map[string]string{
 	`{"mapings":{}}`:                                                      `"mapings" is unknown`,
 	"{\n\"mappings\":{},\"mappings\":{}}":                                 `line 2: invalid JSON at byte 17: duplicate key`,
@@ -29,7 +33,7 @@ var invalidConfigs = map[string]string{
 	setting(`"number_of_shards":3,"number_of_routing_shards":4`):          `settings: `,
 	setting(`"refresh_interval":5`):                                       `a time such as 30s`,
 	setting(`"auto_expand_replicas":"2-1"`):                               `a range`,
-	setting(`"similarity.s.type":"BM25","similarity.s.b":2`):              `"b" from 0 to 1`,
+	setting(`"similarity.s.type":"BM25","similarity.s.b":2`):              `"b" must be from 0 to 1`,
 	field(`{}`):                                                                                     `"type" is missing`,
 	field(`{"type":"string"}`):                                                                      `the type "string" is unknown`,
 	field(`{"type":"long","ignore_above":1}`):                                                       `"ignore_above" is unknown or not supported for the type long`,
@@ -40,6 +44,11 @@ var invalidConfigs = map[string]string{
 	field(`{"type":"scaled_float"}`):                                                                `scaling_factor`,
 	field(`{"type":"date","format":"nonsense"}`):                                                    `nonsense`,
 	field(`{"type":"text","search_analyzer":"nope"}`):                                               `nope`,
+	setting(`"sort.order":"asc"`):                                                                   `has 1 values, and index.sort.field has 0`,
+	setting(`"sort.field":"f","sort.mode":"avg"`):                                                   `must be min or max`,
+	setting(`"similarity.s.type":"DFI"`):                                                            `"independence_measure" is missing`,
+	sortedBy(`{"type":"half_float"}`):                                                               `cannot be sorted by the type half_float`,
+	sortedBy(`{"type":"long","doc_values":false}`):                                                  `docvalues not found`,
 	field(`{"type":"text","similarity":"nope"}`):                                                    `nope`,
 	field(`{"type":"keyword","normalizer":"nope"}`):                                                 `nope`,
 	field(`{"type":"keyword","index_options":"positions"}`):                                         `"positions" is not supported`,
@@ -55,16 +64,16 @@ var invalidConfigs = map[string]string{
 }
 
 var unsupportedConfigs = map[string]string{
-	setting(`"sort.field":"f"`):                                                     `index sorting`,
+	setting(`"sort.field":"f"`):                                                     `unknown index sort field:[f]`,
 	setting(`"default_pipeline":"p"`):                                               `no ingest pipeline`,
 	setting(`"codec":"zstd"`):                                                       `"zstd"`,
 	setting(`"index":{"priority":1},"priority":2`):                                  `given twice`,
 	setting(`"number_of_shards":3,"routing_partition_size":2`):                      `"_routing"`,
 	field(`{"type":"wildcard"}`):                                                    `"wildcard"`,
-	field(`{"type":"text","index_options":"offsets"}`):                              `"offsets"`,
+	field(`{"type":"keyword","index_options":"offsets"}`):                           `"offsets"`,
 	field(`{"type":"text","term_vector":"yes"}`):                                    `"term_vector"`,
 	field(`{"type":"geo_point","fields":{}}`):                                       `"fields"`,
-	`{"mappings":{"_source":{"excludes":["a"]}}}`:                                   `"excludes"`,
+	`{"mappings":{"_source":{"mode":"synthetic"}}}`:                                 `"mode"`,
 	template(`{"match":"*","mapping":{"type":"completion"}}`):                       `dynamic template "t": the type "completion"`,
 	template(`{"match":"*","mapping":{"term_vector":"yes"}}`):                       `"term_vector"`,
 	template(`{"match":"a(?=b","match_pattern":"regex","mapping":{"type":"long"}}`): `regular expression`,
@@ -95,7 +104,7 @@ func TestRefusals(t *testing.T) {
 
 func TestAllProblemsAreListed(t *testing.T) {
 	_, err := mapping.ParseConfig([]byte(`{"extra":1,"aliases":{"_a":{}},
-		"settings":{"sort.field":"a","analysis":{"tokenizer":{"k":{"type":"nope"}}}},
+		"settings":{"codec":"a","analysis":{"tokenizer":{"k":{"type":"nope"}}}},
 		"mappings":{"properties":{"a":{"type":"join"},"b":{"type":"text","term_vector":"yes","index_prefixes":{}}}}}`), mapping.Options{})
 	if joined, ok := err.(interface{ Unwrap() []error }); !ok || len(joined.Unwrap()) != 7 {
 		t.Errorf("want 7 problems, got:\n%v", err)

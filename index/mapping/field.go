@@ -31,7 +31,7 @@ func (c *compiler) field(n, parent *node, p *params) {
 	hasNorms := false
 	switch {
 	case class == textClass:
-		hasNorms = c.postings(n, p, true, "positions", "docs", "freqs")
+		hasNorms = c.postings(n, p, true, "positions", "docs", "freqs", "offsets")
 		c.text(n, p)
 	case class == keywordClass:
 		hasNorms = c.postings(n, p, false, "docs", "freqs")
@@ -40,7 +40,7 @@ func (c *compiler) field(n, parent *node, p *params) {
 			p.refuse(`"norms" with "index_options": "freqs" is not supported on a keyword for Elasticsearch`)
 		}
 	case class == booleanClass && n.indexed:
-		n.field.Postings = segment.Docs
+		n.field.Postings, n.similarity = segment.Docs, c.similarities["default"]
 	case class == geoPointClass:
 		n.ignoreZ = p.flag("ignore_z_value", true)
 		if c.dialect == OpenSearch && !n.indexed {
@@ -101,15 +101,13 @@ func (c *compiler) malformedPolicy(n *node, p *params) {
 
 // postings reads what text and keyword have in common, and returns the "norms" parameter.
 func (c *compiler) postings(n *node, p *params, norms bool, options ...string) bool {
-	details := map[string]segment.Detail{"docs": segment.Docs, "freqs": segment.Freqs, "positions": segment.Positions}
-	detail := details[p.oneOf("index_options", options...)]
+	details := map[string]segment.Detail{"docs": segment.Docs, "freqs": segment.Freqs, "positions": segment.Positions, "offsets": segment.Positions}
+	option := p.oneOf("index_options", options...)
 	if norms = p.flag("norms", norms); n.indexed {
-		n.field.Postings, n.field.Norms = detail, norms
+		n.field.Postings, n.field.Offsets, n.field.Norms = details[option], option == "offsets", norms
 	}
 	p.flag("eager_global_ordinals", false)
-	if name := p.text("similarity", "BM25"); !c.similarities[name] {
-		p.refuse("the similarity %q is not defined", name)
-	}
+	c.similarity(n, p)
 	return norms
 }
 

@@ -30,9 +30,9 @@ type settingRule struct {
 	check func(text string) error
 }
 
-// listSettings may be arrays. Analysis and similarities are checked where they are read.
+// listSettings may be arrays. Analysis, similarities and the sort are checked where they are read.
 var listSettings = []string{
-	"analysis.*", "similarity.*", "query.default_field", "store.preload",
+	"analysis.*", "similarity.*", "query.default_field", "store.preload", "sort.field", "sort.order", "sort.mode", "sort.missing",
 	"routing.allocation.include.*", "routing.allocation.exclude.*", "routing.allocation.require.*",
 }
 
@@ -117,9 +117,6 @@ var errUnknownSetting = errors.New("is unknown, or not supported")
 func checkSetting(key string, v any, opts Options) error {
 	if matchesAny(listSettings, key) {
 		return nil
-	}
-	if strings.HasPrefix(key, "sort.") {
-		return errors.New("index sorting is not supported")
 	}
 	rules := slices.Concat(commonSettings, dialectSettings[opts.Dialect])
 	if opts.Node {

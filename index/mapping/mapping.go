@@ -41,6 +41,8 @@ type Mapping struct {
 	nested  int
 	clashes map[string]*clash
 	catalog func() *catalog
+
+	hasSimilarities bool
 	// settled marks the result of an inference, which gains no more fields for the records that it saw.
 	settled bool
 }
@@ -50,8 +52,9 @@ type environment struct {
 	dialect      Dialect
 	onNode       bool
 	analyzers    *analysis.Registry
-	similarities map[string]bool
-	unusual      map[string]bool // the similarities that are not the default one in effect
+	similarities map[string]*Similarity
+	order        segment.Order
+	staysFlat    bool // since it is sorted
 	search       SearchSettings
 
 	coerce, ignoreMalformed bool // the defaults for fields

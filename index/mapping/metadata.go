@@ -107,6 +107,9 @@ func (p *Parser) addRootMetadata(root *segment.Values, meta *Meta, source []byte
 		root.StoreBytes(routing, segment.StoredString, meta.Routing)
 		root.Term(&metadataFields[fieldFieldNames], bytesOf(routing.Name))
 	}
+	if p.mapping.FiltersSource() {
+		source = p.sieve.Stored(&p.mapping.sourceFilter, &p.tape)
+	}
 	if p.mapping.storesSource {
 		root.StoreBytes(&metadataFields[FieldSource], segment.StoredBytes, source)
 	}
@@ -122,20 +125,12 @@ func (p *Parser) ignore(n *node) {
 // addIgnored lists the fields that dropped values. The server returns them with each hit, in the
 // order of a Java hash set, and so they are stored in that order.
 func (p *Parser) addIgnored(root *segment.Values) {
-	buckets := uint32(16)
-	for len(p.ignored) > int(buckets/4*3) {
-		buckets *= 2
-	}
-	slices.SortStableFunc(p.ignored, func(a, b string) int { return cmp.Compare(javaHash(a)%buckets, javaHash(b)%buckets) })
+	buckets := uint32(java.HashBuckets(len(p.ignored)))
+	slices.SortStableFunc(p.ignored, func(a, b string) int { return cmp.Compare(java.HashKey(a)%buckets, java.HashKey(b)%buckets) })
 	for _, path := range p.ignored {
 		root.Term(&metadataFields[fieldIgnored], bytesOf(path))
 		root.StoreBytes(&metadataFields[fieldIgnored], segment.StoredString, bytesOf(path))
 	}
-}
-
-func javaHash(s string) uint32 {
-	h := uint32(java.HashString(s))
-	return h ^ h>>16
 }
 
 // The first byte of an _id term says how the rest is encoded. Below idEscape, it is itself the

@@ -34,6 +34,7 @@ type node struct {
 	ignoreAbove                  int
 	normalizer                   *analysis.Normalizer
 	analyzer                     *analysis.Analyzer
+	similarity                   *Similarity
 	positionGap                  int
 	format                       *datetime.Format
 	scalingFactor                float64

@@ -7,6 +7,7 @@ import (
 
 	"github.com/shardsmith/shardsmith/analysis"
 	"github.com/shardsmith/shardsmith/internal/jsonscan"
+	"github.com/shardsmith/shardsmith/internal/sieve"
 	"github.com/shardsmith/shardsmith/segment"
 )
 
@@ -38,6 +39,7 @@ type Parser struct {
 	guesses map[guessKey]*guess
 	points  []point
 	tokens  analysis.Tokens
+	sieve   sieve.Sieve
 	scratch []byte
 }
 

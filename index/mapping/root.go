@@ -8,10 +8,11 @@ import (
 
 // rootRules are the parameters that only the root of a mapping has.
 type rootRules struct {
-	storesSource, routingRequired bool
-	numericDetection              bool
-	dateFormats                   []*datetime.Format // none if date_detection is off
-	templates                     []*template
+	sourceRules
+	routingRequired  bool
+	numericDetection bool
+	dateFormats      []*datetime.Format // none if date_detection is off
+	templates        []*template
 }
 
 // maxDateFormats is the most dynamic_date_formats: inference keeps one bit for each.
@@ -21,9 +22,7 @@ var defaultDateFormats = []string{datetime.Default.String(), "yyyy/MM/dd HH:mm:s
 
 func (c *compiler) rootRules(p *params) (r rootRules) {
 	p.object("_meta")
-	source := newParams("mappings: _source", p.object("_source"), c.problems)
-	r.storesSource = source.flag("enabled", true)
-	source.finish()
+	r.sourceRules = c.sourceRules(p.object("_source"))
 	routing := newParams("mappings: _routing", p.object("_routing"), c.problems)
 	r.routingRequired = routing.flag("required", false)
 	routing.finish()

@@ -35,8 +35,8 @@ type Field struct {
 	// Only text has analyzers: for its values, for queries, and for phrases.
 	Analyzer, SearchAnalyzer, QuoteAnalyzer *analysis.Analyzer
 	PositionGap                             int
-	// Similarity names the field's similarity, unless that is BM25 with its default parameters.
-	Similarity string
+	// Similarity is nil for BM25 with its default parameters.
+	Similarity *Similarity
 
 	Normalizer               *analysis.Normalizer // or nil
 	SplitQueriesOnWhitespace bool
@@ -77,9 +77,6 @@ func (m *Mapping) Fields(pattern string) (fields []*Field) {
 
 // Analyzers returns the built-in analyzers and those that the settings define.
 func (m *Mapping) Analyzers() *analysis.Registry { return m.analyzers }
-
-// StoresSource reports whether documents keep their _source.
-func (m *Mapping) StoresSource() bool { return m.storesSource }
 
 // catalog is built on the first search, since inference compiles many mappings that are never searched.
 type catalog struct {
@@ -128,11 +125,8 @@ func (c *catalog) describe(m *Mapping, n *node) *Field {
 	if n.typ.class != keywordClass {
 		f.IgnoreAbove = math.MaxInt32
 	}
-	if f.Similarity = parameter("similarity"); f.Similarity == "" {
-		f.Similarity = "default"
-	}
-	if !m.unusual[f.Similarity] || n.typ.class != textClass && n.typ.class != keywordClass {
-		f.Similarity = ""
+	if n.similarity != nil && !n.similarity.isUsual() {
+		f.Similarity = n.similarity
 	}
 	if n.typ.class == textClass {
 		f.SearchAnalyzer = c.firstAnalyzer(m, parameter("search_analyzer"), parameter("analyzer"), "default_search", "default")

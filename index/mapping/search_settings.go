@@ -1,10 +1,5 @@
 package mapping
 
-import (
-	"encoding/json"
-	"strings"
-)
-
 // SearchSettings are the index settings that searches obey, with the server's defaults.
 type SearchSettings struct {
 	MaxResultWindow, MaxInnerResultWindow, MaxRescoreWindow int
@@ -24,13 +19,8 @@ func (m *Mapping) SearchSettings() *SearchSettings { return &m.search }
 
 func (s settings) search() SearchSettings {
 	fields := []string{"*"}
-	switch given := s["query.default_field"].(type) {
-	case []string:
-		fields = given
-	case string:
-		if json.Unmarshal([]byte(given), &fields) != nil {
-			fields = strings.FieldsFunc(given, func(r rune) bool { return r == ',' })
-		}
+	if s["query.default_field"] != nil {
+		fields = s.list("query.default_field")
 	}
 	return SearchSettings{
 		MaxResultWindow:      s.integer("max_result_window", 10_000),
@@ -46,21 +36,4 @@ func (s settings) search() SearchSettings {
 		Lenient:              s["query_string.lenient"] == "true",
 		AllowUnmappedFields:  s["query.parse.allow_unmapped_fields"] != "false",
 	}
-}
-
-// unusualSimilarities returns the names of those that score unlike BM25 with its default parameters.
-func (s settings) unusualSimilarities() map[string]bool {
-	unusual := map[string]bool{"boolean": true}
-	usual := map[string]float32{"k1": 1.2, "b": 0.75}
-	for key, v := range s {
-		if rest, ok := strings.CutPrefix(key, "similarity."); ok {
-			name, parameter := splitPath(rest)
-			text, _ := v.(string)
-			number, _ := parseJavaFloat([]byte(text), 32)
-			if want, isNumber := usual[parameter]; isNumber && float32(number) != want || parameter == "type" && text != "BM25" {
-				unusual[name] = true
-			}
-		}
-	}
-	return unusual
 }

@@ -32,7 +32,7 @@ func TestFieldsDescribeTheMapping(t *testing.T) {
 	m := config.Mapping
 	all, text, keyword := m.Field("all"), m.Field("n.t"), m.Field("n.t.k")
 	if !slices.Equal(m.Fields("n.*"), []*mapping.Field{text, keyword}) || keyword.Parent != "n.t" || keyword.Scope != "n" ||
-		!slices.Equal(all.CopiedFrom, []string{"n.t"}) || all.Similarity != "flat" || text.Similarity != "" ||
+		!slices.Equal(all.CopiedFrom, []string{"n.t"}) || all.Similarity.Name != "flat" || text.Similarity != nil ||
 		text.SearchAnalyzer == text.Analyzer || text.QuoteAnalyzer != text.SearchAnalyzer || m.SearchSettings().MaxRescoreWindow != 7 {
 		t.Errorf("got %+v, %+v and %+v", all, text, keyword)
 	}

@@ -1,6 +1,7 @@
 package mapping
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -114,6 +115,19 @@ func (s settings) integer(key string, fallback int) int {
 	return int(min(n, math.MaxInt32))
 }
 
+// list reads an array, which may also be given as JSON in a string, or with commas.
+func (s settings) list(key string) (texts []string) {
+	switch given := s[key].(type) {
+	case []string:
+		return given
+	case string:
+		if json.Unmarshal([]byte(given), &texts) != nil {
+			texts = strings.FieldsFunc(given, func(r rune) bool { return r == ',' })
+		}
+	}
+	return texts
+}
+
 func (s settings) bestCompression() bool {
 	return s["codec"] == "best_compression" || s["codec"] == "zlib"
 }
@@ -156,8 +170,8 @@ func (s settings) environment(opts Options, problems *problems) *environment {
 	return &environment{
 		dialect:         opts.Dialect,
 		onNode:          opts.Node,
-		similarities:    readSimilarities(s.group("similarity.", problems), problems),
-		unusual:         s.unusualSimilarities(),
+		similarities:    s.similarities(opts.Dialect, problems),
+		staysFlat:       opts.FlatSort && len(s.list("sort.field")) > 0,
 		search:          s.search(),
 		coerce:          s["mapping.coerce"] != "false",
 		ignoreMalformed: s["mapping.ignore_malformed"] == "true",
@@ -167,28 +181,4 @@ func (s settings) environment(opts Options, problems *problems) *environment {
 		maxNestedFields: s.integer("mapping.nested_fields.limit", 50),
 		maxNestedDocs:   s.integer("mapping.nested_objects.limit", 10000),
 	}
-}
-
-// readSimilarities returns the names that fields may use. All of them write the same norms.
-func readSimilarities(group object, problems *problems) map[string]bool {
-	names := map[string]bool{"BM25": true, "boolean": true}
-	all := newParams(settingName("similarity"), group, problems)
-	for _, name := range sortedKeys(group) {
-		p := newParams(settingName("similarity."+name), all.object(name), problems)
-		if names[name] {
-			p.refuse("a built-in similarity cannot be redefined")
-		}
-		names[name] = true
-		if !p.has("type") {
-			p.refuse(`"type" is missing`)
-		}
-		if p.oneOf("type", "BM25", "boolean") == "BM25" {
-			if k1, b := p.number("k1"), p.number("b"); k1 < 0 || b < 0 || b > 1 {
-				p.refuse(`"k1" must be at least 0, and "b" from 0 to 1`)
-			}
-			p.oneOf("discount_overlaps", "true")
-		}
-		p.finish()
-	}
-	return names
 }

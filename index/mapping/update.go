@@ -61,10 +61,10 @@ func ParseSettingChanges(body []byte) (SettingChanges, error) {
 var (
 	finalSettings = slices.Concat(serversOwnSettings, []string{
 		"number_of_shards", "number_of_routing_shards", "routing_partition_size", "soft_deletes.enabled", "append_only.enabled",
-		"composite_index", "replication.type", "mode",
+		"composite_index", "replication.type", "mode", "sort.*",
 	})
 	staticSettings = slices.Concat(finalSettings, fixedSettings, []string{
-		"analysis.*", "similarity.*", "store.*", "sort.*", "query_string.lenient", "query.parse.allow_unmapped_fields", "queries.cache.enabled",
+		"analysis.*", "similarity.*", "store.*", "query_string.lenient", "query.parse.allow_unmapped_fields", "queries.cache.enabled",
 		"load_fixed_bitset_filters_eagerly", "shard.check_on_startup", "fielddata.cache", "merge.policy", "check_pending_flush.enabled",
 		"use_compound_file",
 	})

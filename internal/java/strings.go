@@ -18,6 +18,21 @@ func HashString(s string) (hash int32) {
 	return hash
 }
 
+// HashKey returns the hash of a string in a HashMap, whose low bits choose its bucket.
+func HashKey(s string) uint32 {
+	h := uint32(HashString(s))
+	return h ^ h>>16
+}
+
+// HashBuckets returns how many buckets a HashMap has grown to with so many keys.
+func HashBuckets(keys int) int {
+	buckets := 16
+	for keys > buckets/4*3 {
+		buckets *= 2
+	}
+	return buckets
+}
+
 // HashLong returns a long's hashCode().
 func HashLong(n int64) int32 { return int32(n ^ n>>32) }
 

@@ -119,6 +119,15 @@ func (t *Tape) Written(i int) (key, text []byte, plain bool) {
 	return t.src[v.keyStart:v.keyEnd], t.src[v.start:v.end], !v.keyEscaped && !v.escaped
 }
 
+// Append appends value i as it is written.
+func (t *Tape) Append(dst []byte, i int) []byte {
+	if t.Kind(i) != String {
+		return append(dst, t.Text(i)...)
+	}
+	_, text, _ := t.Written(i)
+	return append(append(append(dst, '"'), text...), '"')
+}
+
 // KeyHash returns the [Hash] of the key of member i.
 func (t *Tape) KeyHash(i int) uint32 { return t.values[i].keyHash }
 

@@ -1,6 +1,7 @@
 package meta
 
 import (
+	"errors"
 	"maps"
 	"slices"
 	"strconv"
@@ -35,6 +36,9 @@ func (s *State) CreateIndex(name string, body []byte, now time.Time) (*Index, er
 	}
 	x := &Index{Name: resolved, UUID: NewUUID(), ProvidedName: name, Created: now, Version: 1}
 	if x.Config, err = ParseConfig(body, mapping.Options{ReadFile: s.readFile}); err != nil {
+		if nested, ok := errors.AsType[mapping.NestedSortError](err); ok {
+			return nil, failure.Invalid("%v in [%s]", nested, resolved)
+		}
 		return nil, ConfigError(err)
 	}
 	for _, alias := range slices.Sorted(maps.Keys(x.Config.Aliases)) {

@@ -71,6 +71,8 @@ func (s *State) try(under stack, index string) (*Layer, error) {
 	if err := allowPartitions(c); err != nil {
 		return nil, ConfigError(err)
 	}
+	// Only an index must have the fields of its sort.
+	maps.DeleteFunc(c.Settings(), func(key string, _ any) bool { return strings.HasPrefix(key, "index.sort.") })
 	x := &Index{Name: index}
 	if x.Config, err = ParseConfig(c.Body(), mapping.Options{ReadFile: s.readFile}); err != nil {
 		return nil, ConfigError(err)

@@ -26,12 +26,14 @@ func CheckIndex(t testing.TB, s Server, dirs ...string) {
 //
 // Then, for each field in order of name:
 //
-//	field NAME postings=none|docs|freqs|positions norms=BOOL docvalues=TYPE points=DIMSxBYTES
+//	field NAME postings=none|docs|freqs|positions|offsets norms=BOOL docvalues=TYPE points=DIMSxBYTES
 //	terms NAME TERMS DOC_COUNT SUM_DOC_FREQ SUM_TOTAL_TERM_FREQ     if it has terms
 //	term NAME BYTES POSTING...      POSTING is DOC, DOC:FREQ or DOC:FREQ:POSITION,POSITION...
 //	norm NAME DOC NORM              NORM is from 0 to 255
 //	value NAME DOC VALUE...         doc values: integers, or BYTES
 //	point NAME DOC HEX...           packed values, in byte order
+//
+// With offsets, a POSITION is followed by @START-END.
 //
 // Then, for each stored value in order of document:
 //

@@ -6,6 +6,7 @@ import (
 	"math"
 	"sync"
 
+	"github.com/shardsmith/shardsmith/index/mapping"
 	"github.com/shardsmith/shardsmith/internal/java"
 	"github.com/shardsmith/shardsmith/internal/postings"
 	"github.com/shardsmith/shardsmith/internal/simd"
@@ -20,6 +21,7 @@ type field struct {
 	parts      []*native.Field // by segment; nil where a segment lacks it
 	docs       int
 	meanLength float32
+	similarity *mapping.Similarity // nil for the usual one
 
 	// yields suits yieldsFor. Both outlive a search, as the next one is likely to want the same.
 	yields    *postings.Yields
@@ -34,6 +36,7 @@ func (s *Shard) field(name string) *field {
 	}
 	f := extend(&s.fields)
 	f.name, f.parts, f.docs = name, f.parts[:0], 0
+	f.similarity = s.similarity(name)
 	tokens := int64(0)
 	for i := range s.Segments {
 		part := s.Segments[i].Field(name)
@@ -102,13 +105,18 @@ type bm25 struct {
 	drift float32
 }
 
-func (f *field) bm25(seg *Segment, weight float32) bm25 {
+// rounding is more than two ways to compute an impact can differ by.
+const rounding = 1.001
+
+func (f *field) bm25(seg *Segment, boost, rarity float32) bm25 {
+	if f.similarity != nil {
+		return f.unusual(f.parts[seg.Index], boost, rarity)
+	}
 	if f.yields == nil || f.yieldsFor != f.meanLength {
 		f.yields, f.yieldsFor = postings.NewYields(f.meanLength), f.meanLength
 	}
-	const rounding = 1.001
 	part := f.parts[seg.Index]
-	return bm25{weight, part.Lengths(), f.yields, max(f.meanLength/part.MeanLength, 1) * rounding}
+	return bm25{boost * rarity, part.Lengths(), f.yields, max(f.meanLength/part.MeanLength, 1) * rounding}
 }
 
 func (b *bm25) score(impact float32) float32 { return b.weight - b.weight/(1+impact) }
@@ -131,7 +139,7 @@ func (b *bm25) bound(level postings.Level) float32 {
 
 // leastLevel returns a level below which no posting scores floor.
 func (b *bm25) leastLevel(floor float32) postings.Level {
-	if floor <= 0 {
+	if floor <= 0 || b.drift > math.MaxFloat32 {
 		return 0
 	}
 	return postings.LevelOf(floor / max(b.weight-floor, 0) / b.drift)
@@ -145,7 +153,12 @@ func (b *bm25) hits(docs []uint16, impacts []float32, floor float32, mem *window
 
 // explain describes the score of a document whose frequency is known.
 func (f *field) explain(node Node, seg *Segment, doc int, boost float32, rarity, freq *Explanation) *Explanation {
-	b := f.bm25(seg, boost*rarity.Value)
+	b, k1, lengthWeight := f.bm25(seg, boost, rarity.Value), postings.K1, postings.B
+	if s := f.similarity; s != nil && s.Type == "boolean" {
+		return explainWeight(node, doc, Explain(boost, "score(BooleanWeight), computed from:", Explain(boost, "boost, query boost")))
+	} else if s != nil {
+		k1, lengthWeight = s.K1, s.B
+	}
 	length := b.lengthsIn(seg.Span(doc / window.Size))[doc%window.Size]
 	impact, lengthName := float32(freq.Value*b.yields[length]), "dl, length of field"
 	if segment.DecodeLength(length) >= 40 {
@@ -153,8 +166,8 @@ func (f *field) explain(node Node, seg *Segment, doc int, boost float32, rarity,
 	}
 	factors := []*Explanation{rarity, Explain(1-1/(1+impact), "tf, computed as freq / (freq + k1 * (1 - b + b * dl / avgdl)) from:",
 		freq,
-		Explain(postings.K1, "k1, term saturation parameter"),
-		Explain(postings.B, "b, length normalization parameter"),
+		Explain(k1, "k1, term saturation parameter"),
+		Explain(lengthWeight, "b, length normalization parameter"),
 		Explain(float32(segment.DecodeLength(length)), lengthName),
 		Explain(f.meanLength, "avgdl, average length of field"),
 	)}

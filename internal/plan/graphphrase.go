@@ -111,7 +111,7 @@ func (w *graphWeight) Open(seg *Segment) Scorer {
 		s.paths, s.steps = append(s.paths, paths), append(s.steps, scorers)
 	}
 	if w.scored {
-		s.bm25 = w.field.bm25(seg, w.boost*w.rarity)
+		s.bm25 = w.field.bm25(seg, w.boost, w.rarity)
 	}
 	return s
 }

@@ -109,7 +109,7 @@ func (w *phraseWeight) Open(seg *Segment) Scorer {
 		p.loose = newLoosePhrase(w.node)
 	}
 	if w.scored {
-		p.bm25 = w.field.bm25(seg, w.boost*w.rarity)
+		p.bm25 = w.field.bm25(seg, w.boost, w.rarity)
 	}
 	return p
 }

@@ -5,6 +5,7 @@ import (
 	"iter"
 	"sync"
 
+	"github.com/shardsmith/shardsmith/index/mapping"
 	"github.com/shardsmith/shardsmith/internal/fault"
 	"github.com/shardsmith/shardsmith/internal/window"
 	"github.com/shardsmith/shardsmith/segment/native"
@@ -33,6 +34,8 @@ type Shard struct {
 	Corpus Corpus
 	// Cache may be nil.
 	Cache Cache
+	// Mapping, unless nil, has the similarities of the fields.
+	Mapping *mapping.Mapping
 
 	ctx   context.Context
 	depth int // the compounds around the node that is being weighed
@@ -71,7 +74,7 @@ func NewShard(ctx context.Context, views []View, cache Cache) *Shard {
 // Close recycles the shard. None of its weights, scorers and sets may be used afterwards.
 func (s *Shard) Close() {
 	clear(s.Segments)
-	s.Segments, s.ctx, s.Cache, s.Corpus = s.Segments[:0], nil, nil, nil
+	s.Segments, s.ctx, s.Cache, s.Corpus, s.Mapping = s.Segments[:0], nil, nil, nil, nil
 	s.Scratch.Release(window.Mark{})
 	s.recycle()
 	shards.Put(s)

@@ -59,7 +59,7 @@ func (w *synonymsWeight) Open(seg *Segment) Scorer {
 	if len(s.terms) == 0 {
 		return nil
 	}
-	s.bm25 = w.field.bm25(seg, w.boost*w.field.rarity(w.docs))
+	s.bm25 = w.field.bm25(seg, w.boost, w.field.rarity(w.docs))
 	return s
 }
 

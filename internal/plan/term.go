@@ -30,7 +30,7 @@ func (t *Term) Weigh(shard *Shard, boost float32, scored bool) Weight {
 		}
 		w.docs = t.Docs
 	}
-	w.weight = boost * w.field.rarity(w.docs)
+	w.rarity = w.field.rarity(w.docs)
 	return w
 }
 
@@ -39,7 +39,7 @@ type termWeight struct {
 	field         *field
 	lists         []postings.List
 	docs          int
-	boost, weight float32
+	boost, rarity float32
 	scored        bool
 }
 
@@ -57,7 +57,7 @@ func (w *termWeight) Open(seg *Segment) Scorer {
 	t := seg.Shard.termScorers.one()
 	t.mem, t.docs, t.hasFreqs = seg.Scratch(), list.Docs, list.Detail >= segment.Freqs
 	if seg.Shard.start(&t.cursor, list); w.scored {
-		t.bm25 = w.field.bm25(seg, w.weight)
+		t.bm25 = w.field.bm25(seg, w.boost, w.rarity)
 	}
 	return t
 }

@@ -17,17 +17,22 @@ const (
 type Yields [256]float32
 
 // NewYields returns the yields in a field of a mean length.
-func NewYields(meanLength float32) *Yields {
+func NewYields(meanLength float32) *Yields { return NewYieldsWith(K1, B, meanLength) }
+
+// NewYieldsWith is [NewYields] with other parameters.
+func NewYieldsWith(k1, b, meanLength float32) *Yields {
 	var y Yields
 	for code := range y {
-		y[code] = Yield(byte(code), meanLength)
+		y[code] = yield(k1, b, byte(code), meanLength)
 	}
 	return &y
 }
 
 // Yield returns one entry of [Yields].
-func Yield(length byte, meanLength float32) float32 {
-	return 1 / (K1 * (1 - B + B*float32(segment.DecodeLength(length))/meanLength))
+func Yield(length byte, meanLength float32) float32 { return yield(K1, B, length, meanLength) }
+
+func yield(k1, b float32, length byte, meanLength float32) float32 {
+	return 1 / (k1 * (1 - b + b*float32(segment.DecodeLength(length))/meanLength))
 }
 
 // MeanLength returns the length of text that a field's score bounds assume. Readers need the same value.

@@ -36,6 +36,14 @@ func (p *Pool) Arena() *Arena {
 	return &Arena{pool: p, large: map[*byte]extent{}}
 }
 
+// Sibling returns an empty arena of the same pool, for arrays that are done with sooner.
+func (a *Arena) Sibling() *Arena {
+	if a == nil {
+		return nil
+	}
+	return a.pool.Arena()
+}
+
 // Release frees the arena's arrays, which must not be touched again. The arena can be reused.
 func (a *Arena) Release() {
 	if a == nil {

@@ -67,6 +67,9 @@ type target struct {
 	labels   []int // by clause
 }
 
+// indexed reports whether the server would read the field's offsets from its postings, and so apply no limit.
+func (t *target) indexed() bool { return t.Type != "plain" && t.field.Segment.Offsets }
+
 // Prepare is for the engine's own packages. node is the request's query, as env has lowered it.
 // It raises what is wrong with the options.
 func (o *Options) Prepare(env *query.Env, node plan.Node, shard *plan.Shard) *Highlighter {
@@ -167,6 +170,8 @@ func (h *Highlighter) checkLength(t *target, values []string) {
 	size := len(values)
 	if t.Type == "plain" {
 		size = 1
+	} else if t.indexed() {
+		return
 	}
 	for group := range slices.Chunk(values, size) {
 		bytes := len(group)

@@ -112,7 +112,7 @@ func (t *target) findMatches(w *workspace, field *mapping.Field, values []string
 	w.startTokens(x)
 	for i, value := range values {
 		lastStart := len(value)
-		if t.MaxAnalyzerOffset != nil {
+		if t.MaxAnalyzerOffset != nil && !t.indexed() {
 			lastStart = len(breaks.Cut(value, *t.MaxAnalyzerOffset))
 		}
 		end := w.analyse(field, value).End

@@ -275,7 +275,7 @@ func (f fieldPlan) appendPoints(array []byte, d *document) []byte {
 			at--
 			next = tape.Next(at)
 		}
-		point, err := mapping.ParseGeoPoint(appendJSON(nil, tape, at))
+		point, err := mapping.ParseGeoPoint(tape.Append(nil, at))
 		switch lon, lat := java.Double(point.Lon), java.Double(point.Lat); {
 		case err != nil:
 		case f.wkt:

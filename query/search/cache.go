@@ -17,8 +17,9 @@ func NewFilterCache(bytes int) *FilterCache { return filter.NewCache(bytes) }
 
 // newShard starts a pass over some of the index's segments, with its cache.
 func (ix *Index) newShard(ctx context.Context, views []View) *plan.Shard {
-	if ix.Cache == nil {
-		return plan.NewShard(ctx, views, nil)
+	shard := plan.NewShard(ctx, views, nil)
+	if shard.Mapping = ix.Config.Mapping; ix.Cache != nil {
+		shard.Cache = ix.Cache
 	}
-	return plan.NewShard(ctx, views, ix.Cache)
+	return shard
 }

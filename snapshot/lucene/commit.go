@@ -12,7 +12,7 @@ import (
 // writeSegmentInfo writes the .si file, which must be the segment's last:
 //
 //	version (3 int32), 1, oldest version (3 int32), documents int32, compound?, has blocks?,
-//	diagnostics map, set of files, attributes map, number of sort fields vint
+//	diagnostics map, set of files, attributes map, the index sort
 func (w *writer) writeSegmentInfo() error {
 	const yes, no = 1, 0xff
 	o := w.create("", "si", "Lucene90SegmentInfo", 0)
@@ -34,7 +34,7 @@ func (w *writer) writeSegmentInfo() error {
 	o.buf = appendMap(o.buf, "source", "shardsmith")
 	o.buf = appendStrings(o.buf, slices.Sorted(maps.Keys(w.files))...)
 	o.buf = appendMap(o.buf, "Lucene90StoredFieldsFormat.mode", w.storedMode().name)
-	o.putVint(0)
+	o.putOrder(w.Order)
 	return o.close()
 }
 

@@ -19,7 +19,7 @@ func (w *writer) hasSkipIndex(f *segment.Field) bool {
 // endOfFields stands in place of a field's number after the last entry of a metadata file.
 const endOfFields = -1
 
-// The codes of the .fnm file.
+// The codes of the .fnm file. That of postings with offsets is the next.
 var (
 	postingsCodes  = [...]byte{segment.Docs: 1, segment.Freqs: 2, segment.Positions: 3}
 	docValuesCodes = [...]byte{segment.IntColumn: 1, segment.BinaryColumn: 2, segment.TermsColumn: 4, segment.IntsColumn: 5}
@@ -54,7 +54,7 @@ func (w *writer) writeFieldInfos(withTerms map[int]bool) error {
 		}
 		o.buf = appendString(o.buf, f.Name)
 		o.putVint(f.ID)
-		o.buf = append(o.buf, flags, postingsCodes[f.Postings], docValues)
+		o.buf = append(o.buf, flags, postingsCodes[f.Postings]+byte(oneIf(f.Offsets)), docValues)
 		if w.Format >= Lucene101 {
 			o.putByte(byte(oneIf(w.hasSkipIndex(f))))
 		}

@@ -77,12 +77,13 @@ func (w *writer) postingsRanges() (ranges []postingsRange) {
 	return ranges
 }
 
-// postingsFiles joins pieces into files. The .doc and .pos files hold the postings of one term after
+// postingsFiles joins pieces into files. The .doc, .pos and .pay files hold the postings of one term after
 // another. The .psm file holds, little-endian, the [impactLimits] as four int32 and the lengths of
-// the other two as int64.
+// the others as int64.
 type postingsFiles struct {
 	w         *writer
 	doc, pos  *output // pos is nil if no field records positions
+	pay       *output // or offsets
 	terms     *termsWriter
 	withTerms map[int]bool
 }
@@ -91,6 +92,9 @@ func (f *postingsFiles) open() {
 	f.doc = f.w.createPostings("doc", "Doc")
 	if slices.ContainsFunc(f.w.src.Fields(), func(f *segment.Field) bool { return f.Postings == segment.Positions }) {
 		f.pos = f.w.createPostings("pos", "Pos")
+	}
+	if slices.ContainsFunc(f.w.src.Fields(), hasOffsets) {
+		f.pay = f.w.createPostings("pay", "Pay")
 	}
 	names, suffix := f.w.Format.names(), f.w.postingsSuffix()
 	header := appendHeader(nil, names.termsPostings+"PostingsWriterTerms", names.postingsVersion, f.w.id, suffix)
@@ -109,7 +113,7 @@ func (f *postingsFiles) add(p *postingsPiece) error {
 		}
 		f.open()
 	}
-	docBase, posBase := f.doc.offset(), int64(0)
+	docBase, posBase, payBase := f.doc.offset(), int64(0), int64(0)
 	f.doc.write(p.doc)
 	if p.field.Postings == segment.Positions {
 		posBase = f.pos.offset()
@@ -118,11 +122,18 @@ func (f *postingsFiles) add(p *postingsPiece) error {
 			return f.pos.err
 		}
 	}
+	if p.field.Offsets {
+		payBase = f.pay.offset()
+		if f.pay.write(p.pay); f.pay.err != nil {
+			return f.pay.err
+		}
+	}
 	text := p.text
 	for i := range p.terms {
 		t := &p.terms[i]
 		t.docStart += docBase
 		t.posStart += posBase
+		t.payStart += payBase
 		f.terms.add(p.field.Field, text[:t.length], &t.termPostings)
 		text = text[t.length:]
 	}
@@ -141,10 +152,7 @@ func (f *postingsFiles) close(limits impactLimits) error {
 		meta.putInt32(level.count)
 		meta.putInt32(level.bytes)
 	}
-	data := []*output{f.doc}
-	if f.pos != nil {
-		data = append(data, f.pos)
-	}
+	data := slices.DeleteFunc([]*output{f.doc, f.pos, f.pay}, func(o *output) bool { return o == nil })
 	for _, o := range data {
 		meta.putInt64(o.offset() + footerSize)
 	}

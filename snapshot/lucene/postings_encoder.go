@@ -21,6 +21,7 @@ import (
 //
 // "Positions", if the field has them, says where those after the group or block start: a vlong for how
 // far their block lies from that of the group's or block's first, and a byte for their index in it.
+// With offsets, a vlong follows for the same distance in the .pay file, and a 0 for the bytes of payloads.
 // A "short" is 15 low bits in an int16, whose top bit says that the rest follows as a vlong.
 const (
 	postingsBlock = 128
@@ -44,6 +45,8 @@ type postingsEncoder struct {
 	blockEnd, groupEnd postingsMark
 	group              []byte // the blocks since groupEnd
 	groupImpacts       impactTable
+	offsets            []segment.Offset // the end of unwritten's that is in no block yet
+	paySize            int64            // of the whole blocks of offsets
 
 	// Working space.
 	norms         [postingsBlock]uint8
@@ -56,10 +59,12 @@ type postingsEncoder struct {
 type postingsMark struct {
 	doc uint32 // the document before it
 	pos int64  // the size of the whole blocks of positions before it
+	pay int64  // and that of their offsets
 }
 
 func (e *postingsEncoder) encode(r postingsRange, terms segment.TermCursor, emit func(*postingsPiece) error) error {
 	e.field, e.piece, e.emit = r.field, newPostingsPiece(r.field), emit
+	e.unwritten.WantOffsets = r.field.Offsets
 	for terms.Next() {
 		if err := e.encodeTerm(terms); err != nil {
 			return err
@@ -73,13 +78,17 @@ func (e *postingsEncoder) encode(r postingsRange, terms segment.TermCursor, emit
 }
 
 func (e *postingsEncoder) encodeTerm(terms segment.TermCursor) error {
-	e.term = termPostings{docStart: int64(len(e.piece.doc)), posStart: int64(len(e.piece.pos))}
+	e.term = termPostings{docStart: int64(len(e.piece.doc)), posStart: int64(len(e.piece.pos)), payStart: int64(len(e.piece.pay))}
 	e.blockEnd = postingsMark{doc: math.MaxUint32} // gaps count from -1
-	e.groupEnd = e.blockEnd
+	e.groupEnd, e.paySize = e.blockEnd, 0
 	p := &e.unwritten
 	p.Reset()
 	for more := true; more; {
-		more = terms.Read(p)
+		if more = terms.Read(p); p.WantOffsets {
+			if e.offsets = p.Offsets; len(p.Offsets) != len(p.Positions) {
+				return errNoOffsets
+			}
+		}
 		if len(p.Docs) >= postingsBlock && (!more || max(len(p.Docs), len(p.Positions)) >= postingsBatch) {
 			e.writeBlocks()
 			if err := e.emitIfFull(); err != nil {
@@ -104,6 +113,7 @@ func (e *postingsEncoder) emitIfFull() error {
 	}
 	e.term.docStart -= int64(len(full.doc))
 	e.term.posStart -= int64(len(full.pos))
+	e.term.payStart -= int64(len(full.pay))
 	e.piece = newPostingsPiece(e.field)
 	return e.emit(full)
 }
@@ -130,14 +140,20 @@ func (e *postingsEncoder) writeBlocks() {
 		}
 	}
 	p.Docs, p.Freqs = append(p.Docs[:0], docs...), append(p.Freqs[:0], freqs...)
-	p.Positions = append(p.Positions[:0], positions...)
+	if p.Positions = append(p.Positions[:0], positions...); p.WantOffsets {
+		p.Offsets = append(p.Offsets[:0], e.offsets...)
+		e.offsets = p.Offsets
+	}
 }
 
 // writePositions writes the whole blocks among the first n positions, and returns all that follow them.
 func (e *postingsEncoder) writePositions(positions []uint32, n int) []uint32 {
 	for ; n >= postingsBlock; n -= postingsBlock {
 		e.piece.pos = e.packer.appendPatched(e.piece.pos, (*[postingsBlock]uint32)(positions))
-		positions = positions[postingsBlock:]
+		if positions = positions[postingsBlock:]; e.field.Offsets {
+			e.piece.pay, e.offsets = e.packer.appendOffsets(e.piece.pay, e.offsets), e.offsets[postingsBlock:]
+			e.paySize = int64(len(e.piece.pay)) - e.term.payStart
+		}
 	}
 	e.term.posTail = int64(len(e.piece.pos)) - e.term.posStart
 	return positions
@@ -160,7 +176,7 @@ func (e *postingsEncoder) writeBlock(docs, freqs *[postingsBlock]uint32) {
 	if freqs != nil {
 		body = e.packer.appendPatched(body, freqs)
 	}
-	end := postingsMark{docs[postingsBlock-1], e.term.posTail}
+	end := postingsMark{docs[postingsBlock-1], e.term.posTail, e.paySize}
 	var space [16]byte
 	sizes := appendPostingsShort(appendPostingsShort(space[:0], end.doc-e.blockEnd.doc), uint32(len(body)))
 	e.group = binary.AppendUvarint(e.group, uint64(len(sizes)+skipBytes))
@@ -192,7 +208,11 @@ func (e *postingsEncoder) appendPositionsSkip(dst []byte, from postingsMark) []b
 	if e.field.Postings != segment.Positions {
 		return dst
 	}
-	return append(binary.AppendUvarint(dst, uint64(e.term.posTail-from.pos)), byte(e.term.total%postingsBlock))
+	dst = append(binary.AppendUvarint(dst, uint64(e.term.posTail-from.pos)), byte(e.term.total%postingsBlock))
+	if e.field.Offsets {
+		dst = append(binary.AppendUvarint(dst, uint64(e.paySize-from.pay)), 0)
+	}
+	return dst
 }
 
 func appendPostingsShort(dst []byte, v uint32) []byte {
@@ -220,8 +240,11 @@ func (e *postingsEncoder) writeTail() {
 		}
 	default:
 		e.term.total += int64(len(p.Positions)) - e.term.total%postingsBlock
-		rest := e.writePositions(p.Positions, len(p.Positions))
-		piece.pos = appendPostingsVints(piece.pos, rest)
+		if rest := e.writePositions(p.Positions, len(p.Positions)); e.field.Offsets {
+			piece.pos = appendOffsetsTail(piece.pos, rest, e.offsets)
+		} else {
+			piece.pos = appendPostingsVints(piece.pos, rest)
+		}
 	}
 	switch {
 	case e.term.docs == 1:

@@ -13,11 +13,11 @@ const postingsPieceBytes = 256 << 10
 
 // postingsPiece is a stretch of the postings files, and the terms whose postings end in it.
 type postingsPiece struct {
-	field     *postingsField
-	endsField bool
-	doc, pos  []byte
-	text      []byte // the terms, back to back
-	terms     []pieceTerm
+	field         *postingsField
+	endsField     bool
+	doc, pos, pay []byte
+	text          []byte // the terms, back to back
+	terms         []pieceTerm
 }
 
 // pieceTerm counts its offsets from the start of its piece. They are negative if it began earlier.
@@ -43,11 +43,11 @@ func newPostingsPiece(f *postingsField) *postingsPiece {
 }
 
 func (p *postingsPiece) size() int {
-	return len(p.doc) + len(p.pos) + len(p.text) + len(p.terms)*pieceTermBytes
+	return len(p.doc) + len(p.pos) + len(p.pay) + len(p.text) + len(p.terms)*pieceTermBytes
 }
 
 func (p *postingsPiece) recycle() {
-	*p = postingsPiece{doc: p.doc[:0], pos: p.pos[:0], text: p.text[:0], terms: p.terms[:0]}
+	*p = postingsPiece{doc: p.doc[:0], pos: p.pos[:0], pay: p.pay[:0], text: p.text[:0], terms: p.terms[:0]}
 	postingsPieces.Put(p)
 }
 
@@ -57,8 +57,8 @@ type termPostings struct {
 	onlyDoc uint32 // the document, if there is just one; the .doc file then has nothing
 	total   int64  // the number of occurrences
 
-	docStart, posStart int64
-	posTail            int64 // the size of the term's whole blocks of positions
+	docStart, posStart, payStart int64
+	posTail                      int64 // the size of the term's whole blocks of positions
 }
 
 // appendPointers appends where the term's postings are, relative to those of the term before it in
@@ -67,8 +67,9 @@ type termPostings struct {
 //	vlong  docStart's increase << 1, then onlyDoc as a vint if there is one; or, if both
 //	       terms have only one document, the zigzag difference between those << 1 | 1
 //	vlong  posStart's increase, if the field has positions
+//	vlong  payStart's increase, if it has offsets
 //	vlong  posTail, if the term has more than a block of positions
-func (t *termPostings) appendPointers(dst []byte, prev *termPostings, detail segment.Detail) []byte {
+func (t *termPostings) appendPointers(dst []byte, prev *termPostings, f *segment.Field) []byte {
 	if t.docs == 1 && prev.docs == 1 && t.docStart == prev.docStart {
 		step := int64(t.onlyDoc) - int64(prev.onlyDoc)
 		dst = binary.AppendUvarint(dst, uint64(step<<1^step>>63)<<1|1)
@@ -78,8 +79,11 @@ func (t *termPostings) appendPointers(dst []byte, prev *termPostings, detail seg
 			dst = binary.AppendUvarint(dst, uint64(t.onlyDoc))
 		}
 	}
-	if detail == segment.Positions {
+	if f.Postings == segment.Positions {
 		dst = binary.AppendUvarint(dst, uint64(t.posStart-prev.posStart))
+		if f.Offsets {
+			dst = binary.AppendUvarint(dst, uint64(t.payStart-prev.payStart))
+		}
 		if t.total > postingsBlock {
 			dst = binary.AppendUvarint(dst, uint64(t.posTail))
 		}

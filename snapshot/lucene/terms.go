@@ -105,7 +105,7 @@ func (t *termsWriter) closePrefixes(shared int) {
 func (t *termsWriter) fold(prefix termPrefix) {
 	entries := t.entries[prefix.first:]
 	start := t.blocks.out.offset()
-	address := t.blocks.write(entries, t.text, prefix.length, t.field.Postings)
+	address := t.blocks.write(entries, t.text, prefix.length, t.field)
 
 	kept := len(t.children)
 	for i := len(entries) - 1; i >= 0; i-- {

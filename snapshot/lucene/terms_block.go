@@ -27,13 +27,13 @@ type termBlockWriter struct {
 }
 
 // write writes entries that share a prefix as one block or several. The address is valid until the next call.
-func (w *termBlockWriter) write(entries []termEntry, text []byte, prefix int, detail segment.Detail) termAddress {
+func (w *termBlockWriter) write(entries []termEntry, text []byte, prefix int, f *segment.Field) termAddress {
 	address, more := termAddress{offset: w.out.offset()}, uint64(0)
 	w.floors = w.floors[:0]
 	for rest := entries; len(rest) > 0; {
 		n := termBlockSize(rest, text, prefix)
 		distance := w.out.offset() - address.offset
-		if hasTerms := w.writeBlock(rest[:n], text, prefix, detail, n == len(rest)); distance == 0 {
+		if hasTerms := w.writeBlock(rest[:n], text, prefix, f, n == len(rest)); distance == 0 {
 			address.hasTerms = hasTerms
 		} else {
 			w.floors = binary.AppendUvarint(append(w.floors, text[rest[0].from+prefix]), uint64(distance)<<1|uint64(oneIf(hasTerms)))
@@ -62,7 +62,7 @@ func termBlockSize(entries []termEntry, text []byte, prefix int) int {
 	return n
 }
 
-func (w *termBlockWriter) writeBlock(entries []termEntry, text []byte, prefix int, detail segment.Detail, last bool) (hasTerms bool) {
+func (w *termBlockWriter) writeBlock(entries []termEntry, text []byte, prefix int, f *segment.Field, last bool) (hasTerms bool) {
 	out := w.out.buf
 	start := w.out.offset()
 	leaf := !slices.ContainsFunc(entries, func(e termEntry) bool { return e.isBlock() })
@@ -85,11 +85,11 @@ func (w *termBlockWriter) writeBlock(entries []termEntry, text []byte, prefix in
 			once++
 		} else {
 			counts, once = binary.AppendUvarint(appendRareTerms(counts, once), uint64(e.docs)<<1), 0
-			if detail >= segment.Freqs {
+			if f.Postings >= segment.Freqs {
 				counts = binary.AppendUvarint(counts, uint64(e.total)-uint64(e.docs))
 			}
 		}
-		pointers, prev = e.appendPointers(pointers, prev, detail), &e.termPostings
+		pointers, prev = e.appendPointers(pointers, prev, f), &e.termPostings
 	}
 	counts = appendRareTerms(counts, once)
 

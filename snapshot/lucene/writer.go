@@ -34,6 +34,8 @@ type Options struct {
 	BestCompression bool
 	// Nested says that the segment holds nested documents.
 	Nested bool
+	// Order is that which the documents have, if the index is sorted.
+	Order segment.Order
 	// MaxSeqNo is the highest sequence number in the shard, or -1 if it is empty.
 	MaxSeqNo int64
 	// Workers is how many goroutines each kind of file may keep busy. The default is 1.

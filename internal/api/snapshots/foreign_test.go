@@ -50,7 +50,7 @@ func TestAServersSnapshotIsRestoredAndLeftAlone(t *testing.T) {
 		`{"rename_pattern":"(.+)","rename_replacement":"new-$1","index_settings":{"index.blocks.read_only":true}}`)
 	f.holds("new-tiny", scroll)
 	f.want("GET", "/new-tiny/_alias", "", "new-tiny.aliases.tiny-some.filter.term.word=w1")
-	f.refuses("POST", "/_snapshot/theirs/first/_restore", `{"index_settings":{"index.sort.field":"n"}}`, 400, "index sorting")
+	f.refuses("POST", "/_snapshot/theirs/first/_restore", `{"index_settings":{"index.sort.field":"nope"}}`, 400, "index sort field")
 
 	for _, request := range []string{"PUT /_snapshot/theirs/mine?wait_for_completion=true", "DELETE /_snapshot/theirs/first", "POST /_snapshot/theirs/_cleanup"} {
 		method, path, _ := strings.Cut(request, " ")

@@ -39,6 +39,11 @@ func (r *Request) Prepare(state *meta.State) error {
 			r.Slices = min(r.Slices, x.Shards())
 		}
 	}
+	for _, x := range sources {
+		if err := r.checkSource(x); err != nil {
+			return err
+		}
+	}
 	if r.Kind != Reindex {
 		return nil
 	}
@@ -48,6 +53,18 @@ func (r *Request) Prepare(state *meta.State) error {
 	}
 	if err != nil && failure.Of(err).Status == http.StatusBadRequest { // a block is left to the writes, which report it as theirs
 		return err
+	}
+	return nil
+}
+
+// checkSource refuses to write documents anew from a part of their source, unless a reindex asks for a part.
+func (r *Request) checkSource(x *meta.Index) error {
+	switch chosen := r.Search.Source; {
+	case !x.Config.Mapping.FiltersSource() || r.Kind == DeleteByQuery:
+	case r.Kind == UpdateByQuery:
+		return failure.Invalid("an update would lose what the _source includes or excludes of [%s] leave out", x.Name)
+	case chosen == nil || len(chosen.Includes) == 0:
+		return failure.Invalid("a reindex would lose what the _source includes or excludes of [%s] leave out: list the fields to copy in [source._source]", x.Name)
 	}
 	return nil
 }

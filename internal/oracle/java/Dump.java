@@ -12,8 +12,9 @@ record Dump(DirectoryReader reader, Documents documents) {
     void write(Consumer<String> lines) throws IOException;
   }
 
-  /** Fields that a server adds to a shard for its own recovery. */
-  private static final Set<String> BOOKKEEPING = Set.of("__soft_deletes", "_tombstone", "_recovery_source");
+  /** Fields that a server adds to a shard for its own recovery, and to sort it. CheckIndex follows the latter. */
+  private static final Set<String> BOOKKEEPING = Set.of("__soft_deletes", "_tombstone", "_recovery_source",
+      "__nested_parent", "__root_doc_for_nested");
 
   /** Returns the sections in order, each under the words that start its lines. */
   Map<String, Section> sections() {
@@ -69,7 +70,7 @@ record Dump(DirectoryReader reader, Documents documents) {
     var ranks = new int[byRank.length];
     PostingsEnum postings = null;
     for (TermsEnum each = terms.iterator(); each.next() != null; ) {
-      postings = each.postings(postings, PostingsEnum.POSITIONS);
+      postings = each.postings(postings, PostingsEnum.OFFSETS);
       int count = 0;
       for (int doc; (doc = postings.nextDoc()) != DocIdSetIterator.NO_MORE_DOCS; ) {
         if (documents.names[doc] == null) continue;
@@ -91,6 +92,7 @@ record Dump(DirectoryReader reader, Documents documents) {
     var text = new StringBuilder(":").append(postings.freq());
     for (int i = 0; positions && i < postings.freq(); i++) {
       text.append(i == 0 ? ':' : ',').append(postings.nextPosition());
+      if (postings.startOffset() >= 0) text.append('@').append(postings.startOffset()).append('-').append(postings.endOffset());
     }
     return text.toString();
   }

@@ -59,7 +59,8 @@ record Jumps(LeafReader leaf) {
   }
 
   private static void postings(Terms terms, long[] norms, Random random) throws IOException {
-    int most = terms.hasPositions() ? PostingsEnum.POSITIONS : terms.hasFreqs() ? PostingsEnum.FREQS : PostingsEnum.NONE;
+    int places = terms.hasOffsets() ? PostingsEnum.OFFSETS : PostingsEnum.POSITIONS;
+    int most = terms.hasPositions() ? places : terms.hasFreqs() ? PostingsEnum.FREQS : PostingsEnum.NONE;
     for (TermsEnum each = terms.iterator(); each.next() != null; ) {
       if (each.totalTermFreq() < BLOCK) continue;
       int count = each.docFreq();
@@ -72,7 +73,7 @@ record Jumps(LeafReader leaf) {
       }
       try {
         if (terms.hasFreqs()) impacts(each.impacts(PostingsEnum.FREQS), want, norms);
-        for (int flags : new int[] {PostingsEnum.NONE, PostingsEnum.FREQS, PostingsEnum.POSITIONS}) {
+        for (int flags : new int[] {PostingsEnum.NONE, PostingsEnum.FREQS, places}) {
           for (int reach : REACHES) {
             if (flags > most) break;
             advance(each.postings(null, flags), flags, want, reach, random);
@@ -88,7 +89,10 @@ record Jumps(LeafReader leaf) {
 
   private static int positions(PostingsEnum postings) throws IOException {
     int digest = 0;
-    for (int i = postings.freq(); i > 0; i--) digest = 31 * digest + postings.nextPosition();
+    for (int i = postings.freq(); i > 0; i--) {
+      digest = 31 * digest + postings.nextPosition();
+      digest = 31 * (31 * digest + postings.startOffset()) + postings.endOffset();
+    }
     return digest;
   }
 
@@ -101,7 +105,7 @@ record Jumps(LeafReader leaf) {
         Inspector.require(postings.nextDoc() == want.docs[++i], "nextDoc after advance", target, flags);
       }
       if (flags != PostingsEnum.NONE) Inspector.require(postings.freq() == want.freqs[i], "freq", target, flags);
-      if (flags == PostingsEnum.POSITIONS && random.nextBoolean()) {
+      if (flags >= PostingsEnum.POSITIONS && random.nextBoolean()) {
         Inspector.require(positions(postings) == want.digests[i], "positions", target);
       }
     }

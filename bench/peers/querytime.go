@@ -9,7 +9,7 @@ import (
 )
 
 // plainSearches are the settings of an index that is searched on one thread, without caches.
-var plainSearches = map[string]any{"search.concurrent_segment_search.mode": "none", "queries.cache.enabled": false, "requests.cache.enable": false}
+var plainSearches = map[string]any{"search.concurrent_segment_search.mode": "none", "queries.cache.enabled": false, "requests.cache.enable": false, "refresh_interval": -1}
 
 // loadForSearch leaves a corpus in one segment, in its own order, with [plainSearches].
 func (s *openSearch) loadForSearch(c *corpus) error {

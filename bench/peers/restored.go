@@ -154,7 +154,7 @@ func (t *restoredTable) restore(c *corpus) error {
 
 // check demands the same hits in the same order, and the same aggregations.
 func (t *restoredTable) check(c restoredCase) error {
-	const search = "/_search?filter_path=hits.total,aggregations,hits.hits._id,hits.hits._score,hits.hits.sort,hits.hits._source"
+	const search = "/_search?filter_path=hits.total,aggregations,hits.hits._id,hits.hits._score,hits.hits.sort,hits.hits._source,-**._index"
 	for _, body := range c.bodies {
 		var ours, theirs any
 		if err := errors.Join(t.node.do("POST", restoredPath+search, body, &ours), t.node.do("POST", indexPath+search, body, &theirs)); err != nil {

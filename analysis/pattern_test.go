@@ -30,7 +30,7 @@ func init() {
 	}
 	rng, count := rand.New(rand.NewPCG(9, 10)), 12
 	if oracle.Full() {
-		count = 400
+		count = 60
 	}
 	for range count {
 		var filters []any

@@ -108,7 +108,7 @@ func (c *compiler) node(n *node) {
 
 // repeat follows Java in which rounds are matched by themselves, since what those capture outlasts a failure.
 func (c *compiler) repeat(n, body *node) {
-	optional := n.least == 0 && n.most == 1
+	optional := n.isOptional()
 	switch {
 	case body.kind == oneOf:
 		c.emit(instruction{op: opRun, class: newClass(body.set), node: n})
@@ -152,6 +152,8 @@ func (c *compiler) loop(n, body *node, rigid bool) {
 	}
 }
 
+func (n *node) isOptional() bool { return n.least == 0 && n.most == 1 }
+
 // isRigid reports whether Java sees only one way for the node to match.
 func (n *node) isRigid() bool {
 	switch {
@@ -184,6 +186,9 @@ func (n *node) lengths() (least, most int) {
 		}
 	}
 	if least, most = min(least, unbounded), min(most, unbounded); n.kind == repeat {
+		if body := n.parts[0]; body.kind == group && n.greed != possessive && !n.isOptional() && !body.isRigid() {
+			return 0, unbounded // Java does not work it out.
+		}
 		return min(least*n.least, unbounded), min(most*n.most, unbounded)
 	}
 	return least, most

@@ -84,6 +84,11 @@ func (s *parts) analyzer(p *Params) *Analyzer {
 
 func (s *parts) normalizer(p *Params) *Normalizer {
 	a := s.assemble(p, namedParts(p, "char_filter"), nil, namedParts(p, "filter"))
+	for i, f := range a.charFilters {
+		if !charFilterNormalizes(f) {
+			p.Refuse("char_filter %q cannot be used in a normalizer", a.recipe.charNames[i])
+		}
+	}
 	if len(p.problems) > 0 {
 		a = NewAnalyzer(keywordTokenizer{})
 	}
@@ -100,9 +105,6 @@ func (s *parts) assemble(p *Params, charFilters []Part, tokenizer *Part, filters
 	}
 	for _, part := range charFilters {
 		if f, name := use(p, &s.charFilters, part); f != nil {
-			if tokenizer == nil && !charFilterNormalizes(f) {
-				p.Refuse("char_filter %q cannot be used in a normalizer", name)
-			}
 			r.charFilters, r.charNames = append(r.charFilters, f), append(r.charNames, name)
 		}
 	}

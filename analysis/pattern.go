@@ -152,13 +152,10 @@ func newCaptureFilter(p *Params) Filter {
 	if !p.Has("patterns") {
 		p.Refuse("patterns must be given")
 	}
-	patterns := []string{""}
 	if one, is := p.unread["patterns"].(string); is { // Its commas part nothing.
-		patterns[0] = p.String("patterns", one)
-	} else {
-		patterns = p.List("patterns", nil)
+		p.unread["patterns"] = []string{one}
 	}
-	for _, pattern := range patterns {
+	for _, pattern := range p.List("patterns", nil) {
 		f.patterns = append(f.patterns, compiled(p, pattern, 0))
 	}
 	return f

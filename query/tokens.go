@@ -76,7 +76,11 @@ func normalized(n *analysis.Normalizer, text string) string {
 	}
 	w := takeWorkbench(text)
 	defer workbenches.Put(w)
-	return string(n.Normalize(&w.Tokens, w.text))
+	normal := n.Normalize(&w.Tokens, w.text)
+	if w.Err() != nil {
+		fault.Refuse(fault.QueryShard, "the text of a query cannot be normalized: %v", w.Err())
+	}
+	return string(normal)
 }
 
 // cutPlace returns the tokens at the first position, and the others.

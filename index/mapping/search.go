@@ -129,9 +129,13 @@ func (c *catalog) describe(m *Mapping, n *node) *Field {
 		f.Similarity = n.similarity
 	}
 	if n.typ.class == textClass {
-		f.SearchAnalyzer = c.firstAnalyzer(m, parameter("search_analyzer"), parameter("analyzer"), "default_search", "default")
-		f.QuoteAnalyzer = c.firstAnalyzer(m, parameter("search_quote_analyzer"), parameter("search_analyzer"), parameter("analyzer"),
-			"default_search_quoted", "default_search", "default")
+		searching := []string{parameter("search_analyzer"), "default_search", parameter("analyzer"), "default"}
+		quoting := slices.Concat([]string{parameter("search_quote_analyzer"), "default_search_quoted"}, searching)
+		if m.dialect == Elasticsearch { // which prefers whatever the field names to the index's defaults
+			searching = []string{parameter("search_analyzer"), parameter("analyzer"), "default_search", "default"}
+			quoting = slices.Concat([]string{parameter("search_quote_analyzer")}, searching[:2], []string{"default_search_quoted"}, searching[2:])
+		}
+		f.SearchAnalyzer, f.QuoteAnalyzer = c.firstAnalyzer(m, searching...), c.firstAnalyzer(m, quoting...)
 	}
 	return f
 }

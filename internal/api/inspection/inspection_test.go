@@ -52,6 +52,34 @@ func TestAnalyze(t *testing.T) {
 	})
 }
 
+// TestSearchesUseTheRightAnalyzer has the answers of OpenSearch 3.5.0.
+func TestSearchesUseTheRightAnalyzer(t *testing.T) {
+	n := servertest.New(t)
+	n.Must("PUT", "/a", `{"settings":{"analysis":{
+		"char_filter":{"plus":{"type":"mapping","mappings":["ß=>ss"]}},
+		"tokenizer":{"starts":{"type":"edge_ngram","min_gram":2,"max_gram":9,"token_chars":["letter"]}},
+		"normalizer":{"plain":{"char_filter":["plus"],"filter":["lowercase"]}},
+		"analyzer":{"starts":{"tokenizer":"starts"},"default_search":{"tokenizer":"keyword"},
+			"page":{"char_filter":["html_strip","plus"],"tokenizer":"standard","filter":["lowercase"]}}}},
+		"mappings":{"properties":{"starts":{"type":"text","analyzer":"starts","search_analyzer":"simple","search_quote_analyzer":"whitespace"},
+			"page":{"type":"text","analyzer":"page","search_analyzer":"page"},"own":{"type":"text","analyzer":"simple"},"word":{"type":"keyword","normalizer":"plain"},"usual":{"type":"text"}}}}`)
+	n.Must("PUT", "/a/_doc/1?refresh", `{"starts":"harbour lights","page":"<p>😀 Stra&szlig;e <b>eins</b></p>","word":"Straße","usual":"a b","own":"a b"}`)
+	const none = `"hits":[]`
+	for query, want := range map[string]string{
+		`{"match":{"starts":"HARB"}}`:              `<em>harb</em>our lights`,
+		`{"match":{"starts":"haul"}}`:              none,
+		`{"match_phrase":{"starts":"HARB"}}`:       none,
+		`{"match":{"page":"strasse eins"}}`:        ` <em>Stra&szlig;e</em> <b><em>eins</b></em></p>`,
+		`{"query_string":{"query":"page:STRAß*"}}`: ` <em>Stra&szlig;e</em> <b>eins</b></p>`,
+		`{"prefix":{"word":"STRAß"}}`:              `<em>strasse</em>`,
+		`{"match":{"usual":"a b"}}`:                none,
+		`{"match":{"own":"a b"}}`:                  none,
+		`{"match_phrase":{"own":"a b"}}`:           none,
+	} {
+		run(t, n, []exchange{{"/a/_search", `{"query":` + query + `,"highlight":{"fields":{"*":{}}}}`, want}})
+	}
+}
+
 func TestFieldCapabilities(t *testing.T) {
 	n := servertest.New(t)
 	n.Must("PUT", "/a", `{"mappings":{"properties":{"o":{"type":"nested","properties":{"t":{"type":"text","fields":{"k":{"type":"keyword"}}}}},"n":{"type":"long"}}}}`)

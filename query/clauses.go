@@ -61,8 +61,8 @@ func (s *clauseSearch) fieldsOf(name, suffix string) (fields []boostedField) {
 	}
 	s.env.CheckContext()
 	for _, f := range s.env.Config.Mapping.Fields(name) {
-		if !f.IsObject() && !isHidden(f) && (name != "*" || takesText(f)) {
-			fields = append(fields, boostedField{s.env.textField(f.Path), 1})
+		if !f.IsObject() && !isHidden(f) && (name != "*" || takesText(f)) && s.env.unaliased(f, name) == f {
+			fields = append(fields, boostedField{f, 1})
 		}
 	}
 	if len(fields) > MaxClauses {
@@ -202,7 +202,7 @@ func (s *clauseSearch) between(c *syntax.Clause, field string) plan.Node {
 		}
 		set(&r.GT, &r.GTE, c.Text, c.WithLower)
 		set(&r.LT, &r.LTE, c.Upper, c.WithUpper)
-		if f.Kind == mapping.Date {
+		if f.Kind == mapping.Date || f.Type == "date_range" {
 			r.TimeZone = s.q.TimeZone
 		} else if (f.SearchAnalyzer != nil || f.Type == "keyword") && c.Text == "*" {
 			r.GTE = "" // Without bounds, it would also match the values that have no terms, and highlight nothing.

@@ -23,6 +23,9 @@ func (q Exists) lower(e *Env) plan.Node {
 	}
 	var either plan.Bool
 	for _, f := range e.Config.Mapping.Fields(pattern) {
+		if f.Subfield {
+			f = e.Config.Mapping.Field(f.Parent)
+		}
 		if !f.IsObject() {
 			either.Should = append(either.Should, hasValue(f))
 		}
@@ -39,7 +42,7 @@ func (q Exists) lower(e *Env) plan.Node {
 
 func hasValue(f *mapping.Field) plan.Node {
 	switch f.Type {
-	case "_id", "_index":
+	case "_id", "_index", "constant_keyword":
 		return plan.All{}
 	case "_ignored":
 		return &filter.Terms{Field: f.Segment, Choice: filter.Spans{{}}}

@@ -9,6 +9,7 @@ import (
 	"github.com/shardsmith/shardsmith/index/mapping"
 	"github.com/shardsmith/shardsmith/internal/dsl"
 	"github.com/shardsmith/shardsmith/internal/fault"
+	"github.com/shardsmith/shardsmith/internal/names"
 )
 
 // boostedField is one of the fields that a query searches.
@@ -57,7 +58,7 @@ func (e *Env) resolveFields(list []string) []boostedField {
 		e.CheckContext()
 		for _, f := range e.Config.Mapping.Fields(pattern) {
 			if takesText(f) && (pattern != "*" || !isHidden(f)) {
-				fields.add(f, boost)
+				fields.add(e.unaliased(f, pattern), boost)
 			}
 		}
 	}
@@ -86,10 +87,18 @@ func cutBoost(item string) (pattern string, boost float32, valid bool) {
 
 // takesText reports whether a field can be searched for a value that is written as text.
 func takesText(f *mapping.Field) bool {
-	return f.Kind != mapping.Other && f.Type != "binary" && f.Type != "_source" && f.Type != "_version"
+	return (f.Kind != mapping.Other || f.Ends != nil) && f.Type != "binary" && f.Type != "_source" && f.Type != "_version"
 }
 
-func isHidden(f *mapping.Field) bool { return strings.HasPrefix(f.Path, "_") }
+func isHidden(f *mapping.Field) bool { return strings.HasPrefix(f.Name, "_") }
+
+// unaliased returns an alias's target in its place if a pattern finds both, so that the field is searched once.
+func (e *Env) unaliased(f *mapping.Field, pattern string) *mapping.Field {
+	if f.IsAlias() && names.Fits(pattern, f.Path) {
+		return e.Config.Mapping.Field(f.Path)
+	}
+	return f
+}
 
 // withSuffix replaces each field by the one whose name has a suffix more, where that exists.
 func (e *Env) withSuffix(fields []boostedField, suffix string) []boostedField {
@@ -98,8 +107,8 @@ func (e *Env) withSuffix(fields []boostedField, suffix string) []boostedField {
 	}
 	var replaced fieldSet
 	for _, f := range fields {
-		if other := e.Config.Mapping.Field(f.Path + suffix); other != nil && !other.IsObject() {
-			f.Field = e.textField(other.Path)
+		if other := e.Config.Mapping.Field(f.Name + suffix); other != nil && !other.IsObject() {
+			f.Field = e.textField(other.Name)
 		}
 		replaced.add(f.Field, f.boost)
 	}

@@ -42,7 +42,7 @@ func (q GeoDistance) lower(e *Env) plan.Node {
 		return plan.None{}
 	}
 	center := onGlobe(q.Center, q.Coerce)
-	return &filter.Circle{Field: q.Field, Lat: center.Lat, Lon: center.Lon, Radius: q.Meters}
+	return &filter.Circle{Field: e.textField(q.Field).Path, Lat: center.Lat, Lon: center.Lon, Radius: q.Meters}
 }
 
 // GeoBoundingBox matches the documents with a point in a box, which crosses the date line if its left
@@ -68,7 +68,7 @@ func (q GeoBoundingBox) lower(e *Env) plan.Node {
 		a.Lon, b.Lon = -180, 180
 	}
 	a, b = onGlobe(a, q.Coerce), onGlobe(b, q.Coerce)
-	return &filter.Box{Field: q.Field, South: b.Lat, North: a.Lat, West: a.Lon, East: b.Lon}
+	return &filter.Box{Field: e.textField(q.Field).Path, South: b.Lat, North: a.Lat, West: a.Lon, East: b.Lon}
 }
 
 // hasPoints returns false for an unmapped field that is to be ignored, and refuses any other but a geo_point.

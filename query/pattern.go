@@ -35,8 +35,12 @@ func (q Prefix) lower(e *Env) plan.Node {
 	switch {
 	case f == nil:
 		return plan.None{}
-	case f.Type == "_index":
-		return allOrNone(e.isIndex(q.Value+"*", q.CaseInsensitive))
+	case isConstant(f):
+		return allOrNone(e.constantFits(f, q.Value+"*", q.CaseInsensitive))
+	case f.Prefixes != nil:
+		if node := q.indexedPrefix(f); node != nil {
+			return node
+		}
 	}
 	needStrings(f, "prefix")
 	e.expensive("prefix")
@@ -57,8 +61,8 @@ func (q Wildcard) lower(e *Env) plan.Node {
 	switch {
 	case f == nil:
 		return plan.None{}
-	case f.Type == "_index":
-		return allOrNone(e.isIndex(q.Value, q.CaseInsensitive))
+	case isConstant(f):
+		return allOrNone(e.constantFits(f, q.Value, q.CaseInsensitive))
 	}
 	needStrings(f, "wildcard")
 	e.expensive("wildcard")
@@ -107,7 +111,7 @@ func (q Regexp) lower(e *Env) plan.Node {
 	}
 	checkCount("max_determinized_states", q.MaxDeterminizedStates)
 	f := e.valueField(q.Field)
-	if f != nil {
+	if f != nil && f.Type != "constant_keyword" {
 		needStrings(f, "regexp")
 		e.expensive("regexp")
 		q.Value = normalized(f.Normalizer, q.Value)
@@ -116,6 +120,9 @@ func (q Regexp) lower(e *Env) plan.Node {
 	a := automaton.Regexp(q.Value, syntaxOf(q.Flags), q.CaseInsensitive, cmp.Or(q.MaxDeterminizedStates, regular.DefaultStates))
 	if f == nil {
 		return plan.None{}
+	}
+	if value, isKeyword := f.Constant(); isKeyword {
+		return allOrNone(a.Accepts([]byte(value)))
 	}
 	return q.Rewrite.of(f, filter.Expansion{Automaton: a})
 }

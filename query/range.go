@@ -2,6 +2,7 @@ package query
 
 import (
 	"math"
+	"slices"
 	"time"
 
 	"github.com/shardsmith/shardsmith/index/mapping"
@@ -23,6 +24,8 @@ type Range struct {
 	Format string
 	// TimeZone is where days start, and the zone of dates that name none.
 	TimeZone string
+	// Relation matters only for a field that holds ranges.
+	Relation Relation
 }
 
 // rangeEnd is one end of a range. Its value is nil if it is open.
@@ -51,6 +54,11 @@ func (q Range) lower(e *Env) plan.Node {
 		return plan.None{}
 	case ends[0].value == nil && ends[1].value == nil:
 		return Exists{q.Field}.lower(e)
+	case f.Ends != nil:
+		return e.related(f, &q)
+	}
+	if value, isKeyword := f.Constant(); isKeyword {
+		return constantRange(value, ends)
 	}
 	switch needValues(f); f.Kind {
 	case mapping.String:
@@ -161,7 +169,7 @@ func readRange(body dsl.Value) Query {
 			q.TimeZone = v.Text()
 			_, err = datetime.ParseZone(q.TimeZone)
 		case "relation":
-			v.OneOf("intersects", "contains", "within") // which only differ on fields that hold ranges
+			q.Relation = Relation(slices.Index(relationNames, v.OneOf(relationNames...)))
 		default:
 			c.read(key, v)
 		}

@@ -36,18 +36,20 @@ func (q Term) lower(e *Env) plan.Node {
 	switch {
 	case f == nil:
 		return plan.None{}
-	case f.Type == "_index":
-		return allOrNone(e.isIndex(textOf(q.Value), q.CaseInsensitive))
+	case isConstant(f):
+		return allOrNone(e.constantFits(f, textOf(q.Value), q.CaseInsensitive))
 	case q.CaseInsensitive && f.Kind == mapping.Boolean && f.Indexed:
 		return &plan.Constant{Node: termNode(f, q.Value)}
 	case q.CaseInsensitive:
 		needStrings(f, "case-insensitive term")
 		return &filter.Terms{Field: f.Segment, Choice: automaton.Folded(string(termOf(f, q.Value)))}
+	case f.Ends != nil:
+		return e.holdingAny(f, q.Value)
 	case !hasPostings(f) && f.Type == "keyword":
 		return &filter.Terms{Field: f.Segment, Choice: filter.Spans{filter.Only(termOf(f, q.Value))}, Unmarked: true}
 	case !hasPostings(f) || f.Type == "_id":
 		return e.anyOf(f, q.Value)
-	case f.Type == "keyword":
+	case f.Type == "keyword" || f.Type == "match_only_text":
 		return &plan.Constant{Node: termNode(f, q.Value)}
 	}
 	return termNode(f, q.Value)
@@ -83,8 +85,10 @@ func (q Terms) lower(e *Env) plan.Node {
 	}
 	e.checkListed("terms", len(q.Values))
 	switch {
-	case f.Type == "_index":
-		return allOrNone(slices.ContainsFunc(q.Values, func(v any) bool { return e.isIndex(textOf(v), false) }))
+	case isConstant(f):
+		return allOrNone(slices.ContainsFunc(q.Values, func(v any) bool { return e.constantFits(f, textOf(v), false) }))
+	case f.Ends != nil:
+		return e.holdingAny(f, q.Values...)
 	case f.Kind == mapping.Boolean:
 		var wanted [2]bool
 		for _, value := range q.Values {

@@ -91,11 +91,11 @@ func (s *textSearch) in(e *Env, f *mapping.Field, text string) plan.Node {
 	case isGraph(tokens):
 		return s.inGraph(e, f, tokens)
 	case s.shape == asPhrasePrefix:
-		return s.phrase(f, tokens)
+		return s.phraseOfText(e, f, text, tokens)
 	case len(tokens) == 1 || tokens[len(tokens)-1].position == 0:
 		return s.place(e, f, tokens, open)
 	case s.shape == asPhrase:
-		return s.phrase(f, tokens)
+		return s.phraseOfText(e, f, text, tokens)
 	}
 	return requireShoulds(s.words(e, f, tokens, open), s.minimumShould)
 }
@@ -142,7 +142,7 @@ func (s *textSearch) words(e *Env, f *mapping.Field, tokens []token, open bool) 
 }
 
 func (s *textSearch) takesPlainTerms(f *mapping.Field) bool {
-	return f.SearchAnalyzer != nil && f.Indexed && s.fuzzy.Fuzziness == "" && len(s.blend) == 0
+	return f.SearchAnalyzer != nil && f.Indexed && s.fuzzy.Fuzziness == "" && len(s.blend) == 0 && f.Type != "match_only_text"
 }
 
 // place searches for the tokens at one position.
@@ -183,19 +183,24 @@ func (s *textSearch) phrase(f *mapping.Field, tokens []token) plan.Node {
 	}
 	repeats := f.Analyzer != nil && f.Analyzer.MayRepeat()
 	if s.shape == asPhrasePrefix {
-		return &plan.PhrasePrefix{
-			Field: f.Path, Words: wordsOf(tokens, false), Slop: s.slop, Repeats: repeats,
-			MaxExpansions: max(0, cmp.Or(s.maxExpansions, defaultExpansions)),
+		words := wordsOf(tokens, false)
+		if node := s.phraseWithIndexedPrefix(f, words); node != nil {
+			return node
 		}
+		return &plan.PhrasePrefix{Field: f.Path, Words: words, Slop: s.slop, Repeats: repeats, MaxExpansions: s.expansions()}
 	}
 	return plan.NewPhrase(f.Path, wordsOf(tokens, s.noGaps), s.slop, repeats)
+}
+
+func (s *textSearch) expansions() int {
+	return max(0, cmp.Or(s.maxExpansions, defaultExpansions))
 }
 
 func (s *textSearch) refusePhrase(f *mapping.Field) plan.Node {
 	if s.slop < 0 {
 		fault.Refuse(fault.QueryShard, "the slop of a phrase must not be negative, and is %d", s.slop)
 	}
-	if f.SearchAnalyzer == nil {
+	if !takesPhrases(f) {
 		fault.Refuse(fault.QueryShard, "phrases need a text field, and [%s] is of the type [%s]", f.Path, f.Type)
 	}
 	fault.Refuse(fault.QueryShard, "phrases need positions, and the field [%s] is indexed without them", f.Path)
@@ -228,7 +233,7 @@ func (e *Env) textField(name string) *mapping.Field {
 	if name == "" {
 		fault.Refuse(fault.IllegalArgument, "the name of a query's field is empty")
 	}
-	if e.field != nil && e.field.Path == name {
+	if e.field != nil && e.field.Name == name {
 		return e.field
 	}
 	f := e.Config.Mapping.Field(name)

@@ -39,7 +39,7 @@ func needValues(f *mapping.Field) {
 
 // needStrings refuses a field whose terms are not text.
 func needStrings(f *mapping.Field, query string) {
-	if f.Kind != mapping.String || f.Type == "ip" || f.Type == "_id" || f.Type == "_index" {
+	if f.Kind != mapping.String || f.Type == "ip" || f.Type == "_id" || isConstant(f) {
 		fault.Refuse(fault.QueryShard, "%s queries need a keyword or text field, and [%s] is of the type [%s]", query, f.Path, f.Type)
 	}
 }

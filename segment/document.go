@@ -1,5 +1,7 @@
 package segment
 
+import "iter"
+
 // Document collects the values of one document, and of those nested in it, for a [Batch].
 // It is reused from document to document.
 type Document struct {
@@ -34,3 +36,21 @@ func (d *Document) StartNested() *Values {
 // EndNested gives a nested document its place: after those that have ended, and before the root.
 // It can still take values.
 func (d *Document) EndNested(v *Values) { d.ended = append(d.ended, v) }
+
+// Texts yields the texts that a field has been given in the root, or in the nested document that lies back places before it.
+func (d *Document) Texts(back int, f *Field) iter.Seq[[]byte] {
+	return func(yield func([]byte) bool) {
+		values := &d.root
+		if back > len(d.ended) {
+			return
+		} else if back > 0 {
+			values = d.ended[len(d.ended)-back]
+		}
+		var v value
+		for i := 0; i < len(values.indexed); {
+			if i = v.decode(values.indexed, i, values.source); v.field == f.ID && v.role == roleText && !yield(v.bytes) {
+				return
+			}
+		}
+	}
+}

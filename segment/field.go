@@ -28,6 +28,8 @@ type Field struct {
 	DocValues bool
 	// Points offers the column for range searches.
 	Points PointShape
+	// Ranges says that the column's terms are ranges.
+	Ranges RangeKind
 }
 
 // Detail is how much a field's postings record.
@@ -65,4 +67,5 @@ const (
 	Uint64Points            // integers read as unsigned, and widened to 128 bits
 	LatLonPoints            // two signed 32-bit dimensions, the first in the integer's high half
 	Term16Points            // terms of exactly 16 bytes
+	RangePoints             // ranges, whose ends are two dimensions
 )

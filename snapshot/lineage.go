@@ -9,7 +9,7 @@ import (
 func (o *Options) lineage(explicit, settled *mapping.Mapping) repository.Lineage {
 	l := repository.Lineage{Stream: o.Stream, Versions: o.versionScheme(), RoutingField: o.RoutingField}
 	for _, f := range settled.Fields("*") {
-		if f.Metadata || f.Parent != "" || explicit.Field(f.Path) != nil {
+		if f.Metadata || f.IsAlias() || f.Parent != "" || explicit.Field(f.Path) != nil {
 			continue
 		}
 		if l.Inferred == nil {

@@ -70,7 +70,7 @@ func (m *Mapping) choose(path string, e *evidence) (shape, *clash) {
 
 // checkClash rejects the values that lost a clash, whatever coerce and ignore_malformed say.
 func (n *node) checkClash(v value) error {
-	if v.kind == jsonscan.Object && n.typ.class != geoPointClass && n.clash.form != nil {
+	if v.kind == jsonscan.Object && !n.takesObjects() && n.clash.form != nil {
 		return n.reject(v, n.clash.form)
 	}
 	if sort, ok := numberSort(v); ok && n.clash.losers.has(sort) {

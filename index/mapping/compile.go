@@ -42,7 +42,7 @@ func compile(definition object, env *environment, base *Mapping, clashes map[str
 		switch {
 		case n.typ == nestedType:
 			m.nested++
-		case n.isObject():
+		case n.field == nil:
 		case base != nil && base.nodes[n.path] != nil:
 			n.field = base.nodes[n.path].field
 		default:
@@ -57,6 +57,7 @@ func compile(definition object, env *environment, base *Mapping, clashes map[str
 		n.findShortcut()
 	}
 	c.checkCopies(m)
+	c.checkAliases(m)
 	if err := env.checkCounts(len(m.nodes), m.nested); err != nil {
 		problems.add("mappings", "%w", err)
 	}
@@ -122,16 +123,30 @@ func (c *compiler) node(parent *node, name string, definition object) *node {
 	}
 	c.nodes = append(c.nodes, n)
 	c.checkName(n, parent, p)
-	if n.isObject() {
+	if n.typ.isOpenSearchOnly() {
+		c.onlyForOpenSearch(p, "the type "+n.typ.name)
+	}
+	switch n.typ.class {
+	case objectClass:
 		c.nesting(n, parent, p)
 		c.object(n, p)
-	} else {
+	case aliasClass:
+		c.fieldAlias(n, parent, p)
+	case constantClass:
+		c.constantKeyword(n, p)
+	default:
 		c.field(n, parent, p)
 	}
 	for _, key := range sortedKeys(p.unread) {
 		p.refuse("the parameter %q is unknown or not supported for the type %s", key, n.typ.name)
 	}
 	return n
+}
+
+func (c *compiler) onlyForOpenSearch(p *params, what string) {
+	if c.dialect == Elasticsearch {
+		p.refuse("%s is not supported for Elasticsearch", what)
+	}
 }
 
 func (c *compiler) checkName(n, parent *node, p *params) {

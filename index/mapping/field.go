@@ -30,6 +30,11 @@ func (c *compiler) field(n, parent *node, p *params) {
 
 	hasNorms := false
 	switch {
+	case n.typ == matchOnlyType:
+		if c.postings(n, p, false, "docs") {
+			p.refuse(`match_only_text cannot have "norms"`)
+		}
+		c.text(n, p)
 	case class == textClass:
 		hasNorms = c.postings(n, p, true, "positions", "docs", "freqs", "offsets")
 		c.text(n, p)
@@ -49,6 +54,10 @@ func (c *compiler) field(n, parent *node, p *params) {
 			n.indexed = true
 			delete(n.definition, "index")
 		}
+	case class == rangeClass:
+		c.ranges(n, p)
+	case n.typ == tokenCountType:
+		c.tokenCount(n, p)
 	case n.typ.kind == Number:
 		c.number(n, p)
 	case n.typ.kind == Date:
@@ -65,13 +74,13 @@ func (c *compiler) field(n, parent *node, p *params) {
 	if n.field.DocValues = n.docValues; n.docValues || n.field.Points != segment.NoPoints {
 		n.field.Column = n.typ.column
 	}
-	if !n.docValues && !hasNorms && (n.indexed || n.stored) {
+	if !n.docValues && !hasNorms && (n.indexed || n.stored) && n.typ != tokenCountType {
 		n.existsTerms = c.existsTerms(n.path)
 	}
-	if class != textClass && class != binaryClass {
+	if class != textClass && class != binaryClass && class != rangeClass {
 		c.nullValue(n, p)
 	}
-	if class != geoPointClass {
+	if !n.takesObjects() {
 		c.copies(n, parent, p)
 	}
 	checkMeta(p)
@@ -89,7 +98,7 @@ func (e *environment) existsTerms(path string) []string {
 
 func (c *compiler) malformedPolicy(n *node, p *params) {
 	n.ignoreMalformed = c.ignoreMalformed
-	if n.typ.kind == Number || n.typ.kind == Date || n.typ.class == ipClass || n.typ.class == geoPointClass ||
+	if n.typ.kind == Number && n.typ != tokenCountType || n.typ.kind == Date || n.typ.class == ipClass || n.takesObjects() ||
 		n.typ.class == booleanClass && c.dialect == Elasticsearch {
 		n.ignoreMalformed = p.flag("ignore_malformed", c.ignoreMalformed)
 		n.skipsErrors = c.dialect == OpenSearch && c.ignoreMalformed && n.ignoreMalformed
@@ -106,7 +115,9 @@ func (c *compiler) postings(n *node, p *params, norms bool, options ...string) b
 	if norms = p.flag("norms", norms); n.indexed {
 		n.field.Postings, n.field.Offsets, n.field.Norms = details[option], option == "offsets", norms
 	}
-	p.flag("eager_global_ordinals", false)
+	if n.typ != typingType {
+		p.flag("eager_global_ordinals", false)
+	}
 	c.similarity(n, p)
 	return norms
 }
@@ -118,12 +129,21 @@ func (c *compiler) text(n *node, p *params) {
 	}
 	c.analyzer(p, "search_analyzer")
 	c.analyzer(p, "search_quote_analyzer")
-	if p.has("position_increment_gap") && n.field.Postings != segment.Positions {
+	p.oneOf("term_vector", "no")
+	if n.typ == typingType {
+		n.positionGap = n.analyzer.PositionGap()
+		c.typingSubfields(n, p)
+		return
+	}
+	if p.has("position_increment_gap") && n.field.Postings != segment.Positions && (n.typ != matchOnlyType || !n.indexed) {
 		p.refuse(`"position_increment_gap" needs indexed positions`)
 	}
 	n.positionGap = p.count("position_increment_gap", n.analyzer.PositionGap())
-	p.oneOf("term_vector", "no")
-	p.oneOf("index_phrases", "false")
+	if n.typ == matchOnlyType {
+		p.oneOf("index_phrases", "false")
+	} else {
+		c.textSubfields(n, p)
+	}
 	if p.flag("fielddata", false) && !n.indexed {
 		p.refuse(`"fielddata" needs an indexed field`)
 	}
@@ -168,14 +188,9 @@ func (c *compiler) keyword(n *node, p *params) {
 
 func (c *compiler) number(n *node, p *params) {
 	n.coerce = p.flag("coerce", c.coerce)
-	switch n.typ.class {
-	case scaledFloatClass:
+	if n.typ.class == scaledFloatClass {
 		if n.scalingFactor = p.number("scaling_factor"); n.scalingFactor <= 0 {
 			p.refuse(`"scaling_factor" must be given, and above 0`)
-		}
-	case unsignedClass:
-		if c.dialect == Elasticsearch {
-			p.refuse("the type unsigned_long is not supported for Elasticsearch")
 		}
 	}
 }
@@ -261,6 +276,9 @@ func (c *compiler) copies(n, parent *node, p *params) {
 	n.multiFields = c.members(n, p, "fields")
 	if slices.ContainsFunc(n.multiFields, func(f *node) bool { return f.isObject() || strings.Contains(f.name, ".") }) {
 		p.refuse("a multi-field cannot be an object, or have a dot in its name")
+	}
+	if slices.ContainsFunc(n.multiFields, func(f *node) bool { return n.hasSubfield(f.name) }) {
+		p.refuse("a multi-field has the name of one of the field's own subfields")
 	}
 }
 

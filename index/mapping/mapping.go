@@ -84,11 +84,11 @@ type Kind uint8
 // The kinds of field.
 const (
 	Unmapped Kind = iota
-	String        // text, keyword, ip and binary
+	String        // the kinds of text and keyword, ip and binary
 	Number
 	Boolean
 	Date
-	Other // objects and geo_point
+	Other // objects, geo_point, ranges and aliases
 )
 
 // Kind returns the kind of the field at a dotted path.

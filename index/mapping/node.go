@@ -39,6 +39,15 @@ type node struct {
 	format                       *datetime.Format
 	scalingFactor                float64
 
+	// Only some types have these.
+	subfields []*node
+	subfield
+	ends       *node              // reads a range's bounds
+	counter    *analysis.Analyzer // of a token_count
+	countsGaps bool
+	constant   string
+	target     string // of an alias
+
 	// Objects have these.
 	children         []*node // a hash table: see child
 	shift            uint8
@@ -73,11 +82,17 @@ func (n *node) findShortcut() {
 		if fields = append(fields, verbatimField{f.field, isText}); !isText {
 			longest = min(longest, f.ignoreAbove, segment.MaxTermBytes)
 		}
+		for _, sub := range f.subfields {
+			fields = append(fields, verbatimField{sub.field, true})
+		}
 	}
 	n.verbatim, n.verbatimBelow = fields, longest+1
 }
 
 func (n *node) isObject() bool { return n.typ.class == objectClass }
+
+// takesObjects reports whether the field's values may be JSON objects.
+func (n *node) takesObjects() bool { return n.typ.class == geoPointClass || n.typ.class == rangeClass }
 
 // dynamicMode says what happens to an object's unmapped members.
 type dynamicMode uint8

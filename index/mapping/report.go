@@ -1,6 +1,7 @@
 package mapping
 
 import (
+	"cmp"
 	"encoding/json"
 	"maps"
 	"math"
@@ -18,6 +19,9 @@ func (m *Mapping) Report() map[string]any { return report(m.root.definition, tru
 
 // Report returns the field's definition as [Mapping.Report] does, and if asked to, with the parameters that it leaves out.
 func (f *Field) Report(withDefaults bool) map[string]any {
+	if f.IsAlias() {
+		return report(f.alias, false)
+	}
 	if f.Metadata {
 		return object{}
 	}
@@ -45,6 +49,9 @@ func report(definition object, isRoot bool) object {
 			reported[key] = value
 		}
 	}
+	if typeName(definition) == typingType.name {
+		reported["doc_values"], reported["max_shingle_size"] = false, cmp.Or(reported["max_shingle_size"], defaultParameters(definition)["max_shingle_size"])
+	}
 	switch {
 	case isRoot:
 	case typeName(definition) == objectType.name && reported["properties"] == nil:
@@ -67,7 +74,7 @@ func stated(definition object, key string) any {
 }
 
 var flagParameters = []string{
-	"coerce", "date_detection", "doc_values", "eager_global_ordinals", "enabled", "fielddata", "ignore_malformed", "ignore_z_value",
+	"coerce", "date_detection", "doc_values", "eager_global_ordinals", "enable_position_increments", "enabled", "fielddata", "ignore_malformed", "ignore_z_value",
 	"include_in_parent", "include_in_root", "index", "index_phrases", "norms", "numeric_detection", "required", "split_queries_on_whitespace", "store",
 }
 
@@ -84,6 +91,12 @@ func respell(key string, value any) any {
 			return nil
 		}
 		return respelt
+	case isObject && key == "index_prefixes":
+		respelt := object{"min_chars": json.Number("2"), "max_chars": json.Number("5")}
+		for name, member := range members {
+			respelt[name] = respell(name, member)
+		}
+		return respelt
 	case !isScalar:
 	case slices.Contains(flagParameters, key) && (text == "true" || text == "false"):
 		return text == "true"
@@ -91,7 +104,7 @@ func respell(key string, value any) any {
 		return text
 	case key == "copy_to":
 		return []any{text}
-	case key == "ignore_above" || key == "position_increment_gap":
+	case slices.Contains([]string{"ignore_above", "position_increment_gap", "max_shingle_size", "min_chars", "max_chars"}, key):
 		if n, err := strconv.Atoi(text); err == nil {
 			return json.Number(strconv.Itoa(n))
 		}
@@ -112,6 +125,9 @@ func defaultParameters(definition object) object {
 			"_source": object{"enabled": true}, "_routing": object{"required": false},
 		}
 	}
+	if typ.class == aliasClass || typ.class == constantClass {
+		return object{}
+	}
 	all := object{"store": false, "meta": object{}, "copy_to": []any{}, "doc_values": typ.class != textClass && typ.class != binaryClass}
 	if typ.class != binaryClass {
 		all["index"] = true
@@ -122,12 +138,20 @@ func defaultParameters(definition object) object {
 			"analyzer": "default", "index_options": "positions", "norms": true, "term_vector": "no",
 			"index_phrases": false, "fielddata": false, "eager_global_ordinals": false,
 		})
+		switch typ {
+		case matchOnlyType:
+			all["index_options"], all["norms"] = "docs", false
+		case typingType:
+			all["max_shingle_size"] = json.Number("3")
+		}
+	case typ == tokenCountType:
+		all["enable_position_increments"] = true
 	case typ.class == keywordClass:
 		maps.Copy(all, object{
 			"index_options": "docs", "norms": false, "eager_global_ordinals": false, "split_queries_on_whitespace": false,
 			"ignore_above": json.Number(strconv.Itoa(math.MaxInt32)),
 		})
-	case typ.kind == Date:
+	case typ.kind == Date || typ.name == "date_range":
 		all["format"] = datetime.Default.String()
 	}
 	return all

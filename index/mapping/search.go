@@ -13,11 +13,12 @@ import (
 
 // Field is what a search needs to know about a field or an object. It is read-only.
 type Field struct {
-	Path string
+	// Name is what the field has been asked for by. For an alias, all the rest describes its target.
+	Name, Path string
 	// Type is the "type" parameter, such as "keyword" or "nested". A metadata field's is its name.
 	Type string
 	Kind Kind
-	// Segment says which structures hold the values. It is nil for objects and for _index.
+	// Segment says which structures hold the values. It is nil for objects, _index and a constant_keyword.
 	Segment *segment.Field
 
 	Indexed, Stored, DocValues, Fielddata bool
@@ -49,8 +50,21 @@ type Field struct {
 	PrintFormat, Locale string
 	ScalingFactor       float64
 
-	node *node // with coerce on
+	// Subfield marks a field that indexes the text of its Parent once more, as prefixes or as shingles.
+	Subfield bool
+	// Prefixes may be nil. Shingles has the subfields for 2 words, for 3, and so on.
+	Prefixes *Prefixes
+	Shingles []*Field
+	// Ends describes the bounds of a field that holds ranges, and is otherwise nil.
+	Ends *Field
+
+	node           *node  // with coerce on
+	alias          object // its definition
+	searchAnalysis string // of a subfield
 }
+
+// IsText reports whether the field's values are analysed.
+func (f *Field) IsText() bool { return f.node.typ.class == textClass }
 
 // IsObject reports whether the field is an object, nested or not.
 func (f *Field) IsObject() bool { return f.node.isObject() }
@@ -68,7 +82,7 @@ func (m *Mapping) Fields(pattern string) (fields []*Field) {
 		return fields
 	}
 	for _, f := range m.catalog().ordered {
-		if names.Fits(pattern, f.Path) {
+		if names.Fits(pattern, f.Name) {
 			fields = append(fields, f)
 		}
 	}
@@ -96,7 +110,8 @@ func (m *Mapping) newCatalog() *catalog {
 	}
 	for _, path := range sortedKeys(c.byPath) {
 		f := c.byPath[path]
-		c.ordered = append(c.ordered, f)
+		c.ordered, f.Name = append(c.ordered, f), path
+		c.linkSubfields(f)
 		for _, multiField := range f.node.multiFields {
 			c.byPath[multiField.path].Parent = path
 		}
@@ -106,6 +121,7 @@ func (m *Mapping) newCatalog() *catalog {
 			}
 		}
 	}
+	c.resolveAliases()
 	return c
 }
 
@@ -127,6 +143,10 @@ func (c *catalog) describe(m *Mapping, n *node) *Field {
 	}
 	if n.similarity != nil && !n.similarity.isUsual() {
 		f.Similarity = n.similarity
+	}
+	if n.ends != nil {
+		f.Ends = c.describe(m, n.ends)
+		f.Ends.Locale = f.Locale
 	}
 	if n.typ.class == textClass {
 		searching := []string{parameter("search_analyzer"), "default_search", parameter("analyzer"), "default"}

@@ -36,11 +36,18 @@ const (
 	ipClass
 	geoPointClass
 	binaryClass
+	rangeClass
+	constantClass
+	aliasClass
 )
 
 var (
 	objectType = &fieldType{name: "object", kind: Other}
 	nestedType = &fieldType{name: "nested", kind: Other}
+
+	matchOnlyType  = &fieldType{name: "match_only_text", class: textClass, kind: String, stored: segment.StoredString}
+	typingType     = &fieldType{name: "search_as_you_type", class: textClass, kind: String, stored: segment.StoredString}
+	tokenCountType = &fieldType{"token_count", integerClass, Number, segment.IntsColumn, segment.Int32Points, segment.StoredInt32, math.MaxInt32}
 )
 
 var fieldTypes = []*fieldType{
@@ -63,6 +70,22 @@ var fieldTypes = []*fieldType{
 	{"ip", ipClass, String, segment.TermsColumn, segment.Term16Points, segment.StoredBytes, 0},
 	{"geo_point", geoPointClass, Other, segment.IntsColumn, segment.LatLonPoints, segment.StoredString, 0},
 	{"binary", binaryClass, String, segment.BinaryColumn, segment.NoPoints, segment.StoredBytes, 0},
+	matchOnlyType,
+	typingType,
+	tokenCountType,
+	{name: "constant_keyword", class: constantClass, kind: String},
+	{name: "alias", class: aliasClass, kind: Other},
+	rangeType("integer_range"), rangeType("long_range"), rangeType("float_range"), rangeType("double_range"),
+	rangeType("date_range"), rangeType("ip_range"),
+}
+
+func rangeType(name string) *fieldType {
+	return &fieldType{name, rangeClass, Other, segment.TermsColumn, segment.RangePoints, segment.StoredString, 0}
+}
+
+// isOpenSearchOnly reports whether Elasticsearch lays the type out in a way that we do not write.
+func (t *fieldType) isOpenSearchOnly() bool {
+	return t.class == unsignedClass || t.class == rangeClass || t.class == constantClass || t == matchOnlyType || t == typingType || t == tokenCountType
 }
 
 func typeNamed(name string) *fieldType {

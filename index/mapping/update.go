@@ -15,7 +15,7 @@ import (
 // updatable are the parameters of a field that may change. They then hold for later documents and searches.
 var updatable = []string{
 	"coerce", "copy_to", "eager_global_ordinals", "fielddata", "fielddata_frequency_filter", "ignore_above", "ignore_malformed",
-	"ignore_z_value", "meta", "search_analyzer", "search_quote_analyzer", "split_queries_on_whitespace",
+	"ignore_z_value", "meta", "path", "search_analyzer", "search_quote_analyzer", "split_queries_on_whitespace",
 }
 
 // fixedForObjects are the parameters of an object, or of the root, that may not.

@@ -70,11 +70,17 @@ func (n *node) listsAsIgnored(v value, cause error) bool {
 	if n.typ.class == unsignedClass && v.kind.IsNumber() && errors.Is(cause, errOutOfRange) {
 		return false
 	}
+	if n.typ.class == rangeClass {
+		return !errors.As(cause, new(uncovered))
+	}
 	return !errors.Is(cause, errNotScalar) || n.typ.class == geoPointClass
 }
 
 func (p *Parser) index(n *node, v value) error {
 	class := n.typ.class
+	if class >= rangeClass || n.counter != nil {
+		return p.indexOther(n, v)
+	}
 	if v.kind == jsonscan.Null || len(v.text) == 0 && n.coerce {
 		if v = n.nullValue; v.kind == jsonscan.Null {
 			return nil
@@ -106,10 +112,28 @@ func (p *Parser) index(n *node, v value) error {
 	return p.indexNumber(n, v)
 }
 
+// indexOther is for the types that have their own rules for null and for objects.
+func (p *Parser) indexOther(n *node, v value) error {
+	switch class := n.typ.class; {
+	case class == aliasClass:
+		return errAlias
+	case class == constantClass:
+		return n.checkConstant(v)
+	case n.counter != nil:
+		return p.indexCount(n, v)
+	case v.kind == jsonscan.Null:
+		return nil
+	}
+	return p.indexRange(n, v)
+}
+
 func (p *Parser) addText(n *node, text []byte) {
 	if n.indexed {
 		for _, out := range p.targets {
 			out.Text(n.field, text)
+			for _, sub := range n.subfields {
+				out.Text(sub.field, text)
+			}
 		}
 	}
 	p.finishBytes(n, text)

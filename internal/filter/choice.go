@@ -15,7 +15,7 @@ import (
 	"github.com/shardsmith/shardsmith/segment/native"
 )
 
-// Choice is a set of terms: an [*automaton.Automaton], or [Spans].
+// Choice is a set of terms: an [*automaton.Automaton], [Spans] or [Ranges].
 type Choice interface {
 	Accepts(term []byte) bool
 	// Terms yields a cursor at each chosen term, in order. It calls check now and then.
@@ -154,6 +154,9 @@ func spansOf(c Choice) (spans Spans, exact bool) {
 	if a, isAutomaton := c.(*automaton.Automaton); isAutomaton {
 		prefix, suffices := a.Start()
 		return Spans{startingWith(prefix)}, suffices
+	}
+	if r, isRanges := c.(Ranges); isRanges {
+		return Spans{r.First}, false
 	}
 	return c.(Spans), true
 }

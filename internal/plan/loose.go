@@ -35,6 +35,9 @@ func newLoosePhrase(p *Phrase) *loosePhrase {
 	users := map[string][]int{}
 	for i, word := range p.Words {
 		twin := slices.IndexFunc(p.Words, func(other Word) bool { return slices.EqualFunc(other.Terms, word.Terms, bytes.Equal) })
+		if p.isApart(i) {
+			twin = i
+		}
 		l.words[i].position, l.words[i].twin = word.Position, twin
 		if !slices.ContainsFunc(l.words[:i], func(w looseWord) bool { return w.twin == twin && w.position == word.Position }) {
 			l.words[twin].needs++

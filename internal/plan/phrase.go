@@ -22,6 +22,8 @@ type Phrase struct {
 	Slop int
 	// Repeats says that the field may have a term twice at one position. Then each of the first word's counts.
 	Repeats bool
+	// LastField, unless empty, is another field with the same positions, in which the last word is sought. There is then no slop.
+	LastField string
 }
 
 // Word is a place in a phrase, and the terms that may stand there.
@@ -43,6 +45,9 @@ func (p *Phrase) String() string {
 		words = append(words, text)
 	}
 	text := p.Field + `:"` + strings.Join(words, " ") + `"`
+	if p.LastField != "" {
+		text += " ending in " + p.LastField
+	}
 	if p.Slop > 0 {
 		text += "~" + strconv.Itoa(p.Slop)
 	}
@@ -56,11 +61,16 @@ func (p *Phrase) Weigh(shard *Shard, boost float32, scored bool) Weight {
 	w.terms = shard.phraseTerms.take(len(p.Words))[:0]
 	rarity := 0.0
 	for i, word := range p.Words {
-		before := len(w.terms)
+		before, field := len(w.terms), w.field
+		if p.isApart(i) {
+			field = shard.field(p.LastField)
+		}
 		for _, term := range word.Terms {
-			if lists, docs := shard.find(w.field, term); docs > 0 {
-				w.terms = append(w.terms, phraseTerm{i, lists, docs})
-				rarity += float64(w.field.rarity(docs))
+			if lists, docs := shard.find(field, term); docs > 0 {
+				t := phraseTerm{i, lists, docs, p.isRepeat(i, term)}
+				if w.terms = append(w.terms, t); !t.repeat {
+					rarity += float64(w.field.rarity(docs))
+				}
 			}
 		}
 		if len(w.terms) == before {
@@ -69,6 +79,16 @@ func (p *Phrase) Weigh(shard *Shard, boost float32, scored bool) Weight {
 	}
 	w.rarity = float32(rarity)
 	return w
+}
+
+// isApart reports whether a word is sought in LastField.
+func (p *Phrase) isApart(word int) bool { return p.LastField != "" && word == len(p.Words)-1 }
+
+// isRepeat reports whether a word's term adds no rarity. With a LastField, the server counts each term once.
+func (p *Phrase) isRepeat(word int, term []byte) bool {
+	return p.LastField != "" && !p.isApart(word) && slices.ContainsFunc(p.Words[:word], func(earlier Word) bool {
+		return slices.ContainsFunc(earlier.Terms, func(other []byte) bool { return bytes.Equal(other, term) })
+	})
 }
 
 type phraseWeight struct {
@@ -83,6 +103,7 @@ type phraseTerm struct {
 	word  int
 	lists []postings.List
 	docs  int
+	repeat bool
 }
 
 func (w *phraseWeight) Open(seg *Segment) Scorer {
@@ -105,7 +126,7 @@ func (w *phraseWeight) Open(seg *Segment) Scorer {
 	slices.SortStableFunc(words, func(a, b phraseWord) int { return cmp.Compare(a.cost, b.cost) })
 	p := seg.Shard.phraseScorers.one()
 	p.words, p.seg, p.mem = words, seg, seg.Scratch()
-	if w.node.Slop > 0 || w.node.Repeats || n > len(words) {
+	if w.node.Slop > 0 || w.node.Repeats || n > len(words) || w.node.LastField != "" {
 		p.loose = newLoosePhrase(w.node)
 	}
 	if w.scored {
@@ -128,7 +149,9 @@ func (w *phraseWeight) Explain(seg *Segment, doc int) *Explanation {
 		return explainUnscored(w.node, doc, 1, Explain(freq, "phraseFreq="+java.Float(freq)))
 	}
 	for _, t := range w.terms {
-		rarity.Details = append(rarity.Details, w.field.explainRarity(t.docs))
+		if !t.repeat {
+			rarity.Details = append(rarity.Details, w.field.explainRarity(t.docs))
+		}
 	}
 	return w.field.explain(w.node, seg, doc, w.boost, rarity, Explain(freq, "phraseFreq="+java.Float(freq)))
 }

@@ -11,6 +11,9 @@ import (
 
 // CheckValues raises an error unless a field has values by document.
 func CheckValues(f *mapping.Field) {
+	if f.Ends != nil || f.Type == "constant_keyword" {
+		fault.Refuse(fault.IllegalArgument, "functions cannot read the field [%s] of the type %s", f.Path, f.Type)
+	}
 	if !f.DocValues && f.Type != "_id" {
 		fault.Refuse(fault.IllegalArgument, "scripts and functions need doc values, and the field [%s] of the type %s has none", f.Path, f.Type)
 	}

@@ -40,9 +40,14 @@ func (d *documents) Column(name string) script.Column {
 	if !d.Has(name) {
 		fault.Refuse(fault.Script, "there is no field [%.200s] in the mapping", name)
 	}
+	if value, isConstant := f.Constant(); isConstant {
+		return script.Column{Kind: script.String, Term: func(int64) string { return value }, Read: func() ([]int32, []int64) {
+			return nil, window.Zeroes[int64](d.seg.Scratch(), len(d.docs()))
+		}}
+	}
 	c := script.Column{Kind: script.Long, Nanos: f.Type == "date_nanos"}
 	switch {
-	case f.IsUnsigned() || f.Type == "binary":
+	case f.IsUnsigned() || f.Type == "binary" || f.Ends != nil:
 		fault.Refuse(fault.Script, "the field [%s] is of the type %s, which is not supported in scripts", name, f.Type)
 	case f.IsFloat():
 		c.Kind = script.Double

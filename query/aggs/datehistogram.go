@@ -15,7 +15,7 @@ import (
 
 func (a DateHistogram) lower(l *lowering) opener {
 	a.check(l, a.Aggs)
-	rounding, s := a.rounding(l, a.TimeZone), a.Values.resolve(l, instants)
+	rounding, s := a.rounding(l, a.TimeZone), a.resolveSteps(l, instants)
 	unshifted := rounding
 	unshifted.Offset = 0
 	extended, hard := a.Layout.resolve(l, func(parameter string, given any) int64 {
@@ -30,6 +30,9 @@ func (a DateHistogram) lower(l *lowering) opener {
 	extended[0].Number += rounding.Offset // but the server leaves the hard bounds as they are
 	extended[1].Number += rounding.Offset
 	return func(c *Collector, in *rows, children []*node) pass {
+		if s.holdsRanges() {
+			return a.pass(newGrouping(c, dateRangeReader(c, s, rounding, hard), in), s.shape, extended, admitAll, children)
+		}
 		r := dateReader(s.open(c, in), rounding, in)
 		keyOf := r.key
 		return a.pass(newGrouping(c, r, in), s.shape, extended, func(code int64) bool {

@@ -109,6 +109,10 @@ func (r *reader) codeOf(seg *plan.Segment, least, most int64) (code int64, ok bo
 
 // split visits the stretches of a batch in which the column's zones show one code, and the others.
 func (g *grouping) split(b *batch, uniform func(*batch, int64), mixed func(*batch)) {
+	if g.reader.stride > 0 {
+		b.inStrides(g.reader.stride, mixed)
+		return
+	}
 	var column *native.Column
 	if g.reader.column != nil && b.owners == nil && b.N*16 >= b.Len() {
 		column = g.reader.column(b.seg)

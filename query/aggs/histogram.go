@@ -9,11 +9,14 @@ import (
 
 func (a Histogram) lower(l *lowering) opener {
 	a.check(l, a.Aggs)
-	steps, s := newSteps(l, a.Interval, a.Offset), a.Values.resolve(l, numbers)
+	steps, s := newSteps(l, a.Interval, a.Offset), a.resolveSteps(l, numbers)
 	extended, hard := a.Layout.resolve(l, func(parameter string, given any) int64 {
 		return sortable.Of(plainFormat.ParseFloat(l.text(parameter, given), l.Now) + 0)
 	}, func(bound int64) int64 { return bound })
 	return func(c *Collector, in *rows, children []*node) pass {
+		if s.holdsRanges() {
+			return a.pass(newGrouping(c, steps.rangeReader(c, s, hard), in), s.shape, extended, admitAll, children)
+		}
 		r, index := steps.reader(s.open(c, in))
 		return a.pass(newGrouping(c, r, in), s.shape, extended, func(code int64) bool {
 			unshifted := key{Number: sortable.Of(float64(index(code)*a.Interval) + 0)} // the server leaves out the offset here

@@ -23,6 +23,8 @@ type reader struct {
 	dictionary dictionary
 	// table, if set, has the integer that each code stands for.
 	table []int64
+	// stride, unless 0, is how many documents should be read at once.
+	stride int
 	one   [1]int64 // room for [reader.number]
 
 	// column, if set, returns the column from whose values the codes follow, or nil if a segment lacks it.

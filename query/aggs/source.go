@@ -57,8 +57,12 @@ func (v Values) resolve(l *lowering, need need) *source {
 	switch f := l.Config.Mapping.Field(v.Field); {
 	case v.Field == "" && v.Script == nil:
 		l.refuse("has no values. Required one of fields [field, script], but none were specified")
-	case v.Field == "_index" && v.Script == nil:
-		v.Missing = l.Index
+	case f != nil && f.Type == "constant_keyword" && v.Script != nil:
+		l.refuse("does not support a [script] on the constant_keyword field [%s]", f.Path)
+	case f != nil && f.Segment == nil && !f.IsObject() && v.Script == nil:
+		if v.Missing, _ = f.Constant(); f.Metadata {
+			v.Missing = l.Index
+		}
 		s.shape = v.fieldShape(l, f, need)
 	case f != nil && !f.IsObject():
 		if !f.DocValues {
@@ -95,7 +99,7 @@ func refuseField(l *lowering, f *mapping.Field) {
 	switch {
 	case f.Fielddata || f.Type == "_id":
 		l.refuse("needs the fielddata of [%s], and fielddata is not supported: use a keyword field", f.Path)
-	case f.Type == "text":
+	case f.IsText():
 		l.refuse("cannot read the text field [%s]: use a keyword field", f.Path)
 	}
 	l.refuse("cannot read the field [%s], which has no doc values", f.Path)
@@ -104,9 +108,9 @@ func refuseField(l *lowering, f *mapping.Field) {
 func (v Values) fieldShape(l *lowering, f *mapping.Field, need need) shape {
 	s := shape{Format: fieldformat.Of(f, v.Format, v.TimeZone)}
 	switch {
-	case f.Type == "binary", f.Type == "geo_point" && (need != anyValues || v.Script != nil || v.Missing != nil):
+	case f.Type == "binary", (f.Type == "geo_point" || f.Ends != nil) && (need != anyValues || v.Script != nil || v.Missing != nil):
 		l.refuse("does not support the field [%s] of the type [%s]", f.Path, f.Type)
-	case f.Kind == mapping.String:
+	case f.Kind == mapping.String || f.Ends != nil:
 		s.Kind = texts
 	case f.IsFloat():
 		s.Kind = floats

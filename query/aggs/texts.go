@@ -22,6 +22,9 @@ func (s *source) openTexts(c *Collector, in *rows) *reader {
 	if s.script != nil {
 		return s.openTextScript(c, in)
 	}
+	if s.holdsRanges() {
+		return s.openRangeSets(c)
+	}
 	o := newOrdinals(c.shard, s, in.size)
 	if o == nil {
 		return s.openSparseTexts(c)
@@ -172,6 +175,9 @@ func (s *source) openAlike(c *Collector, in *rows) *reader {
 		return s.open(c, in)
 	}
 	r := s.openColumn(c)
+	if s.holdsRanges() {
+		return r.onceEach()
+	}
 	r.read = (&ordinalReader{source: s}).read
 	if s.missing != nil {
 		return r.withMissing(0)

@@ -97,13 +97,15 @@ func (o *Options) Prepare(env *query.Env, node plan.Node, shard *plan.Shard) *Hi
 }
 
 func holdsText(field *mapping.Field) bool {
-	return field != nil && (field.Type == "text" || field.Type == "keyword")
+	return field != nil && (field.IsText() || field.Type == "keyword")
 }
 
 // resolve returns the text and keyword fields that f names.
 func (f *Field) resolve(fields *mapping.Mapping, s *Settings) []*mapping.Field {
 	if strings.Contains(f.Name, "*") {
-		return slices.DeleteFunc(fields.Fields(f.Name), func(field *mapping.Field) bool { return !holdsText(field) })
+		return slices.DeleteFunc(fields.Fields(f.Name), func(field *mapping.Field) bool {
+			return field.Type != "text" && field.Type != "keyword" && field.Type != "match_only_text"
+		})
 	}
 	field := fields.Field(f.Name)
 	if holdsText(field) {
@@ -157,7 +159,7 @@ func (h *Highlighter) Highlight(values func(field string) []string) (results []R
 		}
 		h.checkLength(t, texts)
 		if fragments := highlight(w, texts); len(fragments) > 0 {
-			results = append(results, Result{t.field.Path, fragments})
+			results = append(results, Result{t.field.Name, fragments})
 		}
 	}
 	w.shard = nil

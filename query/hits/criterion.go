@@ -104,9 +104,9 @@ func (c *criterion) lowerScript(env *query.Env, s *Sort) {
 // kinds has the kind of sort value of each type of field, and of each numeric_type.
 var kinds = map[string]Kind{
 	"long": Integer, "integer": Integer, "short": Integer, "byte": Integer, "boolean": Integer,
-	"date": Integer, "date_nanos": Integer, "_seq_no": Integer, "unsigned_long": Unsigned,
+	"date": Integer, "date_nanos": Integer, "_seq_no": Integer, "token_count": Integer, "unsigned_long": Unsigned,
 	"float": Float, "half_float": Float, "double": Double, "scaled_float": Double,
-	"keyword": Text, "text": Text, "_id": Text, "_index": Text, "ip": Address,
+	"keyword": Text, "text": Text, "_id": Text, "_index": Text, "ip": Address, "constant_keyword": Text, "match_only_text": Text,
 }
 
 var numericTypes = []string{"long", "double", "date", "date_nanos"}
@@ -115,13 +115,13 @@ func (c *criterion) lowerField(env *query.Env, s *Sort) {
 	c.basis = byColumn
 	fieldType := s.UnmappedType
 	if f := env.Config.Mapping.Field(s.Field); f != nil && !f.IsObject() {
-		c.field, c.basis, c.index, fieldType = f, basisOf(f, "be sorted by"), env.Index, f.Type
+		c.field, c.basis, c.index, fieldType = f, basisOf(f, "be sorted by"), constantOf(f, env), f.Type
 	} else if fieldType == "" {
 		fault.Refuse(fault.QueryShard, "the sort field [%s] is not mapped in the index [%s], and has no [unmapped_type]", s.Field, env.Index)
 	} else if fieldType == "string" {
 		fieldType = "keyword"
 	}
-	if c.kind = kinds[fieldType]; c.kind == 0 || c.field == nil && fieldType == "text" {
+	if c.kind = kinds[fieldType]; c.kind == 0 || c.field == nil && (fieldType == "text" || fieldType == "match_only_text") {
 		fault.Refuse(fault.IllegalArgument, "the field [%s] of the type [%s] cannot be sorted by", s.Field, fieldType)
 	}
 	sortType := cmp.Or(s.NumericType, fieldType)
@@ -131,7 +131,7 @@ func (c *criterion) lowerField(env *query.Env, s *Sort) {
 		}
 		c.kind = kinds[sortType]
 	}
-	c.narrow = sortType == "integer" || sortType == "short" || sortType == "byte" || sortType == "boolean"
+	c.narrow = sortType == "integer" || sortType == "short" || sortType == "byte" || sortType == "boolean" || sortType == "token_count"
 	if c.field != nil {
 		c.setConversion(sortType)
 	}
@@ -145,16 +145,26 @@ func (c *criterion) lowerField(env *query.Env, s *Sort) {
 // basisOf returns where a field's values are found by document. It refuses a field that has none.
 func basisOf(f *mapping.Field, purpose string) basis {
 	switch {
-	case f.Path == "_index":
+	case f.Segment == nil:
 		return byIndex
 	case f.Path == "_id" || f.Fielddata:
 		return byFielddata
-	case f.Type == "text":
+	case f.Ends != nil:
+		fault.Refuse(fault.IllegalArgument, "the field [%s] of the type [%s] cannot %s", f.Path, f.Type, purpose)
+	case f.IsText():
 		fault.Refuse(fault.IllegalArgument, "the text field [%s] cannot %s: use a keyword field, or set [fielddata] in its mapping", f.Path, purpose)
 	case !f.DocValues || f.Path == "_version":
 		fault.Refuse(fault.IllegalArgument, "the field [%s] of the type [%s] cannot %s, as it has no doc values", f.Path, f.Type, purpose)
 	}
 	return byColumn
+}
+
+// constantOf returns the value of a field whose basis is byIndex.
+func constantOf(f *mapping.Field, env *query.Env) string {
+	if value, isKeyword := f.Constant(); isKeyword {
+		return value
+	}
+	return env.Index
 }
 
 // extreme returns the greatest or the least value of the criterion's type.

@@ -200,10 +200,10 @@ func (f *Fetcher) column(d *document, name string) []int64 {
 func (f *Fetcher) fetchFields(d *document, c *Content) {
 	for _, field := range f.stored {
 		f.shard.CheckContext()
-		c.setField(field.Path, field.appendStored(nil, d))
+		c.setField(field.Name, field.appendStored(nil, d))
 	}
 	for _, field := range f.docValues {
-		c.setField(field.Path, f.appendDocValues(c.openField(field.Path), field, d))
+		c.setField(field.Name, f.appendDocValues(c.openField(field.Name), field, d))
 	}
 	for i, runner := range f.runners {
 		field := &f.options.ScriptFields[i]
@@ -224,8 +224,12 @@ func (f *Fetcher) fetchFields(d *document, c *Content) {
 	}
 	for _, field := range f.fields {
 		f.shard.CheckContext()
-		if !slices.Contains(c.Ignored, field.Path) {
-			c.setField(field.Path, field.appendSourced(nil, d, f.env.Config.Mapping))
+		switch {
+		case slices.Contains(c.Ignored, field.Path):
+		case field.Type == "token_count" && field.DocValues:
+			c.setField(field.Name, f.appendDocValues(nil, field, d))
+		case field.Type != "token_count":
+			c.setField(field.Name, field.appendSourced(nil, d, f.env.Config.Mapping))
 		}
 	}
 }

@@ -115,7 +115,9 @@ func planSourceField(field *mapping.Field, format string) fieldPlan {
 	switch {
 	case field.Type == "geo_point" && (format == "wkt" || format == "geojson"):
 		return fieldPlan{Field: field, wkt: format == "wkt"}
-	case format != "" && field.Kind != mapping.Date:
+	case field.Type == "date_range":
+		return fieldPlan{Field: field, format: planField(field.Ends, format).format}
+	case format != "" && field.Kind != mapping.Date && field.Type != "token_count":
 		fault.Refuse(fault.IllegalArgument, "the field [%s] of the type [%s] cannot have the [format] %q in [fields]", field.Path, field.Type, format)
 	}
 	return planField(field, format)

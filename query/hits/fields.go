@@ -85,7 +85,7 @@ func (f fieldPlan) pointText(value int64) string {
 func (f *Fetcher) appendDocValues(array []byte, field fieldPlan, d *document) []byte {
 	switch basisOf(field.Field, "") {
 	case byIndex:
-		return field.appendTerm(array, []byte(f.env.Index))
+		return field.appendTerm(array, []byte(constantOf(field.Field, &f.env)))
 	case byFielddata:
 		data := fielddata.Of(d.seg, field.Field)
 		for _, ordinal := range data.Ordinals(d.doc) {
@@ -143,6 +143,9 @@ func (f fieldPlan) appendStored(array []byte, d *document) []byte {
 func (f fieldPlan) appendSourced(array []byte, d *document, m *mapping.Mapping) []byte {
 	if f.Type == "geo_point" {
 		return f.appendPoints(array, d)
+	}
+	if f.Ends != nil {
+		return f.appendRanges(array, d)
 	}
 	for _, value := range d.sourced(m, f.Field) {
 		if f.Kind == mapping.String {
@@ -228,8 +231,8 @@ func (d *document) sourced(m *mapping.Mapping, field *mapping.Field) (values []a
 		depth int
 	}
 	origin := field
-	if field.Parent != "" {
-		origin = m.Field(field.Parent)
+	for origin.Parent != "" {
+		origin = m.Field(origin.Parent)
 	}
 	for _, path := range append([]string{origin.Path}, origin.CopiedFrom...) {
 		var all []found

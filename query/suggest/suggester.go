@@ -46,6 +46,7 @@ func newSuggester(name string, t Term, m *mapping.Mapping) *suggester {
 	isFrequency := func(f float32) bool { return f >= 0 && (f < 1 || float64(f) == math.Floor(float64(f))) }
 	field := m.Field(t.Field)
 	require(field != nil && !field.IsObject(), "names the field [%s], which is not in the mapping", t.Field)
+	t.Field = field.Path
 	require(slices.Contains(sorts, t.Sort), "has the unknown [sort] %q", t.Sort)
 	require(slices.Contains(modes, t.SuggestMode), "has the unknown [suggest_mode] %q", t.SuggestMode)
 	require(slices.Contains(distanceNames, t.StringDistance), "has the unknown [string_distance] %q", t.StringDistance)
@@ -56,7 +57,7 @@ func newSuggester(name string, t Term, m *mapping.Mapping) *suggester {
 	require(isFrequency(*t.MaxTermFreq), "needs a share or a whole number as [max_term_freq]")
 	require(utf8.ValidString(t.Text) && len(t.Text) <= maxTextBytes, "needs a [text] in UTF-8 of at most %d bytes", maxTextBytes)
 
-	s, analyzer := &suggester{Term: t, hasWords: field.Type == "text" || field.Type == "keyword"}, field.SearchAnalyzer
+	s, analyzer := &suggester{Term: t, hasWords: field.IsText() || field.Type == "keyword"}, field.SearchAnalyzer
 	if t.Analyzer != "" {
 		var err error
 		analyzer, err = m.Analyzers().Analyzer(t.Analyzer)

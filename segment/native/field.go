@@ -62,6 +62,7 @@ func (l *layout) describe(f *segment.Field, stats Stats, meanLength float32) {
 	l.int(int(f.Column))
 	l.bool(f.DocValues)
 	l.int(int(f.Points))
+	l.int(int(f.Ranges))
 	l.int(stats.Docs)
 	l.uint64(uint64(stats.Postings))
 	l.uint64(uint64(stats.Tokens))
@@ -72,7 +73,7 @@ func (f *Field) read(d *directory, docs int) {
 	f.Field = segment.Field{
 		ID: d.int(), Name: string(d.bytes()), Postings: segment.Detail(d.upTo(int(segment.Positions))), Norms: d.bool(),
 		Column: segment.ColumnKind(d.upTo(int(segment.BinaryColumn))), DocValues: d.bool(),
-		Points: segment.PointShape(d.upTo(int(segment.Term16Points))),
+		Points: segment.PointShape(d.upTo(int(segment.RangePoints))), Ranges: segment.RangeKind(d.upTo(int(segment.Term16Ranges))),
 	}
 	f.Stats = Stats{d.upTo(docs), int64(d.uint64()), int64(d.uint64())}
 	f.MeanLength = math.Float32frombits(uint32(d.uint64()))

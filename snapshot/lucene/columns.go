@@ -65,9 +65,14 @@ func (t columnTask) run(ctx context.Context, w *writer) error {
 		return fmt.Errorf("values of field %q: %w", t.field.Name, err)
 	}
 	c := newColumn(values, w.src.Docs(), mem)
+	if t.field.Ranges != segment.NoRanges {
+		if err = checkRanges(t.field, c); err != nil {
+			return fmt.Errorf("values of field %q: %w", t.field.Name, err)
+		}
+	}
 	var tree *pointTree
 	if hasPoints(t.field) && len(c.Values) > 0 {
-		if tree, err = newPointTree(ctx, t.field.Points, c); err != nil {
+		if tree, err = newPointTree(ctx, t.field, c); err != nil {
 			return fmt.Errorf("points of field %q: %w", t.field.Name, err)
 		}
 	}

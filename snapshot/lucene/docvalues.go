@@ -31,12 +31,15 @@ func (w *writer) createDocValues() *packer {
 var docValuesTypes = [...]byte{segment.IntColumn: 0, segment.BinaryColumn: 1, segment.TermsColumn: 3, segment.IntsColumn: 4}
 
 func (p *packer) writeDocValues(f *segment.Field, c column, skipIndex bool) {
+	if f.Ranges != segment.NoRanges {
+		c = c.packedRanges(f.Ranges)
+	}
 	p.meta.putInt32(f.ID)
-	p.meta.putByte(docValuesTypes[f.Column])
+	p.meta.putByte(docValuesTypes[docValuesKind(f)])
 	if skipIndex {
 		p.writeSkipIndex(c)
 	}
-	switch f.Column {
+	switch docValuesKind(f) {
 	case segment.IntColumn:
 		p.writeNumeric(c)
 	case segment.BinaryColumn:

@@ -49,7 +49,7 @@ func (w *writer) writeFieldInfos(withTerms map[int]bool) error {
 			attributes = append(attributes, "PerFieldPostingsFormat.format", w.Format.names().codec, "PerFieldPostingsFormat.suffix", "0")
 		}
 		if hasDocValues(f) {
-			docValues = docValuesCodes[f.Column]
+			docValues = docValuesCodes[docValuesKind(f)]
 			attributes = append(attributes, "PerFieldDocValuesFormat.format", "Lucene90", "PerFieldDocValuesFormat.suffix", "0")
 		}
 		o.buf = appendString(o.buf, f.Name)
@@ -59,7 +59,7 @@ func (w *writer) writeFieldInfos(withTerms map[int]bool) error {
 			o.putByte(byte(oneIf(w.hasSkipIndex(f))))
 		}
 		o.buf = appendMap(binary.LittleEndian.AppendUint64(o.buf, noGeneration), attributes...)
-		shape := pointLayouts[f.Points]
+		shape := layoutOf(f)
 		o.putVint(shape.dims)
 		if hasPoints(f) {
 			o.putVint(shape.dims)

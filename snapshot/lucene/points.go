@@ -57,7 +57,7 @@ func (p *pointsWriter) writeTree(field int, t *pointTree) {
 	for _, n := range [...]int{t.dims, t.dims, leafPoints, t.dimBytes, leaves} {
 		p.meta.putVint(n)
 	}
-	p.meta.buf = t.appendPoint(t.appendPoint(p.meta.buf, t.point(t.lowest)), t.point(t.highest))
+	p.meta.buf = t.appendKey(t.appendKey(p.meta.buf, t.lowest), t.highest)
 	p.meta.putVint(len(t.Keys))
 	p.meta.putVint(t.docCount)
 	p.meta.putVint(len(nodes.bytes))
@@ -104,7 +104,7 @@ func (n *innerNodes) add(from, to int, parentOffset int64, isLeft bool, above an
 	t, middle := n.tree, from+leftLeaves(to-from)
 	var buf [32]byte
 	key, dim := t.split(middle)
-	value := t.appendPoint(buf[:0], t.point(key))[dim*t.dimBytes:][:t.dimBytes]
+	value := t.appendKey(buf[:0], key)[dim*t.dimBytes:][:t.dimBytes]
 	equal, difference := sharedBytes(value, above[dim][:]), 0
 	if equal < t.dimBytes {
 		// The reader knows the sign, from the side of the ancestor that it is on.

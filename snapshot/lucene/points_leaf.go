@@ -24,6 +24,9 @@ type pointLeaf struct {
 	shared    [2]int // bytes at the start of each word
 	sortedDim int
 	box       box
+	// A leaf of ranges has only its documents, and these.
+	ranges *pointTree
+	keys   []uint64
 
 	pointBuf  [leafPoints]point
 	spareKeys [leafPoints]uint64
@@ -35,6 +38,11 @@ const maxPointRun = 255
 func (l *pointLeaf) load(t *pointTree, leaf int) {
 	k := t.leafRange(leaf, leaf+1)
 	l.pointLayout, l.points, l.docs, l.sortedDim = &t.pointLayout, l.pointBuf[:len(k.Keys)], k.Docs, 0
+	if l.ranges = nil; t.byLastEnd != nil {
+		k.Sort(radix.Pairs{Keys: l.spareKeys[:], Docs: l.spareDocs[:]})
+		l.ranges, l.keys = t, k.Keys
+		return
+	}
 	low, high := k.Keys[0], k.Keys[len(k.Keys)-1]
 	if t.dims == 2 {
 		l.box = boxOf(k.Keys)
@@ -66,6 +74,9 @@ func (b box) runs(dim int) uint32 {
 
 func (l *pointLeaf) appendTo(dst []byte, format Format) []byte {
 	dst = appendLeafDocs(binary.AppendUvarint(dst, uint64(len(l.docs))), l.docs, format)
+	if l.ranges != nil {
+		return l.ranges.appendRanges(dst, l.keys)
+	}
 	first := l.points[0]
 	if l.dims == 2 {
 		dst = appendWordBytes(append(dst, byte(l.shared[0])), first[0], 0, l.shared[0])

@@ -46,11 +46,15 @@ type pointTree struct {
 	// With two dimensions, the split between leaves i-1 and i: a key and which half of it counts.
 	splitKeys []uint64
 	splitDims []uint8
+	byLastEnd []uint32 // for ranges: the ordinal of each rank in the second dimension
 	mem       *scratch.Arena
 }
 
-func newPointTree(ctx context.Context, shape segment.PointShape, c column) (*pointTree, error) {
-	t := &pointTree{pointLayout: pointLayouts[shape], terms: c.Terms, docCount: c.docCount, mem: c.mem}
+func newPointTree(ctx context.Context, f *segment.Field, c column) (*pointTree, error) {
+	if f.Points == segment.RangePoints {
+		return newRangeTree(ctx, f, c)
+	}
+	t := &pointTree{pointLayout: layoutOf(f), terms: c.Terms, docCount: c.docCount, mem: c.mem}
 	t.Pairs = radix.Make(c.mem, len(c.Values))
 	if err := t.setKeys(c); err != nil {
 		return nil, err

@@ -39,12 +39,12 @@ func (h *handlers) getFieldMapping(r *rest.Request) (any, error) {
 		for _, pattern := range patterns {
 			for _, f := range x.Config.Mapping.Fields(pattern) {
 				definition := object{}
-				if f.IsObject() || fields[f.Path] != nil {
+				if f.IsObject() || fields[f.Name] != nil {
 					continue
 				} else if !f.Metadata {
-					definition[f.Path[strings.LastIndexByte(f.Path, '.')+1:]] = f.Report(withDefaults)
+					definition[f.Name[strings.LastIndexByte(f.Name, '.')+1:]] = f.Report(withDefaults)
 				}
-				fields[f.Path] = object{"full_name": f.Path, "mapping": definition}
+				fields[f.Name] = object{"full_name": f.Name, "mapping": definition}
 			}
 		}
 		return object{"mappings": fields}

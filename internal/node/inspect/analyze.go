@@ -134,10 +134,10 @@ func (a *Analysis) choose(config *mapping.Config) (c choice, err error) {
 }
 
 func ofField(f *mapping.Field) (choice, error) {
-	switch f.Type {
-	case "text":
+	switch {
+	case f.IsText():
 		return choice{f.Analyzer, cmp.Or(f.Parameter("analyzer"), "default"), f.PositionGap}, nil
-	case "keyword":
+	case f.Type == "keyword":
 		return choice{f.Normalizer.Analyzer(), cmp.Or(f.Parameter("normalizer"), "_keyword"), 0}, nil
 	}
 	return choice{}, failure.Invalid("Can't process field [%s], Analysis requests are only supported on tokenized fields", f.Path)

@@ -66,7 +66,7 @@ func Fields(ctx context.Context, indices []*meta.Index, patterns []string, unmap
 }
 
 func (all *Capabilities) addWithObjects(x *meta.Index, f *mapping.Field, seen map[string]bool) {
-	for path := f.Path; path != ""; path = path[:max(strings.LastIndexByte(path, '.'), 0)] {
+	for path := f.Name; path != ""; path = path[:max(strings.LastIndexByte(path, '.'), 0)] {
 		if around := x.Config.Mapping.Field(path); !seen[path] && (around == f || around != nil && around.IsObject()) {
 			seen[path] = true
 			all.add(x.Name, around)
@@ -75,13 +75,13 @@ func (all *Capabilities) addWithObjects(x *meta.Index, f *mapping.Field, seen ma
 }
 
 func (all *Capabilities) add(index string, f *mapping.Field) {
-	if all.Fields[f.Path] == nil {
-		all.Fields[f.Path] = map[string]*Capability{}
+	if all.Fields[f.Name] == nil {
+		all.Fields[f.Name] = map[string]*Capability{}
 	}
-	c := all.Fields[f.Path][f.Type]
+	c := all.Fields[f.Name][f.Type]
 	if c == nil {
 		c = &Capability{Type: f.Type, Metadata: f.Metadata, Meta: map[string][]string{}}
-		all.Fields[f.Path][f.Type] = c
+		all.Fields[f.Name][f.Type] = c
 	}
 	if c.Indices = append(c.Indices, index); !f.Indexed {
 		c.NonSearchable = append(c.NonSearchable, index)

@@ -31,6 +31,7 @@ func fieldsOf(parent object, path, nested string) (fields []field) {
 			fields = append(fields, fieldsOf(params, name, nested)...)
 		case "nested":
 			fields = append(fields, fieldsOf(params, name, name)...)
+		case "alias":
 		default:
 			fields = append(fields, field{name, kind, name, nested, params})
 			for _, sub := range fieldsOf(object{"properties": params["fields"]}, name, nested) {
@@ -43,7 +44,16 @@ func fieldsOf(parent object, path, nested string) (fields []field) {
 }
 
 func (f field) hasDocValues() bool {
-	return cmp.Or(f.params["doc_values"], any(f.kind != "text" && f.kind != "binary")) == true
+	return cmp.Or(f.params["doc_values"], any(!f.isText() && f.kind != "binary")) == true
+}
+
+func (f field) isText() bool {
+	return f.kind == "text" || f.kind == "match_only_text" || f.kind == "search_as_you_type"
+}
+
+// rangeBounds has a bound for each type of range.
+var rangeBounds = map[string]any{
+	"integer_range": 40, "long_range": 40, "float_range": 4, "double_range": 4, "date_range": "2020-02-01", "ip_range": "10.0.3.0",
 }
 
 // ranked returns a query as two searches: one counts every hit, and one may skip by impacts.
@@ -63,8 +73,9 @@ func (f field) searches(values []any) (searches []object) {
 	add("exists", object{"field": f.name})
 	for _, value := range values {
 		switch {
-		case f.params["index"] == false && !f.hasDocValues(), f.kind == "binary", f.kind == "geo_point":
-		case f.kind == "text":
+		case f.params["index"] == false && !f.hasDocValues(), f.kind == "binary", f.kind == "geo_point", f.kind == "token_count",
+			rangeBounds[f.kind] != nil:
+		case f.isText():
 			words := strings.Fields(fmt.Sprint(value))
 			middle := words[len(words)/2:]
 			add("match", object{f.name: strings.Join(spread(words, 5), " ")})
@@ -80,7 +91,13 @@ func (f field) searches(values []any) (searches []object) {
 		add("geo_distance", object{"distance": "3000km", f.name: "45,10"})
 		add("geo_bounding_box", object{f.name: object{"top_left": "60,100", "bottom_right": "-20,-80"}})
 	}
-	if f.hasDocValues() && f.kind != "binary" {
+	if bound, holdsRanges := rangeBounds[f.kind]; holdsRanges {
+		for _, relation := range []string{"intersects", "within", "contains"} {
+			if f.params["index"] != false && f.params["format"] == nil {
+				add("range", object{f.name: object{"gte": bound, "relation": relation}})
+			}
+		}
+	} else if f.hasDocValues() && f.kind != "binary" {
 		searches = append(searches, f.columnSearches()...)
 	}
 	return searches
@@ -108,7 +125,7 @@ func (f field) columnSearches() (searches []object) {
 	switch f.kind {
 	case "geo_point":
 		kinds = []string{"value_count", "geo_bounds", "geohash_grid"}
-	case "keyword", "ip":
+	case "keyword", "ip", "constant_keyword":
 		kinds = kinds[:3]
 	case "byte", "short", "integer":
 		kinds = append(kinds, "sum")
@@ -149,7 +166,7 @@ func (p *pair) mappingSearches() (searches []object) {
 	}
 	for _, f := range spread(fieldsOf(p.reworded, "", ""), maxFields) {
 		searches = append(searches, f.searches(spread(values[f.source], maxValues))...)
-		if f.hasDocValues() && f.nested == "" && len(ids) > 0 {
+		if f.hasDocValues() && rangeBounds[f.kind] == nil && f.nested == "" && len(ids) > 0 {
 			fetch("docvalue_fields", f.name)
 		}
 	}

@@ -105,7 +105,7 @@ func TestRefusals(t *testing.T) {
 func TestAllProblemsAreListed(t *testing.T) {
 	_, err := mapping.ParseConfig([]byte(`{"extra":1,"aliases":{"_a":{}},
 		"settings":{"codec":"a","analysis":{"tokenizer":{"k":{"type":"nope"}}}},
-		"mappings":{"properties":{"a":{"type":"join"},"b":{"type":"text","term_vector":"yes","index_prefixes":{}}}}}`), mapping.Options{})
+		"mappings":{"properties":{"a":{"type":"join"},"b":{"type":"text","term_vector":"yes","boost":2}}}}`), mapping.Options{})
 	if joined, ok := err.(interface{ Unwrap() []error }); !ok || len(joined.Unwrap()) != 7 {
 		t.Errorf("want 7 problems, got:\n%v", err)
 	}

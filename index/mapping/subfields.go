@@ -84,7 +84,9 @@ func (t *fieldType) shingles(a *analysis.Analyzer, words int) *analysis.Analyzer
 }
 
 // ShinglesOf returns the analyzer that makes the terms of one of [Field.Shingles] from the tokens of another.
-func (f *Field) ShinglesOf(a *analysis.Analyzer) *analysis.Analyzer { return f.node.typ.shingles(a, f.node.words) }
+func (f *Field) ShinglesOf(a *analysis.Analyzer) *analysis.Analyzer {
+	return f.node.typ.shingles(a, f.node.words)
+}
 
 func (n *node) hasSubfield(name string) bool {
 	return slices.ContainsFunc(n.subfields, func(sub *node) bool { return sub.name == name })

@@ -100,9 +100,9 @@ type phraseWeight struct {
 }
 
 type phraseTerm struct {
-	word  int
-	lists []postings.List
-	docs  int
+	word   int
+	lists  []postings.List
+	docs   int
 	repeat bool
 }
 

@@ -40,7 +40,9 @@ func Types(docs int) Corpus {
 		return func(i int) any { return `"` + time.Date(2020, 1, i, i%24, 0, 0, 0, time.UTC).Format(layout) + `"` }
 	}
 	ints := r.ranges(small, func(i int) any { return i })
-	address := func(i int) any { return `"` + netip.AddrFrom4([4]byte{10, 0, byte((i + 20) / 16), byte((i + 20) % 16)}).String() + `"` }
+	address := func(i int) any {
+		return `"` + netip.AddrFrom4([4]byte{10, 0, byte((i + 20) / 16), byte((i + 20) % 16)}).String() + `"`
+	}
 	fields := []struct {
 		name  string
 		most  int

@@ -25,7 +25,7 @@ type reader struct {
 	table []int64
 	// stride, unless 0, is how many documents should be read at once.
 	stride int
-	one   [1]int64 // room for [reader.number]
+	one    [1]int64 // room for [reader.number]
 
 	// column, if set, returns the column from whose values the codes follow, or nil if a segment lacks it.
 	column func(*plan.Segment) *native.Column

@@ -9,7 +9,7 @@ import (
 
 // Prefixes returns the analyzer of index_prefixes, which gives the starts of each of a's terms.
 func (a *Analyzer) Prefixes(shortest, longest int) *Analyzer {
-	return a.then(edgeGrams(shortest, longest, false))
+	return a.then(gramFilter{least: shortest, most: longest, side: front})
 }
 
 // Shingles returns the analyzer that joins each run of so many of a's terms. filler stands for a removed one.
@@ -19,7 +19,7 @@ func (a *Analyzer) Shingles(words int, filler string) *Analyzer {
 
 // ShinglePrefixes returns the analyzer that gives a shingle from each of a's terms on, and all its starts up to a length.
 func (a *Analyzer) ShinglePrefixes(words, longest int) *Analyzer {
-	return a.then(fixedShingles{words: words, padded: true}, edgeGrams(1, longest, true))
+	return a.then(fixedShingles{words: words, padded: true}, gramFilter{least: 1, most: longest, side: front, original: true})
 }
 
 // then appends filters. The server forgets the gap of a built-in analyzer when it does so.

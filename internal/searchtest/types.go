@@ -8,8 +8,8 @@ import (
 	"time"
 )
 
-// Vocabulary has the words of [Types], which share prefixes, and of which some are stop words.
-var Vocabulary = strings.Fields("a an and the of x qu quick quiet quilt brown brook fox foxes box Über über 😀 𐐀𐐁𐐂 incomprehensibilities")
+// Lookalikes has the words of [Types], which share prefixes, and of which some are stop words.
+var Lookalikes = strings.Fields("a an and the of x qu quick quiet quilt brown brook fox foxes box Über über 😀 𐐀𐐁𐐂 incomprehensibilities")
 
 const typesBody = `{"settings":{"analysis":{
 	"filter":{"both":{"type":"asciifolding","preserve_original":true}},
@@ -94,7 +94,7 @@ type typeValues struct{ *rand.Rand }
 func (r typeValues) text(words int) string {
 	list := make([]string, words)
 	for i := range list {
-		list[i] = Vocabulary[r.IntN(len(Vocabulary))]
+		list[i] = Lookalikes[r.IntN(len(Lookalikes))]
 	}
 	return `"` + strings.Join(list, " ") + `"`
 }

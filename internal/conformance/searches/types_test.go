@@ -61,7 +61,7 @@ func TestKindsOfText(t *testing.T) {
 		name := oneAmong(g, "body", "to.body", "notes", "brief", "lean", "log", "title", "name", "title._2gram", "name._3gram", "title._index_prefix")
 		var words []string
 		for range 1 + g.IntN(2) + g.IntN(4)/3 {
-			words = append(words, oneAmong(g, searchtest.Vocabulary...))
+			words = append(words, oneAmong(g, searchtest.Lookalikes...))
 		}
 		text, last := strings.Join(words, " "), []rune(words[len(words)-1])
 		start := string(last[:1+g.IntN(len(last))])

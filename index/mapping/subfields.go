@@ -109,7 +109,9 @@ func (c *catalog) linkSubfields(f *Field) {
 		sub.SearchAnalyzer, sub.QuoteAnalyzer = f.SearchAnalyzer, f.QuoteAnalyzer
 		if n.typ != phraseType && n.words > 0 {
 			sub.SearchAnalyzer = n.typ.shingles(f.SearchAnalyzer, n.words)
-			sub.QuoteAnalyzer = sub.SearchAnalyzer
+			if sub.QuoteAnalyzer = sub.SearchAnalyzer; n.typ == prefixType {
+				sub.QuoteAnalyzer = f.SearchAnalyzer
+			}
 		}
 		sub.searchAnalysis = f.SearchAnalysis()
 		if n.typ == prefixType {

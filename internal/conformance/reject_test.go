@@ -81,6 +81,8 @@ func (t trial) isDocumentedRejection(rejection string, fields []field, lenientIn
 		return lenientIndex && isVersion2
 	case own == nil && !lenientIndex:
 		return false
+	case rangeBounds[kind] != nil:
+		return match[2] != "{" && !isVersion2
 	case match[2] == "{": // version 2 rejects it, or for scaled_float reads its members as the parent's
 		return !isVersion2 || kind == "scaled_float"
 	}

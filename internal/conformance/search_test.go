@@ -44,7 +44,7 @@ func fieldsOf(parent object, path, nested string) (fields []field) {
 }
 
 func (f field) hasDocValues() bool {
-	return cmp.Or(f.params["doc_values"], any(!f.isText() && f.kind != "binary")) == true
+	return cmp.Or(f.params["doc_values"], any(!f.isText() && f.kind != "binary" && f.kind != "constant_keyword")) == true
 }
 
 func (f field) isText() bool {
@@ -125,7 +125,7 @@ func (f field) columnSearches() (searches []object) {
 	switch f.kind {
 	case "geo_point":
 		kinds = []string{"value_count", "geo_bounds", "geohash_grid"}
-	case "keyword", "ip", "constant_keyword":
+	case "keyword", "ip":
 		kinds = kinds[:3]
 	case "byte", "short", "integer":
 		kinds = append(kinds, "sum")

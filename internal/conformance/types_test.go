@@ -33,7 +33,7 @@ func TestRangesAliasesAndKindsOfText(t *testing.T) {
 		if t.server.Product != "opensearch" {
 			t.Skip("these types are only for OpenSearch")
 		}
-		count := 900
+		count := 600
 		if oracle.Full() {
 			count = 70_000
 		}

@@ -116,7 +116,7 @@ func TestAliasesConstantsAndRangesInResults(t *testing.T) {
 		`{"script_fields":{"s":{"script":"doc['kind'].value"}}}`:                          `"s":["Book"]`,
 		`{"query":{"match_phrase_prefix":{"title":"quick brown f"}}}`:                     `"total":{"value":1,`,
 		`{"aggs":{"a":{"cardinality":{"field":"ints"}}}}`:                                 `"a":{"value":2}`,
-		`{"aggs":{"a":{"date_histogram":{"field":"dates","calendar_interval":"month"}}}}`: `"key":1580515200000,"doc_count":1}]`,
+		`{"aggs":{"a":{"date_histogram":{"field":"dates","calendar_interval":"month"}}}}`: `"2020-02-01T00:00:00.000Z","doc_count":1}]`,
 		`{"aggs":{"a":{"histogram":{"field":"ints","interval":5,"hard_bounds":{"max":15}}}}}`: `[{"key":0.0,"doc_count":1},{"key":5.0,"doc_count":1},` +
 			`{"key":10.0,"doc_count":2},{"key":15.0,"doc_count":1}]`,
 	} {

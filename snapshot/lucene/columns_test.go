@@ -44,7 +44,7 @@ func drawPointTree(t *rapid.T, shape segment.PointShape) (*pointTree, []int64) {
 	for i := range values {
 		values[i] = int64(s.r.Uint64()&mask)>>s.r.IntN(skew) - 3
 	}
-	tree, err := newPointTree(t.Context(), shape, newColumn(segment.Column{Values: values}, s.docs, nil))
+	tree, err := newPointTree(t.Context(), &segment.Field{Points: shape}, newColumn(segment.Column{Values: values}, s.docs, nil))
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -3,14 +3,13 @@ package analysis
 import (
 	"fmt"
 	"slices"
-	"unicode/utf8"
 )
 
 // This file derives the analyzers of the subfields that index a text's prefixes and phrases.
 
 // Prefixes returns the analyzer of index_prefixes, which gives the starts of each of a's terms.
 func (a *Analyzer) Prefixes(shortest, longest int) *Analyzer {
-	return a.then(termStarts{shortest, longest, false})
+	return a.then(gramFilter{least: shortest, most: longest, side: front})
 }
 
 // Shingles returns the analyzer that joins each run of so many of a's terms. filler stands for a removed one.
@@ -20,7 +19,7 @@ func (a *Analyzer) Shingles(words int, filler string) *Analyzer {
 
 // ShinglePrefixes returns the analyzer that gives a shingle from each of a's terms on, and all its starts up to a length.
 func (a *Analyzer) ShinglePrefixes(words, longest int) *Analyzer {
-	return a.then(fixedShingles{words: words, padded: true}, termStarts{1, longest, true})
+	return a.then(fixedShingles{words: words, padded: true}, gramFilter{least: 1, most: longest, side: front, original: true})
 }
 
 // then appends filters. The server forgets the gap of a built-in analyzer when it does so.
@@ -30,31 +29,6 @@ func (a *Analyzer) then(filters ...Filter) *Analyzer {
 		longer.positionGap = a.positionGap
 	}
 	return longer
-}
-
-// termStarts replaces each term with its starts of some lengths in code points.
-type termStarts struct {
-	least, most int
-	original    bool // a term that is not among them is kept too
-}
-
-func (f termStarts) Filter(t *Tokens) {
-	in := t.Rewrite()
-	t.End = 0
-	for _, token := range in {
-		start, n := token, 0
-		for end := 0; end < len(token.Term) && n <= f.most; {
-			_, size := utf8.DecodeRune(token.Term[end:])
-			if end, n = end+size, n+1; f.least <= n && n <= f.most {
-				start.Term = token.Term[:end]
-				t.Emit(start)
-			}
-		}
-		if f.original && (n < f.least || n > f.most) {
-			t.Emit(token)
-		}
-		t.End = token.Position + 1
-	}
 }
 
 // maxShinglePaths is how many shingles may start with one token of a graph.

@@ -1,7 +1,6 @@
 package query
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/shardsmith/shardsmith/index/mapping"
@@ -95,7 +94,7 @@ func (s *textSearch) inGraph(e *Env, f *mapping.Field, tokens []token) plan.Node
 		return plan.None{}
 	case s.shape < asPhrase:
 		return requireShoulds(s.graphWords(e, f, sections), s.minimumShould)
-	case s.slop <= 0:
+	case s.slop <= 0 && f.Type != "match_only_text":
 		return s.graphPhrase(e, f, sections)
 	}
 	b := new(plan.Bool)
@@ -113,7 +112,7 @@ func (s *textSearch) inPath(e *Env, f *mapping.Field, path []token) plan.Node {
 	case s.shape == asWords:
 		return s.words(e, f, path, false)
 	case len(s.blend) == 0:
-		return s.phrase(f, path)
+		return s.phraseOfText(e, f, "", path)
 	}
 	nodes := make([]plan.Node, len(s.blend))
 	for i, f := range s.blend {
@@ -164,7 +163,7 @@ func (s *textSearch) graphPhrase(e *Env, f *mapping.Field, sections []section) p
 		return s.excuse(func() plan.Node { return s.refusePhrase(f) })
 	}
 	plan.CheckClauses(len(sections))
-	g := &plan.GraphPhrase{Field: f.Path, Open: s.shape == asPhrasePrefix, MaxExpansions: max(0, cmp.Or(s.maxExpansions, defaultExpansions))}
+	g := &plan.GraphPhrase{Field: f.Path, Open: s.shape == asPhrasePrefix, MaxExpansions: s.expansions()}
 	for _, section := range sections {
 		var step []plan.Path
 		for _, tokens := range section.paths(e) {

@@ -57,13 +57,14 @@ func takesPhrases(f *mapping.Field) bool {
 }
 
 // phraseOfText searches for the phrase of a text's tokens, in whichever structure of the field suits it.
+// The text is empty if they are only one path through its graph.
 func (s *textSearch) phraseOfText(e *Env, f *mapping.Field, text string, tokens []token) plan.Node {
 	switch {
 	case !takesPhrases(f) || s.slop < 0:
 		return s.excuse(func() plan.Node { return s.refusePhrase(f) })
 	case f.Type == "match_only_text" && f.Indexed:
 		return s.excuse(func() plan.Node { return s.phraseInSource(e, f, tokens) })
-	case f.Shingles != nil && f.Segment.Postings >= segment.Positions:
+	case f.Shingles != nil && text != "" && f.Segment.Postings >= segment.Positions:
 		return s.phrase(s.shingled(f, text, tokens))
 	}
 	return s.phrase(f, tokens)

@@ -21,6 +21,9 @@ func Folded(text string) *Automaton { return Wildcard(quote.Replace(text), true)
 
 var quote = strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`)
 
+// Quote returns the wildcard pattern that only a text fits.
+func Quote(text string) string { return quote.Replace(text) }
+
 // Wildcard accepts the terms that [regular.Wildcard] does.
 func Wildcard(pattern string, fold bool) *Automaton {
 	return newTable(regular.Wildcard(pattern, fold)).automaton().madeOf("", pattern, "", int(bit(fold)))

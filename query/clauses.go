@@ -36,7 +36,7 @@ func newClauseSearch(e *Env, q *QueryString) (s *clauseSearch, field string) {
 		list, field = nil, "*"
 	}
 	s = &clauseSearch{q: q, listed: e.resolveFields(keepingBoosts(list)), quoteAnalyzer: e.analyzerNamed(q.QuoteAnalyzer)}
-	s.stringSearch = stringSearch{env: e, patterns: q.Fuzzy, rewrite: q.Rewrite, textSearch: textSearch{
+	s.stringSearch = stringSearch{env: e, patterns: q.Fuzzy, rewrite: cmp.Or(q.Rewrite, "constant_score_blended"), textSearch: textSearch{
 		analyzer: e.analyzerNamed(q.Analyzer), operator: q.DefaultOperator, slop: q.PhraseSlop,
 		noGaps: q.NoPositionIncrements, tieBreaker: q.Type.tieBreaker(q.TieBreaker), noSynonymPhrases: q.NoSynonymPhrases,
 		lenient: dsl.Or(q.Lenient, searchesAll || e.Config.Mapping.SearchSettings().Lenient),

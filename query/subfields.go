@@ -27,7 +27,9 @@ func (q Prefix) indexedPrefix(f *mapping.Field) (node plan.Node) {
 	default:
 		node = q.asTerm(p.Field)
 	}
-	if f.Path != p.Path && q.Rewrite.isConstant() {
+	// The server's search_as_you_type overlooks this one constant rewrite, which is that of query strings.
+	overlooked := q.Rewrite == "constant_score_blended" && f.Type == "search_as_you_type"
+	if f.Path != p.Path && q.Rewrite.isConstant() && !overlooked {
 		return &plan.Constant{Node: node}
 	}
 	needBM25(f)

@@ -32,7 +32,6 @@ func (q Prefix) indexedPrefix(f *mapping.Field) (node plan.Node) {
 	if f.Path != p.Path && q.Rewrite.isConstant() && !overlooked {
 		return &plan.Constant{Node: node}
 	}
-	needBM25(f)
 	return node
 }
 

@@ -68,7 +68,7 @@ func (c *compiler) subfield(parent *node, name string, typ *fieldType, s subfiel
 	field := *parent.field
 	field.Name, field.Norms = joinPath(parent.path, name), field.Norms && typ != prefixType
 	n := &node{
-		name: name, path: field.Name, typ: typ, field: &field, indexed: true, scope: parent.scope, subfield: s,
+		name: name, path: field.Name, typ: typ, field: &field, indexed: true, scope: parent.scope, subfield: s, similarity: parent.similarity,
 		analyzer: analyzer, positionGap: analyzer.PositionGap(), definition: object{"type": typ.name},
 	}
 	parent.subfields, c.nodes = append(parent.subfields, n), append(c.nodes, n)
@@ -105,7 +105,7 @@ type Prefixes struct {
 func (c *catalog) linkSubfields(f *Field) {
 	for _, n := range f.node.subfields {
 		sub := c.byPath[n.path]
-		sub.Parent, sub.Subfield, sub.Similarity = f.Path, true, f.Similarity
+		sub.Parent, sub.Subfield = f.Path, true
 		sub.SearchAnalyzer, sub.QuoteAnalyzer = f.SearchAnalyzer, f.QuoteAnalyzer
 		if n.typ != phraseType && n.words > 0 {
 			sub.SearchAnalyzer = n.typ.shingles(f.SearchAnalyzer, n.words)

@@ -24,8 +24,12 @@ var sortFields = []struct{ kind, values string }{
 // unusualIndex returns an index with a sort, offsets, similarities and a filtered source. The variant turns the sort.
 func (t trial) unusualIndex(variant, size int, source string) (config []byte, docs []document) {
 	r, sort := newRand(variant), map[string][]string{}
+	language, stacking := "english", `{"type":"asciifolding","preserve_original":true}`
+	if !t.hasModule("analysis-common") {
+		language, stacking = "standard", `{"type":"stop"}`
+	}
 	fields := object{
-		"marked":  object{"type": "text", "index_options": "offsets", "analyzer": "english"},
+		"marked":  object{"type": "text", "index_options": "offsets", "analyzer": language},
 		"stacked": object{"type": "text", "index_options": "offsets", "analyzer": "stacking", "similarity": "counting"},
 		"either":  object{"type": "text", "similarity": "boolean"}, "usual": object{"type": "text", "similarity": "BM25"},
 		"other": object{"type": "text", "similarity": "other"}, "box": object{"enabled": false}, "last": object{"type": "long"},
@@ -57,10 +61,10 @@ func (t trial) unusualIndex(variant, size int, source string) (config []byte, do
 		docs = append(docs, newDocument(fmt.Sprint(n), "{"+members+"}"))
 	}
 	return fmt.Appendf(nil, `{"settings":{"number_of_replicas":0,"sort":%s,
-		"analysis":{"analyzer":{"stacking":{"tokenizer":"standard","filter":"both"}},"filter":{"both":{"type":"asciifolding","preserve_original":true}}},
+		"analysis":{"analyzer":{"stacking":{"tokenizer":"standard","filter":"both"}},"filter":{"both":%s}},
 		"similarity":{"default":{"type":"BM25","k1":2,"b":0.3},"counting":{"type":"BM25","discount_overlaps":false},
 			"other":{"type":"DFR","basic_model":"g","after_effect":"l","normalization":"h2","normalization.h2.c":3}}},
-		"mappings":{"_source":{%s},"properties":%s}}`, encode(sort), source, encode(fields)), docs
+		"mappings":{"_source":{%s},"properties":%s}}`, encode(sort), stacking, source, encode(fields)), docs
 }
 
 const someExcludes = `"excludes":["box.secret","box.a.sec*","stacked"]`

@@ -82,7 +82,7 @@ func (t trial) isDocumentedRejection(rejection string, fields []field, lenientIn
 	case own == nil && !lenientIndex:
 		return false
 	case rangeBounds[kind] != nil:
-		return match[2] != "{" && !isVersion2
+		return !isVersion2 && (match[2] != "{" || strings.HasSuffix(rejection, "starts after its end"))
 	case match[2] == "{": // version 2 rejects it, or for scaled_float reads its members as the parent's
 		return !isVersion2 || kind == "scaled_float"
 	}

@@ -1,6 +1,7 @@
 package query
 
 import (
+	"errors"
 	"sync"
 	"unicode/utf8"
 
@@ -49,6 +50,9 @@ func appendTokens(tokens []token, a *analysis.Analyzer, text string, askEnd bool
 	w := takeWorkbench(text)
 	w.WantOffsets = askEnd
 	if a.Analyze(&w.Tokens, w.text); w.Err() != nil {
+		if errors.As(w.Err(), new(*fault.Error)) {
+			fault.Raise(w.Err()) // with its own type, which a lenient query may not excuse
+		}
 		fault.Refuse(fault.QueryShard, "the text of a query cannot be analysed: %v", w.Err())
 	}
 	isFlat := len(w.Lengths) == 0 || a.QueriesAreFlat()

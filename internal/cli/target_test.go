@@ -62,7 +62,9 @@ func TestABuildLikeALiveIndex(t *testing.T) {
 	for _, command := range [][]string{{"build"}, {"job", "plan"}} {
 		run(t, "", append(command, like, stale, "in.ndjson")...).mustFail(t, failure, "a red car", `"red"@1`, "--skip-preflight")
 	}
-	run(t, "", "list").mustFail(t, failure, "snapshots")
+	if built := decode[[]snapshot.Manifest](t, run(t, "", "list")); len(built) > 0 {
+		t.Errorf("got %+v", built)
+	}
 
 	decode[snapshot.Manifest](t, run(t, "", "build", like, stale, "--skip-preflight", "in.ndjson"))
 	run(t, "", "promote", "--to", address).mustFail(t, failure, "a red car", "Nothing was restored")
@@ -110,7 +112,9 @@ func TestFilesTravelAndSearchAnalyzersPass(t *testing.T) {
 			t.Errorf("%s has the hits %v", query, got)
 		}
 	}
-	run(t, "", "search", "u:word").mustFail(t, failure, "only the server", "kuromoji")
+	for _, query := range []string{"u:word", "word"} { // The second is lenient, which excuses only what does not suit a field.
+		run(t, "", "search", query).mustFail(t, wrongCall, "only the server", "kuromoji")
+	}
 
 	// A build whose file has changed is not the same build.
 	write(t, "stop.txt", "red\n")

@@ -1,7 +1,5 @@
 package analysis
 
-import "slices"
-
 // maxShingleSize limits how many words a shingle has.
 const maxShingleSize = 1 << 10
 
@@ -25,10 +23,7 @@ func init() {
 		return f
 	}
 	builtin.Filters["common_grams"] = func(p *Params) Filter {
-		words, given := p.Words("common_words")
-		if slices.ContainsFunc(words, namedList.MatchString) {
-			p.Refuse("common_words must list its words, and not name a language")
-		}
+		words, given := namedWords(p, "common_words")
 		if !given && !p.byName {
 			p.Refuse("common_words or common_words_path must be given")
 		}

@@ -47,7 +47,7 @@ func init() {
 	add(letters, "standard", dropI, `{"type": "shingle", "min_shingle_size": 3, "max_shingle_size": 5, "token_separator": "", "filler_token": ""}`)
 	add(letters, "standard", dropI, `{"type": "shingle", "max_shingle_size": 4, "output_unigrams": false, "filler_token": "<>"}`)
 	add(letters, "standard", stacked, dropI, `{"type": "shingle", "min_shingle_size": 4, "max_shingle_size": 4, "output_unigrams": false, "output_unigrams_if_no_shingles": true}`)
-	add(letters, "whitespace", dropI, "common_grams", `{"type": "common_grams", "common_words": ["a", "c", "The"], "ignore_case": true}`)
+	add(letters, "whitespace", dropI, "common_grams", `{"type": "common_grams", "common_words": ["a", "c", "_english_"], "ignore_case": true}`)
 	add(letters, "whitespace", dropI, `{"type": "common_grams", "common_words": ["a", "c", "d"], "query_mode": true}`)
 
 	for _, kind := range []string{"synonym", "synonym_graph"} {

@@ -52,6 +52,8 @@ func newBigramFilter(p *Params) Filter {
 
 func (bigramFilter) Needs() Needs { return NeedsOffsets | NeedsTypes }
 
+func (f bigramFilter) traits() traits { return traits{noSynonyms: f.unigrams, readsAhead: true} }
+
 func (f bigramFilter) Filter(t *Tokens) {
 	run := bigramRun{t: t, unigrams: f.unigrams}
 	var end, next uint32 // the offset after the run, and the position after the latest token that was read

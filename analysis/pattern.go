@@ -208,3 +208,5 @@ func (c *captures) takeFirst() Span {
 	best.Start++
 	return c.spans[best.Start-1]
 }
+
+func (captureFilter) traits() traits { return traits{stacks: true} }

@@ -36,9 +36,9 @@ func newClauseSearch(e *Env, q *QueryString) (s *clauseSearch, field string) {
 		list, field = nil, "*"
 	}
 	s = &clauseSearch{q: q, listed: e.resolveFields(keepingBoosts(list)), quoteAnalyzer: e.analyzerNamed(q.QuoteAnalyzer)}
-	s.stringSearch = stringSearch{env: e, patterns: q.Fuzzy, rewrite: q.Rewrite, textSearch: textSearch{
+	s.stringSearch = stringSearch{env: e, patterns: q.Fuzzy, rewrite: cmp.Or(q.Rewrite, "constant_score_blended"), textSearch: textSearch{
 		analyzer: e.analyzerNamed(q.Analyzer), operator: q.DefaultOperator, slop: q.PhraseSlop,
-		noGaps: q.NoPositionIncrements, tieBreaker: q.Type.tieBreaker(q.TieBreaker),
+		noGaps: q.NoPositionIncrements, tieBreaker: q.Type.tieBreaker(q.TieBreaker), noSynonymPhrases: q.NoSynonymPhrases,
 		lenient: dsl.Or(q.Lenient, searchesAll || e.Config.Mapping.SearchSettings().Lenient),
 	}}
 	s.check()
@@ -61,8 +61,8 @@ func (s *clauseSearch) fieldsOf(name, suffix string) (fields []boostedField) {
 	}
 	s.env.CheckContext()
 	for _, f := range s.env.Config.Mapping.Fields(name) {
-		if !f.IsObject() && !isHidden(f) && (name != "*" || takesText(f)) {
-			fields = append(fields, boostedField{s.env.textField(f.Path), 1})
+		if !f.IsObject() && !isHidden(f) && (name != "*" || takesText(f)) && s.env.unaliased(f, name) == f {
+			fields = append(fields, boostedField{f, 1})
 		}
 	}
 	if len(fields) > MaxClauses {
@@ -202,7 +202,7 @@ func (s *clauseSearch) between(c *syntax.Clause, field string) plan.Node {
 		}
 		set(&r.GT, &r.GTE, c.Text, c.WithLower)
 		set(&r.LT, &r.LTE, c.Upper, c.WithUpper)
-		if f.Kind == mapping.Date {
+		if f.Kind == mapping.Date || f.Type == "date_range" {
 			r.TimeZone = s.q.TimeZone
 		} else if (f.SearchAnalyzer != nil || f.Type == "keyword") && c.Text == "*" {
 			r.GTE = "" // Without bounds, it would also match the values that have no terms, and highlight nothing.

@@ -23,6 +23,9 @@ const (
 	asPhrasePrefix
 )
 
+// defaultExpansions is how many terms the prefix at the end of a phrase stands for.
+const defaultExpansions = 50
+
 // textSearch turns texts into nodes, for all full-text queries.
 type textSearch struct {
 	shape         textShape
@@ -34,6 +37,8 @@ type textSearch struct {
 	maxExpansions int
 	noGaps        bool
 	lenient       bool
+	// noSynonymPhrases lets the words of a path through a graph match anywhere.
+	noSynonymPhrases bool
 	// withoutTerms stands for a text that has no terms. It may be nil.
 	withoutTerms plan.Node
 
@@ -80,18 +85,17 @@ func (s *textSearch) in(e *Env, f *mapping.Field, text string) plan.Node {
 		tokens, open = append(tokens, token{term: []byte(text)}), s.shape == asWordsAndPrefix && f.Type == "keyword"
 	}
 	e.spend(len(tokens))
-	if f.SearchAnalyzer != nil {
-		needBM25(f)
-	}
 	switch {
 	case len(tokens) == 0:
 		return s.withoutTerms
+	case isGraph(tokens):
+		return s.inGraph(e, f, tokens)
 	case s.shape == asPhrasePrefix:
-		return s.phrase(f, tokens)
+		return s.phraseOfText(e, f, text, tokens)
 	case len(tokens) == 1 || tokens[len(tokens)-1].position == 0:
 		return s.place(e, f, tokens, open)
 	case s.shape == asPhrase:
-		return s.phrase(f, tokens)
+		return s.phraseOfText(e, f, text, tokens)
 	}
 	return requireShoulds(s.words(e, f, tokens, open), s.minimumShould)
 }
@@ -138,7 +142,7 @@ func (s *textSearch) words(e *Env, f *mapping.Field, tokens []token, open bool) 
 }
 
 func (s *textSearch) takesPlainTerms(f *mapping.Field) bool {
-	return f.SearchAnalyzer != nil && f.Indexed && s.fuzzy.Fuzziness == "" && len(s.blend) == 0
+	return f.SearchAnalyzer != nil && f.Indexed && s.fuzzy.Fuzziness == "" && len(s.blend) == 0 && f.Type != "match_only_text"
 }
 
 // place searches for the tokens at one position.
@@ -177,21 +181,26 @@ func (s *textSearch) phrase(f *mapping.Field, tokens []token) plan.Node {
 	if f.SearchAnalyzer == nil || s.slop < 0 || needsPositions && f.Segment.Postings != segment.Positions {
 		return s.excuse(func() plan.Node { return s.refusePhrase(f) })
 	}
+	repeats := f.Analyzer != nil && f.Analyzer.MayRepeat()
 	if s.shape == asPhrasePrefix {
-		const defaultExpansions = 50
-		return &plan.PhrasePrefix{
-			Field: f.Path, Words: wordsOf(tokens, false), Slop: s.slop,
-			MaxExpansions: max(0, cmp.Or(s.maxExpansions, defaultExpansions)),
+		words := wordsOf(tokens, false)
+		if node := s.phraseWithIndexedPrefix(f, words); node != nil {
+			return node
 		}
+		return &plan.PhrasePrefix{Field: f.Path, Words: words, Slop: s.slop, Repeats: repeats, MaxExpansions: s.expansions()}
 	}
-	return plan.NewPhrase(f.Path, wordsOf(tokens, s.noGaps), s.slop)
+	return plan.NewPhrase(f.Path, wordsOf(tokens, s.noGaps), s.slop, repeats)
+}
+
+func (s *textSearch) expansions() int {
+	return max(0, cmp.Or(s.maxExpansions, defaultExpansions))
 }
 
 func (s *textSearch) refusePhrase(f *mapping.Field) plan.Node {
 	if s.slop < 0 {
 		fault.Refuse(fault.QueryShard, "the slop of a phrase must not be negative, and is %d", s.slop)
 	}
-	if f.SearchAnalyzer == nil {
+	if !takesPhrases(f) {
 		fault.Refuse(fault.QueryShard, "phrases need a text field, and [%s] is of the type [%s]", f.Path, f.Type)
 	}
 	fault.Refuse(fault.QueryShard, "phrases need positions, and the field [%s] is indexed without them", f.Path)
@@ -224,7 +233,7 @@ func (e *Env) textField(name string) *mapping.Field {
 	if name == "" {
 		fault.Refuse(fault.IllegalArgument, "the name of a query's field is empty")
 	}
-	if e.field != nil && e.field.Path == name {
+	if e.field != nil && e.field.Name == name {
 		return e.field
 	}
 	f := e.Config.Mapping.Field(name)

@@ -1,6 +1,7 @@
 package query
 
 import (
+	"errors"
 	"sync"
 	"unicode/utf8"
 
@@ -16,6 +17,7 @@ const MaxTextBytes = 1 << 20
 type token struct {
 	term     []byte
 	position int
+	extra    int // how many more positions than one it spans
 }
 
 // workbench is the memory that analysis needs.
@@ -47,7 +49,13 @@ func checkText(text string) {
 func appendTokens(tokens []token, a *analysis.Analyzer, text string, askEnd bool) (_ []token, reachesEnd bool) {
 	w := takeWorkbench(text)
 	w.WantOffsets = askEnd
-	a.Analyze(&w.Tokens, w.text)
+	if a.Analyze(&w.Tokens, w.text); w.Err() != nil {
+		if errors.As(w.Err(), new(*fault.Error)) {
+			fault.Raise(w.Err()) // with its own type, which a lenient query may not excuse
+		}
+		fault.Refuse(fault.QueryShard, "the text of a query cannot be analysed: %v", w.Err())
+	}
+	isFlat := len(w.Lengths) == 0 || a.QueriesAreFlat()
 	size := 0
 	for _, span := range w.Terms {
 		size += int(span.End - span.Start)
@@ -55,7 +63,10 @@ func appendTokens(tokens []token, a *analysis.Analyzer, text string, askEnd bool
 	terms := make([]byte, size)
 	for i := range w.Terms {
 		n := copy(terms, w.Term(i))
-		tokens, terms = append(tokens, token{terms[:n:n], int(w.Position(i))}), terms[n:]
+		tokens, terms = append(tokens, token{term: terms[:n:n], position: int(w.Position(i))}), terms[n:]
+		if !isFlat {
+			tokens[len(tokens)-1].extra = int(w.Lengths[i]) - 1
+		}
 	}
 	reachesEnd = len(w.Offsets) > 0 && int(w.Offsets[len(w.Offsets)-1].End) == len(text)
 	workbenches.Put(w)
@@ -69,7 +80,11 @@ func normalized(n *analysis.Normalizer, text string) string {
 	}
 	w := takeWorkbench(text)
 	defer workbenches.Put(w)
-	return string(n.Normalize(&w.Tokens, w.text))
+	normal := n.Normalize(&w.Tokens, w.text)
+	if w.Err() != nil {
+		fault.Refuse(fault.QueryShard, "the text of a query cannot be normalized: %v", w.Err())
+	}
+	return string(normal)
 }
 
 // cutPlace returns the tokens at the first position, and the others.

@@ -39,16 +39,8 @@ func needValues(f *mapping.Field) {
 
 // needStrings refuses a field whose terms are not text.
 func needStrings(f *mapping.Field, query string) {
-	if f.Kind != mapping.String || f.Type == "ip" || f.Type == "_id" || f.Type == "_index" {
+	if f.Kind != mapping.String || f.Type == "ip" || f.Type == "_id" || isConstant(f) {
 		fault.Refuse(fault.QueryShard, "%s queries need a keyword or text field, and [%s] is of the type [%s]", query, f.Path, f.Type)
-	}
-}
-
-// needBM25 refuses to score with a field that asks for another similarity.
-func needBM25(f *mapping.Field) {
-	if f.Similarity != "" {
-		fault.Refuse(fault.IllegalArgument, "the field [%s] has the similarity [%s], and only BM25 with its default parameters is supported",
-			f.Path, f.Similarity)
 	}
 }
 

@@ -107,16 +107,21 @@ func (b *Builder) addEntry(entry Entry) (err error) {
 }
 
 func (b *Builder) addText(field *fieldLog, spec *SchemaField, text []byte) error {
-	if err := b.analyze(spec.Analyzer, text); err != nil {
-		return err
+	b.tokens.WantOffsets, b.tokens.InUnits = spec.Offsets, spec.Offsets
+	err := b.analyze(spec.Analyzer, text)
+	if err == nil {
+		err = field.addTokens(b.docs, &b.tokens, spec)
 	}
-	return field.addTokens(b.docs, &b.tokens, spec.PositionGap)
+	if err == nil && spec.Offsets {
+		err = field.offsets.add(b.docs, &b.tokens)
+	}
+	return err
 }
 
 func (b *Builder) analyze(a *analysis.Analyzer, text []byte) (err error) {
 	defer fault.Contain(&err, "the analyzer")
 	a.Analyze(&b.tokens, text)
-	return nil
+	return b.tokens.IndexErr()
 }
 
 // field returns the log of a field, and notes that the field is in use.

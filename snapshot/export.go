@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 
+	"github.com/shardsmith/shardsmith/index/mapping"
 	"github.com/shardsmith/shardsmith/segment"
 	"github.com/shardsmith/shardsmith/snapshot/lucene"
 	"github.com/shardsmith/shardsmith/snapshot/repository"
@@ -17,7 +18,7 @@ import (
 type ExportOptions struct {
 	// Snapshot defaults as in [Take].
 	Snapshot string
-	// Target is OpenSearch, the default, or Elasticsearch.
+	// Target is OpenSearch, the default, or Elasticsearch, either with or without a version.
 	Target repository.Target
 	Resources
 }
@@ -26,7 +27,7 @@ type ExportOptions struct {
 // the documents' versions, sequence numbers and primary terms. Before it writes anything, it refuses
 // a config that the target cannot reproduce.
 //
-// An index whose mapping follows the other product's rules is indexed again from its _source.
+// An index whose mapping follows the other product's rules, or has indexed offsets, is indexed again from its _source.
 func Export(ctx context.Context, st store.Store, opts ExportOptions, indices ...Live) (*Manifest, error) {
 	opts.Target = cmp.Or(opts.Target, repository.OpenSearch)
 	if opts.Target == repository.Native {
@@ -51,14 +52,21 @@ func Export(ctx context.Context, st store.Store, opts ExportOptions, indices ...
 func (x Live) exportOptions(given ExportOptions) (opts Options, err error) {
 	opts = given.applyTo(Options{Index: x.Name, Target: given.Target})
 	own := *x.Config
+	opts.basis, own.Basis.PassThrough = &own.Basis, true
 	own.Settings = maps.Clone(own.Settings)
 	delete(own.Settings, "index.replication.async") // which only a node knows
 	if opts.Config, err = own.MarshalJSON(); err != nil {
 		return opts, err
 	}
 	config, err := opts.ParseConfig()
-	if err == nil && config.Mapping.Dialect() != x.Config.Mapping.Dialect() && !config.Mapping.StoresSource() {
-		err = fmt.Errorf("its mapping follows the rules of %v, and disables _source, from which it would be indexed again", x.Config.Mapping.Dialect())
+	if err == nil {
+		switch why := x.whyReindex(config); {
+		case why == "":
+		case !config.Mapping.StoresSource():
+			err = fmt.Errorf("its mapping %s, and disables _source, from which it would be indexed again", why)
+		case config.Mapping.FiltersSource():
+			err = fmt.Errorf("its mapping %s, and has includes or excludes for _source, from which it would be indexed again", why)
+		}
 	}
 	for _, plugin := range x.Plugins {
 		if replaced := plugin.Replaces(); len(replaced) > 0 {
@@ -66,6 +74,19 @@ func (x Live) exportOptions(given ExportOptions) (opts Options, err error) {
 		}
 	}
 	return opts, errors.Join(err, opts.checkResources())
+}
+
+// whyReindex says what keeps an index's segments from being converted for a target's config, if anything.
+func (x Live) whyReindex(target *mapping.Config) string {
+	if own := x.Config.Mapping.Dialect(); own != target.Mapping.Dialect() {
+		return fmt.Sprintf("follows the rules of %v", own)
+	}
+	for _, f := range target.Mapping.Schema() {
+		if f.Offsets {
+			return fmt.Sprintf("has offsets in the field %q, which only a server's segments hold", f.Name)
+		}
+	}
+	return ""
 }
 
 // export is the work on one index.
@@ -85,7 +106,7 @@ func exportIndex(ctx context.Context, repo *repository.Writer, x Live, opts Opti
 	if e.spec, err = x.describe(e.config); err != nil {
 		return spec, err
 	}
-	if e.config.Mapping.Dialect() != x.Config.Mapping.Dialect() {
+	if x.whyReindex(e.config) != "" {
 		err = e.reindex(ctx, len(x.Readers), everyShard, e.portions, func(ctx context.Context, s *shardSource) error {
 			return e.write(ctx, s.shard.number, s, s.merger.shardWorkers)
 		})
@@ -102,7 +123,10 @@ func (e *export) convert(ctx context.Context, shard int) error {
 	mem := e.pool.Arena()
 	defer mem.Release()
 	src := e.from.Readers[shard].Source(e.from.Config.Mapping.Schema(), mem)
-	err := e.write(ctx, shard, src, e.workers)
+	src, _, err := segment.Sort(src, e.config.Mapping.Order(), mapping.RootMark(), mem)
+	if err == nil {
+		err = e.write(ctx, shard, src, e.workers)
+	}
 	e.advance(Progress{Shards: 1 / float64(len(e.from.Readers))})
 	return err
 }
@@ -110,10 +134,7 @@ func (e *export) convert(ctx context.Context, shard int) error {
 func (e *export) write(ctx context.Context, shard int, src segment.Source, workers int) error {
 	reader, files := e.from.Readers[shard], e.repo.Shard(ctx, e.from.Name, shard)
 	roots, _ := reader.Documents()
-	err := lucene.Write(ctx, files, src, lucene.Options{
-		BestCompression: e.config.BestCompression, Nested: roots < src.Docs(), MaxSeqNo: reader.MaxSeqNo(),
-		Workers: workers, Scratch: e.pool,
-	})
+	err := e.writeLucene(ctx, files, src, e.config.Mapping, lucene.Options{Nested: roots < src.Docs(), MaxSeqNo: reader.MaxSeqNo(), Workers: workers})
 	if err != nil {
 		return err
 	}

@@ -17,11 +17,15 @@ type Options struct {
 	Index string
 	// Config is the body of a create-index request, and applies to every index of the build.
 	Config []byte
+	// Files has the content of the files that the config's analysis settings name, such as synonyms_path, and
+	// ReadFile gives the others: see [mapping.FilesIn]. The snapshot keeps a copy, and the server needs its own.
+	Files    map[string][]byte `json:",omitempty"`
+	ReadFile mapping.ReadFile  `json:"-"`
 	// Shards overrides the config's number of shards.
 	Shards int
 	// Snapshot names the snapshot. The default is Index and the time in UTC.
 	Snapshot string
-	// Target is the product that will restore the snapshot. The default is OpenSearch.
+	// Target is who will restore the snapshot, such as "opensearch-3.5". The default suits every supported OpenSearch.
 	// With [repository.Native], that is shardsmith, and [Open] reads the snapshot in place.
 	Target repository.Target
 
@@ -63,6 +67,8 @@ type Options struct {
 	Progress func(Progress) `json:"-"`
 
 	restores bool // so the config may have what only a node can obey
+	// basis is that of an index which exists. It takes the place of Files, and of what Target implies.
+	basis *mapping.Basis
 }
 
 // Resources has the members of [Options] that also apply to a restore and an export. All may be left out.
@@ -96,14 +102,22 @@ type Progress struct {
 // ParseConfig returns the settings and explicit mapping that the build starts from. Its error lists
 // all that is wrong with them or cannot be reproduced.
 func (o *Options) ParseConfig() (*mapping.Config, error) {
-	opts := mapping.Options{Shards: o.Shards, Node: o.restores}
-	if o.Target == repository.Elasticsearch {
+	opts := mapping.Options{Shards: o.Shards, Node: o.restores, ReadFile: o.ReadFile}
+	opts.Basis = *cmp.Or(o.basis, &mapping.Basis{Lucene: o.Target.LuceneMajor(), Files: o.Files, PassThrough: o.Target != repository.Native})
+	if target := cmp.Or(o.Target, repository.OpenSearch); !o.restores && target != repository.Native {
+		opts.FlatSort, opts.LongSort = target.Layout().ParentField == "", !target.Layout().IntSorts
+	}
+	if o.Target.Product() == repository.Elasticsearch {
 		opts.Dialect = mapping.Elasticsearch
 	}
 	if o.TypeField != "" {
 		opts.Keywords = []string{o.TypeField}
 	}
-	return mapping.ParseConfig(o.Config, opts)
+	config, err := mapping.ParseConfig(o.Config, opts)
+	if err == nil && !o.restores {
+		err = checkSkipLists(config.Mapping, o.Target)
+	}
+	return config, err
 }
 
 // MinMemory is the smallest budget.

@@ -13,11 +13,12 @@ import (
 
 // Field is what a search needs to know about a field or an object. It is read-only.
 type Field struct {
-	Path string
+	// Name is what the field has been asked for by. For an alias, all the rest describes its target.
+	Name, Path string
 	// Type is the "type" parameter, such as "keyword" or "nested". A metadata field's is its name.
 	Type string
 	Kind Kind
-	// Segment says which structures hold the values. It is nil for objects and for _index.
+	// Segment says which structures hold the values. It is nil for objects, _index and a constant_keyword.
 	Segment *segment.Field
 
 	Indexed, Stored, DocValues, Fielddata bool
@@ -35,8 +36,8 @@ type Field struct {
 	// Only text has analyzers: for its values, for queries, and for phrases.
 	Analyzer, SearchAnalyzer, QuoteAnalyzer *analysis.Analyzer
 	PositionGap                             int
-	// Similarity names the field's similarity, unless that is BM25 with its default parameters.
-	Similarity string
+	// Similarity is nil for BM25 with its default parameters.
+	Similarity *Similarity
 
 	Normalizer               *analysis.Normalizer // or nil
 	SplitQueriesOnWhitespace bool
@@ -49,8 +50,21 @@ type Field struct {
 	PrintFormat, Locale string
 	ScalingFactor       float64
 
-	node *node // with coerce on
+	// Subfield marks a field that indexes the text of its Parent once more, as prefixes or as shingles.
+	Subfield bool
+	// Prefixes may be nil. Shingles has the subfields for 2 words, for 3, and so on.
+	Prefixes *Prefixes
+	Shingles []*Field
+	// Ends describes the bounds of a field that holds ranges, and is otherwise nil.
+	Ends *Field
+
+	node           *node  // with coerce on
+	alias          object // its definition
+	searchAnalysis string // of a subfield
 }
+
+// IsText reports whether the field's values are analysed.
+func (f *Field) IsText() bool { return f.node.typ.class == textClass }
 
 // IsObject reports whether the field is an object, nested or not.
 func (f *Field) IsObject() bool { return f.node.isObject() }
@@ -68,7 +82,7 @@ func (m *Mapping) Fields(pattern string) (fields []*Field) {
 		return fields
 	}
 	for _, f := range m.catalog().ordered {
-		if names.Fits(pattern, f.Path) {
+		if names.Fits(pattern, f.Name) {
 			fields = append(fields, f)
 		}
 	}
@@ -77,9 +91,6 @@ func (m *Mapping) Fields(pattern string) (fields []*Field) {
 
 // Analyzers returns the built-in analyzers and those that the settings define.
 func (m *Mapping) Analyzers() *analysis.Registry { return m.analyzers }
-
-// StoresSource reports whether documents keep their _source.
-func (m *Mapping) StoresSource() bool { return m.storesSource }
 
 // catalog is built on the first search, since inference compiles many mappings that are never searched.
 type catalog struct {
@@ -99,7 +110,8 @@ func (m *Mapping) newCatalog() *catalog {
 	}
 	for _, path := range sortedKeys(c.byPath) {
 		f := c.byPath[path]
-		c.ordered = append(c.ordered, f)
+		c.ordered, f.Name = append(c.ordered, f), path
+		c.linkSubfields(f)
 		for _, multiField := range f.node.multiFields {
 			c.byPath[multiField.path].Parent = path
 		}
@@ -109,6 +121,7 @@ func (m *Mapping) newCatalog() *catalog {
 			}
 		}
 	}
+	c.resolveAliases()
 	return c
 }
 
@@ -128,16 +141,21 @@ func (c *catalog) describe(m *Mapping, n *node) *Field {
 	if n.typ.class != keywordClass {
 		f.IgnoreAbove = math.MaxInt32
 	}
-	if f.Similarity = parameter("similarity"); f.Similarity == "" {
-		f.Similarity = "default"
+	if n.similarity != nil && !n.similarity.isUsual() {
+		f.Similarity = n.similarity
 	}
-	if !m.unusual[f.Similarity] || n.typ.class != textClass && n.typ.class != keywordClass {
-		f.Similarity = ""
+	if n.ends != nil {
+		f.Ends = c.describe(m, n.ends)
+		f.Ends.Locale = f.Locale
 	}
 	if n.typ.class == textClass {
-		f.SearchAnalyzer = c.firstAnalyzer(m, parameter("search_analyzer"), parameter("analyzer"), "default_search", "default")
-		f.QuoteAnalyzer = c.firstAnalyzer(m, parameter("search_quote_analyzer"), parameter("search_analyzer"), parameter("analyzer"),
-			"default_search_quoted", "default_search", "default")
+		searching := []string{parameter("search_analyzer"), "default_search", parameter("analyzer"), "default"}
+		quoting := slices.Concat([]string{parameter("search_quote_analyzer"), "default_search_quoted"}, searching)
+		if m.dialect == Elasticsearch { // which prefers whatever the field names to the index's defaults
+			searching = []string{parameter("search_analyzer"), parameter("analyzer"), "default_search", "default"}
+			quoting = slices.Concat([]string{parameter("search_quote_analyzer")}, searching[:2], []string{"default_search_quoted"}, searching[2:])
+		}
+		f.SearchAnalyzer, f.QuoteAnalyzer = c.firstAnalyzer(m, searching...), c.firstAnalyzer(m, quoting...)
 	}
 	return f
 }

@@ -1,6 +1,8 @@
 package mapping
 
 import (
+	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"math"
@@ -26,7 +28,9 @@ func readSettings(given object, opts Options, problems *problems) settings {
 	for _, key := range sortedKeys(s) {
 		if matchesAny(serversOwnSettings, key) {
 			delete(s, key)
-		} else if err := checkSetting(key, s[key], opts); err != nil {
+		} else if err := checkSetting(key, s[key], opts); errors.Is(err, errUnknownSetting) && opts.PassThrough && mayPass(key) {
+			continue
+		} else if err != nil {
 			problems.add(settingName(key), "%w", err)
 			delete(s, key)
 		}
@@ -111,6 +115,19 @@ func (s settings) integer(key string, fallback int) int {
 	return int(min(n, math.MaxInt32))
 }
 
+// list reads an array, which may also be given as JSON in a string, or with commas.
+func (s settings) list(key string) (texts []string) {
+	switch given := s[key].(type) {
+	case []string:
+		return given
+	case string:
+		if json.Unmarshal([]byte(given), &texts) != nil {
+			texts = strings.FieldsFunc(given, func(r rune) bool { return r == ',' })
+		}
+	}
+	return texts
+}
+
 func (s settings) bestCompression() bool {
 	return s["codec"] == "best_compression" || s["codec"] == "zlib"
 }
@@ -126,19 +143,35 @@ func (s settings) routing(problems *problems) routing.Table {
 	return table
 }
 
-func (s settings) environment(opts Options, problems *problems) *environment {
-	analyzers, err := analysis.NewRegistry(s.group("analysis.", problems), opts.Plugins...)
+// analysis returns the analyzers of a mapping, what they rest on, and all that is passed through.
+func (s settings) analysis(definition object, opts Options, problems *problems) (analyzers *analysis.Registry, _ Basis, passed []string) {
+	files := &fileKeeper{known: opts.Files, source: opts.ReadFile}
+	env := analysis.Environment{
+		Plugins: opts.Plugins, Files: files.read, Lucene: opts.Lucene,
+		MaxNgramDiff: new(s.integer("max_ngram_diff", 1)), MaxShingleDiff: new(s.integer("max_shingle_diff", 3)),
+	}
+	var err error
+	if group := s.group("analysis.", problems); opts.PassThrough {
+		analyzers, passed, err = analysisSettings(group).passThrough(env, definition)
+	} else {
+		analyzers, err = env.NewRegistry(group)
+	}
 	if joined, ok := err.(interface{ Unwrap() []error }); ok {
 		*problems = append(*problems, joined.Unwrap()...)
 	} else if err != nil {
 		*problems = append(*problems, err)
 	}
+	passed = append(s.passedSettings(opts), passed...)
+	return analyzers, Basis{opts.Lucene, files.finish(), len(passed) > 0}, passed
+}
+
+// environment leaves the analyzers to the caller.
+func (s settings) environment(opts Options, problems *problems) *environment {
 	return &environment{
 		dialect:         opts.Dialect,
 		onNode:          opts.Node,
-		analyzers:       analyzers,
-		similarities:    readSimilarities(s.group("similarity.", problems), problems),
-		unusual:         s.unusualSimilarities(),
+		similarities:    s.similarities(opts.Dialect, problems),
+		staysFlat:       opts.FlatSort && len(s.list("sort.field")) > 0,
 		search:          s.search(),
 		coerce:          s["mapping.coerce"] != "false",
 		ignoreMalformed: s["mapping.ignore_malformed"] == "true",
@@ -148,28 +181,4 @@ func (s settings) environment(opts Options, problems *problems) *environment {
 		maxNestedFields: s.integer("mapping.nested_fields.limit", 50),
 		maxNestedDocs:   s.integer("mapping.nested_objects.limit", 10000),
 	}
-}
-
-// readSimilarities returns the names that fields may use. All of them write the same norms.
-func readSimilarities(group object, problems *problems) map[string]bool {
-	names := map[string]bool{"BM25": true, "boolean": true}
-	all := newParams(settingName("similarity"), group, problems)
-	for _, name := range sortedKeys(group) {
-		p := newParams(settingName("similarity."+name), all.object(name), problems)
-		if names[name] {
-			p.refuse("a built-in similarity cannot be redefined")
-		}
-		names[name] = true
-		if !p.has("type") {
-			p.refuse(`"type" is missing`)
-		}
-		if p.oneOf("type", "BM25", "boolean") == "BM25" {
-			if k1, b := p.number("k1"), p.number("b"); k1 < 0 || b < 0 || b > 1 {
-				p.refuse(`"k1" must be at least 0, and "b" from 0 to 1`)
-			}
-			p.oneOf("discount_overlaps", "true")
-		}
-		p.finish()
-	}
-	return names
 }

@@ -15,7 +15,7 @@ import (
 // updatable are the parameters of a field that may change. They then hold for later documents and searches.
 var updatable = []string{
 	"coerce", "copy_to", "eager_global_ordinals", "fielddata", "fielddata_frequency_filter", "ignore_above", "ignore_malformed",
-	"ignore_z_value", "meta", "search_analyzer", "search_quote_analyzer", "split_queries_on_whitespace",
+	"ignore_z_value", "meta", "path", "search_analyzer", "search_quote_analyzer", "split_queries_on_whitespace",
 }
 
 // fixedForObjects are the parameters of an object, or of the root, that may not.
@@ -33,7 +33,7 @@ func (c *Config) UpdateMapping(mappings []byte, opts Options) (*Config, error) {
 	if given["_doc"] != nil {
 		return nil, errors.New("Types cannot be provided in put mapping requests") //nolint:staticcheck // the server's words
 	}
-	return c.edit(opts, func(a *amendment, stored object) {
+	return c.edit(c.Basis, opts, func(a *amendment, stored object) {
 		a.asServer = true
 		a.mappings(stored, given)
 	})
@@ -61,10 +61,10 @@ func ParseSettingChanges(body []byte) (SettingChanges, error) {
 var (
 	finalSettings = slices.Concat(serversOwnSettings, []string{
 		"number_of_shards", "number_of_routing_shards", "routing_partition_size", "soft_deletes.enabled", "append_only.enabled",
-		"composite_index", "replication.type", "mode",
+		"composite_index", "replication.type", "mode", "sort.*",
 	})
 	staticSettings = slices.Concat(finalSettings, fixedSettings, []string{
-		"analysis.*", "similarity.*", "store.*", "sort.*", "query_string.lenient", "query.parse.allow_unmapped_fields", "queries.cache.enabled",
+		"analysis.*", "similarity.*", "store.*", "query_string.lenient", "query.parse.allow_unmapped_fields", "queries.cache.enabled",
 		"load_fixed_bitset_filters_eagerly", "shard.check_on_startup", "fielddata.cache", "merge.policy", "check_pending_flush.enabled",
 		"use_compound_file",
 	})
@@ -82,8 +82,9 @@ func (changes SettingChanges) Static() (keys []string) {
 
 // UpdateSettings returns the config with other settings, or c itself if they are the same. A wildcard resets static
 // settings only if it is one of [SettingChanges.Static], so that the caller can tell whether the index must be closed.
+// A file that a change names is read again.
 func (c *Config) UpdateSettings(changes SettingChanges, opts Options) (*Config, error) {
-	return c.edit(opts, func(a *amendment, body object) {
+	return c.edit(c.Basis.without(changes), opts, func(a *amendment, body object) {
 		stored := childObject(body, "settings")
 		for _, key := range sortedKeys(changes) {
 			name := strings.TrimPrefix(key, "index.")

@@ -67,6 +67,9 @@ type target struct {
 	labels   []int // by clause
 }
 
+// indexed reports whether the server would read the field's offsets from its postings, and so apply no limit.
+func (t *target) indexed() bool { return t.Type != "plain" && t.field.Segment.Offsets }
+
 // Prepare is for the engine's own packages. node is the request's query, as env has lowered it.
 // It raises what is wrong with the options.
 func (o *Options) Prepare(env *query.Env, node plan.Node, shard *plan.Shard) *Highlighter {
@@ -94,13 +97,15 @@ func (o *Options) Prepare(env *query.Env, node plan.Node, shard *plan.Shard) *Hi
 }
 
 func holdsText(field *mapping.Field) bool {
-	return field != nil && (field.Type == "text" || field.Type == "keyword")
+	return field != nil && (field.IsText() || field.Type == "keyword")
 }
 
 // resolve returns the text and keyword fields that f names.
 func (f *Field) resolve(fields *mapping.Mapping, s *Settings) []*mapping.Field {
 	if strings.Contains(f.Name, "*") {
-		return slices.DeleteFunc(fields.Fields(f.Name), func(field *mapping.Field) bool { return !holdsText(field) })
+		return slices.DeleteFunc(fields.Fields(f.Name), func(field *mapping.Field) bool {
+			return field.Type != "text" && field.Type != "keyword" && field.Type != "match_only_text"
+		})
 	}
 	field := fields.Field(f.Name)
 	if holdsText(field) {
@@ -154,7 +159,7 @@ func (h *Highlighter) Highlight(values func(field string) []string) (results []R
 		}
 		h.checkLength(t, texts)
 		if fragments := highlight(w, texts); len(fragments) > 0 {
-			results = append(results, Result{t.field.Path, fragments})
+			results = append(results, Result{t.field.Name, fragments})
 		}
 	}
 	w.shard = nil
@@ -167,6 +172,8 @@ func (h *Highlighter) checkLength(t *target, values []string) {
 	size := len(values)
 	if t.Type == "plain" {
 		size = 1
+	} else if t.indexed() {
+		return
 	}
 	for group := range slices.Chunk(values, size) {
 		bytes := len(group)

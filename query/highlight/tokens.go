@@ -7,6 +7,7 @@ import (
 
 	"github.com/shardsmith/shardsmith/analysis"
 	"github.com/shardsmith/shardsmith/index/mapping"
+	"github.com/shardsmith/shardsmith/internal/fault"
 	"github.com/shardsmith/shardsmith/internal/plan"
 	"github.com/shardsmith/shardsmith/query/highlight/internal/breaks"
 )
@@ -30,6 +31,7 @@ type workspace struct {
 	tokens []token
 	slots  [][]int32 // the tokens that fill each slot of the lexicon
 	window window
+	graph  graphRoom
 
 	marked   []bool // by token
 	counts   []int  // by label, and all 0 between uses
@@ -58,7 +60,9 @@ func (w *workspace) analyse(field *mapping.Field, value string) *analysis.Tokens
 			w.buffer = append(w.buffer[:0], field.Normalizer.Normalize(&w.analysed, w.buffer)...)
 		}
 	}
-	analyzer.Analyze(&w.analysed, w.buffer)
+	if analyzer.Analyze(&w.analysed, w.buffer); w.analysed.Err() != nil {
+		fault.Refuse(fault.IllegalArgument, "a value of [%s] cannot be analysed for highlighting: %v", field.Path, w.analysed.Err())
+	}
 	if field.Analyzer == nil {
 		w.analysed.Offsets[0].End = uint32(len(value))
 	}

@@ -6,7 +6,6 @@ import (
 	"math"
 	"slices"
 	"sort"
-	"unicode/utf16"
 	"unicode/utf8"
 
 	"github.com/shardsmith/shardsmith/analysis"
@@ -47,6 +46,7 @@ func newSuggester(name string, t Term, m *mapping.Mapping) *suggester {
 	isFrequency := func(f float32) bool { return f >= 0 && (f < 1 || float64(f) == math.Floor(float64(f))) }
 	field := m.Field(t.Field)
 	require(field != nil && !field.IsObject(), "names the field [%s], which is not in the mapping", t.Field)
+	t.Field = field.Path
 	require(slices.Contains(sorts, t.Sort), "has the unknown [sort] %q", t.Sort)
 	require(slices.Contains(modes, t.SuggestMode), "has the unknown [suggest_mode] %q", t.SuggestMode)
 	require(slices.Contains(distanceNames, t.StringDistance), "has the unknown [string_distance] %q", t.StringDistance)
@@ -57,7 +57,7 @@ func newSuggester(name string, t Term, m *mapping.Mapping) *suggester {
 	require(isFrequency(*t.MaxTermFreq), "needs a share or a whole number as [max_term_freq]")
 	require(utf8.ValidString(t.Text) && len(t.Text) <= maxTextBytes, "needs a [text] in UTF-8 of at most %d bytes", maxTextBytes)
 
-	s, analyzer := &suggester{Term: t, hasWords: field.Type == "text" || field.Type == "keyword"}, field.SearchAnalyzer
+	s, analyzer := &suggester{Term: t, hasWords: field.IsText() || field.Type == "keyword"}, field.SearchAnalyzer
 	if t.Analyzer != "" {
 		var err error
 		analyzer, err = m.Analyzers().Analyzer(t.Analyzer)
@@ -71,20 +71,15 @@ func newSuggester(name string, t Term, m *mapping.Mapping) *suggester {
 
 // wordsOf cuts a text into entries. Without an analyzer, it is one word.
 func wordsOf(text string, analyzer *analysis.Analyzer, normalizer *analysis.Normalizer) (words []Entry) {
-	units := make([]int32, len(text)+1) // before each character
-	for offset, r := range text {
-		units[offset+utf8.RuneLen(r)] = units[offset] + int32(utf16.RuneLen(r))
-	}
-	tokens := analysis.Tokens{WantOffsets: true}
+	tokens := analysis.Tokens{WantOffsets: true, InUnits: true}
 	if analyzer == nil {
-		if normalizer != nil {
-			text = string(normalizer.Normalize(&tokens, []byte(text)))
-		}
-		return []Entry{{Text: text, Length: int(units[len(units)-1])}}
+		analyzer = normalizer.Analyzer()
 	}
-	analyzer.Analyze(&tokens, []byte(text))
+	if analyzer.Analyze(&tokens, []byte(text)); tokens.Err() != nil {
+		fault.Refuse(fault.IllegalArgument, "the text of a suggestion cannot be analysed: %v", tokens.Err())
+	}
 	for i, span := range tokens.Offsets {
-		words = append(words, Entry{Text: string(tokens.Term(i)), Offset: int(units[span.Start]), Length: int(units[span.End] - units[span.Start])})
+		words = append(words, Entry{Text: string(tokens.Term(i)), Offset: int(span.Start), Length: int(span.End) - int(span.Start)})
 	}
 	return words
 }

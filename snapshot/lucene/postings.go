@@ -12,7 +12,13 @@ import (
 )
 
 // postingsSuffix names the postings format in the names and headers of its files.
-const postingsSuffix = "Lucene912_0"
+func (w *writer) postingsSuffix() string { return w.Format.names().codec + "_0" }
+
+// createPostings starts the file that has one part of the postings.
+func (w *writer) createPostings(extension, part string) *output {
+	names := w.Format.names()
+	return w.create(w.postingsSuffix(), extension, names.codec+"PostingsWriter"+part, names.postingsVersion)
+}
 
 // postingsRangeSize is the size of a range of terms, as [segment.Split] counts. The output of such a
 // range fits the pieces that a worker may have waiting, so workers seldom wait for each other.
@@ -33,7 +39,7 @@ func (w *writer) writePostings(ctx context.Context) (withTerms map[int]bool, err
 	err = parallel.Ordered(ctx, len(encoders), len(ranges),
 		func(worker, task int, emit func(*postingsPiece) error) error {
 			if encoders[worker] == nil {
-				encoders[worker] = new(postingsEncoder)
+				encoders[worker] = &postingsEncoder{packer: newPostingsPacker(w.Format)}
 			}
 			r := ranges[task]
 			err := r.field.load()
@@ -71,23 +77,28 @@ func (w *writer) postingsRanges() (ranges []postingsRange) {
 	return ranges
 }
 
-// postingsFiles joins pieces into files. The .doc and .pos files hold the postings of one term after
+// postingsFiles joins pieces into files. The .doc, .pos and .pay files hold the postings of one term after
 // another. The .psm file holds, little-endian, the [impactLimits] as four int32 and the lengths of
-// the other two as int64.
+// the others as int64.
 type postingsFiles struct {
 	w         *writer
 	doc, pos  *output // pos is nil if no field records positions
+	pay       *output // or offsets
 	terms     *termsWriter
 	withTerms map[int]bool
 }
 
 func (f *postingsFiles) open() {
-	f.doc = f.w.create(postingsSuffix, "doc", "Lucene912PostingsWriterDoc", 0)
+	f.doc = f.w.createPostings("doc", "Doc")
 	if slices.ContainsFunc(f.w.src.Fields(), func(f *segment.Field) bool { return f.Postings == segment.Positions }) {
-		f.pos = f.w.create(postingsSuffix, "pos", "Lucene912PostingsWriterPos", 0)
+		f.pos = f.w.createPostings("pos", "Pos")
 	}
-	header := appendHeader(nil, "Lucene90PostingsWriterTerms", 0, f.w.id, postingsSuffix)
-	f.terms = f.w.newTermsWriter(postingsSuffix, binary.AppendUvarint(header, postingsBlock))
+	if slices.ContainsFunc(f.w.src.Fields(), hasOffsets) {
+		f.pay = f.w.createPostings("pay", "Pay")
+	}
+	names, suffix := f.w.Format.names(), f.w.postingsSuffix()
+	header := appendHeader(nil, names.termsPostings+"PostingsWriterTerms", names.postingsVersion, f.w.id, suffix)
+	f.terms = f.w.newTermsWriter(suffix, binary.AppendUvarint(header, postingsBlock))
 }
 
 // add appends the next piece and recycles it.
@@ -102,7 +113,7 @@ func (f *postingsFiles) add(p *postingsPiece) error {
 		}
 		f.open()
 	}
-	docBase, posBase := f.doc.offset(), int64(0)
+	docBase, posBase, payBase := f.doc.offset(), int64(0), int64(0)
 	f.doc.write(p.doc)
 	if p.field.Postings == segment.Positions {
 		posBase = f.pos.offset()
@@ -111,11 +122,18 @@ func (f *postingsFiles) add(p *postingsPiece) error {
 			return f.pos.err
 		}
 	}
+	if p.field.Offsets {
+		payBase = f.pay.offset()
+		if f.pay.write(p.pay); f.pay.err != nil {
+			return f.pay.err
+		}
+	}
 	text := p.text
 	for i := range p.terms {
 		t := &p.terms[i]
 		t.docStart += docBase
 		t.posStart += posBase
+		t.payStart += payBase
 		f.terms.add(p.field.Field, text[:t.length], &t.termPostings)
 		text = text[t.length:]
 	}
@@ -129,15 +147,12 @@ func (f *postingsFiles) close(limits impactLimits) error {
 	if f.doc == nil {
 		return nil
 	}
-	meta := f.w.create(postingsSuffix, "psm", "Lucene912PostingsWriterMeta", 0)
+	meta := f.w.createPostings("psm", "Meta")
 	for _, level := range limits {
 		meta.putInt32(level.count)
 		meta.putInt32(level.bytes)
 	}
-	data := []*output{f.doc}
-	if f.pos != nil {
-		data = append(data, f.pos)
-	}
+	data := slices.DeleteFunc([]*output{f.doc, f.pos, f.pay}, func(o *output) bool { return o == nil })
 	for _, o := range data {
 		meta.putInt64(o.offset() + footerSize)
 	}

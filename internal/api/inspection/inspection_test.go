@@ -36,6 +36,10 @@ func TestAnalyze(t *testing.T) {
 		{"/a/_analyze", `{"text":"ponies","analyzer":"own","explain":true}`, `{"name":"porter_stem","tokens":[{"token":"ponies","start_offset":0,"end_offset":6,` +
 			`"type":"word","position":0,"bytes":"[70 6f 6e 69 65 73]","keyword":true,"positionLength":1,"termFrequency":1}]}`},
 		{"/a/_analyze", `{"text":"ponies","tokenizer":{"type":"letter"},"filter":["keep"],"explain":true,"attributes":["KEYWORD"]}`, `"position":0,"keyword":true}`},
+		{"/_analyze", `{"text":["<b>😀a</b>","&lt;"],"char_filter":["html_strip",{"type":"mapping","mappings":["a=>bc"]}],"tokenizer":"keyword","explain":true}`,
+			`"charfilters":[{"name":"html_strip","filtered_text":["😀a","<"]},{"name":"__anonymous__mapping","filtered_text":["😀bc","<"]}],` +
+				`"tokenizer":{"name":"keyword","tokens":[{"token":"😀bc","start_offset":3,"end_offset":10,`},
+		{"/_analyze", `{"text":"me@a.org","tokenizer":"uax_url_email"}`, `"type":"<EMAIL>"`},
 		{"/a/_analyze", `{"text":"1","field":"n"}`, "only supported on tokenized fields"},
 		{"/_analyze", `{"text":"a","analyzer":"own"}`, `analyzer \"own\" is not defined`},
 		{"/_analyze", `{"text":"a","tokenizer":"letter","filter":[{"type":"stop","size":1}]}`, `parameter \"size\" is not supported`},
@@ -46,6 +50,34 @@ func TestAnalyze(t *testing.T) {
 		{"/_analyze", `{"text":"` + strings.Repeat("a", inspect.MaxTextBytes) + `"}`, "at most 8 MiB"},
 		{"/none/_analyze", `{"text":"a"}`, "index_not_found_exception"},
 	})
+}
+
+// TestSearchesUseTheRightAnalyzer has the answers of OpenSearch 3.5.0.
+func TestSearchesUseTheRightAnalyzer(t *testing.T) {
+	n := servertest.New(t)
+	n.Must("PUT", "/a", `{"settings":{"analysis":{
+		"char_filter":{"plus":{"type":"mapping","mappings":["ß=>ss"]}},
+		"tokenizer":{"starts":{"type":"edge_ngram","min_gram":2,"max_gram":9,"token_chars":["letter"]}},
+		"normalizer":{"plain":{"char_filter":["plus"],"filter":["lowercase"]}},
+		"analyzer":{"starts":{"tokenizer":"starts"},"default_search":{"tokenizer":"keyword"},
+			"page":{"char_filter":["html_strip","plus"],"tokenizer":"standard","filter":["lowercase"]}}}},
+		"mappings":{"properties":{"starts":{"type":"text","analyzer":"starts","search_analyzer":"simple","search_quote_analyzer":"whitespace"},
+			"page":{"type":"text","analyzer":"page","search_analyzer":"page"},"own":{"type":"text","analyzer":"simple"},"word":{"type":"keyword","normalizer":"plain"},"usual":{"type":"text"}}}}`)
+	n.Must("PUT", "/a/_doc/1?refresh", `{"starts":"harbour lights","page":"<p>😀 Stra&szlig;e <b>eins</b></p>","word":"Straße","usual":"a b","own":"a b"}`)
+	const none = `"hits":[]`
+	for query, want := range map[string]string{
+		`{"match":{"starts":"HARB"}}`:              `<em>harb</em>our lights`,
+		`{"match":{"starts":"haul"}}`:              none,
+		`{"match_phrase":{"starts":"HARB"}}`:       none,
+		`{"match":{"page":"strasse eins"}}`:        ` <em>Stra&szlig;e</em> <b><em>eins</b></em></p>`,
+		`{"query_string":{"query":"page:STRAß*"}}`: ` <em>Stra&szlig;e</em> <b>eins</b></p>`,
+		`{"prefix":{"word":"STRAß"}}`:              `<em>strasse</em>`,
+		`{"match":{"usual":"a b"}}`:                none,
+		`{"match":{"own":"a b"}}`:                  none,
+		`{"match_phrase":{"own":"a b"}}`:           none,
+	} {
+		run(t, n, []exchange{{"/a/_search", `{"query":` + query + `,"highlight":{"fields":{"*":{}}}}`, want}})
+	}
 }
 
 func TestFieldCapabilities(t *testing.T) {

@@ -12,6 +12,7 @@ import (
 
 func init() {
 	builtin.CharFilters["html_strip"] = func(p *Params) CharFilter {
+		p.take("read_ahead") // The server ignores it.
 		f := htmlFilter{map[string]bool{}}
 		for _, name := range p.List("escaped_tags", nil) {
 			f.escaped[strings.Map(chars.ToLower.Map, name)] = true

@@ -19,7 +19,7 @@ func init() {
 	addCases(
 		serverCase{Analyzer: `{"char_filter": ["html_strip"], "tokenizer": "ngram"}`, Pieces: htmlPieces},
 		serverCase{Analyzer: `{"char_filter": ["html_strip"], "tokenizer": "keyword"}`, Pieces: htmlPieces},
-		serverCase{Analyzer: `{"char_filter": [{"type": "html_strip", "escaped_tags": ["B", "div", "br", "script"]}], "tokenizer": "whitespace"}`, Pieces: htmlPieces},
+		serverCase{Analyzer: `{"char_filter": [{"type": "html_strip", "read_ahead": 1024, "escaped_tags": ["B", "div", "br", "script"]}], "tokenizer": "whitespace"}`, Pieces: htmlPieces},
 		serverCase{Analyzer: `{"char_filter": [` + testMapping + `], "tokenizer": "ngram"}`, Pieces: pieces},
 		serverCase{Analyzer: `{"char_filter": [` + testReplace + `], "tokenizer": "ngram"}`, Pieces: pieces},
 		serverCase{Analyzer: `{"char_filter": ["html_strip", ` + testReplace + `, ` + testMapping + `], "tokenizer": "standard", "filter": ["lowercase"]}`, Pieces: pieces},

@@ -1,6 +1,9 @@
 package analysis
 
-import "errors"
+import (
+	"errors"
+	"fmt"
+)
 
 // parts holds what custom analyzers and normalizers are made of.
 type parts struct {
@@ -43,6 +46,9 @@ func (r *Registry) Compose(charFilters []Part, tokenizer *Part, filters []Part) 
 	if len(p.problems) > 0 {
 		return nil, errors.Join(p.problems...)
 	}
+	if unfit := a.recipe.unfitForNormalizer(); tokenizer == nil && len(unfit) > 0 {
+		return nil, fmt.Errorf("Custom normalizer may not use filter [%s]", unfit[0]) //nolint:staticcheck // the server's words
+	}
 	return a, nil
 }
 
@@ -84,6 +90,9 @@ func (s *parts) analyzer(p *Params) *Analyzer {
 
 func (s *parts) normalizer(p *Params) *Normalizer {
 	a := s.assemble(p, namedParts(p, "char_filter"), nil, namedParts(p, "filter"))
+	for _, name := range a.recipe.unfitForNormalizer() {
+		p.Refuse("filter %q cannot be used in a normalizer", name)
+	}
 	for i, f := range a.charFilters {
 		if !charFilterNormalizes(f) {
 			p.Refuse("char_filter %q cannot be used in a normalizer", a.recipe.charNames[i])
@@ -93,6 +102,16 @@ func (s *parts) normalizer(p *Params) *Normalizer {
 		a = NewAnalyzer(keywordTokenizer{})
 	}
 	return &Normalizer{analyzer: a}
+}
+
+// unfitForNormalizer names the filters that a normalizer may not have.
+func (r *recipe) unfitForNormalizer() (names []string) {
+	for i, f := range r.filters {
+		if n, ok := f.(NormalizingFilter); !ok || !n.Normalizes() {
+			names = append(names, r.names[1+i])
+		}
+	}
+	return names
 }
 
 // assemble is [Registry.Compose], and leaves out what it refuses.
@@ -115,9 +134,6 @@ func (s *parts) assemble(p *Params, charFilters []Part, tokenizer *Part, filters
 		}
 		if f == nil {
 			continue
-		}
-		if n, ok := f.(NormalizingFilter); tokenizer == nil && (!ok || !n.Normalizes()) {
-			p.Refuse("filter %q cannot be used in a normalizer", name)
 		}
 		if n := len(r.filters); n > 0 && traitsOf(r.filters[n-1]).last {
 			p.Refuse("filter %q must be the last, since the server does not index what %q makes of its tokens", r.names[n], name)

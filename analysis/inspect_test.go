@@ -32,7 +32,7 @@ func TestStagesOfAComposedAnalyzer(t *testing.T) {
 	if want := "standard false The;lowercase false the;__anonymous__stop false ponies;en true poni;"; got.String() != want {
 		t.Errorf("got %s, want %s", &got, want)
 	}
-	if _, err := testRegistry(t).Compose(nil, nil, filters); err == nil || !strings.Contains(err.Error(), `"en" cannot be used in a normalizer`) {
+	if _, err := testRegistry(t).Compose(nil, nil, filters); err == nil || !strings.Contains(err.Error(), `may not use filter [__anonymous__stop]`) {
 		t.Errorf("a stemmer without a tokenizer: %v", err)
 	}
 }

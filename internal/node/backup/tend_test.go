@@ -60,7 +60,7 @@ func TestARestoredShardThatGoesWithItsNodeIsRestoredAgain(t *testing.T) {
 
 func TestARestoreIsTriedAsOftenAsItsIndexSays(t *testing.T) {
 	for settings, most := range map[string]int{``: MaxAttempts, `"allocation.max_retries":0`: 1, `"allocation.max_retries":9`: 9} {
-		config, err := meta.ParseConfig([]byte(`{"settings":{`+settings+`}}`), mapping.OpenSearch)
+		config, err := meta.ParseConfig([]byte(`{"settings":{`+settings+`}}`), mapping.Options{})
 		expect.Success(t, err)
 		s, state := clusterWith(&meta.Job{Kind: meta.Restoring, Indices: []*meta.Index{{Name: "x", UUID: "u", Closed: true, Config: config}}})
 		allocation.Step(state, time.Now())

@@ -13,7 +13,7 @@ import (
 )
 
 func TestAReplicaThatDropsOutOfAWriteHasFailed(t *testing.T) {
-	config, err := meta.ParseConfig([]byte(`{"settings":{"number_of_replicas":1}}`), mapping.OpenSearch)
+	config, err := meta.ParseConfig([]byte(`{"settings":{"number_of_replicas":1}}`), mapping.Options{})
 	expect.Success(t, err)
 	s := &share{id: shards.ID{Index: "u"}, index: &meta.Index{Name: "x", UUID: "u", Config: config}}
 	// A state's nodes are named by letters: those that have copies, those in sync, and those that are gone.

@@ -13,6 +13,8 @@ import (
 type loosePhrase struct {
 	slop  int
 	words []looseWord // in the phrase's order
+	// staggered starts rivals at successive occurrences, as the server does even if those share a position.
+	staggered bool
 }
 
 type looseWord struct {
@@ -50,6 +52,10 @@ func newLoosePhrase(p *Phrase) *loosePhrase {
 			}
 			users[string(term)] = append(users[string(term)], i)
 		}
+	}
+	l.staggered = p.Repeats
+	for i, word := range p.Words {
+		l.staggered = l.staggered && (len(word.Terms) == 1 || l.words[i].rivals == nil)
 	}
 	return l
 }
@@ -156,11 +162,17 @@ starts:
 func (l *loosePhrase) sloppyFreq(shard *Shard, counting bool) (freq float32) {
 	latest := math.MinInt
 	for i := range l.words {
-		l.words[i].step()
-		latest = max(latest, l.words[i].start)
+		w := &l.words[i]
+		w.step()
+		for _, rival := range w.rivals {
+			if l.staggered && rival < i && !w.step() {
+				return 0
+			}
+		}
+		latest = max(latest, w.start)
 	}
 	for i := range l.words {
-		if !l.separate(shard, i, &latest) {
+		if !l.staggered && !l.separate(shard, i, &latest) {
 			return 0
 		}
 	}

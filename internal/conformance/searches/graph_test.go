@@ -109,6 +109,13 @@ func TestQueriesOverGraphs(t *testing.T) {
 	})
 }
 
+func TestSloppyPhrasesWhereTermsRepeatAtAPosition(t *testing.T) {
+	compare(t, []string{"graphs"}, 40, func(g *gen) obj {
+		text := pick(g, "york ", "ny ", "") + pick(g, "dog dog", "ny ny", "new york new", "the ny the the") + pick(g, " tv", " city", "")
+		return obj{"query": obj{"match_phrase": obj{pick(g, "twice.once", "twice"): obj{"query": text, "slop": g.Between(1, 6)}}}, "_source": false, "size": 50}
+	})
+}
+
 func TestHighlightingOverGraphs(t *testing.T) {
 	compare(t, []string{"graphs"}, 100, func(g *gen) obj {
 		f := g.Field("text")

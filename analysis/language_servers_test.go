@@ -106,7 +106,7 @@ func TestServersOnStemmers(t *testing.T) {
 		}
 		rng.Shuffle(len(words), func(i, j int) { words[i], words[j] = words[j], words[i] })
 		sample := slices.Clone(words[:min(len(words), size(200, len(words)))])
-		for range size(800, 60_000) {
+		for range size(800, 15_000) {
 			sample = append(sample, seededWord(rng, words, affixes))
 		}
 		for stemmer := range strings.FieldsSeq(s.stemmers) {

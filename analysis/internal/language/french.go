@@ -100,7 +100,7 @@ var (
 	lightFrenchS   = firstOf(`3: s`)
 	// A rule without a label is the last that a word takes.
 	lightFrenchDerivation = [...]*step{
-		firstOf(`9: issement>ir 8: issant>ir 6: ivement>if ement>e 11: ficatrice>fier 10: ficateur>fier 9: catrice>quer
+		firstOf(`9: issement>ir 8: issant>ir 7: ivement>if 6: ement>e 11: ficatrice>fier 10: ficateur>fier 9: catrice>quer
 			8: cateur>quer atrice>er 7: ateur>er 6: =on trice>teur`),
 		firstOf(`5: ième 7: teuse>ter 6: teur>ter 5: euse>eu 8: ère>er 7: ive>if 4: [fm]|olle>ou 9: nnelle,nnel>n 4: =on ète>et`),
 		firstOf(`8: =on ique`),

@@ -55,6 +55,7 @@ type Analyzer struct {
 	filters     []Filter
 	needs       Needs
 	normal      *Normalizer // unless nil, what [Analyzer.Normalizer] returns
+	bare        *Analyzer   // unless nil, a faster one for callers that want only terms and positions
 	positionGap int
 	recipe      *recipe // nil unless it is a custom one
 }
@@ -65,7 +66,9 @@ func NewAnalyzer(tokenizer Tokenizer, filters ...Filter) *Analyzer {
 		s.lowercase = true
 		tokenizer, filters = s, filters[1:]
 	}
-	return chainOf(nil, tokenizer, slices.DeleteFunc(slices.Clone(filters), hasNoEffect))
+	a := chainOf(nil, tokenizer, slices.DeleteFunc(slices.Clone(filters), hasNoEffect))
+	a.bare = fuseBigrams(tokenizer, a.filters)
+	return a
 }
 
 // chainOf returns the analyzer with just these parts.
@@ -117,6 +120,10 @@ func (a *Analyzer) Analyze(t *Tokens, text []byte) {
 // analyzeInUnits gives the filters what they need, and the caller what it wants.
 func (a *Analyzer) analyzeInUnits(t *Tokens, text []byte) {
 	wantOffsets, wantTypes := t.WantOffsets, t.WantTypes
+	if a.bare != nil && len(a.charFilters) == 0 && !wantOffsets && !wantTypes && !t.InUnits {
+		a.bare.Analyze(t, text)
+		return
+	}
 	t.WantOffsets, t.WantTypes = wantOffsets || a.needs&NeedsOffsets != 0, wantTypes || a.needs&NeedsTypes != 0
 	filtered := t.filterText(a.charFilters, text)
 	if a.tokenizer.Tokenize(t, filtered); t.WantOffsets {

@@ -46,6 +46,8 @@ func BenchmarkSample(b *testing.B) {
 		{"russian", "standard", strings.Repeat("Смотрители гавани считали корабли и записывали их имена. ", 8)},
 		{"chinese", "standard", strings.Repeat("港口的看守人清点船只，并记下它们的名字。", 8)},
 		{"english", "english", prose},
+		{"german", "german", strings.Repeat("Die Wärter des Hafens zählten die Schiffe und schrieben ihre Namen auf. ", 8)},
+		{"cjk", "cjk", strings.Repeat("港口的看守人清点船只。船のリストを書いた。항구의 관리인, ", 8)},
 		{"simple", "simple", prose},
 		{"whitespace", "whitespace", prose},
 	} {

@@ -1,7 +1,6 @@
 package analysis
 
 import (
-	"bytes"
 	"unicode/utf16"
 	"unicode/utf8"
 
@@ -21,9 +20,8 @@ func newWidthFilter() Filter { return widthFilter{newWordEditor("cjk_width", lan
 func (widthFilter) Normalizes() bool { return true }
 
 func (f widthFilter) Filter(t *Tokens) {
-	const lead = 0xEF // the first byte of all these forms
-	for i, s := range t.Terms {
-		if term := t.Bytes[s.Start:s.End]; len(term) == 3 && term[0] == lead || len(term) > 3 && bytes.IndexByte(term, lead) >= 0 {
+	for i := range t.Terms {
+		if hasWidthForm(t.Term(i)) {
 			f.edit(t, workspace[wordWorkspace](t), i)
 		}
 	}

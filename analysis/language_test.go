@@ -64,7 +64,7 @@ func lettersOf(text string, bounds ...rune) []string {
 	return letters
 }
 
-var cjkPieces = strings.Fields("東 京 𠀋 あ の カ タカナ ｶ ﾞ ﾊﾟ ｳﾞ ー 한 국어 a the Ａ １ 。 、 々 \u3099 \ufe0f")
+var cjkPieces = strings.Fields("東 京 𠀋 あ の カ タカナ ｶ ﾞ ﾊﾟ ｳﾞ ー 한 국어 a the Ａ １ 。 、 々 Ⱥ ᄀ ㄱ _ ｱ \u200d \u3099 \ufe0f")
 
 func init() {
 	for _, s := range languageSamples {
@@ -147,6 +147,24 @@ func TestLanguagesFollowTheTargetsLucene(t *testing.T) {
 func TestBigrams(t *testing.T) {
 	wantTokens(t, "cjk", "東京都 a 𠀋 ｶﾞｲ", "東京@0[0:2] 京都@1[1:3] 𠀋@3[6:8] ガイ@4[9:12]")
 	wantTokens(t, filterCase("standard", `{"type": "cjk_bigram", "output_unigrams": true}`).Analyzer, "東京x", "東@0[0:1] 東京@0+2[0:2] 京@1[1:2] x@2[2:3]")
+}
+
+func TestFusedBigramsEqualTheFilters(t *testing.T) {
+	rng := rand.New(rand.NewPCG(3, 4))
+	bare, typed := Tokens{}, Tokens{WantTypes: true}
+	for _, definition := range []string{"cjk", filterCase("standard", `"cjk_width", "lowercase", {"type": "cjk_bigram", "ignored_scripts": "katakana"}`).Analyzer} {
+		a := analyzerOf(t, definition)
+		if a.bare == nil {
+			t.Fatalf("%s is not fused", definition)
+		}
+		for range 1000 {
+			text := []byte(serverCase{Pieces: cjkPieces}.randomText(rng))
+			a.Analyze(&bare, text)
+			if a.Analyze(&typed, text); describe(&bare) != describe(&typed) {
+				t.Fatalf("%+q gives %s, but the filters give %s", text, describe(&bare), describe(&typed))
+			}
+		}
+	}
 }
 
 func TestLanguagesNormalizeWithoutStemming(t *testing.T) {

@@ -83,8 +83,8 @@ func init() {
 		filterCase("whitespace", `{"type": "elision", "articles": ["l", "qu"]}, "snowball"`, words...),
 		filterCase("whitespace", `{"type": "elision", "articles": "L", "articles_case": true}, "stemmer"`, words...),
 		filterCase("whitespace", `{"type": "stemmer_override", "rules": ["mice, geese => pests", "mice=>no", "the => running"]}, "porter_stem"`, words...),
-		filterCase("whitespace", `{"type": "german_stem", "stem_exclusion": ["Häuser"]}, "french_stem", "dutch_stem"`, words...),
-		filterCase("whitespace", `"arabic_stem", "brazilian_stem", "czech_stem", "persian_stem", "russian_stem"`, words...),
+		filterCase("whitespace", `"lowercase", {"type": "german_stem", "stem_exclusion": ["häuser"]}, "french_stem", "dutch_stem"`, words...),
+		filterCase("whitespace", `"lowercase", "arabic_stem", "brazilian_stem", "czech_stem", "persian_stem", "russian_stem"`, words...),
 		filterCase("whitespace", `{"type": "lowercase", "language": "greek"}`, lettersOf("aZ𐐀", 0x384, 0x3CE)...),
 		filterCase("whitespace", `{"type": "lowercase", "language": "irish"}`, lettersOf("ntNAÓUeb𐐀")...),
 		filterCase("whitespace", `{"type": "lowercase", "language": "Turkish"}`, lettersOf("IIİiıA𐐀\u0307\u0307\u0316\U0001d167")...),
@@ -141,6 +141,12 @@ func TestLanguagesFollowTheTargetsLucene(t *testing.T) {
 				t.Errorf("with Lucene %d, %s gives %q, want %q", lucene, c.analyzer, got, want)
 			}
 		}
+	}
+}
+
+func TestOlderStemmersLowerAsJavaDoes(t *testing.T) {
+	if got := termsOf(analyzerOf(t, stemmerCase("german_stem").Analyzer), new(Tokens), "Häuser ΟΔΟΣ İΣ"); got != "hau οδος i\u0307ς" {
+		t.Errorf("got %q", got)
 	}
 }
 

@@ -50,7 +50,9 @@ func newBigramFilter(p *Params) Filter {
 
 func (bigramFilter) Needs() Needs { return NeedsOffsets | NeedsTypes }
 
-func (f bigramFilter) traits() traits { return traits{noSynonyms: f.unigrams, readsAhead: true} }
+func (f bigramFilter) traits() traits {
+	return traits{noSynonyms: f.unigrams, readsAhead: true, flatQueries: f.unigrams}
+}
 
 func (f bigramFilter) Filter(t *Tokens) {
 	run := bigramRun{t: t, unigrams: f.unigrams}

@@ -82,8 +82,9 @@ func TestANodeThatCannotTakeASeatSaysSo(t *testing.T) {
 	var log strings.Builder
 	client, _ := seat(t, b, "s", &log)
 	joinUntil(t, client, time.Minute, "two ports above")
-	for try := 0; !strings.Contains(log.String(), "two ports above"); try++ {
-		if client.Tend(t.Context(), nil); try == 20 {
+	// etcd derives a member's id from its address and the second, and takes no removed id back.
+	for start := time.Now(); !strings.Contains(log.String(), "two ports above"); time.Sleep(100 * time.Millisecond) {
+		if client.Tend(t.Context(), nil); time.Since(start) > time.Minute {
 			t.Fatal(log.String())
 		}
 	}

@@ -93,8 +93,15 @@ func wordList(p *Params, key string, fallback []string) []string {
 
 func newKeywordMarker(p *Params) Filter {
 	words, given := p.Words("keywords")
-	if !given {
-		p.Refuse("keywords must be given")
+	pattern, byPattern := p.scalar("keywords_pattern")
+	if given == byPattern {
+		p.Refuse("either keywords_pattern or keywords must be given")
+	}
+	if byPattern {
+		if p.Bool("ignore_case", false) {
+			p.Refuse("the server does not apply ignore_case to keywords_pattern; start that with (?i)")
+		}
+		return patternMarker{compiled(p, pattern, 0)}
 	}
 	return keywordMarker{newWordSet(words, p.Bool("ignore_case", false))}
 }

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
+
+	"github.com/shardsmith/shardsmith/internal/java"
 )
 
 func init() { builtin.CharFilters["mapping"] = newMappingFilter }
@@ -38,8 +40,8 @@ func newMappingFilter(p *Params) CharFilter {
 			p.Refuse("Invalid mapping rule : [%s]", rule)
 			continue
 		}
-		from, fromOK := unescapeRule(javaTrim(sides[1]))
-		to, toOK := unescapeRule(javaTrim(sides[2]))
+		from, fromOK := unescapeRule(java.Trim(sides[1]))
+		to, toOK := unescapeRule(java.Trim(sides[2]))
 		switch {
 		case !fromOK || !toOK:
 			p.Refuse("the rule [%s] has a broken escape, or half of a surrogate pair", rule)

@@ -3,6 +3,8 @@ package analysis
 import (
 	"slices"
 	"strings"
+
+	"github.com/shardsmith/shardsmith/internal/java"
 )
 
 // The filters here have chains of other filters.
@@ -19,7 +21,7 @@ func init() {
 		for _, list := range p.List("filters", nil) {
 			var names []string
 			for name := range strings.SplitSeq(list, ",") {
-				if name = javaTrim(name); name != "" {
+				if name = java.Trim(name); name != "" {
 					names = append(names, name)
 				}
 			}
@@ -106,6 +108,8 @@ type branchRoom struct {
 
 func (f *branchFilter) Filter(t *Tokens) {
 	room := workspace[branchRoom](t)
+	room.outer = t
+	matcherOf(t) // The chains' regular expressions get their steps once.
 	if room.meets = room.meets[:0]; f.condition != nil {
 		f.condition.test(t, func(meets bool) { room.meets = append(room.meets, meets) })
 	}

@@ -40,6 +40,10 @@ type pathNode struct {
 	gap, reached bool    // an empty token leaves it for the next, and any token ends at it
 }
 
+func (n *pathNode) isDeadEnd() bool {
+	return !n.gap && !slices.ContainsFunc(n.tokens, func(token Token) bool { return len(token.Term) > 0 })
+}
+
 // pathChoice is a node on a route: which of its ways is next, and how long the text is before it.
 type pathChoice struct{ node, way, text int }
 
@@ -92,7 +96,8 @@ func (f concatenateFilter) link(c *concatenation, in []Token) (position int) {
 // walk collects the text of every path, of which there may be no more than the limit.
 func (f concatenateFilter) walk(t *Tokens, c *concatenation, last, trailing int) {
 	c.route, c.text = append(c.route[:0], pathChoice{}), c.text[:0]
-	for ends := 0; len(c.route) > 0 && t.err == nil; {
+	work := startReading(t, t.takenBytes) // Dead ends add nothing to the texts, and so escape their limit.
+	for ends := 0; len(c.route) > 0 && t.err == nil; work.spend(1) {
 		at := &c.route[len(c.route)-1]
 		node, next := &c.nodes[at.node], at.node+1
 		at.way++
@@ -100,7 +105,9 @@ func (f concatenateFilter) walk(t *Tokens, c *concatenation, last, trailing int)
 		case at.way <= len(node.tokens) && len(node.tokens[at.way-1].Term) == 0:
 			continue
 		case at.way <= len(node.tokens):
-			c.text, next = f.appendTerm(c.text, node.tokens[at.way-1].Term), at.node+int(node.tokens[at.way-1].Length)
+			token := &node.tokens[at.way-1]
+			c.text, next = f.appendTerm(c.text, token.Term), at.node+int(token.Length)
+			work.spend(len(token.Term) - 1)
 		case at.way > len(node.tokens)+1 || !node.gap:
 			c.route = c.route[:len(c.route)-1]
 			continue
@@ -116,7 +123,7 @@ func (f concatenateFilter) walk(t *Tokens, c *concatenation, last, trailing int)
 			}
 			c.paths = append(c.paths, Span{uint32(start), uint32(len(c.texts))})
 		}
-		if next > last || len(c.nodes[next].tokens) == 0 && !c.nodes[next].gap {
+		if next > last || c.nodes[next].isDeadEnd() {
 			ends++
 		}
 		if ends > f.most {

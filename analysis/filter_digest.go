@@ -113,6 +113,8 @@ func (f minHashFilter) Filter(t *Tokens) {
 		low, high := murmur.Sum128(t.spare)
 		room.terms = append(room.terms, wideHash{high, low})
 	}
+	work := startReading(t, t.takenBytes)
+	work.spend(f.hashes * len(in))
 	for function := 0; function < f.hashes && t.err == nil; function++ {
 		low, high := murmur.Sum128(binary.BigEndian.AppendUint32(t.spare[:0], uint32(function)))
 		f.choose(room, wideHash{high, low})

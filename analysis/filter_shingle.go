@@ -39,7 +39,8 @@ type shingleFilter struct {
 }
 
 func (f shingleFilter) traits() traits {
-	return traits{noSynonyms: true, readsAhead: true, flatQueries: f.unigrams || f.least != f.most}
+	several := f.unigrams || f.least != f.most
+	return traits{noSynonyms: true, readsAhead: true, flatQueries: several, varies: several, stacks: several && f.separator == ""}
 }
 
 // shingleRow is the tokens of a text, and fillers for those that were removed, written with separators.
@@ -114,7 +115,9 @@ type commonGrams struct {
 	forQueries bool // a pair replaces its first word, and at the end also its second
 }
 
-func (f commonGrams) traits() traits { return traits{noSynonyms: true, readsAhead: true} }
+func (f commonGrams) traits() traits {
+	return traits{noSynonyms: true, readsAhead: true, varies: true}
+}
 
 func (f commonGrams) Filter(t *Tokens) {
 	in, out := t.rewriteBySteps()

@@ -21,8 +21,12 @@ type synonymRules struct {
 }
 
 func readSynonyms(p *Params, graph bool) Filter {
+	format := p.String("format", "solr")
+	if !strings.EqualFold(format, "solr") && !strings.EqualFold(format, "wordnet") {
+		p.Refuse("format must be solr or wordnet, not %q", format)
+	}
 	r := &synonymRules{subject: p.subject, graph: graph, updateable: p.Bool("updateable", false), options: synonyms.Options{
-		WordNet: strings.EqualFold(p.String("format", ""), "wordnet"), Expand: p.Bool("expand", true), Lenient: p.Bool("lenient", false),
+		WordNet: strings.EqualFold(format, "wordnet"), Expand: p.Bool("expand", true), Lenient: p.Bool("lenient", false),
 	}}
 	p.Bool("ignore_case", false) // The server takes it, and only warns that it has no effect.
 	var given bool

@@ -70,6 +70,7 @@ func init() {
 	}
 	add(subwords, "whitespace", "keyword_repeat", `{"type": "word_delimiter_graph", "ignore_keywords": true, "adjust_offsets": false, `+allJoined+`}`)
 
+	add(words, "whitespace", `{"type": "keyword_marker", "keywords_pattern": "run|.*g|runs?x|é.+"}`, "porter_stem")
 	add(words, "standard", "lowercase", "keyword_repeat", "porter_stem", "remove_duplicates")
 	add(words, "standard", "stop", "keyword_repeat", "truncate", "reverse", `{"type": "unique", "only_on_same_position": true}`)
 	add(words, "standard", "stop", "length", "unique", `{"type": "length", "min": 2, "max": 6}`, `{"type": "truncate", "length": 3}`)
@@ -112,6 +113,7 @@ func TestTokenFilters(t *testing.T) {
 		{filtered("whitespace", `{"type": "word_delimiter_graph", "catenate_all": true}`), "PowerShot5", "PowerShot5@0+3[0:10] Power@0[0:5] Shot@1[5:9] 5@2[9:10]"},
 		{filtered("standard", "unique", "reverse"), "ab ab c𐐨", "ba@0[0:2] 𐐨c@1[6:9]"},
 		{filtered("standard", `{"type": "truncate", "length": 2}`), "c𐐨d", "c\uFFFD@0[0:4]"},
+		{filtered("standard", `{"type": "keyword_marker", "keywords_pattern": "run|.*g"}`, "porter_stem"), "runs running", "run@0[0:4] running@1[5:12]"},
 		{"fingerprint", "B é a b", "a b e@0[0:7]"},
 		{filtered("whitespace", "delimited_payload"), "a|1.5f b", "a@0[0:6] b@1[7:8]"},
 		{filtered("standard", `{"type": "multiplexer", "filters": ["lowercase", "uppercase"]}`), "A", "A@0[0:1] a@0[0:1]"},
@@ -132,6 +134,9 @@ func TestTokenFiltersRefuse(t *testing.T) {
 		{`leaves a gap in "x the y"`, "stop", `{"type": "synonym_graph", "synonyms": ["x the y, b"]}`},
 		{"[shingle] cannot be used to parse synonyms", "shingle", `{"type": "synonym", "synonyms": ["a, b"]}`},
 		{"line 1: it is not of the form", `{"type": "synonym", "format": "wordnet", "synonyms": ["a, b"]}`},
+		{"format must be solr or wordnet", `{"type": "synonym", "format": "word_net", "synonyms": ["a, b"]}`},
+		{"either keywords_pattern or keywords", `{"type": "keyword_marker", "keywords_pattern": "a", "keywords": ["a"]}`},
+		{"does not apply ignore_case", `{"type": "keyword_marker", "keywords_pattern": "a", "ignore_case": true}`},
 		{"one character", `{"type": "word_delimiter", "type_table": ["ab => DIGIT"]}`},
 		{`"shingle" is not supported in it`, `{"type": "multiplexer", "filters": ["shingle"]}`},
 		{"cycle", `{"type": "multiplexer", "filters": ["filter_0"]}`},
@@ -164,6 +169,29 @@ func TestOffsetsThatGoBackwardsAreNotIndexed(t *testing.T) {
 	analyzerOf(t, filtered("whitespace", "keyword_repeat", "word_delimiter", "flatten_graph")).Analyze(&tokens, []byte("a-b"))
 	if err := tokens.IndexErr(); err != nil {
 		t.Error(err)
+	}
+}
+
+func TestMayRepeat(t *testing.T) {
+	const both = `{"type": "asciifolding", "preserve_original": true}`
+	for _, c := range []struct {
+		filters []string
+		text    string
+		want    bool
+	}{
+		{[]string{both}, "café", false},
+		{[]string{both, `{"type": "stemmer", "language": "light_spanish"}`}, "canción", true},
+		{[]string{both, `{"type": "truncate", "length": 2}`, "remove_duplicates"}, "café", false},
+		{[]string{"shingle"}, "ab c", false},
+		{[]string{"shingle", `{"type": "truncate", "length": 2}`}, "ab c", true},
+		{[]string{"stop", `{"type": "shingle", "token_separator": "", "filler_token": ""}`}, "x the", true},
+	} {
+		a, tokens := analyzerOf(t, filtered("standard", c.filters...)), new(Tokens)
+		a.Analyze(tokens, []byte(c.text))
+		repeats := len(tokens.Terms) > 1 && tokens.Position(1) == 0 && string(tokens.Term(0)) == string(tokens.Term(1))
+		if repeats != c.want || a.MayRepeat() != c.want {
+			t.Errorf("%s gives %s, and MayRepeat is %v", c.filters, describe(tokens), a.MayRepeat())
+		}
 	}
 }
 

@@ -73,6 +73,8 @@ type foldingFilter struct {
 
 func (f foldingFilter) Normalizes() bool { return !f.preserveOriginal }
 
+func (f foldingFilter) traits() traits { return traits{varies: f.preserveOriginal} }
+
 func (f foldingFilter) Filter(t *Tokens) {
 	if !f.preserveOriginal {
 		for i := range t.Terms {

@@ -51,7 +51,7 @@ func newBigramFilter(p *Params) Filter {
 func (bigramFilter) Needs() Needs { return NeedsOffsets | NeedsTypes }
 
 func (f bigramFilter) traits() traits {
-	return traits{noSynonyms: f.unigrams, readsAhead: true, flatQueries: f.unigrams}
+	return traits{noSynonyms: f.unigrams, readsAhead: true, flatQueries: f.unigrams, varies: f.unigrams}
 }
 
 func (f bigramFilter) Filter(t *Tokens) {

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/shardsmith/shardsmith/analysis/internal/language"
+	"github.com/shardsmith/shardsmith/internal/java"
 )
 
 func init() {
@@ -26,6 +27,15 @@ func init() {
 	}
 }
 
+// Snowball's library copies a term for each letter that it changes. So maxStemWork limits the sum of the squared
+// lengths of a text's terms that are longer than any word. It admits the longest term that an index can hold.
+const (
+	longestWord = 1 << 10
+	maxStemWork = 1 << 31
+)
+
+var errLongStems = fmt.Errorf("the terms are too long to stem: the squared lengths of those above %d bytes add up to more than %d", longestWord, int64(maxStemWork))
+
 // stemFilter stems the terms that are not keywords.
 type stemFilter struct{ *wordEditor }
 
@@ -34,9 +44,16 @@ func (stemFilter) mindsKeywords() {}
 func (f stemFilter) Filter(t *Tokens) {
 	w := workspace[wordWorkspace](t)
 	for i := range t.Terms {
-		if !t.IsKeyword(i) {
-			f.edit(t, w, i)
+		if t.IsKeyword(i) {
+			continue
 		}
+		if n := int64(t.Terms[i].End - t.Terms[i].Start); n > longestWord {
+			if t.whole().stemWork += n * n; t.whole().stemWork > maxStemWork {
+				t.Fail(errLongStems)
+				return
+			}
+		}
+		f.edit(t, w, i)
 	}
 }
 
@@ -117,9 +134,9 @@ func overrides(p *Params, rules ...string) Filter {
 	stems := map[string]string{}
 	for _, rule := range rules {
 		left, stem, _ := strings.Cut(rule, "=>")
-		stem = javaTrim(stem)
+		stem = java.Trim(stem)
 		for term := range strings.SplitSeq(left, ",") {
-			if term = javaTrim(term); term == "" || stem == "" || strings.Contains(stem, ",") || strings.Contains(stem, "=>") {
+			if term = java.Trim(term); term == "" || stem == "" || strings.Contains(stem, ",") || strings.Contains(stem, "=>") {
 				p.Refuse(`the rule %q must have the form "word, word => stem"`, rule)
 				break
 			}

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/shardsmith/shardsmith/internal/java"
 )
 
 // Params holds the settings of one component while its factory reads them. A wrong value is noted
@@ -109,7 +111,7 @@ func (p *Params) List(key string, fallback []string) []string {
 		// The server drops empty items at the end, and then trims as Java's String.trim does.
 		if text = strings.TrimRight(text, ","); text != "" {
 			for item := range strings.SplitSeq(text, ",") {
-				items = append(items, javaTrim(item))
+				items = append(items, java.Trim(item))
 			}
 		}
 	}

@@ -58,10 +58,12 @@ func javaReplacement(p *Params) *javaregex.Replacement {
 	return r
 }
 
-// matcherOf returns t's matcher, with all its steps.
+// matcherOf returns t's matcher. That has all its steps, except in a branch, where the whole text shares them.
 func matcherOf(t *Tokens) *javaregex.Matcher {
-	m := workspace[javaregex.Matcher](t)
-	m.Reset()
+	m := workspace[javaregex.Matcher](t.whole())
+	if t.outer == nil {
+		m.Reset()
+	}
 	return m
 }
 
@@ -121,8 +123,23 @@ func (f replaceFilter) Filter(t *Tokens) {
 	m := matcherOf(t)
 	for i := 0; i < len(t.Terms) && m.Err() == nil; i++ {
 		var found bool
-		if t.spare, found = m.Replace(t.spare[:0], f.replacement, t.Term(i), f.all, nil); found && t.hasRoom(len(t.spare)) {
+		if t.spare, found = m.Replace(t.spare[:0], f.replacement, t.Term(i), f.all, nil); found {
 			t.SetTerm(i, t.spare)
+		}
+	}
+	t.Fail(m.Err())
+}
+
+// patternMarker protects from stemming the terms that a pattern matches as a whole.
+type patternMarker struct{ re *javaregex.Regexp }
+
+func (patternMarker) mindsKeywords() {}
+
+func (f patternMarker) Filter(t *Tokens) {
+	m := matcherOf(t)
+	for i := 0; i < len(t.Terms) && m.Err() == nil; i++ {
+		if m.Start(f.re, t.Term(i)); m.Matches() {
+			t.markKeyword(i)
 		}
 	}
 	t.Fail(m.Err())

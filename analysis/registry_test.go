@@ -36,7 +36,7 @@ func TestEveryProblemIsNamed(t *testing.T) {
 		`filter "turkish": language must be greek, irish or turkish`,
 		`analyzer "a": char_filter "stconvert" is not defined`,
 		`analyzer "a": filter "phonetic" is not defined`,
-		`analyzer "a": filter "keyword_marker": keywords must be given`,
+		`analyzer "a": filter "keyword_marker": either keywords_pattern or keywords must be given`,
 		`analyzer "a": position_increment_gap must be an integer`,
 		`analyzer "b": type "nori" is not supported`,
 		`analyzer "c": a type or a tokenizer must be given`,

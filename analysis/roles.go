@@ -14,6 +14,8 @@ type traits struct {
 	readsAhead bool
 	// stacks marks a filter that puts several tokens at a position, of which two may be or become equal.
 	stacks bool
+	// varies marks one whose tokens at a position differ, unless a later filter makes them equal.
+	varies bool
 	// last refuses filters after it, whose changes the server would show and not index.
 	last bool
 	// flatQueries makes queries take all tokens for one position long.
@@ -39,8 +41,14 @@ func (a *Analyzer) MayRepeat() bool {
 	if len(a.filters) == 0 {
 		return false
 	}
-	_, unique := a.filters[len(a.filters)-1].(uniqueFilter)
-	return !unique && slices.ContainsFunc(a.filters, func(f Filter) bool { return traitsOf(f).stacks })
+	earlier, last := a.filters[:len(a.filters)-1], a.filters[len(a.filters)-1]
+	if _, unique := last.(uniqueFilter); unique {
+		return false
+	}
+	return traitsOf(last).stacks || slices.ContainsFunc(earlier, func(f Filter) bool {
+		own := traitsOf(f)
+		return own.stacks || own.varies
+	})
 }
 
 // CheckIndexing returns an error if the analyzer can be used only for searches.

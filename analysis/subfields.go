@@ -3,6 +3,7 @@ package analysis
 import (
 	"fmt"
 	"slices"
+	"sort"
 )
 
 // This file derives the analyzers of the subfields that index a text's prefixes and phrases.
@@ -65,19 +66,11 @@ func (f fixedShingles) Filter(t *Tokens) {
 		w.trailing -= int(w.tokens[n-1].Position) + 1
 	}
 	for i := 0; i < len(w.tokens) && t.err == nil; i++ {
-		w.step, w.paths, w.shingle.Offsets = uint32(w.increment(i)), 0, w.tokens[i].Offsets
+		w.step, w.paths, w.shingle.Offsets = uint32(stepTo(w.tokens, i)), 0, w.tokens[i].Offsets
 		w.shingle.Term = append(w.shingle.Term[:0], w.tokens[i].Term...)
 		w.extend(i, 1)
 	}
 	t.End = w.next + uint32(max(w.trailing, 0))
-}
-
-// increment returns how many positions a token lies after the one before it.
-func (w *shingleWalk) increment(i int) int {
-	if i == 0 {
-		return int(w.tokens[0].Position) + 1
-	}
-	return int(w.tokens[i].Position - w.tokens[i-1].Position)
 }
 
 // extend completes in all ways a shingle that has so many words, and ends with a token.
@@ -86,9 +79,9 @@ func (w *shingleWalk) extend(last, words int) {
 		w.finish(words, true)
 		return
 	}
-	next := last + 1
-	for next < len(w.tokens) && w.tokens[next].Position < w.tokens[last].Position+w.tokens[last].Length {
-		next++
+	next, node := last+1, w.tokens[last].Position+w.tokens[last].Length
+	if rest := w.tokens[next:]; len(rest) > 0 && rest[0].Position < node {
+		next += sort.Search(len(rest), func(i int) bool { return rest[i].Position >= node })
 	}
 	if next == len(w.tokens) {
 		w.finish(words, words+w.trailing >= w.words)
@@ -97,7 +90,7 @@ func (w *shingleWalk) extend(last, words int) {
 	size, end := len(w.shingle.Term), w.shingle.Offsets.End
 	for i := next; i < len(w.tokens) && w.tokens[i].Position == w.tokens[next].Position && w.out.err == nil; i++ {
 		w.shingle.Term, w.shingle.Offsets.End = w.shingle.Term[:size], end
-		gap := max(w.increment(i)-1, 0) // so only the first token of a position has fillers before it
+		gap := max(stepTo(w.tokens, i)-1, 0) // so only the first token of a position has fillers before it
 		if words+gap >= w.words {
 			w.finish(words, true)
 			continue

@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/shardsmith/shardsmith/analysis/internal/chars"
+	"github.com/shardsmith/shardsmith/internal/java"
 )
 
 func init() { builtin.Tokenizers["char_group"] = newGroupTokenizer }
@@ -83,7 +84,7 @@ func tokenChars(p *Params) *charClass {
 	}
 	class, seen := new(charClass), map[string]bool{}
 	for _, name := range names {
-		switch name = strings.ToLower(javaTrim(name)); {
+		switch name = strings.ToLower(java.Trim(name)); {
 		case seen[name]:
 		case basicClasses[name] != nil:
 			class.add(basicClasses[name])

@@ -39,6 +39,9 @@ type Tokens struct {
 	err      error
 	disorder error // of the offsets
 
+	outer    *Tokens // if these are a branch's part of them
+	stemWork int64   // see maxStemWork
+
 	// Working space for filters.
 	spare      []byte
 	units      []uint16
@@ -101,7 +104,7 @@ func (t *Tokens) addFrom(text []byte, start, end int) {
 func (t *Tokens) SetTerm(i int, term []byte) {
 	if s := &t.Terms[i]; len(term) <= int(s.End-s.Start) {
 		s.End = s.Start + uint32(copy(t.Bytes[s.Start:], term))
-	} else {
+	} else if t.hasRoom(len(term)) {
 		*s = t.store(term)
 	}
 }
@@ -171,7 +174,15 @@ func (t *Tokens) markKeyword(i int) {
 
 func (t *Tokens) reset() {
 	t.empty()
-	t.End, t.err, t.disorder = 0, nil, nil
+	t.End, t.err, t.disorder, t.stemWork = 0, nil, nil, 0
+}
+
+// whole returns the tokens of the whole text, which keep count of the work that is limited.
+func (t *Tokens) whole() *Tokens {
+	for t.outer != nil {
+		t = t.outer
+	}
+	return t
 }
 
 func (t *Tokens) empty() {

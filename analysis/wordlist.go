@@ -38,7 +38,7 @@ func (p *Params) Lines(key string) (lines []string, given bool) {
 		text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
 		for line := range strings.Lines(text) {
 			if strings.ContainsFunc(line, func(r rune) bool { return !isWhitespace(r) }) {
-				lines = append(lines, javaTrim(line))
+				lines = append(lines, java.Trim(line))
 			}
 		}
 		return lines, true
@@ -48,8 +48,6 @@ func (p *Params) Lines(key string) (lines []string, given bool) {
 }
 
 func isWhitespace(r rune) bool { return chars.Of(r)&chars.IsWhitespace != 0 }
-
-func javaTrim(s string) string { return java.Trim(s) }
 
 var hashRule = regexp.MustCompile(`^#[\s\v]*=>`)
 

@@ -89,6 +89,14 @@ func (m *Matcher) Find() bool {
 	return false
 }
 
+// Matches reports whether the expression matches all of the text.
+func (m *Matcher) Matches() bool {
+	m.startSearch()
+	matches := m.run(0, 0, m.Len()) >= 0
+	m.checkSteps()
+	return matches && m.err == nil
+}
+
 func (m *Matcher) startSearch() {
 	for i := range 2 * (m.re.groups + 1) {
 		m.registers[i] = -1
@@ -128,8 +136,6 @@ func (re *Regexp) MatchesWhole(text string) (bool, error) {
 	var m Matcher
 	m.Reset()
 	m.Start(re, []byte(text))
-	m.startSearch()
-	matches := m.run(0, 0, m.Len()) >= 0
-	m.checkSteps()
-	return matches && m.err == nil, m.err
+	matches := m.Matches()
+	return matches, m.err
 }

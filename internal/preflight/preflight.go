@@ -138,7 +138,7 @@ func (c *Check) askIndex(ctx context.Context, name string, body *mapping.Config,
 					err = errors.Join(err, fmt.Errorf("the preflight may have left the empty index %s, which can be deleted: %w", name, failure))
 				}
 			}()
-			denial = c.Client.Do(ctx, http.MethodPut, cluster.Path(name), body, nil)
+			denial = c.change(ctx, http.MethodPut, name, body)
 		}
 		if cluster.HasStatus(denial, http.StatusBadRequest, http.StatusInternalServerError) {
 			return c.refusal(denial)
@@ -164,13 +164,18 @@ func (c *Check) refusal(err error) error {
 	return fmt.Errorf("%s does not take %s: %w", c.Server, aboutConfig, err)
 }
 
-// deleteTimeout bounds the clean-up, which also follows an interrupt.
-const deleteTimeout = 30 * time.Second
+// changeTimeout bounds the creation and the deletion of the temporary index.
+const changeTimeout = 30 * time.Second
+
+// change outlasts an interrupt. A server goes on creating an index when its client has left, and a deletion could overtake that.
+func (c *Check) change(ctx context.Context, method, name string, body any) error {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), changeTimeout)
+	defer cancel()
+	return c.Client.Do(ctx, method, cluster.Path(name), body, nil)
+}
 
 func (c *Check) delete(ctx context.Context, name string) error {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), deleteTimeout)
-	defer cancel()
-	if err := c.Client.Do(ctx, http.MethodDelete, cluster.Path(name), nil, nil); !cluster.HasType(err, "index_not_found_exception") {
+	if err := c.change(ctx, http.MethodDelete, name, nil); !cluster.HasType(err, "index_not_found_exception") {
 		return err
 	}
 	return nil

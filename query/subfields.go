@@ -117,6 +117,20 @@ func (s *textSearch) phraseInSource(e *Env, f *mapping.Field, tokens []token) pl
 	if !e.Config.Mapping.StoresSource() {
 		fault.Refuse(fault.QueryShard, "phrases in the match_only_text field [%s] need _source, and the index keeps none", f.Path)
 	}
+	if !sourceHasTexts(e.Config.Mapping, f) {
+		fault.Refuse(fault.QueryShard, "phrases in the match_only_text field [%s] need what the mapping's _source includes or excludes leave out", f.Path)
+	}
 	phrase := plan.Phrase{Field: f.Path, Words: wordsOf(tokens, s.noGaps && s.shape == asPhrase), Slop: s.slop}
 	return filter.NewSourcePhrase(e.Config.Mapping, f, phrase, s.shape == asPhrasePrefix, s.expansions())
+}
+
+// sourceHasTexts reports whether the stored source gives each document the texts that it was indexed with.
+func sourceHasTexts(m *mapping.Mapping, f *mapping.Field) bool {
+	if f.Scope != "" && m.FiltersSource() { // which drops and reorders nested objects
+		return false
+	}
+	for f.Parent != "" {
+		f = m.Field(f.Parent)
+	}
+	return m.KeepsInSource(f.Path) && !slices.ContainsFunc(f.CopiedFrom, func(path string) bool { return !m.KeepsInSource(path) })
 }

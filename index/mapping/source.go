@@ -33,6 +33,11 @@ func (m *Mapping) StoresSource() bool { return m.storesSource }
 // FiltersSource reports whether documents keep only a part of their _source.
 func (m *Mapping) FiltersSource() bool { return m.storesSource && m.sourceFilter.Filters() }
 
+// KeepsInSource reports whether documents keep what they have at a path that is not an object's.
+func (m *Mapping) KeepsInSource(path string) bool {
+	return m.storesSource && m.sourceFilter.Keeps(path)
+}
+
 // StoredSource returns a copy of what a document keeps of a source that it was parsed from, which may be nil.
 func (m *Mapping) StoredSource(source []byte) ([]byte, error) {
 	if !m.storesSource {

@@ -17,6 +17,11 @@ type Filter struct{ Includes, Excludes []string }
 // Filters reports whether there is any pattern.
 func (f *Filter) Filters() bool { return len(f.Includes)+len(f.Excludes) > 0 }
 
+// Keeps reports whether a value at a path is chosen, unless it is an object.
+func (f *Filter) Keeps(path string) bool {
+	return !covers(f.Excludes, path, 0) && (len(f.Includes) == 0 || covers(f.Includes, path, 0))
+}
+
 // Checker raises an error if the work is to end.
 type Checker interface{ CheckContext() }
 

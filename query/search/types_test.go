@@ -136,3 +136,21 @@ func TestAliasesConstantsAndRangesInResults(t *testing.T) {
 		}
 	}
 }
+
+func TestAPhraseNeedsItsTextInAFilteredSource(t *testing.T) {
+	const lean = `{"type":"match_only_text"}`
+	ix := indexOf("filtered", searchtest.Build(t, searchtest.Of(`{"mappings":{"_source":{"excludes":["gone"]},"properties":{"kept":`+lean+`,"all":`+lean+`,
+		"gone":{"type":"match_only_text","copy_to":"all","fields":{"again":`+lean+`}},"in":{"type":"nested","properties":{"t":`+lean+`}}}}}`,
+		`{"kept":"red car","gone":"red car","in":{"t":"red car"}}`), searchtest.Options{}))
+	if _, ids := reply(t, ix, `{"query":{"match_phrase":{"kept":"red car"}}}`); len(ids) != 1 {
+		t.Errorf("got %v", ids)
+	}
+	for _, query := range []string{
+		`{"match_phrase":{"gone":"red car"}}`, `{"match_phrase":{"gone.again":"red car"}}`, `{"match_phrase_prefix":{"all":"red c"}}`,
+		`{"nested":{"path":"in","query":{"match_phrase":{"in.t":"red car"}}}}`,
+	} {
+		if _, err := ix.Search(t.Context(), parse(t, `{"query":`+query+`}`)); err == nil || !strings.Contains(err.Error(), "includes or excludes") {
+			t.Errorf("%s: got %v", query, err)
+		}
+	}
+}

@@ -9,6 +9,7 @@ import (
 	"github.com/shardsmith/shardsmith/internal/meta"
 	"github.com/shardsmith/shardsmith/internal/node"
 	"github.com/shardsmith/shardsmith/internal/node/searching"
+	"github.com/shardsmith/shardsmith/internal/sieve"
 	"github.com/shardsmith/shardsmith/query/hits"
 	"github.com/shardsmith/shardsmith/query/search"
 )
@@ -57,7 +58,7 @@ func (r *Request) Prepare(state *meta.State) error {
 	return nil
 }
 
-// checkSource refuses to write documents anew from a part of their source, unless a reindex asks for a part.
+// checkSource refuses to write documents anew from a part of their source, unless a reindex asks only for fields in that part.
 func (r *Request) checkSource(x *meta.Index) error {
 	switch chosen := r.Search.Source; {
 	case !x.Config.Mapping.FiltersSource() || r.Kind == DeleteByQuery:
@@ -65,6 +66,14 @@ func (r *Request) checkSource(x *meta.Index) error {
 		return failure.Invalid("an update would lose what the _source includes or excludes of [%s] leave out", x.Name)
 	case chosen == nil || len(chosen.Includes) == 0:
 		return failure.Invalid("a reindex would lose what the _source includes or excludes of [%s] leave out: list the fields to copy in [source._source]", x.Name)
+	default:
+		wanted := sieve.Filter{Includes: chosen.Includes, Excludes: chosen.Excludes}
+		for _, f := range x.Config.Mapping.Fields("*") {
+			isGiven := f.Segment != nil && !f.Metadata && !f.IsAlias() && f.Parent == ""
+			if isGiven && wanted.Keeps(f.Path) && !x.Config.Mapping.KeepsInSource(f.Path) {
+				return failure.Invalid("a reindex cannot copy [%s], which the _source includes or excludes of [%s] leave out: drop it from [source._source]", f.Path, x.Name)
+			}
+		}
 	}
 	return nil
 }

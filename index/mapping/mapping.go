@@ -91,9 +91,11 @@ const (
 	Other // objects, geo_point, ranges and aliases
 )
 
-// Kind returns the kind of the field at a dotted path.
+// Kind returns the kind of value that a document gives the field at a dotted path: for a token_count, that is a text.
 func (m *Mapping) Kind(path string) Kind {
-	if n := m.nodes[path]; n != nil {
+	if n := m.nodes[path]; n != nil && n.counter != nil {
+		return String
+	} else if n != nil {
 		return n.typ.kind
 	}
 	return Unmapped

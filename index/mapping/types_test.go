@@ -66,3 +66,11 @@ func TestWrongDefinitionsOfAliasesAndSubfields(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+// A table's cell such as 007 would otherwise be stored as the number 7.
+func TestATokenCountTakesText(t *testing.T) {
+	config, err := mapping.ParseConfig([]byte(`{"mappings":{"properties":{"f":{"type":"token_count","analyzer":"standard"}}}}`), mapping.Options{})
+	if err != nil || config.Mapping.Kind("f") != mapping.String || config.Mapping.Field("f").Kind != mapping.Number {
+		t.Errorf("documents do not give it text, or searches no number: %v", err)
+	}
+}

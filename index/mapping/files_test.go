@@ -121,3 +121,39 @@ func TestWhatIndexesNothingPassesThrough(t *testing.T) {
 		t.Errorf("a config with nothing to pass on has %+v, %v", config.Basis, err)
 	}
 }
+
+func TestASlipOfThePenDoesNotPassThrough(t *testing.T) {
+	passing := mapping.Options{Basis: mapping.Basis{PassThrough: true}}
+	for _, key := range []string{
+		"analisys.analyzer.default.type", "analyzer.default.type", "mappings.properties.f.type", "settings.number_of_shards",
+		"indx.number_of_shards", "sorts.field", "similarty.default.type", "translog.durabilty", "requests.cache.enabled",
+	} {
+		_, err := mapping.ParseConfig([]byte(setting(`"`+key+`":"1"`)), passing)
+		check.Error(t, err, key, "unknown")
+	}
+	_, err := mapping.ParseConfig([]byte(setting(`"analysis.analyser.default.type":"simple"`)), passing)
+	check.Error(t, err, "analyser")
+	for _, key := range []string{"knn.algo_param.ef_search", "opendistro.index_state_management.policy_id", "lifecycle.indexing_complete", "translog.retention.size"} {
+		_, err := mapping.ParseConfig([]byte(setting(`"`+key+`":"1"`)), passing)
+		check.Success(t, err)
+	}
+}
+
+func TestAChangePassesNothingMoreThrough(t *testing.T) {
+	config, err := mapping.ParseConfig([]byte(`{"settings":{"plugins.ism.policy":"p"},
+		"mappings":{"properties":{"f":{"type":"text","analyzer":"simple","search_analyzer":"kuromoji"}}}}`), mapping.Options{Basis: mapping.Basis{PassThrough: true}})
+	check.Success(t, err)
+	node := mapping.Options{Node: true}
+	_, err = config.UpdateSettings(mapping.SettingChanges{"index.no.such": "1"}, node)
+	check.Error(t, err, "index.no.such", "unknown")
+	_, err = config.UpdateMapping([]byte(`{"properties":{"g":{"type":"text","analyzer":"simple","search_analyzer":"englsh"}}}`), node)
+	check.Error(t, err, "englsh", "neither defined")
+	_, err = config.UpdateMapping([]byte(`{"properties":{"g":{"type":"text"}}}`), node)
+	check.Success(t, err)
+	for _, value := range []any{"q", nil} {
+		next, err := config.UpdateSettings(mapping.SettingChanges{"index.plugins.ism.policy": value}, node)
+		if check.Success(t, err); next.Settings["index.plugins.ism.policy"] != value {
+			t.Errorf("got %v, want %v", next.Settings, value)
+		}
+	}
+}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/shardsmith/shardsmith/analysis"
 	"github.com/shardsmith/shardsmith/internal/fault"
+	"github.com/shardsmith/shardsmith/internal/names"
 )
 
 // This file finds what a build can leave to its server, because no byte of a segment depends on it.
@@ -21,8 +22,41 @@ var contentSettings = []string{
 
 // mayPass reports whether a setting that we do not know can be left to the server. Plugins put theirs under a
 // prefix, so a name without a dot is most likely misspelt.
-func mayPass(key string) bool {
-	return key == "knn" || strings.Contains(key, ".") && !matchesAny(contentSettings, key)
+func mayPass(key string, dialect Dialect) bool {
+	return key == "knn" || strings.Contains(key, ".") && !matchesAny(contentSettings, key) && !seemsMistaken(key, dialect)
+}
+
+// configWords are the parts of a config. A setting that starts with something like one is misspelt or misplaced.
+var configWords = []string{
+	"settings", "index", "mappings", "aliases", "sort", "codec", "similarity",
+	"analysis", "analyzer", "normalizer", "tokenizer", "filter", "char_filter",
+}
+
+// seemsMistaken reports whether an unknown setting is a slip of the pen away from a known one, or from a part of a config.
+func seemsMistaken(key string, dialect Dialect) bool {
+	resembles := func(given string) func(string) bool {
+		return func(known string) bool { return names.Edits(given, known) <= min(len(known)/4, 2) }
+	}
+	family, _, _ := strings.Cut(key, ".")
+	return slices.ContainsFunc(configWords, resembles(family)) ||
+		slices.ContainsFunc(slices.Concat(commonSettings, dialectSettings[dialect]), func(rule settingRule) bool {
+			return slices.ContainsFunc(strings.Fields(rule.names), resembles(key))
+		})
+}
+
+// indexesNothing parts the name of a component that is passed through from the reason.
+const indexesNothing = ", which indexes nothing"
+
+// checkPassed refuses what a change would add to all that is passed through, since no server is there to check it.
+func (c *Config) checkPassed(next *Config) error {
+	var problems problems
+	for _, passed := range next.Passed {
+		name, why, _ := strings.Cut(passed, indexesNothing)
+		if !slices.ContainsFunc(c.Passed, func(known string) bool { return strings.HasPrefix(known, name) }) {
+			problems.add(name, "%w%s", errUnknownSetting, why)
+		}
+	}
+	return problems.err()
 }
 
 // passedSettings describes the valid settings that have not been checked.
@@ -109,7 +143,7 @@ func (a analysisSettings) passThrough(env analysis.Environment, definition objec
 	needed, indexing := a.neededBy(definition)
 	leave := func(section, name string, cause error) {
 		why := strings.ReplaceAll(cause.Error(), "\n", "; ")
-		passed = append(passed, fmt.Sprintf("%s %q, which indexes nothing (%s)", section, name, why))
+		passed = append(passed, fmt.Sprintf("%s %q%s (%s)", section, name, indexesNothing, why))
 		if delete(a.section(section), name); section == "analyzer" {
 			childObject(a, section)[name] = object{"type": passedType, "name": name, "why": why}
 		}

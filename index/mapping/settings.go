@@ -28,7 +28,7 @@ func readSettings(given object, opts Options, problems *problems) settings {
 	for _, key := range sortedKeys(s) {
 		if matchesAny(serversOwnSettings, key) {
 			delete(s, key)
-		} else if err := checkSetting(key, s[key], opts); errors.Is(err, errUnknownSetting) && opts.PassThrough && mayPass(key) {
+		} else if err := checkSetting(key, s[key], opts); errors.Is(err, errUnknownSetting) && opts.PassThrough && mayPass(key, opts.Dialect) {
 			continue
 		} else if err != nil {
 			problems.add(settingName(key), "%w", err)

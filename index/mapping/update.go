@@ -92,7 +92,7 @@ func (c *Config) UpdateSettings(changes SettingChanges, opts Options) (*Config, 
 			case matchesAny(finalSettings, name):
 				a.problems.add(settingName(name), "is final, and cannot be updated")
 			case changes[key] != nil:
-			case !strings.Contains(key, "*") && errors.Is(checkSetting(name, "", opts), errUnknownSetting):
+			case !strings.Contains(key, "*") && stored[key] == nil && errors.Is(checkSetting(name, "", opts), errUnknownSetting):
 				a.problems.add(settingName(name), "%w", errUnknownSetting)
 			default:
 				maps.DeleteFunc(stored, func(key string, _ any) bool { return resets(name, strings.TrimPrefix(key, "index.")) })

@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/shardsmith/shardsmith/internal/failure"
+	"github.com/shardsmith/shardsmith/internal/names"
 )
 
 // commonParams are those that every API takes.
@@ -87,7 +88,7 @@ func Suggestion(wrong string, known map[string]bool) string {
 	unlikeness := map[string]float64{}
 	for name := range known {
 		if len(wrong) < 2*len(name) {
-			if share := float64(edits(wrong, name)) / float64(max(len(wrong), len(name))); share < 0.5 {
+			if share := float64(names.Edits(wrong, name)) / float64(max(len(wrong), len(name))); share < 0.5 {
 				unlikeness[name] = share
 			}
 		}
@@ -102,23 +103,4 @@ func Suggestion(wrong string, known map[string]bool) string {
 		return " -> did you mean [" + near[0] + "]?"
 	}
 	return " -> did you mean any of [" + strings.Join(near, ", ") + "]?"
-}
-
-// edits counts the bytes that must be added, removed or replaced to make b of a.
-func edits(a, b string) int {
-	row := make([]int, len(b)+1)
-	for j := range row {
-		row[j] = j
-	}
-	for i := range len(a) {
-		diagonal := row[0]
-		row[0]++
-		for j := range len(b) {
-			if a[i] != b[j] {
-				diagonal++
-			}
-			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
-		}
-	}
-	return row[len(b)]
 }

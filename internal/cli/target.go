@@ -19,7 +19,7 @@ import (
 // resolveTarget finds the target for a product, a product with its version, or a cluster's URL, which also gets a preflight.
 func (b *buildCommand) resolveTarget(ctx context.Context, run *buildRun) error {
 	target := cmp.Or(b.Target, b.Like, string(repository.OpenSearch))
-	if !strings.Contains(target, "://") {
+	if !strings.ContainsAny(target, ":/@") { // A URL may lack its scheme, and no message may show its password.
 		run.options.Target = repository.Target(strings.ToLower(target))
 		if err := run.options.Target.Check(); err != nil {
 			return usagef("--target: %v; a cluster's URL will do too", err)

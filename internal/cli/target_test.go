@@ -58,6 +58,10 @@ func TestABuildLikeALiveIndex(t *testing.T) {
 	run(t, "", "build", "--like", address, "in.ndjson").mustFail(t, wrongCall, "one index")
 	run(t, "", "build", like+"x", "in.ndjson").mustFail(t, failure, "--like", "livex")
 	run(t, "", "build", like, "in.ndjson").mustFail(t, failure, "--analysis-file", "words/stop.txt=FILE", "--analysis-dir")
+	run(t, "", "build", strings.Replace(like, "http://", "", 1), "in.ndjson").mustFail(t, failure, "--analysis-file")
+	if got := run(t, "", "build", "--target=me:secret@"+strings.TrimPrefix(address, "http://"), "in.ndjson"); strings.Contains(got.stderr, "secret") {
+		t.Errorf("got %q", got.stderr)
+	}
 	run(t, "", "build", like, "--analysis-dir=.", "in.ndjson").mustFail(t, failure, "not in --analysis-dir")
 	for _, command := range [][]string{{"build"}, {"job", "plan"}} {
 		run(t, "", append(command, like, stale, "in.ndjson")...).mustFail(t, failure, "a red car", `"red"@1`, "--skip-preflight")

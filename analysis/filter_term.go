@@ -20,7 +20,7 @@ func init() {
 		}
 		return truncateFilter{p.Int("length", 10, 1, math.MaxInt32), !p.byName && p.env.Lucene >= 10}
 	}
-	builtin.Filters["keyword_repeat"] = func(p *Params) Filter {
+	builtin.Filters["keyword_repeat"] = func(p *Params) Filter { //nolint:unparam // it takes an empty struct for nil
 		if !p.byName {
 			p.Refuse("the server has keyword_repeat only by that name, and not as a type")
 		}

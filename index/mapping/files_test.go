@@ -33,14 +33,13 @@ func termsOf(t *testing.T, config *mapping.Config, analyzer, text string) (strin
 func TestFilesAreKeptWithTheConfig(t *testing.T) {
 	folder := fstest.MapFS{"a/stop.txt": {Data: []byte("one\n")}, "other.txt": {Data: []byte("three\n")}}
 	opts := mapping.Options{ReadFile: mapping.FilesIn(folder)}
-	want := func(config *mapping.Config, err error, terms, file string) *mapping.Config {
+	want := func(config *mapping.Config, err error, terms, file string) {
 		t.Helper()
 		check.Success(t, err)
 		got, _ := termsOf(t, config, "default", "one two three")
 		if files := slices.Collect(maps.Keys(config.Basis.Files)); got != terms || !slices.Equal(files, []string{file}) {
 			t.Fatalf("got %q and the files %q, want %q and %q", got, files, terms, file)
 		}
-		return config
 	}
 	first, err := mapping.ParseConfig(withStopFile("./a/stop.txt"), opts)
 	want(first, err, "two three", "./a/stop.txt")

@@ -73,7 +73,7 @@ func (c *compiler) readTemplate(p *params) *template {
 			continue
 		}
 		pattern := p.text(key, "")
-		test := func(text string) (bool, error) { return names.Fits(pattern, text), nil }
+		test := func(text string) (bool, error) { return names.Fits(pattern, text), nil } //nolint:unparam // a regular expression can fail
 		if isRegex {
 			test = compileRegex(p, key, pattern)
 		}

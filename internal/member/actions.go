@@ -141,13 +141,13 @@ func readValue(r *wire.Reader, depth int) any {
 		return r.Text()
 	case kind == listValue:
 		list := []any{}
-		for n := r.Count(1); n > 0 && len(r.Rest) > 0; n-- {
+		for n := r.Count(1); n > 0 && !r.Failed(); n-- {
 			list = append(list, readValue(r, depth+1))
 		}
 		return list
 	case kind == mapValue:
 		members := map[string]any{}
-		for n := r.Count(2); n > 0 && len(r.Rest) > 0; n-- {
+		for n := r.Count(2); n > 0 && !r.Failed(); n-- {
 			key := r.Text()
 			members[key] = readValue(r, depth+1)
 		}

@@ -57,6 +57,16 @@ func TestAWriteArrivesAsItWasSent(t *testing.T) {
 	})
 }
 
+func TestParametersThatAreCutShortAreRefused(t *testing.T) {
+	data, err := scripted(map[string]any{"a": []any{"one", map[string]any{"b": "two", "c": "three"}, "four"}}).AppendBinary(nil)
+	expect.Success(t, err)
+	for cut := range data {
+		if new(writeRequest).ReadBinary(data[:cut]) == nil {
+			t.Errorf("%d of %d bytes have been read", cut, len(data))
+		}
+	}
+}
+
 func TestParametersThatCannotTravelAreRefused(t *testing.T) {
 	_, err := scripted(map[string]any{"a": []any{struct{}{}, 1}}).AppendBinary(nil)
 	expect.Error(t, err, "struct {}")

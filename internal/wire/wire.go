@@ -43,6 +43,9 @@ type Reader struct {
 // Fail marks the message as malformed.
 func (r *Reader) Fail() { r.Rest, r.broken = nil, true }
 
+// Failed reports whether the message has been found malformed so far.
+func (r *Reader) Failed() bool { return r.broken }
+
 // End says whether the message was sound, and has been read to its end.
 func (r *Reader) End() error {
 	if r.broken || len(r.Rest) > 0 {

@@ -31,11 +31,8 @@ func (m *Member) watchOthers() {
 		if state := m.State(); state != seen {
 			var addresses []peer.Address
 			for id, other := range state.Members {
-				if was := watched[id]; was != nil && other.Up() && (!was.Up() || !was.Started.Equal(other.Started)) {
-					m.network.Redial(addressOf(other))
-				}
 				if id != m.ID() {
-					addresses = append(addresses, addressOf(other))
+					addresses = append(addresses, m.addressOf(other))
 				}
 			}
 			m.network.Watch(addresses)

@@ -32,7 +32,8 @@ func (d *meddlingDir) Create(name string) (vfs.File, error) {
 func TestASortedMergeRepeatsTheDeletesThatItMissed(t *testing.T) {
 	dir, mappings := &meddlingDir{Dir: index.Folder(t.TempDir())}, newVolatileMapping(`{"settings":{"sort.field":"n"},
 		"mappings":{"dynamic":false,"properties":{"n":{"type":"long"},"parts":{"type":"nested"}}}}`)
-	s := openNew(t, dir, index.Options{Mappings: mappings, Settings: index.Settings{RefreshInterval: -1, Async: true}})
+	never := policyFunc(func([]merge.Segment) []int { return nil }) // or else the deletes would start merges of their own
+	s := openNew(t, dir, index.Options{Mappings: mappings, Settings: index.Settings{RefreshInterval: -1, Async: true, MergePolicy: never}})
 	remove := func(id string) {
 		write(t, s, index.Action{Verb: index.Delete, ID: id})
 		expect.Success(t, s.Refresh(t.Context()))

@@ -12,9 +12,9 @@ linters:
   exclusions:
     rules:
       # Examples clean up as briefly as their readers would.
-      - {path: '^example_.*test\.go$', source: '^\s*defer ', linters: [errcheck]}
+      - {path: '(^|/)example_.*test\.go$', source: '^\s*defer ', linters: [errcheck]}
       # These hold other languages' words.
-      - {path: '^analysis/internal/language/', linters: [misspell]}
+      - {path: 'analysis/internal/language/', linters: [misspell]}
 issues:
   max-issues-per-linter: 0
   max-same-issues: 0

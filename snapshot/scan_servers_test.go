@@ -168,8 +168,7 @@ func TestASnapshotEqualsTheServersScroll(t *testing.T) {
 				_, err := repository.Verify(t.Context(), x.store, "", nil)
 				expect.Success(t, err)
 				if c.name == "sorted" {
-					_, err := restoreShards(t, x.store, m, Resources{})
-					expect.Error(t, err, "index sorting is not supported")
+					checkRestore(t, x.store, m, second)
 					return
 				}
 				if checkRestore(t, x.store, m, second); s.Product == "opensearch" {

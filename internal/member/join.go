@@ -146,7 +146,10 @@ func (m *Member) register(s *meta.State) error {
 
 // leave ends the writes to the node's primaries, and has their replicas take over, so that no write is in doubt.
 func (m *Member) leave() {
-	const drainFor = 10 * time.Second // well above a large bulk on a busy node
+	const (
+		drainFor = 10 * time.Second       // well above a large bulk on a busy node
+		linger   = 400 * time.Millisecond // for calls that were on their way to be refused, rather than cut off
+	)
 	ended := make(chan struct{})
 	go func() {
 		defer close(ended)
@@ -161,6 +164,7 @@ func (m *Member) leave() {
 	if m.leaving.Store(true); m.quorum.held() && len(m.State().UpMembers()) > 1 {
 		if state, err := m.change(ctx, func(s *meta.State) error { markLeft(s, m.ID()); return nil }); err == nil {
 			m.announce(ctx, state)
+			parallel.Sleep(m.ctx, linger)
 		}
 	}
 }

@@ -72,17 +72,21 @@ func (p *promotion) acquire(ctx context.Context, mine lease) error {
 	isRival := func(l lease) bool {
 		return slices.ContainsFunc(l.Aliases, func(alias string) bool { return slices.Contains(mine.Aliases, alias) })
 	}
-	var watched []lease
-	var since time.Time
+	var watched, last []lease // as they were first seen, and last
+	var since time.Time // from when they have stood still
 	for {
 		var wait time.Duration
 		err := feed.Edit(ctx, p.feeds, leasesID, func(doc *leases) error {
 			rivals := slices.DeleteFunc(slices.Clone(doc.All), func(l lease) bool { return !isRival(l) })
-			if wait = 0; since.IsZero() && len(rivals) > 0 {
-				watched, since = rivals, time.Now()
+			if wait = 0; len(watched) == 0 {
+				watched = rivals
+			}
+			if !slices.EqualFunc(rivals, last, func(a, b lease) bool { return a.Token == b.Token && a.Beats == b.Beats }) {
+				last, since = rivals, time.Now()
 			}
 			for _, rival := range rivals {
-				if !slices.ContainsFunc(watched, func(l lease) bool { return l.Token == rival.Token && l.Beats == rival.Beats }) {
+				// One beat shows nothing: the last of a run that has ended may have been on its way.
+				if !slices.ContainsFunc(watched, func(l lease) bool { return l.Token == rival.Token && rival.Beats <= l.Beats+1 }) {
 					return fmt.Errorf("%w: %s holds the lease on %q", ErrBusy, rival.Holder, rival.Aliases[0])
 				}
 				wait = max(wait, min(rival.Length-time.Since(since), rival.Length/beatsPerLength))

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/pem"
 	"errors"
+	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -17,6 +18,7 @@ import (
 
 	"github.com/shardsmith/shardsmith/internal/cluster"
 	"github.com/shardsmith/shardsmith/internal/expect"
+	"github.com/shardsmith/shardsmith/internal/feed"
 	"github.com/shardsmith/shardsmith/internal/oracle"
 )
 
@@ -212,6 +214,28 @@ func TestTwoAtOnce(t *testing.T) {
 		f.promote(first)
 		f.serves("NAME", 2)
 		f.hasIndices(1)
+	})
+}
+
+func TestALateBeatOfADeadRunKeepsNobodyOut(t *testing.T) {
+	t.Parallel()
+	runOn(t, []oracle.Server{startNode(t, "")}, func(f *fixture) {
+		f.build(plain, 1)
+		f.promote(Options{})
+		f.build(plain, 2)
+		beat := func(beats int) {
+			f.do("PUT", "/"+feed.StateIndex+"/_doc/"+leasesID, fmt.Sprintf(`{"leases":[{"token":"dead","aliases":["NAME"],"nanoseconds":%d,"beats":%d}]}`, shortLease, beats))
+		}
+		beat(1)
+		var late sync.Once
+		proxy := f.proxy(func(w http.ResponseWriter, r *http.Request, pass http.Handler) {
+			if pass.ServeHTTP(w, r); strings.HasSuffix(r.URL.Path, "/_mget") {
+				late.Do(func() { beat(2) })
+			}
+		})
+		proxy.Start()
+		f.promote(Options{Cluster: cluster.Options{URL: proxy.URL}})
+		f.serves("NAME", 2)
 	})
 }
 

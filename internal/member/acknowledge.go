@@ -17,7 +17,7 @@ func (m *Member) Followed(ctx context.Context, state *meta.State) bool {
 			if node.ID == m.ID() {
 				err = m.catchUp(ctx, state.Version)
 			} else {
-				err = followState.Call(ctx, m.network, m.addressOf(node), &state.Version, &peer.None{})
+				err = followState.Call(ctx, m.network, addressOf(node), &state.Version, &peer.None{})
 			}
 			if err == nil || ctx.Err() != nil || !m.quorum.held() {
 				return err

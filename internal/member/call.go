@@ -40,9 +40,9 @@ func (c Call[Q, A]) On(ctx context.Context, m *Member, node string, request *Q, 
 	case to == nil:
 		return shards.Elsewhere("the node %s is not in the cluster", node)
 	case isPacked:
-		err = peer.Method[packed[Q], A](c).Call(ctx, m.network, m.addressOf(to), &packed[Q]{state.Version, request}, answer)
+		err = peer.Method[packed[Q], A](c).Call(ctx, m.network, addressOf(to), &packed[Q]{state.Version, request}, answer)
 	default:
-		err = peer.Method[dated[Q], A](c).Call(ctx, m.network, m.addressOf(to), &dated[Q]{state.Version, *request}, answer)
+		err = peer.Method[dated[Q], A](c).Call(ctx, m.network, addressOf(to), &dated[Q]{state.Version, *request}, answer)
 	}
 	if errors.Is(err, peer.ErrUnreachable) {
 		return shards.Elsewhere("%v", err)

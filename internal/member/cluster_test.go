@@ -44,6 +44,21 @@ func wantAll(t *testing.T, n *servertest.Node, prefix string, written int) {
 	}
 }
 
+func TestAGracefulStopLeavesNoWriteInDoubt(t *testing.T) {
+	t.Parallel()
+	c := clustertest.Start(t, server.Options{})
+	c.Nodes["c"].Must("PUT", "/x", `{"settings":{"number_of_shards":3,"number_of_replicas":2}}`)
+	c.Await("c", "3", "green")
+	stops := map[string]func() int{}
+	for _, prefix := range []string{"p", "q", "r", "s"} {
+		stops[prefix] = load(t, c.Nodes["c"], prefix)
+	}
+	c.Stop("a")
+	for prefix, stop := range stops {
+		wantAll(t, c.Nodes["b"], prefix, stop())
+	}
+}
+
 func TestALoneNodeGrowsAndItsNodesComeAndGo(t *testing.T) {
 	t.Parallel()
 	c := clustertest.New(t, server.Options{Peers: &server.Peers{Secret: strings.Repeat("s", 32)}}, "a", "b", "c")

@@ -58,7 +58,7 @@ func (l groupLink) Send(ctx context.Context, to replication.ID, m *replication.M
 	ctx, cancel := context.WithTimeout(ctx, replicaTimeout)
 	defer cancel()
 	var reply replicaReply
-	err = replicate.Call(ctx, l.network, l.addressOf(node), &replicaRequest{l.shard, to, state.Version, needs, m}, &reply)
+	err = replicate.Call(ctx, l.network, addressOf(node), &replicaRequest{l.shard, to, state.Version, needs, m}, &reply)
 	return replication.Reply(reply), err
 }
 

@@ -139,40 +139,10 @@ func (m *Member) register(s *meta.State) error {
 			return fmt.Errorf("the node at %s has the name [%s] too", other.PeerAddress, self.Name)
 		}
 	}
-	self.Full = m.Host.Full()
+	self.Full, self.Entered = m.Host.Full(), s.Version
+	if was := s.Members[self.ID]; was.Up() && was.Started.Equal(self.Started) {
+		self.Entered = was.Entered
+	}
 	s.Members[self.ID] = &self
 	return nil
-}
-
-// leave ends the writes to the node's primaries, and has their replicas take over, so that no write is in doubt.
-func (m *Member) leave() {
-	const (
-		drainFor = 10 * time.Second       // well above a large bulk on a busy node
-		linger   = 400 * time.Millisecond // for calls that were on their way to be refused, rather than cut off
-	)
-	ended := make(chan struct{})
-	go func() {
-		defer close(ended)
-		m.serving.Lock()
-	}()
-	select {
-	case <-ended:
-	case <-time.After(drainFor):
-	}
-	ctx, cancel := context.WithTimeout(m.ctx, quorumLapse)
-	defer cancel()
-	if m.leaving.Store(true); m.quorum.held() && len(m.State().UpMembers()) > 1 {
-		if state, err := m.change(ctx, func(s *meta.State) error { markLeft(s, m.ID()); return nil }); err == nil {
-			m.announce(ctx, state)
-			parallel.Sleep(m.ctx, linger)
-		}
-	}
-}
-
-func markLeft(s *meta.State, id string) {
-	if was := s.Members[id]; was.Up() {
-		left := *was
-		left.Left = time.Now()
-		s.Members[id] = &left
-	}
 }

@@ -45,7 +45,7 @@ func (m *Member) Lapsed(ctx context.Context, node string, leases []Lease) (ended
 	}
 	ctx, cancel := context.WithTimeout(ctx, time.Second)
 	defer cancel()
-	if lapsed.Call(ctx, m.network, m.addressOf(holder), &leases, &ended) != nil {
+	if lapsed.Call(ctx, m.network, addressOf(holder), &leases, &ended) != nil {
 		return nil
 	}
 	return ended

@@ -102,11 +102,9 @@ type Member struct {
 	stuck    atomic.Bool                // the host cannot follow
 	leaving  atomic.Bool
 	quorum   quorum
-	serving  sync.RWMutex // shared by writes to the node's primaries, and taken for good as it leaves
+	gates    sync.Map // by node
 	slots    slots
 	leases   sync.Map // the node's own that have not ended
-
-	addressed sync.Map // by id, the entry that each node was last called by
 }
 
 // New opens a data folder as that of a member. Whoever has calls to serve adds them, and then calls [Member.Start].

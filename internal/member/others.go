@@ -32,7 +32,7 @@ func (m *Member) watchOthers() {
 			var addresses []peer.Address
 			for id, other := range state.Members {
 				if id != m.ID() {
-					addresses = append(addresses, m.addressOf(other))
+					addresses = append(addresses, addressOf(other))
 				}
 			}
 			m.network.Watch(addresses)

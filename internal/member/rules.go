@@ -77,7 +77,7 @@ func (m *Member) drainPrimaries(state *meta.State) {
 		if ids[i] == m.ID() {
 			return m.drainHere(ctx, &request, nil)
 		}
-		return drain.Call(ctx, m.network, m.addressOf(state.Members[ids[i]]), &request, &peer.None{})
+		return drain.Call(ctx, m.network, addressOf(state.Members[ids[i]]), &request, &peer.None{})
 	})
 }
 
@@ -115,7 +115,7 @@ func (m *Member) advance(ctx context.Context, state *meta.State, id shards.ID) {
 		return
 	}
 	var encoded []byte
-	if from := state.Members[meta.NodeOf(p.Primary)]; from != nil && hostedIndex.Call(ctx, m.network, m.addressOf(from), &id.Index, &encoded) == nil {
+	if from := state.Members[meta.NodeOf(p.Primary)]; from != nil && hostedIndex.Call(ctx, m.network, addressOf(from), &id.Index, &encoded) == nil {
 		if x, err := disk.DecodeIndex(encoded); err == nil {
 			_ = m.Host.Advance(x) // as the caller finds out
 		}

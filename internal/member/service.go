@@ -22,6 +22,7 @@ var (
 func (m *Member) serveShards() {
 	replicate.Serve(m.network, m.receive)
 	write.Serve(m, m.writeHere)
+	farewell.Serve(m.network, m.shutGate)
 	get.Serve(m, m.getHere)
 	maintain.Serve(m, m.maintainHere)
 }

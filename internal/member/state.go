@@ -158,18 +158,9 @@ func (m *Member) tell(ctx context.Context, state *meta.State, call func(context.
 	ctx, cancel := context.WithTimeout(ctx, followTimeout)
 	defer cancel()
 	others := slices.DeleteFunc(state.UpMembers(), func(other *meta.Member) bool { return other.ID == m.ID() })
-	_ = parallel.SideBySide(len(others), func(i int) error { return call(ctx, m.addressOf(others[i])) })
+	_ = parallel.SideBySide(len(others), func(i int) error { return call(ctx, addressOf(others[i])) })
 }
 
-// addressOf returns where to call a node. If its entry shows that it has come back, calls need not wait for a heartbeat to say so.
-func (m *Member) addressOf(node *meta.Member) peer.Address {
-	to := peer.Address{Node: node.ID, HostPort: node.PeerAddress}
-	last, _ := m.addressed.Load(node.ID)
-	if was, _ := last.(*meta.Member); was != node {
-		if was != nil && node.Up() && (!was.Up() || node.Started.After(was.Started)) {
-			m.network.Redial(to)
-		}
-		m.addressed.Store(node.ID, node)
-	}
-	return to
+func addressOf(node *meta.Member) peer.Address {
+	return peer.Address{Node: node.ID, HostPort: node.PeerAddress, Entered: node.Entered}
 }

@@ -79,7 +79,7 @@ func (m *Member) Write(ctx context.Context, id shards.ID, actions []index.Action
 	request, answer := writeRequest{id, refresh, actions}, writeAnswer{Results: results}
 	var places []int // of the request's actions, unless it has all
 	err := m.OnPrimary(ctx, id, func(ctx context.Context, node string) error {
-		if err := write.On(ctx, m, node, &request, &answer); errors.Is(err, peer.ErrBroken) {
+		if err := m.sendWrite(ctx, node, &request, &answer); errors.Is(err, peer.ErrBroken) {
 			clear(answer.Results)
 			return shards.InDoubt(fmt.Errorf("%w: %w", replication.ErrInDoubt, err))
 		} else if err != nil {
@@ -111,10 +111,6 @@ func (m *Member) Write(ctx context.Context, id shards.ID, actions []index.Action
 }
 
 func (m *Member) writeHere(ctx context.Context, r *writeRequest, answer *writeAnswer) error {
-	if !m.serving.TryRLock() {
-		return shards.Elsewhere("the node [%s] is stopping", m.opts.Self.Name)
-	}
-	defer m.serving.RUnlock()
 	ctx, release, err := m.quorum.require(ctx)
 	if err != nil {
 		return shards.Elsewhere("%v", err)

@@ -19,6 +19,8 @@ type Member struct {
 	Attributes           map[string]string
 	// Started tells one run of its process from another.
 	Started time.Time
+	// Entered is the version of the state after which it last came to be up.
+	Entered int64
 	// Left is when it was found to be gone, and zero while it is up.
 	Left time.Time `json:",omitzero"`
 	// Full says that its disk is past the watermark for new copies.

@@ -36,6 +36,7 @@ func (m Method[Q, A]) Call(ctx context.Context, n *Network, to Address, request 
 type link struct {
 	network *Network
 	to      Address
+	entered int64 // the network's mu guards it
 
 	mu   sync.Mutex
 	open map[*conn]bool

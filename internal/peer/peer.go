@@ -35,7 +35,14 @@ type Options struct {
 }
 
 // Address says where a node is. An empty Node stands for whichever is there.
-type Address struct{ Node, HostPort string }
+type Address struct {
+	Node, HostPort string
+	// Entered grows whenever the node comes back. Calls then try to reach it, whatever the last heartbeat has shown.
+	Entered int64
+}
+
+// place is an address at any time.
+func (a Address) place() Address { return Address{Node: a.Node, HostPort: a.HostPort} }
 
 // Network is a node's end of the network. It is safe for concurrent use, once its methods are served.
 type Network struct {
@@ -85,8 +92,13 @@ func (n *Network) Close() {
 func (n *Network) link(to Address) *link {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	if n.links[to] == nil {
-		n.links[to] = &link{network: n, to: to, open: map[*conn]bool{}}
+	l := n.links[to.place()]
+	if l == nil {
+		l = &link{network: n, to: to.place(), entered: to.Entered, open: map[*conn]bool{}}
+		n.links[l.to] = l
+	} else if to.Entered > l.entered {
+		l.entered = to.Entered
+		l.forgetSilence()
 	}
-	return n.links[to]
+	return l
 }

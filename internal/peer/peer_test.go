@@ -38,7 +38,7 @@ func start(t testing.TB, id, cluster, secret string) *testNode {
 	}
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	expect.Success(t, err)
-	n.Network, n.Address = New(opts), Address{id, listener.Addr().String()}
+	n.Network, n.Address = New(opts), Address{Node: id, HostPort: listener.Addr().String()}
 	echo.Serve(n.Network, func(_ context.Context, request, answer *string) error {
 		if *answer = *request; *request == "refuse" {
 			return failure.IndexNotFound("x")
@@ -106,7 +106,7 @@ func TestStrangersAreRefused(t *testing.T) {
 		{plain, secured.Address, ""},
 		{secured, plain.Address, ""},
 		{start(t, "b", "d", ""), plain.Address, "of the cluster [c]"},
-		{start(t, "b", "c", ""), Address{"q", plain.HostPort}, "the node there is p"},
+		{start(t, "b", "c", ""), Address{Node: "q", HostPort: plain.HostPort}, "the node there is p"},
 	} {
 		expect.Error(t, echo.Call(t.Context(), c.from.Network, c.to, new("x"), new("")), ErrUnreachable.Error(), c.want)
 	}
@@ -116,7 +116,7 @@ func TestStrangersAreRefused(t *testing.T) {
 
 func TestANodeIsGoneOnlyIfNobodyHearsIt(t *testing.T) {
 	a, b, c := start(t, "a", "c", ""), start(t, "b", "c", ""), start(t, "c", "c", "")
-	misled := Address{"c", b.HostPort}
+	misled := Address{Node: "c", HostPort: b.HostPort}
 	a.Watch([]Address{b.Address, misled})
 	b.Watch([]Address{a.Address, c.Address})
 	await(t, func() bool { return a.IsHeard() && len(a.Gone()) == 0 })
@@ -130,13 +130,21 @@ func TestANodeIsGoneOnlyIfNobodyHearsIt(t *testing.T) {
 
 func TestANodeKnowsThatItIsTheDeafOne(t *testing.T) {
 	a, b := start(t, "a", "c", ""), start(t, "b", "c", "")
-	a.Watch([]Address{{"b", a.HostPort}})
+	a.Watch([]Address{{Node: "b", HostPort: a.HostPort}})
 	await(t, func() bool { return len(a.Gone()) == 1 })
 	if a.IsDeaf() {
 		t.Error("nobody has called it")
 	}
 	b.Watch([]Address{a.Address})
 	await(t, a.IsDeaf)
+}
+
+func TestANodeThatHasComeBackIsCalledAtOnce(t *testing.T) {
+	a, b := start(t, "a", "c", ""), start(t, "b", "c", "")
+	a.link(b.Address).silence = errors.New("a missed heartbeat")
+	expect.Error(t, echo.Call(t.Context(), a.Network, b.Address, new("x"), new("")), "a missed heartbeat")
+	b.Entered++
+	expect.Success(t, echo.Call(t.Context(), a.Network, b.Address, new("x"), new("")))
 }
 
 func BenchmarkCall(b *testing.B) {

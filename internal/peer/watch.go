@@ -52,7 +52,7 @@ func (n *Network) Watch(nodes []Address) {
 	defer n.mu.Unlock()
 	for to, l := range n.links {
 		l.mu.Lock()
-		wanted, stop := slices.Contains(nodes, to), l.stop
+		wanted, stop := slices.ContainsFunc(nodes, func(a Address) bool { return a.place() == to }), l.stop
 		if wanted && stop == nil && n.ctx.Err() == nil {
 			ctx, cancel := context.WithCancel(n.ctx)
 			l.stop = cancel
@@ -148,9 +148,7 @@ func (n *Network) IsDeaf() (deaf bool) {
 	return deaf
 }
 
-// Redial has the next call to a node try to reach it, whatever the last heartbeat has shown.
-func (n *Network) Redial(to Address) {
-	l := n.link(to)
+func (l *link) forgetSilence() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if !l.heard() {

@@ -73,7 +73,7 @@ func (p *promotion) acquire(ctx context.Context, mine lease) error {
 		return slices.ContainsFunc(l.Aliases, func(alias string) bool { return slices.Contains(mine.Aliases, alias) })
 	}
 	var watched, last []lease // as they were first seen, and last
-	var since time.Time // from when they have stood still
+	var since time.Time       // from when they have stood still
 	for {
 		var wait time.Duration
 		err := feed.Edit(ctx, p.feeds, leasesID, func(doc *leases) error {

@@ -123,8 +123,8 @@ func (c *compiler) node(parent *node, name string, definition object) *node {
 	}
 	c.nodes = append(c.nodes, n)
 	c.checkName(n, parent, p)
-	if n.typ.isOpenSearchOnly() {
-		c.onlyForOpenSearch(p, "the type "+n.typ.name)
+	if c.dialect == Elasticsearch && n.typ.isOpenSearchOnly() {
+		p.refuse("the type %s is not supported for Elasticsearch", n.typ.name)
 	}
 	switch n.typ.class {
 	case objectClass:
@@ -141,12 +141,6 @@ func (c *compiler) node(parent *node, name string, definition object) *node {
 		p.refuse("the parameter %q is unknown or not supported for the type %s", key, n.typ.name)
 	}
 	return n
-}
-
-func (c *compiler) onlyForOpenSearch(p *params, what string) {
-	if c.dialect == Elasticsearch {
-		p.refuse("%s is not supported for Elasticsearch", what)
-	}
 }
 
 func (c *compiler) checkName(n, parent *node, p *params) {

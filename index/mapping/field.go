@@ -98,8 +98,8 @@ func (e *environment) existsTerms(path string) []string {
 
 func (c *compiler) malformedPolicy(n *node, p *params) {
 	n.ignoreMalformed = c.ignoreMalformed
-	if n.typ.kind == Number && n.typ != tokenCountType || n.typ.kind == Date || n.typ.class == ipClass || n.takesObjects() ||
-		n.typ.class == booleanClass && c.dialect == Elasticsearch {
+	if n.typ.kind == Number && n.typ != tokenCountType || n.typ.kind == Date || n.typ.class == ipClass ||
+		n.takesObjects() && (n.typ.class != rangeClass || c.dialect == OpenSearch) || n.typ.class == booleanClass && c.dialect == Elasticsearch {
 		n.ignoreMalformed = p.flag("ignore_malformed", c.ignoreMalformed)
 		n.skipsErrors = c.dialect == OpenSearch && c.ignoreMalformed && n.ignoreMalformed
 	} else {
@@ -138,11 +138,13 @@ func (c *compiler) text(n *node, p *params) {
 	if p.has("position_increment_gap") && n.field.Postings != segment.Positions && (n.typ != matchOnlyType || !n.indexed) {
 		p.refuse(`"position_increment_gap" needs indexed positions`)
 	}
+	givenGap := p.has("position_increment_gap")
 	n.positionGap = p.count("position_increment_gap", n.analyzer.PositionGap())
 	if n.typ == matchOnlyType {
 		p.oneOf("index_phrases", "false")
 	} else {
 		c.textSubfields(n, p)
+		c.gapsOfSubfields(n, givenGap)
 	}
 	if p.flag("fielddata", false) && !n.indexed {
 		p.refuse(`"fielddata" needs an indexed field`)

@@ -92,10 +92,14 @@ func (p *Parser) readEnds(n *node, object int, ends [2][]byte) (open [2]bool, er
 		default:
 			return open, uncovered{fmt.Errorf("the key %.80q is unknown: %w", key, errNotRange)}
 		}
-		if open[side] = len(key) == len("gt"); v.kind == jsonscan.Null {
+		open[side] = len(key) == len("gt")
+		var cause error
+		if elastic := p.mapping.dialect == Elasticsearch; v.kind != jsonscan.Null {
+			cause = n.readEnd(ends[side], v, elastic && (key == "gt" || key == "lte"))
+		} else if !elastic { // which leaves the extreme out of {"gt": null}
 			continue
 		}
-		switch cause := n.readEnd(ends[side], v); {
+		switch {
 		case errors.As(cause, new(uncovered)):
 			return open, cause
 		case cause != nil:
@@ -107,8 +111,8 @@ func (p *Parser) readEnds(n *node, object int, ends [2][]byte) (open [2]bool, er
 	return open, err
 }
 
-// readEnd overwrites an end with a document's value.
-func (n *node) readEnd(end []byte, v value) (err error) {
+// readEnd overwrites an end with a document's value. See [datetime.Math.RoundUp].
+func (n *node) readEnd(end []byte, v value, roundUp bool) (err error) {
 	var column int64
 	switch {
 	case v.kind.IsContainer():
@@ -121,7 +125,7 @@ func (n *node) readEnd(end []byte, v value) (err error) {
 		*(*[16]byte)(end) = address.As16()
 		return nil
 	case n.typ.kind == Date:
-		if column, err = n.dateOfEnd(v.text); err != nil {
+		if column, err = n.dateOfEnd(v.text, roundUp); err != nil {
 			return uncovered{err}
 		}
 	default:
@@ -136,14 +140,14 @@ func (n *node) readEnd(end []byte, v value) (err error) {
 }
 
 // dateOfEnd also takes date math.
-func (n *node) dateOfEnd(text []byte) (int64, error) {
+func (n *node) dateOfEnd(text []byte, roundUp bool) (int64, error) {
 	if bytes.HasPrefix(text, []byte("now")) {
 		return 0, errNow
 	}
-	if millis, ok := n.date(text); ok {
+	if millis, ok := n.date(text); ok && !roundUp {
 		return millis, nil
 	}
-	at, err := n.format.ParseMath(string(text), datetime.Math{Zone: time.UTC})
+	at, err := n.format.ParseMath(string(text), datetime.Math{Zone: time.UTC, RoundUp: roundUp})
 	return at.UnixMilli(), err
 }
 
@@ -248,7 +252,7 @@ func (f *Field) RangeEnds(bounds [2]any, inclusive [2]bool) (ends [][]byte, err 
 		} else if given != nil {
 			v, err := userValue(given)
 			if err == nil {
-				err = f.Ends.node.readEnd(end, v)
+				err = f.Ends.node.readEnd(end, v, false)
 			}
 			if number, _ := v.float(64); err == nil && f.Ends.node.typ.class == integerClass && number != math.Trunc(number) {
 				err = errors.New("has a fraction")
@@ -273,7 +277,7 @@ func (f *Field) RangeEnds(bounds [2]any, inclusive [2]bool) (ends [][]byte, err 
 func (f *Field) RangeBound(given any) (column int64, ok bool) {
 	end := make([]byte, f.Segment.Ranges.EndBytes())
 	v, err := userValue(given)
-	if err != nil || f.Ends.node.readEnd(end, v) != nil {
+	if err != nil || f.Ends.node.readEnd(end, v, false) != nil {
 		return 0, false
 	}
 	return segment.EndNumber(end), true

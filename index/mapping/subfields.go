@@ -32,7 +32,6 @@ func (c *compiler) textSubfields(n *node, p *params) {
 		lengths := newParams(p.where+": index_prefixes", p.object("index_prefixes"), c.problems)
 		s := subfield{shortest: lengths.count("min_chars", 2), longest: lengths.count("max_chars", 5)}
 		lengths.finish()
-		c.onlyForOpenSearch(p, `"index_prefixes"`)
 		if s.shortest < 1 || s.shortest > s.longest || s.longest >= 20 || !n.indexed {
 			p.refuse(`"index_prefixes" needs an indexed field, and 1 <= "min_chars" <= "max_chars" <= 19`)
 		} else {
@@ -43,10 +42,23 @@ func (c *compiler) textSubfields(n *node, p *params) {
 		}
 	}
 	if p.flag("index_phrases", false) {
-		if c.onlyForOpenSearch(p, `"index_phrases"`); n.field.Postings < segment.Positions {
+		if n.field.Postings < segment.Positions {
 			p.refuse(`"index_phrases" needs indexed positions`)
 		}
 		c.subfield(n, "_index_phrase", phraseType, subfield{words: 2}, phraseType.shingles(n.analyzer, 2))
+	}
+}
+
+// gapsOfSubfields follows Elasticsearch, where they have the field's own gap, but never its analyzer's.
+func (c *compiler) gapsOfSubfields(n *node, given bool) {
+	const usual = 100
+	if c.dialect != Elasticsearch {
+		return
+	}
+	for _, sub := range n.subfields {
+		if sub.positionGap = usual; given {
+			sub.positionGap = n.positionGap
+		}
 	}
 }
 

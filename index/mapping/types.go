@@ -85,7 +85,7 @@ func rangeType(name string) *fieldType {
 
 // isOpenSearchOnly reports whether Elasticsearch lays the type out in a way that we do not write.
 func (t *fieldType) isOpenSearchOnly() bool {
-	return t.class == unsignedClass || t.class == rangeClass || t.class == constantClass || t == matchOnlyType || t == typingType || t == tokenCountType
+	return t.class == unsignedClass || t.class == constantClass || t == matchOnlyType || t == typingType || t == tokenCountType
 }
 
 func typeNamed(name string) *fieldType {

@@ -61,8 +61,8 @@ func TestWrongDefinitionsOfAliasesAndSubfields(t *testing.T) {
 			t.Errorf("%s: got %v, want %s", definition, err, want)
 		}
 	}
-	_, err := mapping.ParseConfig([]byte(`{"mappings":{"properties":{"f":{"type":"date_range"}}}}`), mapping.Options{Dialect: mapping.Elasticsearch})
-	if err == nil || !strings.Contains(err.Error(), "the type date_range is not supported for Elasticsearch") {
+	_, err := mapping.ParseConfig([]byte(`{"mappings":{"properties":{"f":{"type":"match_only_text"}}}}`), mapping.Options{Dialect: mapping.Elasticsearch})
+	if err == nil || !strings.Contains(err.Error(), "the type match_only_text is not supported for Elasticsearch") {
 		t.Errorf("got %v", err)
 	}
 }

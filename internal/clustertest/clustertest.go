@@ -95,16 +95,24 @@ func (c *Cluster) Await(name, nodes, health string) {
 }
 
 // FreePorts returns an address on loopback that is free, as are the two ports above it. It lies below those that the system deals out.
+// No other test gets it, in any process, even while its node is stopped: this one listens on the next port until it ends.
 func FreePorts(t testing.TB) string {
+	const ports = 3
+	address := func(port int) string { return fmt.Sprint("127.0.0.1:", port) }
 	for range 100 {
-		port, free := 10_000+3*rand.IntN(3000), 0
-		for offset := range 3 {
-			if listener, err := net.Listen("tcp", fmt.Sprint("127.0.0.1:", port+offset)); err == nil && listener.Close() == nil {
+		first, free := 10_000+(ports+1)*rand.IntN(2000), 0
+		claim, err := net.Listen("tcp", address(first+ports))
+		if err != nil {
+			continue
+		}
+		t.Cleanup(func() { _ = claim.Close() })
+		for offset := range ports {
+			if listener, err := net.Listen("tcp", address(first+offset)); err == nil && listener.Close() == nil {
 				free++
 			}
 		}
-		if free == 3 {
-			return fmt.Sprint("127.0.0.1:", port)
+		if free == ports {
+			return address(first)
 		}
 	}
 	t.Fatal("no ports are free")

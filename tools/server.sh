@@ -63,7 +63,8 @@ YAML
 stop() {
   local pid; pid=$(cat "$1/pid" 2>/dev/null) || return 0
   kill "$pid" 2>/dev/null || return 0
-  while [ -e "$1/pid" ] && kill -0 "$pid" 2>/dev/null; do sleep 0.1; done
+  # The file goes at once, while the server still has its ports and writes to its folder.
+  while [[ $(ps -o stat= -p "$pid") == [^Z]* ]]; do sleep 0.1; done
 }
 
 main() {

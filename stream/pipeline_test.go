@@ -110,6 +110,7 @@ func TestMembersShareAGrowingTopic(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, newNode(t), 2)
 	r.keepLetters()
+	r.kafka.SessionTimeout = patience // whoever takes over from a silent member may read a record again
 	r.produce(0, `a={"n":0}`, `a={"n":1}`, `a={"n":2}`)
 	first, second := r.start(), r.start()
 	r.eventually("each has a partition", func() bool {

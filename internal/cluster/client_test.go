@@ -108,7 +108,7 @@ func TestCAFile(t *testing.T) {
 
 func TestFaults(t *testing.T) {
 	var calls atomic.Int32
-	c := connect(t, Options{Timeout: time.Second, URL: serve(t, func(w http.ResponseWriter, r *http.Request) {
+	faulty := serve(t, func(w http.ResponseWriter, r *http.Request) {
 		switch r.URL.EscapedPath() {
 		case "/busy":
 			if calls.Add(1)%2 == 1 {
@@ -123,14 +123,14 @@ func TestFaults(t *testing.T) {
 		default:
 			_, _ = fmt.Fprint(w, "<html>")
 		}
-	})})
-	ctx := t.Context()
+	})
+	ctx, c := t.Context(), connect(t, Options{URL: faulty})
 	if err := c.Get(ctx, "/busy", nil); err != nil {
 		t.Errorf("a GET is not retried: %v", err)
 	}
 	wantError(t, c.Do(ctx, http.MethodPost, "/busy", nil, nil), "503")
 	wantError(t, c.Get(ctx, "/moved", nil), "302")
-	wantError(t, c.Get(ctx, "/silent", nil), "Timeout")
+	wantError(t, connect(t, Options{URL: faulty, Timeout: 20 * time.Millisecond}).Get(ctx, "/silent", nil), "Timeout")
 	wantError(t, c.Get(ctx, Path("a/b?+%"), nil), "404 Not Found: a: b; caused by c: d")
 	_, err := c.Info(ctx)
 	wantError(t, err, "not what OpenSearch")

@@ -38,7 +38,7 @@ type process struct {
 func start(t *testing.T, stdin io.Reader, env []string, program string, args ...string) *process {
 	p := &process{Cmd: exec.CommandContext(t.Context(), program, args...), t: t}
 	p.Env, p.Stdin, p.Stdout, p.Stderr = append(os.Environ(), env...), stdin, &p.stdout, t.Output()
-	p.WaitDelay = time.Second
+	p.WaitDelay = patience
 	p.wait = sync.OnceValue(p.Wait)
 	expect.Success(t, p.Start())
 	t.Cleanup(func() { _ = p.wait() })

@@ -10,6 +10,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -150,9 +151,7 @@ func TestLosingTheClusterAtAnyStep(t *testing.T) {
 		var allowed atomic.Int32
 		proxy := f.proxy(func(w http.ResponseWriter, r *http.Request, pass http.Handler) {
 			left := allowed.Load()
-			body, _ := io.ReadAll(r.Body)
-			r.Body = io.NopCloser(bytes.NewReader(body))
-			if (isChange(r) || oracle.Full() && f.isNode()) && !bytes.Contains(body, []byte(leasesID)) { // which come with time
+			if (isChange(r) || oracle.Full() && f.isNode()) && !isAboutLeases(r) { // which come with time
 				left = allowed.Add(-1)
 			}
 			if left == 0 {
@@ -199,18 +198,50 @@ func (f *fixture) during(suffix string, interfere func()) Options {
 	return Options{Cluster: cluster.Options{URL: proxy.URL}}
 }
 
+// betweenBeats returns a way to the cluster on which each look at the leases waits until the alias's has been renewed.
+func (f *fixture) betweenBeats() cluster.Options {
+	feeds := f.feeds()
+	beats := func() (sum int64) {
+		doc, err := feed.Load[leases](f.Context(), feeds, leasesID)
+		expect.Success(f, err)
+		for _, l := range doc.All {
+			if slices.Contains(l.Aliases, f.name) {
+				sum += l.Beats
+			}
+		}
+		return sum
+	}
+	proxy := f.proxy(func(w http.ResponseWriter, r *http.Request, pass http.Handler) {
+		if !isChange(r) && isAboutLeases(r) {
+			for start, was := time.Now(), beats(); beats() == was && time.Since(start) < time.Minute; {
+				time.Sleep(10 * time.Millisecond)
+			}
+		}
+		pass.ServeHTTP(w, r)
+	})
+	proxy.Start()
+	return cluster.Options{URL: proxy.URL}
+}
+
+func isAboutLeases(r *http.Request) bool {
+	body, _ := io.ReadAll(r.Body)
+	r.Body = io.NopCloser(bytes.NewReader(body))
+	return bytes.Contains(body, []byte(leasesID))
+}
+
 func TestTwoAtOnce(t *testing.T) {
 	everywhere(t, func(f *fixture) {
 		f.build(plain, 1)
 		f.build(plain, 2)
+		to := f.betweenBeats()
 		first := f.during("/_restore", func() {
-			for _, second := range []Options{{Snapshot: "build+1"}, {}, {Rollback: true}} {
+			for _, second := range []Options{{Cluster: to, Snapshot: "build+1"}, {Cluster: to}, {Cluster: to, Rollback: true}} {
 				if _, err := f.try(second); !errors.Is(err, ErrBusy) {
 					f.Errorf("the second run gave %v", err)
 				}
 			}
 		})
-		first.Lease = 2 * time.Second
+		first.Lease = 3 * shortLease
 		f.promote(first)
 		f.serves("NAME", 2)
 		f.hasIndices(1)

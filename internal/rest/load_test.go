@@ -2,11 +2,12 @@ package rest
 
 import (
 	"bufio"
+	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net"
 	"net/http"
-	"net/http/httptest"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -71,15 +72,26 @@ func TestBodiesInFlightAreBounded(t *testing.T) {
 	check(t, call(alone, "PUT /a/_doc/1", strings.Repeat("x", 1<<20)), 200)
 }
 
-// dial serves a handler, and returns a connection to it.
+// pipeListener accepts the connections that it is sent.
+type pipeListener chan net.Conn
+
+func (l pipeListener) Accept() (net.Conn, error) {
+	if conn, open := <-l; open {
+		return conn, nil
+	}
+	return nil, net.ErrClosed
+}
+
+func (l pipeListener) Close() error { close(l); return nil }
+func (pipeListener) Addr() net.Addr { return new(net.TCPAddr) }
+
+// dial serves a handler, and returns a connection to it. That has no buffer, and its deadlines follow the clock of a bubble.
 func dial(t *testing.T, h *Handler) net.Conn {
-	s := httptest.NewUnstartedServer(h)
-	s.Config.ReadTimeout = h.ClientTimeout
-	s.Start()
-	t.Cleanup(s.Close)
-	conn, err := net.Dial("tcp", s.Listener.Addr().String())
-	expect.Success(t, err)
-	t.Cleanup(func() { _ = conn.Close() })
+	s, listener := &http.Server{Handler: h, ReadTimeout: h.ClientTimeout}, make(pipeListener)
+	go func() { _ = s.Serve(listener) }()
+	conn, served := net.Pipe()
+	listener <- served
+	t.Cleanup(func() { expect.Success(t, errors.Join(conn.Close(), s.Shutdown(context.Background()))) })
 	expect.Success(t, conn.SetDeadline(time.Now().Add(time.Minute)))
 	return conn
 }
@@ -105,37 +117,41 @@ func TestAClientThatSendsAllBeforeItReadsLearnsWhyItIsRefused(t *testing.T) {
 }
 
 func TestASlowSenderTimesOutButASlowHandlerDoesNot(t *testing.T) {
-	const timeout = 300 * time.Millisecond
-	h := newHandler(t, func(c *Config) { c.ClientTimeout = timeout }, Route{
-		Paths: []string{"POST /_slow"}, Body: RequiredBody,
-		Handle: func(r *Request) (any, error) { time.Sleep(timeout * 3 / 2); return nil, r.Context.Err() },
+	synctest.Test(t, func(t *testing.T) {
+		const timeout = 300 * time.Millisecond
+		h := newHandler(t, func(c *Config) { c.ClientTimeout = timeout }, Route{
+			Paths: []string{"POST /_slow"}, Body: RequiredBody,
+			Handle: func(r *Request) (any, error) { time.Sleep(timeout * 3 / 2); return nil, r.Context.Err() },
+		})
+		conn := dial(t, h)
+		if got := exchangeOn(t, conn, "POST /_slow", 2*pieceBytes, strings.Repeat("x", 2*pieceBytes)); got != 200 {
+			t.Errorf("got %d", got)
+		}
+		if got := exchangeOn(t, conn, "PUT /a/_doc/1", 100_000, "{"); got != 408 {
+			t.Errorf("got %d", got)
+		}
 	})
-	conn := dial(t, h)
-	if got := exchangeOn(t, conn, "POST /_slow", 2*pieceBytes, strings.Repeat("x", 2*pieceBytes)); got != 200 {
-		t.Errorf("got %d", got)
-	}
-	if got := exchangeOn(t, conn, "PUT /a/_doc/1", 100_000, "{"); got != 408 {
-		t.Errorf("got %d", got)
-	}
 }
 
 func TestASlowReaderHoldsSearchesOffOnlyUntilItTimesOut(t *testing.T) {
-	answered := make(chan string, 3)
-	h := newHandler(t, func(c *Config) {
-		c.ClientTimeout, c.Observe = time.Second, func(o Outcome) { answered <- o.API }
-	}, Route{
-		Name: "huge", Paths: []string{"GET /_huge"}, Queue: Searches,
-		Handle: func(*Request) (any, error) { return Text(strings.Repeat("x", 32<<20)), nil },
+	synctest.Test(t, func(t *testing.T) {
+		answered := make(chan string, 3)
+		h := newHandler(t, func(c *Config) {
+			c.ClientTimeout, c.Observe = time.Second, func(o Outcome) { answered <- o.API }
+		}, Route{
+			Name: "huge", Paths: []string{"GET /_huge"}, Queue: Searches,
+			Handle: func(*Request) (any, error) { return Text(strings.Repeat("x", 32<<20)), nil },
+		})
+		conn := dial(t, h)
+		_, err := io.WriteString(conn, "GET /_huge HTTP/1.1\r\nHost: localhost\r\n\r\n")
+		expect.Success(t, err)
+		_, err = conn.Read(make([]byte, 1))
+		expect.Success(t, err)
+		check(t, call(h, "GET /_search", ""), 429, "in_flight_requests")
+		for <-answered != "huge" {
+		}
+		check(t, call(h, "GET /_search", ""), 200)
 	})
-	conn := dial(t, h)
-	_, err := io.WriteString(conn, "GET /_huge HTTP/1.1\r\nHost: localhost\r\n\r\n")
-	expect.Success(t, err)
-	_, err = conn.Read(make([]byte, 1))
-	expect.Success(t, err)
-	check(t, call(h, "GET /_search", ""), 429, "in_flight_requests")
-	for <-answered != "huge" {
-	}
-	check(t, call(h, "GET /_search", ""), 200)
 }
 
 func TestRequestsWaitForTheMemoryThatTheyWorkIn(t *testing.T) {

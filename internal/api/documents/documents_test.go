@@ -40,6 +40,7 @@ func lines(all ...string) string { return strings.Join(all, "\n") + "\n" }
 
 func TestWritesAndGetsOfOneDocument(t *testing.T) {
 	c := start(t)
+	c.want(200, "PUT /_template/t", `{"index_patterns":"a","settings":{"refresh_interval":-1}}`)
 	const source = `{"n": 9007199254740993, "o":{"a":1.50,"b":"é"}}`
 	r := c.want(201, "PUT /a/_doc/x%2Fy?refresh&routing=r+1", source,
 		"_id=x/y", "_version=1", "result=created", "forced_refresh=true", "_seq_no=0", "_primary_term=1", "_shards.successful=1")
@@ -57,6 +58,7 @@ func TestWritesAndGetsOfOneDocument(t *testing.T) {
 	c.want(404, "POST /a/_update/none", `{"doc":{}}`, "error.type=document_missing_exception")
 	c.want(400, "POST /a/_update/x%2Fy", `{"script":"ctx._source.no.x++"}`, "error.caused_by.type=script_exception")
 	c.want(409, "DELETE /a/_doc/x%2Fy?if_seq_no=0&if_primary_term=1", "")
+	c.want(200, "PUT /a/_settings", `{"refresh_interval":"10ms"}`)
 	c.want(200, "DELETE /a/_doc/x%2Fy?if_seq_no=1&if_primary_term=1&refresh=wait_for", "", "result=deleted", "forced_refresh=")
 	c.want(404, "GET /a/_doc/x%2Fy?realtime=false", "", "found=false")
 	c.want(404, "DELETE /a/_doc/x%2Fy", "", "result=not_found")

@@ -74,8 +74,8 @@ func (u user) await(request, path, value string) {
 // fill makes the index a, with a replica, and b, without.
 func (u user) fill(green func()) {
 	const mappings = `"mappings":{"properties":{"tag":{"type":"keyword","store":true},"n":{"type":"long"},"text":{"type":"text"}}}`
-	u.want(200, "PUT /a", `{"settings":{"number_of_shards":3,"number_of_replicas":1},`+mappings+`,"aliases":{"low":{"filter":{"range":{"n":{"lt":30}}}}}}`)
-	u.want(200, "PUT /b", `{"settings":{"number_of_shards":3,"number_of_replicas":0},`+mappings+`}`)
+	u.want(200, "PUT /a", `{"settings":{"number_of_shards":3,"number_of_replicas":1,"refresh_interval":-1},`+mappings+`,"aliases":{"low":{"filter":{"range":{"n":{"lt":30}}}}}}`)
+	u.want(200, "PUT /b", `{"settings":{"number_of_shards":3,"number_of_replicas":0,"refresh_interval":-1},`+mappings+`}`)
 	green()
 	var lines strings.Builder
 	for i := range 900 {

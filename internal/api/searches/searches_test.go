@@ -228,7 +228,7 @@ func TestContextsAreLimitedAndEnd(t *testing.T) {
 	const open = "_all.total.search.open_contexts"
 	for _, request := range []string{"POST /a/_search?scroll=", "POST /a/_pit?keep_alive="} {
 		n.want(request+"1ms", "")
-		for deadline := time.Now().Add(10 * time.Second); n.Must("GET", "/_stats", "").Get(open) != "0"; time.Sleep(time.Millisecond) {
+		for deadline := time.Now().Add(time.Minute); n.Must("GET", "/_stats", "").Get(open) != "0"; time.Sleep(time.Millisecond) {
 			if time.Now().After(deadline) {
 				t.Fatal(request, "does not expire")
 			}

@@ -120,6 +120,7 @@ func TestPromoteOnACluster(t *testing.T) {
 	c.on("c").want("GET", "/_cluster/health/books", "", "status=green", "active_shards=6")
 
 	defer c.stream("books")()
+	c.Await("a", "3", "green") // also the index of the promotions' state, which has to outlast a node
 	second, stopped := c.buildThree(repository.Native, "books", 40, 0), ""
 	var reached, release func()
 	result, err := c.promote(second, promote.Options{}, "_restore", func() { reached, release = stall(t, firstOfEachShard(t, second, "data-")...) }, func() {

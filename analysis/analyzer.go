@@ -140,7 +140,7 @@ func (a *Analyzer) analyzeInUnits(t *Tokens, text []byte) {
 }
 
 func (t *Tokens) apply(filters []Filter) {
-	for i := 0; i < len(filters) && t.err == nil; i++ {
+	for i := 0; i < len(filters) && t.spend(len(t.Bytes)+len(t.Terms)*tokenCost); i++ {
 		filters[i].Filter(t)
 	}
 	if t.err != nil {

@@ -109,7 +109,6 @@ type branchRoom struct {
 func (f *branchFilter) Filter(t *Tokens) {
 	room := workspace[branchRoom](t)
 	room.outer = t
-	matcherOf(t) // The chains' regular expressions get their steps once.
 	if room.meets = room.meets[:0]; f.condition != nil {
 		f.condition.test(t, func(meets bool) { room.meets = append(room.meets, meets) })
 	}

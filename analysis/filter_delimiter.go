@@ -40,8 +40,15 @@ func (*wordDelimiter) Needs() Needs   { return NeedsOffsets }
 func (*wordDelimiter) traits() traits { return traits{noSynonyms: true, stacks: true} }
 func (*wordDelimiter) mindsKeywords() {}
 
+// leaves reports whether a term is not to be cut.
 func (d *wordDelimiter) leaves(t *Tokens, term []byte) bool {
-	return d.IsWhole(term) || d.protected.contains(t, term)
+	if d.IsWhole(term) || d.protected.contains(t, term) {
+		return true
+	}
+	if len(term) > maxCutBytes {
+		t.Fail(errLongCut)
+	}
+	return t.err != nil
 }
 
 // spells reports whether a token's offsets are as long as its term, so that those of its pieces can be told.

@@ -114,7 +114,7 @@ func (f minHashFilter) Filter(t *Tokens) {
 		room.terms = append(room.terms, wideHash{high, low})
 	}
 	work := startReading(t, t.takenBytes)
-	work.spend(f.hashes * len(in))
+	work.spend(f.hashes * (f.buckets + len(in)*(1+min(f.keeps, len(in))/64))) // A hash that is kept moves the others.
 	for function := 0; function < f.hashes && t.err == nil; function++ {
 		low, high := murmur.Sum128(binary.BigEndian.AppendUint32(t.spare[:0], uint32(function)))
 		f.choose(room, wideHash{high, low})

@@ -45,7 +45,7 @@ func (flattenFilter) Filter(t *Tokens) {
 	f.in, f.out = t.rewriteBySteps()
 	f.place(0, 0)
 	f.levels[0].start, f.levels[0].resumed = 0, true
-	for i := range f.in {
+	for i := 0; i < len(f.in) && t.err == nil; i++ {
 		f.add(i)
 		// A level takes its offsets as they are once its tokens' ends are settled, although later tokens may change them.
 		if stepTo(f.in, i) > 0 {
@@ -69,6 +69,7 @@ func (f *flattener) place(n, level int) {
 		*last = flatLevel{nodes: last.nodes[:0], start: -1, end: -1}
 	}
 	if old := f.node(n).level; old >= 0 {
+		f.out.spend(len(f.levels[old].nodes))
 		f.levels[old].nodes = slices.DeleteFunc(f.levels[old].nodes, func(other int) bool { return other == n })
 	}
 	f.nodes[n].level, f.levels[level].nodes = level, append(f.levels[level].nodes, n)
@@ -120,7 +121,7 @@ func (f *flattener) resume(n, before, start int) {
 func (f *flattener) emitUpTo(settled int) {
 	for ; f.next < len(f.levels)-1; f.next++ {
 		level := &f.levels[f.next]
-		if slices.ContainsFunc(level.nodes, func(n int) bool { return f.nodes[n].farthest > settled }) {
+		if !f.out.spend(len(level.nodes)) || slices.ContainsFunc(level.nodes, func(n int) bool { return f.nodes[n].farthest > settled }) {
 			return
 		}
 		for _, n := range level.nodes {

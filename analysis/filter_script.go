@@ -11,6 +11,9 @@ func init() {
 	builtin.Filters["predicate_token_filter"] = func(p *Params) Filter { return readPredicate(p) }
 }
 
+// scriptStepCost is how many steps of [maxWork] one of a script counts as.
+const scriptStepCost = 4
+
 // predicate is a Painless script that says yes or no of a token. As a filter, it drops the latter.
 type predicate struct{ machines sync.Pool }
 
@@ -40,7 +43,7 @@ func (f *predicate) test(t *Tokens, verdict func(bool)) {
 	defer f.machines.Put(m)
 	err := fault.Try(func() {
 		before := -1
-		for i := range t.Terms {
+		for i := 0; i < len(t.Terms) && t.err == nil; i++ {
 			own := t.Token(i)
 			*token = script.Token{
 				Term: own.Term, Type: own.Type.String(), Keyword: own.Keyword, Position: int(own.Position), Step: int(own.Position) - before,
@@ -48,6 +51,7 @@ func (f *predicate) test(t *Tokens, verdict func(bool)) {
 			}
 			before = token.Position
 			verdict(m.Accepts(token))
+			t.spend(m.Spent() * scriptStepCost)
 		}
 	})
 	if err != nil {

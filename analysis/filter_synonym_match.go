@@ -51,7 +51,7 @@ type synonymRoom struct {
 func (f *synonymFilter) Filter(t *Tokens) {
 	room := workspace[synonymRoom](t)
 	room.matches = room.matches[:0]
-	for i := 0; i < len(t.Terms); i++ {
+	for i := 0; i < len(t.Terms) && len(room.matches) <= maxRewritten; i++ {
 		if bit := f.bit(t.Term(i)); f.sieve[bit/64]>>(bit%64)&1 != 0 {
 			if m := f.longest(t, i); m.Entry != nil {
 				room.matches, i = append(room.matches, m), m.end-1
@@ -69,7 +69,7 @@ func (f *synonymFilter) Filter(t *Tokens) {
 
 func (f *synonymFilter) longest(t *Tokens, start int) (m synonymMatch) {
 	t.spare = t.spare[:0]
-	for end := start + 1; end <= len(t.Terms); end++ {
+	for end := start + 1; end <= len(t.Terms) && t.spend(len(t.spare)); end++ {
 		t.spare = append(t.spare, t.Term(end-1)...)
 		entry := f.Entries[string(t.spare)]
 		if entry != nil && len(entry.Synonyms) > 0 {

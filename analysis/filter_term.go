@@ -143,7 +143,7 @@ func (f decompounder) Filter(t *Tokens) {
 // emitPrefixes returns the bytes of the longest, or -1.
 func (f decompounder) emitPrefixes(t *Tokens, token Token, rest []byte) (longest int) {
 	longest = -1
-	for end, units := 0, 0; units <= f.most; {
+	for end, units := 0, 0; units <= f.most && t.spend(end); {
 		if units >= f.least && f.words.contains(t, rest[:end]) {
 			if token.Term, longest = rest[:end], end; !f.onlyLongest {
 				t.Emit(token)

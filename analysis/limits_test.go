@@ -1,6 +1,7 @@
 package analysis
 
 import (
+	"errors"
 	"strings"
 	"testing"
 
@@ -28,6 +29,65 @@ func TestEndlessWorkIsRefused(t *testing.T) {
 		expect.Error(t, tokens.Err(), c.want)
 		if a.Analyze(&tokens, []byte("a")); tokens.Err() != nil {
 			t.Errorf("%s fails the next text too: %v", c.analyzer, tokens.Err())
+		}
+	}
+}
+
+func TestFiltersRewriteOnlySoManyTokens(t *testing.T) {
+	var tokens Tokens
+	analyzerOf(t, filtered("whitespace", "shingle")).Analyze(&tokens, []byte(strings.Repeat("a ", maxRewritten+1)))
+	if expect.Error(t, tokens.Err(), "more than 4194304 tokens"); cap(tokens.taken) > 0 {
+		t.Errorf("it has made room for %d tokens", cap(tokens.taken))
+	}
+	// Removed tokens count too.
+	for _, filter := range []string{
+		"shingle", "ngram", "edge_ngram", "common_grams", "word_delimiter", "word_delimiter_graph", "flatten_graph", "unique", "fingerprint",
+		"min_hash", "concatenate_graph", "keyword_repeat", "cjk_bigram", `{"type": "multiplexer", "filters": ["uppercase"]}`,
+		`{"type": "synonym", "synonyms": ["a, b c"]}`, `{"type": "synonym_graph", "synonyms": ["a, b c"]}`,
+	} {
+		NewAnalyzer(lateTokenizer{}, analyzerOf(t, filtered("keyword", filter)).filters...).Analyze(&tokens, []byte("a"))
+		expect.Error(t, tokens.Err(), "more than 4194304 tokens")
+	}
+	analyzerOf(t, filtered("keyword", "word_delimiter")).Analyze(&tokens, []byte(strings.Repeat("a1", maxCutBytes)))
+	expect.Error(t, tokens.Err(), "more than 2 MiB")
+}
+
+func TestFiltersEmitOnlySoManyTokens(t *testing.T) {
+	tokens := Tokens{Terms: make([]Span, maxEmitted-1, maxEmitted)}
+	tokens.Emit(Token{Position: maxEmitted - 1})
+	expect.Success(t, tokens.Err())
+	tokens.Emit(Token{Position: maxEmitted})
+	expect.Error(t, tokens.Err(), "limit of 8388608 tokens")
+}
+
+// lateTokenizer puts a text at a position beyond the limit.
+type lateTokenizer struct{}
+
+func (lateTokenizer) Tokenize(t *Tokens, text []byte) {
+	t.Emit(Token{Term: text, Position: maxRewritten})
+}
+
+// spender is a filter that takes steps.
+type spender int
+
+func (f spender) Filter(t *Tokens) { t.spend(int(f)) }
+
+func TestAllFiltersShareTheirSteps(t *testing.T) {
+	const left = 1 << 16
+	many := strings.Repeat("a ", 1000)
+	for filter, text := range map[string]string{
+		`{"type": "synonym", "synonyms": ["` + many[:400] + `b => c"]}`:                                                            many,
+		`{"type": "dictionary_decompounder", "word_list": ["` + strings.Repeat("b", 200) + `"], "max_subword_size": 200}`:          strings.Repeat("a", 200),
+		`{"type": "min_hash", "hash_count": 99}`:                                                                                   many,
+		`{"type": "predicate_token_filter", "script": {"source": "int n = 0; for (int i = 0; i < 99; i++) { n++ } return n > 0"}}`: many,
+	} {
+		var tokens Tokens
+		a := analyzerOf(t, filtered("whitespace", filter))
+		a.Analyze(&tokens, []byte(text))
+		expect.Success(t, tokens.Err())
+		NewAnalyzer(a.tokenizer, spender(maxWork/4), spender(maxWork/4), spender(maxWork/4), spender(maxWork/4-left), a.filters[0]).Analyze(&tokens, []byte(text))
+		if !errors.Is(tokens.Err(), errTooMuchWork) {
+			t.Errorf("%.50s: got the error %v", filter, tokens.Err())
 		}
 	}
 }

@@ -92,7 +92,7 @@ func (t *Tokens) filterText(filters []CharFilter, text []byte) []byte {
 	for i, f := range filters {
 		e := &t.edits[i]
 		*e = Edit{Text: e.Text[:0], tokens: t, shifts: e.shifts[:0]}
-		if f.FilterText(e, text); e.failed() {
+		if f.FilterText(e, text); e.failed() || !t.spend(len(text)) {
 			return nil
 		}
 		text = e.Text

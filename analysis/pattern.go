@@ -58,11 +58,13 @@ func javaReplacement(p *Params) *javaregex.Replacement {
 	return r
 }
 
-// matcherOf returns t's matcher. That has all its steps, except in a branch, where the whole text shares them.
+// matcherOf returns the matcher whose steps all the regular expressions on one text share.
 func matcherOf(t *Tokens) *javaregex.Matcher {
-	m := workspace[javaregex.Matcher](t.whole())
-	if t.outer == nil {
+	t = t.whole()
+	m := workspace[javaregex.Matcher](t)
+	if !t.matching {
 		m.Reset()
+		t.matching = true
 	}
 	return m
 }
@@ -121,7 +123,7 @@ type replaceFilter struct {
 
 func (f replaceFilter) Filter(t *Tokens) {
 	m := matcherOf(t)
-	for i := 0; i < len(t.Terms) && m.Err() == nil; i++ {
+	for i := 0; i < len(t.Terms) && m.Err() == nil && t.err == nil; i++ {
 		var found bool
 		if t.spare, found = m.Replace(t.spare[:0], f.replacement, t.Term(i), f.all, nil); found {
 			t.SetTerm(i, t.spare)
@@ -202,7 +204,7 @@ func (f captureFilter) Filter(t *Tokens) {
 		if f.preserveOriginal || len(c.spans) == 0 {
 			t.Emit(token)
 		}
-		for range c.spans {
+		for i := 0; i < len(c.spans) && t.spend(len(c.lists)); i++ {
 			span := c.takeFirst()
 			t.spare = m.AppendText(t.spare[:0], int(span.Start), int(span.End))
 			token.Term = t.spare

@@ -36,7 +36,12 @@ func (t *Tokens) Token(i int) Token {
 
 // Rewrite takes all tokens out of t, so that a filter can [Tokens.Emit] others. The list and its terms are the
 // filter's to change, until the next Rewrite. End stays, so a filter that moves positions must set it.
+// With too many tokens, it fails the analysis and returns none.
 func (t *Tokens) Rewrite() []Token {
+	if max(len(t.Terms), int(t.End)) > maxRewritten {
+		t.Fail(errTooManyTokens)
+		t.empty()
+	}
 	t.taken = slices.Grow(t.taken[:0], len(t.Terms))[:len(t.Terms)]
 	for i := range t.taken {
 		t.taken[i] = t.Token(i)
@@ -47,9 +52,12 @@ func (t *Tokens) Rewrite() []Token {
 }
 
 // Emit appends a copy of a token, whose position is not before that of the last. It moves End past it.
-// After a failure, which it causes itself at [MaxTermBytes], it does nothing.
+// After a failure, which it causes itself at [MaxTermBytes] or 2^23 tokens, it does nothing.
 func (t *Tokens) Emit(token Token) {
 	n := len(t.Terms)
+	if n >= maxEmitted {
+		t.Fail(errTooManyMade)
+	}
 	if !t.hasRoom(len(token.Term)) {
 		return
 	}

@@ -53,6 +53,7 @@ func (r *reading) spend(bytes int) {
 	if r.left -= int64(bytes); r.left < 0 {
 		r.tokens.Fail(errRereading)
 	}
+	r.tokens.spend(bytes)
 }
 
 // simpleTokenizer makes a token of each longest match, or else of what is between them.

@@ -41,6 +41,8 @@ type Tokens struct {
 
 	outer    *Tokens // if these are a branch's part of them
 	stemWork int64   // see maxStemWork
+	work     int64   // see maxWork
+	matching bool    // the regular expressions have been given their steps
 
 	// Working space for filters.
 	spare      []byte
@@ -174,7 +176,7 @@ func (t *Tokens) markKeyword(i int) {
 
 func (t *Tokens) reset() {
 	t.empty()
-	t.End, t.err, t.disorder, t.stemWork = 0, nil, nil, 0
+	t.End, t.err, t.disorder, t.stemWork, t.work, t.matching = 0, nil, nil, 0, 0, false
 }
 
 // whole returns the tokens of the whole text, which keep count of the work that is limited.

@@ -7,12 +7,15 @@ import (
 	"unicode/utf8"
 )
 
-// The limits on matching. Steps take a second or two; Java's own stack overflows long before the notes are full.
+// The limits on matching. MaxSteps take a second or two; Java's own stack overflows long before the notes are full.
 const (
-	// MaxSteps is allowed for any text, and StepsPerByte more for its length.
-	MaxSteps     = 1 << 28
-	StepsPerByte = 256
-	maxNotes     = 8 << 20
+	// MaxSteps is allowed for any text, and StepsPerByte more for its length, up to maxExtraSteps.
+	MaxSteps      = 1 << 28
+	StepsPerByte  = 256
+	maxExtraSteps = 1 << 31
+	maxNotes      = 8 << 20
+	// Loops remember where they have failed in so many units at the start of a text.
+	maxRemembered = 1 << 22
 )
 
 // Matcher finds matches in one text after another, for one goroutine. Its offsets count UTF-16 units.
@@ -21,6 +24,7 @@ type Matcher struct {
 	text  []uint16
 	next  int   // where the next search starts
 	steps int64 // that are left
+	extra int64 // that texts have brought
 	err   error
 
 	lastEnd   int
@@ -32,7 +36,7 @@ type Matcher struct {
 }
 
 // Reset gives the matcher all its steps again, to be shared by the texts that it then starts on.
-func (m *Matcher) Reset() { m.steps, m.err = MaxSteps, nil }
+func (m *Matcher) Reset() { m.steps, m.extra, m.err = MaxSteps, 0, nil }
 
 // Err reports whether matching has been given up since the last Reset.
 func (m *Matcher) Err() error { return m.err }
@@ -50,9 +54,10 @@ func (m *Matcher) Start(re *Regexp, text []byte) {
 		n, at = len(utf16.AppendRune(units[:n], c))-1, at+size
 	}
 	m.re, m.text, m.next, m.lastEnd = re, units[:n], 0, 0
-	m.steps += StepsPerByte * int64(len(text))
+	more := min(StepsPerByte*int64(len(text)), maxExtraSteps-m.extra)
+	m.steps, m.extra = m.steps+more-int64(len(text))-1, m.extra+more
 	m.registers = slices.Grow(m.registers[:0], re.registers)[:re.registers]
-	if size := re.memos * (n + 1); size > len(m.failures) {
+	if size := re.memos * min(n+1, maxRemembered); size > len(m.failures) {
 		m.failures = make([]uint32, size+size/4)
 	}
 }

@@ -94,6 +94,23 @@ func TestBacktrackingIsLimited(t *testing.T) {
 	expect.Error(t, m.Err(), "backtracks more than the limit")
 }
 
+func TestLongTextsBringOnlySoManyStepsAndMemos(t *testing.T) {
+	re, err := Compile(`(?:a|bc)+d`, 0)
+	expect.Success(t, err)
+	var m Matcher
+	m.Reset()
+	text := []byte(strings.Repeat("-", 2*maxRemembered) + "abca abcad")
+	for range 2 {
+		m.Start(re, text)
+	}
+	if m.steps > MaxSteps+maxExtraSteps || len(m.failures) == 0 || len(m.failures) >= len(text) {
+		t.Errorf("it has %d steps and %d memos", m.steps, len(m.failures))
+	}
+	if !m.Find() || m.registers[0] != len(text)-len("abcad") {
+		t.Errorf("the match is at %v, with the error %v", m.registers[:2], m.Err())
+	}
+}
+
 func FuzzCompile(f *testing.F) {
 	f.Add(`(?ix) (?<a>[^\p{L}&&\S]+?) (?<!b{1,2}) \k<a> | \R*+ # c`, "--a\r\n😀")
 	f.Fuzz(func(t *testing.T, pattern, text string) {

@@ -118,14 +118,16 @@ func (m *Matcher) startRun(pc, at int) (end int, ok bool) {
 // decide returns the next instruction after the head of a loop.
 func (m *Matcher) decide(pc, at int) int {
 	in := &m.re.program[pc]
-	switch rounds := m.registers[in.register]; {
+	rounds := m.registers[in.register]
+	remembers := in.memo > 0 && rounds > 0 && at < maxRemembered
+	switch {
 	case rounds < in.least:
-	case rounds >= in.most, in.memo > 0 && rounds > 0 && *m.memo(in, at) == m.search:
+	case rounds >= in.most, remembers && *m.memo(in, at) == m.search:
 		return in.to
 	case in.greed == lazy:
 		m.note(resume, pc+1, at, 0)
 		return in.to
-	case in.memo > 0 && rounds > 0:
+	case remembers:
 		m.note(leave, pc, at, 0)
 	default:
 		m.note(resume, in.to, at, 0)

@@ -59,6 +59,9 @@ func (m *Machine) pause() {
 	}
 }
 
+// Spent returns the steps of the last run.
+func (m *Machine) Spent() int { return MaxSteps - m.steps }
+
 // spendOn pays for reading a value.
 func (m *Machine) spendOn(v value) {
 	text, _ := v.ref.(string)

@@ -6,8 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"strings"
 
+	"github.com/shardsmith/shardsmith/internal/sieve"
 	"github.com/shardsmith/shardsmith/snapshot/repository"
 	"github.com/shardsmith/shardsmith/snapshot/store"
 )
@@ -39,32 +39,28 @@ func (x *storedIndex) portions(tempRoot string) listPortions {
 	}
 }
 
-// checkSource fails unless the index keeps the whole _source of each document.
+// checkSource fails unless the files hold the whole _source of each document.
 func (x *storedIndex) checkSource() error {
 	var config struct {
 		Settings map[string]any
 		Mappings struct {
-			Source struct {
-				Enabled, Mode      any
-				Includes, Excludes []string
-			} `json:"_source"`
+			Source sieve.Definition `json:"_source"`
 		}
 	}
 	if err := json.Unmarshal(x.described.Config, &config); err != nil {
 		return fmt.Errorf("its config: %w", err)
 	}
 	source, mode := config.Mappings.Source, config.Settings["index.mapping.source.mode"]
-	is := func(v any, text string) bool { return strings.EqualFold(fmt.Sprint(v), text) }
+	if err := source.CheckWhole(mode); err != nil {
+		return err
+	}
+	isOn := func(key string) bool { return fmt.Sprint(config.Settings[key]) == "true" }
 	switch {
-	case is(source.Enabled, "false") || is(source.Mode, "disabled") || is(mode, "disabled"):
-		return errors.New("its mapping disables _source, so the snapshot lacks its documents")
-	case len(source.Includes)+len(source.Excludes) > 0:
-		return errors.New("its mapping has includes or excludes for _source, so the snapshot lacks parts of its documents")
-	case is(config.Settings["index.derived_source.enabled"], "true"):
+	case isOn("index.derived_source.enabled"):
 		return errors.New("it has a derived _source (index.derived_source.enabled), which only the server can put together")
-	case is(config.Settings["index.knn.derived_source.enabled"], "true"):
+	case isOn("index.knn.derived_source.enabled"):
 		return errors.New("it derives the vectors of its _source (index.knn.derived_source.enabled), which only the server can do")
-	case is(source.Mode, "synthetic") || is(mode, "synthetic"):
+	case source.HasMode("synthetic", mode):
 		return errors.New("it has a synthetic _source, which only the server can put together")
 	}
 	return nil

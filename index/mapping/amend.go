@@ -55,7 +55,7 @@ func (c *Config) edit(basis Basis, opts Options, change func(a *amendment, store
 	opts.Basis = basis
 	next, err := ParseConfig([]byte(show(stored)), opts)
 	if err == nil {
-		err = c.checkPassed(next)
+		err = c.CheckPassed(next)
 	}
 	if err != nil {
 		return nil, err

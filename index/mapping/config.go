@@ -43,8 +43,8 @@ type Config struct {
 	Aliases  map[string]Alias
 	// Basis has only the files that the settings use. It is no part of the body, and is to be kept beside it.
 	Basis Basis
-	// Passed describes what is left to a server unchecked: settings, and analysis that indexes nothing.
-	Passed []string
+	// Passed lists what is left to a server unchecked.
+	Passed []Passed
 }
 
 // ParseConfig reads a create-index body, which may be empty, or a server's reply to GET /INDEX.

@@ -38,10 +38,10 @@ func (b Basis) without(changes SettingChanges) Basis {
 	return b
 }
 
-// MaxFileBytes limits all files of one index together.
-const MaxFileBytes = 32 << 20
+// maxFileBytes limits all files of one index together.
+const maxFileBytes = 32 << 20
 
-var errFilesTooLarge = fmt.Errorf("the files of an index may have %d MiB in all", MaxFileBytes>>20)
+var errFilesTooLarge = fmt.Errorf("the files of an index may have %d MiB in all", maxFileBytes>>20)
 
 // ReadFile returns the content of the file that a setting names.
 type ReadFile func(name string) ([]byte, error)
@@ -65,7 +65,7 @@ func FilesIn(folder fs.FS) ReadFile {
 			return nil, err
 		}
 		defer func() { _ = file.Close() }()
-		return io.ReadAll(io.LimitReader(file, MaxFileBytes+1))
+		return io.ReadAll(io.LimitReader(file, maxFileBytes+1))
 	}
 }
 
@@ -87,7 +87,7 @@ func (k *fileKeeper) read(name string) (content []byte, err error) {
 	} else if !ok {
 		content, err = k.source(name)
 	}
-	if err == nil && k.size+len(content) > MaxFileBytes {
+	if err == nil && k.size+len(content) > maxFileBytes {
 		err = errFilesTooLarge
 	}
 	if err != nil {

@@ -62,7 +62,7 @@ func TestFilesAreKeptWithTheConfig(t *testing.T) {
 }
 
 func TestFilesThatAreRefused(t *testing.T) {
-	folder := fstest.MapFS{"a/stop.txt": {}, "large": {Data: make([]byte, mapping.MaxFileBytes+1)}}
+	folder := fstest.MapFS{"a/stop.txt": {}, "large": {Data: make([]byte, 32<<20+1)}}
 	for name, cause := range map[string]string{
 		"../a/stop.txt": "stay within", "a/../../x": "stay within", "/a/stop.txt": "relative", "a": "regular file", "gone": "not exist", "large": "32 MiB",
 	} {

@@ -44,26 +44,41 @@ func seemsMistaken(key string, dialect Dialect) bool {
 		})
 }
 
-// indexesNothing parts the name of a component that is passed through from the reason.
-const indexesNothing = ", which indexes nothing"
+// Passed is a setting, or a component of analysis that indexes nothing, which is left to a server unchecked.
+type Passed struct {
+	// Name is such as `analyzer "kuromoji"`.
+	Name string
+	// Why says why we cannot build a component. It is empty for a setting, which is unknown.
+	Why string
+}
 
-// checkPassed refuses what a change would add to all that is passed through, since no server is there to check it.
-func (c *Config) checkPassed(next *Config) error {
+func (p Passed) String() string {
+	if p.Why == "" {
+		return p.Name
+	}
+	return fmt.Sprintf("%s, which indexes nothing (%s)", p.Name, p.Why)
+}
+
+// CheckPassed refuses what a changed config adds to all that c passes through, since no server is there to check it.
+func (c *Config) CheckPassed(next *Config) error {
 	var problems problems
 	for _, passed := range next.Passed {
-		name, why, _ := strings.Cut(passed, indexesNothing)
-		if !slices.ContainsFunc(c.Passed, func(known string) bool { return strings.HasPrefix(known, name) }) {
-			problems.add(name, "%w%s", errUnknownSetting, why)
+		switch {
+		case slices.ContainsFunc(c.Passed, func(known Passed) bool { return known.Name == passed.Name }):
+		case passed.Why == "":
+			problems.add(passed.Name, "%w", errUnknownSetting)
+		default:
+			problems.add(passed.Name, "%w (%s)", errUnknownSetting, passed.Why)
 		}
 	}
 	return problems.err()
 }
 
-// passedSettings describes the valid settings that have not been checked.
-func (s settings) passedSettings(opts Options) (passed []string) {
+// passedSettings returns the valid settings that have not been checked.
+func (s settings) passedSettings(opts Options) (passed []Passed) {
 	for _, key := range sortedKeys(s) {
 		if opts.PassThrough && checkSetting(key, s[key], opts) != nil {
-			passed = append(passed, settingName(key))
+			passed = append(passed, Passed{Name: settingName(key)})
 		}
 	}
 	return passed
@@ -138,12 +153,12 @@ func (a analysisSettings) neededBy(definition object) (needed analysisSettings, 
 
 // passThrough returns the registry of a mapping without the components that we cannot build and that index
 // nothing, and describes those. An analyzer among them fails when a search uses it.
-func (a analysisSettings) passThrough(env analysis.Environment, definition object) (_ *analysis.Registry, passed []string, _ error) {
+func (a analysisSettings) passThrough(env analysis.Environment, definition object) (_ *analysis.Registry, passed []Passed, _ error) {
 	registry, err := env.NewRegistry(a)
 	needed, indexing := a.neededBy(definition)
 	leave := func(section, name string, cause error) {
 		why := strings.ReplaceAll(cause.Error(), "\n", "; ")
-		passed = append(passed, fmt.Sprintf("%s %q%s (%s)", section, name, indexesNothing, why))
+		passed = append(passed, Passed{fmt.Sprintf("%s %q", section, name), why})
 		if delete(a.section(section), name); section == "analyzer" {
 			childObject(a, section)[name] = object{"type": passedType, "name": name, "why": why}
 		}

@@ -144,7 +144,7 @@ func (s settings) routing(problems *problems) routing.Table {
 }
 
 // analysis returns the analyzers of a mapping, what they rest on, and all that is passed through.
-func (s settings) analysis(definition object, opts Options, problems *problems) (analyzers *analysis.Registry, _ Basis, passed []string) {
+func (s settings) analysis(definition object, opts Options, problems *problems) (analyzers *analysis.Registry, _ Basis, passed []Passed) {
 	files := &fileKeeper{known: opts.Files, source: opts.ReadFile}
 	env := analysis.Environment{
 		Plugins: opts.Plugins, Files: files.read, Lucene: opts.Lucene,

@@ -68,11 +68,6 @@ func TestAFaultyPageIsAnError(t *testing.T) {
 	}
 }
 
-func TestAPartOfTheSourceIsRefused(t *testing.T) {
-	expect.Error(t, checkSource([]byte(`{"_source":{"excludes":["a"]}}`)), "excludes")
-	expect.Success(t, checkSource([]byte(`{"_source":{"enabled":true,"includes":[]}}`)))
-}
-
 func FuzzPage(f *testing.F) {
 	const page = `{"_shards":{"total":1,"successful":1,"failed":0},"hits":{"total":{"value":1,"relation":"eq"},"hits":[%s]}}`
 	f.Add(fmt.Appendf(nil, page, "{\"_index\":\"x\",\"_id\":\"\\n\",\"_version\":1,\"_source\":{\n}}"))

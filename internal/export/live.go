@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -16,6 +15,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/shardsmith/shardsmith/internal/cluster"
+	"github.com/shardsmith/shardsmith/internal/sieve"
 )
 
 // The defaults of [Options].
@@ -66,10 +66,17 @@ func (l *Live) Indices() []string { return slices.Sorted(maps.Keys(l.indices)) }
 func (l *Live) Documents(ctx context.Context, opts Options, write Write) error {
 	shards := 0
 	for _, name := range l.Indices() {
-		if err := checkSource(l.indices[name].Mappings); err != nil {
+		var mappings struct {
+			Source sieve.Definition `json:"_source"`
+		}
+		x := l.indices[name]
+		if err := json.Unmarshal(x.Mappings, &mappings); err != nil && len(x.Mappings) > 0 {
+			return fmt.Errorf("the mappings of index %q: %w", name, err)
+		}
+		if err := mappings.Source.CheckWhole(x.Setting("index.mapping.source.mode")); err != nil {
 			return fmt.Errorf("index %q: %w", name, err)
 		}
-		n, _ := strconv.Atoi(l.indices[name].Setting("index.number_of_shards"))
+		n, _ := strconv.Atoi(x.Setting("index.number_of_shards"))
 		shards = max(shards, n)
 	}
 	opts.Splits, opts.PageSize = cmp.Or(opts.Splits, shards, 1), cmp.Or(opts.PageSize, DefaultPageSize)
@@ -98,25 +105,6 @@ func (l *Live) Documents(ctx context.Context, opts Options, write Write) error {
 		})
 	}
 	return group.Wait()
-}
-
-// checkSource fails unless a cluster returns the whole _source of documents under these mappings.
-func checkSource(mappings json.RawMessage) error {
-	var parsed struct {
-		Source struct {
-			Enabled            *bool
-			Includes, Excludes []string
-		} `json:"_source"`
-	}
-	switch err := json.Unmarshal(mappings, &parsed); {
-	case err != nil && len(mappings) > 0:
-		return err
-	case parsed.Source.Enabled != nil && !*parsed.Source.Enabled:
-		return errors.New("its mapping disables _source, so the cluster lacks its documents")
-	case len(parsed.Source.Includes)+len(parsed.Source.Excludes) > 0:
-		return errors.New("its mapping has includes or excludes for _source, so the cluster lacks parts of its documents")
-	}
-	return nil
 }
 
 // ParseQuery reads a query, a search body that has only a query, or else query-string syntax.

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/shardsmith/shardsmith/internal/java"
 	"github.com/shardsmith/shardsmith/internal/window"
 )
 
@@ -60,7 +59,7 @@ func (g *GraphPhrase) expanded(shard *Shard) [][]Path {
 
 // Weigh implements [Node].
 func (g *GraphPhrase) Weigh(shard *Shard, boost float32, scored bool) Weight {
-	w := &graphWeight{node: g, field: shard.field(g.Field), boost: boost, scored: scored}
+	w := &graphWeight{node: g, phraseScoring: phraseScoring{field: shard.field(g.Field), boost: boost, scored: scored}}
 	var terms [][]byte
 	for _, step := range g.expanded(shard) {
 		var paths []*phraseWeight
@@ -86,12 +85,10 @@ func (g *GraphPhrase) Weigh(shard *Shard, boost float32, scored bool) Weight {
 }
 
 type graphWeight struct {
-	node          *GraphPhrase
-	field         *field
-	steps         [][]*phraseWeight
-	docs          []int // of each term that occurs
-	boost, rarity float32
-	scored        bool
+	node  *GraphPhrase
+	steps [][]*phraseWeight
+	docs  []int // of each term that occurs
+	phraseScoring
 }
 
 func (w *graphWeight) Open(seg *Segment) Scorer {
@@ -125,18 +122,7 @@ func (w *graphWeight) Explain(seg *Segment, doc int) *Explanation {
 	if len(found.Docs) == 0 {
 		return nil
 	}
-	freq := Explain(found.Scores[0], "phraseFreq="+java.Float(found.Scores[0]))
-	if !w.scored {
-		return explainUnscored(w.node, doc, 1, freq)
-	}
-	rarity := Explain(w.rarity, "idf, sum of:")
-	for _, docs := range w.docs {
-		rarity.Details = append(rarity.Details, w.field.explainRarity(docs))
-	}
-	if len(rarity.Details) == 1 {
-		rarity = rarity.Details[0]
-	}
-	return w.field.explain(w.node, seg, doc, w.boost, rarity, freq)
+	return w.explain(w.node, seg, doc, found.Scores[0], w.docs)
 }
 
 type graphScorer struct {

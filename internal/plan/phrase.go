@@ -92,11 +92,9 @@ func (p *Phrase) isRepeat(word int, term []byte) bool {
 }
 
 type phraseWeight struct {
-	node          *Phrase
-	field         *field
-	terms         []phraseTerm
-	boost, rarity float32
-	scored        bool
+	node  *Phrase
+	terms []phraseTerm
+	phraseScoring
 }
 
 type phraseTerm struct {
@@ -144,16 +142,36 @@ func (w *phraseWeight) Explain(seg *Segment, doc int) *Explanation {
 	if len(found.Docs) == 0 {
 		return nil
 	}
-	rarity, freq := Explain(w.rarity, "idf, sum of:"), found.Scores[0]
-	if !w.scored {
-		return explainUnscored(w.node, doc, 1, Explain(freq, "phraseFreq="+java.Float(freq)))
-	}
+	var docs []int
 	for _, t := range w.terms {
 		if !t.repeat {
-			rarity.Details = append(rarity.Details, w.field.explainRarity(t.docs))
+			docs = append(docs, t.docs)
 		}
 	}
-	return w.field.explain(w.node, seg, doc, w.boost, rarity, Explain(freq, "phraseFreq="+java.Float(freq)))
+	return w.explain(w.node, seg, doc, found.Scores[0], docs)
+}
+
+// phraseScoring is how the occurrences of a phrase make a score.
+type phraseScoring struct {
+	field         *field
+	boost, rarity float32
+	scored        bool
+}
+
+// explain is given how often the document has the phrase, and how many documents have each term that counts.
+func (s *phraseScoring) explain(node Node, seg *Segment, doc int, times float32, docs []int) *Explanation {
+	freq := Explain(times, "phraseFreq="+java.Float(times))
+	if !s.scored {
+		return explainUnscored(node, doc, 1, freq)
+	}
+	rarity := Explain(s.rarity, "idf, sum of:")
+	for _, n := range docs {
+		rarity.Details = append(rarity.Details, s.field.explainRarity(n))
+	}
+	if len(docs) == 1 {
+		rarity = rarity.Details[0]
+	}
+	return s.field.explain(node, seg, doc, s.boost, rarity, freq)
 }
 
 // phraseWord is a [Word] in one segment.

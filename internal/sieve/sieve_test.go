@@ -22,3 +22,10 @@ func TestCopiesKeepTheirSpellingAndStoredSourcesTheServers(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyAWholeSourcePasses(t *testing.T) {
+	expect.Error(t, sieve.Definition{Excludes: []string{"a"}}.CheckWhole(nil), "excludes")
+	expect.Error(t, sieve.Definition{Enabled: false}.CheckWhole(nil), "disables")
+	expect.Error(t, sieve.Definition{}.CheckWhole("DISABLED"), "disables")
+	expect.Success(t, sieve.Definition{Enabled: true, Includes: []string{}}.CheckWhole("synthetic"))
+}

@@ -58,6 +58,20 @@ func TestEveryFormatIsPromotedAndRolledBack(t *testing.T) {
 	}
 }
 
+func TestARestoreAddsNothingToWhatABuildPassedThrough(t *testing.T) {
+	f := start(t)
+	_, err := snapshot.Build(t.Context(), store.NewFolder(filepath.Join(f.root, "built")), func(func(snapshot.Record, error) bool) {}, snapshot.Options{
+		Index: "books", Snapshot: "s", Target: repository.OpenSearch, Config: []byte(`{"settings":{"plugins.policy":"p"}}`),
+	})
+	expect.Success(t, err)
+	f.Must("PUT", "/_snapshot/built", `{"type":"fs","settings":{"location":"built","readonly":true}}`)
+	const restore = "/_snapshot/built/s/_restore" + wait
+	f.refuses("POST", restore, `{"index_settings":{"no_plugin.size":1}}`, 400, "index.no_plugin.size")
+	f.refuses("POST", restore, `{"index_settings":{"analysis.filter.sounds.type":"phonetic"}}`, 400, "phonetic")
+	f.Must("POST", restore, `{"index_settings":{"refresh_interval":"7s"}}`)
+	f.want("GET", "/books/_settings", "", "books.settings.index.plugins.policy=p", "books.settings.index.refresh_interval=7s")
+}
+
 func TestABuildIsServedAndNeverOverwritesAnIndex(t *testing.T) {
 	t.Parallel()
 	opts := server.Options{Data: t.TempDir(), Repo: t.TempDir()}

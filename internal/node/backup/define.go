@@ -92,11 +92,26 @@ func (r *restoration) define(source *repository.IndexManifest) (*meta.Index, err
 		x.Strategy, x.ShardsPerKey = source.Routing.Strategy, source.Routing.ShardsPerKey
 	}
 	opts := mapping.Options{Dialect: source.Dialect(), Basis: source.Basis, ReadFile: r.service.node.ReadFile}
-	if x.Config, err = meta.ParseConfig(encoded, opts); err != nil {
+	if x.Config, err = meta.ParseConfig(encoded, opts); err == nil {
+		err = checkPassed(source.Config, opts, x.Config)
+	}
+	if err != nil {
 		return nil, failure.Invalid("index [%s] of snapshot [%s] cannot have this config: %v", source.Name, r.from.Snapshot, err)
 	}
 	if r.from.Origin != nil {
 		source.Config, source.Basis = encoded, x.Config.Basis // so that a setting which is not supported can be ignored, also while it is indexed again
 	}
 	return x, nil
+}
+
+// checkPassed lets a restored index keep what its build has left to a server, and gain nothing of that kind.
+func checkPassed(built []byte, opts mapping.Options, restored *mapping.Config) error {
+	if len(restored.Passed) == 0 {
+		return nil
+	}
+	original, err := meta.ParseConfig(built, opts)
+	if err != nil {
+		return err
+	}
+	return original.CheckPassed(restored)
 }

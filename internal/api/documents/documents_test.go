@@ -113,11 +113,14 @@ func TestRoutingComesFromAliasesAndMayBeRequired(t *testing.T) {
 func TestStoredFieldsAreRealtime(t *testing.T) {
 	c := start(t)
 	c.want(200, "PUT /a", `{"settings":{"number_of_shards":3,"refresh_interval":-1},
-		"mappings":{"_source":{"enabled":false},"properties":{"n":{"type":"long","store":true},"o":{"properties":{"k":{"type":"keyword"}}}}}}`)
+		"mappings":{"_source":{"enabled":false},"properties":{"n":{"type":"long","store":true},"m":{"type":"alias","path":"n"},
+			"o":{"properties":{"k":{"type":"keyword"}}}}}}`)
 	c.want(201, "PUT /a/_doc/1?refresh", `{"n":[1,2]}`)
 	c.want(200, "PUT /a/_doc/1", `{"n":3}`)
 	c.want(200, "GET /a/_doc/1?stored_fields=n&realtime=false", "", "fields.n=[1,2]", "_version=1")
 	c.want(200, "GET /a/_doc/1?stored_fields=n,o.k", "", `fields={"n":[3]}`, "_version=2", "_source=")
+	c.want(200, "GET /a/_doc/1?stored_fields=m", "", "found=true", "fields=")
+	c.want(200, "GET /a/_doc/1?stored_fields=*", "", `fields={"n":[3]}`)
 	c.want(400, "GET /a/_doc/1?stored_fields=o", "", "error.reason~leaf")
 	c.want(400, "POST /a/_update/1", `{"doc":{}}`, "error.type=document_source_missing_exception")
 	c.want(400, "POST /a/_update_by_query", "", "error.reason~didn't store _source")

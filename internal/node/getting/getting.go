@@ -121,14 +121,14 @@ func read(ctx context.Context, n *node.Node, r *Request, x *meta.Index, shard sh
 	return doc, err
 }
 
-// storedFields returns the fields that are stored, of those that are asked for.
+// storedFields returns the fields that are stored, of those that are asked for. As on the server, a get follows no alias.
 func storedFields(x *meta.Index, patterns []string) (paths []string, err error) {
 	for _, pattern := range patterns {
 		for _, field := range x.Config.Mapping.Fields(pattern) {
 			if field.IsObject() && field.Path == pattern {
 				return nil, failure.Invalid("field [%s] isn't a leaf field", pattern)
 			}
-			if field.Stored && !field.Metadata {
+			if field.Stored && !field.Metadata && field.Name == field.Path {
 				paths = append(paths, field.Path)
 			}
 		}

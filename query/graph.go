@@ -118,7 +118,7 @@ func (s *textSearch) inPath(e *Env, f *mapping.Field, path []token) plan.Node {
 	for i, f := range s.blend {
 		strict := *s
 		strict.lenient = false // as on the server
-		nodes[i] = plan.Boosted(strict.phrase(f.Field, path), f.boost)
+		nodes[i] = plan.Boosted(strict.phrase(s.shingled(f.Field, "", path)), f.boost)
 	}
 	return bestOf(nodes, s.tieBreaker)
 }

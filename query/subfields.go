@@ -65,16 +65,14 @@ func (s *textSearch) phraseOfText(e *Env, f *mapping.Field, text string, tokens 
 		return s.excuse(func() plan.Node { return s.refusePhrase(f) })
 	case f.Type == "match_only_text" && f.Indexed:
 		return s.excuse(func() plan.Node { return s.phraseInSource(e, f, tokens) })
-	case f.Shingles != nil && text != "" && f.Segment.Postings >= segment.Positions:
-		return s.phrase(s.shingled(f, text, tokens))
 	}
-	return s.phrase(f, tokens)
+	return s.phrase(s.shingled(f, text, tokens))
 }
 
 // shingled returns the subfield and the shingles that stand for a phrase, or else f and its tokens.
 func (s *textSearch) shingled(f *mapping.Field, text string, tokens []token) (*mapping.Field, []token) {
 	places := tokens[len(tokens)-1].position + 1
-	if s.slop != 0 || places < 2 || s.shape == asPhrasePrefix && f.Type == "text" {
+	if f.Shingles == nil || f.Segment.Postings < segment.Positions || s.slop != 0 || places < 2 || s.shape == asPhrasePrefix && f.Type == "text" {
 		return f, tokens
 	}
 	last := -1
@@ -85,11 +83,27 @@ func (s *textSearch) shingled(f *mapping.Field, text string, tokens []token) (*m
 		last = t.position
 	}
 	words := min(places, len(f.Shingles)+1)
+	if text == "" {
+		return f.Shingles[words-2], shinglesOfPath(tokens, words)
+	}
 	shingles, _ := appendTokens(nil, f.Shingles[words-2].ShinglesOf(s.analyzerOf(f)), text, false)
 	if len(shingles) == 0 {
 		return f, tokens
 	}
 	return f.Shingles[words-2], shingles
+}
+
+// shinglesOfPath joins each run of so many tokens, which have one position each.
+func shinglesOfPath(path []token, words int) []token {
+	shingles := make([]token, len(path)-words+1)
+	for i := range shingles {
+		term := slices.Clone(path[i].term)
+		for _, next := range path[i+1 : i+words] {
+			term = append(append(term, ' '), next.term...)
+		}
+		shingles[i] = token{term: term, position: i}
+	}
+	return shingles
 }
 
 // phraseWithIndexedPrefix returns nil unless the field's subfield has all of the last word's prefixes.

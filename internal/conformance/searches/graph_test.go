@@ -13,14 +13,36 @@ import (
 )
 
 func init() {
-	ownCorpora["graphs"] = graphCorpus
+	ownCorpora["graphs"] = func() searchtest.Corpus {
+		return graphCorpus(graphFields, "searched second gappy freqs stacks parts starts twice pairs shingles")
+	}
+	ownCorpora["graphsubfields"] = func() searchtest.Corpus { return graphCorpus(graphSubfields, "searched second gappy stacks typed") }
 	shape := shapes["synthetic3"]
 	shape.Shards = 1
-	shapes["graphs"] = shape
+	shapes["graphs"], shapes["graphsubfields"] = shape, shape
 }
 
+const graphFields = `
+		"searched": {"type": "text", "analyzer": "standard", "search_analyzer": "paths"},
+		"second": {"type": "text", "analyzer": "flattened", "search_analyzer": "paths"},
+		"gappy": {"type": "text", "analyzer": "stop", "search_analyzer": "gappy"},
+		"freqs": {"type": "text", "analyzer": "standard", "search_analyzer": "gappy", "index_options": "freqs"},
+		"stacks": {"type": "text", "analyzer": "stacks"},
+		"parts": {"type": "text", "analyzer": "parts"},
+		"starts": {"type": "text", "analyzer": "starts"},
+		"twice": {"type": "text", "analyzer": "twice", "fields": {"once": {"type": "text", "analyzer": "twice", "search_analyzer": "standard"}}},
+		"pairs": {"type": "text", "analyzer": "pairs"},
+		"shingles": {"type": "text", "analyzer": "shingles"}`
+
+const graphSubfields = `
+		"searched": {"type": "text", "analyzer": "standard", "search_analyzer": "paths", "index_phrases": true},
+		"second": {"type": "text", "analyzer": "flattened", "search_analyzer": "paths", "index_prefixes": {}},
+		"gappy": {"type": "text", "analyzer": "stop", "search_analyzer": "gappy", "index_phrases": true, "index_prefixes": {"min_chars": 3}},
+		"stacks": {"type": "text", "analyzer": "stacks", "index_phrases": true},
+		"typed": {"type": "search_as_you_type", "analyzer": "standard", "search_analyzer": "paths"}`
+
 // graphCorpus has fields whose queries are graphs of tokens, and fields with several tokens at a position.
-func graphCorpus() searchtest.Corpus {
+func graphCorpus(fields, names string) searchtest.Corpus {
 	const rules = `["ny, new york, big apple", "tv, telly", "york city => nyc", "dog, hound of hell", "top of the hill, summit"]`
 	c := searchtest.Of(`{"settings": {"analysis": {
 		"filter": {
@@ -39,17 +61,7 @@ func graphCorpus() searchtest.Corpus {
 			"twice": {"tokenizer": "standard", "filter": ["lowercase", "keyword_repeat", "porter_stem"]},
 			"pairs": {"tokenizer": "standard", "filter": ["lowercase", "pairs"]},
 			"shingles": {"tokenizer": "standard", "filter": ["lowercase", "stop", "shingle"]}}}},
-	"mappings": {"properties": {
-		"searched": {"type": "text", "analyzer": "standard", "search_analyzer": "paths"},
-		"second": {"type": "text", "analyzer": "flattened", "search_analyzer": "paths"},
-		"gappy": {"type": "text", "analyzer": "stop", "search_analyzer": "gappy"},
-		"freqs": {"type": "text", "analyzer": "standard", "search_analyzer": "gappy", "index_options": "freqs"},
-		"stacks": {"type": "text", "analyzer": "stacks"},
-		"parts": {"type": "text", "analyzer": "parts"},
-		"starts": {"type": "text", "analyzer": "starts"},
-		"twice": {"type": "text", "analyzer": "twice", "fields": {"once": {"type": "text", "analyzer": "twice", "search_analyzer": "standard"}}},
-		"pairs": {"type": "text", "analyzer": "pairs"},
-		"shingles": {"type": "text", "analyzer": "shingles"}}}}`)
+	"mappings": {"properties": {` + fields + `}}}`)
 	random := rand.New(rand.NewPCG(1, 2))
 	words := strings.Split("ny|new york|the|big apple|city|dog|tv|of|wi-fi|WiFi|new|telly|nyc|dogs|hound of hell|top of the hill|summit|wi fi|apple|news", "|")
 	text := func(most int) string {
@@ -61,7 +73,7 @@ func graphCorpus() searchtest.Corpus {
 	}
 	for range 300 {
 		doc := obj{}
-		for _, name := range strings.Fields("searched second gappy freqs stacks parts starts twice pairs shingles") {
+		for _, name := range strings.Fields(names) {
 			doc[name] = []any{nil, text(4), text(20), []string{text(6), text(6)}}[random.IntN(4)]
 		}
 		source, _ := json.Marshal(doc)
@@ -106,6 +118,16 @@ func genGraphQuery(g *gen, f *field) obj {
 func TestQueriesOverGraphs(t *testing.T) {
 	compare(t, []string{"graphs"}, 250, func(g *gen) obj {
 		return obj{"query": genGraphQuery(g, g.Field("text")), "_source": false, "size": 20}
+	})
+}
+
+func TestGraphsOverSubfields(t *testing.T) {
+	compare(t, []string{"graphsubfields"}, 150, func(g *gen) obj {
+		f := *g.Field("text")
+		if g.Chance(0.2) {
+			f.Name = "typed"
+		}
+		return obj{"query": genGraphQuery(g, &f), "_source": false, "size": 20}
 	})
 }
 

@@ -56,6 +56,8 @@ func isDenied(err error) bool {
 type question struct {
 	about string
 	ask   func(ctx context.Context, index string) error
+	// isConfig marks the one that the creation of an index answers.
+	isConfig bool
 	// open says why it could not be answered without an index.
 	open error
 }
@@ -73,18 +75,15 @@ func (c *Check) Run(ctx context.Context, s *Sample) (texts int, err error) {
 		return 0, nil // Our node takes these from the snapshot, and would refuse them in a request.
 	}
 	name := "shardsmith-preflight-" + strings.ToLower(rand.Text()[:12])
-	body := trialBody(s.config)
-	questions := []question{{about: aboutConfig, ask: func(ctx context.Context, index string) error {
-		if index != "" {
-			return nil // since it has been created
-		}
+	body := trialBody(s.config.Settings, s.mapping)
+	questions := []question{{about: aboutConfig, isConfig: true, ask: func(ctx context.Context, _ string) error {
 		return c.simulate(ctx, name, body)
 	}}}
 	for _, p := range s.finish(c.Note) {
 		questions = append(questions, question{about: "the tokens of the " + p.String(), ask: func(ctx context.Context, index string) error {
-			err := c.compare(ctx, p, index)
+			sent, err := c.compare(ctx, p, index)
 			if err == nil {
-				texts += len(p.texts)
+				texts += sent
 			}
 			return err
 		}})
@@ -105,8 +104,8 @@ func (c *Check) Run(ctx context.Context, s *Sample) (texts int, err error) {
 }
 
 // trialBody returns the config for one empty shard that nothing else sees, and that any node may hold.
-func trialBody(config *mapping.Config) *mapping.Config {
-	settings := maps.Clone(config.Settings)
+func trialBody(settings map[string]any, m *mapping.Mapping) *mapping.Config {
+	settings = maps.Clone(settings)
 	maps.DeleteFunc(settings, func(key string, _ any) bool {
 		switch key = strings.TrimPrefix(key, "index."); key {
 		case "number_of_routing_shards", "routing_partition_size", "auto_expand_replicas", "write.wait_for_active_shards":
@@ -117,7 +116,7 @@ func trialBody(config *mapping.Config) *mapping.Config {
 	maps.Copy(settings, map[string]any{
 		"index.number_of_shards": "1", "index.number_of_replicas": "0", "index.hidden": "true", "index.analyze.max_token_count": "1000000",
 	})
-	return &mapping.Config{Settings: settings, Mapping: config.Mapping}
+	return &mapping.Config{Settings: settings, Mapping: m}
 }
 
 // simulate has the server check a config as that of a template, which it does not keep.
@@ -147,10 +146,12 @@ func (c *Check) askIndex(ctx context.Context, name string, body *mapping.Config,
 		}
 	}
 	for _, q := range open {
-		if denial != nil && q.about == aboutConfig && !isDenied(q.open) {
+		if denial != nil && q.isConfig && !isDenied(q.open) {
 			return c.refusal(q.open)
 		} else if denial != nil {
 			c.skip(q.about, fmt.Errorf("%w; and as for a temporary index: %w", q.open, denial))
+		} else if q.isConfig {
+			continue
 		} else if err := q.ask(ctx, name); isDenied(err) {
 			c.skip(q.about, err)
 		} else if err != nil {

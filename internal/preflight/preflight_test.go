@@ -143,6 +143,30 @@ func agreesWithoutAnIndex(x *target) {
 
 func TestAgreementWritesNothing(t *testing.T) { agreesWithoutAnIndex(nodeWith(t, "")) }
 
+// agreesOnSubfields also shows that subfields which are alike are asked about once, and their batches compared whole.
+func agreesOnSubfields(x *target) {
+	const text = `{"type":"text","analyzer":"stop","index_phrases":true,"index_prefixes":{},"index_options":"offsets"}`
+	before := x.sent("POST /shardsmith-preflight")
+	texts, err := x.run(`{"mappings":{"properties":{"t":`+text+`,"u":`+text+`},
+		"dynamic_templates":[{"typed":{"match":"other","mapping":{"type":"search_as_you_type"}}}]}}`, "", manyDocuments(30)...)
+	expect.Success(x, err)
+	x.wantNotes()
+	if want := 7 * (30 + len(ownTexts)); texts != want || x.sent("POST /shardsmith-preflight")-before != 5 {
+		x.Errorf("compared %d texts, want %d, by %q", texts, want, x.requests)
+	}
+}
+
+func TestSubfieldsAreCompared(t *testing.T) { agreesOnSubfields(nodeWith(t, "")) }
+
+func TestTextsThatABuildRejectsDoNotCount(t *testing.T) {
+	const config = `{"settings":{"analysis":{"filter":{"f":{"type":"concatenate_graph","max_graph_expansions":2}},
+		"analyzer":{"default":{"tokenizer":"keyword","filter":["word_delimiter","ngram","f"]}}}},"mappings":{"properties":{"t":{"type":"text"}}}}`
+	texts, err := nodeWith(t, "").run(config, "", `{"t":["a","b","too many paths"]}`)
+	if expect.Success(t, err); texts != 2 {
+		t.Errorf("compared %d texts, want 2", texts)
+	}
+}
+
 func TestADifferenceIsFoundWhereverTheValueGoes(t *testing.T) {
 	x := nodeWith(t, "red\ngreen\n")
 	const stopper = `{"type":"text","analyzer":"stopping"}`

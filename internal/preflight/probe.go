@@ -10,7 +10,7 @@ import (
 	"github.com/shardsmith/shardsmith/index/mapping"
 )
 
-// probe is an analyzer or a normalizer with which some field is indexed, and the texts to try it on.
+// probe is an analyzer or a normalizer with which some field is indexed, or a subfield of prefixes or shingles, and the texts to try it on.
 type probe struct {
 	kind, name string
 	analyzer   *analysis.Analyzer

@@ -72,7 +72,10 @@ func (s *Sample) use(m *mapping.Mapping) {
 // probeOf returns nil for a field whose values are not analysed.
 func (s *Sample) probeOf(f *mapping.Field) *probe {
 	p := &probe{kind: "analyzer", name: cmp.Or(f.Parameter("analyzer"), "default"), valueRoom: maxValueBytes, wordRoom: maxWordBytes}
+	var shape string // of a subfield
 	switch {
+	case f.Subfield:
+		p.kind, p.name, p.analyzer, shape = "field", f.Path, f.Analyzer, shapeOf(f, s.mapping.Field(f.Parent))
 	case f.Normalizer != nil:
 		p.kind, p.name, p.analyzer = "normalizer", f.Parameter("normalizer"), f.Normalizer.Analyzer()
 	case f.Analyzer != nil && f.Indexed || f.Analyzer == nil && f.Parameter("analyzer") != "":
@@ -80,16 +83,25 @@ func (s *Sample) probeOf(f *mapping.Field) *probe {
 	default:
 		return nil
 	}
-	if known := s.probes[p.String()]; known != nil {
+	key := cmp.Or(shape, p.String())
+	if known := s.probes[key]; known != nil {
 		p = known
-	} else {
-		s.probes[p.String()], p.words = p, map[string]bool{}
+	} else if s.probes[key], p.words = p, map[string]bool{}; !f.Subfield {
 		if p.spellOut(s.config); p.files != nil {
 			p.wordRoom = maxFileBytes
 		}
 	}
-	p.offsets = p.offsets || f.Parameter("index_options") == "offsets"
+	p.offsets = p.offsets || f.Segment != nil && f.Segment.Offsets
 	return p
+}
+
+// shapeOf is the same for the subfields that make the same tokens, so that one of them stands for all.
+func shapeOf(sub, parent *mapping.Field) string {
+	shape := fmt.Sprintf("subfield %s of %s by %q", strings.TrimPrefix(sub.Path, parent.Path), parent.Type, parent.Parameter("analyzer"))
+	if p := parent.Prefixes; p != nil && p.Path == sub.Path {
+		shape += fmt.Sprint(p.Shortest, p.Longest, len(parent.Shingles))
+	}
+	return shape
 }
 
 // Filled returns the share of its documents that the sample has seen.

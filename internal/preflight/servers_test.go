@@ -21,8 +21,9 @@ func TestServers(t *testing.T) {
 		if expect.Success(t, err); started.Server.Product != s.Product || !strings.HasPrefix(started.Server.Version, s.Version) {
 			t.Errorf("got %v", started.Server)
 		}
-		if s.Product == "opensearch" { // Elastic's test distribution lacks these filters.
+		if s.Product == "opensearch" { // Elastic's test distribution lacks these filters and types.
 			agreesWithoutAnIndex(x)
+			agreesOnSubfields(x)
 		}
 		refusesWhatPassedThrough(x)
 

@@ -49,13 +49,13 @@ func (p *probe) analyse(t *analysis.Tokens, given text) (_ analysed, ok bool) {
 	return analysed{}, false
 }
 
-// compare fails if the server makes other tokens of one of the probe's texts.
-func (c *Check) compare(ctx context.Context, p *probe, index string) error {
+// compare fails if the server makes other tokens of one of the probe's texts. It returns how many it has sent.
+func (c *Check) compare(ctx context.Context, p *probe, index string) (sent int, err error) {
 	path, request := "/_analyze", maps.Clone(p.inline)
 	if index != "" {
 		path, request = cluster.Path(index, "_analyze"), object{p.kind: p.name}
 	} else if request == nil {
-		return errNeedsIndex
+		return 0, errNeedsIndex
 	}
 	ask := func(batch []analysed) ([]token, error) {
 		texts := make([]string, len(batch))
@@ -79,13 +79,13 @@ func (c *Check) compare(ctx context.Context, p *probe, index string) error {
 		}
 		if tokens += len(a.tokens); tokens > maxRequestTokens || len(batch) == maxRequestTexts {
 			if err := c.compareBatch(p, batch, ask); err != nil {
-				return err
+				return 0, err
 			}
 			batch, tokens = batch[:0], len(a.tokens)
 		}
-		batch = append(batch, a)
+		batch, sent = append(batch, a), sent+1
 	}
-	return c.compareBatch(p, batch, ask)
+	return sent, c.compareBatch(p, batch, ask)
 }
 
 // compareBatch halves a batch whose tokens differ, so that only the answer about one text counts as a difference.

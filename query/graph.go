@@ -164,6 +164,9 @@ func (s *textSearch) graphPhrase(e *Env, f *mapping.Field, sections []section) p
 	}
 	plan.CheckClauses(len(sections))
 	g := &plan.GraphPhrase{Field: f.Path, Open: s.shape == asPhrasePrefix, MaxExpansions: s.expansions()}
+	if p := f.Prefixes; p != nil && p.Segment.Postings >= segment.Positions {
+		g.PrefixField, g.Shortest, g.Longest = p.Path, p.Shortest, p.Longest
+	}
 	for _, section := range sections {
 		var step []plan.Path
 		for _, tokens := range section.paths(e) {

@@ -39,20 +39,25 @@ func TestSynonymsOfSeveralWords(t *testing.T) {
 	expect.Error(t, err, "clauses")
 }
 
-func TestSynonymsOfSeveralWordsAreSoughtAsShingles(t *testing.T) {
+func TestSynonymsOfSeveralWordsAreSoughtInSubfields(t *testing.T) {
 	index := searchtest.Build(t, searchtest.Of(`{
 		"settings": {"analysis": {
 			"filter": {"s": {"type": "synonym_graph", "synonyms": ["nyc, new york city"]}},
 			"analyzer": {"s": {"tokenizer": "standard", "filter": ["s"]}}}},
 		"mappings": {"properties": {
-			"a": {"type": "text", "analyzer": "standard", "search_analyzer": "s", "index_phrases": true},
+			"a": {"type": "text", "analyzer": "standard", "search_analyzer": "s", "index_phrases": true, "index_prefixes": {}},
 			"b": {"type": "search_as_you_type", "analyzer": "standard", "search_analyzer": "s"}}}}`,
-		`{"a": "in new york city", "b": "in new york city"}`, `{"a": "nyc", "b": "nyc"}`, `{"a": "new york", "b": "york city"}`,
+		`{"a": "in new york city", "b": "in new york city"}`, `{"a": "nyc city", "b": "nyc"}`, `{"a": "new york cider", "b": "york city"}`,
 	), searchtest.Options{})
 	for field, want := range map[string]string{"a": `a._index_phrase:"new york york city"`, "b": "b._3gram:new york city"} {
 		shape, docs, err := runOn(index, query.Match{Field: field, Text: "nyc"})
 		if err != nil || !strings.Contains(shape, want) || !slices.Equal(docs, []int{0, 1}) {
 			t.Errorf("%s finds %v (error %v), want %s", shape, docs, err, want)
 		}
+	}
+	// The first term that starts with "ci" is another, but the subfield knows no expansions.
+	shape, docs, err := runOn(index, query.MatchPhrasePrefix{Field: "a", Text: "nyc ci", MaxExpansions: 1})
+	if err != nil || !slices.Equal(docs, []int{1}) {
+		t.Errorf("%s finds %v (error %v), want 1", shape, docs, err)
 	}
 }

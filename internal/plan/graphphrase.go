@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/shardsmith/shardsmith/internal/java"
 	"github.com/shardsmith/shardsmith/internal/window"
 )
 
@@ -18,6 +19,9 @@ type GraphPhrase struct {
 	// Open says that the last word of each path of the last step is a prefix, which stands for up to MaxExpansions terms.
 	Open          bool
 	MaxExpansions int
+	// Such a prefix with Shortest to Longest characters is instead a term of PrefixField, unless that is empty.
+	PrefixField       string
+	Shortest, Longest int
 }
 
 // Path is words at their distances from its start.
@@ -39,45 +43,54 @@ func (g *GraphPhrase) String() string {
 	return "spanNear([" + strings.Join(steps, ", ") + "], 0, true)"
 }
 
-// expanded returns the steps with terms in place of prefixes.
-func (g *GraphPhrase) expanded(shard *Shard) [][]Path {
-	if !g.Open {
-		return g.Steps
+// phrase returns that of a path. If the path ends in a prefix, the phrase has the terms which that stands for.
+func (g *GraphPhrase) phrase(shard *Shard, path Path, open bool) *Phrase {
+	p := &Phrase{Field: g.Field, Words: path}
+	if !open {
+		return p
 	}
-	last := len(g.Steps) - 1
-	var paths []Path
-	for _, path := range g.Steps[last] {
-		path = slices.Clone(path)
-		word, found := &path[len(path)-1], map[string][]byte{}
-		if g.MaxExpansions > 0 {
-			(&PhrasePrefix{Field: g.Field, MaxExpansions: g.MaxExpansions}).complete(shard, word.Terms[0], found)
-		}
-		word.Terms, paths = slices.SortedFunc(maps.Values(found), bytes.Compare), append(paths, path)
+	prefix := path[len(path)-1].Terms[0]
+	if n := java.Length(string(prefix)); g.PrefixField != "" && g.Shortest <= n && n <= g.Longest {
+		p.LastField = g.PrefixField
+		return p
 	}
-	return append(g.Steps[:last:last], paths)
+	found := map[string][]byte{}
+	if g.MaxExpansions > 0 {
+		(&PhrasePrefix{Field: g.Field, MaxExpansions: g.MaxExpansions}).complete(shard, prefix, found)
+	}
+	p.Words = slices.Clone(path)
+	p.Words[len(path)-1].Terms = slices.SortedFunc(maps.Values(found), bytes.Compare)
+	return p
 }
 
 // Weigh implements [Node].
 func (g *GraphPhrase) Weigh(shard *Shard, boost float32, scored bool) Weight {
 	w := &graphWeight{node: g, phraseScoring: phraseScoring{field: shard.field(g.Field), boost: boost, scored: scored}}
-	var terms [][]byte
-	for _, step := range g.expanded(shard) {
+	terms := map[string][][]byte{} // by field
+	for i, step := range g.Steps {
 		var paths []*phraseWeight
 		for _, path := range step {
-			if weight, occurs := (&Phrase{Field: g.Field, Words: path}).Weigh(shard, 1, false).(*phraseWeight); occurs {
+			phrase := g.phrase(shard, path, g.Open && i == len(g.Steps)-1)
+			if weight, occurs := phrase.Weigh(shard, 1, false).(*phraseWeight); occurs {
 				paths = append(paths, weight)
 			}
-			for _, word := range path {
-				terms = append(terms, word.Terms...)
+			for j, word := range phrase.Words {
+				field := g.Field
+				if phrase.isApart(j) {
+					field = phrase.LastField
+				}
+				terms[field] = append(terms[field], word.Terms...)
 			}
 		}
 		w.steps = append(w.steps, paths)
 	}
-	slices.SortFunc(terms, bytes.Compare)
 	rarity := 0.0
-	for _, term := range slices.CompactFunc(terms, bytes.Equal) {
-		if _, docs := shard.find(w.field, term); docs > 0 {
-			w.docs, rarity = append(w.docs, docs), rarity+float64(w.field.rarity(docs))
+	for _, field := range slices.Sorted(maps.Keys(terms)) {
+		slices.SortFunc(terms[field], bytes.Compare)
+		for _, term := range slices.CompactFunc(terms[field], bytes.Equal) {
+			if _, docs := shard.find(shard.field(field), term); docs > 0 {
+				w.docs, rarity = append(w.docs, docs), rarity+float64(w.field.rarity(docs))
+			}
 		}
 	}
 	w.rarity = float32(rarity)

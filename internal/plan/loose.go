@@ -55,9 +55,36 @@ func newLoosePhrase(p *Phrase) *loosePhrase {
 	}
 	l.staggered = p.Repeats
 	for i, word := range p.Words {
-		l.staggered = l.staggered && (len(word.Terms) == 1 || l.words[i].rivals == nil)
+		if len(word.Terms) > 1 && l.words[i].rivals != nil {
+			l.staggered = false
+			l.widenRivalries()
+			break
+		}
 	}
 	return l
+}
+
+// widenRivalries makes a rival's rivals a word's own, as the server does once a rival has a choice of terms.
+func (l *loosePhrase) widenRivalries() {
+	seen := make([]bool, len(l.words))
+	for first := range l.words {
+		if seen[first] {
+			continue
+		}
+		group := []int{first}
+		seen[first] = true
+		for i := 0; i < len(group); i++ {
+			for _, rival := range l.words[group[i]].rivals {
+				if !seen[rival] {
+					group, seen[rival] = append(group, rival), true
+				}
+			}
+		}
+		slices.Sort(group)
+		for i := 0; i < len(group) && len(group) > 1; i++ {
+			l.words[group[i]].rivals = slices.Concat(group[:i], group[i+1:])
+		}
+	}
 }
 
 func (p *phraseScorer) appendLoose(found Hits, in window.Set, counting bool) Hits {

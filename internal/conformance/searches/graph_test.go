@@ -138,6 +138,13 @@ func TestSloppyPhrasesWhereTermsRepeatAtAPosition(t *testing.T) {
 	})
 }
 
+func TestSloppyPhrasesOfChoicesThatOverlap(t *testing.T) {
+	compare(t, []string{"graphs"}, 20, func(g *gen) obj {
+		text := pick(g, "dog dog", "dog dog tv", "ny city ny new new")
+		return obj{"query": obj{"match_phrase": obj{"stacks": obj{"query": text, "slop": g.Between(1, 6)}}}, "_source": false, "size": 50}
+	})
+}
+
 func TestHighlightingOverGraphs(t *testing.T) {
 	compare(t, []string{"graphs"}, 100, func(g *gen) obj {
 		f := g.Field("text")

@@ -19,6 +19,9 @@ type GraphPhrase struct {
 	// Open says that the last word of each path of the last step is a prefix, which stands for up to MaxExpansions terms.
 	Open          bool
 	MaxExpansions int
+	// Such a prefix with Shortest to Longest characters is instead a term of PrefixField, unless that is empty.
+	PrefixField       string
+	Shortest, Longest int
 }
 
 // Path is words at their distances from its start.
@@ -40,45 +43,54 @@ func (g *GraphPhrase) String() string {
 	return "spanNear([" + strings.Join(steps, ", ") + "], 0, true)"
 }
 
-// expanded returns the steps with terms in place of prefixes.
-func (g *GraphPhrase) expanded(shard *Shard) [][]Path {
-	if !g.Open {
-		return g.Steps
+// phrase returns that of a path. If the path ends in a prefix, the phrase has the terms which that stands for.
+func (g *GraphPhrase) phrase(shard *Shard, path Path, open bool) *Phrase {
+	p := &Phrase{Field: g.Field, Words: path}
+	if !open {
+		return p
 	}
-	last := len(g.Steps) - 1
-	var paths []Path
-	for _, path := range g.Steps[last] {
-		path = slices.Clone(path)
-		word, found := &path[len(path)-1], map[string][]byte{}
-		if g.MaxExpansions > 0 {
-			(&PhrasePrefix{Field: g.Field, MaxExpansions: g.MaxExpansions}).complete(shard, word.Terms[0], found)
-		}
-		word.Terms, paths = slices.SortedFunc(maps.Values(found), bytes.Compare), append(paths, path)
+	prefix := path[len(path)-1].Terms[0]
+	if n := java.Length(string(prefix)); g.PrefixField != "" && g.Shortest <= n && n <= g.Longest {
+		p.LastField = g.PrefixField
+		return p
 	}
-	return append(g.Steps[:last:last], paths)
+	found := map[string][]byte{}
+	if g.MaxExpansions > 0 {
+		(&PhrasePrefix{Field: g.Field, MaxExpansions: g.MaxExpansions}).complete(shard, prefix, found)
+	}
+	p.Words = slices.Clone(path)
+	p.Words[len(path)-1].Terms = slices.SortedFunc(maps.Values(found), bytes.Compare)
+	return p
 }
 
 // Weigh implements [Node].
 func (g *GraphPhrase) Weigh(shard *Shard, boost float32, scored bool) Weight {
-	w := &graphWeight{node: g, field: shard.field(g.Field), boost: boost, scored: scored}
-	var terms [][]byte
-	for _, step := range g.expanded(shard) {
+	w := &graphWeight{node: g, phraseScoring: phraseScoring{field: shard.field(g.Field), boost: boost, scored: scored}}
+	terms := map[string][][]byte{} // by field
+	for i, step := range g.Steps {
 		var paths []*phraseWeight
 		for _, path := range step {
-			if weight, occurs := (&Phrase{Field: g.Field, Words: path}).Weigh(shard, 1, false).(*phraseWeight); occurs {
+			phrase := g.phrase(shard, path, g.Open && i == len(g.Steps)-1)
+			if weight, occurs := phrase.Weigh(shard, 1, false).(*phraseWeight); occurs {
 				paths = append(paths, weight)
 			}
-			for _, word := range path {
-				terms = append(terms, word.Terms...)
+			for j, word := range phrase.Words {
+				field := g.Field
+				if phrase.isApart(j) {
+					field = phrase.LastField
+				}
+				terms[field] = append(terms[field], word.Terms...)
 			}
 		}
 		w.steps = append(w.steps, paths)
 	}
-	slices.SortFunc(terms, bytes.Compare)
 	rarity := 0.0
-	for _, term := range slices.CompactFunc(terms, bytes.Equal) {
-		if _, docs := shard.find(w.field, term); docs > 0 {
-			w.docs, rarity = append(w.docs, docs), rarity+float64(w.field.rarity(docs))
+	for _, field := range slices.Sorted(maps.Keys(terms)) {
+		slices.SortFunc(terms[field], bytes.Compare)
+		for _, term := range slices.CompactFunc(terms[field], bytes.Equal) {
+			if _, docs := shard.find(shard.field(field), term); docs > 0 {
+				w.docs, rarity = append(w.docs, docs), rarity+float64(w.field.rarity(docs))
+			}
 		}
 	}
 	w.rarity = float32(rarity)
@@ -86,12 +98,10 @@ func (g *GraphPhrase) Weigh(shard *Shard, boost float32, scored bool) Weight {
 }
 
 type graphWeight struct {
-	node          *GraphPhrase
-	field         *field
-	steps         [][]*phraseWeight
-	docs          []int // of each term that occurs
-	boost, rarity float32
-	scored        bool
+	node  *GraphPhrase
+	steps [][]*phraseWeight
+	docs  []int // of each term that occurs
+	phraseScoring
 }
 
 func (w *graphWeight) Open(seg *Segment) Scorer {
@@ -125,18 +135,7 @@ func (w *graphWeight) Explain(seg *Segment, doc int) *Explanation {
 	if len(found.Docs) == 0 {
 		return nil
 	}
-	freq := Explain(found.Scores[0], "phraseFreq="+java.Float(found.Scores[0]))
-	if !w.scored {
-		return explainUnscored(w.node, doc, 1, freq)
-	}
-	rarity := Explain(w.rarity, "idf, sum of:")
-	for _, docs := range w.docs {
-		rarity.Details = append(rarity.Details, w.field.explainRarity(docs))
-	}
-	if len(rarity.Details) == 1 {
-		rarity = rarity.Details[0]
-	}
-	return w.field.explain(w.node, seg, doc, w.boost, rarity, freq)
+	return w.explain(w.node, seg, doc, found.Scores[0], w.docs)
 }
 
 type graphScorer struct {

@@ -125,7 +125,7 @@ func (l *link) take(ctx context.Context, heartbeat bool) (c *conn, err error) {
 }
 
 func (l *link) dial(ctx context.Context) (*conn, error) {
-	ctx, cancel := context.WithTimeout(ctx, dialTimeout)
+	ctx, cancel := whileAwake(ctx, dialTimeout)
 	defer cancel()
 	raw, err := new(net.Dialer).DialContext(ctx, "tcp", l.to.HostPort)
 	if err != nil {

@@ -39,7 +39,7 @@ func (n *Network) serve(raw net.Conn) {
 	ctx, cancel := context.WithCancel(n.ctx)
 	defer cancel()
 	context.AfterFunc(ctx, c.cut)
-	_ = raw.SetDeadline(time.Now().Add(dialTimeout)) // it fails only when it is closed
+	_ = raw.SetDeadline(time.Now().Add(5 * dialTimeout)) // the caller gives up first; it fails only when it is closed
 	if _, err := c.greet(&n.opts); err != nil {
 		if !errors.Is(err, io.EOF) {
 			n.opts.Log.Debug("a connection is refused", "from", raw.RemoteAddr(), "cause", err)

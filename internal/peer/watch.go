@@ -75,7 +75,7 @@ func (l *link) keepWatch(ctx context.Context) {
 		if !request.Hold { // the second miss need not take as long
 			limit = patience / 3
 		}
-		bounded, cancel := context.WithTimeout(ctx, limit)
+		bounded, cancel := whileAwake(ctx, limit)
 		err := l.call(bounded, string(ping), request, &answer)
 		cancel()
 		l.mu.Lock()
@@ -92,6 +92,19 @@ func (l *link) keepWatch(ctx context.Context) {
 			}
 		}
 	}
+}
+
+// whileAwake is [context.WithTimeout], but a stall of this process, which says nothing of another, takes at most a quarter of the time.
+func whileAwake(ctx context.Context, limit time.Duration) (context.Context, context.CancelFunc) {
+	const steps = 4
+	ctx, cancel := context.WithCancelCause(ctx)
+	go func() {
+		for range steps {
+			parallel.Sleep(ctx, limit/steps)
+		}
+		cancel(context.DeadlineExceeded)
+	}()
+	return ctx, func() { cancel(nil) }
 }
 
 func (n *Network) pong(ctx context.Context, request *pingRequest, answer *pongAnswer) error {

@@ -3,6 +3,7 @@ package snapshot
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -16,7 +17,7 @@ import (
 // the config. A field that is laid out otherwise would restore, and then make every write to it fail.
 func (b *build) writeLucene(ctx context.Context, dir lucene.Directory, src segment.Source, m *mapping.Mapping, opts lucene.Options) error {
 	layout, sortedBy := b.Target.Layout(), firstSortField(m)
-	if err := checkSkipLists(m, b.Target); err != nil {
+	if err := checkLayout(m, b.Target); err != nil {
 		return err
 	}
 	opts.Format, opts.BestCompression, opts.Order, opts.Scratch = layout.Format, b.config.BestCompression, m.Order(), b.pool
@@ -50,8 +51,14 @@ func skipIndexed(m *mapping.Mapping, sortedBy string) (names []string) {
 	return names
 }
 
-// checkSkipLists refuses the parameter for a server that would refuse to restore it.
-func checkSkipLists(m *mapping.Mapping, target repository.Target) error {
+// ErrSortedTarget matches the error about a sorted index that needs the [repository.Layout.ForSorted] of its target.
+var ErrSortedTarget = errors.New("the server cannot restore a sorted index in its own format")
+
+// checkLayout refuses what the server would refuse to restore.
+func checkLayout(m *mapping.Mapping, target repository.Target) error {
+	if older := target.Layout().ForSorted; older != "" && len(m.Order()) > 0 {
+		return fmt.Errorf("%s: %w: give the target %s", target, ErrSortedTarget, older)
+	}
 	if target.Layout().SkipIndexes {
 		return nil
 	}

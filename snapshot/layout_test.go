@@ -35,6 +35,18 @@ func TestSkipListNeedsItsServer(t *testing.T) {
 	}
 }
 
+func TestASortedIndexNeedsAFormatThatItsServerRestores(t *testing.T) {
+	opts := Options{Config: []byte(`{"settings":{"sort.field":"n"},"mappings":{"properties":{"n":{"type":"long"}}}}`)}
+	for target, refused := range map[repository.Target]bool{"opensearch-3.2": false, "opensearch-3.3": true, "opensearch-3.4.0": true, "opensearch-3.5": false} {
+		opts.Target = target
+		if _, err := opts.ParseConfig(); refused {
+			expect.Error(t, err, "give the target opensearch-3.1")
+		} else {
+			expect.Success(t, err)
+		}
+	}
+}
+
 func TestARepositoryHoldsSeveralVersions(t *testing.T) {
 	st, _ := buildInto(t, Options{}, `{"a":1}`)
 	_, err := Build(t.Context(), st, lines(`{"a":2}`), Options{Index: "x", Target: "opensearch-3.5"})

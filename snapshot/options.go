@@ -115,7 +115,7 @@ func (o *Options) ParseConfig() (*mapping.Config, error) {
 	}
 	config, err := mapping.ParseConfig(o.Config, opts)
 	if err == nil && !o.restores {
-		err = checkSkipLists(config.Mapping, o.Target)
+		err = checkLayout(config.Mapping, o.Target)
 	}
 	return config, err
 }

@@ -66,8 +66,8 @@ func TestNestedFieldsInASortedIndexNeedANewTarget(t *testing.T) {
 		opts := Options{Index: "test", Config: []byte(`{"settings":{"sort.field":"n"},"mappings":{` + mappings + `}}`)}
 		input := lines(`{"_id":1,"n":2,"o":[{"a":1},{"a":2}]}`, `{"_id":2,"n":1,"o":{"a":3}}`)
 		_, err := contents(t, input, opts)
-		expect.Error(t, err, "cannot have nested fields when index sort is activated", "OpenSearch 3.2")
-		opts.Target = "opensearch-3.2"
+		expect.Error(t, err, "cannot have nested fields when index sort is activated", "OpenSearch 3.5")
+		opts.Target = "opensearch-3.5"
 		got, err := contents(t, input, opts)
 		if expect.Success(t, err); len(got["test/0"]) != 2 || got["test/0"][0][0] != '2' {
 			t.Errorf("got %q", got)

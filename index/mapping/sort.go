@@ -22,7 +22,7 @@ func (e NestedSortError) Error() string {
 	return fmt.Sprintf("index sorting on nested fields is not supported: found nested sort field [%s]", e.Field)
 }
 
-var errSortedNested = errors.New("cannot have nested fields when index sort is activated: name OpenSearch 3.2, Elasticsearch 9.0 or a later version as the target")
+var errSortedNested = errors.New("cannot have nested fields when index sort is activated: name OpenSearch 3.5, Elasticsearch 9.0 or a later version as the target")
 
 // sortChoices are the values of the lists beside sort.field.
 var sortChoices = map[string][]string{"sort.order": {"asc", "desc"}, "sort.mode": {"min", "max"}, "sort.missing": {"_last", "_first"}}

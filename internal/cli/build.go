@@ -108,6 +108,11 @@ func (b *buildCommand) start(ctx context.Context, c *console) (run *buildRun, er
 		return nil, err
 	}
 	config, err := run.options.ParseConfig()
+	if given := run.options.Target; errors.Is(err, snapshot.ErrSortedTarget) {
+		run.options.Target = given.Layout().ForSorted
+		c.notef("Building for %s, since %s cannot restore a sorted index in its own format.", run.options.Target, given)
+		config, err = run.options.ParseConfig()
+	}
 	if err != nil {
 		return nil, fmt.Errorf("%s cannot be used:\n%w", cmp.Or(b.Config, "the config"), err)
 	}

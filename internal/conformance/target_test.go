@@ -21,10 +21,10 @@ func TestOlderTargets(t *testing.T) {
 	run(t, func(t trial) {
 		older := []repository.Target{t.target().Product()}
 		if oracle.Full() {
-			older = append(older, "opensearch-3.0", "opensearch-3.1", "opensearch-3.2", "elasticsearch-9.0")
+			older = append(older, "opensearch-3.0", "opensearch-3.1", "opensearch-3.3", "elasticsearch-9.0")
 		}
 		for _, target := range older {
-			if target.Product() == t.target().Product() && target.Layout().Format < t.target().Layout().Format {
+			if target.Product() == t.target().Product() && target.Layout().Format <= t.target().Layout().Format && target.Layout() != t.target().Layout() {
 				t.check(corpus(t.T, "logs", 1500), snapshot.Options{Config: oracle.CorpusConfig(t, "logs"), Target: target})
 			}
 		}

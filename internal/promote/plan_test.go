@@ -93,8 +93,9 @@ func TestCheckServer(t *testing.T) {
 		expect.Success(t, checkServer(m, cluster.Info{Product: "opensearch", Version: version}))
 	}
 	expect.Error(t, checkServer(m, cluster.Info{Product: "opensearch", Version: "2.9.0"}), "needs opensearch 2.18")
-	newer := &repository.Manifest{Target: "opensearch-3.5.0"}
+	newer := &repository.Manifest{Target: "opensearch-3.4.0"}
 	expect.Success(t, checkServer(newer, cluster.Info{Product: "opensearch", Version: "3.3.0"}))
+	expect.Error(t, checkServer(m, cluster.Info{Product: "opensearch", Version: "3.3.0"}), "upgrade it to 3.3.1")
 	expect.Error(t, checkServer(newer, cluster.Info{Product: "opensearch", Version: "3.2.0"}), "needs opensearch 3.3")
 	expect.Error(t, checkServer(m, cluster.Info{Product: "elasticsearch", Version: "9.1.4"}), "--target elasticsearch")
 }

@@ -237,6 +237,10 @@ func checkServer(m *repository.Manifest, server cluster.Info) error {
 		return fmt.Errorf("snapshot %q was built for %s and needs %s %d.%d or later, but the cluster runs %s: build again with --target %s",
 			m.Snapshot, m.Target, server.Product, major, minor, server, own)
 	}
+	if own == "opensearch-3.3.0" && !m.Target.Layout().SkipIndexes {
+		return fmt.Errorf("snapshot %q was built for %s, and %s refuses writes with a date to an index in an older format: "+
+			"upgrade it to 3.3.1 or later, or build an unsorted index with --target %s", m.Snapshot, m.Target, server, own)
+	}
 	return err
 }
 

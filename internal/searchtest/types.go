@@ -102,10 +102,12 @@ func (r typeValues) text(words int) string {
 // ranges returns a maker of ranges, of which a few are open.
 func (r typeValues) ranges(start func() int, bound func(int) any) func() string {
 	return func() string {
+		// Each end has one spelling, since the server stores a range twice that is spelt in two ways, to no effect.
 		first := start()
+		last := first + 2 + r.IntN(30)
 		ends := []string{
-			fmt.Sprintf(`"%s":%v`, [...]string{"gt", "gte"}[r.IntN(2)], bound(first)),
-			fmt.Sprintf(`"%s":%v`, [...]string{"lt", "lte"}[r.IntN(2)], bound(first+2+r.IntN(30))),
+			fmt.Sprintf(`"%s":%v`, [...]string{"gte", "gt"}[first&1], bound(first-first&1)),
+			fmt.Sprintf(`"%s":%v`, [...]string{"lte", "lt"}[last&1], bound(last+last&1)),
 		}
 		if open := r.IntN(40); open < 2 {
 			ends = ends[open : open+1]

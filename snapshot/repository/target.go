@@ -32,6 +32,8 @@ type Layout struct {
 	Format lucene.Format
 	// ParentField marks the root documents of a sorted index, unless it is empty.
 	ParentField string
+	// ForSorted, unless empty, is the older target that a sorted index needs, since the server restores none of its own.
+	ForSorted Target
 	// SkipIndexes gives one to the date @timestamp, to a date that an index is first sorted by, and where "skip_list" asks.
 	SkipIndexes bool
 	// IgnoredColumn gives _ignored doc values in place of stored ones.
@@ -79,8 +81,9 @@ var releases = map[Target][]release{
 		openSearchRelease(2, 18, Layout{Format: lucene.Lucene912}),
 		openSearchRelease(3, 0, Layout{Format: lucene.Lucene101}),
 		openSearchRelease(3, 1, Layout{Format: lucene.Lucene102}),
-		openSearchRelease(3, 2, Layout{Format: lucene.Lucene102, ParentField: openSearchParent}),
-		openSearchRelease(3, 3, Layout{Format: lucene.Lucene103, ParentField: openSearchParent, SkipIndexes: true}),
+		// From 3.2 on a sorted index has a parent field, but before 3.5 none that has it can be restored.
+		openSearchRelease(3, 3, Layout{Format: lucene.Lucene103, SkipIndexes: true, ForSorted: "opensearch-3.1"}),
+		openSearchRelease(3, 5, Layout{Format: lucene.Lucene103, SkipIndexes: true, ParentField: openSearchParent}),
 	},
 	Elasticsearch: {
 		elasticsearchRelease(8, 16, 8_518_000, elasticsearch8x14, Layout{Format: lucene.Lucene912}),

@@ -55,8 +55,8 @@ func parseURL(text string) (*url.URL, error) {
 	return u, nil
 }
 
-// authorization returns the header's value, and the strings that no message may show.
-func (o Options) authorization(inURL *url.Userinfo) (header string, secrets []string, err error) {
+// Authorization returns the header's value, and the strings that no message may show. inURL may be nil.
+func (o Options) Authorization(inURL *url.Userinfo) (header string, secrets []string, err error) {
 	password, _ := inURL.Password()
 	user, password := cmp.Or(o.Username, inURL.Username()), cmp.Or(o.Password, password)
 	key := strings.TrimSpace(o.APIKey)

@@ -13,6 +13,7 @@ import (
 	"github.com/shardsmith/shardsmith/internal/datetime"
 	"github.com/shardsmith/shardsmith/internal/meta"
 	"github.com/shardsmith/shardsmith/internal/names"
+	"github.com/shardsmith/shardsmith/internal/node/remotes"
 	"github.com/shardsmith/shardsmith/internal/shards"
 )
 
@@ -49,7 +50,7 @@ var known = append([]setting{
 
 	// Users keep their own notes here.
 	{"cluster.metadata.*", "", anything},
-}, filters()...)
+}, slices.Concat(filters(), ofRemotes())...)
 
 const allocationPrefix = "cluster.routing.allocation."
 
@@ -60,6 +61,14 @@ func filters() (all []setting) {
 			all = append(all, setting{allocationPrefix + kind + attribute, "", anything})
 		}
 		all = append(all, setting{allocationPrefix + kind + "_*", "", unknownAttribute}, setting{allocationPrefix + kind + "*", "", anything})
+	}
+	return all
+}
+
+// ofRemotes are the settings that define other clusters. [remotes.Check] judges them together, and quotes none.
+func ofRemotes() (all []setting) {
+	for _, key := range remotes.Keys {
+		all = append(all, setting{remotes.Prefix + "*." + key, "", anything})
 	}
 	return all
 }

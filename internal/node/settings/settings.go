@@ -15,6 +15,7 @@ import (
 	"github.com/shardsmith/shardsmith/internal/fault"
 	"github.com/shardsmith/shardsmith/internal/meta"
 	"github.com/shardsmith/shardsmith/internal/names"
+	"github.com/shardsmith/shardsmith/internal/node/remotes"
 )
 
 // Update is a valid request to change settings.
@@ -22,7 +23,7 @@ type Update struct{ Persistent, Transient Change }
 
 // Change sets and resets the settings of one kind.
 type Change struct {
-	// Set has flat keys, and values that are strings.
+	// Set has flat keys, and values that are strings, or lists of them.
 	Set map[string]any
 	// Reset has keys, which may have wildcards.
 	Reset []string
@@ -65,6 +66,8 @@ func (c *Change) read(kind, prefix string, members dsl.Value) {
 			fault.Raise(failure.Invalid("%s setting [%s], not recognized or not supported", kind, key))
 		case c.Set[key] != nil:
 			value.Fail("is given twice")
+		case value.IsArray() && s.key == remotes.Prefix+"*."+remotes.Seeds:
+			c.Set[key] = append([]string{}, dsl.List(value, dsl.Value.Text)...)
 		default:
 			text := s.textOf(value)
 			if err := s.check(text); err != nil {
@@ -84,11 +87,19 @@ func (s setting) textOf(value dsl.Value) string {
 
 // Apply changes a state, as [meta.Store.Update] asks.
 func (u Update) Apply(s *meta.State) error {
+	before := &meta.State{Persistent: s.Persistent, Transient: s.Transient}
 	s.Persistent, s.Transient = u.Persistent.applied(s.Persistent), u.Transient.applied(s.Transient)
-	if err := checkKeepAlive(s); err != nil {
+	if err := u.check(before, s); err != nil {
 		return err
 	}
-	return checkKeepAlive(&meta.State{Persistent: s.Persistent}) // which is what a restart leaves
+	return u.check(&meta.State{Persistent: before.Persistent}, &meta.State{Persistent: s.Persistent}) // which is what a restart leaves
+}
+
+func (u Update) check(before, after *meta.State) error {
+	given := func(key string) bool {
+		return u.Persistent.Set[key] == after.Setting(key) || u.Transient.Set[key] == after.Setting(key)
+	}
+	return cmp.Or(checkKeepAlive(after), remotes.Check(before, after, given))
 }
 
 func (c Change) applied(old map[string]any) map[string]any {

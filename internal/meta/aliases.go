@@ -46,14 +46,18 @@ func (s *State) ChangeAliases(actions []AliasAction, now time.Time) error {
 		if reached[i], err = before.ResolveFor(access, a.Indices, Selection{Open: true, IgnoreAliases: true}); err != nil {
 			return err
 		}
+		if a.Verb != RemoveIndex {
+			continue
+		}
+		if err := before.checkDeletable(reached[i]); err != nil {
+			return err
+		}
 		for _, x := range reached[i] {
-			if a.Verb == RemoveIndex {
-				delete(s.Indices, x.Name)
-			}
+			delete(s.Indices, x.Name)
 		}
 	}
 
-	c := aliasChange{State: s, now: now, edited: map[string]*Index{}, added: map[string]bool{}}
+	c := aliasChange{State: s, before: before, now: now, edited: map[string]*Index{}, added: map[string]bool{}}
 	var sought []string
 	for i, a := range actions {
 		for _, x := range reached[i] {
@@ -72,6 +76,7 @@ func (s *State) ChangeAliases(actions []AliasAction, now time.Time) error {
 // aliasChange is a call of [State.ChangeAliases] under way.
 type aliasChange struct {
 	*State
+	before *State
 	now    time.Time
 	edited map[string]*Index // whose aliases are their own
 	added  map[string]bool
@@ -88,12 +93,17 @@ func (c *aliasChange) apply(a AliasAction, was *Index) error {
 		return failure.IndexNotFound(was.Name)
 	case a.Verb == RemoveAlias:
 		return c.remove(a, was)
+	case was.Backs != nil:
+		return aliasOfStream(was.Backs.Stream)
 	}
 	x := c.edit(was)
 	for _, name := range a.Aliases {
 		name, err := ResolveName(name, c.now)
 		if err != nil {
 			return err
+		}
+		if c.before.DataStream(name) != nil {
+			return invalidAliasName(name, nameOfStream)
 		}
 		x.Config.Aliases[name], c.added[name], c.found = a.Definition, true, true
 		if err := c.checkFilter(x, name, c.now); err != nil {
@@ -166,6 +176,8 @@ func (s *State) checkAliases(aliases []string) error {
 	}
 	return nil
 }
+
+const nameOfStream = "a data stream exists with the same name"
 
 // contradiction has the server's type, but not its status 500, as the request is to blame.
 func contradiction(format string, args ...any) error {

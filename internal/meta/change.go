@@ -11,16 +11,25 @@ import (
 
 // This file changes indices that exist. The state is of no use after an error.
 
-// resolveDestructive is [State.Resolve] for a change that action.destructive_requires_name guards.
-func (s *State) resolveDestructive(expressions []string, sel Selection) ([]*Index, error) {
+// checkDestructive applies action.destructive_requires_name.
+func (s *State) checkDestructive(expressions []string) error {
 	isWild := func(expression string) bool { return strings.Contains(expression, "*") }
 	if s.Setting("action.destructive_requires_name") == "true" && (meansAll(expressions) || slices.ContainsFunc(expressions, isWild)) {
-		return nil, failure.Invalid("Wildcard expressions or all indices are not allowed")
+		return failure.Invalid("Wildcard expressions or all indices are not allowed")
+	}
+	return nil
+}
+
+// resolveDestructive is [State.Resolve] for a change that this guards.
+func (s *State) resolveDestructive(expressions []string, sel Selection) ([]*Index, error) {
+	if err := s.checkDestructive(expressions); err != nil {
+		return nil, err
 	}
 	return s.Resolve(expressions, sel)
 }
 
-// DeleteIndices removes indices with their aliases. Naming one that a cluster is restoring, and has not got yet, ends that whole restore.
+// DeleteIndices removes indices with their aliases, but never the write index of a data stream.
+// Naming one that a cluster is restoring, and has not got yet, ends that whole restore.
 func (s *State) DeleteIndices(expressions []string, sel Selection) error {
 	if others := s.endRestores(expressions); len(others) < len(expressions) {
 		if expressions = others; len(others) == 0 {
@@ -28,6 +37,9 @@ func (s *State) DeleteIndices(expressions []string, sel Selection) error {
 		}
 	}
 	indices, err := s.resolveDestructive(expressions, sel)
+	if err == nil {
+		err = s.checkDeletable(indices)
+	}
 	if err != nil {
 		return err
 	}

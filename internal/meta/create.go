@@ -31,25 +31,34 @@ func (s *State) CreateIndex(name string, body []byte, now time.Time) (*Index, er
 	if err := checkCreateBody(body); err != nil {
 		return nil, err
 	}
+	if template := s.StreamTemplate(resolved); template != "" {
+		return nil, failure.Invalid("cannot create index with name [%s], because it matches with template [%s] that creates data streams only, "+
+			"use create data stream api instead", resolved, template)
+	}
 	if body, err = s.composeBody(resolved, body); err != nil {
 		return nil, err
 	}
 	x := &Index{Name: resolved, UUID: NewUUID(), ProvidedName: name, Created: now, Version: 1}
-	if x.Config, err = ParseConfig(body, mapping.Options{ReadFile: s.readFile}); err != nil {
-		if nested, ok := errors.AsType[mapping.NestedSortError](err); ok {
-			return nil, failure.Invalid("%v in [%s]", nested, resolved)
-		}
-		return nil, ConfigError(err)
-	}
-	for _, alias := range slices.Sorted(maps.Keys(x.Config.Aliases)) {
-		if err := s.checkFilter(x, alias, now); err != nil {
-			return nil, err
-		}
-	}
-	if err := s.AddIndex(x); err != nil {
+	if err := s.addConfigured(x, body); err != nil {
 		return nil, err
 	}
 	return x, nil
+}
+
+// addConfigured gives a new index the config in a body, and adds it.
+func (s *State) addConfigured(x *Index, body []byte) (err error) {
+	if x.Config, err = ParseConfig(body, mapping.Options{ReadFile: s.readFile}); err != nil {
+		if nested, ok := errors.AsType[mapping.NestedSortError](err); ok {
+			return failure.Invalid("%v in [%s]", nested, x.Name)
+		}
+		return ConfigError(err)
+	}
+	for _, alias := range slices.Sorted(maps.Keys(x.Config.Aliases)) {
+		if err := s.checkFilter(x, alias, x.Created); err != nil {
+			return err
+		}
+	}
+	return s.AddIndex(x)
 }
 
 // checkCreateBody refuses the forms that only a build's config may have.
@@ -77,8 +86,10 @@ func (s *State) CheckNewName(name string) error {
 	if x := s.Indices[name]; x != nil {
 		return x.blame("resource_already_exists_exception", "index [%s/%s] already exists", x.Name, x.UUID)
 	}
-	if s.IsAlias(name) {
+	if e := s.nameTable().byName[name]; e != nil && e.isAlias {
 		return invalidIndexName(name, "already exists as alias")
+	} else if e != nil {
+		return invalidIndexName(name, nameOfStream)
 	}
 	return nil
 }
@@ -91,6 +102,14 @@ func (s *State) AddIndex(x *Index) error {
 	}
 	if err := x.checkReplicas(); err != nil {
 		return err
+	}
+	if err := s.checkBacking(x); err != nil {
+		return err
+	}
+	for alias := range x.Config.Aliases {
+		if s.DataStream(alias) != nil {
+			return invalidAliasName(alias, nameOfStream)
+		}
 	}
 	s.Indices[x.Name] = x
 	if err := s.checkAliases(slices.Sorted(maps.Keys(x.Config.Aliases))); err != nil {
@@ -121,10 +140,10 @@ func (s *State) checkShardLimit() error {
 	return e
 }
 
-// AutoCreate is CreateIndex for a first write, unless the name exists by now. It obeys action.auto_create_index.
+// AutoCreate creates an index or a data stream for a first write, unless the name exists by now. It obeys action.auto_create_index.
 func (s *State) AutoCreate(name string, now time.Time) error {
 	resolved, err := ResolveName(name, now)
-	if err != nil || s.Indices[resolved] != nil || s.IsAlias(resolved) {
+	if err != nil || s.Indices[resolved] != nil || s.nameTable().byName[resolved] != nil {
 		return err
 	}
 	if best := s.bestTemplate(resolved, false); best != "" && s.IndexTemplates[best].AllowAutoCreate != nil {
@@ -137,6 +156,9 @@ func (s *State) AutoCreate(name string, now time.Time) error {
 		e := failure.IndexNotFound(resolved)
 		e.Reason += " and [action.auto_create_index] is [" + rule + "]"
 		return e
+	}
+	if s.StreamTemplate(resolved) != "" {
+		return s.CreateDataStream(resolved, now)
 	}
 	_, err = s.CreateIndex(name, nil, now)
 	return err

@@ -1,6 +1,7 @@
 package meta
 
 import (
+	"cmp"
 	"iter"
 	"maps"
 	"slices"
@@ -27,7 +28,7 @@ func (s *State) nameTable() *nameTable {
 	return s.newNameTable()
 }
 
-// nameTable has the names of all indices and aliases.
+// nameTable has the names of all indices, aliases and data streams.
 type nameTable struct {
 	byName map[string]*entry
 	sorted []*entry
@@ -39,13 +40,19 @@ type entry struct {
 	isAlias, hidden bool
 	indices         []*Index // in order of name
 	written         *Index   // where writes go, or nil
+	stream          *DataStream
 }
+
+func (e *entry) isIndex() bool { return !e.isAlias && e.stream == nil }
 
 func (s *State) newNameTable() *nameTable {
 	t := &nameTable{byName: make(map[string]*entry, len(s.Indices))}
 	for _, name := range slices.Sorted(maps.Keys(s.Indices)) {
 		x := s.Indices[name]
 		t.byName[name] = &entry{name: name, hidden: x.Hidden(), indices: []*Index{x}, written: x}
+		if x.Backs != nil {
+			t.addBacking(x)
+		}
 		for name, alias := range x.Config.Aliases {
 			e := t.byName[name]
 			if e == nil {
@@ -62,8 +69,22 @@ func (s *State) newNameTable() *nameTable {
 		if e.isAlias && len(e.indices) == 1 && e.indices[0].Config.Aliases[e.name].IsWriteIndex == nil {
 			e.written = e.indices[0]
 		}
+		if e.stream != nil {
+			e.stream.Indices = slices.Clone(e.indices)
+			slices.SortStableFunc(e.stream.Indices, func(a, b *Index) int { return cmp.Compare(a.Backs.Generation, b.Backs.Generation) })
+			e.written = e.stream.WriteIndex()
+			e.hidden = e.written.Backs.Hidden
+		}
 	}
 	return t
+}
+
+func (t *nameTable) addBacking(x *Index) {
+	name := x.Backs.Stream
+	if t.byName[name] == nil {
+		t.byName[name] = &entry{name: name, stream: &DataStream{Name: name}}
+	}
+	t.byName[name].indices = append(t.byName[name].indices, x)
 }
 
 // fitting yields the entries whose names fit a pattern, in order.

@@ -22,7 +22,7 @@ type Selection struct {
 	IgnoreUnavailable bool
 	// AllowNoIndices lets a wildcard, and the whole, find nothing.
 	AllowNoIndices bool
-	// ForbidClosed makes a closed index an error, and IgnoreAliases takes no name for an alias's.
+	// ForbidClosed makes a closed index an error, and IgnoreAliases takes no name for an alias's or a data stream's.
 	ForbidClosed, IgnoreAliases bool
 }
 
@@ -136,7 +136,7 @@ func (s *State) ResolveDocument(name, routing string, write bool) (x *Index, rou
 	return x, routing, nil
 }
 
-// resolveIndirectly is [State.ResolveDocument] for date math and aliases.
+// resolveIndirectly is [State.ResolveDocument] for date math, aliases and data streams.
 func (s *State) resolveIndirectly(name, routing string, write bool) (*Index, string, error) {
 	name, err := ResolveName(name, time.Now())
 	if err != nil {
@@ -151,6 +151,8 @@ func (s *State) resolveIndirectly(name, routing string, write bool) (*Index, str
 		if x = e.written; x == nil {
 			return nil, "", noWriteIndex(name)
 		}
+	} else if e.stream != nil {
+		return nil, "", failure.Invalid("[%s] is a data stream: search it, or get the document from the backing index that a hit names", name)
 	} else if len(e.indices) > 1 {
 		return nil, "", failure.Invalid("alias [%s] has more than one index associated with it [%s], can't execute a single index op",
 			name, listNames(e.indices))
@@ -170,9 +172,12 @@ func listNames(indices []*Index) string {
 	return strings.Join(list, ", ")
 }
 
-// ResolveNames returns the names of the indices and of the aliases that expressions find, each in order.
+// Names has those of each kind in order.
+type Names struct{ Indices, Aliases, Streams []string }
+
+// ResolveNames returns the names that expressions find.
 // Unlike [State.Resolve] it follows no alias, and passes over what is missing.
-func (s *State) ResolveNames(expressions []string, sel Selection) (indices, aliases []string, err error) {
+func (s *State) ResolveNames(expressions []string, sel Selection) (all Names, err error) {
 	table, found, now := s.nameTable(), map[string]*entry{}, time.Now()
 	if meansAll(expressions) {
 		expressions = []string{"*"}
@@ -180,22 +185,25 @@ func (s *State) ResolveNames(expressions []string, sel Selection) (indices, alia
 	for _, expression := range expressions {
 		pattern, excludes := strings.CutPrefix(expression, "-")
 		if pattern, err = ResolveName(pattern, now); err != nil {
-			return nil, nil, err
+			return all, err
 		}
 		for e := range table.fitting(pattern) {
 			if excludes {
 				delete(found, e.name)
-			} else if e.name == pattern || e.shows(pattern, sel) && (e.isAlias || sel.expandsTo(e.indices[0])) {
+			} else if e.name == pattern || e.shows(pattern, sel) && (!e.isIndex() || sel.expandsTo(e.indices[0])) {
 				found[e.name] = e
 			}
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(found)) {
-		if found[name].isAlias {
-			aliases = append(aliases, name)
-		} else {
-			indices = append(indices, name)
+		switch e := found[name]; {
+		case e.isAlias:
+			all.Aliases = append(all.Aliases, name)
+		case e.stream != nil:
+			all.Streams = append(all.Streams, name)
+		default:
+			all.Indices = append(all.Indices, name)
 		}
 	}
-	return indices, aliases, nil
+	return all, nil
 }

@@ -11,8 +11,9 @@ import (
 	"github.com/shardsmith/shardsmith/internal/failure"
 )
 
-// Rollover is the move of an alias's writes to a new index.
+// Rollover is the move of the writes of an alias, or of a data stream, to a new index.
 type Rollover struct {
+	// Alias may name a data stream.
 	Alias string
 	Old   *Index
 	// New is the name of the new index.
@@ -21,15 +22,18 @@ type Rollover struct {
 	provided string // New before date math
 	body     []byte
 	now      time.Time
+	backing  *Index // the new index of a stream
 }
 
 // PlanRollover finds the index that an alias writes to, and checks the name of the next. If name is empty, that
 // counts on from the old one's. body is a create-index body, which may be empty.
 func (s *State) PlanRollover(alias, name string, body []byte, now time.Time) (r *Rollover, err error) {
 	r = &Rollover{Alias: alias, provided: name, body: body, now: now}
-	switch {
+	switch stream := s.DataStream(alias); {
+	case stream != nil:
+		return r, s.planForStream(r, stream)
 	case s.Indices[alias] != nil:
-		return nil, failure.Invalid("rollover target [%s] is a [concrete index] but an [alias] was expected", alias)
+		return nil, failure.Invalid("rollover target [%s] is a [concrete index] but one of [alias,data_stream] was expected", alias)
 	case !s.IsAlias(alias):
 		return nil, failure.Invalid("rollover target [%s] does not exist", alias)
 	}
@@ -56,6 +60,20 @@ func (s *State) PlanRollover(alias, name string, body []byte, now time.Time) (r 
 	return r, err
 }
 
+func (s *State) planForStream(r *Rollover, stream *DataStream) error {
+	if r.provided != "" {
+		return failure.Invalid("new index name may not be specified when rolling over a data stream")
+	}
+	var given Layer
+	if len(r.body) > 0 && (json.Unmarshal(r.body, &given) != nil || len(given.Settings)+len(given.Aliases) > 0 || len(given.Mappings) > len("{}")) {
+		return failure.Invalid("aliases, mappings, and index settings may not be specified when rolling over a data stream")
+	}
+	r.Old = stream.WriteIndex()
+	r.backing = s.nextBacking(r.Old.Backs, r.now)
+	r.New = r.backing.Name
+	return nil
+}
+
 // successor returns the name, with its date math, whose final number is one more than the index's.
 func (x *Index) successor() (string, error) {
 	name, end := x.Name, ""
@@ -72,7 +90,25 @@ func (x *Index) successor() (string, error) {
 
 // Roll makes the new index of a plan for this very state, and moves the alias. It notes in the old index which
 // conditions were met. The state is of no use after an error.
-func (s *State) Roll(r *Rollover, met map[string]string) error {
+func (s *State) Roll(r *Rollover, met map[string]string) (err error) {
+	if r.backing != nil {
+		err = s.addBacking(new(*r.backing))
+	} else {
+		err = s.moveAlias(r)
+	}
+	// An index whose file is damaged has no date, and takes no note.
+	if err != nil || r.Old.Created.IsZero() {
+		return err
+	}
+	old := s.Edit(s.Indices[r.Old.Name])
+	note, err := json.Marshal(map[string]any{"met_conditions": met, "time": r.now.UnixMilli()})
+	old.Rollovers = map[string]json.RawMessage{}
+	maps.Copy(old.Rollovers, r.Old.Rollovers)
+	old.Rollovers[r.Alias] = note
+	return err
+}
+
+func (s *State) moveAlias(r *Rollover) error {
 	if _, err := s.CreateIndex(r.provided, r.body, r.now); err != nil {
 		return err
 	}
@@ -83,15 +119,7 @@ func (s *State) Roll(r *Rollover, met map[string]string) error {
 	} else {
 		leave.Verb = RemoveAlias
 	}
-	if err := s.ChangeAliases([]AliasAction{leave, join}, r.now); err != nil {
-		return err
-	}
-	old := s.Edit(s.Indices[r.Old.Name])
-	note, err := json.Marshal(map[string]any{"met_conditions": met, "time": r.now.UnixMilli()})
-	old.Rollovers = map[string]json.RawMessage{}
-	maps.Copy(old.Rollovers, r.Old.Rollovers)
-	old.Rollovers[r.Alias] = note
-	return err
+	return s.ChangeAliases([]AliasAction{leave, join}, r.now)
 }
 
 // TryRoll returns the error that [State.Roll] would, and changes nothing.

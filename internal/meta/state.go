@@ -59,8 +59,10 @@ type Index struct {
 	ShardsPerKey int
 	// Version counts the index's changes, and Rules those that alter what it makes of a document, other than a mapping's growth.
 	Version, Rules int64
-	// Rollovers has, for each alias that has rolled over from the index, when and why.
+	// Rollovers has, for each alias or data stream that has rolled over from the index, when and why.
 	Rollovers map[string]json.RawMessage
+	// Backs is nil unless the index is part of a data stream.
+	Backs *Backing `json:",omitempty"`
 }
 
 // Build says which snapshot an index was restored from, and how the index was then.

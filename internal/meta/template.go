@@ -35,6 +35,8 @@ type IndexTemplate struct {
 	Priority *int64   `json:"priority,omitempty"`
 	// AllowAutoCreate, unless nil, overrides action.auto_create_index.
 	AllowAutoCreate *bool `json:"allow_auto_create,omitempty"`
+	// DataStream, unless nil, has the template make data streams in place of indices.
+	DataStream *StreamOptions `json:"data_stream,omitempty"`
 	Notes
 }
 
@@ -93,7 +95,7 @@ func ParseIndexTemplate(body []byte) (*IndexTemplate, error) {
 			case "allow_auto_create":
 				t.AllowAutoCreate = new(member.Bool())
 			case "data_stream":
-				fault.Raise(failure.Invalid("[data_stream] is not supported: use an alias with a write index, and roll that over"))
+				t.DataStream = readStreamOptions(member)
 			default:
 				t.read(key, member)
 			}
@@ -121,6 +123,21 @@ func ParseComponentTemplate(body []byte) (*ComponentTemplate, error) {
 		}
 		return t
 	})
+}
+
+func readStreamOptions(v dsl.Value) *StreamOptions {
+	options := new(StreamOptions)
+	for key, member := range v.Members() {
+		switch key {
+		case "hidden":
+			options.Hidden = member.Bool()
+		case "allow_custom_routing":
+			options.AllowCustomRouting = member.Bool()
+		default:
+			member.Unknown()
+		}
+	}
+	return options
 }
 
 func needPatterns(patterns []string) {

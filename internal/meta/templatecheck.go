@@ -44,7 +44,7 @@ func (s *State) checkTemplate(name string, patterns []string, under stack) error
 		}
 	}
 	for _, layer := range under.layers {
-		if _, set := layer.Settings[hiddenSetting]; set && isGlobal(patterns) {
+		if _, set := layer.Settings[hiddenSetting]; set && layer != overStream && isGlobal(patterns) {
 			return invalidTemplate(name, "global templates may not specify the setting %s", hiddenSetting)
 		}
 		for _, pattern := range patterns {

@@ -22,6 +22,12 @@ type stack struct {
 	legacy bool
 }
 
+// A data stream's template lies between these two.
+var (
+	underStream = &Layer{Mappings: json.RawMessage(`{"properties":{"@timestamp":{"type":"date"}}}`)}
+	overStream  = &Layer{Settings: map[string]any{hiddenSetting: "true"}}
+)
+
 // composeBody lays a create-index body over the templates that fit the index's name.
 func (s *State) composeBody(name string, body []byte) ([]byte, error) {
 	under, err := s.stackFor(name, body)
@@ -81,6 +87,9 @@ func (s *State) bestTemplate(index string, hidden bool) (best string) {
 }
 
 func (s *State) stackOf(t *IndexTemplate) (under stack) {
+	if t.DataStream != nil {
+		under.layers = append(under.layers, underStream)
+	}
 	for _, name := range t.ComposedOf {
 		if component := s.ComponentTemplates[name]; component != nil {
 			under.layers = append(under.layers, component.Layer)
@@ -88,6 +97,9 @@ func (s *State) stackOf(t *IndexTemplate) (under stack) {
 	}
 	if t.Layer != nil {
 		under.layers = append(under.layers, t.Layer)
+	}
+	if t.DataStream != nil {
+		under.layers = append(under.layers, overStream)
 	}
 	return under
 }

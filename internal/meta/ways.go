@@ -29,7 +29,7 @@ func (s *State) ways(expressions []string, sel Selection) (ways []way, err error
 		return nil, failure.Invalid("a request names at most %d indices, aliases and patterns, not %d", MaxExpressions, len(expressions))
 	case meansAll(expressions):
 		for _, e := range table.sorted {
-			if !e.isAlias && e.shows("*", sel) && sel.expandsTo(e.indices[0]) {
+			if e.isIndex() && table.showsInAll(e, sel) && sel.expandsTo(e.indices[0]) {
 				ways = append(ways, way{index: e.indices[0]})
 			}
 		}
@@ -51,6 +51,12 @@ func (s *State) ways(expressions []string, sel Selection) (ways []way, err error
 		return nil, failure.IndexNotFound(cmp.Or(strings.Join(expressions, ","), "_all"))
 	}
 	return ways, nil
+}
+
+// showsInAll reports whether an index is among all, be it only through its stream.
+func (t *nameTable) showsInAll(e *entry, sel Selection) bool {
+	b := e.indices[0].Backs
+	return e.shows("*", sel) || b != nil && !sel.IgnoreAliases && !t.byName[b.Stream].hidden
 }
 
 func (e *entry) ways(wild bool) []way {
@@ -99,11 +105,13 @@ func (t *nameTable) expand(expressions []string, sel Selection) ([]way, error) {
 
 func (x *expansion) named(name string, excludes bool) error {
 	switch e := x.byName[name]; {
-	case (e == nil || e.isAlias && x.IgnoreAliases) && x.IgnoreUnavailable:
+	case (e == nil || !e.isIndex() && x.IgnoreAliases) && x.IgnoreUnavailable:
 	case e == nil:
 		return failure.IndexNotFound(name)
 	case e.isAlias && x.IgnoreAliases:
 		return failure.Invalid("The provided expression [%s] matches an alias, specify the corresponding concrete indices instead.", name)
+	case e.stream != nil && x.IgnoreAliases:
+		return failure.Invalid("The provided expression [%s] matches a data stream, which this API does not take: see the _data_stream API", name)
 	case !excludes:
 		for _, w := range e.ways(false) {
 			x.found[w] = true
@@ -111,7 +119,9 @@ func (x *expansion) named(name string, excludes bool) error {
 	case e.isAlias:
 		maps.DeleteFunc(x.found, func(w way, _ bool) bool { return w.alias == name })
 	default:
-		x.exclude(e.indices[0])
+		for _, index := range e.indices {
+			x.exclude(index)
+		}
 	}
 	return nil
 }
@@ -119,7 +129,7 @@ func (x *expansion) named(name string, excludes bool) error {
 func (x *expansion) wildcard(pattern string, excludes bool) error {
 	fits := false
 	for e := range x.fitting(pattern) {
-		if e.isAlias && x.IgnoreAliases {
+		if !e.isIndex() && x.IgnoreAliases {
 			continue
 		}
 		if fits = true; !e.shows(pattern, x.Selection) {

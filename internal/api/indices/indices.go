@@ -137,9 +137,9 @@ type resolved struct {
 
 func (h *handlers) resolve(r *rest.Request) (any, error) {
 	s := h.Meta.State()
-	indices, aliases, err := s.ResolveNames(r.List("name"), r.Selection(openIndices))
+	found, err := s.ResolveNames(r.List("name"), r.Selection(openIndices))
 	reply := map[string][]resolved{"indices": {}, "aliases": {}, "data_streams": {}}
-	for _, name := range indices {
+	for _, name := range found.Indices {
 		x, attributes := s.Indices[name], []string{"open"}
 		if x.Closed {
 			attributes[0] = "closed"
@@ -150,7 +150,7 @@ func (h *handlers) resolve(r *rest.Request) (any, error) {
 		slices.Sort(attributes)
 		reply["indices"] = append(reply["indices"], resolved{Name: name, Aliases: slices.Sorted(maps.Keys(x.Config.Aliases)), Attributes: attributes})
 	}
-	for _, name := range aliases {
+	for _, name := range found.Aliases {
 		alias := resolved{Name: name}
 		for _, x := range s.Aliased(name) {
 			alias.Indices = append(alias.Indices, x.Name)

@@ -73,7 +73,7 @@ func TestBadTemplatesAreRefused(t *testing.T) {
 	n.Must("PUT", "/_index_template/whole", `{"index_patterns":"a*z","composed_of":"part","template":{"mappings":{"properties":{"b":{"type":"ip"}}}}}`)
 	for _, c := range [][3]string{
 		{"/_index_template/x", `{"index_patterns":"ab*"}`, "same priority [0]"},
-		{"/_index_template/x", `{"index_patterns":"b","data_stream":{}}`, "[data_stream] is not supported"},
+		{"/_index_template/x", `{"index_patterns":"b","data_stream":{"failure_store":true}}`, "failure_store"},
 		{"/_index_template/x", `{"index_patterns":"b","composed_of":["none"]}`, "[none] that do not exist"},
 		{"/_index_template/x", `{"index_patterns":"b","priority":-1}`, "must be >= 0"},
 		{"/_index_template/x", `{"index_patterns":"b","template":{"lifecycle":{}}}`, "[template.lifecycle] is unknown"},

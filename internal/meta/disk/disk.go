@@ -210,7 +210,7 @@ func (f *Folder) writeParts(next *meta.State, r *root) (err error) {
 		if err != nil {
 			return err
 		}
-		e := entry{x.UUID, rand.Text() + indexSuffix, x.Shards(), slices.Sorted(maps.Keys(x.Config.Aliases))}
+		e := entry{x.UUID, rand.Text() + indexSuffix, x.Shards(), slices.Sorted(maps.Keys(x.Config.Aliases)), x.Backs}
 		r.Indices[name] = e
 		if err := f.write(e.File, content); err != nil {
 			return err

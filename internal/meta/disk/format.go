@@ -30,10 +30,11 @@ type root struct {
 
 // entry names an index's file, and has what keeps the index in its place if that is damaged.
 type entry struct {
-	UUID    string   `json:"uuid"`
-	File    string   `json:"file"`
-	Shards  int      `json:"shards"`
-	Aliases []string `json:"aliases,omitempty"`
+	UUID    string        `json:"uuid"`
+	File    string        `json:"file"`
+	Shards  int           `json:"shards"`
+	Aliases []string      `json:"aliases,omitempty"`
+	Backs   *meta.Backing `json:"backs,omitempty"`
 }
 
 type storedIndex struct {
@@ -72,7 +73,7 @@ func (e entry) standIn(name string) (*meta.Index, error) {
 	for _, alias := range e.Aliases {
 		config.Aliases[alias] = mapping.Alias{}
 	}
-	return &meta.Index{Name: name, ProvidedName: name, UUID: e.UUID, Config: config}, nil
+	return &meta.Index{Name: name, ProvidedName: name, UUID: e.UUID, Config: config, Backs: e.Backs}, nil
 }
 
 // global returns the lasting part of a state that belongs to no index.

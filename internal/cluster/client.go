@@ -49,7 +49,7 @@ func New(opts Options) (*Client, error) {
 	if c.index, err = url.PathUnescape(strings.TrimPrefix(path[last:], "/")); err != nil {
 		return nil, err
 	}
-	if c.authorization, c.secrets, err = opts.Authorization(u.User); err != nil {
+	if c.authorization, c.secrets, err = opts.credentials(u.User).Header(); err != nil {
 		return nil, err
 	}
 	if c.signer, err = opts.signer(u.Hostname(), c.authorization != ""); err != nil {

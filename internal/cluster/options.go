@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"crypto/tls"
 	"crypto/x509"
-	"encoding/base64"
 	"errors"
 	"fmt"
 	"net/http"
@@ -12,7 +11,8 @@ import (
 	"os"
 	"strings"
 	"time"
-	"unicode"
+
+	"github.com/shardsmith/shardsmith/internal/login"
 )
 
 // DefaultTimeout is how long one request may take, unless [Options] says otherwise.
@@ -55,29 +55,10 @@ func parseURL(text string) (*url.URL, error) {
 	return u, nil
 }
 
-// Authorization returns the header's value, and the strings that no message may show. inURL may be nil.
-func (o Options) Authorization(inURL *url.Userinfo) (header string, secrets []string, err error) {
+// credentials takes from the URL what the options lack.
+func (o Options) credentials(inURL *url.Userinfo) login.Credentials {
 	password, _ := inURL.Password()
-	user, password := cmp.Or(o.Username, inURL.Username()), cmp.Or(o.Password, password)
-	key := strings.TrimSpace(o.APIKey)
-	switch {
-	case key != "" && user+password != "":
-		return "", nil, errors.New("give an API key or a user and password, not both")
-	case strings.ContainsFunc(key, unicode.IsControl):
-		return "", nil, errors.New("the API key must be one line of text")
-	case key != "":
-		encoded := key
-		if _, secret, plain := strings.Cut(key, ":"); plain {
-			encoded, key = base64.StdEncoding.EncodeToString([]byte(key)), secret
-		}
-		return "ApiKey " + encoded, []string{encoded, key}, nil
-	case user != "":
-		encoded := base64.StdEncoding.EncodeToString([]byte(user + ":" + password))
-		return "Basic " + encoded, []string{encoded, password}, nil
-	case password != "":
-		return "", nil, errors.New("a password needs a user name")
-	}
-	return "", nil, nil
+	return login.Credentials{User: cmp.Or(o.Username, inURL.Username()), Password: cmp.Or(o.Password, password), APIKey: o.APIKey}
 }
 
 func (o Options) httpClient(scheme string) (*http.Client, error) {

@@ -32,7 +32,7 @@ const (
 
 // Request is one to a remote. It must be safe to repeat, as it is tried at each address in turn.
 type Request struct {
-	// Path is escaped, as by cluster.Path, and may have a query.
+	// Path is escaped, and may have a query.
 	Method, Path string
 	// Body is JSON, or nil.
 	Body []byte
@@ -166,7 +166,7 @@ func newClient(r *Remote) (c *client, err error) {
 	}
 	// A redirect would take the credentials elsewhere.
 	c.http = &http.Client{Transport: transport, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
-	c.authorization, c.secrets, err = r.login.Authorization(nil)
+	c.authorization, c.secrets, err = r.login.Header()
 	return c, err
 }
 

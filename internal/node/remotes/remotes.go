@@ -16,8 +16,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/shardsmith/shardsmith/internal/cluster"
 	"github.com/shardsmith/shardsmith/internal/failure"
+	"github.com/shardsmith/shardsmith/internal/login"
 	"github.com/shardsmith/shardsmith/internal/meta"
 )
 
@@ -54,12 +54,12 @@ type Remote struct {
 	// SkipUnavailable lets a search go on without the cluster. It is true unless it is set.
 	SkipUnavailable bool
 
-	login       cluster.Options
+	login       login.Credentials
 	authorities string // PEM
 }
 
 // HasCredentials reports whether requests to the remote carry any.
-func (r *Remote) HasCredentials() bool { return r.login != cluster.Options{} }
+func (r *Remote) HasCredentials() bool { return r.login != login.Credentials{} }
 
 // Names returns those of a state's remotes, in order.
 func Names(s *meta.State) (names []string) {
@@ -97,7 +97,7 @@ func read(s *meta.State, name string) *Remote {
 	return &Remote{
 		Name: name, Proxy: get(proxyAddress) != "", SkipUnavailable: get(SkipUnavailable) != "false",
 		Addresses:   strings.Fields(strings.ReplaceAll(cmp.Or(get(proxyAddress), get(Seeds)), ",", " ")),
-		login:       cluster.Options{Username: get(username), Password: get(password), APIKey: get(apiKey)},
+		login:       login.Credentials{User: get(username), Password: get(password), APIKey: get(apiKey)},
 		authorities: get(authorities),
 	}
 }
@@ -172,7 +172,7 @@ func (r *Remote) check(s *meta.State) error {
 			return errors.New("with [certificate_authorities], each address must start with https://")
 		}
 	}
-	_, _, err := r.login.Authorization(nil)
+	_, _, err := r.login.Header()
 	return err
 }
 

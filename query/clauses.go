@@ -204,7 +204,7 @@ func (s *clauseSearch) between(c *syntax.Clause, field string) plan.Node {
 		set(&r.LT, &r.LTE, c.Upper, c.WithUpper)
 		if f.Kind == mapping.Date || f.Type == "date_range" {
 			r.TimeZone = s.q.TimeZone
-		} else if (f.SearchAnalyzer != nil || f.Type == "keyword") && c.Text == "*" {
+		} else if (f.SearchAnalyzer != nil || f.IsKeyword()) && c.Text == "*" {
 			r.GTE = "" // Without bounds, it would also match the values that have no terms, and highlight nothing.
 		}
 		return s.env.part(r)
@@ -249,7 +249,7 @@ func (s *clauseSearch) wildcard(pattern, field string) plan.Node {
 		case f.SearchAnalyzer != nil:
 			normalizer = s.normalizerOf(f)
 		case s.analyzer == nil || !s.q.AnalyzeWildcard:
-		case f.Type != "keyword":
+		case !f.IsKeyword():
 			return plan.None{}
 		default:
 			normalizer = s.analyzer.Normalizer()

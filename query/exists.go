@@ -49,7 +49,9 @@ func hasValue(f *mapping.Field) plan.Node {
 	case "_source", "_field_names", "_nested_path":
 		fault.Refuse(fault.QueryShard, "an [exists] query cannot ask for the field [%s]", f.Path)
 	}
-	if f.DocValues || f.Segment.Norms {
+	if f.Keyed != nil {
+		return termsWithin(f, filter.Span{})
+	} else if f.DocValues || f.Segment.Norms {
 		return &filter.Present{Field: f.Path}
 	}
 	return &plan.Term{Field: "_field_names", Term: []byte(f.Path)}

@@ -123,7 +123,7 @@ func (s *fieldSet) add(f *mapping.Field, boost float32) {
 	if f == nil {
 		return
 	}
-	if i := slices.IndexFunc(s.list, func(b boostedField) bool { return b.Field == f }); i >= 0 {
+	if i := slices.IndexFunc(s.list, func(b boostedField) bool { return b.Name == f.Name }); i >= 0 {
 		s.list[i].boost *= boost
 	} else if s.list = append(s.list, boostedField{f, boost}); len(s.list) > MaxClauses {
 		refuseFields(len(s.list))

@@ -97,7 +97,7 @@ func termRange(f *mapping.Field, ends [2]rangeEnd) plan.Node {
 			terms[i] = filter.After(terms[i])
 		}
 	}
-	return &filter.Terms{Field: f.Segment, Choice: filter.Join(filter.Span{From: terms[0], To: terms[1]})}
+	return termsWithin(f, filter.Span{From: terms[0], To: terms[1]})
 }
 
 // intervals returns the values of a column of numbers or dates that are in a range.

@@ -153,7 +153,7 @@ func (s *simpleSearch) prefix(f *mapping.Field, start string) plan.Node {
 	switch {
 	case !s.q.AnalyzeWildcard:
 		return s.prefixOf(f, normalized(s.normalizerOf(f), start))
-	case f.SearchAnalyzer == nil && f.Type != "keyword" || !f.Indexed:
+	case f.SearchAnalyzer == nil && !f.IsKeyword() || !f.Indexed:
 		return plan.None{}
 	case a == nil:
 		return s.prefixOf(f, start)

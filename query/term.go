@@ -45,11 +45,13 @@ func (q Term) lower(e *Env) plan.Node {
 		return &filter.Terms{Field: f.Segment, Choice: automaton.Folded(string(termOf(f, q.Value)))}
 	case f.Ends != nil:
 		return e.holdingAny(f, q.Value)
-	case !hasPostings(f) && f.Type == "keyword":
+	case f.Keyed != nil:
+		return e.anyOf(f, q.Value)
+	case !hasPostings(f) && f.IsKeyword():
 		return &filter.Terms{Field: f.Segment, Choice: filter.Spans{filter.Only(termOf(f, q.Value))}, Unmarked: true}
 	case !hasPostings(f) || f.Type == "_id":
 		return e.anyOf(f, q.Value)
-	case f.Type == "keyword" || f.Type == "match_only_text":
+	case f.IsKeyword() || f.Type == "match_only_text":
 		return &plan.Constant{Node: termNode(f, q.Value)}
 	}
 	return termNode(f, q.Value)
@@ -127,7 +129,7 @@ func (e *Env) anyOf(f *mapping.Field, values ...any) plan.Node {
 				spans[i] = filter.Only(termOf(f, value))
 			}
 		}
-		return &filter.Terms{Field: f.Segment, Choice: filter.Join(spans...)}
+		return termsWithin(f, spans...)
 	}
 	intervals := make([]filter.Interval, 0, len(values))
 	for _, value := range values {

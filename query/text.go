@@ -82,7 +82,7 @@ func (s *textSearch) in(e *Env, f *mapping.Field, text string) plan.Node {
 	if a := s.analyzerOf(f); a != nil {
 		tokens, open = appendTokens(tokens, a, text, s.shape == asWordsAndPrefix)
 	} else {
-		tokens, open = append(tokens, token{term: []byte(text)}), s.shape == asWordsAndPrefix && f.Type == "keyword"
+		tokens, open = append(tokens, token{term: []byte(text)}), s.shape == asWordsAndPrefix && f.IsKeyword()
 	}
 	e.spend(len(tokens))
 	switch {

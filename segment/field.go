@@ -21,6 +21,8 @@ type Field struct {
 	Offsets bool
 	// Norms records the length of each document's text.
 	Norms bool
+	// LongTerms lifts [MaxTermBytes] from terms that are not analysed. Only the native format holds those.
+	LongTerms bool
 
 	// Column is the kind of value that the field holds for each document.
 	Column ColumnKind

@@ -52,7 +52,7 @@ func (l *intLog) addUp(doc uint32, n int64) {
 func (l *intLog) reset() { l.docs, l.values = recycle(l.docs), recycle(l.values) }
 
 func (f *fieldLog) addTerm(doc uint32, term []byte) error {
-	if len(term) > MaxTermBytes && f.Column != BinaryColumn {
+	if len(term) > MaxTermBytes && f.Column != BinaryColumn && !f.LongTerms {
 		return errTermTooLong
 	}
 	position := uint32(0)

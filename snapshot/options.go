@@ -105,7 +105,7 @@ func (o *Options) ParseConfig() (*mapping.Config, error) {
 	opts := mapping.Options{Shards: o.Shards, Node: o.restores, ReadFile: o.ReadFile}
 	opts.Basis = *cmp.Or(o.basis, &mapping.Basis{Lucene: o.Target.LuceneMajor(), Files: o.Files, PassThrough: o.Target != repository.Native})
 	if target := cmp.Or(o.Target, repository.OpenSearch); !o.restores && target != repository.Native {
-		opts.FlatSort, opts.LongSort = target.Layout().ParentField == "", !target.Layout().IntSorts
+		opts.ForServer, opts.FlatSort, opts.LongSort = true, target.Layout().ParentField == "", !target.Layout().IntSorts
 	}
 	if o.Target.Product() == repository.Elasticsearch {
 		opts.Dialect = mapping.Elasticsearch

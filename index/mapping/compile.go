@@ -26,7 +26,7 @@ type compiler struct {
 func compile(definition object, env *environment, base *Mapping, clashes map[string]*clash, problems *problems) *Mapping {
 	c := &compiler{environment: env, problems: problems}
 	m := &Mapping{environment: env, nodes: map[string]*node{}, clashes: clashes, schema: metadataSchema()}
-	m.catalog = sync.OnceValue(m.newCatalog)
+	m.catalog, m.likeness = sync.OnceValue(m.newCatalog), sync.OnceValue(m.newLikeness)
 	m.root = &node{typ: objectType, reachesRoot: true, definition: definition}
 	p := newParams("mappings", definition, problems)
 	c.object(m.root, p)
@@ -44,12 +44,16 @@ func compile(definition object, env *environment, base *Mapping, clashes map[str
 			m.nested++
 		case n.field == nil:
 		case base != nil && base.nodes[n.path] != nil:
-			n.field = base.nodes[n.path].field
+			n.field, n.keyed = base.nodes[n.path].field, base.nodes[n.path].keyed
 		default:
 			n.field.ID = len(m.schema)
 			m.schema = append(m.schema, segment.SchemaField{
 				Field: n.field, Analyzer: n.analyzer, PositionGap: n.positionGap, CountsOverlaps: n.similarity != nil && n.similarity.countsOverlaps,
 			})
+			if n.keyed != nil {
+				n.keyed.ID = len(m.schema)
+				m.schema = append(m.schema, segment.SchemaField{Field: n.keyed})
+			}
 		}
 		m.hasSimilarities = m.hasSimilarities || n.similarity != nil && !n.similarity.isUsual()
 	}
@@ -88,7 +92,7 @@ func (c *compiler) checkCopies(m *Mapping) {
 }
 
 func (m *Mapping) checkCopy(from *node, target string) error {
-	if n := m.nodes[target]; n != nil && n.isObject() {
+	if n := m.nodes[target]; n != nil && (n.isObject() || n.keyed != nil) {
 		return errors.New("the target is an object")
 	}
 	if parent, _ := splitPath(target); m.nodes[target] != nil && parent != "" && !m.nodes[parent].isObject() {
@@ -126,14 +130,16 @@ func (c *compiler) node(parent *node, name string, definition object) *node {
 	if n.typ.isOpenSearchOnly() {
 		c.onlyForOpenSearch(p, "the type "+n.typ.name)
 	}
-	switch n.typ.class {
-	case objectClass:
+	switch class := n.typ.class; {
+	case class == objectClass:
 		c.nesting(n, parent, p)
 		c.object(n, p)
-	case aliasClass:
+	case class == aliasClass:
 		c.fieldAlias(n, parent, p)
-	case constantClass:
+	case class == constantClass:
 		c.constantKeyword(n, p)
+	case n.typ == wildcardType || n.typ == flattenedType:
+		c.ownField(n, parent, p)
 	default:
 		c.field(n, parent, p)
 	}

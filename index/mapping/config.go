@@ -22,6 +22,8 @@ type Options struct {
 	Plugins []analysis.Plugin
 	// Node also takes what only a running server can obey: all blocks, all rules for allocation, and false_allow_templates.
 	Node bool
+	// ForServer refuses the types that only native segments hold: flattened and wildcard.
+	ForServer bool
 	// Basis is that of [Config], for a body that has been read before.
 	Basis
 	// ReadFile, unless it is nil, gives the files that the basis lacks.

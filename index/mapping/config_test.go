@@ -69,7 +69,7 @@ var unsupportedConfigs = map[string]string{
 	setting(`"codec":"zstd"`):                                                       `"zstd"`,
 	setting(`"index":{"priority":1},"priority":2`):                                  `given twice`,
 	setting(`"number_of_shards":3,"routing_partition_size":2`):                      `"_routing"`,
-	field(`{"type":"wildcard"}`):                                                    `"wildcard"`,
+	field(`{"type":"completion"}`):                                                  `"completion"`,
 	field(`{"type":"keyword","index_options":"offsets"}`):                           `"offsets"`,
 	field(`{"type":"text","term_vector":"yes"}`):                                    `"term_vector"`,
 	field(`{"type":"geo_point","fields":{}}`):                                       `"fields"`,

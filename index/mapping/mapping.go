@@ -35,12 +35,14 @@ func (d Dialect) String() string {
 type Mapping struct {
 	*environment
 	rootRules
-	root    *node
-	nodes   map[string]*node // by path, with multi-fields and without the root
-	schema  segment.Schema
-	nested  int
-	clashes map[string]*clash
-	catalog func() *catalog
+	root     *node
+	nodes    map[string]*node // by path, with multi-fields and without the root
+	schema   segment.Schema
+	nested   int
+	clashes  map[string]*clash
+	catalog  func() *catalog
+	likeness func() Likeness
+	asked    func(pattern string) // or nil: see [Config.Watched]
 
 	hasSimilarities bool
 	// settled marks the result of an inference, which gains no more fields for the records that it saw.
@@ -51,6 +53,7 @@ type Mapping struct {
 type environment struct {
 	dialect      Dialect
 	onNode       bool
+	forServer    bool
 	analyzers    *analysis.Registry
 	similarities map[string]*Similarity
 	order        segment.Order
@@ -88,13 +91,15 @@ const (
 	Number
 	Boolean
 	Date
-	Other // objects, geo_point, ranges and aliases
+	Other // objects, flattened ones too, geo_point, ranges and aliases
 )
 
 // Kind returns the kind of value that a document gives the field at a dotted path: for a token_count, that is a text.
 func (m *Mapping) Kind(path string) Kind {
 	if n := m.nodes[path]; n != nil && n.counter != nil {
 		return String
+	} else if n != nil && n.keyed != nil {
+		return Other
 	} else if n != nil {
 		return n.typ.kind
 	}

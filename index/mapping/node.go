@@ -47,6 +47,8 @@ type node struct {
 	countsGaps bool
 	constant   string
 	target     string // of an alias
+	keyed      *segment.Field
+	depthLimit int
 
 	// Objects have these.
 	children         []*node // a hash table: see child
@@ -92,7 +94,9 @@ func (n *node) findShortcut() {
 func (n *node) isObject() bool { return n.typ.class == objectClass }
 
 // takesObjects reports whether the field's values may be JSON objects.
-func (n *node) takesObjects() bool { return n.typ.class == geoPointClass || n.typ.class == rangeClass }
+func (n *node) takesObjects() bool {
+	return n.typ.class == geoPointClass || n.typ.class == rangeClass || n.keyed != nil
+}
 
 // dynamicMode says what happens to an object's unmapped members.
 type dynamicMode uint8

@@ -41,6 +41,7 @@ type Parser struct {
 	tokens  analysis.Tokens
 	sieve   sieve.Sieve
 	scratch []byte
+	key     []byte // within a flattened field
 }
 
 // NewParser returns a parser for documents of this mapping.

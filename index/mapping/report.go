@@ -146,6 +146,13 @@ func defaultParameters(definition object) object {
 		}
 	case typ == tokenCountType:
 		all["enable_position_increments"] = true
+	case typ == wildcardType:
+		return object{"meta": object{}, "copy_to": []any{}, "ignore_above": json.Number(strconv.Itoa(math.MaxInt32))}
+	case typ == flattenedType:
+		return object{
+			"meta": object{}, "index": true, "doc_values": true, "index_options": "docs", "eager_global_ordinals": false, "split_queries_on_whitespace": false,
+			"ignore_above": json.Number(strconv.Itoa(math.MaxInt32)), "depth_limit": json.Number(strconv.Itoa(defaultDepthLimit)),
+		}
 	case typ.class == keywordClass:
 		maps.Copy(all, object{
 			"index_options": "docs", "norms": false, "eager_global_ordinals": false, "split_queries_on_whitespace": false,

@@ -57,6 +57,9 @@ type Field struct {
 	Shingles []*Field
 	// Ends describes the bounds of a field that holds ranges, and is otherwise nil.
 	Ends *Field
+	// A Key within a flattened field is like a keyword. Keyed has the terms of all keys, and is nil for other fields.
+	Key   string
+	Keyed *segment.Field
 
 	node           *node  // with coerce on
 	alias          object // its definition
@@ -70,16 +73,29 @@ func (f *Field) IsText() bool { return f.node.typ.class == textClass }
 func (f *Field) IsObject() bool { return f.node.isObject() }
 
 // Field returns the field, multi-field, object or metadata field at a dotted path, or nil.
-func (m *Mapping) Field(path string) *Field { return m.catalog().byPath[path] }
+// For a key of a flattened field, each call returns a new one.
+func (m *Mapping) Field(path string) *Field {
+	if m.asked != nil {
+		m.asked(path)
+	}
+	c := m.catalog()
+	if f := c.byPath[path]; f != nil {
+		return f
+	}
+	return c.keyAt(path)
+}
 
 // Fields returns, in order of path, whatever [Mapping.Field] finds at the paths that fit a pattern.
-// In that, * stands for any characters.
+// In that, * stands for any characters, and finds no key of a flattened field.
 func (m *Mapping) Fields(pattern string) (fields []*Field) {
 	if !strings.Contains(pattern, "*") {
 		if f := m.Field(pattern); f != nil {
 			fields = append(fields, f)
 		}
 		return fields
+	}
+	if m.asked != nil {
+		m.asked(pattern)
 	}
 	for _, f := range m.catalog().ordered {
 		if names.Fits(pattern, f.Name) {
@@ -138,7 +154,7 @@ func (c *catalog) describe(m *Mapping, n *node) *Field {
 		Format: n.format, PrintFormat: parameter("print_format"), Locale: parameter("locale"),
 		ScalingFactor: n.scalingFactor, node: &lenient,
 	}
-	if n.typ.class != keywordClass {
+	if n.typ.class != keywordClass && n.keyed == nil {
 		f.IgnoreAbove = math.MaxInt32
 	}
 	if n.similarity != nil && !n.similarity.isUsual() {

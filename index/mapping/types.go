@@ -39,6 +39,7 @@ const (
 	rangeClass
 	constantClass
 	aliasClass
+	flattenedClass
 )
 
 var (
@@ -48,6 +49,9 @@ var (
 	matchOnlyType  = &fieldType{name: "match_only_text", class: textClass, kind: String, stored: segment.StoredString}
 	typingType     = &fieldType{name: "search_as_you_type", class: textClass, kind: String, stored: segment.StoredString}
 	tokenCountType = &fieldType{"token_count", integerClass, Number, segment.IntsColumn, segment.Int32Points, segment.StoredInt32, math.MaxInt32}
+
+	wildcardType  = &fieldType{name: "wildcard", class: keywordClass, kind: String}
+	flattenedType = &fieldType{name: "flattened", class: flattenedClass, kind: String}
 )
 
 var fieldTypes = []*fieldType{
@@ -73,6 +77,8 @@ var fieldTypes = []*fieldType{
 	matchOnlyType,
 	typingType,
 	tokenCountType,
+	wildcardType,
+	flattenedType,
 	{name: "constant_keyword", class: constantClass, kind: String},
 	{name: "alias", class: aliasClass, kind: Other},
 	rangeType("integer_range"), rangeType("long_range"), rangeType("float_range"), rangeType("double_range"),

@@ -14,7 +14,7 @@ import (
 
 // updatable are the parameters of a field that may change. They then hold for later documents and searches.
 var updatable = []string{
-	"coerce", "copy_to", "eager_global_ordinals", "fielddata", "fielddata_frequency_filter", "ignore_above", "ignore_malformed",
+	"coerce", "copy_to", "depth_limit", "eager_global_ordinals", "fielddata", "fielddata_frequency_filter", "ignore_above", "ignore_malformed",
 	"ignore_z_value", "meta", "path", "search_analyzer", "search_quote_analyzer", "split_queries_on_whitespace",
 }
 

@@ -119,6 +119,8 @@ func (p *Parser) indexOther(n *node, v value) error {
 		return errAlias
 	case class == constantClass:
 		return n.checkConstant(v)
+	case class == flattenedClass:
+		return p.indexFlattened(n, v)
 	case n.counter != nil:
 		return p.indexCount(n, v)
 	case v.kind == jsonscan.Null:
@@ -141,7 +143,7 @@ func (p *Parser) addText(n *node, text []byte) {
 
 func (p *Parser) indexKeyword(n *node, term []byte) error {
 	if java.LongerThan(view(term), n.ignoreAbove) {
-		if p.mapping.dialect == Elasticsearch && (n.indexed || n.docValues || n.stored) {
+		if p.mapping.dialect == Elasticsearch && (n.indexed || n.docValues || n.stored) || n.typ == wildcardType {
 			p.ignore(n)
 		}
 		return nil
@@ -151,7 +153,7 @@ func (p *Parser) indexKeyword(n *node, term []byte) error {
 			return p.tokens.Err()
 		}
 	}
-	if len(term) > segment.MaxTermBytes && (n.indexed || n.docValues) {
+	if len(term) > segment.MaxTermBytes && (n.indexed || n.docValues) && !n.field.LongTerms {
 		return errLongTerm
 	}
 	p.addTerm(n, term)

@@ -78,7 +78,7 @@ func (p *Parser) otherMember(parent *node, key string, v value) error {
 // reaches reports whether a dotted path leads from an object to a mapped field, or into a disabled object.
 func (n *node) reaches(path string) bool {
 	for name := range strings.SplitSeq(path, ".") {
-		if n.disabled {
+		if n.disabled || n.keyed != nil {
 			break
 		}
 		if !n.isObject() {
@@ -119,6 +119,11 @@ func (p *Parser) descend(parent *node, path string, v value, isCopy bool) error 
 		return p.field(n, v)
 	case !dotted:
 		return p.value(n, v)
+	case n.keyed != nil:
+		if err := p.flatten(n, rest, v, 1); err != nil {
+			return n.reject(v, err)
+		}
+		return nil
 	case !n.isObject() && v.kind == jsonscan.Null && p.mapping.dialect == OpenSearch, n.disabled:
 		return nil
 	case !n.isObject():

@@ -97,14 +97,14 @@ func (o *Options) Prepare(env *query.Env, node plan.Node, shard *plan.Shard) *Hi
 }
 
 func holdsText(field *mapping.Field) bool {
-	return field != nil && (field.IsText() || field.Type == "keyword")
+	return field != nil && (field.IsText() || field.Type == "keyword" || field.Type == "wildcard")
 }
 
 // resolve returns the text and keyword fields that f names.
 func (f *Field) resolve(fields *mapping.Mapping, s *Settings) []*mapping.Field {
 	if strings.Contains(f.Name, "*") {
 		return slices.DeleteFunc(fields.Fields(f.Name), func(field *mapping.Field) bool {
-			return field.Type != "text" && field.Type != "keyword" && field.Type != "match_only_text"
+			return field.Type != "text" && field.Type != "keyword" && field.Type != "wildcard" && field.Type != "match_only_text"
 		})
 	}
 	field := fields.Field(f.Name)

@@ -17,14 +17,14 @@ func (p *Plan) CollapseBy(env *query.Env, name string) {
 	switch f := env.Config.Mapping.Field(name); {
 	case f == nil:
 		fault.Refuse(fault.IllegalArgument, "the [collapse] field [%s] is not mapped in the index [%s]", name, env.Index)
-	case f.Type != "keyword" && f.Kind != mapping.Number || f.Metadata || f.Type == "scaled_float" || !f.DocValues:
+	case !f.IsKeyword() && f.Kind != mapping.Number || f.Metadata || f.Type == "scaled_float" || !f.DocValues:
 		fault.Refuse(fault.IllegalArgument, "[collapse] needs a keyword or a number with doc values, which [%s] is not", name)
 	case p.rescores != nil:
 		fault.Refuse(fault.IllegalArgument, "cannot use `collapse` in conjunction with `rescore`")
 	case p.after != nil && (len(p.order) > 1 || p.order[0].name != name):
 		fault.Refuse(fault.IllegalArgument, "collapse field and sort field must be the same when use `collapse` in conjunction with `search_after`: sort by [%s] alone", name)
 	default:
-		if p.collapse = f; !slices.ContainsFunc(p.docValues, func(other fieldPlan) bool { return other.Field == f }) {
+		if p.collapse = f; !slices.ContainsFunc(p.docValues, func(other fieldPlan) bool { return other.Name == f.Name }) {
 			p.docValues = append(p.docValues, planField(f, ""))
 		}
 	}

@@ -107,6 +107,7 @@ var kinds = map[string]Kind{
 	"date": Integer, "date_nanos": Integer, "_seq_no": Integer, "token_count": Integer, "unsigned_long": Unsigned,
 	"float": Float, "half_float": Float, "double": Double, "scaled_float": Double,
 	"keyword": Text, "text": Text, "_id": Text, "_index": Text, "ip": Address, "constant_keyword": Text, "match_only_text": Text,
+	"wildcard": Text, "flattened": Text,
 }
 
 var numericTypes = []string{"long", "double", "date", "date_nanos"}

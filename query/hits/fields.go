@@ -147,6 +147,9 @@ func (f fieldPlan) appendSourced(array []byte, d *document, m *mapping.Mapping) 
 	if f.Ends != nil {
 		return f.appendRanges(array, d)
 	}
+	if f.IsFlattened() {
+		return f.appendFlattened(array, d)
+	}
 	for _, value := range d.sourced(m, f.Field) {
 		if f.Kind == mapping.String {
 			if text, ok := textOf(f.Field, value); ok {

@@ -57,7 +57,7 @@ func newSuggester(name string, t Term, m *mapping.Mapping) *suggester {
 	require(isFrequency(*t.MaxTermFreq), "needs a share or a whole number as [max_term_freq]")
 	require(utf8.ValidString(t.Text) && len(t.Text) <= maxTextBytes, "needs a [text] in UTF-8 of at most %d bytes", maxTextBytes)
 
-	s, analyzer := &suggester{Term: t, hasWords: field.IsText() || field.Type == "keyword"}, field.SearchAnalyzer
+	s, analyzer := &suggester{Term: t, hasWords: field.IsText() || field.IsKeyword()}, field.SearchAnalyzer
 	if t.Analyzer != "" {
 		var err error
 		analyzer, err = m.Analyzers().Analyzer(t.Analyzer)

@@ -13,6 +13,7 @@ import (
 	"runtime"
 	"runtime/debug"
 	"strings"
+	"sync"
 
 	"golang.org/x/sys/cpu"
 
@@ -36,6 +37,9 @@ type Segment struct {
 	byName map[string]*Field
 	byID   map[int]*Field
 	stored *stored.Reader
+
+	hasKeyed bool
+	keys     sync.Map // see [Segment.keyField]
 }
 
 // Open returns the segment whose file holds data, which must not change while it is in use.
@@ -73,6 +77,7 @@ func (s *Segment) read(d *directory) {
 		f := &fields[i]
 		f.read(d, s.docs)
 		s.fields[i], s.byName[f.Name], s.byID[f.ID] = f, f, f
+		s.hasKeyed = s.hasKeyed || strings.HasSuffix(f.Name, segment.KeyedName(""))
 	}
 	s.stored = openStored(d, s.docs)
 	d.check(len(d.rest) == 0 && d.next == d.last)
@@ -106,8 +111,13 @@ func (s *Segment) Name() string { return s.file.name }
 // Docs returns the number of documents, nested ones included.
 func (s *Segment) Docs() int { return s.docs }
 
-// Field returns a field, or nil if no document gave it a value.
-func (s *Segment) Field(name string) *Field { return s.byName[name] }
+// Field returns a field, or nil if no document gave it a value. That of a key may raise an error: see [segment.KeyedName].
+func (s *Segment) Field(name string) *Field {
+	if f := s.byName[name]; f != nil || !s.hasKeyed {
+		return f
+	}
+	return s.keyField(name)
+}
 
 // Fields returns all fields, ordered by name.
 func (s *Segment) Fields() []*Field { return s.fields }

@@ -39,7 +39,7 @@ func (h *handlers) getFieldMapping(r *rest.Request) (any, error) {
 		for _, pattern := range patterns {
 			for _, f := range x.Config.Mapping.Fields(pattern) {
 				definition := object{}
-				if f.IsObject() || fields[f.Name] != nil {
+				if f.IsObject() || f.Keyed != nil || fields[f.Name] != nil {
 					continue
 				} else if !f.Metadata {
 					definition[f.Name[strings.LastIndexByte(f.Name, '.')+1:]] = f.Report(withDefaults)

@@ -137,7 +137,7 @@ func ofField(f *mapping.Field) (choice, error) {
 	switch {
 	case f.IsText():
 		return choice{f.Analyzer, cmp.Or(f.Parameter("analyzer"), "default"), f.PositionGap}, nil
-	case f.Type == "keyword":
+	case f.IsKeyword():
 		return choice{f.Normalizer.Analyzer(), cmp.Or(f.Parameter("normalizer"), "_keyword"), 0}, nil
 	}
 	return choice{}, failure.Invalid("Can't process field [%s], Analysis requests are only supported on tokenized fields", f.Path)

@@ -76,6 +76,14 @@ func (s *Shard) Reader() (*Reader, error) {
 	}
 }
 
+// Version returns that of the reader that [Shard.Reader] would, or 0 if the shard is closed.
+func (s *Shard) Version() int64 {
+	if r := s.visible.Load(); r != nil {
+		return r.version
+	}
+	return 0
+}
+
 // Views returns the segments for a search. It is read-only.
 func (r *Reader) Views() []search.View { return r.views }
 

@@ -50,6 +50,18 @@ func (q *TermsLookup) lower(e *Env) plan.Node {
 	return Terms{q.Field, values}.lower(e)
 }
 
+// LookupOf returns the lookup in the body of a terms query, or nil if that is none. It is for the engine's own packages.
+func LookupOf(body dsl.Value) (q *TermsLookup) {
+	_ = fault.Try(func() {
+		for field, v := range body.Members() {
+			if v.IsObject() {
+				q = readTermsLookup(field, v)
+			}
+		}
+	})
+	return q
+}
+
 func readTermsLookup(field string, body dsl.Value) *TermsLookup {
 	q := &TermsLookup{Field: field}
 	for key, v := range body.Members() {

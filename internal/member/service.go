@@ -103,6 +103,18 @@ func (m *Member) ViewOf(ctx context.Context, uuid string, numbers []int) (shards
 	return m.Host.ViewOf(ctx, uuid, numbers)
 }
 
+// Gauge implements [shards.Service].
+func (m *Member) Gauge(ctx context.Context, field string, last *shards.Gauge) (*shards.Gauge, error) {
+	state := m.State()
+	if err := m.catchUp(ctx, state.Version); err != nil {
+		return nil, err
+	}
+	return m.Host.GaugeAmong(field, last, state.Version, func(id shards.ID) bool {
+		p := state.Placement(id.Index, id.Shard)
+		return p != nil && state.Serves(p, p.On(m.ID()))
+	}), nil
+}
+
 // checkServes leaves the error of a deleted index to the host.
 func (m *Member) checkServes(state *meta.State, id shards.ID) error {
 	if p := state.Placement(id.Index, id.Shard); p != nil && !state.Serves(p, p.On(m.ID())) {

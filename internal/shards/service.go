@@ -38,6 +38,9 @@ type Service interface {
 	// ViewOf returns the node's own copies of some shards, or of all if they are nil, as of their last refreshes.
 	// The others have no segments and no version. It is quick. Close it exactly once.
 	ViewOf(ctx context.Context, uuid string, numbers []int) (View, error)
+	// Gauge bounds a column of integers in what ViewOf would return of each of the node's copies. It returns last,
+	// which is for the same field or nil, if none of those has changed.
+	Gauge(ctx context.Context, field string, last *Gauge) (*Gauge, error)
 }
 
 // View is an index at one point in time. It stays valid even if the index is closed or deleted.

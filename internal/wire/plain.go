@@ -26,7 +26,7 @@ func AppendPlain(dst []byte, pointer any) []byte {
 
 // ReadPlain fills in a zero value from what [AppendPlain] has written. It does not keep data.
 func ReadPlain(data []byte, pointer any) error {
-	r, v := Reader{Rest: bytes.Clone(data)}, reflect.ValueOf(pointer).Elem()
+	r, v := Reader{Rest: bytes.Clone(data), room: mostGrowth * len(data)}, reflect.ValueOf(pointer).Elem()
 	if r.Number() != layoutOf(v.Type()) {
 		return ErrLayout
 	}
@@ -147,9 +147,19 @@ func (r *Reader) value(v reflect.Value, depth int) {
 	}
 }
 
+// mostGrowth bounds the memory of what one byte of a sound message stands for, which is a slice at most.
+// So lists within lists cannot each claim the rest of a message.
+const mostGrowth = 32
+
 // members makes a pointer, or a slice or a map of n.
 func (r *Reader) members(v reflect.Value, n, depth int) {
-	switch t := v.Type(); {
+	t := v.Type()
+	if r.room -= n * int(t.Elem().Size()); t.Kind() == reflect.Pointer {
+		r.room -= int(t.Elem().Size())
+	}
+	switch {
+	case r.room < 0:
+		r.Fail()
 	case t.Kind() == reflect.Pointer:
 		v.Set(reflect.New(t.Elem()))
 		r.value(v.Elem(), depth)

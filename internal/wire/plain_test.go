@@ -54,3 +54,19 @@ func FuzzReadPlain(f *testing.F) {
 		}
 	})
 }
+
+func TestListsCannotEachClaimTheRestOfAMessage(t *testing.T) {
+	message := Append(nil, layoutOf(reflect.TypeFor[tree]()))
+	for range 1000 {
+		message = Append(message, 0, 100_000, 1)
+	}
+	var arrived tree
+	err := ReadPlain(append(message, make([]byte, 100_000)...), &arrived)
+	depth := 0
+	for at := &arrived; at != nil && len(at.Branches) > 0; at = at.Branches[0] {
+		depth++
+	}
+	if !errors.Is(err, ErrMalformed) || depth > mostGrowth {
+		t.Errorf("%d lists have been made: %v", depth, err)
+	}
+}

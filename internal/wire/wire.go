@@ -38,6 +38,7 @@ type Reader struct {
 	Rest   []byte
 	texts  strings.Builder
 	broken bool
+	room   int // for plain data
 }
 
 // Fail marks the message as malformed.

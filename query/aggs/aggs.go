@@ -140,6 +140,24 @@ func (l *lowering) refuse(format string, args ...any) {
 // NeedsScores reports whether a [Collector] must be given scores.
 func (p *Plan) NeedsScores() bool { return p.scored }
 
+// SeesOnlyMatches reports whether a shard without matches adds nothing to the results but the types of its fields.
+func (s Set) SeesOnlyMatches() bool {
+	for _, agg := range s {
+		switch a := unwrap(agg).(type) {
+		case nil, Global, *Global, *Terms:
+			return false
+		case Terms:
+			if a.MinDocCount != nil && *a.MinDocCount == 0 {
+				return false
+			}
+		}
+		if !agg.children().SeesOnlyMatches() {
+			return false
+		}
+	}
+	return true
+}
+
 func unwrap(agg Aggregation) Aggregation {
 	switch m := agg.(type) {
 	case Meta:

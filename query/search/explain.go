@@ -18,6 +18,16 @@ func (ix *Index) Describe(ctx context.Context, r *Request) (text string, err err
 	return p.matching.String(), nil
 }
 
+// Check resolves a request against the index, as one of several, and returns what is wrong with it. It needs no shards.
+func (ix *Index) Check(ctx context.Context, r *Request) (err error) {
+	defer fault.Catch(&err)
+	ix.enter()
+	defer ix.leave()
+	const several = 2
+	ix.lower(ctx, r, r.Now, several)
+	return nil
+}
+
 // Explain returns a document of a shard, as the request would fetch it, and says whether the request's query
 // matches it within the index's scope. Its explanation says why. The hit is nil if there is no such document.
 func (ix *Index) Explain(ctx context.Context, r *Request, shard int, id string) (hit *hits.Hit, matches bool, err error) {

@@ -19,9 +19,9 @@ type Response struct {
 	TerminatedEarly *bool
 	// Shards is the number of shards that were searched.
 	Shards int
-	// Only a server has Failed shards, whose Failures it lists, or Merges before the last one.
-	Failed, Merges int
-	Failures       json.RawMessage
+	// Only a server has Skipped shards, Failed ones, whose Failures it lists, or Merges before the last one.
+	Skipped, Failed, Merges int
+	Failures                json.RawMessage
 
 	Hits         hits.Page
 	Aggregations aggs.Results
@@ -68,7 +68,8 @@ func (r *Response) AppendFindings(dst []byte, style hits.Style, of aggs.Set) []b
 func (r *Response) AppendShards(dst []byte) []byte {
 	dst = strconv.AppendInt(append(dst, `,"_shards":{"total":`...), int64(r.Shards), 10)
 	dst = strconv.AppendInt(append(dst, `,"successful":`...), int64(r.Shards-r.Failed), 10)
-	if dst = strconv.AppendInt(append(dst, `,"skipped":0,"failed":`...), int64(r.Failed), 10); r.Failures != nil {
+	dst = strconv.AppendInt(append(dst, `,"skipped":`...), int64(r.Skipped), 10)
+	if dst = strconv.AppendInt(append(dst, `,"failed":`...), int64(r.Failed), 10); r.Failures != nil {
 		dst = append(append(dst, `,"failures":`...), r.Failures...)
 	}
 	return append(dst, '}')

@@ -18,11 +18,13 @@ type Scope struct {
 	Slice *Slice
 	// Boost, unless nil, multiplies the query's scores.
 	Boost *float32
+	// Prefix goes before the index's name, wherever a search meets that.
+	Prefix string
 }
 
 // IsAll reports whether the scope changes nothing.
 func (s *Scope) IsAll() bool {
-	return s.Filter == nil && s.Shards == nil && s.Slice == nil && s.Boost == nil
+	return s.Filter == nil && s.Shards == nil && s.Slice == nil && s.Boost == nil && s.Prefix == ""
 }
 
 // Within returns a whole index as a scope shows it. That is valid for as long as the index is.
@@ -36,7 +38,7 @@ func (ix *Index) Within(ctx context.Context, scope Scope) (part *Index, err erro
 	if ix.whole != nil {
 		fault.Refuse(fault.IllegalArgument, "the index [%s] has a scope already", ix.Name)
 	}
-	part = &Index{Name: ix.Name, Config: ix.Config, Shards: ix.Shards, Cache: ix.Cache, whole: ix, scope: scope}
+	part = &Index{Name: scope.Prefix + ix.Name, Config: ix.Config, Shards: ix.Shards, Cache: ix.Cache, whole: ix, scope: scope}
 	if scope.Slice != nil {
 		part.Shards = scope.Slice.of(ctx, part)
 	}

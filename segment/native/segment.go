@@ -119,6 +119,9 @@ func (s *Segment) Field(name string) *Field {
 	return s.keyField(name)
 }
 
+// OwnField is like [Segment.Field], but finds no key, and so reads nothing.
+func (s *Segment) OwnField(name string) *Field { return s.byName[name] }
+
 // Fields returns all fields, ordered by name.
 func (s *Segment) Fields() []*Field { return s.fields }
 

@@ -41,7 +41,7 @@ func (s *source) Fields() []*segment.Field { return s.fields }
 
 // read calls work with the segment's field of the same name, if there is one.
 func (s *source) read(f *segment.Field, work func(*Field)) error {
-	own := s.segment.byName[f.Name]
+	own := s.segment.OwnField(f.Name)
 	if own == nil || s.err != nil {
 		return s.err
 	}

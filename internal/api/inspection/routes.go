@@ -8,15 +8,19 @@ import (
 	"github.com/shardsmith/shardsmith/internal/meta"
 	"github.com/shardsmith/shardsmith/internal/node"
 	"github.com/shardsmith/shardsmith/internal/node/inspect"
+	"github.com/shardsmith/shardsmith/internal/node/remotes"
 	"github.com/shardsmith/shardsmith/internal/node/searching"
 	"github.com/shardsmith/shardsmith/internal/rest"
 )
 
-type api struct{ *node.Node }
+type api struct {
+	*node.Node
+	remotes *remotes.Clients
+}
 
 // Routes returns the APIs, and what ends their background work.
 func Routes(n *node.Node) (routes []rest.Route, stop func()) {
-	a := api{n}
+	a := api{n, remotes.NewClients(n.Meta)}
 	route := func(name, endpoint, params string, body rest.BodyRule, queue rest.Queue, handle func(*rest.Request) (any, error)) rest.Route {
 		paths := []string{"GET,POST /" + endpoint, "GET,POST /{index}/" + endpoint}
 		return rest.Route{Name: name, Paths: paths, Params: params, Body: body, Queue: queue, Handle: handle}
@@ -25,7 +29,7 @@ func Routes(n *node.Node) (routes []rest.Route, stop func()) {
 		route("indices.analyze", "_analyze", "index", rest.RequiredBody, rest.Searches, a.analyze),
 		route("field_caps", "_field_caps", "fields include_unmapped"+rest.SelectionParams, rest.OptionalBody, rest.Searches, a.fieldCaps),
 		route("search_shards", "_search_shards", "preference routing local"+rest.SelectionParams, rest.OptionalBody, rest.Management, a.searchShards),
-	}, func() {}
+	}, a.remotes.Close
 }
 
 func (a api) analyze(r *rest.Request) (any, error) {
@@ -48,30 +52,25 @@ func (a api) analyze(r *rest.Request) (any, error) {
 }
 
 func (a api) fieldCaps(r *rest.Request) (any, error) {
-	patterns := r.List("fields")
-	var filter searching.Portable
+	q := inspect.Question{Indices: r.List("index"), Patterns: r.List("fields"), Unmapped: r.Bool("include_unmapped", false)}
 	if len(r.Body) > 0 {
 		for key, v := range dsl.Root(r.Body).Members() {
 			switch key {
 			case "index_filter":
-				filter.ReadMember("query", v)
+				q.Filter.ReadMember("query", v)
+				q.FilterJSON = v.Raw()
 			case "fields":
-				patterns = append(patterns, dsl.List(v, dsl.Value.Text)...)
+				q.Patterns = append(q.Patterns, dsl.List(v, dsl.Value.Text)...)
 			default:
 				v.Unknown()
 			}
 		}
 	}
-	if len(patterns) == 0 {
+	if len(q.Patterns) == 0 {
 		return nil, failure.Validation("no fields specified")
 	}
-	selection := r.Selection(meta.Selection{Open: true, AllowNoIndices: true, ForbidClosed: true})
-	indices, err := a.Meta.State().ResolveFor(meta.Read, r.List("index"), selection)
-	if err == nil {
-		indices, err = inspect.Matching(r.Context, a.Node, indices, filter)
+	if q.Selection = r.Selection(searching.Defaults); searching.SpansClusters(q.Indices) {
+		r.Yield() // as the others may be waiting for this cluster
 	}
-	if err != nil {
-		return nil, err
-	}
-	return inspect.Fields(r.Context, indices, patterns, r.Bool("include_unmapped", false))
+	return q.Answer(r.Context, a.Node, a.remotes)
 }

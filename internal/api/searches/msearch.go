@@ -30,7 +30,7 @@ func (a api) multiSearch(r *rest.Request) (any, error) {
 			out = append(out, ',')
 		}
 		s.Held = len(out)
-		result, err := a.searches.Search(r.Context, s)
+		result, err := a.run(r, s)
 		switch {
 		case r.Context.Err() != nil:
 			return nil, context.Cause(r.Context)

@@ -45,6 +45,7 @@ const allowPartial = "allow_partial_search_results"
 func readTuning(r *rest.Request, s *searching.Request) {
 	checkTuning(r)
 	s.AllowPartial, s.Batch = optional(r, allowPartial), params.AtLeast(r, "batched_reduce_size", 2, 0)
+	s.SkipAbove = params.AtLeast(r, "pre_filter_shard_size", 1, 0)
 }
 
 // optional returns a truth, or nil if it is not given.

@@ -35,6 +35,7 @@ func Routes(n *node.Node) (routes []rest.Route, stop func()) {
 			Params: rest.SelectionParams + tuningParams + styleParams + " routing search_type max_concurrent_searches include_named_queries_score",
 			Body:   rest.LinesBody, Queue: rest.Searches, Handle: a.multiSearch,
 		},
+		{Name: "remote.search_step", Paths: []string{"POST " + searching.ErrandPath}, Body: rest.RequiredBody, Queue: rest.Searches, Handle: a.errand},
 		{
 			Name: "scroll", Paths: []string{"GET,POST /_search/scroll", "GET,POST /_search/scroll/{scroll_id}"},
 			Params: "scroll scroll_id rest_total_hits_as_int",

@@ -1,6 +1,7 @@
 package searches
 
 import (
+	"encoding/json"
 	"math"
 	"strconv"
 
@@ -24,7 +25,26 @@ func (a api) search(r *rest.Request) (any, error) {
 	if s.Cache = optional(r, "request_cache"); s.Summarises() {
 		s.Spelling = spell(r)
 	}
+	return a.run(r, s)
+}
+
+// run gives up the request's turn before it waits for other clusters, whose searches may be waiting for this one.
+func (a api) run(r *rest.Request, s *searching.Request) (*searching.Result, error) {
+	if searching.SpansClusters(s.Where.Indices) {
+		r.Yield()
+	}
 	return a.searches.Search(r.Context, s)
+}
+
+// errand does a step of a search that another cluster leads.
+func (a api) errand(r *rest.Request) (any, error) {
+	var e searching.Envelope
+	err := json.Unmarshal(r.Body, &e)
+	if err != nil {
+		refuse("the body is not a step of a cross-cluster search: %v", err)
+	}
+	e.Message, err = a.searches.RunErrand(r.Context, r.Caller, e.Message)
+	return e, err
 }
 
 // readLoneQuery returns a search for the query of the parameter q, or of a body that may have nothing else. That may be nil.
@@ -55,7 +75,7 @@ func (a api) count(r *rest.Request) (any, error) {
 		}
 		s.MinScore = float32(least)
 	}
-	result, err := a.searches.Search(r.Context, s)
+	result, err := a.run(r, s)
 	if err != nil {
 		return nil, err
 	}

@@ -20,6 +20,9 @@ type Capabilities struct {
 	Indices []string `json:"indices"`
 	// Fields has each field's types.
 	Fields map[string]map[string]*Capability `json:"fields"`
+	// FailedIndices counts the expressions of the Failures.
+	FailedIndices int              `json:"failed_indices,omitempty"`
+	Failures      []ClusterFailure `json:"failures,omitempty"`
 }
 
 // Capability says what a field can do in all indices in which it has one type.
@@ -36,16 +39,18 @@ type Capability struct {
 	Meta map[string][]string `json:"meta,omitempty"`
 }
 
-// Fields returns the capabilities of the fields that fit patterns, and of the objects around them. The indices
-// are in order of name. With unmapped, those that lack a field are listed under a type of that name.
-func Fields(ctx context.Context, indices []*meta.Index, patterns []string, unmapped bool) (*Capabilities, error) {
-	all := &Capabilities{Indices: []string{}, Fields: map[string]map[string]*Capability{}}
+func newCapabilities() *Capabilities {
+	return &Capabilities{Indices: []string{}, Fields: map[string]map[string]*Capability{}}
+}
+
+// addIndices adds the fields that fit patterns, and the objects around them.
+func (all *Capabilities) addIndices(ctx context.Context, indices []*meta.Index, patterns []string) error {
 	for _, x := range indices {
 		all.Indices = append(all.Indices, x.Name)
 		seen := map[string]bool{}
 		for _, pattern := range patterns {
 			if ctx.Err() != nil {
-				return nil, context.Cause(ctx)
+				return context.Cause(ctx)
 			}
 			for _, f := range x.Config.Mapping.Fields(pattern) {
 				if !f.IsObject() {
@@ -54,7 +59,16 @@ func Fields(ctx context.Context, indices []*meta.Index, patterns []string, unmap
 			}
 		}
 	}
+	return nil
+}
+
+// settle is the last step.
+func (all *Capabilities) settle(unmapped bool) {
+	slices.Sort(all.Indices)
 	for _, types := range all.Fields {
+		for _, c := range types {
+			c.sort()
+		}
 		if unmapped {
 			all.addUnmapped(types)
 		}
@@ -62,27 +76,39 @@ func Fields(ctx context.Context, indices []*meta.Index, patterns []string, unmap
 			c.settle(len(types) > 1)
 		}
 	}
-	return all, nil
+}
+
+func (c *Capability) sort() {
+	for _, indices := range [][]string{c.Indices, c.NonSearchable, c.NonAggregatable} {
+		slices.Sort(indices)
+	}
+	for key, values := range c.Meta {
+		slices.Sort(values)
+		c.Meta[key] = slices.Compact(values)
+	}
 }
 
 func (all *Capabilities) addWithObjects(x *meta.Index, f *mapping.Field, seen map[string]bool) {
 	for path := f.Name; path != ""; path = path[:max(strings.LastIndexByte(path, '.'), 0)] {
-		if around := x.Config.Mapping.Field(path); !seen[path] && (around == f || around != nil && around.IsObject()) {
+		if around := x.Config.Mapping.Field(path); !seen[path] && (path == f.Name || around != nil && around.IsObject()) {
 			seen[path] = true
 			all.add(x.Name, around)
 		}
 	}
 }
 
+func (all *Capabilities) capability(field, typ string, metadata bool) *Capability {
+	if all.Fields[field] == nil {
+		all.Fields[field] = map[string]*Capability{}
+	}
+	if all.Fields[field][typ] == nil {
+		all.Fields[field][typ] = &Capability{Type: typ, Metadata: metadata, Meta: map[string][]string{}}
+	}
+	return all.Fields[field][typ]
+}
+
 func (all *Capabilities) add(index string, f *mapping.Field) {
-	if all.Fields[f.Name] == nil {
-		all.Fields[f.Name] = map[string]*Capability{}
-	}
-	c := all.Fields[f.Name][f.Type]
-	if c == nil {
-		c = &Capability{Type: f.Type, Metadata: f.Metadata, Meta: map[string][]string{}}
-		all.Fields[f.Name][f.Type] = c
-	}
+	c := all.capability(f.Name, f.Type, f.Metadata)
 	if c.Indices = append(c.Indices, index); !f.Indexed {
 		c.NonSearchable = append(c.NonSearchable, index)
 	}
@@ -90,11 +116,11 @@ func (all *Capabilities) add(index string, f *mapping.Field) {
 		c.NonAggregatable = append(c.NonAggregatable, index)
 	}
 	for key, value := range f.Meta() {
-		if at, known := slices.BinarySearch(c.Meta[key], value); !known {
-			c.Meta[key] = slices.Insert(c.Meta[key], at, value)
-		}
+		c.Meta[key] = append(c.Meta[key], value)
 	}
 }
+
+const unmappedType = "unmapped"
 
 func (all *Capabilities) addUnmapped(types map[string]*Capability) {
 	lacking := slices.Clone(all.Indices)
@@ -105,7 +131,7 @@ func (all *Capabilities) addUnmapped(types map[string]*Capability) {
 		})
 	}
 	if len(lacking) > 0 {
-		types["unmapped"] = &Capability{Type: "unmapped", Indices: lacking, NonSearchable: lacking, NonAggregatable: lacking}
+		types[unmappedType] = &Capability{Type: unmappedType, Indices: lacking, NonSearchable: lacking, NonAggregatable: lacking}
 	}
 }
 
@@ -123,8 +149,8 @@ func (c *Capability) settle(typesDiffer bool) {
 	}
 }
 
-// Matching returns the indices in which a filter finds a document. A filter that takes everything keeps empty ones too.
-func Matching(ctx context.Context, n *node.Node, indices []*meta.Index, filter searching.Portable) (found []*meta.Index, err error) {
+// matching returns the indices in which a filter finds a document. A filter that takes everything keeps empty ones too.
+func matching(ctx context.Context, n *node.Node, indices []*meta.Index, filter searching.Portable) (found []*meta.Index, err error) {
 	if filter.Query == nil || filter.Query == query.Query(query.MatchAll{}) {
 		return indices, nil
 	}

@@ -37,7 +37,7 @@ func keyOf(r *Request, views *Views, h *host) (key cacheKey) {
 	}
 	write(r.body)
 	write(r.Spelling)
-	write(fmt.Append(nil, r.Style, r.SharedStatistics, r.Batch, h.MaxBuckets(), h.AllowsExpensive(), len(views.parts)))
+	write(fmt.Append(nil, r.Style, r.SharedStatistics, r.Batch, h.MaxBuckets(), h.AllowsExpensive(), len(views.parts), views.skipped))
 	for _, p := range views.parts {
 		write(wire.Append([]byte(p.UUID), p.Version))
 		for _, filter := range p.Filters {

@@ -8,6 +8,7 @@ import (
 	"github.com/shardsmith/shardsmith/internal/failure"
 	"github.com/shardsmith/shardsmith/internal/meta"
 	"github.com/shardsmith/shardsmith/internal/node"
+	"github.com/shardsmith/shardsmith/query/hits"
 	"github.com/shardsmith/shardsmith/query/search"
 )
 
@@ -22,14 +23,7 @@ type shardFailure struct {
 // failed gives an error of the shards the shape in which the server reports it. Any other, and nil, stays.
 func (v *Views) failed(err error) error {
 	if e, isShards := errors.AsType[*search.ShardsError](err); isShards {
-		phase, reason := "query", "Partial shards failure"
-		if e.Action == search.Fetching {
-			phase = "fetch"
-		}
-		if e.All {
-			reason = allFailed
-		}
-		return phaseFailure(phase, reason, v.describe(e.Failures)...)
+		return shardsFailed(e, v.describe(e.Failures))
 	}
 	if _, isRequests := errors.AsType[*search.Error](err); !isRequests {
 		return err
@@ -43,6 +37,17 @@ func (v *Views) failed(err error) error {
 	return phaseFailure("query", allFailed, shard)
 }
 
+func shardsFailed(e *search.ShardsError, list []shardFailure) error {
+	phase, reason := "query", "Partial shards failure"
+	if e.Action == search.Fetching {
+		phase = "fetch"
+	}
+	if e.All {
+		reason = allFailed
+	}
+	return phaseFailure(phase, reason, list...)
+}
+
 // checkMissing returns an error if shards are missing, unless that is allowed and some are not.
 func (v *Views) checkMissing(allowed bool) error {
 	if v.missing == nil || allowed && len(v.origins) > 0 {
@@ -51,18 +56,25 @@ func (v *Views) checkMissing(allowed bool) error {
 	return v.failed(&search.ShardsError{Failures: v.missing, All: len(v.origins) == 0})
 }
 
+func (v *Views) describe(failures []search.Failure) []shardFailure {
+	return describe(failures, func(origin hits.Origin) (index *string, node string) {
+		if !search.IsAmong(origin, v.missing) {
+			node = v.NodeOf(origin)
+		}
+		return &v.partOf(origin).Name, node
+	})
+}
+
 // describe lists the first of the shards of an index that fail alike.
-func (v *Views) describe(failures []search.Failure) (list []shardFailure) {
+func describe(failures []search.Failure, locate func(hits.Origin) (index *string, node string)) (list []shardFailure) {
 	type group struct {
 		rank         uint16
 		kind, reason string
 	}
 	seen := map[group]bool{}
 	for _, f := range failures {
-		one := shardFailure{Shard: int(f.Shard), Index: &v.parts[f.IndexRank].Name, Reason: failure.Of(f.Err)}
-		if !search.IsAmong(f.Origin, v.missing) {
-			one.Node = v.NodeOf(f.Origin)
-		}
+		one := shardFailure{Shard: int(f.Shard), Reason: failure.Of(f.Err)}
+		one.Index, one.Node = locate(f.Origin)
 		if g := (group{f.IndexRank, one.Reason.Type, f.Err.Error()}); !seen[g] {
 			seen[g], list = true, append(list, one)
 		}
@@ -72,10 +84,14 @@ func (v *Views) describe(failures []search.Failure) (list []shardFailure) {
 
 // report returns the "failures" of a response, or nil.
 func (v *Views) report(failures []search.Failure) json.RawMessage {
-	if len(failures) == 0 {
+	return writeFailures(v.describe(failures))
+}
+
+func writeFailures(list []shardFailure) json.RawMessage {
+	if len(list) == 0 {
 		return nil
 	}
-	text, _ := json.Marshal(v.describe(failures)) // which holds only numbers, strings and errors
+	text, _ := json.Marshal(list) // which holds only numbers, strings and errors
 	return text
 }
 

@@ -123,12 +123,15 @@ type narrowing struct {
 	// Slice may be nil. Boosts is by an index's name.
 	Slice  *search.Slice
 	Boosts map[string]*float32
+	// Abroad says that other clusters have a part in the search, whose leader knows the indices with a Prefix.
+	Abroad bool
+	Prefix string
 }
 
 // within returns what is searched of one of the portions.
 func (h *holding) within(ctx context.Context, i int, by narrowing) (*search.Index, error) {
 	p, v := &h.portions[i], h.views[i]
-	return v.Index().Within(ctx, search.Scope{Filter: v.filter, Shards: p.Searched, Slice: by.Slice, Boost: by.Boosts[p.Name]})
+	return v.Index().Within(ctx, search.Scope{Filter: v.filter, Shards: p.Searched, Slice: by.Slice, Boost: by.Boosts[p.Name], Prefix: by.Prefix})
 }
 
 // share returns the node's part in a search of so many shards.
@@ -141,7 +144,12 @@ func (h *holding) share(ctx context.Context, r *search.Request, by narrowing, sh
 		}
 		indices[i] = search.Ranked{Index: ix, Rank: h.portions[i].Rank, Place: h.portions[i].Place}
 	}
-	return search.NewShare(r, indices, originsOf(h.portions), shards), nil
+	if by.Abroad {
+		shards++ // for those of the others
+	}
+	share := search.NewShare(r, indices, originsOf(h.portions), shards)
+	share.Distant = by.Abroad
+	return share, nil
 }
 
 // versions returns numbers that differ, also from those of the node's other runs, once a shard's documents have changed.

@@ -31,6 +31,8 @@ type Request struct {
 	// AllowPartial is allow_partial_search_results, and Batch, unless it is 0, batched_reduce_size.
 	AllowPartial *bool
 	Batch        int
+	// SkipAbove, unless it is 0, is pre_filter_shard_size.
+	SkipAbove int
 
 	slice       *search.Slice
 	boosts      []boost

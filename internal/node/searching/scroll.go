@@ -48,7 +48,7 @@ func (s *Service) startScroll(ctx context.Context, r *Request) (result *Result, 
 	}
 	r.Size = nil
 	var summary *search.Response
-	if sc.scan, summary, err = views.scan(ctx, r.Portable, narrowing{r.slice, boosts}, partial); err != nil {
+	if sc.scan, summary, err = views.scan(ctx, r.Portable, narrowing{Slice: r.slice, Boosts: boosts}, partial); err != nil {
 		return nil, err
 	}
 	sc.shards = search.Response{Shards: summary.Shards, Failed: summary.Failed, Failures: summary.Failures}

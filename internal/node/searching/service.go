@@ -8,6 +8,7 @@ import (
 
 	"github.com/shardsmith/shardsmith/internal/jsonscan"
 	"github.com/shardsmith/shardsmith/internal/node"
+	"github.com/shardsmith/shardsmith/internal/node/remotes"
 	"github.com/shardsmith/shardsmith/query/aggs"
 	"github.com/shardsmith/shardsmith/query/hits"
 	"github.com/shardsmith/shardsmith/query/search"
@@ -15,25 +16,35 @@ import (
 
 // Service carries out a node's searches. It is safe for concurrent use.
 type Service struct {
-	node    *node.Node
-	scrolls contexts[*scroll]
-	points  contexts[spelling]
-	results cache
-	guests  guests
+	node     *node.Node
+	scrolls  contexts[*scroll]
+	points   contexts[spelling]
+	results  cache
+	guests   guests
+	calendar calendar
+	stays    contexts[*stay]
+	remotes  *remotes.Clients
 }
 
 // New returns the one service of a node, which has not started yet.
 func New(n *node.Node) *Service {
 	s := &Service{
-		node:    n,
-		scrolls: contexts[*scroll]{node: n, kind: "scroll"},
-		points:  contexts[spelling]{node: n, kind: "point in time"},
-		results: cache{limit: n.Limits.ResultCacheBytes},
-		guests:  guests{node: n},
+		node:     n,
+		scrolls:  contexts[*scroll]{node: n, kind: "scroll"},
+		points:   contexts[spelling]{node: n, kind: "point in time"},
+		results:  cache{limit: n.Limits.ResultCacheBytes},
+		guests:   guests{node: n},
+		calendar: calendar{node: n},
+		stays:    contexts[*stay]{node: n, kind: "cross-cluster search"},
+		remotes:  remotes.NewClients(n.Meta),
 	}
 	n.Meta.OnRemoval(s.scrolls.dropOutlived)
 	n.Meta.OnRemoval(s.points.dropOutlived)
+	n.Meta.OnRemoval(s.stays.dropOutlived)
+	n.Meta.OnRemoval(s.calendar.forget)
 	if n.Cluster != nil {
+		s.calendar.serve()
+		s.serveRelays()
 		s.guests.serve()
 		s.serveContexts()
 	}
@@ -44,7 +55,9 @@ func New(n *node.Node) *Service {
 func (s *Service) Close() {
 	s.scrolls.stop()
 	s.points.stop()
+	s.stays.stop()
 	s.guests.stop()
+	s.remotes.Close()
 }
 
 // Result is the answer to a search.
@@ -85,6 +98,8 @@ func (s *Service) Search(ctx context.Context, r *Request) (result *Result, err e
 		result, err = s.startScroll(ctx, r)
 	case r.pointInTime != "":
 		result, err = s.searchPoint(ctx, r)
+	case SpansClusters(r.Where.Indices):
+		result, err = s.searchAcross(ctx, r)
 	default:
 		result, err = s.searchLatest(ctx, r)
 	}
@@ -112,7 +127,7 @@ func once(ctx context.Context, n *node.Node, r *Request, answer func(*Views) (*R
 }
 
 func (s *Service) searchLatest(ctx context.Context, r *Request) (*Result, error) {
-	if !r.Summarises() {
+	if r.Where.skipping = s.calendar.skipping(r); !r.Summarises() {
 		return Once(ctx, s.node, r)
 	}
 	return once(ctx, s.node, r, func(v *Views) (*Result, error) { return s.summarise(ctx, r, v) })
@@ -150,10 +165,11 @@ func (v *Views) search(ctx context.Context, r *Request, h *host) (*Result, error
 	if err := h.count(r.Held); err != nil {
 		return nil, err
 	}
-	response, err := v.answer(ctx, r, narrowing{r.slice, boosts}, h)
+	response, err := v.answer(ctx, r, narrowing{Slice: r.slice, Boosts: boosts}, h)
 	if err != nil {
 		return nil, err
 	}
+	response.Shards, response.Skipped = response.Shards+v.skipped, v.skipped
 	return v.result(response, r.Style, r.Aggs), nil
 }
 

@@ -3,10 +3,11 @@
 // [Open] turns expressions into views, within the filters and the routing of their aliases, of one copy of each shard.
 // A [Service] searches those, and keeps what outlasts a request: scrolls, points in time, and the results of repeated
 // aggregations. The node that has a request leads it, and is a guest of the others whose copies it has chosen.
-// A lone node is the case in which all copies are its own.
+// A lone node is the case in which all copies are its own. A search of several clusters has each do the same steps.
 package searching
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -34,6 +35,10 @@ type Where struct {
 
 	// only, unless nil, are the shards, whatever the rest says.
 	only []int
+	// skipping may be nil.
+	skipping *skipping
+	// The indices have ranks from firstRank on. Unless ranks is 0, there may be only so many.
+	firstRank, ranks int
 }
 
 // Defaults is the selection of a search that states none.
@@ -41,8 +46,11 @@ var Defaults = meta.Selection{Open: true, AllowNoIndices: true, ForbidClosed: tr
 
 // Views is some indices at one point in time. Those of [Open] are safe for concurrent use.
 type Views struct {
-	node  *node.Node
-	parts []part // by rank
+	node      *node.Node
+	parts     []part // by rank, from firstRank on
+	firstRank int
+	// skipped counts the shards of the indices that have been left out.
+	skipped int
 	// origins has the shards for which a copy has been chosen, and missing the others. awaited says that one of these may soon serve.
 	origins []hits.Origin
 	missing []search.Failure
@@ -91,11 +99,15 @@ func withViews(ctx context.Context, n *node.Node, where Where, use func(*Views) 
 	if err != nil {
 		return nil, err
 	}
+	if at := slices.IndexFunc(where.Indices, isRemote); at >= 0 {
+		return nil, failure.Invalid("[%s] names a remote cluster, which is not supported here: only a search without a scroll or a point in time, "+
+			"a count and field capabilities can span clusters", where.Indices[at])
+	}
 	const mostChanges = 3 // as an index that a wildcard has found may go before it is viewed
 	var failed map[copyID]error
 	for start, pause, changes := time.Now(), time.Millisecond, 0; ; {
-		state, v := n.Meta.State(), &Views{node: n}
-		err := v.place(state, where, preference, failed)
+		state, v := n.Meta.State(), &Views{node: n, firstRank: where.firstRank}
+		err := v.place(ctx, state, where, preference, failed)
 		if err == nil && v.awaited && time.Since(start) < patience && ctx.Err() == nil {
 			maps.DeleteFunc(failed, func(_ copyID, err error) bool { return shards.IsElsewhere(err) })
 			parallel.Sleep(ctx, pause)
@@ -106,7 +118,7 @@ func withViews(ctx context.Context, n *node.Node, where Where, use func(*Views) 
 			err = v.openOwn(ctx)
 		}
 		if err == nil {
-			err = use(v)
+			err = where.skipping.confirm(v, use(v))
 		}
 		if err == nil {
 			return v, nil
@@ -114,6 +126,7 @@ func withViews(ctx context.Context, n *node.Node, where Where, use func(*Views) 
 		switch v.Close(); {
 		case ctx.Err() != nil:
 			return nil, context.Cause(ctx)
+		case errors.Is(err, errSkippedTooMuch):
 		case v.lost != nil:
 			maps.Copy(v.lost, failed)
 			failed = v.lost
@@ -131,15 +144,16 @@ func isOfIndex(err error) bool {
 }
 
 // place finds the indices, and chooses a copy of each shard among those that have not failed.
-func (v *Views) place(state *meta.State, where Where, preference Preference, failed map[copyID]error) error {
-	targets, err := state.ResolveSearch(where.Indices, where.Routing, where.Selection)
-	if err == nil {
-		err = search.CheckIndices(len(targets))
-	}
-	if err != nil {
+func (v *Views) place(ctx context.Context, state *meta.State, where Where, preference Preference, failed map[copyID]error) error {
+	found, err := where.skipping.reach(ctx, state, &where, preference)
+	targets := found.targets
+	if err = cmp.Or(err, search.CheckIndices(len(targets))); err != nil {
 		return err
 	}
-	if where.only != nil {
+	if where.ranks > 0 && len(targets) > where.ranks {
+		return failure.Invalid("a search of so many clusters may have at most %d indices in each, and has %d in one", where.ranks, len(targets))
+	}
+	if v.skipped = found.skipped; where.only != nil {
 		preference.Shards = where.only
 		for i := range targets {
 			targets[i].Routing = nil
@@ -151,8 +165,10 @@ func (v *Views) place(state *meta.State, where Where, preference Preference, fai
 		if err := target.Allows(meta.Read); err != nil {
 			return err
 		}
-		v.parts[rank].Target = target
-		v.placeIndex(&choice, portion{Name: target.Name, UUID: target.UUID, Rank: rank, Place: place, Filters: target.Filters}, failed)
+		if v.parts[rank].Target = target; found.places != nil {
+			place = found.places[rank]
+		}
+		v.placeIndex(&choice, portion{Name: target.Name, UUID: target.UUID, Rank: v.firstRank + rank, Place: place, Filters: target.Filters}, failed)
 		place += target.Shards()
 	}
 	slices.SortFunc(v.origins, hits.Origin.Compare)
@@ -162,7 +178,7 @@ func (v *Views) place(state *meta.State, where Where, preference Preference, fai
 
 // placeIndex gives each node its share of an index, as a copy of blank.
 func (v *Views) placeIndex(choice *Choice, blank portion, failed map[copyID]error) {
-	p := &v.parts[blank.Rank]
+	p := v.partOf(blank.origin(0))
 	numbers := choice.ShardsOf(p.Target)
 	if len(numbers) < p.Shards() {
 		blank.Searched = numbers
@@ -192,6 +208,8 @@ func (v *Views) placeIndex(choice *Choice, blank portion, failed map[copyID]erro
 	}
 }
 
+func (v *Views) partOf(origin hits.Origin) *part { return &v.parts[int(origin.IndexRank)-v.firstRank] }
+
 func (v *Views) siteOn(id string) *site {
 	at := slices.IndexFunc(v.others, func(s *site) bool { return s.node == id })
 	if at < 0 {
@@ -202,7 +220,7 @@ func (v *Views) siteOn(id string) *site {
 
 // siteOf returns the other node that searches a shard, or nil.
 func (v *Views) siteOf(origin hits.Origin) *site {
-	if sites := v.parts[origin.IndexRank].sites; sites != nil {
+	if sites := v.partOf(origin).sites; sites != nil {
 		return sites[origin.Shard]
 	}
 	return nil
@@ -239,7 +257,7 @@ func (v *Views) noteLost(failures []search.Failure) (err error) {
 		if err = errLost; v.lost == nil {
 			v.lost = map[copyID]error{}
 		}
-		v.lost[copyID{shards.ID{Index: v.parts[f.IndexRank].UUID, Shard: int(f.Shard)}, v.NodeOf(f.Origin)}] = f.Err
+		v.lost[copyID{shards.ID{Index: v.partOf(f.Origin).UUID, Shard: int(f.Shard)}, v.NodeOf(f.Origin)}] = f.Err
 	}
 	return err
 }

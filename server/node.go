@@ -16,12 +16,14 @@ import (
 	"github.com/shardsmith/shardsmith/internal/api/documents"
 	"github.com/shardsmith/shardsmith/internal/api/indices"
 	"github.com/shardsmith/shardsmith/internal/api/inspection"
+	"github.com/shardsmith/shardsmith/internal/api/policies"
 	"github.com/shardsmith/shardsmith/internal/api/searches"
 	"github.com/shardsmith/shardsmith/internal/api/snapshots"
 	"github.com/shardsmith/shardsmith/internal/api/templates"
 	"github.com/shardsmith/shardsmith/internal/location"
 	"github.com/shardsmith/shardsmith/internal/member"
 	"github.com/shardsmith/shardsmith/internal/node"
+	"github.com/shardsmith/shardsmith/internal/node/backup"
 	"github.com/shardsmith/shardsmith/internal/release"
 	"github.com/shardsmith/shardsmith/internal/rest"
 	"github.com/shardsmith/shardsmith/internal/shards"
@@ -30,7 +32,14 @@ import (
 
 // areas each return some APIs, and what ends their background work.
 var areas = []func(*node.Node) ([]rest.Route, func()){
-	cluster.Routes, indices.Routes, templates.Routes, inspection.Routes, snapshots.Routes, searches.Routes, documents.Routes,
+	cluster.Routes, indices.Routes, templates.Routes, inspection.Routes, backupRoutes, searches.Routes, documents.Routes,
+}
+
+// backupRoutes joins the two areas that take snapshots.
+func backupRoutes(n *node.Node) ([]rest.Route, func()) {
+	backups := backup.New(n)
+	routes, stop := policies.Routes(n, backups)
+	return append(routes, snapshots.Routes(n, backups)...), func() { stop(); backups.Stop() }
 }
 
 // openNode opens the data folder of a node that clients reach at an address.
@@ -45,7 +54,7 @@ func (s *Server) openNode(started time.Time, address string) (n *node.Node, err 
 			BodyBytes: o.Limits.BodyBytes, RequestBytes: o.Limits.RequestBytes,
 			OpenContexts: o.Limits.OpenContexts, ResultCacheBytes: o.Limits.ResultCacheBytes,
 		},
-		Log: o.Log,
+		Log: o.Log, Clock: o.Clock,
 	}
 	if n.ReadFile, err = analysisFiles(o.AnalysisDir); err != nil {
 		return nil, fmt.Errorf("%w: the folder of analysis files: %w", ErrOptions, err)

@@ -57,6 +57,9 @@ type Options struct {
 	// Peers is nil for a lone node.
 	Peers *Peers
 
+	// Clock gives the time by which indices age and snapshots are due, so that a test can move it. It defaults to [time.Now].
+	Clock func() time.Time
+
 	Limits Limits
 	// Log defaults to none.
 	Log *slog.Logger

@@ -78,6 +78,10 @@ var commonSettings = []settingRule{
 var nodeSettings = []settingRule{
 	{`blocks.read blocks.metadata blocks.read_only blocks.read_only_allow_delete`, among("true", "false")},
 	{`replication.async`, among("true", "false")},
+	{`lifecycle.name lifecycle.rollover_alias`, like(`^.{0,255}$`, "a name")},
+	{`lifecycle.indexing_complete lifecycle.parse_origination_date lifecycle.skip`, among("true", "false")},
+	{`lifecycle.origination_date`, like(`^(-1|\d{1,14})$`, "a time in milliseconds since 1970, or -1")},
+	{`lifecycle.prefer_ilm`, only("true", "a data stream has no lifecycle of its own")},
 	{`routing.allocation.enable`, among("all", "primaries", "new_primaries", "none")},
 	{`default_pipeline final_pipeline search.default_pipeline`, only("_none", "a node runs no pipelines")},
 }

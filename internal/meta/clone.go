@@ -9,7 +9,7 @@ func (s *State) Clone() *State {
 	next.Templates, next.IndexTemplates, next.ComponentTemplates = own(s.Templates), own(s.IndexTemplates), own(s.ComponentTemplates)
 	next.Persistent, next.Transient, next.frozen = own(s.Persistent), own(s.Transient), nil
 	next.Builds, next.Members, next.Placements = own(s.Builds), own(s.Members), own(s.Placements)
-	next.Jobs = own(s.Jobs)
+	next.Jobs, next.Lifecycle = own(s.Jobs), s.Lifecycle.clone()
 	return &next
 }
 
@@ -17,6 +17,7 @@ func (s *State) Clone() *State {
 func (s *State) SetGlobal(from *State) {
 	s.Templates, s.IndexTemplates, s.ComponentTemplates = from.Templates, from.IndexTemplates, from.ComponentTemplates
 	s.Scripts, s.Repositories, s.Builds, s.Persistent = from.Scripts, from.Repositories, from.Builds, from.Persistent
+	s.Lifecycle = from.Lifecycle
 }
 
 // AddGlobal is [State.SetGlobal] for the entries that the state lacks.
@@ -29,6 +30,7 @@ func (s *State) AddGlobal(from *State) {
 	maps.Copy(merged.Repositories, s.Repositories)
 	maps.Copy(merged.Builds, s.Builds)
 	maps.Copy(merged.Persistent, s.Persistent)
+	merged.Lifecycle = s.Lifecycle.add(merged.Lifecycle)
 	s.SetGlobal(merged)
 }
 

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/shardsmith/shardsmith/internal/failure"
 	"github.com/shardsmith/shardsmith/snapshot/repository"
 )
 
@@ -51,6 +52,12 @@ type Job struct {
 type JobFailure struct {
 	Status       int
 	Type, Reason string
+}
+
+// FailureOf returns an error as the state keeps it.
+func FailureOf(err error) *JobFailure {
+	e := failure.Of(err)
+	return &JobFailure{Status: e.Status, Type: e.Type, Reason: e.Reason}
 }
 
 // Runs reports whether a job, which may be nil, is under way.

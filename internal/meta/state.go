@@ -32,6 +32,7 @@ type State struct {
 	Builds map[string]Build `json:",omitempty"`
 	// Persistent and Transient are the cluster's settings, with flat keys. A value is a string or a []string.
 	Persistent, Transient map[string]any
+	Lifecycle             Lifecycle
 
 	// Members has the nodes by id, and Placements the shards by their index's UUID. Both are empty outside a cluster.
 	Members    map[string]*Member     `json:",omitempty"`
@@ -59,6 +60,8 @@ type Index struct {
 	ShardsPerKey int
 	// Version counts the index's changes, and Rules those that alter what it makes of a document, other than a mapping's growth.
 	Version, Rules int64
+	// Progress is nil until the index has taken a step of a lifecycle policy.
+	Progress *Progress `json:",omitempty"`
 	// Rollovers has, for each alias or data stream that has rolled over from the index, when and why.
 	Rollovers map[string]json.RawMessage
 	// Backs is nil unless the index is part of a data stream.

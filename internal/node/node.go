@@ -26,6 +26,8 @@ type Node struct {
 	RepoRoots []string
 	// ReadFile gives the files that analysis settings name. Meta's updates use it.
 	ReadFile mapping.ReadFile
+	// Clock, unless nil, is what [Node.Now] reads.
+	Clock func() time.Time
 }
 
 // Info describes a node. It is read-only once the node serves.

@@ -55,9 +55,10 @@ type Host struct {
 	ctx    context.Context // ends at Close
 	cancel context.CancelFunc
 
-	state   atomic.Pointer[meta.State]
-	hosted  atomic.Pointer[map[string]*hostedIndex] // by UUID; never changes
-	inDoubt atomic.Bool                             // see [disk.Folder.InDoubt]
+	state    atomic.Pointer[meta.State]
+	outdated atomic.Pointer[chan struct{}]           // see [Host.Watch]
+	hosted   atomic.Pointer[map[string]*hostedIndex] // by UUID; never changes
+	inDoubt  atomic.Bool                             // see [disk.Folder.InDoubt]
 
 	// The locks are taken in this order, with those of an index between pausing and saving.
 	running  sync.RWMutex // shared by changes of the state, and taken for good by Close
@@ -92,6 +93,7 @@ func OpenHost(dir vfs.Dir, opts Options) (*Host, error) {
 	}
 	state.Freeze()
 	h.state.Store(state)
+	h.outdated.Store(new(make(chan struct{})))
 	h.hosted.Store(&hosted)
 	h.removeStrays(hosted)
 	h.disk.Reserve()
@@ -126,6 +128,12 @@ func (h *Host) all() []*hostedIndex { return slices.Collect(maps.Values(*h.hoste
 
 // Meta returns the store of the state.
 func (h *Host) Meta() meta.Store { return stateStore{h} }
+
+// Watch returns the state, and a channel that is closed once an update has changed it.
+func (h *Host) Watch() (*meta.State, <-chan struct{}) {
+	outdated := *h.outdated.Load()
+	return h.state.Load(), outdated
+}
 
 // NodeID returns the id that the node got with its data folder.
 func (h *Host) NodeID() string { return h.nodeID }

@@ -171,6 +171,7 @@ func (u *update) apply(fresh []*meta.Index) (err error) {
 	}
 	u.hosted.Store(&hosted)
 	u.state.Store(u.next)
+	close(*u.outdated.Swap(new(make(chan struct{}))))
 	return nil
 }
 

@@ -18,76 +18,12 @@ func parse[T any](body []byte, read func(dsl.Value) T) (T, error) {
 	return dsl.Parse(body, read)
 }
 
-// readList reads an array of names, or a string with commas.
-func readList(v dsl.Value) (list []string) {
-	for element := range v.Elements() {
-		for name := range strings.SplitSeq(element.Text(), ",") {
-			if name = strings.TrimSpace(name); name != "" {
-				list = append(list, name)
-			}
-		}
-	}
-	return list
-}
-
-// readShared reads a member that a snapshot and a restore have in common.
-func readShared(key string, v dsl.Value, sel *meta.Selection) {
-	switch key {
-	case "ignore_unavailable":
-		sel.IgnoreUnavailable = v.Bool()
-	case "allow_no_indices":
-		sel.AllowNoIndices = v.Bool()
-	case "expand_wildcards":
-		sel.Open, sel.Closed, sel.Hidden = false, false, false
-		for _, kind := range readList(v) {
-			switch kind {
-			case "open", "all":
-				sel.Open, sel.Hidden = true, sel.Hidden || kind == "all"
-			case "hidden":
-				sel.Hidden = true
-			case "none":
-			default:
-				v.Fail("has [%s], which is not supported", kind)
-			}
-		}
-	case "partial": // no snapshot is partial, so an index that is red fails it either way
-		v.Bool()
-	case "feature_states":
-		if list := readList(v); len(list) > 1 || len(list) == 1 && list[0] != "none" {
-			v.Fail("is not supported, as there are no features with a state")
-		}
-	default:
-		v.Unknown()
-	}
-}
-
-func readTake(body dsl.Value) backup.TakeRequest {
-	r := backup.TakeRequest{GlobalState: true, Selection: meta.Selection{Open: true, Hidden: true, AllowNoIndices: true, ForbidClosed: true}}
-	for key, v := range body.Members() {
-		switch key {
-		case "indices":
-			r.Indices = readList(v)
-		case "include_global_state":
-			r.GlobalState = v.Bool()
-		case "metadata":
-			if v.IsObject() {
-				r.Metadata = v.Raw()
-			} else if !v.IsNull() {
-				v.Fail("must be an object")
-			}
-		default:
-			readShared(key, v, &r.Selection)
-		}
-	}
-	return r
-}
-
 func readClone(body dsl.Value) (indices []string) {
 	for key, v := range body.Members() {
 		if key != "indices" {
 			v.Unknown()
 		}
-		indices = readList(v)
+		indices = backup.ReadList(v)
 	}
 	if len(indices) == 0 {
 		fault.Raise(failure.Validation("indices patterns are empty"))
@@ -101,7 +37,7 @@ func readRestore(body dsl.Value) backup.RestoreRequest {
 	for key, v := range body.Members() {
 		switch key {
 		case "indices":
-			r.Indices = readList(v)
+			r.Indices = backup.ReadList(v)
 		case "include_global_state":
 			r.GlobalState = v.Bool()
 		case "include_aliases":
@@ -109,14 +45,14 @@ func readRestore(body dsl.Value) backup.RestoreRequest {
 		case "index_settings":
 			readSettings("", v, r.Settings)
 		case "ignore_index_settings":
-			r.IgnoreSettings = readList(v)
+			r.IgnoreSettings = backup.ReadList(v)
 		case "storage_type":
 			v.OneOf("local")
 		case "rename_pattern", "rename_replacement", "rename_alias_pattern", "rename_alias_replacement":
 		case "allow_no_indices", "expand_wildcards":
 			v.Unknown()
 		default:
-			readShared(key, v, &sel)
+			backup.ReadShared(key, v, &sel)
 		}
 	}
 	r.IgnoreUnavailable, r.RenameIndex, r.RenameAlias = sel.IgnoreUnavailable, readRenaming(body, "rename_"), readRenaming(body, "rename_alias_")

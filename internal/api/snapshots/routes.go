@@ -14,9 +14,9 @@ type api struct {
 	backups *backup.Service
 }
 
-// Routes returns the APIs, and what ends their background work. That is called before the shards close.
-func Routes(n *node.Node) (routes []rest.Route, stop func()) {
-	a := api{n, backup.New(n)}
+// Routes returns the APIs.
+func Routes(n *node.Node, backups *backup.Service) []rest.Route {
+	a := api{n, backups}
 	const repo, snap = " /_snapshot/{repository}", " /_snapshot/{repository}/{snapshot}"
 	return append([]rest.Route{
 		{Name: "snapshot.create_repository", Paths: []string{"PUT,POST" + repo}, Params: "verify", Body: rest.RequiredBody, Changes: true, Handle: a.register},
@@ -34,7 +34,7 @@ func Routes(n *node.Node) (routes []rest.Route, stop func()) {
 			Paths: []string{"GET /_snapshot/_status", "GET" + repo + "/_status", "GET" + snap + "/_status", "GET" + snap + "/{index}/_status"},
 		},
 		{Name: "indices.recovery", Paths: []string{"GET /_recovery", "GET /{index}/_recovery"}, Params: "active_only" + rest.SelectionParams, Handle: a.recovery},
-	}, a.tables()...), a.backups.Stop
+	}, a.tables()...)
 }
 
 // ServeBuild is [backup.ServeBuild].

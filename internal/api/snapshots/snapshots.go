@@ -15,7 +15,7 @@ var accepted = object{"accepted": true}
 
 func (a api) take(r *rest.Request) (any, error) {
 	wait := r.Bool("wait_for_completion", false)
-	request, err := parse(r.Body, readTake)
+	request, err := parse(r.Body, backup.ReadTake)
 	if err != nil {
 		return nil, err
 	}

@@ -83,7 +83,7 @@ func global(s *meta.State) *meta.State {
 	return part
 }
 
-// EncodeGlobal returns the JSON of a state with only its templates, scripts, repositories, builds and persistent settings.
+// EncodeGlobal returns the JSON of a state with only its templates, scripts, repositories, builds, policies and persistent settings.
 func EncodeGlobal(s *meta.State) ([]byte, error) { return json.Marshal(global(s)) }
 
 // DecodeGlobal reads what [EncodeGlobal] has written.

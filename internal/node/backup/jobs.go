@@ -78,8 +78,8 @@ func (all jobs) end(id string, err error) {
 	if delete(all, id); j == nil || err == nil || j.Kind == meta.Deleting {
 		return
 	}
-	failed, e := *j, failure.Of(err)
-	failed.Failure, failed.Indices, failed.Files, failed.Global = &meta.JobFailure{Status: e.Status, Type: e.Type, Reason: e.Reason}, nil, nil, nil
+	failed := *j
+	failed.Failure, failed.Indices, failed.Files, failed.Global = meta.FailureOf(err), nil, nil, nil
 	if j.Kind == meta.Restoring {
 		failed.Manifest = &repository.Manifest{Snapshot: j.Manifest.Snapshot}
 	}

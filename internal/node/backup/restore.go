@@ -165,6 +165,7 @@ func addRestored(state *meta.State, j *meta.Job) error {
 	}
 	state.Templates, state.Scripts, state.Persistent = merged(state.Templates, g.Templates), g.Scripts, g.Persistent
 	state.IndexTemplates, state.ComponentTemplates = g.IndexTemplates, g.ComponentTemplates
+	state.Lifecycle.Restore(g.Lifecycle, j.Started)
 	return nil
 }
 

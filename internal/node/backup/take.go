@@ -54,7 +54,7 @@ func (s *Service) Take(ctx context.Context, r TakeRequest) (*Job, error) {
 			return nil, x.ClosedError()
 		}
 	}
-	attached := Attached{Started: time.Now().UTC().Truncate(time.Millisecond), Cluster: state.ClusterUUID, Metadata: r.Metadata}
+	attached := Attached{Started: s.node.Now(), Cluster: state.ClusterUUID, Metadata: r.Metadata}
 	if r.GlobalState {
 		kept := *state.Clone()
 		kept.Repositories, kept.Builds = nil, nil
@@ -187,7 +187,7 @@ func (s *Service) Clone(ctx context.Context, repo, source, target string, indice
 	if len(from.Indices) == 0 {
 		return failure.Invalid("[%s:%s] has no index that matches %v", repo, source, indices)
 	}
-	from.Started = time.Now().UTC().Truncate(time.Millisecond)
+	from.Started = s.node.Now()
 	if from.Attachment, err = json.Marshal(from.Attached); err != nil {
 		return err
 	}

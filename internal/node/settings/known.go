@@ -50,7 +50,7 @@ var known = append([]setting{
 
 	// Users keep their own notes here.
 	{"cluster.metadata.*", "", anything},
-}, slices.Concat(filters(), ofRemotes())...)
+}, slices.Concat(filters(), ofRemotes(), ofLifecycle)...)
 
 const allocationPrefix = "cluster.routing.allocation."
 

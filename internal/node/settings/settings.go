@@ -4,12 +4,10 @@ package settings
 import (
 	"cmp"
 	"maps"
-	"math"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/shardsmith/shardsmith/internal/datetime"
 	"github.com/shardsmith/shardsmith/internal/dsl"
 	"github.com/shardsmith/shardsmith/internal/failure"
 	"github.com/shardsmith/shardsmith/internal/fault"
@@ -115,14 +113,11 @@ func (c Change) applied(old map[string]any) map[string]any {
 
 // KeepAlives returns how long a scroll stays open if a request does not say, and the longest that one may ask for.
 func KeepAlives(state *meta.State) (usual, longest time.Duration) {
-	read := func(key string) time.Duration {
-		millis, _ := datetime.ParseMillis(valueOf(state, key))
-		return time.Duration(min(millis, math.MaxInt64/1_000_000)) * time.Millisecond
-	}
-	return read(defaultKeepAlive), read(maxKeepAlive)
+	return Duration(state, defaultKeepAlive), Duration(state, maxKeepAlive)
 }
 
-func valueOf(state *meta.State, key string) string {
+// Value returns a setting, or else its default.
+func Value(state *meta.State, key string) string {
 	s, _ := lookUp(key)
 	return cmp.Or(state.Setting(key), s.fallback)
 }
@@ -130,7 +125,7 @@ func valueOf(state *meta.State, key string) string {
 func checkKeepAlive(state *meta.State) error {
 	if usual, longest := KeepAlives(state); usual > longest {
 		return failure.Invalid("Default keep alive setting for request [%s] should be smaller than max keep alive [%s], was (%s > %s)",
-			defaultKeepAlive, maxKeepAlive, valueOf(state, defaultKeepAlive), valueOf(state, maxKeepAlive))
+			defaultKeepAlive, maxKeepAlive, Value(state, defaultKeepAlive), Value(state, maxKeepAlive))
 	}
 	return nil
 }

@@ -9,7 +9,7 @@ import (
 
 func (a api) policies(r *rest.Request) (any, error) {
 	state, described := a.Meta.State(), object{}
-	found, err := named(r, state.Lifecycle.Policies, lifecycle.Missing)
+	found, err := named(r, lifecycle.Policies(state), lifecycle.Missing)
 	for name, p := range found {
 		described[name] = object{"version": p.Version, "modified_date": cat.Date(p.Modified), "policy": p.Definition, "in_use_by": lifecycle.UsersOf(state, name)}
 	}

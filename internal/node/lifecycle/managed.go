@@ -56,7 +56,7 @@ func (at *moment) manage(x *meta.Index) *managed {
 	if x == nil || x.Policy() == "" {
 		return nil
 	}
-	m := &managed{moment: at, Index: x, stored: at.state.Lifecycle.Policies[x.Policy()]}
+	m := &managed{moment: at, Index: x, stored: cmp.Or(at.state.Lifecycle.Policies[x.Policy()], builtIn[x.Policy()])}
 	m.progress = dsl.Or(x.Progress, meta.Progress{
 		Phase: newPhase, Action: complete, Step: complete, PhaseTime: x.Created, ActionTime: x.Created, StepTime: x.Created,
 	})

@@ -15,6 +15,19 @@ import (
 
 // This file has what users ask for. Its changes are for [meta.Store.Update].
 
+// builtIn has the policy of the built-in template for logs. It is in no state, and one that is put takes its place.
+var builtIn = map[string]*meta.Policy{"logs": {
+	Definition: json.RawMessage(`{"phases":{"hot":{"actions":{"rollover":{"max_age":"30d","max_primary_shard_size":"50gb"}},"min_age":"0ms"}}}`),
+	Modified:   time.UnixMilli(0),
+}}
+
+// Policies returns all, by name.
+func Policies(state *meta.State) map[string]*meta.Policy {
+	all := maps.Clone(builtIn)
+	maps.Copy(all, state.Lifecycle.Policies)
+	return all
+}
+
 // Put adds a policy or replaces it. The definition is one that [ParseDefinition] has returned.
 func Put(state *meta.State, name string, definition json.RawMessage, now time.Time) (err error) {
 	all := state.Lifecycle.Policies
@@ -29,7 +42,9 @@ func Missing(name string) error {
 
 // Delete removes a policy that no index names.
 func Delete(state *meta.State, name string) error {
-	if state.Lifecycle.Policies[name] == nil {
+	if stored := state.Lifecycle.Policies[name]; stored == nil && builtIn[name] != nil {
+		return failure.Invalid("the policy [%s] is built in, and can only be replaced", name)
+	} else if stored == nil {
 		return Missing(name)
 	}
 	if users := UsersOf(state, name).Indices; len(users) > 0 {

@@ -33,7 +33,7 @@ type attempt struct {
 	failed  bool
 }
 
-// Start returns a service that is at work until [Service.Stop]. Without a policy it sets no timer.
+// Start returns a service that is at work until [Service.Stop]. While no index has a policy it sets no timer.
 func Start(n *node.Node, backups *backup.Service) *Service {
 	s := &Service{node: n, backups: backups, tender: n.NewTender(), tried: map[string]attempt{}}
 	s.tender.Follow(s.pass)
@@ -45,7 +45,13 @@ func (s *Service) Stop() { s.tender.Stop() }
 
 // pass takes one step of each index that can take one, which leads to another state and so to another pass.
 func (s *Service) pass(ctx context.Context, state *meta.State) time.Duration {
-	if l := &state.Lifecycle; len(l.Policies) == 0 || l.PoliciesStopped || !s.node.InCharge(state) {
+	var names []string
+	for name, x := range state.Indices {
+		if x.Policy() != "" || x.Progress != nil {
+			names = append(names, name)
+		}
+	}
+	if len(names) == 0 || state.Lifecycle.PoliciesStopped || !s.node.InCharge(state) {
 		s.polled = time.Time{}
 		return 0
 	}
@@ -53,12 +59,6 @@ func (s *Service) pass(ctx context.Context, state *meta.State) time.Duration {
 	if time.Since(s.polled) >= interval {
 		s.polled = time.Now()
 		clear(s.tried)
-	}
-	var names []string
-	for name, x := range state.Indices {
-		if x.Policy() != "" || x.Progress != nil {
-			names = append(names, name)
-		}
 	}
 	slices.Sort(names)
 	at := s.momentOf(state)

@@ -84,6 +84,24 @@ func (s *Shard) Version() int64 {
 	return 0
 }
 
+// replacements counts how often any shard has begun to replace its visible reader, and has ended that.
+var replacements struct{ begun, ended atomic.Int64 }
+
+func (s *Shard) replaceVisible(r *Reader) (old *Reader) {
+	replacements.begun.Add(1)
+	defer replacements.ended.Add(1)
+	return s.visible.Swap(r)
+}
+
+// Mark is a moment in the life of the process.
+type Mark struct{ ended int64 }
+
+// NewMark returns the present one.
+func NewMark() Mark { return Mark{replacements.ended.Load()} }
+
+// Lasts reports whether all shards that were open then still have the same [Shard.Version].
+func (m Mark) Lasts() bool { return replacements.begun.Load() == m.ended }
+
 // Views returns the segments for a search. It is read-only.
 func (r *Reader) Views() []search.View { return r.views }
 

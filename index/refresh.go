@@ -78,7 +78,7 @@ func (s *Shard) refresh() error {
 // show publishes the latest reader, and returns the one that the caller is to close. It needs mu.
 func (s *Shard) show() *Reader {
 	s.announce()
-	return s.visible.Swap(s.latest.hold())
+	return s.replaceVisible(s.latest.hold())
 }
 
 // seal puts all writes so far into the latest reader.

@@ -211,7 +211,7 @@ func (s *Shard) shutDown(err error) error {
 	latest := s.latest
 	s.active, s.frozen, s.spare = new(buffer), nil, spares{}
 	s.mu.Unlock()
-	s.visible.Swap(nil).Close()
+	s.replaceVisible(nil).Close()
 	latest.Close()
 	s.files.close()
 	return err

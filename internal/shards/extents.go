@@ -2,10 +2,11 @@ package shards
 
 import (
 	"context"
-	"maps"
 	"math"
 	"math/rand/v2"
 	"slices"
+
+	"github.com/shardsmith/shardsmith/index"
 )
 
 // Extent is the least and the greatest value of a column. If there are none, Least is above Most.
@@ -38,7 +39,10 @@ type Gauge struct {
 	*Extents
 	hosted   *map[string]*hostedIndex
 	stamp    int64
+	mark     index.Mark
 	readings []reading
+	// silent has the copies that could not tell.
+	silent []*hostedShard
 }
 
 type reading struct {
@@ -88,42 +92,52 @@ func (h *Host) Gauge(_ context.Context, field string, last *Gauge) (*Gauge, erro
 
 // GaugeAmong is [Host.Gauge] for the copies that serve, which are the same as long as stamp is.
 func (h *Host) GaugeAmong(field string, last *Gauge, stamp int64, serves func(ID) bool) *Gauge {
-	g := Gauge{hosted: h.hosted.Load(), stamp: stamp}
-	switch {
-	case last == nil || last.hosted != g.hosted || last.stamp != stamp:
-		for uuid, x := range *g.hosted {
-			for _, s := range x.shards {
-				if id := (ID{uuid, s.number}); serves(id) {
-					g.readings = append(g.readings, reading{shard: s, id: id, version: -1})
-				}
-			}
-		}
-	case last.holds():
+	hosted := h.hosted.Load()
+	isSame := last != nil && last.hosted == hosted && last.stamp == stamp
+	if isSame && last.mark.Lasts() && !slices.ContainsFunc(last.silent, func(s *hostedShard) bool { return s.searchable().Shard != nil }) {
 		return last
-	default:
-		g.readings = slices.Clone(last.readings)
 	}
-	byShard := make(map[ID]Extent, len(g.readings))
+	g := &Gauge{hosted: hosted, stamp: stamp, mark: index.NewMark()}
+	if isSame {
+		g.readings = slices.Clone(last.readings)
+	} else {
+		g.readings = blankReadings(*hosted, serves)
+	}
 	for i := range g.readings {
 		r := &g.readings[i]
-		if !r.holds() {
+		if was := *r; !r.holds() {
 			r.renew(field)
+			isSame = isSame && r.extent == was.extent && (r.version == 0) == (was.version == 0)
 		}
-		if r.version != 0 {
-			byShard[r.id] = r.extent
+		if r.version == 0 {
+			g.silent = append(g.silent, r.shard)
 		}
 	}
-	if g.Extents = (&Extents{rand.Uint64() | 1, byShard}); last != nil && maps.Equal(byShard, last.ByShard) {
+	if isSame {
 		g.Extents = last.Extents
+	} else {
+		g.Extents = extentsOf(g.readings)
 	}
-	return new(g)
+	return g
 }
 
-func (g *Gauge) holds() bool {
-	for i := range g.readings {
-		if !g.readings[i].holds() {
-			return false
+func blankReadings(hosted map[string]*hostedIndex, serves func(ID) bool) (readings []reading) {
+	for uuid, x := range hosted {
+		for _, s := range x.shards {
+			if id := (ID{uuid, s.number}); serves(id) {
+				readings = append(readings, reading{shard: s, id: id})
+			}
 		}
 	}
-	return true
+	return readings
+}
+
+func extentsOf(readings []reading) *Extents {
+	e := &Extents{rand.Uint64() | 1, make(map[ID]Extent, len(readings))}
+	for _, r := range readings {
+		if r.version != 0 {
+			e.ByShard[r.id] = r.extent
+		}
+	}
+	return e
 }

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/shardsmith/shardsmith/internal/clustertest"
-	"github.com/shardsmith/shardsmith/internal/parallel"
 	"github.com/shardsmith/shardsmith/server"
 	"github.com/shardsmith/shardsmith/server/servertest"
 )
@@ -35,15 +34,16 @@ func benchmarkYear(b *testing.B, n *servertest.Node, ready func()) {
 		n.Must("PUT", "/"+indexOfDay(day)+"?wait_for_active_shards=0", "")
 	}
 	ready()
-	_ = parallel.SideBySide(yearDays, func(day int) error { // a search below finds what has failed
+	for day := range yearDays {
 		var lines strings.Builder
 		for i := range dailyDocs {
 			at := dayOfYear(day).Add(time.Duration(i) * 24 * time.Hour / dailyDocs)
 			fmt.Fprintf(&lines, `{"index":{}}`+"\n"+`{"@timestamp":%d,"host":"web-%d","message":"GET /page/%d 200"}`+"\n", at.UnixMilli(), i%20, i%97)
 		}
-		n.Do("POST", "/"+indexOfDay(day)+"/_bulk?refresh&filter_path=errors", lines.String())
-		return nil
-	})
+		if r := n.Do("POST", "/"+indexOfDay(day)+"/_bulk?refresh&filter_path=errors,error,items.*.error", lines.String()); r.Get("errors") != "false" {
+			b.Fatalf("day %d: %.500s", day, r.Body)
+		}
+	}
 	n.Must("POST", "/_flush", "")
 	for _, days := range []int{1, 7} {
 		for _, c := range [][2]string{
@@ -69,7 +69,7 @@ func compareWithYear(b *testing.B, n *servertest.Node, days int, rest string) {
 			start := time.Now()
 			r := n.Must("GET", "/"+[]string{strings.Join(names, ","), "logs-*"}[which]+"/_search?request_cache=false", body)
 			if times[which] = append(times[which], time.Since(start)); !strings.Contains(r.Body, fmt.Sprintf(`"value":%d,`, days*dailyDocs)) {
-				b.Fatalf("%.500s", r.Body)
+				b.Fatalf("day %d: %.500s", first, r.Body)
 			}
 		}
 	}

@@ -44,17 +44,30 @@ func (c *calendar) forget() {
 	c.own.clear()
 }
 
-func (c *calendar) roster(state *meta.State, where *Where, preference Preference) (r *roster, err error) {
+// roster returns the indices of a search, and a roster of them unless they have at most so many shards.
+func (c *calendar) roster(state *meta.State, where *Where, preference Preference, few int) ([]meta.Target, *roster, error) {
 	key := keyOfRoster(where)
-	if r = c.rosters.get(key); r != nil && r.state == state {
-		return r, nil
-	} else if r != nil {
-		c.rosters.clear() // so that old states do not pile up
+	r := c.rosters.get(key)
+	if r == nil || r.state != state {
+		targets, err := state.ResolveSearch(where.Indices, where.Routing, where.Selection)
+		shards := 0
+		for _, target := range targets {
+			shards += target.Shards()
+		}
+		if err != nil || len(targets) == 1 || shards <= few {
+			return targets, nil, err
+		}
+		if r != nil {
+			c.rosters.clear() // so that old states do not pile up
+		}
+		if r = newRoster(c.node, state, targets, preference); !hasDateMath(where.Indices) {
+			c.rosters.put(key, r)
+		}
 	}
-	if r, err = newRoster(c.node, state, where, preference); err == nil && !hasDateMath(where.Indices) {
-		c.rosters.put(key, r)
+	if r.shards <= few {
+		return r.targets, nil, nil
 	}
-	return r, err
+	return r.targets, r, nil
 }
 
 // gauge returns the present extents of the node's own copies.

@@ -79,11 +79,7 @@ func keyOfRoster(where *Where) rosterKey {
 	return rosterKey{strings.Join(where.Indices, ","), strings.Join(where.Routing, ","), where.Preference, where.Selection}
 }
 
-func newRoster(n *node.Node, state *meta.State, where *Where, preference Preference) (*roster, error) {
-	targets, err := state.ResolveSearch(where.Indices, where.Routing, where.Selection)
-	if err != nil {
-		return nil, err
-	}
+func newRoster(n *node.Node, state *meta.State, targets []meta.Target, preference Preference) *roster {
 	r := &roster{state: state, targets: targets, entries: make([]entry, len(targets)), nodes: []string{n.Info.ID}}
 	// Without a leader, a choice prefers this node, and then the others in one order. So few have to be asked.
 	choice, place := Choice{Preference: preference, node: n, state: state}, 0
@@ -95,7 +91,7 @@ func newRoster(n *node.Node, state *meta.State, where *Where, preference Prefere
 		r.entries[i] = entry{place, len(numbers), fmt.Sprintf("%v %q", numbers[:min(len(numbers), 1)], target.Filters), r.witnessesOf(&choice, target, numbers)}
 		r.shards, place = r.shards+len(numbers), place+target.Shards()
 	}
-	return r, nil
+	return r
 }
 
 // witnessesOf returns nil for an index that a search would fail on.

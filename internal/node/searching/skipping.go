@@ -81,18 +81,18 @@ func (k *skipping) reach(ctx context.Context, state *meta.State, where *Where, p
 		return found, err
 	}
 	k.asking.Wait()
-	r, err := k.calendar.roster(state, where, preference)
-	if err != nil {
-		return found, err
+	targets, r, err := k.calendar.roster(state, where, preference, cmp.Or(k.request.SkipAbove, defaultSkipAbove))
+	if r == nil {
+		return reached{targets: targets}, err
 	}
 	if r != k.roster {
 		k.roster, k.kinds, k.told = r, nil, nil
-		if r.shards > cmp.Or(k.request.SkipAbove, defaultSkipAbove) && len(r.targets) > 1 && k.chooseField() {
+		if k.chooseField() {
 			k.sortIntoKinds(ctx)
 		}
 	}
 	if k.kinds == nil {
-		return reached{targets: r.targets}, nil
+		return reached{targets: targets}, nil
 	}
 	if err := k.gather(ctx); err != nil {
 		return found, err

@@ -10,7 +10,6 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/shardsmith/shardsmith/internal/clustertest"
 	"github.com/shardsmith/shardsmith/server"
 	"github.com/shardsmith/shardsmith/server/servertest"
 )
@@ -117,7 +116,7 @@ func TestASearchSpansClusters(t *testing.T) {
 
 func TestASearchSpansClustersOfSeveralNodes(t *testing.T) {
 	t.Parallel()
-	c, whole := clustertest.Start(t, server.Options{}), user{t, servertest.New(t).URL(), "ann"}
+	c, whole := startSteady(t), user{t, servertest.New(t).URL(), "ann"}
 	leader := user{t, c.Nodes["a"].URL(), "ann"}
 	for part, names := range [][2]string{{"a", "a"}, {"b", "east-b"}, {"c", "west-c"}} {
 		leader.fillPart(names[0], part, func() { c.Await("a", "3", "green") })

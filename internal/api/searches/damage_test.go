@@ -5,11 +5,13 @@ import (
 	"math/rand/v2"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"strings"
 	"sync"
 	"testing"
 
 	"github.com/shardsmith/shardsmith/internal/node/searching"
+	"github.com/shardsmith/shardsmith/server"
 	"github.com/shardsmith/shardsmith/server/servertest"
 )
 
@@ -60,10 +62,15 @@ func (s *saboteur) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 func FuzzStepsOfACrossClusterSearch(f *testing.F) {
 	random := rand.New(rand.NewPCG(1, 2))
 	f.Add(uint8(0), uint16(0), byte(0))
-	for range 150 {
+	seeds := 100
+	if os.Getenv("TEST_FULL") != "" {
+		seeds = 10_000
+	}
+	for range seeds {
 		f.Add(uint8(random.IntN(6)), uint16(random.Uint32()), byte(1<<random.IntN(8)))
 	}
-	leader, s := servertest.New(f), &saboteur{remote: filled(servertest.New(f), 40)}
+	roomy := server.Options{Limits: server.Limits{OpenContexts: 1 << 20}} // as the remote is not told of an answer that was lost
+	leader, s := servertest.New(f), &saboteur{remote: filled(servertest.Start(f, roomy), 40)}
 	proxy := httptest.NewServer(s)
 	f.Cleanup(proxy.Close)
 	filled(leader, 40).Must("PUT", "/_cluster/settings", `{"persistent":{"cluster.remote.r":{"seeds":["`+proxy.URL+`"],"skip_unavailable":false}}}`)

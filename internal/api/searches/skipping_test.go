@@ -164,9 +164,16 @@ func TestSkippingChangesNoResult(t *testing.T) {
 	newDays(func() {}, servertest.New(t)).test(t)
 }
 
+// startSteady returns a cluster whose shards stay where they are, as a copy that has moved may answer otherwise.
+func startSteady(t testing.TB) *clustertest.Cluster {
+	c := clustertest.Start(t, server.Options{})
+	c.Nodes["a"].Must("PUT", "/_cluster/settings", `{"persistent":{"cluster.routing.rebalance.enable":"none"}}`)
+	return c
+}
+
 func TestSkippingChangesNoResultInACluster(t *testing.T) {
 	t.Parallel()
-	c := clustertest.Start(t, server.Options{})
+	c := startSteady(t)
 	d := newDays(func() { c.Await("a", "3", "green") }, c.Nodes["a"], c.Nodes["b"], c.Nodes["c"])
 	if d.test(t); os.Getenv("TEST_FULL") == "" {
 		return

@@ -39,6 +39,8 @@ type branch struct {
 	skipped  int
 	took     time.Duration
 	timedOut bool
+	// wanting counts the latest answers that have asked for statistics.
+	wanting int
 	// lost says why the search has gone on without the cluster.
 	lost error
 }
@@ -125,10 +127,18 @@ func (b *branch) shard(origin hits.Origin) *placedShard {
 	return nil
 }
 
+// mostWanting is far above how often a sound cluster has one step repeated.
+const mostWanting = 32
+
 // accept takes an answer that speaks only of the cluster's own shards, and whose JSON cannot reach beyond its place.
 // What else is wrong with it shows when it is joined with the others.
 func (b *branch) accept(e *errand, t *tidings) error {
-	sound := t.Skipped >= 0 && len(t.Report.Hits) == len(e.Step.Hits)
+	if e.Step.Action != search.Counting {
+		if b.wanting++; len(t.Report.Statistics) == 0 {
+			b.wanting = 0
+		}
+	}
+	sound := b.wanting <= mostWanting && t.Skipped >= 0 && len(t.Report.Hits) == len(e.Step.Hits)
 	if b.stay = t.Stay; e.Mission != nil {
 		b.shards, b.skipped = t.Shards, t.Skipped
 		for i, s := range b.shards {

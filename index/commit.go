@@ -56,7 +56,7 @@ func (s *Shard) commitKeeping(keep *retention) error {
 	same := s.active.empty() && s.frozen == nil && s.latest == s.commits.reader && retention == s.commits.retention
 	s.mu.Unlock()
 	if same {
-		return nil
+		return s.fail(s.trim())
 	}
 	// The generation starts first, so that the reader has all operations before it.
 	generation, err := s.log.Roll()
@@ -134,7 +134,21 @@ func (s *Shard) store(r *Reader, generation int64, keep retention) (err error) {
 	s.commits.kept, s.commits.reader, s.commits.retention = kept, r, keep
 	s.committed.Store(c)
 	s.historyFrom.Store(c.HistoryFrom)
-	return s.log.Trim(kept[0].Generation, keep.from)
+	return s.trim()
+}
+
+// leastWanted is how much translog is kept for [Options.Wanted] in a small shard. Of a large one, more is cheaper to send than its files.
+const leastWanted = 512 << 20
+
+// trim lets go of the translog that neither the commits nor any other shard needs. It needs committing.
+func (s *Shard) trim() error {
+	from := s.commits.retention.from
+	if s.opts.Wanted != nil {
+		if wanted := s.opts.Wanted(); wanted < from {
+			from = min(from, max(wanted, s.log.Within(max(leastWanted, s.commits.last().segmentBytes()))))
+		}
+	}
+	return s.log.Trim(s.commits.kept[0].Generation, from)
 }
 
 // storeFile makes a file durable, whether it is on the heap or has been written already.

@@ -47,6 +47,13 @@ func (r *Reader) describe(number int64) *commit {
 
 func (c *commit) name() string { return commitName(c.number) }
 
+func (c *commit) segmentBytes() (bytes int64) {
+	for _, seg := range c.Segments {
+		bytes += int64(seg.Bytes)
+	}
+	return bytes
+}
+
 // files returns the commit's own name, and then those that it refers to.
 func (c *commit) files() []string {
 	names := append([]string{c.name()}, c.Tombstones...)

@@ -21,6 +21,9 @@ func (s *Shard) SetSettings(settings Settings) {
 		s.startMerges()
 		s.planForgetting()
 	}
+	if s.log != nil && s.log.Size(0) > s.log.Size(s.generation.Load()) { // less of it may be wanted now
+		s.alarms.commit.set(next.CommitInterval)
+	}
 }
 
 // Buffered returns the memory of the writes that are in no segment yet.

@@ -21,6 +21,8 @@ var (
 	ErrCorrupt = vfs.ErrCorrupt
 	// ErrHistoryGone says that a shard no longer has the operations that were asked for.
 	ErrHistoryGone = errors.New("the shard no longer has those operations")
+	// ErrUnfit matches the error of [Shard.Relay] about a document that the mapping does not take as it is.
+	ErrUnfit = errors.New("the mapping does not fit the document")
 	// ErrFailed matches the errors of a shard that could not write to its disk. It takes no more
 	// writes until it is opened again, and holds all that it has acknowledged.
 	ErrFailed = errors.New("the shard has failed, and must be opened again")

@@ -132,7 +132,7 @@ func (s *Shard) recover(ctx context.Context) (err error) {
 	}
 	s.commits.retention = s.retention
 	// A crash may have come between the last commit and its trimming.
-	if err := s.log.Trim(s.commits.kept[0].Generation, s.retention.from); err != nil {
+	if err := s.trim(); err != nil {
 		return err
 	}
 	if err := s.replay(ctx, last); err != nil {

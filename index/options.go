@@ -38,9 +38,12 @@ type Options struct {
 	ReadOnly bool
 	// Replicated keeps a commit to roll back to and all history, until [Shard.Acknowledge] lets them go.
 	Replicated bool
-	// Numbered, unless nil, is given the operations of [Shard.Write] in the order of their numbers, before they are
+	// Numbered, unless nil, is given the operations of [Shard.Write] and [Shard.Relay] in the order of their numbers, before they are
 	// durable. They are valid during the call, which must neither wait nor call the shard.
 	Numbered func([]Operation)
+	// Wanted, unless nil, returns the first operation that a shard elsewhere may still ask of [Shard.Changes], or else
+	// math.MaxInt64. Those stay in the translog, up to 512 MiB or the size of the segments, whichever is more. It must be quick.
+	Wanted func() int64
 	// Failed, unless nil, is told once when the shard fails. It must neither wait nor call the shard.
 	Failed func(error)
 }

@@ -36,10 +36,12 @@ type Shard struct {
 	failure     atomic.Pointer[error]
 	historyFrom atomic.Int64 // see [commit]
 	settled     atomic.Int64 // see [Standing.Settled]
+	settling    atomic.Int32 // counts those who wait for settled to rise
 	generation  atomic.Int64 // of the translog, which the last commit has started
 
 	// The locks are taken in this order.
 	calls      sync.RWMutex // shared by each call and background task, and taken for good by Close
+	relaying   sync.Mutex   // held by Relay
 	committing sync.Mutex   // guards commits
 	sealing    sync.Mutex   // held from the freezing of a buffer until its segment is in place
 	editing    sync.Mutex   // held while the next reader is derived from the latest

@@ -81,12 +81,29 @@ func (w *writer) turn(steps []step) (n int, old, grown *mapping.Mapping) {
 	current := w.opts.Mappings.Current()
 	w.gate.RLock()
 	defer w.gate.RUnlock()
+	p := w.prepare(steps, current)
+	old = p.lane.mapping
+	w.publish(p.steps, p.lane, p.bytes)
+	return len(p.steps), old, p.grown
+}
+
+// prepared is the steps of a turn, whose documents have taken some bytes of a lane.
+type prepared struct {
+	steps []step
+	lane  *lane
+	bytes int
+	grown *mapping.Mapping // what the step after them needs, if any
+}
+
+// prepare is the part of a turn that writers do side by side. It needs the gate.
+func (w *writer) prepare(steps []step, current *mapping.Mapping) prepared {
 	w.mu.Lock()
 	l, segments := w.active.takeLane(&w.spare, current), w.latest.hold()
 	w.mu.Unlock()
 	defer segments.Close()
 
-	before := l.size()
+	var grown *mapping.Mapping
+	n, before := 0, l.size()
 	for bytes := 0; n < len(steps) && bytes < turnBytes; n++ {
 		st := &steps[n]
 		if st.op.Kind == IndexOperation {
@@ -105,8 +122,7 @@ func (w *writer) turn(steps []step) (n int, old, grown *mapping.Mapping) {
 			st.earlier, st.err = w.lookBack(st, segments)
 		}
 	}
-	w.publish(steps[:n], l, l.size()-before)
-	return n, l.mapping, grown
+	return prepared{steps[:n], l, l.size() - before, grown}
 }
 
 // lookBack finds a document, or its deletion, from before the active buffer.
@@ -145,7 +161,7 @@ func (w *writer) publish(steps []step, l *lane, bytes int) {
 	}
 	b.idle, b.bytes = append(b.idle, l), b.bytes+bytes+recordBytes*len(steps)
 	if len(w.logged) > 0 {
-		if b.written = true; steps[0].action != nil && w.opts.Numbered != nil {
+		if b.written = true; (steps[0].action != nil || w.relays) && w.opts.Numbered != nil {
 			w.opts.Numbered(w.logged)
 		}
 		w.noteWrites()

@@ -43,9 +43,6 @@ func (s *Shard) Write(ctx context.Context, actions []Action, results []Result) e
 // settle waits until the writes so far are as safe as the settings ask. Even an answer that
 // has written nothing may rest on them.
 func (s *Shard) settle() error {
-	if !s.opts.Replicated {
-		return s.secure()
-	}
 	s.mu.Lock()
 	checkpoint := s.sequence.Checkpoint
 	s.mu.Unlock()
@@ -54,6 +51,11 @@ func (s *Shard) settle() error {
 	}
 	for was := s.settled.Load(); was < checkpoint && !s.settled.CompareAndSwap(was, checkpoint); {
 		was = s.settled.Load()
+	}
+	if s.settling.Load() > 0 {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.announce()
 	}
 	return nil
 }
@@ -76,6 +78,7 @@ type writer struct {
 	*Shard
 	ctx       context.Context
 	replaying bool // the operations come from the translog
+	relays    bool // they come from another index
 	steps     []step
 	logged    []Operation
 	loaded    uint64 // see [records.approach]
@@ -93,7 +96,7 @@ func (s *Shard) newWriter(ctx context.Context) *writer {
 
 func (w *writer) recycle() {
 	w.forget()
-	w.Shard, w.ctx, w.replaying = nil, nil, false
+	w.Shard, w.ctx, w.replaying, w.relays = nil, nil, false, false
 	writers.Put(w)
 }
 

@@ -105,10 +105,7 @@ func (c *Copy) begin(ctx context.Context) (*reign, protocol.Barrier, error) {
 			c.mu.Unlock()
 			return nil, protocol.Barrier{}, ErrNotPrimary
 		}
-		if c.changed == nil {
-			c.changed = make(chan struct{})
-		}
-		changed := c.changed
+		changed := c.nextChange()
 		c.mu.Unlock()
 		select {
 		case <-changed:
@@ -116,6 +113,14 @@ func (c *Copy) begin(ctx context.Context) (*reign, protocol.Barrier, error) {
 			return nil, protocol.Barrier{}, fmt.Errorf("%w yet: %w", ErrNotPrimary, context.Cause(ctx))
 		}
 	}
+}
+
+// nextChange returns a channel that is closed after the next event. It needs mu.
+func (c *Copy) nextChange() <-chan struct{} {
+	if c.changed == nil {
+		c.changed = make(chan struct{})
+	}
+	return c.changed
 }
 
 // numbered takes the operations of writes, in order.

@@ -30,7 +30,7 @@ type Copy struct {
 	group    Group
 	reign    *reign // nil unless it is the primary, and has taken on its term
 	claiming bool
-	changed  chan struct{} // if anyone waits to begin a call, closed when that may be possible
+	changed  chan struct{} // if anyone waits, closed after the next event
 }
 
 // Open opens the copy in a folder of parent, or one without data if there is no such folder. It also uses that name

@@ -21,6 +21,8 @@ func (f folder) dir() index.Dir   { return f.parent.Sub(f.name) }
 func (f folder) incoming() string { return f.name + ".incoming" }
 func (f folder) old() string      { return f.name + ".old" }
 
+func (f folder) clear() error { return vfs.RemoveAll(f.parent, f.incoming()) }
+
 // Make replaces the data of a copy that is not open by what fill puts, durably, into an empty folder, as [index.Init] does.
 func Make(parent index.Dir, name string, fill func(index.Dir) error) error {
 	f := folder{parent, name}
@@ -28,7 +30,7 @@ func Make(parent index.Dir, name string, fill func(index.Dir) error) error {
 		return err
 	}
 	if err := fill(parent.Sub(f.incoming())); err != nil {
-		return errors.Join(err, vfs.RemoveAll(parent, f.incoming()))
+		return errors.Join(err, f.clear())
 	}
 	return f.rename(f.incoming(), name)
 }
@@ -43,7 +45,7 @@ func Remove(parent index.Dir, name string) error {
 	if err := f.rename(f.name, f.incoming()); err != nil {
 		return err
 	}
-	return vfs.RemoveAll(parent, f.incoming())
+	return f.clear()
 }
 
 // recover ends an install that a crash has cut short, removes what is left over, and reports whether there is data.
@@ -111,7 +113,7 @@ func (in *incoming) keep(f folder, m *Message) (err error) {
 	if slices.Compare(set[:], in.set[:]) > 0 {
 		in.drop()
 		in.folder, in.set, in.bytes = f, set, 0
-		if err := errors.Join(vfs.RemoveAll(f.parent, f.incoming()), f.parent.Mkdir(f.incoming())); err != nil {
+		if err := errors.Join(f.clear(), f.parent.Mkdir(f.incoming())); err != nil {
 			return err
 		}
 		in.open = true
@@ -178,7 +180,7 @@ func (in *incoming) drop() {
 		_ = in.file.Close()
 	}
 	if in.open {
-		_ = vfs.RemoveAll(in.folder.parent, in.folder.incoming())
+		_ = in.folder.clear()
 	}
 	in.open, in.name, in.file = false, "", nil
 }

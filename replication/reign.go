@@ -106,6 +106,12 @@ func (c *Copy) takeOver() (next Group, needed bool, err error) {
 	if next, needed = g.Claim(before); needed && (!fresh || before.Term != g.Term) {
 		return next, true, nil
 	}
+	if up := c.opts.Upstream; before.Settled < before.Max && up != nil && up.Relays() {
+		if g, err = c.closeGaps(g, before.Settled); err != nil {
+			return next, false, err
+		}
+		shard = c.Shard()
+	}
 	if err := shard.Promote(c.ctx, g.Term); err != nil {
 		return next, false, err
 	}

@@ -36,6 +36,13 @@ type (
 // NeedsFiles is the verdict that has a replica made anew from its primary's files. A [Transport] may give it in the replica's place.
 const NeedsFiles = protocol.NeedsFiles
 
+// The kinds of message that carry a shard to one that follows it.
+const (
+	Operations = protocol.Operations
+	Piece      = protocol.Piece
+	Install    = protocol.Install
+)
+
 // NewGroup returns the group of a shard that has one copy.
 func NewGroup(primary ID) Group { return protocol.NewGroup(primary) }
 
@@ -58,6 +65,8 @@ type Options struct {
 	ID        ID
 	Transport Transport
 	Arbiter   Arbiter
+	// Upstream is needed only by a shard that follows another.
+	Upstream Upstream
 	// Shard opens its data. All copies need the same Mappings: a replica's must have every field that the primary's had
 	// when it sent a message. Once it has Failed, the copy is of no use until it is opened again.
 	Shard index.Options

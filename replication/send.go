@@ -89,33 +89,43 @@ func (j *job) sendFiles() error {
 	if j.reign.ctx.Err() != nil { // the reader may be of a later reign
 		return ErrNotPrimary
 	}
+	return SendFiles(reader, &j.Message, 1<<20, j.send)
+}
+
+// SendFiles makes of a message each piece of a reader's files in turn, and then the order to install them. After each it calls send.
+func SendFiles(reader *index.Reader, m *Message, pieceBytes int, send func() error) error {
 	files, err := reader.Copy()
 	if err != nil {
 		return err
 	}
-	m := &j.Message
+	m.Kind, m.Bytes = protocol.Piece, 0
 	for _, f := range files {
 		m.Bytes += f.Size
 	}
 	for _, f := range files {
 		m.File, m.Offset = f.Name, 0
-		if _, err := f.WriteTo(j); err != nil {
+		if _, err := f.WriteTo(cutter{m, pieceBytes, send}); err != nil {
 			return err
 		}
 	}
 	m.Kind, m.File, m.Data, m.Checkpoint = protocol.Install, "", nil, reader.MaxSeqNo()
-	return j.send()
+	return send()
 }
 
-// Write sends the next bytes of a file.
-func (j *job) Write(p []byte) (int, error) {
-	const pieceBytes = 1 << 20
-	for piece := range slices.Chunk(p, pieceBytes) {
-		j.Message.Data = piece
-		if err := j.send(); err != nil {
+// cutter sends the bytes of a file in pieces.
+type cutter struct {
+	*Message
+	pieceBytes int
+	send       func() error
+}
+
+func (c cutter) Write(p []byte) (int, error) {
+	for piece := range slices.Chunk(p, c.pieceBytes) {
+		c.Data = piece
+		if err := c.send(); err != nil {
 			return 0, err
 		}
-		j.Message.Offset += int64(len(piece))
+		c.Offset += int64(len(piece))
 	}
 	return len(p), nil
 }

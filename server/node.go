@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/shardsmith/shardsmith/index/mapping"
+	"github.com/shardsmith/shardsmith/internal/api/ccr"
 	"github.com/shardsmith/shardsmith/internal/api/cluster"
 	"github.com/shardsmith/shardsmith/internal/api/documents"
 	"github.com/shardsmith/shardsmith/internal/api/indices"
@@ -32,7 +33,7 @@ import (
 
 // areas each return some APIs, and what ends their background work.
 var areas = []func(*node.Node) ([]rest.Route, func()){
-	cluster.Routes, indices.Routes, templates.Routes, inspection.Routes, backupRoutes, searches.Routes, documents.Routes,
+	cluster.Routes, indices.Routes, templates.Routes, inspection.Routes, backupRoutes, searches.Routes, documents.Routes, ccr.Routes,
 }
 
 // backupRoutes joins the two areas that take snapshots.

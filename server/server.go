@@ -37,6 +37,7 @@ type Server struct {
 	http        http.Server
 	connections connections
 	cancel      context.CancelCauseFunc // ends the requests
+	stopping    context.CancelFunc      // ends those that only wait
 	closers     []func() error          // called from the last to the first
 	done        chan struct{}
 	failed      error // why it stopped listening
@@ -81,6 +82,7 @@ func (s *Server) start(ctx context.Context) error {
 		return err
 	}
 	n.Meta = meta.Reading(n.Meta, n.ReadFile)
+	n.Stopping, s.stopping = context.WithCancel(context.Background())
 	n.Info.Version, n.Info.OpenSearch = version, openSearch
 	m := newMetrics()
 	handler, err := rest.NewHandler(rest.Config{
@@ -154,6 +156,7 @@ func (s *Server) Close() error { return s.close() }
 
 func (s *Server) shutDown() error {
 	s.opts.Log.Info("stopping")
+	s.stopping()
 	finishWithin := func(d time.Duration) bool {
 		ctx, cancel := context.WithTimeout(context.Background(), d)
 		defer cancel()

@@ -162,7 +162,7 @@ func (m *Member) open(s *slot, id replication.ID, p *meta.Placement) error {
 		return err
 	}
 	link := groupLink{m, s.ID}
-	opts := replication.Options{ID: id, Transport: link, Arbiter: link, Fresh: s.made == id}
+	opts := replication.Options{ID: id, Transport: link, Arbiter: link, Upstream: link, Fresh: s.made == id}
 	opts.Shard.Failed = func(err error) {
 		m.slots.mu.Lock()
 		defer m.slots.mu.Unlock()

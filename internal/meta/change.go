@@ -98,6 +98,9 @@ func (s *State) UpdateSettings(indices []*Index, changes mapping.SettingChanges,
 		if err != nil {
 			return failure.Invalid("index [%s]: %v", x.Name, strings.ReplaceAll(err.Error(), "\n", "; "))
 		}
+		if err := x.checkOwnSettings(config.Settings); err != nil {
+			return err
+		}
 		s.configure(x, config)
 		if err := s.Indices[x.Name].checkReplicas(); err != nil {
 			return err
@@ -112,6 +115,9 @@ func (s *State) UpdateMapping(indices []*Index, body []byte) error {
 		return err
 	}
 	for _, x := range indices {
+		if err := x.RefuseIfFollowing("a change of its mapping"); err != nil {
+			return err
+		}
 		config, err := x.Config.UpdateMapping(body, s.options(x))
 		if err != nil {
 			return ConfigError(err)

@@ -10,6 +10,7 @@ func (s *State) Clone() *State {
 	next.Persistent, next.Transient, next.frozen = own(s.Persistent), own(s.Transient), nil
 	next.Builds, next.Members, next.Placements = own(s.Builds), own(s.Members), own(s.Placements)
 	next.Jobs, next.Lifecycle = own(s.Jobs), s.Lifecycle.clone()
+	next.AutoFollow = own(s.AutoFollow)
 	return &next
 }
 
@@ -17,7 +18,7 @@ func (s *State) Clone() *State {
 func (s *State) SetGlobal(from *State) {
 	s.Templates, s.IndexTemplates, s.ComponentTemplates = from.Templates, from.IndexTemplates, from.ComponentTemplates
 	s.Scripts, s.Repositories, s.Builds, s.Persistent = from.Scripts, from.Repositories, from.Builds, from.Persistent
-	s.Lifecycle = from.Lifecycle
+	s.Lifecycle, s.AutoFollow = from.Lifecycle, from.AutoFollow
 }
 
 // AddGlobal is [State.SetGlobal] for the entries that the state lacks.
@@ -31,6 +32,7 @@ func (s *State) AddGlobal(from *State) {
 	maps.Copy(merged.Builds, s.Builds)
 	maps.Copy(merged.Persistent, s.Persistent)
 	merged.Lifecycle = s.Lifecycle.add(merged.Lifecycle)
+	maps.Copy(merged.AutoFollow, s.AutoFollow)
 	s.SetGlobal(merged)
 }
 

@@ -13,7 +13,7 @@ import (
 // A store calls it after each change but a mapping's growth.
 func (s *State) CountRules(old *State) {
 	for name, x := range s.Indices {
-		if was := old.Indices[name]; was != nil && was != x && was.UUID == x.UUID && !readsAlike(was.Config, x.Config) {
+		if was := old.Indices[name]; was != nil && was != x && was.UUID == x.UUID && !x.growsWithLeader(was) && !readsAlike(was.Config, x.Config) {
 			x.Rules = was.Rules + 1
 		}
 	}

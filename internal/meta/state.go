@@ -30,6 +30,8 @@ type State struct {
 	Repositories map[string]Repository
 	// Builds has, by an index's name, the build that the node last restored at its start. It outlasts the index.
 	Builds map[string]Build `json:",omitempty"`
+	// AutoFollow has the patterns by which new indices of other clusters are followed.
+	AutoFollow map[string]*AutoFollow `json:",omitempty"`
 	// Persistent and Transient are the cluster's settings, with flat keys. A value is a string or a []string.
 	Persistent, Transient map[string]any
 	Lifecycle             Lifecycle
@@ -66,6 +68,11 @@ type Index struct {
 	Rollovers map[string]json.RawMessage
 	// Backs is nil unless the index is part of a data stream.
 	Backs *Backing `json:",omitempty"`
+	// Following is nil unless the index follows one of another cluster.
+	Following *Following `json:",omitempty"`
+	// Leases has what is kept for the indices that follow this one, by their UUIDs. Renewals counts the changes of just these.
+	Leases   map[string]Lease `json:",omitempty"`
+	Renewals int64            `json:",omitempty"`
 }
 
 // Build says which snapshot an index was restored from, and how the index was then.

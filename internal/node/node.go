@@ -4,6 +4,7 @@
 package node
 
 import (
+	"context"
 	"log/slog"
 	"time"
 
@@ -28,6 +29,8 @@ type Node struct {
 	ReadFile mapping.ReadFile
 	// Clock, unless nil, is what [Node.Now] reads.
 	Clock func() time.Time
+	// Stopping ends when the node begins to shut down, and so waits for the requests under way.
+	Stopping context.Context
 }
 
 // Info describes a node. It is read-only once the node serves.

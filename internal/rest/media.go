@@ -13,6 +13,7 @@ import (
 var (
 	plainJSON = []string{"application/json; charset=UTF-8"}
 	plainText = []string{"text/plain; charset=UTF-8"}
+	octets    = []string{"application/octet-stream"}
 	// vendorJSON is by the major version that a client asks for.
 	vendorJSON = map[string][]string{
 		"7": {"application/vnd.elasticsearch+json;compatible-with=7"},

@@ -50,6 +50,9 @@ func (x *exchange) encode(result any) error {
 	case Text:
 		x.out.bytes, x.contentType = append(x.out.bytes, v...), plainText
 		return nil
+	case Binary:
+		x.out.bytes, x.contentType = append(x.out.bytes, v...), octets
+		return nil
 	case Appender:
 		x.out.bytes = slices.Grow(x.out.bytes, int(x.claim.charged+x.claim.charged/8)) // as growing by steps leaves four times as much garbage
 		x.out.bytes = v.AppendJSON(x.out.bytes)

@@ -55,6 +55,9 @@ type Reply struct {
 // Text is a plain response.
 type Text string
 
+// Binary is a response that is not text.
+type Binary []byte
+
 // Appender writes its own JSON.
 type Appender interface{ AppendJSON(dst []byte) []byte }
 

@@ -1,6 +1,7 @@
 package shards
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -33,7 +34,7 @@ func (h *Host) find(id ID) (*hostedIndex, error) {
 // shard returns an open shard. It waits for a lone one that is being opened.
 func (x *hostedIndex) shard(number int) (none openShard, err error) {
 	s := x.shards[number]
-	if shard := s.open.Load().current(); shard.Shard != nil {
+	if shard := s.open.Load().adopted(); shard.Shard != nil {
 		return shard, nil
 	}
 	x.mu.Lock()
@@ -117,9 +118,8 @@ func (h *Host) Show(ctx context.Context, id ID, refresh Refresh) error {
 	return nil
 }
 
-func (x *hostedIndex) write(ctx context.Context, number int, actions []index.Action, results []index.Result) error {
-	x.gate.RLock()
-	defer x.gate.RUnlock()
+// admit says why the index takes no writes at present, if so. It needs the gate.
+func (x *hostedIndex) admit() error {
 	if err := x.described.Load().Allows(meta.Write); err != nil {
 		return err
 	}
@@ -131,7 +131,13 @@ func (x *hostedIndex) write(ctx context.Context, number int, actions []index.Act
 	if err := x.host.checkSpace(x.name); err != nil {
 		return err
 	}
-	if err := x.host.settle(); err != nil {
+	return x.host.settle()
+}
+
+func (x *hostedIndex) write(ctx context.Context, number int, actions []index.Action, results []index.Result) error {
+	x.gate.RLock()
+	defer x.gate.RUnlock()
+	if err := cmp.Or(x.described.Load().RefuseIfFollowing("a write"), x.admit()); err != nil {
 		return err
 	}
 	return x.use(number, func(s openShard) error {

@@ -28,6 +28,8 @@ type heldCopy struct {
 	// earlier is how far it had come when the rules of its index last changed.
 	earlier atomic.Pointer[index.Standing]
 	intake  intakeGauge
+	// adopting is held while it puts a leader's files in place of its own.
+	adopting sync.RWMutex
 }
 
 func (h *Host) clustered() bool { return h.opts.Grow != nil }
@@ -168,11 +170,7 @@ func (h *Host) Receive(id ID, to replication.ID, m *replication.Message, rules i
 		}
 		return err
 	})
-	bytes := 0
-	for i := range m.Operations {
-		bytes += len(m.Operations[i].Source)
-	}
-	h.keepBudget(h.ctx, len(m.Operations), bytes)
+	h.keepBudget(h.ctx, len(m.Operations), sourceBytes(m.Operations))
 	return reply, err
 }
 

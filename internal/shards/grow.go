@@ -32,7 +32,7 @@ func (x *hostedIndex) advance(latest *meta.Index) error {
 	return x.replace(func(state *meta.State, was *meta.Index) error {
 		switch {
 		case latest.Version <= was.Version:
-		case latest.Rules != was.Rules || latest.Closed != was.Closed || was.Allows(meta.Write) == nil && latest.Allows(meta.Write) != nil:
+		case latest.Rules != was.Rules || latest.Closed != was.Closed || latest.EndsWritesOf(was):
 			return Elsewhere("the node has not yet followed a change of the index [%s]", x.name)
 		default:
 			state.Indices[x.name] = latest

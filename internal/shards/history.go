@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io/fs"
 	"slices"
+	"strconv"
 
 	"github.com/shardsmith/shardsmith/index"
 	"github.com/shardsmith/shardsmith/internal/vfs"
@@ -30,8 +31,13 @@ func (h *Host) EnterHistory(id ID, history string, starts bool) error {
 				return err
 			}
 		}
-		return vfs.Replace(parent, name+historySuffix, historyFormat.Encode([]byte(history)))
+		return h.MarkHistory(id, history)
 	})
+}
+
+// MarkHistory notes that a history of a shard starts from the copy here.
+func (h *Host) MarkHistory(id ID, history string) error {
+	return vfs.Replace(h.indices.Sub(id.Index), strconv.Itoa(id.Shard)+historySuffix, historyFormat.Encode([]byte(history)))
 }
 
 // HasData reports whether the host has data of a shard, however old.

@@ -12,6 +12,7 @@ import (
 	"github.com/shardsmith/shardsmith/index"
 	"github.com/shardsmith/shardsmith/internal/meta"
 	"github.com/shardsmith/shardsmith/internal/vfs"
+	"github.com/shardsmith/shardsmith/replication"
 )
 
 // hostedIndex is the shards of one index.
@@ -41,6 +42,8 @@ type hostedShard struct {
 	number int
 	open   atomic.Pointer[holding]
 	err    error // why it could not be opened; guarded by the index's mu
+
+	adoption replication.Adoption // of a lone follower
 }
 
 // openShard is a shard for the length of a call.
@@ -93,6 +96,7 @@ func (x *hostedIndex) folder(s *hostedShard) vfs.Dir {
 func (x *hostedIndex) options(number int, failed func(error)) index.Options {
 	return index.Options{
 		Index: x.name, Mappings: x, Settings: x.settings(), Cache: x.host.cache,
+		Wanted: func() int64 { return x.described.Load().Wanted(number) },
 		Failed: func(err error) {
 			x.host.opts.Log.Error("a shard has failed", "index", x.name, "shard", number, "error", err)
 			failed(err)
@@ -104,6 +108,11 @@ func (x *hostedIndex) options(number int, failed func(error)) index.Options {
 func (x *hostedIndex) open(s *hostedShard, fresh bool) error {
 	if x.damage != nil {
 		return x.damage
+	}
+	if x.described.Load().Following != nil {
+		if s.err = s.adoption.Recover(x.host.indices.Sub(x.uuid), strconv.Itoa(s.number)); s.err != nil {
+			return s.err
+		}
 	}
 	shard, err := index.Open(x.host.ctx, x.folder(s), x.options(s.number, func(error) { x.retryLater() }))
 	if s.err = err; err == nil {

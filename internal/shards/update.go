@@ -110,8 +110,7 @@ func (u *update) attempt(ctx context.Context, change func(*meta.State) error) (t
 			fresh = append(fresh, x)
 		default:
 			u.changed = append(u.changed, hosted[x.UUID])
-			endsWrites := was.Allows(meta.Write) == nil && x.Allows(meta.Write) != nil // so none may be under way
-			if (endsWrites || was.Rules != x.Rules) && !slices.Contains(u.paused, hosted[x.UUID]) {
+			if (x.EndsWritesOf(was) || was.Rules != x.Rules) && !slices.Contains(u.paused, hosted[x.UUID]) {
 				toPause = append(toPause, hosted[x.UUID])
 			}
 		}

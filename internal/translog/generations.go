@@ -1,6 +1,9 @@
 package translog
 
-import "cmp"
+import (
+	"cmp"
+	"slices"
+)
 
 // Roll makes all so far durable, and returns a new generation, which takes what is appended from then on.
 func (l *Log) Roll() (generation int64, err error) {
@@ -77,6 +80,18 @@ func (l *Log) Trim(generation, seqNo int64) error {
 		}
 	}
 	return nil
+}
+
+// Within returns the sequence number at which [Log.Trim] leaves no more than the newest generations that fit some bytes.
+func (l *Log) Within(bytes int64) (seqNo int64) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, g := range slices.Backward(l.generations) {
+		if bytes -= g.size; bytes < 0 && g.size > 0 {
+			seqNo = max(seqNo, g.maxSeqNo+1)
+		}
+	}
+	return seqNo
 }
 
 // forget drops the generations that Trim is to remove.

@@ -40,7 +40,8 @@ type Log struct {
 type generation struct {
 	number int64
 	summary
-	readers int
+	readers   int
+	shortcuts []shortcut
 }
 
 func (l *Log) newest() *generation { return l.generations[len(l.generations)-1] }

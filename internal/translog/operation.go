@@ -48,6 +48,7 @@ func appendOperations(buf []byte, ops []Operation) []byte {
 // batch gathers decoded operations whose sequence numbers lie in a range.
 type batch struct {
 	from, to int64
+	highest  int64 // of all that it has decoded
 	ops      []Operation
 	texts    strings.Builder // ids and routings share an allocation
 }
@@ -88,7 +89,8 @@ func (b *batch) add(payload []byte) bool {
 		if kind > NoOp {
 			return false
 		}
-		if seqNo := int64(numbers[0]); b.from <= seqNo && seqNo <= b.to {
+		seqNo := int64(numbers[0])
+		if b.highest = max(b.highest, seqNo); b.from <= seqNo && seqNo <= b.to {
 			b.ops = append(b.ops, Operation{kind, b.text(parts[0]), b.text(parts[1]), parts[2], seqNo, int64(numbers[1]), int64(numbers[2])})
 		}
 	}

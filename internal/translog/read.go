@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"io/fs"
 	"iter"
+	"math"
+	"sort"
 )
 
 // Read yields the operations from a generation on, in the order of their appending and in batches,
@@ -32,9 +34,33 @@ func (l *Log) Read(generation, seqNo int64) iter.Seq2[[]Operation, error] {
 
 // stretch is what is to be read of one generation.
 type stretch struct {
-	generation int64
-	from, to   int64 // sequence numbers
-	end        int64 // an offset, or 0 to read up to the seal
+	*generation
+	from, to int64 // sequence numbers
+	start    shortcut
+	end      int64 // an offset, or 0 to read up to the seal
+}
+
+// shortcut is the offset of a frame, before which no operation is above a sequence number.
+// Readers leave them, so that one who keeps asking for the latest operations does not read the earlier ones each time.
+type shortcut struct{ offset, passed int64 }
+
+// shortcutBytes is the least distance between two.
+const shortcutBytes = 64 << 10
+
+// shortcutTo returns the last that passes no operation from a sequence number on. The caller holds mu.
+func (g *generation) shortcutTo(seqNo int64) shortcut {
+	if n := sort.Search(len(g.shortcuts), func(i int) bool { return g.shortcuts[i].passed >= seqNo }); n > 0 {
+		return g.shortcuts[n-1]
+	}
+	return shortcut{fileHeaderSize, -1}
+}
+
+func (l *Log) addShortcut(g *generation, next shortcut) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if next.offset >= g.shortcutTo(math.MaxInt64).offset+shortcutBytes {
+		g.shortcuts = append(g.shortcuts, next)
+	}
 }
 
 // pin writes what is pending, and returns the stretches to read, which stay until they are released.
@@ -52,7 +78,7 @@ func (l *Log) pin(generation, seqNo int64) (stretches []stretch, release func(),
 	}
 	for i, limit := range limits(wanted) {
 		if g := wanted[i]; g.size > 0 && min(g.maxSeqNo, limit) >= seqNo {
-			s := stretch{generation: g.number, from: seqNo, to: limit}
+			s := stretch{generation: g, from: seqNo, to: limit, start: g.shortcutTo(seqNo)}
 			if g == l.newest() {
 				s.end = l.tail.end
 			}
@@ -70,7 +96,7 @@ func (l *Log) pin(generation, seqNo int64) (stretches []stretch, release func(),
 
 // read yields a stretch, and reports whether to go on.
 func (l *Log) read(s stretch, yield func([]Operation, error) bool) (more bool, err error) {
-	c, err := openCursor(l.dir, s.generation)
+	c, err := openCursor(l.dir, s.number)
 	if err != nil {
 		return false, err
 	}
@@ -78,7 +104,8 @@ func (l *Log) read(s stretch, yield func([]Operation, error) bool) (more bool, e
 	if s.end > 0 {
 		c.end = s.end
 	}
-	b := batch{from: s.from, to: s.to}
+	c.seek(s.start.offset)
+	b := batch{from: s.from, to: s.to, highest: s.start.passed}
 	for done := c.offset == s.end; !done; {
 		f, ok, err := c.peek()
 		if err != nil {
@@ -89,7 +116,10 @@ func (l *Log) read(s stretch, yield func([]Operation, error) bool) (more bool, e
 			return false, c.damaged(badFrame)
 		}
 		c.skip(f.size())
-		done = sealed || c.offset == s.end
+		if done = sealed || c.offset == s.end; !sealed && c.offset >= s.start.offset+shortcutBytes {
+			s.start = shortcut{c.offset, b.highest}
+			l.addShortcut(s.generation, s.start)
+		}
 		if len(b.ops) > 0 && (done || !c.holdsNext()) {
 			if !yield(b.ops, nil) {
 				return false, nil

@@ -19,13 +19,16 @@ type Format struct {
 	Version uint32
 }
 
-func (f Format) head() []byte { return binary.LittleEndian.AppendUint32([]byte(f.Magic), f.Version) }
+// Begin starts a file in an empty buffer. The caller appends the content, and calls [Format.End].
+func (f Format) Begin(buffer []byte) []byte {
+	return binary.LittleEndian.AppendUint32(append(buffer, f.Magic...), f.Version)
+}
+
+// End completes a file.
+func (Format) End(data []byte) []byte { return binary.LittleEndian.AppendUint64(data, xxh3.Hash(data)) }
 
 // Encode returns the file that holds content.
-func (f Format) Encode(content []byte) []byte {
-	data := append(f.head(), content...)
-	return binary.LittleEndian.AppendUint64(data, xxh3.Hash(data))
-}
+func (f Format) Encode(content []byte) []byte { return f.End(append(f.Begin(nil), content...)) }
 
 // Writer writes a file of a [Format] whose content is too large to be held.
 type Writer struct {
@@ -38,7 +41,7 @@ type Writer struct {
 func (f Format) NewWriter(to io.Writer) *Writer {
 	w := &Writer{to: to}
 	w.hash.Reset()
-	w.Add(f.head())
+	w.Add(f.Begin(nil))
 	return w
 }
 

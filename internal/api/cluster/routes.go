@@ -66,7 +66,6 @@ func (a *api) clusterRoutes() []rest.Route {
 		},
 		// The request that asks for a change carries it out, so there is no queue of tasks.
 		get("cluster.pending_tasks", "local", always(object{"tasks": []any{}}), "/_cluster/pending_tasks"),
-		get("cluster.remote_info", "", always(object{}), "/_remote/info"),
 	}
 }
 

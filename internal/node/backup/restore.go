@@ -11,6 +11,7 @@ import (
 	"github.com/shardsmith/shardsmith/internal/failure"
 	"github.com/shardsmith/shardsmith/internal/meta"
 	"github.com/shardsmith/shardsmith/internal/meta/disk"
+	"github.com/shardsmith/shardsmith/internal/node/remotes"
 	"github.com/shardsmith/shardsmith/snapshot/repository"
 	"github.com/shardsmith/shardsmith/snapshot/store"
 )
@@ -163,7 +164,7 @@ func addRestored(state *meta.State, j *meta.Job) error {
 	if err != nil {
 		return restoreError(j, "its global state cannot be read: %v", err)
 	}
-	state.Templates, state.Scripts, state.Persistent = merged(state.Templates, g.Templates), g.Scripts, g.Persistent
+	state.Templates, state.Scripts, state.Persistent = merged(state.Templates, g.Templates), g.Scripts, remotes.Replace(g.Persistent, state.Persistent)
 	state.IndexTemplates, state.ComponentTemplates = g.IndexTemplates, g.ComponentTemplates
 	state.Lifecycle.Restore(g.Lifecycle, j.Started)
 	return nil

@@ -69,7 +69,7 @@ func takes(ctx context.Context, n *node.Node, m *repository.Manifest, name strin
 	case last.Snapshot == m.UUID && x == nil:
 		log.Info("the build's index has been deleted here, and stays so until there is a newer build")
 	case last.Snapshot == m.UUID:
-	case x == nil || x.UUID == last.Index && x.Version == last.Version && last.SeqNos != nil && slices.Equal(last.SeqNos, seqNos(ctx, n, x)):
+	case x == nil || x.UUID == last.Index && x.Definition() == last.Version && last.SeqNos != nil && slices.Equal(last.SeqNos, seqNos(ctx, n, x)):
 		return true
 	default:
 		log.Warn("the build's index is left out, as the node's own has changes that would be lost: promote the build, or delete the index and start again")
@@ -103,7 +103,7 @@ func serve(ctx context.Context, n *node.Node, st store.Store, from *Snapshot, na
 	// After a crash just here the indices count as the user's own, which loses nothing.
 	builds := map[string]meta.Build{}
 	for _, x := range r.Indices {
-		builds[x.Name] = meta.Build{Snapshot: from.UUID, Index: x.UUID, Version: x.Version, SeqNos: seqNos(ctx, n, x)}
+		builds[x.Name] = meta.Build{Snapshot: from.UUID, Index: x.UUID, Version: x.Definition(), SeqNos: seqNos(ctx, n, x)}
 	}
 	_, err = n.Meta.Update(context.WithoutCancel(ctx), func(state *meta.State) error {
 		state.Builds = merged(state.Builds, builds)

@@ -12,6 +12,7 @@ import (
 	"github.com/shardsmith/shardsmith/internal/meta"
 	"github.com/shardsmith/shardsmith/internal/meta/disk"
 	"github.com/shardsmith/shardsmith/internal/names"
+	"github.com/shardsmith/shardsmith/internal/node/remotes"
 	"github.com/shardsmith/shardsmith/internal/peer"
 	"github.com/shardsmith/shardsmith/internal/shards"
 	"github.com/shardsmith/shardsmith/snapshot"
@@ -58,6 +59,7 @@ func (s *Service) Take(ctx context.Context, r TakeRequest) (*Job, error) {
 	if r.GlobalState {
 		kept := *state.Clone()
 		kept.Repositories, kept.Builds = nil, nil
+		kept.Persistent, kept.AutoFollow = remotes.Replace(kept.Persistent, nil), nil // remotes have secrets, and belong to a site
 		if attached.Global, err = disk.EncodeGlobal(&kept); err != nil {
 			return nil, err
 		}

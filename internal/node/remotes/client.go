@@ -19,6 +19,7 @@ import (
 	"time"
 
 	"github.com/shardsmith/shardsmith/internal/meta"
+	"github.com/shardsmith/shardsmith/internal/parallel"
 )
 
 const (
@@ -111,6 +112,29 @@ func (cs *Clients) Call(ctx context.Context, remote string, r Request, body, rep
 	return err
 }
 
+// Probe returns how many of a remote's addresses answer as shardsmith within a time, and what is wrong with the first that does not.
+func (cs *Clients) Probe(ctx context.Context, remote string, patience time.Duration) (answering int, err error) {
+	c, err := cs.of(remote)
+	if err != nil {
+		return 0, err
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, patience, fmt.Errorf("no answer within %v", patience))
+	defer cancel()
+	var count atomic.Int32
+	err = parallel.SideBySide(len(c.addresses), func(i int) error {
+		refused, err := c.greet(ctx, &c.addresses[i])
+		switch {
+		case err != nil:
+			return fmt.Errorf("%s: %w", c.addresses[i].base, err)
+		case refused != nil:
+			return refused
+		}
+		count.Add(1)
+		return nil
+	})
+	return int(count.Load()), err
+}
+
 // client is for one definition of a remote.
 type client struct {
 	*Remote
@@ -175,24 +199,32 @@ var errForeign = errors.New("it is not shardsmith, and only shardsmith can be a 
 // try sends a request to one address. It fails if that gives no answer, or is not shardsmith.
 func (c *client) try(ctx context.Context, a *address, r Request) (answer []byte, refused *refusal, err error) {
 	if !a.greeted.Load() {
-		status, answer, err := c.send(ctx, a, Request{Method: http.MethodGet, Path: "/", Timeout: ConnectTimeout})
-		var info struct{ Shardsmith *struct{} }
-		if err != nil {
-			return nil, nil, err
+		if refused, err = c.greet(ctx, a); refused != nil || err != nil {
+			return nil, refused, err
 		}
-		if refused = c.refusalOf(status, answer); refused != nil && (refused.Type != "" || isPassing(refused)) {
-			return nil, refused, nil
-		}
-		if json.Unmarshal(answer, &info) != nil || info.Shardsmith == nil {
-			return nil, nil, errForeign
-		}
-		a.greeted.Store(true)
 	}
 	status, answer, err := c.send(ctx, a, r)
 	if err != nil {
 		return nil, nil, err
 	}
 	return answer, c.refusalOf(status, answer), nil
+}
+
+// greet asks an address what it is.
+func (c *client) greet(ctx context.Context, a *address) (*refusal, error) {
+	status, answer, err := c.send(ctx, a, Request{Method: http.MethodGet, Path: "/", Timeout: ConnectTimeout})
+	if err != nil {
+		return nil, err
+	}
+	if refused := c.refusalOf(status, answer); refused != nil && (refused.Type != "" || isPassing(refused)) {
+		return refused, nil
+	}
+	var info struct{ Shardsmith *struct{} }
+	if json.Unmarshal(answer, &info) != nil || info.Shardsmith == nil {
+		return nil, errForeign
+	}
+	a.greeted.Store(true)
+	return nil, nil
 }
 
 func (c *client) send(ctx context.Context, a *address, r Request) (status int, answer []byte, err error) {

@@ -39,8 +39,8 @@ const (
 // Keys lists the settings of a remote.
 var Keys = []string{Seeds, SkipUnavailable, mode, proxyAddress, authorities, username, password, apiKey}
 
-// redacted is shown in place of a secret.
-const redacted = "::es_redacted::"
+// Redacted is shown in place of a secret.
+const Redacted = "::es_redacted::"
 
 // MaxAddresses is the most seeds that a remote has.
 const MaxAddresses = 64
@@ -113,10 +113,26 @@ func Redact(settings map[string]any) map[string]any {
 	shown := maps.Clone(settings)
 	for key := range shown {
 		if IsSecret(key) {
-			shown[key] = redacted
+			shown[key] = Redacted
 		}
 	}
 	return shown
+}
+
+// Replace returns a cluster's settings with the remotes of others in place of their own.
+func Replace(settings, others map[string]any) map[string]any {
+	next := map[string]any{}
+	for key, value := range settings {
+		if !strings.HasPrefix(key, Prefix) {
+			next[key] = value
+		}
+	}
+	for key, value := range others {
+		if strings.HasPrefix(key, Prefix) {
+			next[key] = value
+		}
+	}
+	return next
 }
 
 var nameForm = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9_-]{0,99}$`)
@@ -158,8 +174,8 @@ func (r *Remote) check(s *meta.State) error {
 		return errors.New("the mode proxy takes [proxy_address], and the mode sniff takes [seeds]")
 	case len(r.Addresses) > MaxAddresses:
 		return fmt.Errorf("it has more than %d addresses", MaxAddresses)
-	case r.login.Password == redacted || r.login.APIKey == redacted:
-		return fmt.Errorf("%s only stands for a secret: give the secret itself, or leave the setting out", redacted)
+	case r.login.Password == Redacted || r.login.APIKey == Redacted:
+		return fmt.Errorf("%s only stands for a secret: give the secret itself, or leave the setting out", Redacted)
 	case r.authorities != "" && !x509.NewCertPool().AppendCertsFromPEM([]byte(r.authorities)):
 		return errors.New("[certificate_authorities] must be the text of PEM certificates")
 	}

@@ -27,6 +27,8 @@ type trial struct {
 	dirs   map[replication.ID]func() index.Dir
 	cutOff atomic.Value // an ID
 	pieces atomic.Int64
+	// upstream is given to the copies that start from now on.
+	upstream replication.Upstream
 }
 
 // end is one copy's access to the others.
@@ -79,7 +81,7 @@ func newTrial(t testing.TB, dirs map[replication.ID]func() index.Dir) *trial {
 }
 
 func (t *trial) start(id replication.ID) {
-	opts := replication.Options{ID: id, Transport: end{t, id}, Arbiter: end{t, id}, Shard: shardOptions}
+	opts := replication.Options{ID: id, Transport: end{t, id}, Arbiter: end{t, id}, Upstream: t.upstream, Shard: shardOptions}
 	if _, isTest := t.TB.(*testing.T); isTest {
 		opts.Shard.CommitInterval = 20 * time.Millisecond
 	}

@@ -203,3 +203,18 @@ func TestAHugeOperation(t *testing.T) {
 		t.Error("the operations have changed")
 	}
 }
+
+func TestTrimmingWithinSomeBytesKeepsTheNewestGenerations(t *testing.T) {
+	l := create(t, vfs.Memory())
+	for seqNo := range int64(3) {
+		l.Append([]Operation{operation(seqNo, 1000)})
+		_, err := l.Roll()
+		expect.Success(t, err)
+	}
+	for bytes, want := range map[int64]int64{0: 3, 1500: 2, 2500: 1, 3500: 0} {
+		if got := l.Within(bytes); got != want {
+			t.Errorf("within %d bytes got %d, want %d", bytes, got, want)
+		}
+	}
+	expect.Success(t, l.Close())
+}

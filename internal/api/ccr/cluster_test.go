@@ -32,6 +32,13 @@ func newSites(t *testing.T, seed uint64) *sites {
 		s.cables[name] = newCable(t, s.far.Start(name))
 		s.near.Start(name)
 	}
+	t.Cleanup(func() { // side by side, since each waits for an election
+		var all sync.WaitGroup
+		for _, n := range slices.Concat(slices.Collect(maps.Values(s.far.Nodes)), slices.Collect(maps.Values(s.near.Nodes))) {
+			all.Go(func() { _ = n.Close() }) // whose error its own clean-up reports
+		}
+		all.Wait()
+	})
 	s.far.Await("a", "3", "")
 	s.near.Await("a", "3", "")
 	s.insist(s.far.Nodes["a"], "PUT", "/a", `{"settings":{"number_of_shards":2,"number_of_replicas":1}}`)

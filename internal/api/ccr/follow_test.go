@@ -39,7 +39,7 @@ func TestAFollowerStartsFromACopyTailsAndBecomesANormalIndex(t *testing.T) {
 	want(t, near.Do("PUT", "/b/_doc/1", `{}`), 403, "error.reason", "~follows [far:a]")
 	want(t, near.Do("POST", "/b/_bulk", "{\"delete\":{\"_id\":\"1\"}}\n"), 200, "items.0.delete.status", "403")
 	want(t, near.Do("PUT", "/b/_mapping", `{"properties":{"own":{"type":"long"}}}`), 403)
-	want(t, near.Do("PUT", "/b/_settings", `{"index.mapping.coerce":false}`), 403)
+	want(t, near.Do("PUT", "/b/_settings", `{"index.mapping.total_fields.limit":500}`), 403)
 	want(t, near.Do("PUT", "/b/_settings", `{"index.refresh_interval":"3s"}`), 200)
 	want(t, near.Do("POST", "/b/_ccr/unfollow", ""), 400, "error.reason", "~has not been paused")
 	want(t, near.Do("POST", "/b/_ccr/resume_follow", ""), 400, "error.reason", "~is not paused")

@@ -19,7 +19,7 @@ const (
 func readPace(p *meta.Pace, key string, v dsl.Value) {
 	duration := func(most time.Duration) time.Duration {
 		d, ok := datetime.ParseDuration(v.Text())
-		if nanos := time.Duration(d.In(time.Nanosecond)); !ok || nanos < time.Millisecond || nanos > most {
+		if !ok || d.In(time.Millisecond) < 1 || d.In(time.Millisecond) > most.Milliseconds() {
 			v.Fail("must be a time from 1ms to %s", showTime(most))
 		}
 		return time.Duration(d.In(time.Nanosecond))

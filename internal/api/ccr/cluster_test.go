@@ -17,7 +17,7 @@ import (
 
 var members = []string{"a", "b", "c"}
 
-// sites is two clusters, of which near follows the index a of far.
+// sites is two clusters, of which near follows the index a of far. Without TEST_FULL one cluster plays both parts.
 type sites struct {
 	*testing.T
 	far, near *clustertest.Cluster
@@ -27,20 +27,13 @@ type sites struct {
 
 func newSites(t *testing.T, seed uint64) *sites {
 	s := &sites{T: t, cables: map[string]*cable{}, random: rand.New(rand.NewPCG(seed, 9))}
-	s.far, s.near = clustertest.New(t, server.Options{}, members...), clustertest.New(t, server.Options{}, members...)
-	for _, name := range members {
-		s.cables[name] = newCable(t, s.far.Start(name))
-		s.near.Start(name)
+	s.far = clustertest.Start(t, server.Options{})
+	if s.near = s.far; oracle.Full() {
+		s.near = clustertest.Start(t, server.Options{})
 	}
-	t.Cleanup(func() { // side by side, since each waits for an election
-		var all sync.WaitGroup
-		for _, n := range slices.Concat(slices.Collect(maps.Values(s.far.Nodes)), slices.Collect(maps.Values(s.near.Nodes))) {
-			all.Go(func() { _ = n.Close() }) // whose error its own clean-up reports
-		}
-		all.Wait()
-	})
-	s.far.Await("a", "3", "")
-	s.near.Await("a", "3", "")
+	for _, name := range members {
+		s.cables[name] = newCable(t, s.far.Nodes[name])
+	}
 	s.insist(s.far.Nodes["a"], "PUT", "/a", `{"settings":{"number_of_shards":2,"number_of_replicas":1}}`)
 	s.insist(s.far.Nodes["a"], "POST", "/a/_bulk", writes(s.random, 100))
 	var seeds []string

@@ -265,7 +265,7 @@ func explain(err error) error {
 		return fmt.Errorf("%w (if the cluster has its own authority, set [%s])", err, authorities)
 	}
 	if errors.Is(err, io.EOF) || strings.Contains(err.Error(), "malformed HTTP") {
-		return fmt.Errorf("%w (the address must be that of an HTTP port, not of the one for peers)", err)
+		return fmt.Errorf("%w (is that an HTTP port, and not the one for peers?)", err)
 	}
 	return err
 }

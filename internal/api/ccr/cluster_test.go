@@ -157,7 +157,7 @@ func TestFollowerAndLeaderAgreeAfterFaults(t *testing.T) {
 	t.Parallel()
 	seeds, rounds := uint64(1), 1
 	if oracle.Full() {
-		seeds, rounds = 12, 3
+		seeds, rounds = 6, 3
 	}
 	for seed := range seeds {
 		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {

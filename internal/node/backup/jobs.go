@@ -204,7 +204,10 @@ func (j *Job) start(ctx context.Context, prepare, work func(context.Context) err
 		ctx, cancel := context.WithCancelCause(s.ctx)
 		defer cancel(nil)
 		go func() {
-			_, err := s.await(ctx, j.ID, func(now *meta.Job) bool { return hasEnded(now) || now.Aborted })
+			now, err := s.await(ctx, j.ID, func(now *meta.Job) bool { return hasEnded(now) || now.Aborted })
+			if now != nil && !now.Aborted { // the others have taken this node for gone, which may pass
+				err = failure.New(http.StatusServiceUnavailable, now.Failure.Type, "%s", now.Failure.Reason)
+			}
 			cancel(cmp.Or(err, errAborted))
 		}()
 		if j.err = contained(ctx, work); j.err != nil && ctx.Err() != nil {

@@ -15,7 +15,7 @@ import (
 )
 
 // MaxAttempts is how often a snapshot is begun, if its node stops or something else that may pass is in its way.
-const MaxAttempts = 3
+const MaxAttempts = 10
 
 func addRun(l *meta.Lifecycle, name string, run *meta.Run) error {
 	if len(l.Runs) >= backup.MaxJobs {

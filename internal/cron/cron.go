@@ -2,6 +2,8 @@
 //
 // An expression has seconds, minutes, hours, the day of the month, the month, the day of the week from 1 for Sunday,
 // and perhaps the year. One of the two days is "?". All times are in UTC.
+//
+// The library for this dialect, reugn/go-quartz 0.15.2, fires "0 0 0 31 * ?" on the first of a month, and does not return for some expressions.
 package cron
 
 import (

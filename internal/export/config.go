@@ -32,7 +32,9 @@ func (l *Live) Config(ctx context.Context, index string) (*mapping.UncheckedConf
 }
 
 // stateSettings say how an index is doing in its cluster, not what it is.
-var stateSettings = []string{"index.blocks.", "index.routing.allocation.", "index.remote_store.", "index.replication.async"}
+var stateSettings = []string{
+	"index.blocks.", "index.routing.allocation.", "index.remote_store.", "index.replication.async", "index.lifecycle.indexing_complete", "index.lifecycle.skip",
+}
 
 // configOf makes a create-index body of an index's description. Unless routingShards is 0, the body
 // places documents as that number does.

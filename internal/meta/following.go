@@ -25,6 +25,8 @@ type Following struct {
 	Version, Rules int64
 	// Aliases names those that have come from the leader.
 	Aliases []string
+	// Written says that the leader is the write index of an alias.
+	Written bool `json:",omitempty"`
 	// Histories names, for each shard, the history of the leader's of which it holds a beginning. It is "" while the shard needs a copy.
 	Histories []string
 }
@@ -169,10 +171,11 @@ func (s *State) resemble(x, leader *Index) error {
 	for _, name := range f.Aliases {
 		delete(next.Aliases, name)
 	}
-	f.Version, f.Rules, f.Aliases = leader.Definition(), leader.Rules, nil
+	f.Version, f.Rules, f.Aliases, f.Written = leader.Definition(), leader.Rules, nil, false
 	table := s.nameTable()
 	for _, name := range slices.Sorted(maps.Keys(leader.Config.Aliases)) {
 		alias := leader.Config.Aliases[name]
+		f.Written = f.Written || alias.Writes()
 		if e := table.byName[name]; name == x.Name || e != nil && (!e.isAlias || e.hidden != alias.Hides() && (len(e.indices) > 1 || e.indices[0].UUID != x.UUID)) {
 			continue // the name stands for something else here
 		}

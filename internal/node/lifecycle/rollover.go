@@ -11,9 +11,15 @@ import (
 	"github.com/shardsmith/shardsmith/internal/node/settings"
 )
 
-// rollOver moves the writes to a new index, unless something else has.
+// rollOver moves the writes to a new index, unless something else has. A follower leaves that to its leader.
 func rollOver(conditions rollover.Conditions) step {
-	return step{name: rolloverStep, prepare: func(ctx context.Context, m *managed) (change, error) {
+	awaitsLeader := func(m *managed) string {
+		if m.Following == nil {
+			return ""
+		}
+		return m.written()
+	}
+	return step{name: rolloverStep, obstacle: awaitsLeader, prepare: func(ctx context.Context, m *managed) (change, error) {
 		target, err := m.rolloverTarget()
 		if err != nil {
 			return nil, err
@@ -40,6 +46,9 @@ func (m *managed) withImplied(given rollover.Conditions) rollover.Conditions {
 
 // rolloverTarget returns the stream or alias that is to roll over from the index, or "" if that has happened.
 func (m *managed) rolloverTarget() (string, error) {
+	if m.Following != nil {
+		return "", nil
+	}
 	if stream := m.state.StreamOf(m.Index); stream != nil {
 		if stream.WriteIndex().UUID != m.UUID {
 			return "", nil

@@ -54,7 +54,12 @@ func changeSettings(name string, changes mapping.SettingChanges) step {
 
 var blockWrites = step{
 	name: readOnlyStep, obstacle: (*managed).written,
-	change: func(m *managed) error { return m.set(mapping.SettingChanges{"index.blocks.write": "true"}) },
+	change: func(m *managed) error {
+		if m.Following != nil { // which refuses writes as it is, and would stop short of its leader's last
+			return nil
+		}
+		return m.set(mapping.SettingChanges{"index.blocks.write": "true"})
+	},
 }
 
 // awaitAllocation asks for no more copies than there are nodes to hold them. A lone node has nowhere to move any.
@@ -162,6 +167,9 @@ var deleteIndex = step{
 func (m *managed) written() string {
 	if stream := m.state.StreamOf(m.Index); stream != nil && stream.WriteIndex().UUID == m.UUID {
 		return fmt.Sprintf("the index is the write index of the data stream [%s]", stream.Name)
+	}
+	if f := m.Following; f != nil && f.Written {
+		return fmt.Sprintf("the index follows the write index [%s:%s]", f.Remote, f.Leader)
 	}
 	for _, name := range slices.Sorted(maps.Keys(m.Config.Aliases)) {
 		if m.Config.Aliases[name].Writes() || name == m.setting(aliasSetting) && m.takesWritesOf(name) {

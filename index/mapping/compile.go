@@ -60,6 +60,9 @@ func compile(definition object, env *environment, base *Mapping, clashes map[str
 	for _, n := range c.nodes {
 		n.findShortcut()
 	}
+	if m.stamped {
+		c.settleTimestamp(m)
+	}
 	c.checkCopies(m)
 	c.checkAliases(m)
 	if err := env.checkCounts(len(m.nodes), m.nested); err != nil {
@@ -130,6 +133,9 @@ func (c *compiler) node(parent *node, name string, definition object) *node {
 	if n.typ.isOpenSearchOnly() {
 		c.onlyForOpenSearch(p, "the type "+n.typ.name)
 	}
+	if c.onNode {
+		readHints(n, p)
+	}
 	switch class := n.typ.class; {
 	case class == objectClass:
 		c.nesting(n, parent, p)
@@ -147,6 +153,14 @@ func (c *compiler) node(parent *node, name string, definition object) *node {
 		p.refuse("the parameter %q is unknown or not supported for the type %s", key, n.typ.name)
 	}
 	return n
+}
+
+// readHints takes the parameters in shippers' templates that bear only on index modes which a node refuses.
+func readHints(n *node, p *params) {
+	if p.oneOf("synthetic_source_keep", "none", "arrays", "all"); !n.isObject() {
+		p.flag("time_series_dimension", false)
+		p.oneOf("time_series_metric", "gauge", "counter", "position")
+	}
 }
 
 func (c *compiler) onlyForOpenSearch(p *params, what string) {

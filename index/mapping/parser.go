@@ -156,6 +156,11 @@ func (p *Parser) Parse(meta Meta, doc *segment.Document) (complete bool, err err
 	if err := p.mapping.checkMeta(&meta); err != nil {
 		return false, err
 	}
+	if p.mapping.stamped && !meta.Accepted {
+		if err := p.checkTimestamp(); err != nil {
+			return false, err
+		}
+	}
 	source := p.Source()
 	doc.Reset(source)
 	root := doc.Root()

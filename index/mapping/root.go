@@ -10,6 +10,7 @@ import (
 type rootRules struct {
 	sourceRules
 	routingRequired  bool
+	stamped          bool // see [Timestamp]
 	numericDetection bool
 	dateFormats      []*datetime.Format // none if date_detection is off
 	templates        []*template
@@ -26,6 +27,7 @@ func (c *compiler) rootRules(p *params) (r rootRules) {
 	routing := newParams("mappings: _routing", p.object("_routing"), c.problems)
 	r.routingRequired = routing.flag("required", false)
 	routing.finish()
+	r.stamped = c.requiresTimestamp(p)
 
 	r.numericDetection = p.flag("numeric_detection", false)
 	if formats := c.dateFormats(p); p.flag("date_detection", true) {

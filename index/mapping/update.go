@@ -19,7 +19,7 @@ var updatable = []string{
 }
 
 // fixedForObjects are the parameters of an object, or of the root, that may not.
-var fixedForObjects = []string{"enabled", "include_in_parent", "include_in_root", "_source", "_routing"}
+var fixedForObjects = []string{"enabled", "include_in_parent", "include_in_root", "_source", "_routing", timestampRule}
 
 // UpdateMapping returns the config with a "mappings" object merged in, or c itself if that changes nothing.
 //

@@ -43,10 +43,13 @@ func (s *State) ChangeAliases(actions []AliasAction, now time.Time) error {
 			access = deletion
 		}
 		var err error
-		if reached[i], err = before.ResolveFor(access, a.Indices, Selection{Open: true, IgnoreAliases: true}); err != nil {
+		if reached[i], err = before.ResolveFor(access, a.Indices, Selection{Open: true, IgnoreAliases: true, streamsToo: a.Verb != RemoveIndex}); err != nil {
 			return err
 		}
 		if a.Verb != RemoveIndex {
+			if reached[i], err = before.wholeStreams(a.Indices, reached[i]); err != nil {
+				return err
+			}
 			continue
 		}
 		if err := before.checkDeletable(reached[i]); err != nil {
@@ -93,8 +96,6 @@ func (c *aliasChange) apply(a AliasAction, was *Index) error {
 		return failure.IndexNotFound(was.Name)
 	case a.Verb == RemoveAlias:
 		return c.remove(a, was)
-	case was.Backs != nil:
-		return aliasOfStream(was.Backs.Stream)
 	}
 	x := c.edit(was)
 	for _, name := range a.Aliases {
@@ -105,7 +106,15 @@ func (c *aliasChange) apply(a AliasAction, was *Index) error {
 		if c.before.DataStream(name) != nil {
 			return invalidAliasName(name, nameOfStream)
 		}
-		x.Config.Aliases[name], c.added[name], c.found = a.Definition, true, true
+		definition := a.Definition
+		if stream := c.before.StreamOf(was); stream != nil {
+			if err := checkStreamAlias(stream.Name, name, definition); err != nil {
+				return err
+			} else if definition.Writes() && was != stream.WriteIndex() {
+				definition.IsWriteIndex = new(false)
+			}
+		}
+		x.Config.Aliases[name], c.added[name], c.found = definition, true, true
 		if err := c.checkFilter(x, name, c.now); err != nil {
 			return err
 		}

@@ -141,7 +141,7 @@ func (s *State) checkShardLimit() error {
 }
 
 // AutoCreate creates an index or a data stream for a first write, unless the name exists by now. It obeys action.auto_create_index.
-func (s *State) AutoCreate(name string, now time.Time) error {
+func (s *State) AutoCreate(name string, appends bool, now time.Time) error {
 	resolved, err := ResolveName(name, now)
 	if err != nil || s.Indices[resolved] != nil || s.nameTable().byName[resolved] != nil {
 		return err
@@ -157,10 +157,11 @@ func (s *State) AutoCreate(name string, now time.Time) error {
 		e.Reason += " and [action.auto_create_index] is [" + rule + "]"
 		return e
 	}
-	if s.StreamTemplate(resolved) != "" {
-		return s.CreateDataStream(resolved, now)
+	if s.MakesStream(resolved, appends, now) {
+		_, err = s.CreateDataStream(resolved, now)
+	} else {
+		_, err = s.CreateIndex(name, nil, now)
 	}
-	_, err = s.CreateIndex(name, nil, now)
 	return err
 }
 

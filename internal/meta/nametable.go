@@ -66,7 +66,7 @@ func (s *State) newNameTable() *nameTable {
 	}
 	t.sorted = slices.SortedFunc(maps.Values(t.byName), func(a, b *entry) int { return strings.Compare(a.name, b.name) })
 	for _, e := range t.sorted {
-		if e.isAlias && len(e.indices) == 1 && e.indices[0].Config.Aliases[e.name].IsWriteIndex == nil {
+		if e.isAlias && len(e.indices) == 1 && e.indices[0].Backs == nil && e.indices[0].Config.Aliases[e.name].IsWriteIndex == nil {
 			e.written = e.indices[0]
 		}
 		if e.stream != nil {

@@ -24,6 +24,12 @@ type Selection struct {
 	AllowNoIndices bool
 	// ForbidClosed makes a closed index an error, and IgnoreAliases takes no name for an alias's or a data stream's.
 	ForbidClosed, IgnoreAliases bool
+	// streamsToo exempts data streams from IgnoreAliases.
+	streamsToo bool
+}
+
+func (sel Selection) ignores(e *entry) bool {
+	return sel.IgnoreAliases && (e.isAlias || e.stream != nil && !sel.streamsToo)
 }
 
 func (sel Selection) expandsTo(x *Index) bool { return x.Closed && sel.Closed || !x.Closed && sel.Open }
@@ -151,8 +157,8 @@ func (s *State) resolveIndirectly(name, routing string, write bool) (*Index, str
 		if x = e.written; x == nil {
 			return nil, "", noWriteIndex(name)
 		}
-	} else if e.stream != nil {
-		return nil, "", failure.Invalid("[%s] is a data stream: search it, or get the document from the backing index that a hit names", name)
+	} else if !e.isIndex() && x.Backs != nil {
+		return nil, "", failure.Invalid("[%s] stands for a data stream: search it, or get the document from the backing index that a hit names", name)
 	} else if len(e.indices) > 1 {
 		return nil, "", failure.Invalid("alias [%s] has more than one index associated with it [%s], can't execute a single index op",
 			name, listNames(e.indices))

@@ -40,6 +40,9 @@ func (s *State) PlanRollover(alias, name string, body []byte, now time.Time) (r 
 	if r.Old, err = s.WriteIndex(alias); err != nil {
 		return nil, failure.Invalid("rollover target [%s] does not point to a write index", alias)
 	}
+	if r.Old.Backs != nil {
+		return r, s.planForStream(r, s.StreamOf(r.Old))
+	}
 	if name == "" {
 		if r.provided, err = r.Old.successor(); err != nil {
 			return nil, err
@@ -68,7 +71,7 @@ func (s *State) planForStream(r *Rollover, stream *DataStream) error {
 	if len(r.body) > 0 && (json.Unmarshal(r.body, &given) != nil || len(given.Settings)+len(given.Aliases) > 0 || len(given.Mappings) > len("{}")) {
 		return failure.Invalid("aliases, mappings, and index settings may not be specified when rolling over a data stream")
 	}
-	r.Old = stream.WriteIndex()
+	r.Alias, r.Old = stream.Name, stream.WriteIndex()
 	r.backing = s.nextBacking(r.Old.Backs, r.now)
 	r.New = r.backing.Name
 	return nil
@@ -92,7 +95,7 @@ func (x *Index) successor() (string, error) {
 // conditions were met. The state is of no use after an error.
 func (s *State) Roll(r *Rollover, met map[string]string) (err error) {
 	if r.backing != nil {
-		err = s.addBacking(new(*r.backing))
+		err = s.addBacking(new(*r.backing), r.Old)
 	} else {
 		err = s.moveAlias(r)
 	}

@@ -125,21 +125,6 @@ func ParseComponentTemplate(body []byte) (*ComponentTemplate, error) {
 	})
 }
 
-func readStreamOptions(v dsl.Value) *StreamOptions {
-	options := new(StreamOptions)
-	for key, member := range v.Members() {
-		switch key {
-		case "hidden":
-			options.Hidden = member.Bool()
-		case "allow_custom_routing":
-			options.AllowCustomRouting = member.Bool()
-		default:
-			member.Unknown()
-		}
-	}
-	return options
-}
-
 func needPatterns(patterns []string) {
 	if len(patterns) == 0 {
 		fault.Raise(failure.Validation("index patterns are missing"))

@@ -50,8 +50,10 @@ func (s *State) PutIndexTemplate(name string, t *IndexTemplate, create bool) (wa
 	if rivals := s.legacyOverlaps(t.Patterns); rivals != nil {
 		warning = fmt.Sprintf("index template [%s] takes precedence over the legacy templates %v", name, rivals)
 	}
-	keepTemplate(&s.IndexTemplates, name, t)
-	return warning, nil
+	return warning, s.keepingStreams(func() error {
+		keepTemplate(&s.IndexTemplates, name, t)
+		return nil
+	})
 }
 
 // PutComponentTemplate stores a component, unless that would spoil a template that uses it. With create it must be new.
@@ -80,9 +82,9 @@ func (s *State) DeleteTemplates(patterns []string) error {
 	return removeTemplates(s.Templates, patterns)
 }
 
-// DeleteIndexTemplates removes the composable templates whose names fit patterns.
+// DeleteIndexTemplates removes the composable templates whose names fit patterns, unless a data stream needs one.
 func (s *State) DeleteIndexTemplates(patterns []string) error {
-	return removeTemplates(s.IndexTemplates, patterns)
+	return s.keepingStreams(func() error { return removeTemplates(s.IndexTemplates, patterns) })
 }
 
 // DeleteComponentTemplates removes the components whose names fit patterns, unless a template needs one.

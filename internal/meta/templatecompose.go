@@ -22,12 +22,6 @@ type stack struct {
 	legacy bool
 }
 
-// A data stream's template lies between these two.
-var (
-	underStream = &Layer{Mappings: json.RawMessage(`{"properties":{"@timestamp":{"type":"date"}}}`)}
-	overStream  = &Layer{Settings: map[string]any{hiddenSetting: "true"}}
-)
-
 // composeBody lays a create-index body over the templates that fit the index's name.
 func (s *State) composeBody(name string, body []byte) ([]byte, error) {
 	under, err := s.stackFor(name, body)
@@ -89,6 +83,9 @@ func (s *State) bestTemplate(index string, hidden bool) (best string) {
 func (s *State) stackOf(t *IndexTemplate) (under stack) {
 	if t.DataStream != nil {
 		under.layers = append(under.layers, underStream)
+	}
+	if t == logsTemplate {
+		under.layers = append(under.layers, logsLayer)
 	}
 	for _, name := range t.ComposedOf {
 		if component := s.ComponentTemplates[name]; component != nil {

@@ -56,7 +56,7 @@ func (s *State) ways(expressions []string, sel Selection) (ways []way, err error
 // showsInAll reports whether an index is among all, be it only through its stream.
 func (t *nameTable) showsInAll(e *entry, sel Selection) bool {
 	b := e.indices[0].Backs
-	return e.shows("*", sel) || b != nil && !sel.IgnoreAliases && !t.byName[b.Stream].hidden
+	return e.shows("*", sel) || b != nil && !sel.ignores(t.byName[b.Stream]) && !t.byName[b.Stream].hidden
 }
 
 func (e *entry) ways(wild bool) []way {
@@ -105,12 +105,12 @@ func (t *nameTable) expand(expressions []string, sel Selection) ([]way, error) {
 
 func (x *expansion) named(name string, excludes bool) error {
 	switch e := x.byName[name]; {
-	case (e == nil || !e.isIndex() && x.IgnoreAliases) && x.IgnoreUnavailable:
+	case (e == nil || x.ignores(e)) && x.IgnoreUnavailable:
 	case e == nil:
 		return failure.IndexNotFound(name)
 	case e.isAlias && x.IgnoreAliases:
 		return failure.Invalid("The provided expression [%s] matches an alias, specify the corresponding concrete indices instead.", name)
-	case e.stream != nil && x.IgnoreAliases:
+	case x.ignores(e):
 		return failure.Invalid("The provided expression [%s] matches a data stream, which this API does not take: see the _data_stream API", name)
 	case !excludes:
 		for _, w := range e.ways(false) {
@@ -129,7 +129,7 @@ func (x *expansion) named(name string, excludes bool) error {
 func (x *expansion) wildcard(pattern string, excludes bool) error {
 	fits := false
 	for e := range x.fitting(pattern) {
-		if !e.isIndex() && x.IgnoreAliases {
+		if x.ignores(e) {
 			continue
 		}
 		if fits = true; !e.shows(pattern, x.Selection) {

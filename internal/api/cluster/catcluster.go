@@ -140,12 +140,13 @@ func (a *api) catAliases() rest.Route {
 		cat.Col("is_write_index", "w,isWriteIndex", "whether writes go to this index", 0, func(x row) any { return cmp.Or(valueOf(x.IsWriteIndex), any("-")) }),
 	}
 	return cat.Route("cat.aliases", "/_cat/aliases /_cat/aliases/{name}", "expand_wildcards", columns, func(r *rest.Request) (rows []row, _ error) {
-		indices, err := a.Meta.State().Resolve(nil, r.Selection(status.Everything))
+		state := a.Meta.State()
+		indices, err := state.Resolve(nil, r.Selection(status.Everything))
 		patterns := r.List("name")
 		for _, x := range indices {
 			for _, name := range slices.Sorted(maps.Keys(x.Config.Aliases)) {
-				if isListed(patterns, name) {
-					rows = append(rows, row{name, x.Name, x.Config.Aliases[name]})
+				if owner := state.AliasOwner(x); owner != "" && isListed(patterns, name) {
+					rows = append(rows, row{name, owner, x.Config.Aliases[name]})
 				}
 			}
 		}

@@ -71,7 +71,7 @@ func (a *api) license(*rest.Request) (any, error) {
 }
 
 // absentFeatures are those of Elastic's that clients ask about.
-const absentFeatures = "aggregate_metric analytics archive ccr data_streams data_tiers enrich eql esql frozen_indices graph ilm logstash " +
+const absentFeatures = "aggregate_metric analytics archive ccr data_tiers enrich eql esql frozen_indices graph ilm logstash " +
 	"ml monitoring rollup searchable_snapshots security slm spatial sql transform voting_only watcher"
 
 func (a *api) xpack(r *rest.Request) (any, error) {
@@ -79,6 +79,7 @@ func (a *api) xpack(r *rest.Request) (any, error) {
 	for name := range strings.FieldsSeq(absentFeatures) {
 		features[name] = object{"available": false, "enabled": false}
 	}
+	features["data_streams"] = object{"available": true, "enabled": true}
 	response := object{"build": object{"hash": status.Built().Hash, "date": status.Built().Date}, "license": a.freeTier(), "features": features}
 	wants := readMetrics(r, "categories", []string{"build", "license", "features"})
 	maps.DeleteFunc(response, func(category string, _ any) bool { return !wants(category) })

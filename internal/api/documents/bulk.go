@@ -52,7 +52,7 @@ func (h *handlers) bulk(r *rest.Request) (any, error) {
 	fault.Check(checkPipeline(r.Text("pipeline")))
 	opts := h.writeOptions(r)
 	defaults := writing.Item{Name: r.Text("index"), RequireAlias: r.Bool("require_alias", false), Returns: params.Source(r, nil)}
-	defaults.Routing = r.Text("routing")
+	defaults.Routing, defaults.RequireStream = r.Text("routing"), r.Bool("require_data_stream", false)
 	if err := r.Reserve(workingBytes(r.Body)); err != nil {
 		return nil, err
 	}

@@ -57,7 +57,7 @@ func (b *bulkReader) read(body []byte, defaults *writing.Item, readUpdate func([
 		case it.Name == "":
 			reject("index is missing")
 		case it.Verb == index.Delete:
-			it.RequireAlias = false
+			it.RequireAlias, it.RequireStream = false, false
 		case len(b.rest) == 0:
 			refuse("Action/metadata line [%d] has no line with a document after it", b.line)
 		case it.Verb == index.Update:
@@ -177,7 +177,9 @@ func (b *bulkReader) readScalar(key, value []byte, it *writing.Item) {
 		}
 	case "require_alias":
 		it.RequireAlias = b.boolean(key, value)
-	case "require_data_stream", "list_executed_pipelines":
+	case "require_data_stream":
+		it.RequireStream = b.boolean(key, value)
+	case "list_executed_pipelines":
 		if b.boolean(key, value) {
 			b.unsupported(key)
 		}

@@ -39,14 +39,14 @@ func Routes(n *node.Node) (routes []rest.Route, stop func()) {
 		return rest.Route{Name: name, Paths: paths, Params: names, Body: body, Queue: rest.Searches, Handle: handle}
 	}
 	routes = []rest.Route{
-		write("index", h.index, rest.RequiredBody, writeParams+versionParams+compareParams+"op_type pipeline require_alias",
+		write("index", h.index, rest.RequiredBody, writeParams+versionParams+compareParams+"op_type pipeline require_alias require_data_stream",
 			"PUT,POST /{index}/_doc/{id}", "POST /{index}/_doc"),
-		write("create", h.create, rest.RequiredBody, writeParams+versionParams+compareParams+"op_type pipeline require_alias",
+		write("create", h.create, rest.RequiredBody, writeParams+versionParams+compareParams+"op_type pipeline require_alias require_data_stream",
 			"PUT,POST /{index}/_create/{id}"),
 		write("update", h.update, rest.RequiredBody, writeParams+versionParams+compareParams+params.OfSource+"lang retry_on_conflict require_alias",
 			"POST /{index}/_update/{id}"),
 		write("delete", h.delete, rest.NoBody, writeParams+versionParams+compareParams, "DELETE /{index}/_doc/{id}"),
-		write("bulk", h.bulk, rest.LinesBody, writeParams+params.OfSource+"pipeline require_alias batch_size",
+		write("bulk", h.bulk, rest.LinesBody, writeParams+params.OfSource+"pipeline require_alias require_data_stream batch_size",
 			"POST,PUT /_bulk", "POST,PUT /{index}/_bulk"),
 
 		read("get", h.get, rest.NoBody, readParams+versionParams+"stored_fields", "GET /{index}/_doc/{id}"),

@@ -51,7 +51,7 @@ func (h *handlers) write(r *rest.Request, action index.Action) (any, error) {
 	w := &written{forced: opts.Refresh == shards.RefreshNow}
 	it := &w.item[0]
 	it.Action, it.Name, it.RequireAlias = action, r.Text("index"), r.Bool("require_alias", false)
-	it.ID, it.Routing = r.Text("id"), r.Text("routing")
+	it.ID, it.Routing, it.RequireStream = r.Text("id"), r.Text("routing"), r.Bool("require_data_stream", false)
 	c := conditions{parseVersioning(r.Text("version_type")), optional(r, "version"), optional(r, "if_seq_no"), optional(r, "if_primary_term")}
 	if action.Verb == index.Update {
 		returns := params.Source(r, nil)

@@ -119,13 +119,14 @@ func aliasesOf(x *meta.Index, patterns []string) map[string]mapping.Alias {
 
 func (h *handlers) getAlias(r *rest.Request) (any, error) {
 	patterns, found := r.List("name"), map[string]mapping.Alias{}
-	reply, err := h.describe(r, hiddenToo, func(x *meta.Index) object {
-		aliases := aliasesOf(x, patterns)
-		if maps.Copy(found, aliases); patterns != nil && len(aliases) == 0 {
-			return nil
+	s, reply := h.Meta.State(), object{}
+	indices, err := s.ResolveFor(meta.ReadMetadata, r.List("index"), r.Selection(hiddenToo))
+	for _, x := range indices {
+		if owner, aliases := s.AliasOwner(x), aliasesOf(x, patterns); owner != "" && (patterns == nil || len(aliases) > 0) {
+			maps.Copy(found, aliases)
+			reply[owner] = object{"aliases": aliases}
 		}
-		return object{"aliases": aliases}
-	})
+	}
 	missing := missingAliases(patterns, found)
 	if err != nil || len(missing) == 0 {
 		return reply, err

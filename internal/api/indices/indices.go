@@ -4,9 +4,9 @@ import (
 	"maps"
 	"net/http"
 	"slices"
-	"strings"
 	"time"
 
+	"github.com/shardsmith/shardsmith/index/mapping"
 	"github.com/shardsmith/shardsmith/internal/allocation"
 	"github.com/shardsmith/shardsmith/internal/api/params"
 	"github.com/shardsmith/shardsmith/internal/failure"
@@ -64,6 +64,9 @@ func (h *handlers) get(r *rest.Request) (any, error) {
 	return h.describe(r, openIndices, func(x *meta.Index) object {
 		description := h.settingsOf(r, x, nil)
 		description["aliases"], description["mappings"] = aliasesOf(x, nil), x.Config.Mapping.Report()
+		if x.Backs != nil {
+			description["data_stream"], description["aliases"] = x.Backs.Stream, object{}
+		}
 		for _, name := range all {
 			if features != nil && !slices.Contains(features, name) {
 				description[name] = object{}
@@ -133,6 +136,9 @@ type resolved struct {
 	Aliases    []string `json:"aliases,omitempty"`
 	Attributes []string `json:"attributes,omitempty"`
 	Indices    []string `json:"indices,omitempty"`
+	Stream     string   `json:"data_stream,omitempty"`
+	Backing    []string `json:"backing_indices,omitempty"`
+	Timestamp  string   `json:"timestamp_field,omitempty"`
 }
 
 func (h *handlers) resolve(r *rest.Request) (any, error) {
@@ -148,7 +154,11 @@ func (h *handlers) resolve(r *rest.Request) (any, error) {
 			attributes = append(attributes, "hidden")
 		}
 		slices.Sort(attributes)
-		reply["indices"] = append(reply["indices"], resolved{Name: name, Aliases: slices.Sorted(maps.Keys(x.Config.Aliases)), Attributes: attributes})
+		index := resolved{Name: name, Aliases: slices.Sorted(maps.Keys(x.Config.Aliases)), Attributes: attributes}
+		if x.Backs != nil {
+			index.Stream, index.Aliases = x.Backs.Stream, nil
+		}
+		reply["indices"] = append(reply["indices"], index)
 	}
 	for _, name := range found.Aliases {
 		alias := resolved{Name: name}
@@ -157,16 +167,12 @@ func (h *handlers) resolve(r *rest.Request) (any, error) {
 		}
 		reply["aliases"] = append(reply["aliases"], alias)
 	}
-	return reply, err
-}
-
-// getDataStreams finds none. Clients ask, to learn whether a name is that of one.
-func getDataStreams(r *rest.Request) (any, error) {
-	r.Selection(openIndices) // only checked
-	for _, name := range r.List("name") {
-		if name != "_all" && !strings.Contains(name, "*") {
-			return nil, failure.IndexNotFound(name)
+	for _, name := range found.Streams {
+		stream := resolved{Name: name, Timestamp: mapping.Timestamp}
+		for _, x := range s.DataStream(name).Indices {
+			stream.Backing = append(stream.Backing, x.Name)
 		}
+		reply["data_streams"] = append(reply["data_streams"], stream)
 	}
-	return object{"data_streams": []object{}}, nil
+	return reply, err
 }

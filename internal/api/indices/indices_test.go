@@ -240,10 +240,3 @@ func TestReplicasAreLimited(t *testing.T) {
 		PUT /a/_settings {"auto_expand_replicas": "2000000000-all"} => 400
 		GET /_cluster/health => 200 unassigned_shards=128`)
 }
-
-func TestThereAreNoDataStreams(t *testing.T) {
-	play(t, servertest.New(t), `
-		GET /_data_stream => 200 data_streams=[]
-		GET /_data_stream/logs-*?expand_wildcards=all => 200 data_streams=[]
-		GET /_data_stream/logs => 404 error.type=index_not_found_exception`)
-}

@@ -1,4 +1,4 @@
-// Package indices answers: what do the APIs for indices, and for their mappings, settings and aliases, take and answer?
+// Package indices answers: what do the APIs for indices and data streams, and for their mappings, settings and aliases, take and answer?
 package indices
 
 import (
@@ -43,8 +43,13 @@ func Routes(n *node.Node) (routes []rest.Route, stop func()) {
 		change("open", h.open, rest.NoBody, selects+"wait_for_active_shards wait_for_completion", "POST /{index}/_open"),
 		change("close", h.close, rest.NoBody, selects+"wait_for_active_shards", "POST /{index}/_close"),
 		change("add_block", h.addBlock, rest.NoBody, selects, "PUT /{index}/_block/{block}"),
-		read("get_data_stream", getDataStreams, "expand_wildcards include_defaults verbose", "GET /_data_stream", "GET /_data_stream/{name}"),
 		read("resolve_index", h.resolve, "expand_wildcards", "GET /_resolve/index/{name}"),
+
+		change("create_data_stream", h.createStream, rest.NoBody, "", "PUT /_data_stream/{name}"),
+		change("delete_data_stream", h.deleteStreams, rest.NoBody, "expand_wildcards", "DELETE /_data_stream/{name}"),
+		change("modify_data_stream", h.modifyStreams, rest.RequiredBody, "", "POST /_data_stream/_modify"),
+		read("get_data_stream", h.getStreams, "expand_wildcards include_defaults verbose", "GET /_data_stream", "GET /_data_stream/{name}"),
+		read("data_streams_stats", h.streamStats, "expand_wildcards", "GET /_data_stream/_stats", "GET /_data_stream/{name}/_stats"),
 
 		change("put_mapping", h.putMapping, rest.RequiredBody, selects+"write_index_only", "PUT,POST /{index}/_mapping", "PUT,POST /{index}/_mappings"),
 		read("get_mapping", h.getMapping, looks, "GET /_mapping", "GET /_mappings", "GET /{index}/_mapping", "GET /{index}/_mappings"),

@@ -60,7 +60,7 @@ func ended(s *backup.Snapshot) (time.Time, time.Duration) {
 }
 
 func (a api) describe(s *backup.Snapshot, verbose bool) object {
-	info := object{"snapshot": s.Snapshot, "uuid": s.UUID, "repository": s.Repository, "indices": s.IndexNames(), "data_streams": []string{}, "state": s.State}
+	info := object{"snapshot": s.Snapshot, "uuid": s.UUID, "repository": s.Repository, "indices": s.IndexNames(), "data_streams": s.StreamNames(), "state": s.State}
 	if !verbose {
 		return info
 	}

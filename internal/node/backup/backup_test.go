@@ -31,7 +31,7 @@ func (d slowDisk) Mkdir(name string) error {
 }
 
 func create(name string) func(*meta.State) error {
-	return func(s *meta.State) error { return s.AutoCreate(name, time.Now()) }
+	return func(s *meta.State) error { return s.AutoCreate(name, false, time.Now()) }
 }
 
 // start returns a service whose repository "r" has the snapshot "s" of the index "a".

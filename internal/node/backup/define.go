@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/shardsmith/shardsmith/index/mapping"
@@ -66,6 +67,9 @@ func (r *restoration) define(source *repository.IndexManifest) (*meta.Index, err
 	})
 	body.Settings = merged(body.Settings, r.request.Settings)
 
+	if _, backs := r.from.Backing[source.Name]; !backs && strings.HasPrefix(source.Name, meta.BackingPrefix) {
+		body.Aliases = nil // which are its stream's
+	}
 	aliases := map[string]mapping.Alias{}
 	for _, name := range slices.Sorted(maps.Keys(body.Aliases)) {
 		// An alias that a build names like one of its indices is meant for a promotion.
@@ -83,11 +87,10 @@ func (r *restoration) define(source *repository.IndexManifest) (*meta.Index, err
 	if err != nil {
 		return nil, err
 	}
-	name, err := r.request.RenameIndex.apply(source.Name)
-	if err != nil {
+	x := &meta.Index{UUID: meta.NewUUID(), Created: time.Now().Truncate(time.Millisecond), Version: 1}
+	if err := r.name(x, source.Name); err != nil {
 		return nil, err
 	}
-	x := &meta.Index{Name: name, ProvidedName: name, UUID: meta.NewUUID(), Created: time.Now().Truncate(time.Millisecond), Version: 1}
 	if source.Routing != nil {
 		x.Strategy, x.ShardsPerKey = source.Routing.Strategy, source.Routing.ShardsPerKey
 	}

@@ -141,9 +141,18 @@ func (r *restoration) addTo(state *meta.State) error {
 
 // addRestored makes a restore's change to a state.
 func addRestored(state *meta.State, j *meta.Job) error {
+	before := state.Clone()
+	before.Freeze()
+	if err := checkStreams(before, j); err != nil {
+		return err
+	}
 	for _, x := range j.Indices {
 		x = new(*x)
 		x.Closed = false
+		if d := before.StreamOf(x); d != nil { // which is closed, and keeps its aliases
+			x.Config = new(*x.Config)
+			x.Config.Aliases = d.OlderAliases()
+		}
 		if old := state.Indices[x.Name]; old != nil {
 			if err := checkReplacing(j, old, x); err != nil {
 				return err
@@ -151,6 +160,9 @@ func addRestored(state *meta.State, j *meta.Job) error {
 			// The closed index's aliases stay, unless the snapshot defines them anew.
 			x.Config = new(*x.Config)
 			x.Config.Aliases = merged(old.Config.Aliases, x.Config.Aliases)
+			if old.Backs != nil { // so does its place in a stream
+				x.Backs, x.Rollovers, x.Config.Aliases = old.Backs, old.Rollovers, old.Config.Aliases
+			}
 			delete(state.Indices, x.Name)
 		}
 		if err := state.AddIndex(x); err != nil {

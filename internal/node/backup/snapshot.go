@@ -42,6 +42,8 @@ type Attached struct {
 	Metadata json.RawMessage `json:"metadata,omitempty"`
 	// Global, unless nil, is the global state, as package disk encodes it.
 	Global json.RawMessage `json:"global_state,omitempty"`
+	// Backing has the indices of its data streams, by name.
+	Backing map[string]Backed `json:"backing,omitempty"`
 }
 
 func describe(repo string, m *repository.Manifest) *Snapshot {
@@ -95,14 +97,14 @@ func (s *Snapshot) Shards() (count int) {
 	return count
 }
 
-// Only returns the snapshot with just the indices that some names and wildcards stand for.
+// Only returns the snapshot with just the indices and data streams that some names and wildcards stand for.
 func (s *Snapshot) Only(patterns []string, ignoreMissing bool) (*Snapshot, error) {
-	found, missing := pick(s.IndexNames(), patterns)
+	found, missing := pick(s.IndexNames(), s.withBacking(patterns))
 	if len(missing) > 0 && !ignoreMissing {
 		return nil, failure.IndexNotFound(missing[0])
 	}
 	part := *s
-	part.Manifest = new(*s.Manifest)
+	part.Manifest, part.Backing = new(*s.Manifest), s.onlyBacking(patterns, found)
 	part.Indices = slices.DeleteFunc(slices.Clone(s.Indices), func(x repository.IndexManifest) bool { return !slices.Contains(found, x.Name) })
 	return &part, nil
 }

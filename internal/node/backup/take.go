@@ -55,7 +55,7 @@ func (s *Service) Take(ctx context.Context, r TakeRequest) (*Job, error) {
 			return nil, x.ClosedError()
 		}
 	}
-	attached := Attached{Started: s.node.Now(), Cluster: state.ClusterUUID, Metadata: r.Metadata}
+	attached := Attached{Started: s.node.Now(), Cluster: state.ClusterUUID, Metadata: r.Metadata, Backing: backingOf(state, indices)}
 	if r.GlobalState {
 		kept := *state.Clone()
 		kept.Repositories, kept.Builds = nil, nil

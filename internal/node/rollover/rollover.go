@@ -1,4 +1,4 @@
-// Package rollover answers: when does an alias move its writes to a new index?
+// Package rollover answers: when does an alias or a data stream move its writes to a new index?
 package rollover
 
 import (
@@ -13,6 +13,7 @@ import (
 
 // Request asks for a rollover.
 type Request struct {
+	// Alias may name a data stream.
 	Alias string
 	// NewIndex may have date math. If it is empty, the name counts on from the old index's.
 	NewIndex string

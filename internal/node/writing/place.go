@@ -14,17 +14,25 @@ type destination struct {
 	name, given string
 	index       *meta.Index
 	routing     string
+	// direct says that the name is the index's own.
+	direct bool
 }
 
 // place completes an item, and returns its shard.
 func (w *writer) place(it *Item, d *destination) (id shards.ID, err error) {
 	if it.RequireAlias && !w.state.IsAlias(it.Name) {
-		missing := *failure.IndexNotFound(it.Name)
-		missing.Reason = "no such index [" + it.Name + "] and [require_alias] request flag is [true] and [" + it.Name + "] is not an alias"
-		return id, &missing
+		return id, unmet(it, "require_alias", "an alias")
 	}
 	if d.index == nil || d.name != it.Name || d.given != it.Routing {
 		if *d, err = w.resolve(it); err != nil {
+			return id, err
+		}
+	}
+	if it.RequireStream && (d.index.Backs == nil || d.direct) {
+		return id, unmet(it, "require_data_stream", "a data stream")
+	}
+	if d.index.Backs != nil {
+		if err := d.checkBacking(it); err != nil {
 			return id, err
 		}
 	}
@@ -39,7 +47,7 @@ func (w *writer) place(it *Item, d *destination) (id shards.ID, err error) {
 func (w *writer) resolve(it *Item) (destination, error) {
 	x, routing, err := w.state.ResolveDocument(it.Name, it.Routing, true)
 	if creates := it.Verb != index.Delete || it.Versioning != index.Internal; x == nil && err == nil && creates {
-		if err = w.create(it.Name); err == nil {
+		if err = w.create(it); err == nil {
 			x, routing, err = w.state.ResolveDocument(it.Name, it.Routing, true)
 		}
 	}
@@ -49,16 +57,24 @@ func (w *writer) resolve(it *Item) (destination, error) {
 	if err != nil {
 		return destination{}, err
 	}
-	return destination{it.Name, it.Routing, x, routing}, nil
+	d := destination{it.Name, it.Routing, x, routing, x.Name == it.Name}
+	if x.Backs != nil && !d.direct {
+		resolved, _ := meta.ResolveName(it.Name, time.Now()) // as it has been
+		d.direct = x.Name == resolved
+	}
+	return d, nil
 }
 
-// create creates an index for its first write, and tries that once for each name.
-func (w *writer) create(name string) error {
+// create creates an index or a data stream for its first write, and tries that once for each name.
+func (w *writer) create(it *Item) error {
+	name, appends, now := it.Name, it.Verb == index.Create && !w.node.Info.OpenSearch, time.Now()
 	if err := w.uncreated[name]; err != nil {
 		return err
 	}
-	now := time.Now()
-	state, err := w.node.Meta.Update(w.ctx, func(s *meta.State) error { return s.AutoCreate(name, now) })
+	if it.RequireStream && !w.state.MakesStream(name, appends, now) {
+		return unmet(it, "require_data_stream", "a data stream")
+	}
+	state, err := w.node.Meta.Update(w.ctx, func(s *meta.State) error { return s.AutoCreate(name, appends, now) })
 	if err == nil {
 		w.state = state
 		return nil

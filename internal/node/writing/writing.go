@@ -23,9 +23,9 @@ import (
 type Item struct {
 	// Action gets a generated id if it has none. The shard keeps its strings.
 	index.Action
-	// Name is that of an index, which is created if it is missing, or of an alias.
-	Name         string
-	RequireAlias bool
+	// Name is that of an index, which is created if it is missing, or of an alias or a data stream.
+	Name                        string
+	RequireAlias, RequireStream bool
 	// Returns, unless nil, chooses what the result of an update has of the source.
 	Returns *hits.SourceFilter
 

@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [servers, rest, pipeline, jobs, faults]
+  build-tags: [servers, rest, pipeline, jobs, faults, shippers]
 linters:
   enable: [bodyclose, errorlint, misspell, unconvert, unparam]
   settings:

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/shardsmith/shardsmith/index/mapping"
 	"github.com/shardsmith/shardsmith/internal/dsl"
 	"github.com/shardsmith/shardsmith/internal/failure"
 	"github.com/shardsmith/shardsmith/internal/names"
@@ -26,6 +27,10 @@ func readStreamOptions(v dsl.Value) *StreamOptions {
 			options.Hidden = member.Bool()
 		case "allow_custom_routing":
 			options.AllowCustomRouting = member.Bool()
+		case "timestamp_field": // OpenSearch's
+			if _, name := member.Only(); name.Text() != mapping.Timestamp {
+				name.Fail("is not supported unless it is [%s]", mapping.Timestamp)
+			}
 		default:
 			member.Unknown()
 		}

@@ -211,7 +211,7 @@ func TestLogsNeedNoTemplate(t *testing.T) {
 		PUT /logs-2020-02/_doc/1 {} => 201 _index=logs-2020-02
 		PUT /_template/own {"index_patterns": "logs-*"}
 		POST /logs-2020-03/_doc {} => 201 _index=logs-2020-03`)
-	play(t, servertest.Start(t, server.Options{OpenSearch: true}), `POST /logs-a-b/_doc {} => 201 _index=logs-a-b`)
+	play(t, servertest.Start(t, server.Options{Profile: "opensearch"}), `POST /logs-a-b/_doc {} => 201 _index=logs-a-b`)
 }
 
 func TestAStreamOutlastsARestartAndComesBackFromASnapshot(t *testing.T) {

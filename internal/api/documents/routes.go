@@ -40,7 +40,8 @@ func Routes(n *node.Node) (routes []rest.Route, stop func()) {
 	}
 	routes = []rest.Route{
 		write("index", h.index, rest.RequiredBody, writeParams+versionParams+compareParams+"op_type pipeline require_alias require_data_stream",
-			"PUT,POST /{index}/_doc/{id}", "POST /{index}/_doc"),
+			"PUT,POST /{index}/_doc/{id}", "POST /{index}/_doc",
+			"POST /{index}/events"), // rsyslog's default type. Taking any would make a document of each misspelt request.
 		write("create", h.create, rest.RequiredBody, writeParams+versionParams+compareParams+"op_type pipeline require_alias require_data_stream",
 			"PUT,POST /{index}/_create/{id}"),
 		write("update", h.update, rest.RequiredBody, writeParams+versionParams+compareParams+params.OfSource+"lang retry_on_conflict require_alias",

@@ -49,6 +49,7 @@ var shippers = []shipper{
 	{
 		name: "rsyslog in bulk", command: rsyslogCommand, target: "logs-syslog-default", isStream: true,
 		config: rsyslogInput + `
+			template(name="id" type="string" string="%uuid%")
 			template(name="event" type="list" option.jsonf="on") {
 				property(outname="@timestamp" name="timereported" dateFormat="rfc3339" format="jsonf")
 				property(outname="host" name="hostname" format="jsonf")
@@ -56,7 +57,7 @@ var shippers = []shipper{
 			}
 			ruleset(name="out") {
 				action(type="omelasticsearch" server="$URL" searchIndex="logs-syslog-default" template="event" bulkmode="on"
-					writeoperation="create" action.resumeRetryCount="-1")
+					writeoperation="create" bulkid="id" dynbulkid="on" action.resumeRetryCount="-1")
 			}`,
 	},
 	{
@@ -64,7 +65,7 @@ var shippers = []shipper{
 		command: "$ROOT/usr/sbin/syslog-ng -F -e --no-caps -f $DIR/config -p $DIR/pid -R $DIR/persist -c $DIR/control --module-path $MODULES",
 		setup:   [][2]string{{"/syslog-000001", `{"aliases":{"syslog":{"is_write_index":true}}}`}},
 		config: `@version: current
-			@include "$ROOT/usr/share/syslog-ng/include/scl/elasticsearch/elastic-http.conf"
+@include "$ROOT/usr/share/syslog-ng/include/scl/elasticsearch/elastic-http.conf"
 			options { use-dns(no); dns-cache(no); };
 			log {
 				source { file("$DIR/app.log" flags(no-parse)); };
@@ -145,7 +146,7 @@ func (s shipper) start(t *testing.T, dir, url string) <-chan struct{} {
 
 func awaitCount(t *testing.T, n *servertest.Node, target string, want int, ended <-chan struct{}) {
 	t.Helper()
-	for deadline := time.After(2 * time.Minute); ; {
+	for deadline := time.After(time.Minute); ; {
 		n.Do("POST", "/"+target+"/_refresh", "")
 		got, _ := strconv.Atoi(n.Do("GET", "/"+target+"/_count", "").Get("count"))
 		if got >= want {

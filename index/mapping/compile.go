@@ -135,6 +135,9 @@ func (c *compiler) node(parent *node, name string, definition object) *node {
 	}
 	if c.onNode {
 		readHints(n, p)
+		if n.typ.class == constantClass && !p.has("value") { // as in shippers' templates: each document keeps its own
+			n.typ = typeNamed("keyword")
+		}
 	}
 	switch class := n.typ.class; {
 	case class == objectClass:

@@ -35,7 +35,7 @@ func TestEachProfileSaysWhatItsClientsCheck(t *testing.T) {
 	holds(t, n, "/", 200, "version.number", "8.19.0", "version.build_flavor", "default", "version.distribution", "",
 		"tagline", "You Know, for Search", "shardsmith.name", "shardsmith", "version.minimum_wire_compatibility_version", "7.17.0")
 	holds(t, n, "/_license", 200, "license.status", "active")
-	holds(t, n, "/_xpack?categories=features", 200, "features.ilm.available", "false", "license", "")
+	holds(t, n, "/_xpack?categories=features", 200, "features.ilm.available", "true", "features.ml.available", "false", "license", "")
 	if head := n.Must("HEAD", "/", ""); head.Body != "" {
 		t.Errorf("HEAD has the body %s", head.Body)
 	}

@@ -70,16 +70,20 @@ func (a *api) license(*rest.Request) (any, error) {
 	return object{"license": license}, nil
 }
 
-// absentFeatures are those of Elastic's that clients ask about.
-const absentFeatures = "aggregate_metric analytics archive ccr data_tiers enrich eql esql frozen_indices graph ilm logstash " +
-	"ml monitoring rollup searchable_snapshots security slm spatial sql transform voting_only watcher"
+// presentFeatures and absentFeatures are those of Elastic's that clients ask about.
+const presentFeatures = "data_streams ilm slm"
+
+const absentFeatures = "aggregate_metric analytics archive ccr data_tiers enrich eql esql frozen_indices graph logstash " +
+	"ml monitoring rollup searchable_snapshots security spatial sql transform voting_only watcher"
 
 func (a *api) xpack(r *rest.Request) (any, error) {
 	features := object{}
 	for name := range strings.FieldsSeq(absentFeatures) {
 		features[name] = object{"available": false, "enabled": false}
 	}
-	features["data_streams"] = object{"available": true, "enabled": true}
+	for name := range strings.FieldsSeq(presentFeatures) {
+		features[name] = object{"available": true, "enabled": true}
+	}
 	response := object{"build": object{"hash": status.Built().Hash, "date": status.Built().Date}, "license": a.freeTier(), "features": features}
 	wants := readMetrics(r, "categories", []string{"build", "license", "features"})
 	maps.DeleteFunc(response, func(category string, _ any) bool { return !wants(category) })

@@ -57,6 +57,6 @@ func TestWhatShippersAskFor(t *testing.T) {
 		if r.Get("errors") != "false" {
 			t.Errorf("%s: %s", name, r.Body)
 		}
-		play(t, n, "GET /"+name+"/_count?q=words => 200 count=1")
+		play(t, n, "GET /"+name+"/_count?q=words+AND+data_stream.dataset:generic => 200 count=1")
 	}
 }

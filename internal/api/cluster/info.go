@@ -71,9 +71,9 @@ func (a *api) license(*rest.Request) (any, error) {
 }
 
 // presentFeatures and absentFeatures are those of Elastic's that clients ask about.
-const presentFeatures = "data_streams ilm slm"
+const presentFeatures = "ccr data_streams ilm slm"
 
-const absentFeatures = "aggregate_metric analytics archive ccr data_tiers enrich eql esql frozen_indices graph logstash " +
+const absentFeatures = "aggregate_metric analytics archive data_tiers enrich eql esql frozen_indices graph logstash " +
 	"ml monitoring rollup searchable_snapshots security spatial sql transform voting_only watcher"
 
 func (a *api) xpack(r *rest.Request) (any, error) {

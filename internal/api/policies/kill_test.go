@@ -65,8 +65,9 @@ func passEveryPhase(p *processes) {
 		p.t.Helper()
 		p.setClock(elapsed)
 		p.awaitStep("a-1", "phase="+phase, "step="+step)
+		p.settle()
 		p.awaitAll("a-1", acknowledged("a-1"))
-		p.awaitStep("a-1", "phase="+phase, "step="+step)
+		p.awaitStep("a-1", "phase="+phase, "step="+step, "phase_time_millis="+millis(elapsed.Truncate(time.Hour)))
 	}
 	clustered := len(p.urls) > 1
 

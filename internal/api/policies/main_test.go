@@ -121,7 +121,10 @@ func (n *lone) restart(elapsed time.Duration) {
 func (c client) settle() {
 	c.t.Helper()
 	c.want("PUT /_ilm/policy/at-once", `{"policy":{"phases":{"delete":{"actions":{"delete":{}}}}}}`)
-	c.want("PUT /zz", `{"settings":{"lifecycle.name":"at-once","number_of_replicas":0}}`)
+	r := c.do("PUT", "/zz", `{"settings":{"lifecycle.name":"at-once","number_of_replicas":0}}`)
+	if r.Status != 200 && r.Get("error.type") != "resource_already_exists_exception" { // if a node has died before it could answer
+		c.t.Fatal(r.Body)
+	}
 	c.await("/zz", "status=404")
 }
 

@@ -20,8 +20,8 @@ import (
 
 const (
 	bulkDocs = 2000
-	// loadTime is how long each load lasts. It spans several commits and merges.
-	loadTime = 12 * time.Second
+	// loadTime is how long each load lasts. It spans commits and merges.
+	loadTime = 10 * time.Second
 )
 
 // site is a lone leader and its follower, both on disk and in this process.
@@ -33,8 +33,13 @@ type site struct {
 func newSite(b *testing.B) *site {
 	s := &site{far: start(b, server.Options{Data: b.TempDir()}), near: start(b, server.Options{Data: b.TempDir()})}
 	for docs := range slices.Chunk(oracle.Corpus(b, "logs", -1), bulkDocs) {
-		if action := "{\"index\":{}}\n"; len(docs) == bulkDocs {
-			s.bodies = append(s.bodies, action+string(bytes.Join(docs, []byte("\n"+action)))+"\n")
+		var body strings.Builder
+		for _, doc := range docs {
+			_, rest, _ := bytes.Cut(doc, []byte(",")) // after its _id, as the corpus is sent many times
+			fmt.Fprintf(&body, "{\"index\":{}}\n{%s\n", rest)
+		}
+		if len(docs) == bulkDocs {
+			s.bodies = append(s.bodies, body.String())
 		}
 	}
 	s.far.Must("PUT", "/a", string(oracle.CorpusConfig(b, "logs")))
@@ -97,7 +102,7 @@ func (s *site) race(b *testing.B, rate float64) (reached float64, lags []time.Du
 		reached = float64(docs) / took.Seconds()
 		over.Store(true)
 	})
-	for done := false; !done; time.Sleep(10 * time.Millisecond) {
+	for done := false; !done && !b.Failed(); time.Sleep(10 * time.Millisecond) {
 		ended, bulks := over.Load(), int(s.followed()/bulkDocs)
 		mu.Lock()
 		for len(lags) < min(bulks, len(acknowledged)) {
@@ -126,7 +131,7 @@ func BenchmarkFollower(b *testing.B) {
 		start := time.Now()
 		s.near.Must("POST", "/b/_ccr/resume_follow", "")
 		await(b, func() string {
-			if s.followed() < docs {
+			if s.followed() < docs && !b.Failed() {
 				return "the follower has not caught up"
 			}
 			return ""

@@ -7,7 +7,9 @@ import (
 	"fmt"
 	"runtime"
 	"slices"
+	"sync/atomic"
 
+	"github.com/shardsmith/shardsmith/index/mapping"
 	"github.com/shardsmith/shardsmith/internal/parallel"
 )
 
@@ -107,7 +109,7 @@ func (s *Shard) Relay(ctx context.Context, ops []Operation) error {
 				return invalid("operation %d lacks its kind or id, or is not the next, which is %d", op.SeqNo, next+int64(i))
 			}
 		}
-		crew := make([]*writer, runtime.GOMAXPROCS(0))
+		crew := make([]*writer, turnsAtOnce*runtime.GOMAXPROCS(0))
 		for i := range crew {
 			crew[i] = s.newWriter(ctx)
 			crew[i].relays = true
@@ -121,9 +123,6 @@ func (s *Shard) Relay(ctx context.Context, ops []Operation) error {
 			}
 			if err = cmp.Or(context.Cause(ctx), crew[0].makeRoom()); err == nil {
 				err = s.relayTurns(crew[:busy])
-			}
-			if err == nil && s.log != nil && len(ops) > 0 {
-				err = s.flush()
 			}
 		}
 		return cmp.Or(s.settle(), err)
@@ -141,31 +140,49 @@ func (w *writer) planTurn(ops []Operation, term int64) []Operation {
 	return ops
 }
 
-// relayTurns prepares the turns of some writers side by side, and publishes them in order, up to the first step that fails.
-func (s *Shard) relayTurns(crew []*writer) (failure error) {
-	current, turns := s.opts.Mappings.Current(), make([]prepared, len(crew))
+// turnsAtOnce is how many turns each core takes before all have to meet, and to let a refresh pass.
+const turnsAtOnce = 6
+
+// relayTurns has each core prepare the next turn of some writers, and publish it after the one before, up to the first step that fails.
+func (s *Shard) relayTurns(crew []*writer) error {
+	current := s.opts.Mappings.Current()
 	s.gate.RLock()
 	defer s.gate.RUnlock()
-	err := parallel.SideBySide(len(crew), func(i int) error {
-		turns[i] = crew[i].prepare(crew[i].steps, current)
-		return nil
-	})
-	if err != nil { // a panic, after which a lane holds documents that nothing would drop
-		return s.fail(err)
+	batons := make([]chan error, len(crew)+1) // each gets the failure so far
+	for i := range batons {
+		batons[i] = make(chan error, 1)
 	}
-	for i, p := range turns {
-		w := crew[i]
-		if p.grown != nil {
-			w.steps[len(p.steps)].err = errors.New("it has a field that is not mapped")
-		}
-		for at := range w.steps {
-			if st := &w.steps[at]; failure != nil {
-				st.err = failure
-			} else if st.err != nil {
-				failure = fmt.Errorf("operation %d, document %q: %w: %w", st.op.SeqNo, st.op.ID, ErrUnfit, st.err)
+	batons[0] <- nil
+	var next atomic.Int64
+	broken := parallel.SideBySide(min(len(crew), runtime.GOMAXPROCS(0)), func(int) (err error) {
+		for i := next.Add(1) - 1; i < int64(len(crew)) && err == nil; i = next.Add(1) - 1 {
+			if crew[i].relayTurn(current, batons[i], batons[i+1]); s.log != nil {
+				err = s.log.Flush(s.log.Append(nil))
 			}
 		}
-		w.publish(p.steps, p.lane, p.bytes)
+		return err
+	})
+	if broken != nil { // the disk has failed, or a panic has left documents in a lane that nothing would drop
+		return s.fail(broken)
 	}
-	return failure
+	return <-batons[len(crew)]
+}
+
+func (w *writer) relayTurn(current *mapping.Mapping, before <-chan error, after chan<- error) {
+	passed := ErrFailed
+	defer func() { after <- passed }()
+	p := w.prepare(w.steps, current)
+	if p.grown != nil {
+		w.steps[len(p.steps)].err = errors.New("it has a field that is not mapped")
+	}
+	failure := <-before
+	for i := range w.steps {
+		if st := &w.steps[i]; failure != nil {
+			st.err = failure
+		} else if st.err != nil {
+			failure = fmt.Errorf("operation %d, document %q: %w: %w", st.op.SeqNo, st.op.ID, ErrUnfit, st.err)
+		}
+	}
+	w.publish(p.steps, p.lane, p.bytes)
+	passed = failure
 }

@@ -25,11 +25,8 @@ type Service struct {
 	// Remotes talks to the other clusters.
 	Remotes *remotes.Clients
 
-	node    *node.Node
-	ctx     context.Context // ends at Stop
-	cancel  context.CancelFunc
-	running sync.WaitGroup
-	woken   chan struct{}
+	node   *node.Node
+	tender *node.Tender
 
 	askFeed  node.Ask[FeedRequest, encodedFeed]
 	askStats node.Ask[peer.None, Stats]
@@ -52,71 +49,32 @@ type worker struct {
 
 // New returns a service, which only waits unless there are followers, leases or patterns. It is called while routes are made.
 func New(n *node.Node) *Service {
-	s := &Service{Remotes: remotes.NewClients(n.Meta), node: n, woken: make(chan struct{}, 1), workers: map[any]*worker{}}
-	s.ctx, s.cancel = context.WithCancel(context.Background())
+	s := &Service{Remotes: remotes.NewClients(n.Meta), node: n, tender: n.NewTender(), workers: map[any]*worker{}}
 	s.lastTransfer.Store(time.Now().UnixNano()) // so that no earlier run has had the number
 	s.askFeed, s.askStats = node.Serve(n, "follow/feed", s.feedHere), node.Serve(n, "follow/stats", s.statsHere)
-	n.Meta.OnRemoval(s.wake)
-	s.running.Go(s.tend)
+	s.tender.Follow(s.employ)
 	return s
 }
 
 // Stop ends all work, and waits for it.
 func (s *Service) Stop() {
-	s.cancel()
-	s.running.Wait()
+	s.tender.Stop()
 	s.transfers.close()
 	s.Remotes.Close()
 }
 
-// wake has the service look at the state, of whose changes a lone node does not tell it.
-func (s *Service) wake() {
-	select {
-	case s.woken <- struct{}{}:
-	default:
-	}
-}
-
 func (s *Service) update(ctx context.Context, change func(*meta.State) error) error {
-	defer s.wake()
 	_, err := s.node.Meta.Update(ctx, change)
 	return err
 }
 
-// reopenedEvery is how often a lone node looks whether a closed follower has been opened.
-const reopenedEvery = 250 * time.Millisecond
-
-func (s *Service) tend() {
-	for s.ctx.Err() == nil {
-		state, outdated := s.node.Meta.State(), (<-chan struct{})(nil)
-		if s.node.Cluster != nil {
-			state, outdated = s.node.Cluster.Watch()
-		}
-		wanted, hasClosed := s.jobsOf(state)
-		s.employ(wanted)
-		var later <-chan time.Time
-		if hasClosed && outdated == nil {
-			later = time.After(reopenedEvery)
-		}
-		select {
-		case <-outdated:
-		case <-later:
-		case <-s.woken:
-		case <-s.ctx.Done():
-		}
-	}
-}
-
-// jobsOf returns what this node has to do. What one node is enough for, though more would do no harm, falls to the first by name.
-func (s *Service) jobsOf(state *meta.State) (wanted map[any]job, hasClosed bool) {
-	wanted = map[any]job{}
-	members := s.node.Members(state)
-	first := len(members) > 0 && members[0].ID == s.node.Info.ID
+// jobsOf returns what this node has to do.
+func (s *Service) jobsOf(state *meta.State) map[any]job {
+	wanted, inCharge := map[any]job{}, s.node.InCharge(state)
 	for _, x := range state.Indices {
-		if first && len(x.Leases) > 0 {
+		if inCharge && len(x.Leases) > 0 {
 			wanted[expiry{}] = expiry{s}
 		}
-		hasClosed = hasClosed || x.Following != nil && x.Closed
 		for shard := 0; x.Relays() && shard < x.Shards(); shard++ {
 			if id := (shards.ID{Index: x.UUID, Shard: shard}); s.leads(state, id) {
 				wanted[id] = &follower{Service: s, id: id, name: x.Name}
@@ -124,11 +82,11 @@ func (s *Service) jobsOf(state *meta.State) (wanted map[any]job, hasClosed bool)
 		}
 	}
 	for name, pattern := range state.AutoFollow {
-		if first && !pattern.Paused {
+		if inCharge && !pattern.Paused {
 			wanted[name] = scout{s, name}
 		}
 	}
-	return wanted, hasClosed
+	return wanted
 }
 
 // leads reports whether a shard's primary is on this node.
@@ -138,7 +96,8 @@ func (s *Service) leads(state *meta.State, id shards.ID) bool {
 }
 
 // employ starts and stops workers. One starts only when the last with its key has ended.
-func (s *Service) employ(wanted map[any]job) {
+func (s *Service) employ(ctx context.Context, state *meta.State) time.Duration {
+	wanted := s.jobsOf(state)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for key, w := range s.workers {
@@ -150,10 +109,9 @@ func (s *Service) employ(wanted map[any]job) {
 		if s.workers[key] != nil {
 			continue
 		}
-		ctx, stop := context.WithCancel(s.ctx)
+		ctx, stop := context.WithCancel(ctx)
 		s.workers[key] = &worker{j, stop}
-		s.running.Go(func() {
-			defer s.wake()
+		s.tender.Go(func(context.Context) {
 			defer stop()
 			j.run(ctx)
 			s.mu.Lock()
@@ -161,6 +119,7 @@ func (s *Service) employ(wanted map[any]job) {
 			delete(s.workers, key)
 		})
 	}
+	return 0
 }
 
 // expiry ends the leases of the followers that have stayed away.

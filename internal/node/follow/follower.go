@@ -52,7 +52,7 @@ func (f *follower) run(ctx context.Context) {
 		}
 	}
 	if known != nil && f.id.Shard == 0 && f.node.Meta.State().Find(f.name, f.id.Index) == nil {
-		_ = f.release(f.ctx, known) // or else the lease expires
+		_ = f.release(f.node.Stopping, known) // or else the lease expires
 	}
 }
 

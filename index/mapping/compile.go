@@ -26,7 +26,7 @@ type compiler struct {
 func compile(definition object, env *environment, base *Mapping, clashes map[string]*clash, problems *problems) *Mapping {
 	c := &compiler{environment: env, problems: problems}
 	m := &Mapping{environment: env, nodes: map[string]*node{}, clashes: clashes, schema: metadataSchema()}
-	m.catalog = sync.OnceValue(m.newCatalog)
+	m.catalog, m.likeness = sync.OnceValue(m.newCatalog), sync.OnceValue(m.newLikeness)
 	m.root = &node{typ: objectType, reachesRoot: true, definition: definition}
 	p := newParams("mappings", definition, problems)
 	c.object(m.root, p)
@@ -44,17 +44,24 @@ func compile(definition object, env *environment, base *Mapping, clashes map[str
 			m.nested++
 		case n.field == nil:
 		case base != nil && base.nodes[n.path] != nil:
-			n.field = base.nodes[n.path].field
+			n.field, n.keyed = base.nodes[n.path].field, base.nodes[n.path].keyed
 		default:
 			n.field.ID = len(m.schema)
 			m.schema = append(m.schema, segment.SchemaField{
 				Field: n.field, Analyzer: n.analyzer, PositionGap: n.positionGap, CountsOverlaps: n.similarity != nil && n.similarity.countsOverlaps,
 			})
+			if n.keyed != nil {
+				n.keyed.ID = len(m.schema)
+				m.schema = append(m.schema, segment.SchemaField{Field: n.keyed})
+			}
 		}
 		m.hasSimilarities = m.hasSimilarities || n.similarity != nil && !n.similarity.isUsual()
 	}
 	for _, n := range c.nodes {
 		n.findShortcut()
+	}
+	if m.stamped {
+		c.settleTimestamp(m)
 	}
 	c.checkCopies(m)
 	c.checkAliases(m)
@@ -88,7 +95,7 @@ func (c *compiler) checkCopies(m *Mapping) {
 }
 
 func (m *Mapping) checkCopy(from *node, target string) error {
-	if n := m.nodes[target]; n != nil && n.isObject() {
+	if n := m.nodes[target]; n != nil && (n.isObject() || n.keyed != nil) {
 		return errors.New("the target is an object")
 	}
 	if parent, _ := splitPath(target); m.nodes[target] != nil && parent != "" && !m.nodes[parent].isObject() {
@@ -126,14 +133,22 @@ func (c *compiler) node(parent *node, name string, definition object) *node {
 	if c.dialect == Elasticsearch && n.typ.isOpenSearchOnly() {
 		p.refuse("the type %s is not supported for Elasticsearch", n.typ.name)
 	}
-	switch n.typ.class {
-	case objectClass:
+	if c.onNode {
+		readHints(n, p)
+		if n.typ.class == constantClass && !p.has("value") { // as in shippers' templates: each document keeps its own
+			n.typ = typeNamed("keyword")
+		}
+	}
+	switch class := n.typ.class; {
+	case class == objectClass:
 		c.nesting(n, parent, p)
 		c.object(n, p)
-	case aliasClass:
+	case class == aliasClass:
 		c.fieldAlias(n, parent, p)
-	case constantClass:
+	case class == constantClass:
 		c.constantKeyword(n, p)
+	case n.typ == wildcardType || n.typ == flattenedType:
+		c.ownField(n, parent, p)
 	default:
 		c.field(n, parent, p)
 	}
@@ -141,6 +156,14 @@ func (c *compiler) node(parent *node, name string, definition object) *node {
 		p.refuse("the parameter %q is unknown or not supported for the type %s", key, n.typ.name)
 	}
 	return n
+}
+
+// readHints takes the parameters in shippers' templates that bear only on index modes which a node refuses.
+func readHints(n *node, p *params) {
+	if p.oneOf("synthetic_source_keep", "none", "arrays", "all"); !n.isObject() {
+		p.flag("time_series_dimension", false)
+		p.oneOf("time_series_metric", "gauge", "counter", "position")
+	}
 }
 
 func (c *compiler) checkName(n, parent *node, p *params) {

@@ -41,6 +41,7 @@ type Parser struct {
 	tokens  analysis.Tokens
 	sieve   sieve.Sieve
 	scratch []byte
+	key     []byte // within a flattened field
 }
 
 // NewParser returns a parser for documents of this mapping.
@@ -154,6 +155,11 @@ func (p *Parser) Parse(meta Meta, doc *segment.Document) (complete bool, err err
 	}
 	if err := p.mapping.checkMeta(&meta); err != nil {
 		return false, err
+	}
+	if p.mapping.stamped && !meta.Accepted {
+		if err := p.checkTimestamp(); err != nil {
+			return false, err
+		}
 	}
 	source := p.Source()
 	doc.Reset(source)

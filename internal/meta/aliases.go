@@ -43,17 +43,24 @@ func (s *State) ChangeAliases(actions []AliasAction, now time.Time) error {
 			access = deletion
 		}
 		var err error
-		if reached[i], err = before.ResolveFor(access, a.Indices, Selection{Open: true, IgnoreAliases: true}); err != nil {
+		if reached[i], err = before.ResolveFor(access, a.Indices, Selection{Open: true, IgnoreAliases: true, streamsToo: a.Verb != RemoveIndex}); err != nil {
+			return err
+		}
+		if a.Verb != RemoveIndex {
+			if reached[i], err = before.wholeStreams(a.Indices, reached[i]); err != nil {
+				return err
+			}
+			continue
+		}
+		if err := before.checkDeletable(reached[i]); err != nil {
 			return err
 		}
 		for _, x := range reached[i] {
-			if a.Verb == RemoveIndex {
-				delete(s.Indices, x.Name)
-			}
+			delete(s.Indices, x.Name)
 		}
 	}
 
-	c := aliasChange{State: s, now: now, edited: map[string]*Index{}, added: map[string]bool{}}
+	c := aliasChange{State: s, before: before, now: now, edited: map[string]*Index{}, added: map[string]bool{}}
 	var sought []string
 	for i, a := range actions {
 		for _, x := range reached[i] {
@@ -72,6 +79,7 @@ func (s *State) ChangeAliases(actions []AliasAction, now time.Time) error {
 // aliasChange is a call of [State.ChangeAliases] under way.
 type aliasChange struct {
 	*State
+	before *State
 	now    time.Time
 	edited map[string]*Index // whose aliases are their own
 	added  map[string]bool
@@ -95,7 +103,18 @@ func (c *aliasChange) apply(a AliasAction, was *Index) error {
 		if err != nil {
 			return err
 		}
-		x.Config.Aliases[name], c.added[name], c.found = a.Definition, true, true
+		if c.before.DataStream(name) != nil {
+			return invalidAliasName(name, nameOfStream)
+		}
+		definition := a.Definition
+		if stream := c.before.StreamOf(was); stream != nil {
+			if err := checkStreamAlias(stream.Name, name, definition); err != nil {
+				return err
+			} else if definition.Writes() && was != stream.WriteIndex() {
+				definition.IsWriteIndex = new(false)
+			}
+		}
+		x.Config.Aliases[name], c.added[name], c.found = definition, true, true
 		if err := c.checkFilter(x, name, c.now); err != nil {
 			return err
 		}
@@ -166,6 +185,8 @@ func (s *State) checkAliases(aliases []string) error {
 	}
 	return nil
 }
+
+const nameOfStream = "a data stream exists with the same name"
 
 // contradiction has the server's type, but not its status 500, as the request is to blame.
 func contradiction(format string, args ...any) error {

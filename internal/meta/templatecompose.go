@@ -81,6 +81,12 @@ func (s *State) bestTemplate(index string, hidden bool) (best string) {
 }
 
 func (s *State) stackOf(t *IndexTemplate) (under stack) {
+	if t.DataStream != nil {
+		under.layers = append(under.layers, underStream)
+	}
+	if t == logsTemplate {
+		under.layers = append(under.layers, logsLayer)
+	}
 	for _, name := range t.ComposedOf {
 		if component := s.ComponentTemplates[name]; component != nil {
 			under.layers = append(under.layers, component.Layer)
@@ -88,6 +94,9 @@ func (s *State) stackOf(t *IndexTemplate) (under stack) {
 	}
 	if t.Layer != nil {
 		under.layers = append(under.layers, t.Layer)
+	}
+	if t.DataStream != nil {
+		under.layers = append(under.layers, overStream)
 	}
 	return under
 }

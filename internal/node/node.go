@@ -4,6 +4,7 @@
 package node
 
 import (
+	"context"
 	"log/slog"
 	"time"
 
@@ -26,6 +27,10 @@ type Node struct {
 	RepoRoots []string
 	// ReadFile gives the files that analysis settings name. Meta's updates use it.
 	ReadFile mapping.ReadFile
+	// Clock, unless nil, is what [Node.Now] reads.
+	Clock func() time.Time
+	// Stopping ends when the node begins to shut down, and so waits for the requests under way.
+	Stopping context.Context
 }
 
 // Info describes a node. It is read-only once the node serves.

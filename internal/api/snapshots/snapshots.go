@@ -15,7 +15,7 @@ var accepted = object{"accepted": true}
 
 func (a api) take(r *rest.Request) (any, error) {
 	wait := r.Bool("wait_for_completion", false)
-	request, err := parse(r.Body, readTake)
+	request, err := parse(r.Body, backup.ReadTake)
 	if err != nil {
 		return nil, err
 	}
@@ -60,7 +60,7 @@ func ended(s *backup.Snapshot) (time.Time, time.Duration) {
 }
 
 func (a api) describe(s *backup.Snapshot, verbose bool) object {
-	info := object{"snapshot": s.Snapshot, "uuid": s.UUID, "repository": s.Repository, "indices": s.IndexNames(), "data_streams": []string{}, "state": s.State}
+	info := object{"snapshot": s.Snapshot, "uuid": s.UUID, "repository": s.Repository, "indices": s.IndexNames(), "data_streams": s.StreamNames(), "state": s.State}
 	if !verbose {
 		return info
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/shardsmith/shardsmith/internal/failure"
 	"github.com/shardsmith/shardsmith/internal/meta"
 	"github.com/shardsmith/shardsmith/internal/meta/disk"
+	"github.com/shardsmith/shardsmith/internal/node/remotes"
 	"github.com/shardsmith/shardsmith/snapshot/repository"
 	"github.com/shardsmith/shardsmith/snapshot/store"
 )
@@ -140,9 +141,18 @@ func (r *restoration) addTo(state *meta.State) error {
 
 // addRestored makes a restore's change to a state.
 func addRestored(state *meta.State, j *meta.Job) error {
+	before := state.Clone()
+	before.Freeze()
+	if err := checkStreams(before, j); err != nil {
+		return err
+	}
 	for _, x := range j.Indices {
 		x = new(*x)
 		x.Closed = false
+		if d := before.StreamOf(x); d != nil { // which is closed, and keeps its aliases
+			x.Config = new(*x.Config)
+			x.Config.Aliases = d.OlderAliases()
+		}
 		if old := state.Indices[x.Name]; old != nil {
 			if err := checkReplacing(j, old, x); err != nil {
 				return err
@@ -150,6 +160,9 @@ func addRestored(state *meta.State, j *meta.Job) error {
 			// The closed index's aliases stay, unless the snapshot defines them anew.
 			x.Config = new(*x.Config)
 			x.Config.Aliases = merged(old.Config.Aliases, x.Config.Aliases)
+			if old.Backs != nil { // so does its place in a stream
+				x.Backs, x.Rollovers, x.Config.Aliases = old.Backs, old.Rollovers, old.Config.Aliases
+			}
 			delete(state.Indices, x.Name)
 		}
 		if err := state.AddIndex(x); err != nil {
@@ -163,8 +176,9 @@ func addRestored(state *meta.State, j *meta.Job) error {
 	if err != nil {
 		return restoreError(j, "its global state cannot be read: %v", err)
 	}
-	state.Templates, state.Scripts, state.Persistent = merged(state.Templates, g.Templates), g.Scripts, g.Persistent
+	state.Templates, state.Scripts, state.Persistent = merged(state.Templates, g.Templates), g.Scripts, remotes.Replace(g.Persistent, state.Persistent)
 	state.IndexTemplates, state.ComponentTemplates = g.IndexTemplates, g.ComponentTemplates
+	state.Lifecycle.Restore(g.Lifecycle, j.Started)
 	return nil
 }
 

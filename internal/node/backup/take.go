@@ -12,6 +12,7 @@ import (
 	"github.com/shardsmith/shardsmith/internal/meta"
 	"github.com/shardsmith/shardsmith/internal/meta/disk"
 	"github.com/shardsmith/shardsmith/internal/names"
+	"github.com/shardsmith/shardsmith/internal/node/remotes"
 	"github.com/shardsmith/shardsmith/internal/peer"
 	"github.com/shardsmith/shardsmith/internal/shards"
 	"github.com/shardsmith/shardsmith/snapshot"
@@ -54,10 +55,11 @@ func (s *Service) Take(ctx context.Context, r TakeRequest) (*Job, error) {
 			return nil, x.ClosedError()
 		}
 	}
-	attached := Attached{Started: time.Now().UTC().Truncate(time.Millisecond), Cluster: state.ClusterUUID, Metadata: r.Metadata}
+	attached := Attached{Started: s.node.Now(), Cluster: state.ClusterUUID, Metadata: r.Metadata, Backing: backingOf(state, indices)}
 	if r.GlobalState {
 		kept := *state.Clone()
 		kept.Repositories, kept.Builds = nil, nil
+		kept.Persistent, kept.AutoFollow = remotes.Replace(kept.Persistent, nil), nil // remotes have secrets, and belong to a site
 		if attached.Global, err = disk.EncodeGlobal(&kept); err != nil {
 			return nil, err
 		}
@@ -187,7 +189,7 @@ func (s *Service) Clone(ctx context.Context, repo, source, target string, indice
 	if len(from.Indices) == 0 {
 		return failure.Invalid("[%s:%s] has no index that matches %v", repo, source, indices)
 	}
-	from.Started = time.Now().UTC().Truncate(time.Millisecond)
+	from.Started = s.node.Now()
 	if from.Attachment, err = json.Marshal(from.Attached); err != nil {
 		return err
 	}

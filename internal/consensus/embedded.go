@@ -46,6 +46,8 @@ type embedded struct {
 	server *embed.Etcd                           // nil unless it runs; used only by Join, Tend and Close, which take turns
 	voter  atomic.Pointer[etcdserver.EtcdServer] // the same, once it votes
 	seated time.Time
+	// patience is how long it last waited to be added as a learner.
+	patience time.Duration
 	// missing has, by name, since when a voter has not been up.
 	missing map[string]time.Time
 

@@ -141,7 +141,11 @@ func (e *embedded) isGone(m *etcdserverpb.Member, state *meta.State) bool {
 
 // learn joins as a learner, of which etcd has one at a time.
 func (e *embedded) learn(ctx context.Context, client *etcd.Client) (err error) {
-	added, err := client.MemberAddAsLearner(ctx, []string{urlOf(e.Address, raftPort).String()})
+	// Raft drops a change of the voters without a word while another node's is under way. If this one does come through late, the next try undoes it.
+	e.patience = min(max(2*e.patience, time.Second), 8*time.Second)
+	bounded, cancel := context.WithTimeout(ctx, e.patience)
+	defer cancel()
+	added, err := client.MemberAddAsLearner(bounded, []string{urlOf(e.Address, raftPort).String()})
 	if err != nil {
 		return err
 	}

@@ -14,6 +14,8 @@ func TestEveryAPIThatChangesSomethingSaysSo(t *testing.T) {
 	readers := strings.Fields(`search count msearch scroll clear_scroll mget explain field_caps search_shards indices.validate_query indices.analyze
 		create_pit delete_pit delete_all_pits open_point_in_time close_point_in_time
 		indices.simulate_template indices.simulate_index_template cluster.allocation_explain`)
+	// Another cluster only reads. A follower's lease, like a point in time, just keeps data for a while, and within limits.
+	readers = append(readers, strings.Fields("ccr.leader_feed ccr.leader_describe ccr.leader_list ccr.leader_release remote.search_step")...)
 	s := new(Server)
 	expect.Success(t, s.opts.complete())
 	n, err := s.openNode(time.Now(), "")

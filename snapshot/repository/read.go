@@ -74,8 +74,20 @@ func (r *reader) sortByTime(ctx context.Context) error {
 		}
 		return nil
 	})
-	slices.SortStableFunc(r.Snapshots, func(a, b rootSnapshot) int { return cmp.Compare(a.End, b.End) })
+	slices.SortStableFunc(r.Snapshots, r.compareAges)
 	return err
+}
+
+// compareAges puts the older first. A server's clock ticks only every 200 ms, but each index lists its snapshots in order.
+func (r *root) compareAges(a, b rootSnapshot) int {
+	if a.End == b.End {
+		for _, x := range r.Indices {
+			if i, j := slices.Index(x.Snapshots, a.UUID), slices.Index(x.Snapshots, b.UUID); i >= 0 && j >= 0 {
+				return cmp.Compare(i, j)
+			}
+		}
+	}
+	return cmp.Compare(a.End, b.End)
 }
 
 func (r *reader) isServers(s rootSnapshot) bool {

@@ -155,6 +155,9 @@ func TestHighlightingOverGraphs(t *testing.T) {
 			(strings.Contains(text, "phrase\"") || strings.Contains(text, "_prefix") || strings.Contains(text, `\"`)) {
 			return nil
 		}
+		if options["type"] == "plain" && strings.Contains(string(encodeJSON(t, q)), "max_expansions") { // which only the server's heeds
+			return nil
+		}
 		return obj{"query": q, "highlight": options, "_source": false, "sort": "_doc", "size": 8}
 	})
 }

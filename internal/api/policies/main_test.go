@@ -55,13 +55,9 @@ func (c client) want(request, body string, values ...string) servertest.Response
 	return r
 }
 
-func (c client) await(path string, values ...string) (r servertest.Response) {
+func (c client) await(path string, values ...string) {
 	c.t.Helper()
-	eventually(c.t, func() string {
-		r = c.do("GET", path, "")
-		return differs(r, values)
-	})
-	return r
+	eventually(c.t, func() string { return differs(c.do("GET", path, ""), values) })
 }
 
 // awaitStep waits for an index's explanation to have some values.

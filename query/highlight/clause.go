@@ -47,7 +47,7 @@ func (k *collector) collect(node plan.Node, c clause) {
 	case *plan.Term:
 		c.field, c.words = n.Field, []plan.Word{{Terms: [][]byte{n.Term}}}
 	case *plan.Phrase:
-		c.field, c.words, c.slop, c.phrase = n.Field, n.Words, n.Slop, true
+		c.field, c.words, c.slop, c.phrase, c.prefix = n.Field, n.Words, n.Slop, true, n.LastField != ""
 		if !slices.ContainsFunc(n.Words, func(word plan.Word) bool { return len(word.Terms) > 1 }) {
 			c.origin = n.Words[0].Position
 		}

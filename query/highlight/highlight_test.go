@@ -85,6 +85,18 @@ func TestFragments(t *testing.T) {
 	}
 }
 
+func TestAPhraseThatEndsInAnIndexedPrefix(t *testing.T) {
+	x := searchtest.Build(t, searchtest.Of(`{"mappings": {"properties": {"text": {"type": "text", "index_prefixes": {}}}}}`), searchtest.Options{})
+	h, err := prepare(x, `{"match_phrase_prefix": {"text": "lazy do"}}`, `{"fields": {"text": {}}}`)
+	if err != nil {
+		t.Fatal(err)
+	}
+	got := h.Highlight(func(string) []string { return []string{"lazy dog, lazy cat"} })
+	if len(got) != 1 || got[0].Fragments[0].Marked != "<em>lazy</em> <em>dog</em>, lazy cat" {
+		t.Errorf("got %v", got)
+	}
+}
+
 func TestPatternsOfFieldsAndEncoding(t *testing.T) {
 	got, err := run(t, `{"multi_match": {"query": "<b>", "fields": ["text", "tag"]}}`, `{"encoder": "html", "fields": {"*": {}, "n": {}}}`, "<b>")
 	if want := "[{tag [{<em>&lt;b&gt;</em> <b> [{0 3}] 0 0}]} {text [{&lt;<em>b</em>&gt; <b> [{1 2}] 0 0}]}]"; err != nil || fmt.Sprint(got) != want {

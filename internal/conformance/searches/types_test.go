@@ -4,6 +4,7 @@ package searches
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -76,8 +77,8 @@ func TestKindsOfText(t *testing.T) {
 			obj{"multi_match": obj{"query": text, "fields": []any{oneAmong(g, "*", "t*", "name*")}}},
 			obj{"query_string": obj{"query": typed + "*", "default_field": name}})}
 		g.Maybe(0.3, body, "highlight", obj{"fields": obj{oneAmong(g, name, "*"): obj{}}})
-		if q, _ := body["query"].(obj); name == "log" && q["match_phrase_prefix"] != nil && !strings.Contains(typed, " ") {
-			delete(body, "highlight") // The server tags nothing.
+		if q, _ := body["query"].(obj); q["match_phrase_prefix"] != nil && slices.Contains([]string{"log", "body", "to.body", "notes"}, name) {
+			delete(body, "highlight") // The server leaves out the last word.
 		}
 		return g.Maybe(0.2, body, "fields", []any{name, "body.length", "body.words"})
 	})

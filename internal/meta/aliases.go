@@ -43,7 +43,7 @@ func (s *State) ChangeAliases(actions []AliasAction, now time.Time) error {
 			access = deletion
 		}
 		var err error
-		if reached[i], err = before.ResolveFor(access, a.Indices, Selection{Open: true, IgnoreAliases: true, streamsToo: a.Verb != RemoveIndex}); err != nil {
+		if reached[i], err = before.ResolveFor(access, a.Indices, Selection{Open: true, IgnoreAliases: true, StreamsToo: a.Verb != RemoveIndex}); err != nil {
 			return err
 		}
 		if a.Verb != RemoveIndex {

@@ -24,12 +24,12 @@ type Selection struct {
 	AllowNoIndices bool
 	// ForbidClosed makes a closed index an error, and IgnoreAliases takes no name for an alias's or a data stream's.
 	ForbidClosed, IgnoreAliases bool
-	// streamsToo exempts data streams from IgnoreAliases.
-	streamsToo bool
+	// StreamsToo exempts data streams from IgnoreAliases.
+	StreamsToo bool
 }
 
 func (sel Selection) ignores(e *entry) bool {
-	return sel.IgnoreAliases && (e.isAlias || e.stream != nil && !sel.streamsToo)
+	return sel.IgnoreAliases && (e.isAlias || e.stream != nil && !sel.StreamsToo)
 }
 
 func (sel Selection) expandsTo(x *Index) bool { return x.Closed && sel.Closed || !x.Closed && sel.Open }

@@ -93,3 +93,29 @@ func TestBadSchedulesAreRefused(t *testing.T) {
 	n.want("PUT /_cluster/settings", `{"persistent":{"slm.minimum_interval":"1s"}}`)
 	n.want("PUT /_slm/policy/s", "{"+rest+`"0 0/5 * * * ?"}`)
 }
+
+func TestRetentionSparesTheNewestAndClonesAndThoseOfOtherClusters(t *testing.T) {
+	n := startLone(t, t.TempDir())
+	take := func(count string) string {
+		n.want("PUT /x/_doc/1", `{}`)
+		n.want("PUT /_slm/policy/s", `{"name":"s","schedule":"999d","repository":"r","retention":{"expire_after":"1d"}}`)
+		name := n.want("POST /_slm/policy/s/_execute", "").Get("snapshot_name")
+		n.await("/_slm/stats", "total_snapshots_taken="+count)
+		return name
+	}
+	theirs := take("1")
+	n.opts.Data = t.TempDir()
+	n.restart(time.Minute)
+	n.want("PUT /_snapshot/r", repository)
+	expired := take("1")
+	n.setClock(2 * time.Minute)
+	newest := take("2")
+	n.setClock(3 * time.Minute)
+	n.want("PUT /_snapshot/r/"+expired+"/_clone/kept", `{"indices":"x"}`)
+
+	n.want("POST /_slm/stop", "")
+	n.setClock(30 * day)
+	n.want("POST /_slm/_execute_retention", "")
+	n.await("/_slm/stats", "retention_runs=1")
+	n.want("GET /_snapshot/r/*", "", "total=3", "snapshots.0.snapshot="+theirs, "snapshots.1.snapshot="+newest, "snapshots.2.snapshot=kept")
+}

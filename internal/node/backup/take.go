@@ -189,7 +189,7 @@ func (s *Service) Clone(ctx context.Context, repo, source, target string, indice
 	if len(from.Indices) == 0 {
 		return failure.Invalid("[%s:%s] has no index that matches %v", repo, source, indices)
 	}
-	from.Started = s.node.Now()
+	from.Started, from.Metadata = s.node.Now(), nil // so the original's policy does not count it
 	if from.Attachment, err = json.Marshal(from.Attached); err != nil {
 		return err
 	}

@@ -53,12 +53,12 @@ func readRetention(v dsl.Value) (r retention) {
 	return r
 }
 
-// surplus returns how many are to go of the snapshots that were started at some times, the oldest first.
+// surplus returns how many are to go of the snapshots that were started at some times, the oldest first. The newest never is.
 func (r retention) surplus(started []time.Time, now time.Time) (count int) {
 	if r.most > 0 {
 		count = max(len(started)-r.most, 0)
 	}
-	for r.expires && count < len(started)-r.least && now.UnixMilli()-started[count].UnixMilli() > r.maxAge {
+	for r.expires && count < len(started)-max(r.least, 1) && now.UnixMilli()-started[count].UnixMilli() > r.maxAge {
 		count++
 	}
 	return count
@@ -122,7 +122,9 @@ func (s *Service) sweep(ctx context.Context, id string, now time.Time) error {
 	if err != nil {
 		return err
 	}
-	all = slices.DeleteFunc(all, func(x *backup.Snapshot) bool { return x.State != backup.Success || x.Origin != nil || ownerOf(x) != id })
+	all = slices.DeleteFunc(all, func(x *backup.Snapshot) bool {
+		return x.State != backup.Success || x.Origin != nil || x.Cluster != state.ClusterUUID || ownerOf(x) != id
+	})
 	slices.SortStableFunc(all, func(a, b *backup.Snapshot) int { return a.Started.Compare(b.Started) })
 	started := make([]time.Time, len(all))
 	for i, x := range all {

@@ -119,3 +119,20 @@ func TestRetentionSparesTheNewestAndClonesAndThoseOfOtherClusters(t *testing.T) 
 	n.await("/_slm/stats", "retention_runs=1")
 	n.want("GET /_snapshot/r/*", "", "total=3", "snapshots.0.snapshot="+theirs, "snapshots.1.snapshot="+newest, "snapshots.2.snapshot=kept")
 }
+
+func TestARestoredStreamAgesFromItsRestore(t *testing.T) {
+	n := startLone(t, "")
+	n.want("PUT /_ilm/policy/p", phases(`"hot":{"actions":{"rollover":{"max_docs":1}}},"delete":{"min_age":"2d","actions":{"delete":{}}}`))
+	n.want("PUT /_index_template/t", `{"index_patterns":"s","data_stream":{},"template":{"settings":{"lifecycle.name":"p"}}}`)
+	first := n.want("POST /s/_doc?refresh", `{"@timestamp":"2100-03-01"}`).Get("_index")
+	n.awaitStep(first, "phase=hot", "step=complete")
+	n.want("PUT /_snapshot/r/all?wait_for_completion", "")
+	n.want("DELETE /_data_stream/s", "")
+
+	n.setClock(30 * day)
+	n.want("POST /_snapshot/r/all/_restore?wait_for_completion", `{"indices":"s"}`)
+	n.awaitStep(first, "phase=hot", "step=complete", "lifecycle_date_millis="+millis(30*day))
+	n.want("GET /s/_count", "", "count=1")
+	n.setClock(32 * day)
+	n.await("/"+first, "status=404")
+}

@@ -5,7 +5,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/shardsmith/shardsmith/index/mapping"
 	"github.com/shardsmith/shardsmith/internal/failure"
@@ -87,7 +86,7 @@ func (r *restoration) define(source *repository.IndexManifest) (*meta.Index, err
 	if err != nil {
 		return nil, err
 	}
-	x := &meta.Index{UUID: meta.NewUUID(), Created: time.Now().Truncate(time.Millisecond), Version: 1}
+	x := &meta.Index{UUID: meta.NewUUID(), Created: r.service.node.Now(), Version: 1}
 	if err := r.name(x, source.Name); err != nil {
 		return nil, err
 	}

@@ -97,7 +97,7 @@ func (m *managed) findOrigin() (time.Time, error) {
 		return time.UnixMilli(millis), nil
 	}
 	for _, rolled := range []time.Time{m.RolledOver(), m.progress.Rolled} {
-		if !rolled.IsZero() {
+		if !rolled.IsZero() && !rolled.Before(m.Created) { // a restored index starts anew, or it might go as soon as it is back
 			return rolled, nil
 		}
 	}

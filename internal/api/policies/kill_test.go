@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"math/rand/v2"
 	"os"
 	"slices"
 	"strings"
@@ -28,25 +27,27 @@ const (
 )
 
 // traps returns the places for a kill: before and after each step of the index a-1 counts, and around its snapshot.
-// Without TEST_FULL, it returns one of them.
-func traps(t *testing.T) []string {
+func traps() []string {
 	all := []string{"snapshot is about to begin", "snapshot has begun", "snapshot has been taken"}
 	for step := range strings.FieldsSeq(everyStep) {
 		place := `" index=a-1 phase=` + strings.Replace(step, "/", " step=", 1) + "\n"
 		all = append(all, "is about to count"+place, "has taken a lifecycle step"+place)
 	}
-	if os.Getenv("TEST_FULL") == "" {
-		all = []string{all[rand.IntN(len(all))]}
-		t.Logf("a node dies at %q", all[0])
-	}
 	return all
 }
 
 func TestAnIndexPassesEveryPhaseWhileNodesAreKilled(t *testing.T) {
+	if os.Getenv("TEST_FULL") == "" {
+		t.Parallel()
+		passEveryPhase(startProcesses(t, slices.DeleteFunc(traps(), func(trap string) bool {
+			return !strings.HasPrefix(trap, "is about") || !strings.Contains(trap, "check-rollover-ready")
+		}), "hot"))
+		return
+	}
 	for name, boxes := range map[string][]string{"cluster": {"hot", "warm", "cold"}, "lone": {"hot"}} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			passEveryPhase(startProcesses(t, traps(t), boxes...))
+			passEveryPhase(startProcesses(t, traps(), boxes...))
 		})
 	}
 }

@@ -55,7 +55,7 @@ const (
 var (
 	logsTemplate = &IndexTemplate{ComposedOf: []string{"logs@custom"}, DataStream: new(StreamOptions)}
 	logsLayer    = &Layer{
-		Settings: map[string]any{"index.mapping.ignore_malformed": "true", "index.lifecycle.name": logsName},
+		Settings: map[string]any{"index.mapping.ignore_malformed": "true", PolicySetting: logsName},
 		Mappings: json.RawMessage(`{"date_detection":false,"properties":{"message":{"type":"text"}},"dynamic_templates":[` +
 			`{"strings_as_keyword":{"match_mapping_type":"string","mapping":{"type":"keyword","ignore_above":1024}}}]}`),
 	}

@@ -72,6 +72,9 @@ func (s *State) planForStream(r *Rollover, stream *DataStream) error {
 		return failure.Invalid("aliases, mappings, and index settings may not be specified when rolling over a data stream")
 	}
 	r.Alias, r.Old = stream.Name, stream.WriteIndex()
+	if err := r.Old.RefuseIfFollowing("a rollover"); err != nil { // which would take the place of its leader's next index
+		return err
+	}
 	r.backing = s.nextBacking(r.Old.Backs, r.now)
 	r.New = r.backing.Name
 	return nil

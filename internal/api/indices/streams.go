@@ -100,7 +100,7 @@ func (h *handlers) describeStream(r *rest.Request, state *meta.State, d *meta.Da
 	}
 	described := managed(last, "next_generation_managed_by", object{
 		"name": d.Name, "timestamp_field": object{"name": mapping.Timestamp}, "indices": indices, "generation": last.Backs.Generation,
-		"hidden": last.Backs.Hidden, "allow_custom_routing": last.Backs.AllowCustomRouting, "system": false, "replicated": false, "rollover_on_write": false,
+		"hidden": last.Backs.Hidden, "allow_custom_routing": last.Backs.AllowCustomRouting, "system": false, "replicated": last.Following != nil, "rollover_on_write": false,
 	})
 	if name, _, err := state.TemplateOfStream(d.Name); err == nil {
 		described["template"] = name
@@ -118,7 +118,7 @@ func (h *handlers) describeStream(r *rest.Request, state *meta.State, d *meta.Da
 // managed adds to a description which policy an index has.
 func managed(x *meta.Index, key string, described object) object {
 	described["prefer_ilm"], described[key] = true, "Unmanaged"
-	if policy, _ := x.Config.Settings["index.lifecycle.name"].(string); policy != "" {
+	if policy := x.Policy(); policy != "" {
 		described["ilm_policy"], described[key] = policy, "Index Lifecycle Management"
 	}
 	return described

@@ -269,3 +269,12 @@ func send(method, url, body string) servertest.Response {
 	}
 	return servertest.Response{Status: response.StatusCode, Body: string(text)}
 }
+
+func TestAFollowedStreamRollsOverOnlyAtItsLeader(t *testing.T) {
+	n, leader := startLone(t, ""), servertest.New(t)
+	first := leader.Must("POST", "/logs-a-b/_doc", `{"@timestamp":1}`).Get("_index")
+	n.want("PUT /_cluster/settings", `{"persistent":{"cluster.remote.far.seeds":"`+strings.TrimPrefix(leader.URL(), "http://")+`"}}`)
+	n.want("PUT /"+first+"/_ccr/follow", `{"remote_cluster":"far","leader_index":"`+first+`"}`)
+	n.want("GET /_data_stream/logs-a-b", "", "data_streams.0.replicated=true")
+	n.want("POST /logs-a-b/_rollover", "", "status=403", "error.reason~unfollow it first")
+}

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/shardsmith/shardsmith/internal/clustertest"
 	"github.com/shardsmith/shardsmith/internal/expect"
@@ -281,4 +282,28 @@ func TestAStreamLosesNothingWhileNodesRollItOver(t *testing.T) {
 		GET /s/_count => 200 count=`+strconv.Itoa(writes*len(c.Nodes))+`
 		GET /_data_stream/s => 200 data_streams.0.generation=4 data_streams.0.status=GREEN
 		GET /_data_stream/s/_stats => 200 _shards.successful=4 data_streams.0.maximum_timestamp=5`)
+	overtakeAWrite(t, c.Nodes["b"])
+}
+
+// overtakeAWrite has a write to the stream s wait for copies, while its index rolls over and is blocked.
+func overtakeAWrite(t *testing.T, n *servertest.Node) {
+	old := n.Must("GET", "/_data_stream/s", "").Get("data_streams.0.indices.3.index_name")
+	play(t, n, `
+		PUT /mark {"settings": {"number_of_replicas": 0}}
+		PUT /`+old+`/_settings {"number_of_replicas": 3}`)
+	answer := make(chan servertest.Response, 1)
+	go func() {
+		answer <- n.Do("POST", "/s/_bulk?wait_for_active_shards=all&timeout=10m",
+			`{"create": {}}`+"\n"+`{"@timestamp": 9}`+"\n"+`{"index": {"_index": "mark", "_id": "1"}}`+"\n{}\n")
+	}()
+	for n.Do("GET", "/mark/_doc/1", "").Status != 200 && len(answer) == 0 {
+		time.Sleep(5 * time.Millisecond)
+	}
+	play(t, n, `
+		POST /s/_rollover
+		PUT /`+old+`/_block/write
+		PUT /`+old+`/_settings {"number_of_replicas": 0}`)
+	if r := <-answer; r.Get("errors") != "false" || r.Get("items.0.create._index") == old {
+		t.Errorf("the write has not followed the rollover: %s", r.Body)
+	}
 }

@@ -70,7 +70,7 @@ func Write(ctx context.Context, n *node.Node, items []Item, opts Options) {
 		w.opts.Refresh = shards.RefreshLater
 	}
 	_ = parallel.SideBySide(len(w.shares), func(i int) error { return w.write(&w.shares[i]) }) // each error is in its items
-	if !waits {
+	if w.followRollovers(opts); !waits {
 		return
 	}
 	if opts.BeforeWait != nil {

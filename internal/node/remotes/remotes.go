@@ -151,8 +151,8 @@ func Check(before, after *meta.State, given func(key string) bool) error {
 			}
 			r := read(after, name)
 			err := r.check(after)
-			if old := read(before, name); err == nil && IsSecret(key) && !given(key) &&
-				slices.ContainsFunc(r.Addresses, func(address string) bool { return !slices.Contains(old.Addresses, address) }) {
+			if err == nil && IsSecret(key) && !given(key) &&
+				slices.ContainsFunc(r.Addresses, func(address string) bool { return !entrusts(before, name, address, key, after.Setting(key)) }) {
 				err = fmt.Errorf("a request that gives it a new address must give [%s] again, or reset that", key)
 			}
 			if err != nil {
@@ -161,6 +161,13 @@ func Check(before, after *meta.State, given func(key string) bool) error {
 		}
 	}
 	return nil
+}
+
+// entrusts reports whether a state has a secret sent to a remote's address, now or once its transient settings have gone.
+func entrusts(s *meta.State, name, address, key, secret string) bool {
+	return slices.ContainsFunc([]*meta.State{s, {Persistent: s.Persistent}}, func(s *meta.State) bool {
+		return s.Setting(key) == secret && slices.Contains(read(s, name).Addresses, address)
+	})
 }
 
 func (r *Remote) check(s *meta.State) error {

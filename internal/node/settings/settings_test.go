@@ -85,3 +85,23 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
+
+func TestATransientSecretCannotStandInForAPersistentOne(t *testing.T) {
+	s := &meta.State{}
+	for _, step := range []struct {
+		body    string
+		refused bool
+	}{
+		{`{"persistent": {"cluster.remote.a": {"seeds": "127.0.0.1:1", "credentials": "id:secret"}}}`, false},
+		{`{"transient": {"cluster.remote.a": {"seeds": "127.0.0.1:2", "credentials": "id:other"}}}`, false},
+		{`{"transient": {"cluster.remote.a.credentials": null}}`, true},
+		{`{"transient": {"cluster.remote.a.*": null}}`, false},
+	} {
+		next := &meta.State{Persistent: s.Persistent, Transient: s.Transient}
+		if err := update(next, step.body); (err != nil) != step.refused {
+			t.Fatalf("%s: %v", step.body, err)
+		} else if err == nil {
+			s = next
+		}
+	}
+}

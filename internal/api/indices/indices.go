@@ -12,6 +12,7 @@ import (
 	"github.com/shardsmith/shardsmith/internal/failure"
 	"github.com/shardsmith/shardsmith/internal/fault"
 	"github.com/shardsmith/shardsmith/internal/meta"
+	"github.com/shardsmith/shardsmith/internal/node/searching"
 	"github.com/shardsmith/shardsmith/internal/node/writing"
 	"github.com/shardsmith/shardsmith/internal/rest"
 )
@@ -142,6 +143,9 @@ type resolved struct {
 }
 
 func (h *handlers) resolve(r *rest.Request) (any, error) {
+	if err := searching.RefuseRemotes(r.List("name")); err != nil {
+		return nil, err
+	}
 	s := h.Meta.State()
 	found, err := s.ResolveNames(r.List("name"), r.Selection(openIndices))
 	reply := map[string][]resolved{"indices": {}, "aliases": {}, "data_streams": {}}

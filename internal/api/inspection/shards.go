@@ -27,7 +27,7 @@ type placement struct {
 func (a api) searchShards(r *rest.Request) (any, error) {
 	slice := readSlice(r.Body)
 	preference, err := searching.ReadPreference(r.Text("preference"), a.Node)
-	if err != nil {
+	if err = cmp.Or(err, searching.RefuseRemotes(r.List("index"))); err != nil {
 		return nil, err
 	}
 	selection := r.Selection(meta.Selection{Open: true, AllowNoIndices: true, IgnoreUnavailable: true})

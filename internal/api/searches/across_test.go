@@ -87,7 +87,10 @@ func TestASearchSpansClusters(t *testing.T) {
 	reader.want(404, "GET /east:nothing/_search", "", "error.type", "index_not_found_exception")
 	reader.want(200, "GET /a,west:nothing/_search", "", "_clusters.details.west.failures.0.reason.type", "index_not_found_exception")
 	reader.want(400, "GET /east:b/_search?sort=nothing", "", "error.failed_shards.0.index", "east:b")
-	for _, request := range []string{"GET /east:b/_search?scroll=1m", "POST /east:b/_pit?keep_alive=1m", "GET /east:west:c/_search"} {
+	for _, request := range []string{
+		"GET /east:b/_search?scroll=1m", "POST /east:b/_pit?keep_alive=1m", "GET /east:west:c/_search",
+		"GET /_resolve/index/east:*", "GET /east:*/_validate/query", "GET /east:*/_search_shards",
+	} {
 		leader.mention(leader.want(400, request, ""), "not supported")
 	}
 

@@ -14,6 +14,15 @@ import (
 // SpansClusters reports whether one of some expressions names another cluster.
 func SpansClusters(expressions []string) bool { return slices.ContainsFunc(expressions, isRemote) }
 
+// RefuseRemotes is for an API that knows only this cluster, where a remote's pattern would quietly find nothing.
+func RefuseRemotes(expressions []string) error {
+	if at := slices.IndexFunc(expressions, isRemote); at >= 0 {
+		return failure.Invalid("[%s] names a remote cluster, which is not supported here: only a search without a scroll or a point in time, "+
+			"a count and field capabilities can span clusters", expressions[at])
+	}
+	return nil
+}
+
 func isRemote(expression string) bool {
 	_, _, found := cutCluster(expression)
 	return found

@@ -62,6 +62,9 @@ type Verdict struct {
 
 // Validate resolves a request's query against the mapping of each index, which takes no shard.
 func (s *Service) Validate(ctx context.Context, r *search.Request, where Where) ([]Verdict, error) {
+	if err := RefuseRemotes(where.Indices); err != nil {
+		return nil, err
+	}
 	h := newHost(s.node, node.Unmetered{})
 	targets, err := h.state.ResolveSearch(where.Indices, where.Routing, where.Selection)
 	if err != nil {

@@ -99,9 +99,8 @@ func withViews(ctx context.Context, n *node.Node, where Where, use func(*Views) 
 	if err != nil {
 		return nil, err
 	}
-	if at := slices.IndexFunc(where.Indices, isRemote); at >= 0 {
-		return nil, failure.Invalid("[%s] names a remote cluster, which is not supported here: only a search without a scroll or a point in time, "+
-			"a count and field capabilities can span clusters", where.Indices[at])
+	if err := RefuseRemotes(where.Indices); err != nil {
+		return nil, err
 	}
 	const mostChanges = 3 // as an index that a wildcard has found may go before it is viewed
 	var failed map[copyID]error

@@ -173,17 +173,17 @@ func TestAFollowerNoticesThatItsLeaderHasGone(t *testing.T) {
 
 func TestAWriteThatTheLaterMappingRefusesComesInTheFiles(t *testing.T) {
 	t.Parallel()
-	far, near, _ := pair(t)
+	far, near, line := pair(t)
 	far.Must("PUT", "/a", `{"mappings":{"dynamic":false}}`)
 	startFollowing(t, near, "")
-	near.Must("POST", "/b/_ccr/pause_follow", "")
+	line.setCut(true) // unlike a pause, this ends the read that is under way at once
 	far.Must("PUT", "/a/_doc/1", `{"n":1}`)
 	far.Must("PUT", "/a/_doc/2", `{"n":"no number"}`)
 	far.Must("PUT", "/a/_doc/3", `{"n":3}`)
 	far.Must("PUT", "/a/_mapping", `{"properties":{"n":{"type":"long"}}}`)
-	near.Must("POST", "/b/_ccr/resume_follow", "")
+	line.setCut(false)
 	awaitSame(t, far, near)
-	awaitValue(t, near, "/b/_ccr/stats", firstShard+"file_copies", "1")
+	awaitValue(t, near, "/b/_ccr/stats", firstShard+"file_copies", "2")
 }
 
 func TestAFollowerCanBeFollowed(t *testing.T) {

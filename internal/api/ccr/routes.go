@@ -99,7 +99,11 @@ func fromFollower[T any](r *rest.Request) (request T) {
 }
 
 func (a api) feed(r *rest.Request) (any, error) {
-	feed, err := a.Feed(r.Context, new(fromFollower[follow.FeedRequest](r)))
+	request := fromFollower[follow.FeedRequest](r)
+	feed, err := a.Feed(r.Context, &request)
+	if err == nil && request.Transfer == 0 { // a piece of the files is small, and its refusal would end the whole copy
+		err = node.MeterOf(r.Context).Charge(len(feed))
+	}
 	return rest.Binary(feed), err
 }
 

@@ -40,5 +40,10 @@ func TestTokenFilters(t *testing.T) {
 	for n := range 300 {
 		docs = append(docs, newDocument(someID(n), fmt.Sprintf(`{"text":[%q,%q],"parts":%q}`, text(20), text(4), text(4))))
 	}
-	run(t, func(t trial) { t.checkOdd(docs, snapshot.Options{Config: []byte(config)}) })
+	run(t, func(t trial) {
+		if t.server.Product == "elasticsearch" {
+			t.Skip("its test distribution lacks these filters")
+		}
+		t.checkOdd(docs, snapshot.Options{Config: []byte(config)})
+	})
 }

@@ -259,6 +259,7 @@ func (c *three) keepsContexts() {
 	}
 	bob.want(404, "GET /_search", inPoint)
 	b.want(200, "DELETE /_pit", `{"id":"`+point+`"}`, "num_freed", "1")
+	a.want(200, statsOfB, "", openOnB, "0")
 	a.want(200, "GET /b/_search?scroll=1ms", "") // which expires
 	a.await(statsOfB, openOnB, "0")
 }

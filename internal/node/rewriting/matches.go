@@ -111,7 +111,10 @@ func openMatches(ctx context.Context, n *node.Node, r *Request) (*matches, error
 	return &matches{views: views, scan: scan, total: int64(scan.Total), pageSize: 4}, nil
 }
 
-func (m *matches) close() { m.views.Close() }
+func (m *matches) close() {
+	m.views.Close()
+	m.views.AwaitRelease()
+}
 
 func (m *matches) exhausted() bool { return m.read >= m.total }
 

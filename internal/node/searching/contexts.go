@@ -152,17 +152,24 @@ func (c *contexts[T]) dropOutlived() {
 }
 
 // remove ends some contexts, or all if the only id is "_all", and returns the ids of those that were open.
+// By then no node holds the views of one that was not in use.
 func (c *contexts[T]) remove(by node.Caller, ids ...string) (removed []string) {
+	var closed []*Views
 	c.mu.Lock()
-	defer c.mu.Unlock()
 	if slices.Equal(ids, []string{All}) {
 		ids = slices.Sorted(maps.Keys(c.open))
 	}
 	for _, id := range ids {
 		if h := c.open[id]; h != nil && h.yieldsTo(by) {
 			c.drop(h)
-			removed = append(removed, id)
+			if removed = append(removed, id); h.users == 0 {
+				closed = append(closed, h.views)
+			}
 		}
+	}
+	c.mu.Unlock()
+	for _, views := range closed {
+		views.AwaitRelease()
 	}
 	return removed
 }

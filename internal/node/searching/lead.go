@@ -75,16 +75,11 @@ func (v *Views) survey(ctx context.Context, keep bool) error {
 	return err
 }
 
-// dismiss has a site release its views, in the background. One that does not hear this finds out that the lease has lapsed.
+// dismiss has a site release its views. One that does not hear this finds out that the lease has lapsed.
 func (s *site) dismiss(m *member.Member, lease member.Lease) {
-	if !s.kept {
-		return
-	}
-	go func() {
-		ctx, cancel := context.WithTimeout(m.Context(), patience)
-		defer cancel()
-		_ = leaving.On(ctx, m, s.node, &wire.Plain[member.Lease]{Value: lease}, &peer.None{})
-	}()
+	ctx, cancel := context.WithTimeout(m.Context(), time.Second)
+	defer cancel()
+	_ = leaving.On(ctx, m, s.node, &wire.Plain[member.Lease]{Value: lease}, &peer.None{})
 }
 
 // team is the [search.Worker] of one request, for the shards of all nodes.

@@ -12,6 +12,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/shardsmith/shardsmith/internal/failure"
@@ -59,6 +60,8 @@ type Views struct {
 	own    holding
 	others []*site
 	lease  member.Lease // on what the others keep
+	// dismissals are the calls that have the others release it.
+	dismissals sync.WaitGroup
 
 	// Until the views are pinned, a copy that fails is noted in lost, and the request starts again without it.
 	pinned bool
@@ -268,9 +271,14 @@ func (v *Views) Close() {
 	}
 	v.node.Cluster.EndLease(v.lease)
 	for _, s := range v.others {
-		s.dismiss(v.node.Cluster, v.lease)
+		if s.kept {
+			v.dismissals.Go(func() { s.dismiss(v.node.Cluster, v.lease) })
+		}
 	}
 }
+
+// AwaitRelease follows Close, and waits until the other nodes have released their views, or have failed to answer.
+func (v *Views) AwaitRelease() { v.dismissals.Wait() }
 
 // Shards returns how many shards are searched, or missing.
 func (v *Views) Shards() int { return len(v.origins) + len(v.missing) }

@@ -76,9 +76,10 @@ func TestDamageIsAnErrorThatNamesTheFile(t *testing.T) {
 					at := random.IntN(len(data))
 					flipped := slices.Clone(data)
 					flipped[at] ^= 1 << random.IntN(8)
-					// A segment's bytes are checked only when they are used. The 40 that end a translog are a mark, which holds nothing.
+					// A segment's bytes are checked only when they are used. A translog's floor and the mark that ends it hold nothing.
 					inMark := translog.IsFile(name) && at >= len(data)-40
-					expect("flipped", at, flipped, inMark || kind == ".segment")
+					inFloor := translog.IsFile(name) && 36 <= at && at < 48
+					expect("flipped", at, flipped, inMark || inFloor || kind == ".segment")
 					expect("cut", at, data[:at], inMark)
 				}
 			}

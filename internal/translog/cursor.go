@@ -19,6 +19,7 @@ type cursor struct {
 	file        vfs.Reader
 	path        string
 	salt        salt
+	floor       int64
 	offset, end int64
 	window      []byte // the file from offset on, as far as it has been read
 	buffer      []byte
@@ -50,7 +51,7 @@ func (c *cursor) readFileHeader(generation int64) error {
 	if err := c.fill(fileHeaderSize); err != nil {
 		return err
 	}
-	content, err := fileHeader.Decode(c.path, c.window)
+	content, err := fileHeader.Decode(c.path, c.window[:min(len(c.window), floorOffset)])
 	switch {
 	case errors.Is(err, vfs.ErrCorrupt) || len(c.window) < fileHeaderSize:
 		return c.damaged("the header does not match its checksum")
@@ -59,7 +60,7 @@ func (c *cursor) readFileHeader(generation int64) error {
 	case int64(le.Uint64(content)) != generation:
 		return c.damaged("the header is that of another generation")
 	}
-	c.salt = salt(content[8:])
+	c.salt, c.floor = salt(content[8:]), parseFloor(c.window[floorOffset:])
 	return nil
 }
 

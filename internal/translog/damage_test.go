@@ -1,6 +1,7 @@
 package translog
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"slices"
@@ -24,18 +25,20 @@ func sample(t testing.TB, closed bool) (disk *crash.Disk, files [][]byte) {
 		}
 		expect.Success(t, l.Sync(l.Append([]Operation{operation(seqNo, 10)})))
 	}
-	tail := l.tail.end
 	if closed {
 		expect.Success(t, l.Close())
-		tail = fileHeaderSize + frameHeaderSize
 	}
 	for _, g := range l.generations {
 		data, err := vfs.ReadFile(disk.Dir(), fileName(g.number))
 		expect.Success(t, err)
 		files = append(files, data)
 	}
-	files[len(files)-1] = files[len(files)-1][:tail]
 	return disk, files
+}
+
+// framesEnd returns the offset of the zeros that may end a file.
+func framesEnd(file []byte) int {
+	return bytes.LastIndex(file, file[floorOffset-16:floorOffset-8]) + frameHeaderSize
 }
 
 // recoverWith opens and reads a log, of which one file has other content, or is missing if that is nil.
@@ -66,20 +69,45 @@ func TestDamageIsAnErrorThatNamesItsPlace(t *testing.T) {
 			expectDamage(t, disk, i+1, nil, "missing")
 			expectDamage(t, disk, i+1, files[(i+1)%len(files)], "another generation")
 			last, frame, next := i == len(files)-1, 0, fileHeaderSize
-			for at := range data {
+			end := len(data)
+			if last {
+				end = framesEnd(data)
+			}
+			for at := range end {
 				if at == next {
 					frame, next = at, at+frameHeaderSize+int(le.Uint64(data[at+8:]))
 				}
 				flipped := slices.Clone(data)
 				flipped[at] ^= 1 << (at % 8)
-				if !last || next < len(data) {
+				if inFloor := floorOffset <= at && at < fileHeaderSize; !inFloor && (!last || next < end) {
 					expectDamage(t, disk, i+1, flipped, fmt.Sprintf("at offset %d,", frame))
 				} else if ops, err := recoverWith(t, disk, i+1, flipped); len(ops) != sampleOperations {
-					t.Fatalf("a flip in the last mark, which holds nothing, left %d operations: %v", len(ops), err)
+					t.Fatalf("a flip in a floor or the last mark, which hold nothing, left %d operations: %v", len(ops), err)
 				}
-				if !last || at < fileHeaderSize {
+				if !last || !closed || at < fileHeaderSize {
 					expectDamage(t, disk, i+1, data[:at], "at offset")
 				}
+			}
+		}
+	}
+}
+
+func TestALastFileThatIsCutOffIsNoTornTail(t *testing.T) {
+	for _, size := range []int{10, leastAhead, largeWrite} {
+		for _, recovered := range []bool{false, true} {
+			disk := crash.New(1)
+			l := create(t, disk.Dir())
+			for seqNo := range int64(5) {
+				expect.Success(t, l.Sync(l.Append([]Operation{operation(seqNo, size)})))
+			}
+			if disk.Strike(crash.Kill); recovered {
+				_, err := Open(disk.Dir(), 1)
+				expect.Success(t, err)
+			}
+			data, err := vfs.ReadFile(disk.Dir(), fileName(1))
+			expect.Success(t, err)
+			for lastMark, at := framesEnd(data)-frameHeaderSize, fileHeaderSize; at < lastMark; at += 1 + (lastMark-at)/8 {
+				expectDamage(t, disk, 1, data[:at], "at offset")
 			}
 		}
 	}
@@ -107,7 +135,7 @@ func FuzzRecovery(f *testing.F) {
 	disk, files := sample(f, false)
 	f.Add(uint8(0), uint16(50), []byte("damage"), false)
 	f.Add(uint8(2), uint16(fileHeaderSize), appendSeal(nil, emptySummary)[frameHeaderSize:], true)
-	f.Add(uint8(2), uint16(len(files[2])), appendOperations(nil, []Operation{operation(6, 3)})[frameHeaderSize:], true)
+	f.Add(uint8(2), uint16(framesEnd(files[2])), appendOperations(nil, []Operation{operation(6, 3)})[frameHeaderSize:], true)
 	f.Fuzz(func(t *testing.T, file uint8, offset uint16, patch []byte, framed bool) {
 		i := int(file) % len(files)
 		data, at := slices.Clone(files[i]), int(offset)%(len(files[i])+1)
@@ -120,7 +148,7 @@ func FuzzRecovery(f *testing.F) {
 		if err != nil && !errors.Is(err, vfs.ErrCorrupt) {
 			t.Fatal(err)
 		}
-		if markIsIntact := i < 2 || at+len(patch) <= len(files[i])-frameHeaderSize; err == nil && !framed && markIsIntact && len(ops) != sampleOperations {
+		if markIsIntact := i < 2 || at+len(patch) <= framesEnd(files[i])-frameHeaderSize; err == nil && !framed && markIsIntact && len(ops) != sampleOperations {
 			t.Fatalf("%d operations are left", len(ops))
 		}
 	})

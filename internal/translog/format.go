@@ -9,6 +9,11 @@ package translog
 //	salt        8 random bytes
 //	checksum    uint64
 //
+// Next is the floor, the only part that is overwritten. It counts as 0 if a crash has torn it:
+//
+//	length      int64: the file was durably this long, so one that is shorter has been cut off
+//	CRC         uint32, CRC-32C of the length
+//
 // Frames follow, and after them perhaps zeros:
 //
 //	salt        the file's, which no document's author can guess, so frames can be found past damage
@@ -41,7 +46,8 @@ import (
 )
 
 const (
-	fileHeaderSize  = 36
+	floorOffset     = 36
+	fileHeaderSize  = floorOffset + 12
 	frameHeaderSize = 40
 	sealTag         = 0xFF
 	sealSize        = frameHeaderSize + 1 + 3*8
@@ -70,7 +76,19 @@ type salt [8]byte
 
 func newFileHeader(generation int64) (header []byte, s salt) {
 	_, _ = rand.Read(s[:]) // it never fails
-	return fileHeader.Encode(append(le.AppendUint64(nil, uint64(generation)), s[:]...)), s
+	return appendFloor(fileHeader.Encode(append(le.AppendUint64(nil, uint64(generation)), s[:]...)), 0), s
+}
+
+func appendFloor(buf []byte, length int64) []byte {
+	buf = le.AppendUint64(buf, uint64(length))
+	return le.AppendUint32(buf, crc32.Checksum(buf[len(buf)-8:], castagnoli))
+}
+
+func parseFloor(p []byte) (length int64) {
+	if crc32.Checksum(p[:8], castagnoli) != le.Uint32(p[8:]) {
+		return 0
+	}
+	return int64(le.Uint64(p))
 }
 
 // frameHeader is what a frame says besides its payload.

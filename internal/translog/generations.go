@@ -53,7 +53,7 @@ func (l *Log) roll(voidAbove int64) (int64, error) {
 		if err = cmp.Or(err, sealed.file.Close()); err != nil {
 			return err
 		}
-		return l.noteSynced(position, fileHeaderSize, -1)
+		return l.noteSynced(position, fileHeaderSize, 0, -1)
 	})
 }
 

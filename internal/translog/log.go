@@ -180,18 +180,19 @@ func (l *Log) syncTail() error {
 		l.writeMu.Unlock()
 		return err
 	}
-	position, offset, checkpoint := l.written, l.tail.end, l.tail.checkpoint
+	position, offset, length, checkpoint := l.written, l.tail.end, l.tail.length, l.tail.checkpoint
 	l.writeMu.Unlock()
 
 	if err := l.tail.file.Sync(); err != nil {
 		return err
 	}
-	return l.noteSynced(position, offset, checkpoint)
+	return l.noteSynced(position, offset, length, checkpoint)
 }
 
 // noteSynced records what has become durable. Unless frames are about to, a mark says so in the file,
-// so that damage even to the last operations is not taken for a torn tail.
-func (l *Log) noteSynced(position Position, offset, durableCheckpoint int64) error {
+// so that damage even to the last operations is not taken for a torn tail. The floor does the same for a file that
+// is cut off, and thanks to the zeros ahead, it seldom rises.
+func (l *Log) noteSynced(position Position, offset, length, durableCheckpoint int64) error {
 	l.writeMu.Lock()
 	defer l.writeMu.Unlock()
 	l.tail.synced = offset
@@ -199,6 +200,9 @@ func (l *Log) noteSynced(position Position, offset, durableCheckpoint int64) err
 	l.durable, l.durableCheckpoint = position, durableCheckpoint
 	idle, checkpoint, err := l.pending == nil, l.checkpoint, l.err
 	l.mu.Unlock()
+	if err == nil && length > l.tail.floor {
+		err = l.fail(l.tail.setFloor(length))
+	}
 	if err != nil || !idle {
 		return err
 	}

@@ -182,9 +182,11 @@ func scanGeneration(dir vfs.Dir, number int64) (*scan, error) {
 	}
 	s.end = c.offset
 	claim, err := c.laterClaim()
+	c.seek(s.end)
 	if s.synced = max(s.synced, claim); err == nil && s.synced > s.end {
-		c.seek(s.end)
 		err = c.damaged(badFrame)
+	} else if err == nil && s.length < c.floor {
+		err = c.damaged(fmt.Sprintf("the frames end, and the file has %d of its %d bytes", s.length, c.floor))
 	}
 	return s, err
 }
@@ -196,12 +198,15 @@ func (l *Log) repair(s *scan) error {
 	if err != nil {
 		return err
 	}
-	t := &tail{file: file, salt: s.salt, end: s.end, length: s.length, synced: s.end, checkpoint: s.checkpoint}
+	t := &tail{file: file, salt: s.salt, end: s.end, length: s.length, synced: s.synced, floor: math.MaxInt64, checkpoint: s.checkpoint}
 	if err = rewrite(l.dir, s, file); err == nil {
 		err = t.cut()
 	}
 	if err == nil {
 		err = file.Sync()
+	}
+	if t.synced = s.end; err == nil && !s.sealed {
+		err = t.setFloor(s.end)
 	}
 	if err == nil && !s.sealed && !s.marked {
 		err = t.mark(l.checkpoint)

@@ -1,6 +1,7 @@
 package translog
 
 import (
+	"cmp"
 	"sync"
 
 	"github.com/shardsmith/shardsmith/internal/vfs"
@@ -27,6 +28,7 @@ type tail struct {
 	salt salt
 	// end follows the last frame, and length the last zero. synced is what the next frames will claim.
 	end, length, synced int64
+	floor               int64 // the most that the file's may be
 	checkpoint          int64 // in the last frame
 	markBuffer          [frameHeaderSize]byte
 }
@@ -73,10 +75,21 @@ func (t *tail) writeAhead() error {
 	return err
 }
 
-// cut removes all that follows the last frame.
+func (t *tail) setFloor(length int64) error {
+	t.floor = length
+	_, err := t.file.WriteAt(appendFloor(nil, length), floorOffset)
+	return err
+}
+
+// cut removes all that follows the last frame, once no floor can be above that.
 func (t *tail) cut() error {
 	if t.length == t.end {
 		return nil
+	}
+	if t.floor > t.end {
+		if err := cmp.Or(t.setFloor(t.synced), t.file.Sync()); err != nil {
+			return err
+		}
 	}
 	t.length = t.end
 	return t.file.Truncate(t.end)

@@ -103,6 +103,9 @@ func ask(policy merge.Policy, segments []merge.Segment) (chosen []int, err error
 func (s *Shard) mergeInBackground(inputs []*sealed) {
 	defer s.leave()
 	_, err := s.merge(s.ctx, inputs, false)
+	if err != nil && s.ctx.Err() == nil && s.opts.MergeFailed != nil {
+		s.opts.MergeFailed(err)
+	}
 	s.editing.Lock()
 	defer s.editing.Unlock()
 	s.mu.Lock()

@@ -46,6 +46,8 @@ type Options struct {
 	Wanted func() int64
 	// Failed, unless nil, is told once when the shard fails. It must neither wait nor call the shard.
 	Failed func(error)
+	// MergeFailed is told in the same way of each merge that fails in the background. That is tried again after the next commit.
+	MergeFailed func(error)
 }
 
 // Settings tunes a shard. A zero stands for the default.

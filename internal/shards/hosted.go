@@ -101,6 +101,9 @@ func (x *hostedIndex) options(number int, failed func(error)) index.Options {
 			x.host.opts.Log.Error("a shard has failed", "index", x.name, "shard", number, "error", err)
 			failed(err)
 		},
+		MergeFailed: func(err error) {
+			x.host.opts.Log.Error("a merge has failed", "index", x.name, "shard", number, "error", err)
+		},
 	}
 }
 

@@ -77,7 +77,7 @@ func (s *Server) openNode(started time.Time, address string) (n *node.Node, err 
 	dir, hosting := vfs.Memory(), shards.Options{BufferBytes: o.Limits.BufferBytes, Attributes: o.attributes(address), Log: o.Log}
 	if o.Data != "" {
 		if n.Info.DataPath, err = filepath.Abs(o.Data); err == nil {
-			dir, err = vfs.MakeFolder(n.Info.DataPath)
+			dir, err = vfs.MakePrivateFolder(n.Info.DataPath)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("the data folder: %w", err)

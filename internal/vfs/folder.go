@@ -18,7 +18,7 @@ func Folder(path string) Dir {
 	if absolute, err := filepath.Abs(path); err == nil {
 		path = absolute // the program may change its working directory
 	}
-	return folder(path)
+	return folder{path: path}
 }
 
 // MakeFolder is Folder, but makes the folder and those above it, durably, unless they exist.
@@ -27,20 +27,30 @@ func MakeFolder(path string) (Dir, error) {
 	return dir, dir.make()
 }
 
+// MakePrivateFolder is MakeFolder, but only their owner can read the folder, if it is new, and all that is made in it.
+func MakePrivateFolder(path string) (Dir, error) {
+	dir := Folder(path).(folder)
+	dir.denied = 0o077
+	return dir, dir.make()
+}
+
 // IsBystander reports whether a name is one that systems put into folders that are otherwise empty.
 func IsBystander(name string) bool {
 	return slices.Contains([]string{"lost+found", ".DS_Store", ".gitkeep", ".keep", "desktop.ini"}, name)
 }
 
-type folder string
+type folder struct {
+	path   string
+	denied fs.FileMode // the permissions that nothing new gets, whatever the umask
+}
 
 func (f folder) make() error {
-	parent := folder(filepath.Dir(string(f)))
-	_, err := os.Stat(string(f))
+	parent := folder{path: filepath.Dir(f.path)}
+	_, err := os.Stat(f.path)
 	if err == nil {
 		_ = parent.Sync() // in case its maker died before doing so; we may not be allowed to
 	}
-	if !errors.Is(err, fs.ErrNotExist) || parent == f {
+	if !errors.Is(err, fs.ErrNotExist) || parent.path == f.path {
 		return err
 	}
 	if err := parent.make(); err != nil {
@@ -52,16 +62,16 @@ func (f folder) make() error {
 	return parent.Sync()
 }
 
-func (f folder) Path(name string) string { return filepath.Join(string(f), name) }
+func (f folder) Path(name string) string { return filepath.Join(f.path, name) }
 
-func (f folder) Sub(name string) Dir { return folder(f.Path(name)) }
+func (f folder) Sub(name string) Dir { return folder{f.Path(name), f.denied} }
 
 func (f folder) Create(name string) (File, error) { return f.write(name, os.O_CREATE|os.O_EXCL) }
 
 func (f folder) Edit(name string) (File, error) { return f.write(name, 0) }
 
 func (f folder) write(name string, flags int) (File, error) {
-	file, err := os.OpenFile(f.Path(name), os.O_WRONLY|flags, 0o666)
+	file, err := os.OpenFile(f.Path(name), os.O_WRONLY|flags, 0o666&^f.denied)
 	if err != nil {
 		return nil, err
 	}
@@ -103,7 +113,7 @@ func (f folder) Rename(from, to string) error { return os.Rename(f.Path(from), f
 
 func (f folder) Remove(name string) error { return os.Remove(f.Path(name)) }
 
-func (f folder) List() ([]string, error) { return namesOf(os.ReadDir(string(f))) }
+func (f folder) List() ([]string, error) { return namesOf(os.ReadDir(f.path)) }
 
 func namesOf(entries []fs.DirEntry, err error) ([]string, error) {
 	if err != nil {
@@ -117,7 +127,7 @@ func namesOf(entries []fs.DirEntry, err error) ([]string, error) {
 }
 
 func (f folder) Mkdir(name string) error {
-	if err := os.Mkdir(f.Path(name), 0o777); !errors.Is(err, fs.ErrExist) {
+	if err := os.Mkdir(f.Path(name), 0o777&^f.denied); !errors.Is(err, fs.ErrExist) {
 		return err
 	}
 	return nil
@@ -128,7 +138,7 @@ func (f folder) Sync() error {
 	if runtime.GOOS == "windows" {
 		return nil
 	}
-	file, err := os.Open(string(f))
+	file, err := os.Open(f.path)
 	if err != nil {
 		return err
 	}
@@ -139,7 +149,7 @@ func (f folder) Sync() error {
 }
 
 func (f folder) Lock(name string) (io.Closer, error) {
-	file, err := os.OpenFile(f.Path(name), os.O_RDWR|os.O_CREATE, 0o666)
+	file, err := os.OpenFile(f.Path(name), os.O_RDWR|os.O_CREATE, 0o666&^f.denied)
 	if err != nil {
 		return nil, err
 	}

@@ -7,12 +7,16 @@ package job
 
 import (
 	"bufio"
+	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
+	"hash/crc32"
 	"io"
 	"iter"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -52,18 +56,35 @@ func Group(splits []input.Split, size int64) (parts [][]input.Split) {
 	return parts
 }
 
+// checksumMember ends a plan's JSON, with the CRC-32 of all before it but the white space between tokens.
+const checksumMember = `,"checksum":`
+
+func withChecksum(members []byte) []byte {
+	return fmt.Appendf(slices.Clip(members), `%s"%08x"}`, checksumMember, crc32.ChecksumIEEE(members))
+}
+
+// MarshalJSON implements [json.Marshaler].
+func (p *Plan) MarshalJSON() ([]byte, error) {
+	type plain Plan
+	text, err := json.Marshal((*plain)(p))
+	return withChecksum(bytes.TrimSuffix(text, []byte("}"))), err
+}
+
 // ReadPlan reads a plan's file, and gives its options the resources of a task.
 func ReadPlan(path string) (*Plan, error) {
 	text, err := os.ReadFile(path)
 	if err != nil {
 		return nil, err
 	}
-	p := new(Plan)
-	if err := json.Unmarshal(text, p); err != nil {
+	p, compact := new(Plan), new(bytes.Buffer)
+	if err := cmp.Or(json.Compact(compact, text), json.Unmarshal(text, p)); err != nil {
 		return nil, fmt.Errorf("%s is not a plan: %w", path, err)
 	}
 	if p.Job == nil || len(p.Splits) != len(p.Parts) {
 		return nil, fmt.Errorf("%s is not a plan", path)
+	}
+	if text = compact.Bytes(); !bytes.Equal(text, withChecksum(text[:max(bytes.LastIndex(text, []byte(checksumMember)), 0)])) {
+		return nil, fmt.Errorf("the plan %s does not match its checksum, so it is damaged or has been edited: make a new one", path)
 	}
 	p.Options.Memory, p.Options.Workers, p.Options.TempDir = p.Resources.Memory, p.Resources.Workers, p.Resources.TempDir
 	return p, nil

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"io/fs"
 	"slices"
 	"strconv"
@@ -16,8 +17,8 @@ import (
 )
 
 // root is one generation of index-N, in plain JSON. Servers need "snapshots" before "indices" and
-// refuse keys that they do not know. So what marks a root as ours is a final line break, which a
-// server never writes.
+// refuse keys that they do not know. So a root of ours has its checksum in white space, which a server
+// never writes: a first line with the CRC-32 of the rest, highest bit first, in which a space is 0 and a tab is 1.
 type root struct {
 	MinVersion string               `json:"min_version,omitempty"`
 	Snapshots  []rootSnapshot       `json:"snapshots"` // oldest first
@@ -52,20 +53,29 @@ type rootIndex struct {
 
 func (r *root) encode() ([]byte, error) {
 	data, err := json.Marshal(r)
-	return append(data, '\n'), err
+	return append(checksumLine(data), data...), err
+}
+
+func checksumLine(body []byte) []byte {
+	return []byte(strings.NewReplacer("0", " ", "1", "\t").Replace(fmt.Sprintf("%032b\n", crc32.ChecksumIEEE(body))))
 }
 
 func (r *root) decode(data []byte) error {
-	r.foreign = !bytes.HasSuffix(data, []byte("\n"))
-	if err := json.Unmarshal(data, r); err != nil || r.foreign {
+	if r.foreign = bytes.HasPrefix(data, []byte("{")); r.foreign {
+		return json.Unmarshal(data, r)
+	}
+	if _, body, _ := bytes.Cut(data, []byte("\n")); !bytes.HasPrefix(data, checksumLine(body)) {
+		return errors.New("it does not match its checksum")
+	}
+	strict := json.NewDecoder(bytes.NewReader(data))
+	strict.DisallowUnknownFields() // the next root would lose them
+	if err := strict.Decode(r); err != nil {
 		return err
 	}
 	if r.Snapshots == nil || r.Indices == nil || r.MetadataIDs == nil {
 		return errors.New("a part is missing")
 	}
-	strict := json.NewDecoder(bytes.NewReader(data))
-	strict.DisallowUnknownFields()
-	return strict.Decode(new(root))
+	return nil
 }
 
 func (r *root) target() Target {
@@ -103,8 +113,8 @@ func readRoot(ctx context.Context, st store.Store) (*root, []store.Entry, error)
 	r := &root{generation: newestGeneration(top)}
 	if len(latest) == 8 {
 		if stated := int64(binary.BigEndian.Uint64(latest)); stated > r.generation {
-			return nil, nil, fmt.Errorf("the repository %s is damaged: %s, which %s names, is missing",
-				st, rootBlob(stated), latestBlob)
+			return nil, nil, fmt.Errorf("the repository %s is damaged: %s, which %s names, is missing. "+
+				"To go on from the newest root that is there, remove %[3]s", st, rootBlob(stated), latestBlob)
 		}
 	}
 	if r.generation < 0 {

@@ -60,6 +60,7 @@ func (v *verifier) run(ctx context.Context, st store.Store, snapshot string) (_ 
 		return nil, err
 	}
 	v.report.Problems, v.counted, v.toRead = []Problem{}, map[string]bool{}, map[string]*storedFile{}
+	v.checkLatest(ctx)
 	var group errgroup.Group
 	group.SetLimit(max(concurrentCalls, runtime.GOMAXPROCS(0)))
 	spawn := func(task func()) { group.Go(func() error { task(); return nil }) }
@@ -84,6 +85,13 @@ func (v *verifier) run(ctx context.Context, st store.Store, snapshot string) (_ 
 	}
 	slices.SortFunc(v.report.Problems, func(a, b Problem) int { return strings.Compare(a.String(), b.String()) })
 	return &v.report, &DamageError{Repository: st.String(), Problems: v.report.Problems}
+}
+
+// checkLatest lets index.latest lag, as it does during a commit or after a crash. If it were ahead, the repository would not open.
+func (v *verifier) checkLatest(ctx context.Context) {
+	if latest, err := store.ReadAll(ctx, v.store, latestBlob); err == nil && (len(latest) != 8 || int8(latest[0]) < 0) {
+		v.note(place{Blob: latestBlob, Role: "number of the root"}, damaged("it holds none; remove it"))
+	}
 }
 
 // note records err, if there is one, and reports whether all is well.

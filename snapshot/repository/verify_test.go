@@ -58,20 +58,25 @@ func TestVerifyNamesEveryDamagedBlob(t *testing.T) {
 	}
 }
 
-// The root is the one blob without a checksum, so the others have to vouch for all of it.
-func TestVerifyNoticesAnyChangedByteOfTheRoot(t *testing.T) {
+func TestAnyDamageToTheRootIsNamed(t *testing.T) {
 	ctx, dir := t.Context(), t.TempDir()
 	st := store.NewFolder(dir)
 	expect.Success(t, build(ctx, st, "first", 1, "a"))
-	whole, err := store.ReadAll(ctx, st, "index-0")
-	expect.Success(t, err)
-	for i := range whole {
-		damaged := slices.Clone(whole)
-		damaged[i] ^= 1
-		edit(t, dir, "index-0", func([]byte) []byte { return damaged })
-		if _, err := Verify(ctx, st, "", nil); err == nil {
-			t.Errorf("no error for %s", damaged)
+	for _, blob := range []string{"index-0", latestBlob} {
+		whole, err := store.ReadAll(ctx, st, blob)
+		expect.Success(t, err)
+		for i := range whole {
+			flipped := slices.Clone(whole)
+			flipped[i] ^= 0x80 >> (i % 8)
+			for _, damaged := range [][]byte{flipped, whole[:i]} {
+				edit(t, dir, blob, func([]byte) []byte { return damaged })
+				if _, err = List(ctx, st); blob == latestBlob {
+					_, err = Check(ctx, st, "")
+				}
+				expect.Error(t, err, blob)
+			}
 		}
+		edit(t, dir, blob, func([]byte) []byte { return whole })
 	}
 }
 
@@ -128,14 +133,14 @@ func FuzzMetadata(f *testing.F) {
 	blob, _ := catalogFormat.encode(catalog{Files: []File{{Blob: "__a", Name: "_0.si", Length: 1}}})
 	f.Add(blob[:len(blob)-footerSize])
 	f.Add([]byte(`{"routing_num_shards":4,"settings":{"index.number_of_shards":"1"},"mappings":[{"_doc":{}}],"primary_terms":[1]}`))
-	f.Add([]byte(`{"snapshots":[{"name":"a"}],"indices":{},"index_metadata_identifiers":{}}` + "\n"))
+	f.Add([]byte(`{"snapshots":[{"name":"a"}],"indices":{},"index_metadata_identifiers":{}}`))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		if x := new(serverIndex); json.Unmarshal(data, x) == nil {
 			if m, err := x.manifest("a", OpenSearch); err == nil && !json.Valid(m.Config) {
 				t.Errorf("the config %s", m.Config)
 			}
 		}
-		if r := new(root); r.decode(data) == nil && !r.foreign && (r.Indices == nil || r.MetadataIDs == nil) {
+		if r := new(root); r.decode(append(checksumLine(data), data...)) == nil && (r.Indices == nil || r.MetadataIDs == nil) {
 			t.Error("a root that cannot be extended")
 		}
 		if catalogFormat.decode(withFooter(data), new(catalog)) == nil && !bytes.HasPrefix(data, catalogFormat.prefix()) {

@@ -26,7 +26,7 @@ type buildCommand struct {
 	Like     string `placeholder:"URL/INDEX" help:"Take the settings and mappings of a live index; --config is laid over them."`
 	Shards   *int   `placeholder:"N" help:"The number of shards, instead of the config's."`
 	Snapshot string `placeholder:"NAME" help:"The snapshot's name (default: the index and the time in UTC)."`
-	Target   string `help:"Who restores it: opensearch, elasticsearch, either with a version (opensearch-3.5), a cluster's URL, or native for shardsmith itself (default: the cluster of --like, or else opensearch)."`
+	Target   string `placeholder:"opensearch|elasticsearch|native|URL" help:"Who restores it: a product, perhaps with its version (opensearch-3.5), shardsmith itself, or the cluster at a URL (default: the cluster of --like, or else opensearch)."`
 	DryRun   bool   `help:"Read and check all input, and print the config that the build would use."`
 	Fresh    bool   `help:"Build everything anew, even what an earlier run has built from the same records and options."`
 

@@ -2,6 +2,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,12 +10,14 @@ import (
 	"os"
 	"reflect"
 	"regexp"
-	"runtime/debug"
+	"runtime"
+	"slices"
 	"strings"
 
 	"github.com/alecthomas/kong"
 
 	"github.com/shardsmith/shardsmith/internal/location"
+	"github.com/shardsmith/shardsmith/internal/release"
 	"github.com/shardsmith/shardsmith/snapshot/store"
 )
 
@@ -32,9 +35,20 @@ type commands struct {
 	Bolt    boltCommand    `cmd:"" help:"Write a Storm topology's tuples to an index, as a multilang bolt."`
 	Serve   serveCommand   `cmd:"" help:"Run a node that Elasticsearch's clients talk to."`
 
+	Completion completionCommand `cmd:"" help:"Print the script with which a shell completes these commands."`
+
 	JSON    bool             `help:"Print the result as JSON, as is done when it does not go to a terminal."`
 	Quiet   bool             `short:"q" help:"Show no progress."`
 	Version kong.VersionFlag `env:"-" help:"Print the version."`
+}
+
+func (*commands) Help() string {
+	return `Examples:
+
+  shardsmith build places.csv
+  shardsmith search berlin
+  shardsmith serve
+  shardsmith promote --to http://localhost:9200`
 }
 
 // The exit statuses.
@@ -60,20 +74,22 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 		}
 	}
 	var cmds commands
+	if len(args) > 1 && args[0] == completeWord {
+		if complete(stdout, newParser(&cmds, nil).Model.Node, args[1:]) {
+			return failure
+		}
+		return success
+	}
+	switch {
+	case len(args) > 0 && args[0] == "help":
+		args = slices.Concat(args[1:], []string{"--help"})
+	case len(args) == 1 && args[0] == "version":
+		args = []string{"--version"}
+	}
 	answered := false // by --help or --version
-	parser := kong.Must(&cmds,
-		kong.Name("shardsmith"),
-		kong.Description("Builds Elasticsearch and OpenSearch indices offline, as snapshots that a cluster restores, and searches and serves them."),
-		kong.IgnoreFields(otherCommands(reflect.TypeOf(cmds), args)...),
-		kong.DefaultEnvars("SHARDSMITH"),
-		kong.Vars{"version": version(), "defaultRepo": defaultRepo},
-		kong.Writers(stdout, stderr),
-		kong.Exit(func(int) { answered = true }),
-		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
-		kong.WithHyphenPrefixedParameters(true),
-		kong.BindTo(ctx, (*context.Context)(nil)),
-	)
-	call, err := parser.Parse(args)
+	call, err := newParser(&cmds, args,
+		kong.Writers(stdout, stderr), kong.Exit(func(int) { answered = true }), kong.BindTo(ctx, (*context.Context)(nil)),
+	).Parse(args)
 	if failed, ok := errors.AsType[*kong.ParseError](err); ok {
 		call = failed.Context
 	}
@@ -103,6 +119,19 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	return failure
 }
 
+// newParser returns one for the command that args start with, or else for all.
+func newParser(cmds *commands, args []string, options ...kong.Option) *kong.Kong {
+	return kong.Must(cmds, append(options,
+		kong.Name("shardsmith"),
+		kong.Description("Builds Elasticsearch and OpenSearch indices offline, as snapshots that a cluster restores, and searches and serves them."),
+		kong.IgnoreFields(otherCommands(reflect.TypeFor[commands](), args)...),
+		kong.DefaultEnvars("SHARDSMITH"),
+		kong.Vars{"version": version(), "defaultRepo": defaultRepo},
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
+		kong.WithHyphenPrefixedParameters(true),
+	)...)
+}
+
 // otherCommands returns patterns for the commands beside the one that args start with. Their flags would take milliseconds to prepare.
 func otherCommands(group reflect.Type, args []string) []string {
 	var others []string
@@ -121,10 +150,7 @@ func otherCommands(group reflect.Type, args []string) []string {
 }
 
 func version() string {
-	if info, ok := debug.ReadBuildInfo(); ok {
-		return "shardsmith " + info.Main.Version
-	}
-	return "shardsmith"
+	return fmt.Sprintf("shardsmith %s (%s, %s/%s)", cmp.Or(release.Version(), "(devel)"), runtime.Version(), runtime.GOOS, runtime.GOARCH)
 }
 
 const defaultRepo = "snapshots"

@@ -15,7 +15,7 @@ type accessFlags struct {
 	APIKey       string `xor:"key" placeholder:"SECRET" help:"An API key, encoded or as ID:KEY; prefer the variable or the file."`
 	APIKeyFile   string `xor:"key" placeholder:"FILE" help:"A file that holds the API key."`
 	CAFile       string `placeholder:"FILE" help:"PEM certificates to trust instead of the system's."`
-	AWSSigV4     string `name:"aws-sigv4" env:"SHARDSMITH_AWS_SIGV4" placeholder:"SERVICE" help:"Sign requests for a cluster that AWS manages: es for a domain, aoss for a serverless collection."`
+	AWSSigV4     string `name:"aws-sigv4" env:"SHARDSMITH_AWS_SIGV4" placeholder:"es|aoss" help:"Sign requests for a cluster that AWS manages: es for a domain, aoss for a serverless collection."`
 	AWSRegion    string `placeholder:"REGION" help:"The region to sign for (default: that in the cluster's name, or else AWS_REGION)."`
 }
 

@@ -14,15 +14,15 @@ import (
 type inputFlags struct {
 	Inputs []string `arg:"" name:"input" help:"Files, folders, s3:// or hdfs:// URLs of NDJSON, JSON arrays, bulk requests, CSV, TSV or Parquet, or - for standard input."`
 
-	Format    string `group:"Reading" help:"ndjson, json, bulk, csv, tsv or parquet (default: by name and content)."`
-	Encoding  string `group:"Reading" help:"The text's encoding, such as windows-1252 (default: UTF-8, or what a BOM says)."`
-	Delimiter string `group:"Reading" help:"The character between cells, or tab, comma, semicolon, pipe or space."`
-	Decimal   string `group:"Reading" help:"The decimal mark in cells: point or comma."`
-	Quotes    string `group:"Reading" help:"csv if quotes enclose cells, or none if they are text."`
+	Format    string `group:"Reading" placeholder:"ndjson|json|bulk|csv|tsv|parquet" help:"The format of all inputs (default: by name and content)."`
+	Encoding  string `group:"Reading" placeholder:"NAME" help:"The text's encoding, such as windows-1252 (default: UTF-8, or what a BOM says)."`
+	Delimiter string `group:"Reading" placeholder:"tab|comma|semicolon|pipe|space|CHAR" help:"What stands between cells."`
+	Decimal   string `group:"Reading" placeholder:"point|comma" help:"The decimal mark in cells."`
+	Quotes    string `group:"Reading" placeholder:"csv|none" help:"Whether quotes enclose cells, or are text."`
 	HeaderRow int    `group:"Reading" placeholder:"N" help:"The line of each table's header, from 1."`
-	DateOrder string `group:"Reading" help:"The order of dates such as 01/02/03 in cells: dmy, mdy or ymd."`
+	DateOrder string `group:"Reading" placeholder:"dmy|mdy|ymd" help:"The order of dates such as 01/02/03 in cells."`
 	Columns   string `group:"Reading" placeholder:"LIST" help:"The columns of tables without a header, such as id:long,name:chararray (default: from .pig_schema)."`
-	Binary    string `group:"Reading" help:"What Parquet's bytes without a type become: base64 (the default) or text."`
+	Binary    string `group:"Reading" placeholder:"base64|text" help:"What Parquet's bytes without a type become (default: base64)."`
 }
 
 // openInputs opens the inputs. Of opts, the command sets Fields, TextColumns, Exclude and TempDir;

@@ -32,6 +32,20 @@ type jobCommand struct {
 	Commit commitCommand `cmd:"" help:"Read the output of all reducers, and publish the snapshot."`
 }
 
+func (*jobCommand) Help() string {
+	return `Example:
+
+  shardsmith job spark --index logs --shards 32 --repo s3://search/snapshots s3://lake/logs/
+
+Any scheduler that can sort lines can run the stages instead:
+
+  shardsmith job plan --shards 4 places.csv > plan.json
+  shardsmith job parts --plan plan.json |
+    shardsmith job map --plan plan.json | LC_ALL=C sort |
+    shardsmith job reduce --plan plan.json |
+    shardsmith job commit --plan plan.json`
+}
+
 // planFlags describe a distributed build.
 type planFlags struct {
 	buildCommand
@@ -56,9 +70,8 @@ func (s *splitSize) UnmarshalText(text []byte) error {
 // taskMemory is the default budget of a task, which has one core by default.
 const taskMemory = 512 << 20
 
-func (*planFlags) Help() string {
-	return "It takes the flags of build. Those for resources apply to each task, which by default has one core and 512MiB. No input may be a pipe."
-}
+// planHelp starts the help of each command with planFlags.
+const planHelp = "It takes the flags of build. Those for resources apply to each task, which by default has one core and 512MiB. No input may be a pipe.\n\n"
 
 func (f *planFlags) Validate() error {
 	if f.Reducers < 0 || f.Reducers > snapshot.MaxReducers {
@@ -131,6 +144,12 @@ type hadoopCommand struct {
 	WorkDir string `group:"Tasks" placeholder:"DIR" help:"Where in Hadoop's file system the job keeps a few small files (default: the user's home)."`
 }
 
+func (*hadoopCommand) Help() string {
+	return planHelp + `Example:
+
+  shardsmith job hadoop --index logs --shards 32 --repo hdfs://namenode:8020/snapshots hdfs://namenode:8020/logs/`
+}
+
 func (h *hadoopCommand) Run(ctx context.Context, c *console) error {
 	engine := job.Hadoop{WorkDir: h.WorkDir, Settings: h.Conf, Env: h.TaskEnv}
 	if err := engine.Check(); err != nil {
@@ -143,6 +162,12 @@ type sparkCommand struct {
 	planFlags
 	submitFlags
 	Master string `group:"Tasks" placeholder:"URL" help:"Spark's master, such as yarn (default: that of its configuration)."`
+}
+
+func (*sparkCommand) Help() string {
+	return planHelp + `Example:
+
+  shardsmith job spark --master yarn --index logs --shards 32 --repo s3://search/snapshots s3://lake/logs/`
 }
 
 func (s *sparkCommand) Run(ctx context.Context, c *console) error {

@@ -14,6 +14,13 @@ type planCommand struct {
 	NoScan bool `group:"Tasks" help:"Leave the scan of the input to tasks, and the rest to settle."`
 }
 
+func (*planCommand) Help() string {
+	return planHelp + `Examples:
+
+  shardsmith job plan --shards 4 places.csv > plan.json
+  shardsmith job plan --no-scan --shards 32 --repo s3://search/snapshots s3://lake/logs/ > draft.json`
+}
+
 func (f *planCommand) Run(ctx context.Context, c *console) error {
 	if f.DryRun {
 		return f.buildCommand.Run(ctx, c)
@@ -85,6 +92,10 @@ type (
 	}
 )
 
+func (*partsCommand) Help() string {
+	return "Example:\n\n  shardsmith job parts --plan plan.json > parts.txt"
+}
+
 func (f *partsCommand) Run(c *console) error {
 	p, err := f.read(c)
 	if err == nil {
@@ -93,8 +104,16 @@ func (f *partsCommand) Run(c *console) error {
 	return err
 }
 
+func (*scanCommand) Help() string {
+	return "Example:\n\n  shardsmith job parts --plan draft.json | shardsmith job scan --plan draft.json > scans.txt"
+}
+
 func (f *scanCommand) Run(ctx context.Context, c *console) error {
 	return f.runTask(c, "scanned", func(p *job.Plan) error { return p.RunParts(ctx, p.Scan, c.stdin, c.stdout) })
+}
+
+func (*settleCommand) Help() string {
+	return "Example:\n\n  shardsmith job settle --plan draft.json < scans.txt > plan.json"
 }
 
 func (f *settleCommand) Run(ctx context.Context, c *console) error {
@@ -105,8 +124,16 @@ func (f *settleCommand) Run(ctx context.Context, c *console) error {
 	return settle(ctx, c, p, c.stdin)
 }
 
+func (*mapCommand) Help() string {
+	return "Example:\n\n  shardsmith job map --plan plan.json < parts.txt > mapped.txt"
+}
+
 func (f *mapCommand) Run(ctx context.Context, c *console) error {
 	return f.runTask(c, "mapped", func(p *job.Plan) error { return p.RunParts(ctx, p.Map, c.stdin, c.stdout) })
+}
+
+func (*reduceCommand) Help() string {
+	return "Example:\n\n  LC_ALL=C sort mapped.txt | shardsmith job reduce --plan plan.json > receipts.txt"
 }
 
 func (f *reduceCommand) Run(ctx context.Context, c *console) error {
@@ -117,6 +144,10 @@ func (f *reduceCommand) Run(ctx context.Context, c *console) error {
 		}
 		return p.Reduce(ctx, st, c.stdin, c.stdout)
 	})
+}
+
+func (*commitCommand) Help() string {
+	return "Example:\n\n  shardsmith job commit --plan plan.json < receipts.txt"
 }
 
 func (f *commitCommand) Run(ctx context.Context, c *console) error {

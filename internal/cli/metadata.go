@@ -9,7 +9,7 @@ type metadataFlags struct {
 	TypeField       string `group:"Metadata" placeholder:"F" help:"The field that holds the document's type; it becomes a keyword."`
 	RoutingField    string `group:"Metadata" placeholder:"F" help:"The field that holds the routing key."`
 	VersionField    string `group:"Metadata" placeholder:"F" help:"The field that holds the version, an integer or a date; the highest wins."`
-	RoutingStrategy string `group:"Metadata" placeholder:"S" help:"default, or spread to put each routing key on several shards."`
+	RoutingStrategy string `group:"Metadata" placeholder:"default|spread" help:"Whether a routing key has one shard, or several."`
 	ShardsPerKey    int    `group:"Metadata" placeholder:"N" help:"How many shards spread gives each key."`
 }
 

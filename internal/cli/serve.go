@@ -28,14 +28,14 @@ type serveCommand struct {
 	Name        string            `group:"Identity" placeholder:"NODE" help:"The node's name (default: the machine's)."`
 	ClusterName string            `group:"Identity" placeholder:"NAME" help:"The cluster's name (default: shardsmith)."`
 	Attribute   map[string]string `group:"Identity" mapsep:"," placeholder:"K=V" help:"An attribute of the node."`
-	Profile     string            `group:"Identity" placeholder:"PRODUCT" help:"What it claims to be: elasticsearch (8.19.0, the default), opensearch (2.19.0), or one with a version, such as opensearch-2.11.1."`
+	Profile     string            `group:"Identity" placeholder:"elasticsearch|opensearch" help:"What it claims to be: Elasticsearch 8.19.0 (the default), OpenSearch 2.19.0, or a version such as opensearch-2.11.1."`
 	Publish     string            `group:"Identity" placeholder:"HOST:PORT" help:"The address that it gives to clients which discover nodes."`
 
 	peerFlags     `group:"Cluster"`
 	securityFlags `group:"Security"`
 	limitFlags    `group:"Limits"`
 
-	LogLevel slog.Level `group:"Logs" default:"info" placeholder:"LEVEL" help:"error, warn, info (the default), or debug for each request."`
+	LogLevel slog.Level `group:"Logs" default:"info" placeholder:"error|warn|info|debug" help:"How much is logged; debug adds each request (default: ${default})."`
 }
 
 func (*serveCommand) Help() string {

@@ -61,7 +61,7 @@ type streamCommand struct {
 	Group string   `placeholder:"NAME" help:"The consumer group (default: shardsmith-INDEX)."`
 	sinkFlags
 
-	StartAt  string `default:"earliest" placeholder:"WHERE" help:"Where an index without a position starts: earliest (the default), latest, a time, or offsets such as 0:12,1:7."`
+	StartAt  string `default:"earliest" placeholder:"earliest|latest|TIME|OFFSETS" help:"Where an index without a position starts; offsets are such as 0:12,1:7 (default: ${default})."`
 	UntilEnd bool   `help:"Stop once all is written that the topic holds now."`
 	Reset    bool   `xor:"once" help:"Move the stream's place to this command's --start-at, and exit; for a topic that was recreated or changed."`
 	Forget   bool   `xor:"once" help:"Remove the stream from the cluster's state, so that promote no longer waits for it, and exit."`
@@ -73,7 +73,7 @@ type streamCommand struct {
 	KafkaCAFile       string        `group:"Kafka access" placeholder:"FILE" help:"PEM certificates to trust instead of the system's."`
 	KafkaCertFile     string        `group:"Kafka access" placeholder:"FILE" help:"The client's PEM certificate."`
 	KafkaKeyFile      string        `group:"Kafka access" placeholder:"FILE" help:"Its PEM key."`
-	KafkaSASL         string        `group:"Kafka access" placeholder:"MECHANISM" help:"plain, scram-sha-256 or scram-sha-512."`
+	KafkaSASL         string        `group:"Kafka access" placeholder:"plain|scram-sha-256|scram-sha-512" help:"The mechanism of SASL."`
 	KafkaUsername     string        `group:"Kafka access" placeholder:"NAME" help:"The user for SASL."`
 	KafkaPassword     string        `group:"Kafka access" xor:"kafka-password" placeholder:"SECRET" help:"Its password; prefer the variable or the file."`
 	KafkaPasswordFile string        `group:"Kafka access" xor:"kafka-password" placeholder:"FILE" help:"A file that holds the password."`
@@ -145,9 +145,9 @@ func streamTable(n stream.Stats) []string {
 type boltCommand struct{ sinkFlags }
 
 func (*boltCommand) Help() string {
-	return `Example, in a topology:
+	return `Storm starts it: give the words of the command to a ShellBolt. Example:
 
-  new ShellBolt("shardsmith", "bolt", "--to", "http://localhost:9200/orders", "--id-field", "id")`
+  shardsmith bolt --to http://localhost:9200/orders --id-field id`
 }
 
 func (b *boltCommand) Run(ctx context.Context, c *console) error {

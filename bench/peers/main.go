@@ -32,6 +32,8 @@ type commandLine struct {
 	HTTP     httpSuite     `cmd:"" name:"http" help:"Time the node over HTTP."`
 	Cluster  clusterSuite  `cmd:"" help:"Time three nodes with one replica."`
 	Pipeline pipelineSuite `cmd:"" help:"Time load, export, stream and the distributed build."`
+	Width    widthSuite    `cmd:"" help:"Time the life of an index with data of unusual shapes."`
+	Headline headlineSuite `cmd:"" help:"Run the main cases of build, search, write and http, and draw the chart of their ratios."`
 }
 
 // options are the flags of every suite.
@@ -51,12 +53,17 @@ type bench struct {
 	root    string // the checkout
 	work    string // a folder that goes when the run ends
 	threads int
+	printed *[]row // may be nil
+}
+
+func newParser(line *commandLine) *kong.Kong {
+	return kong.Must(line, kong.Name("peers"), kong.Description("Compare shardsmith with its peers."))
 }
 
 func main() {
 	log.SetFlags(0)
 	var line commandLine
-	parser := kong.Must(&line, kong.Name("peers"), kong.Description("Compare shardsmith with its peers."))
+	parser := newParser(&line)
 	command, err := parser.Parse(os.Args[1:])
 	if err == nil && line.Runs < 1 {
 		err = errors.New("--runs must be at least 1")
@@ -114,6 +121,9 @@ type row struct {
 }
 
 func (b *bench) print(r row) error {
+	if b.printed != nil {
+		*b.printed = append(*b.printed, r)
+	}
 	if b.JSON {
 		return json.NewEncoder(os.Stdout).Encode(r)
 	}

@@ -123,10 +123,18 @@ func (n *node) reset(config []byte, more map[string]any) error {
 
 // load sends bulk requests, and makes their documents searchable.
 func (n *node) load(bodies [][]byte, clients int) error {
+	if err := n.send(indexPath, bodies, clients); err != nil {
+		return err
+	}
+	return n.do("POST", indexPath+"/_refresh", nil, nil)
+}
+
+// send posts bulk requests under a path.
+func (n *node) send(path string, bodies [][]byte, clients int) error {
 	var taken atomic.Int64
-	err := n.withClients(clients, func(_ int, c *client) error {
+	return n.withClients(clients, func(_ int, c *client) error {
 		for i := taken.Add(1); i <= int64(len(bodies)); i = taken.Add(1) {
-			reply, err := c.do("POST", indexPath+"/_bulk", bodies[i-1])
+			reply, err := c.do("POST", path+"/_bulk", bodies[i-1])
 			if err != nil {
 				return err
 			}
@@ -137,10 +145,6 @@ func (n *node) load(bodies [][]byte, clients int) error {
 		}
 		return nil
 	})
-	if err != nil {
-		return err
-	}
-	return n.do("POST", indexPath+"/_refresh", nil, nil)
 }
 
 // expectCount checks how many documents match a query, and waits for the server's background work.

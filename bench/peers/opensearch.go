@@ -133,7 +133,7 @@ const (
 	repositoryPath = "/_snapshot/" + indexName
 )
 
-func (s *openSearch) repo() string { return filepath.Join(s.dir, "repo", indexName) }
+func (s *openSearch) repo() string { return filepath.Join(s.repos, indexName) }
 
 // reset leaves an empty index and an empty repository.
 func (s *openSearch) reset(config []byte) error {

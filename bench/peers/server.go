@@ -19,6 +19,7 @@ import (
 type process struct {
 	name, address string
 	dir, indices  string // its folder, and that of its shards
+	repos         string // where it may keep snapshots
 	pid           int
 	// stop does nothing unless it runs, and kill does not wait.
 	start, stop, kill func() error
@@ -55,7 +56,7 @@ func (b *bench) persist(try func() error) error {
 // process prepares one of our nodes.
 func (s *shardsmith) process(name, address string, flags ...string) *process {
 	p := &process{name: name, address: address, dir: filepath.Join(s.work, name)}
-	p.indices = filepath.Join(p.dir, "indices")
+	p.indices, p.repos = filepath.Join(p.dir, "indices"), filepath.Join(s.work, "snapshots") // the default
 	var ended chan error
 	p.start = func() error {
 		if ended != nil { // it has been killed
@@ -95,7 +96,7 @@ func (s *shardsmith) process(name, address string, flags ...string) *process {
 func (b *bench) openSearchProcess(port int, heap, discovery, settings string) *process {
 	p := &process{name: fmt.Sprint("opensearch-", port), address: loopback(port)}
 	p.dir = filepath.Join(b.work, p.name)
-	p.indices = filepath.Join(p.dir, "data", "nodes", "0", "indices")
+	p.indices, p.repos = filepath.Join(p.dir, "data", "nodes", "0", "indices"), filepath.Join(p.dir, "repo")
 	p.start = func() error {
 		start := b.openSearchTool("start", openSearchVersion, strconv.Itoa(port), p.dir, heap)
 		start.Env = append(os.Environ(), "SERVER_JAVA_OPTS=-XX:-UseG1GC -XX:+UseParallelGC -XX:+UseTransparentHugePages", "SERVER_DISCOVERY="+discovery,

@@ -21,7 +21,7 @@ func TestAnyDamageToAPlanIsNamed(t *testing.T) {
 		expect.Success(t, os.WriteFile(path, text, 0o600))
 		return ReadPlan(path)
 	}
-	plan := &Plan{Job: &snapshot.Job{Parts: make([]snapshot.ScannedPart, 1)}, Repo: `<a>,"checksum":`, Splits: [][]input.Split{{{Bytes: 100}}}}
+	plan := &Plan{Job: &snapshot.Job{Parts: make([]snapshot.ScannedPart, 1)}, Repo: `<a>,"checksum":`, Splits: [][]input.Split{{{Size: 100}}}}
 	indented, err := json.MarshalIndent(plan, "", "  ")
 	expect.Success(t, err)
 	if got, err := read(indented); err != nil || got.Repo != plan.Repo {

@@ -7,6 +7,7 @@ shared=$(realpath "${SHARED_DATA:-../shared}")
 [ -d "$shared/corpora" ] || { echo "no corpora in $shared: set SHARED_DATA" >&2; exit 1; }
 unset SHARED_DATA TEST_SERVERS TEST_FULL
 port=${TEST_PORT:-19200}
+export GOFLAGS="${GOFLAGS:-} -vet=off" # go vet is a step of its own
 
 # No test may look for a real account.
 export AWS_EC2_METADATA_DISABLED=true AWS_ACCESS_KEY_ID=none AWS_SECRET_ACCESS_KEY=none AWS_ENDPOINT_URL=http://127.0.0.1:1

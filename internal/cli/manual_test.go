@@ -32,6 +32,7 @@ func codeBlocks(text, language string) (blocks []string) {
 }
 
 func TestTheManualsExamplesParse(t *testing.T) {
+	t.Setenv("SHARDSMITH_TO", "http://localhost:9200") // as one page does
 	commands := 0
 	eachPage(t, func(t *testing.T, _, text string) {
 		for _, script := range codeBlocks(text, "sh") {

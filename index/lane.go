@@ -80,8 +80,12 @@ func (l *lane) parse(op *Operation, numbers mapping.NumberTypes) (grown *mapping
 		return nil, err
 	}
 	l.text = append(append(l.text[:0], op.ID...), op.Routing...)
-	numbered := op.PrimaryTerm > 0
-	return l.parser.ParseAlone(mapping.Meta{ID: l.text[:len(op.ID)], Routing: l.text[len(op.ID):], Accepted: numbered}, numbers, &l.doc)
+	return l.parser.ParseAlone(metaOf(op, l.text), numbers, &l.doc)
+}
+
+// metaOf returns an operation's metadata, in text that holds its id and then its routing.
+func metaOf(op *Operation, text []byte) mapping.Meta {
+	return mapping.Meta{ID: text[:len(op.ID)], Routing: text[len(op.ID):], Accepted: op.PrimaryTerm > 0}
 }
 
 func (p *place) setStamp(s stamp) {

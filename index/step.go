@@ -43,7 +43,7 @@ func (w *writer) run(steps []step) error {
 		}
 		n, old, grown := w.turn(steps)
 		if steps = steps[n:]; grown != nil {
-			if err := w.opts.Mappings.CompareAndSwap(w.ctx, old, grown); err != nil {
+			if err := w.grow(old, grown, steps); err != nil {
 				return err
 			}
 		}

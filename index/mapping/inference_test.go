@@ -125,8 +125,9 @@ func upTo(n int) []int {
 	return order
 }
 
-func TestInferenceIgnoresOrderAndSplit(t *testing.T) {
-	bases := []*mapping.Mapping{
+// dynamicMappings differ in their rules for new fields.
+func dynamicMappings(t *testing.T) []*mapping.Mapping {
+	return []*mapping.Mapping{
 		mustMapping(t, `{}`),
 		mustMapping(t, `{"numeric_detection":true,"dynamic_templates":[
 			{"s":{"match_mapping_type":"string","unmatch":"c","mapping":{"type":"keyword","copy_to":"c.{name}"}}},
@@ -135,12 +136,20 @@ func TestInferenceIgnoresOrderAndSplit(t *testing.T) {
 			{"l":{"match_mapping_type":"long","mapping":{}}},{"b":{"match_mapping_type":"boolean","mapping":{}}},
 			{"d":{"match_mapping_type":"date","mapping":{}}},{"o":{"match_mapping_type":"object","mapping":{}}}]}`),
 	}
-	key := rapid.SampledFrom([]string{"a", "b", "c", "a.b", "c.a"})
+}
+
+// unmappedDocuments have few keys, whose values often clash.
+func unmappedDocuments(keys ...string) *rapid.Generator[string] {
+	key := rapid.SampledFrom(keys)
 	scalar := rapid.SampledFrom(strings.Fields(`null 1 1.5 0.123456789 9007199254740993 true "x" "7" "2015-01-01" "2015/01/01" [] {}`))
-	document := rapid.Custom(func(t *rapid.T) string {
+	return rapid.Custom(func(t *rapid.T) string {
 		form := rapid.SampledFrom([]string{`{%[1]q:%[3]s}`, `{%[1]q:%[3]s,%[2]q:%[4]s}`, `{%[1]q:{%[2]q:%[3]s}}`, `{%[1]q:[%[3]s,%[4]s]}`})
 		return fmt.Sprintf(form.Draw(t, "form"), key.Draw(t, "k"), key.Draw(t, "l"), scalar.Draw(t, "v"), scalar.Draw(t, "w"))
 	})
+}
+
+func TestInferenceIgnoresOrderAndSplit(t *testing.T) {
+	bases, document := dynamicMappings(t), unmappedDocuments("a", "b", "c", "a.b", "c.a")
 	rapid.Check(t, func(t *rapid.T) {
 		base, docs := bases[rapid.IntRange(0, len(bases)-1).Draw(t, "base")], rapid.SliceOfN(document, 1, 8).Draw(t, "docs")
 		want := infer(base, docs, upTo(len(docs)), func(int) int { return 0 })

@@ -33,7 +33,7 @@ func TestEveryFormatOpensWhole(t *testing.T) {
 		t.Run(filepath.Base(path), func(t *testing.T) {
 			archive, err := zip.OpenReader(path)
 			expect.Success(t, err)
-			defer archive.Close()
+			defer func() { expect.Success(t, archive.Close()) }()
 			dir := t.TempDir()
 			expect.Success(t, os.CopyFS(dir, archive))
 			t.Chdir(dir)
@@ -185,7 +185,7 @@ func searchOf(t *testing.T, ix *shardsmith.Index) func(string) []byte {
 func (in input) freshAnswers(t *testing.T) answers {
 	ix, err := shardsmith.InMemory(&shardsmith.Options{Name: in.name, Config: in.config})
 	expect.Success(t, err)
-	defer ix.Close()
+	defer func() { expect.Success(t, ix.Close()) }()
 	for i, id := range in.ids {
 		_, err := ix.Put(t.Context(), id, shardsmith.JSON(in.sources[i]))
 		expect.Success(t, err)

@@ -187,7 +187,8 @@ func (d dataShape) searches() []requestCase {
 		{Case: "cardinality", Body: json.RawMessage(`{"size":0,"aggs":{"a":{"cardinality":{"field":"key"}}}}`), Error: 0.05},
 	}
 	if d.words < 1e5 { // the server highlights no longer text
-		all = append(all, request("highlight", fmt.Sprintf(`{"query":{"match":{"text":%q}},"highlight":{"fields":{"*":{}}}}`, words)))
+		all = append(all, request("highlight", fmt.Sprintf(`{"query":{"match":{"text":%q}},"highlight":{"fields":{"*":{}}}}`, words)),
+			request("fields", `{"_source":false,"sort":"n","fields":["*"]}`))
 	}
 	return append(all, d.requests...)
 }

@@ -213,6 +213,9 @@ func (c *compiler) members(parent *node, p *params, key string) (nodes []*node) 
 	definitions := p.object(key)
 	all := newParams(p.where, definitions, c.problems)
 	for _, name := range sortedKeys(definitions) {
+		if len(c.nodes)-spareFields > c.maxFields {
+			break // the mapping is refused anyway
+		}
 		if definition := all.object(name); definition != nil {
 			if n := c.node(parent, name, definition); n != nil {
 				nodes = append(nodes, n)

@@ -104,7 +104,7 @@ func decodeObject(body []byte) (object, error) {
 	}
 	var tape jsonscan.Tape // finds duplicate keys, which encoding/json lets pass
 	var syntax *SyntaxError
-	if errors.As(tape.Scan(body), &syntax) {
+	if errors.As(tape.ScanAtMost(body, jsonscan.MaxRequestValues), &syntax) {
 		return nil, fmt.Errorf("line %d: %w", 1+bytes.Count(body[:syntax.Offset], []byte("\n")), syntax)
 	}
 	if kind := tape.Kind(jsonscan.Root); kind != jsonscan.Object {

@@ -174,6 +174,16 @@ func TestFieldLimitNamesFieldAndPlace(t *testing.T) {
 	expect(t, m, `{"a":1,"b":1,"c":1,"d":1,"e":1,"f":1}`, `!field "f": there are more than 5 fields`)
 }
 
+func TestEndlessValuesAreRefused(t *testing.T) {
+	values := func(n int) []byte { return []byte(`{"_meta":[` + strings.Repeat("1,", n) + `1]}`) }
+	if err := mustMapping(t, `{}`).NewParser().Scan(values(1 << 23)); !strings.Contains(fmt.Sprint(err), "more than 8388608 values") {
+		t.Errorf("a document: got %v", err)
+	}
+	if _, err := mapping.ParseConfig(values(1<<21), mapping.Options{}); !strings.Contains(fmt.Sprint(err), "more than 2097152 values") {
+		t.Errorf("a config: got %v", err)
+	}
+}
+
 func TestEndlessKeysTakeBoundedMemory(t *testing.T) {
 	m := mustMapping(t, `{}`)
 	p, inference := m.NewParser(), m.NewInference()

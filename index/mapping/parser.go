@@ -55,7 +55,7 @@ var errNotScanned = errors.New("no document has been scanned")
 // and never changes it. The error is a [*SyntaxError].
 func (p *Parser) Scan(source []byte) error {
 	p.forgetUnmapped()
-	err := p.tape.Scan(source)
+	err := p.tape.ScanAtMost(source, jsonscan.MaxDocumentValues)
 	if kind := p.tape.Kind(jsonscan.Root); err == nil && kind != jsonscan.Object {
 		err = &SyntaxError{Cause: fmt.Sprintf("a document must be an object, not %v", kind)}
 	}

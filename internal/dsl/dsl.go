@@ -26,7 +26,7 @@ type Value struct {
 // Root returns the outermost value of a text.
 func Root(text []byte) Value {
 	tape := new(jsonscan.Tape)
-	if err := tape.Scan(text); err != nil {
+	if err := tape.ScanAtMost(text, jsonscan.MaxRequestValues); err != nil {
 		fault.Refuse(fault.Parsing, "%v", err)
 	}
 	return Value{tape, jsonscan.Root}
@@ -91,6 +91,20 @@ func (v Value) Elements() iter.Seq[Value] {
 			c = v.tape.Next(c)
 		}
 	}
+}
+
+// maxFew is the most elements of a list of fields, or of anything else that costs work for each hit.
+const maxFew = 1 << 14
+
+// Few returns the value, which must not be a very long array.
+func (v Value) Few() Value {
+	n := 0
+	for range v.Elements() {
+		if n++; n > maxFew {
+			v.Fail("may have at most %d elements", maxFew)
+		}
+	}
+	return v
 }
 
 // List returns what read makes of each of [Value.Elements].

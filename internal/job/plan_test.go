@@ -9,11 +9,8 @@ import (
 
 	"github.com/shardsmith/shardsmith/internal/expect"
 	"github.com/shardsmith/shardsmith/internal/input"
-	"github.com/shardsmith/shardsmith/internal/storetest"
 	"github.com/shardsmith/shardsmith/snapshot"
 )
-
-func TestMain(m *testing.M) { storetest.Main(m) }
 
 func TestAnyDamageToAPlanIsNamed(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "plan.json")

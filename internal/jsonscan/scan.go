@@ -10,7 +10,11 @@ const failed = -1
 
 // Scan replaces the tape's content with the values of src, which it keeps but never changes.
 // After an error, which is an [*Error], the tape holds a lone null.
-func (t *Tape) Scan(src []byte) error {
+func (t *Tape) Scan(src []byte) error { return t.ScanAtMost(src, MaxBytes) }
+
+// ScanAtMost is [Tape.Scan] for a text that may have only so many values, those within others included.
+func (t *Tape) ScanAtMost(src []byte, values int) error {
+	t.most = values
 	t.src, t.head, t.spare, t.rootKeys, t.removals, t.err = src, 0, t.spare[:0], 0, 0, nil
 	t.values = append(t.room[:0], value{size: 1})
 	if len(src) > MaxBytes {
@@ -72,6 +76,9 @@ func (t *Tape) members(i, depth int) int {
 	var keys keyFilter
 	for count := 1; ; count++ {
 		self := len(t.values)
+		if self == t.most {
+			return t.tooMany(i)
+		}
 		t.values = append(t.values, value{})
 		v := &t.values[self]
 		v.size, v.keyStart = 1, uint32(i+1)
@@ -146,6 +153,9 @@ func (t *Tape) elements(i, depth int) int {
 		return i + 1
 	}
 	for {
+		if len(t.values) == t.most {
+			return t.tooMany(i)
+		}
 		t.values = append(t.values, value{size: 1})
 		if i = t.value(i, depth); i == failed {
 			return failed
@@ -234,6 +244,8 @@ func (t *Tape) expected(i int, what string) int {
 	found, _ := utf8.DecodeRune(t.src[i:])
 	return t.fail(i, "expected %s, but found %q", what, found)
 }
+
+func (t *Tape) tooMany(i int) int { return t.fail(i, "there are more than %d values", t.most) }
 
 func (t *Tape) fail(i int, format string, args ...any) int {
 	t.err = &Error{Offset: i, Cause: fmt.Sprintf(format, args...)}

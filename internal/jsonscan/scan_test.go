@@ -152,6 +152,18 @@ func TestLimitsAndErrors(t *testing.T) {
 	}
 }
 
+func TestValuesAreCountedAtAllDepths(t *testing.T) {
+	var tape jsonscan.Tape
+	for _, text := range []string{`[1,[2],"3"]`, `{"a":{"b":1,"c":2},"d":[]}`} {
+		if err := tape.ScanAtMost([]byte(text), 5); err != nil {
+			t.Errorf("%s: %v", text, err)
+		}
+		if err := tape.ScanAtMost([]byte(text), 4); !strings.Contains(fmt.Sprint(err), "more than 4 values") {
+			t.Errorf("%s: got %v", text, err)
+		}
+	}
+}
+
 func TestRemoveKeepsTheOtherBytes(t *testing.T) {
 	const text = ` { "a" : 1 , "b":"x","c":[ 1.0 ] } `
 	for keys, want := range map[string]string{

@@ -15,6 +15,12 @@ const (
 	MaxBytes        = 1 << 30
 )
 
+// The limits for [Tape.ScanAtMost]. A value of two bytes takes dozens to work on, and in a request hundreds.
+const (
+	MaxDocumentValues = 1 << 23
+	MaxRequestValues  = 1 << 21
+)
+
 // Kind is the type of a value.
 type Kind uint8
 
@@ -55,6 +61,7 @@ type Tape struct {
 	head     uint32 // bytes at the start of src that are no longer part of the text
 	values   []value
 	room     []value // all the memory of values
+	most     int
 	rootKeys keyFilter
 	removals int    // members that are marked, but still in src
 	spare    []byte // only appended to between scans, so that slices of it stay valid

@@ -58,6 +58,7 @@ type Plan struct {
 	// alone says that a shard's partial will not be joined with any other.
 	alone      bool
 	maxBuckets int
+	size       int // in aggregations
 }
 
 // node is an aggregation in a [Plan].
@@ -99,7 +100,10 @@ func (s Set) lower(parent lowering) (nodes []*node) {
 	for _, name := range s.names(make([]string, 0, fewNames)) {
 		l, agg := parent, s[name]
 		l.CheckContext()
+		l.plan.size++
 		switch l.name = name; {
+		case l.plan.size > maxAggregations:
+			l.refuse("is one too many: a search may have %d", maxAggregations)
 		case name == "" || strings.ContainsAny(name, "[]>"):
 			l.refuse(`needs a name, and one without "[", "]" or ">"`)
 		case unwrap(agg) == nil:

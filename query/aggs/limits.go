@@ -13,6 +13,8 @@ const (
 	// MaxPercents is the most percents of one [Percentiles].
 	MaxPercents = 1 << 14
 
+	// maxAggregations is the most in one request, at all depths.
+	maxAggregations = 1 << 14
 	// maxShardBuckets is the most buckets that a shard offers, which includes those that will lose.
 	maxShardBuckets = 1 << 20
 	// maxMemory is the most bytes that a shard's counters and sketches take at once.

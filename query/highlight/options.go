@@ -62,7 +62,7 @@ func Read(v dsl.Value) *Options {
 	for key, v := range v.Members() {
 		switch key {
 		case "fields":
-			for group := range v.Elements() {
+			for group := range v.Few().Elements() {
 				for name, v := range group.Members() {
 					o.Fields = append(o.Fields, readField(name, v))
 				}
@@ -86,7 +86,7 @@ func readField(name string, v dsl.Value) Field {
 	f := Field{Name: name}
 	for key, v := range v.Members() {
 		if key == "matched_fields" {
-			f.MatchedFields = dsl.List(v, dsl.Value.Text)
+			f.MatchedFields = dsl.List(v.Few(), dsl.Value.Text)
 		} else {
 			f.read(key, v)
 		}

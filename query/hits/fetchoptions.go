@@ -57,7 +57,7 @@ func (f *Fetch) read(key string, v dsl.Value) bool {
 	case "_source":
 		f.Source = ReadSourceFilter(v)
 	case "stored_fields":
-		f.StoredFields = append([]string{}, dsl.List(v, dsl.Value.Text)...)
+		f.StoredFields = append([]string{}, dsl.List(v.Few(), dsl.Value.Text)...)
 	case "docvalue_fields":
 		f.DocValueFields = readFields(v)
 	case "fields":
@@ -89,14 +89,14 @@ func ReadSourceFilter(v dsl.Value) *SourceFilter {
 	case kind == jsonscan.True || kind == jsonscan.False:
 		filter.Disabled = !v.Bool()
 	case kind != jsonscan.Object:
-		filter.Includes = dsl.List(v, dsl.Value.Text)
+		filter.Includes = dsl.List(v.Few(), dsl.Value.Text)
 	default:
 		for key, member := range v.Members() {
 			switch key {
 			case "includes", "include":
-				filter.Includes = dsl.List(member, dsl.Value.Text)
+				filter.Includes = dsl.List(member.Few(), dsl.Value.Text)
 			case "excludes", "exclude":
-				filter.Excludes = dsl.List(member, dsl.Value.Text)
+				filter.Excludes = dsl.List(member.Few(), dsl.Value.Text)
 			default:
 				member.Unknown()
 			}
@@ -109,7 +109,7 @@ func readFields(v dsl.Value) []Field {
 	if !v.IsArray() {
 		v.Fail("must be an array")
 	}
-	return dsl.List(v, readField)
+	return dsl.List(v.Few(), readField)
 }
 
 func readField(v dsl.Value) (f Field) {

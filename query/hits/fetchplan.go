@@ -43,14 +43,7 @@ func (p *fetchPlan) lowerFetch(env *query.Env, main plan.Node, f *Fetch) {
 		fault.Refuse(fault.IllegalArgument, "[stored_fields] cannot be %s beside [_source] or [fields]", NoFields)
 	}
 	p.lowerDocValues(m, f.DocValueFields)
-	for _, wanted := range f.Fields {
-		env.CheckContext()
-		for _, field := range m.Fields(wanted.Pattern) {
-			if !field.IsObject() && !field.Metadata {
-				p.fields = append(p.fields, planSourceField(field, wanted.Format))
-			}
-		}
-	}
+	p.lowerFields(m, f.Fields)
 	if limit := m.SearchSettings().MaxScriptFields; len(f.ScriptFields) > limit {
 		fault.Refuse(fault.IllegalArgument, "there are %d [script_fields], and may be at most %d (index.max_script_fields)", len(f.ScriptFields), limit)
 	}
@@ -72,6 +65,7 @@ func (p *fetchPlan) lowerSource(f *Fetch) {
 }
 
 func (p *fetchPlan) lowerStored(m *mapping.Mapping, patterns []string) {
+	planned := map[string]bool{}
 	for _, pattern := range patterns {
 		p.env.CheckContext()
 		if pattern == NoFields {
@@ -81,8 +75,26 @@ func (p *fetchPlan) lowerStored(m *mapping.Mapping, patterns []string) {
 			if field.IsObject() && field.Path == pattern {
 				fault.Refuse(fault.IllegalArgument, "[stored_fields] names [%s], which is an object", pattern)
 			}
-			if field.Stored && !field.Metadata {
-				p.stored = append(p.stored, planField(field, ""))
+			if field.Stored && !field.Metadata && !planned[field.Name] {
+				p.stored, planned[field.Name] = append(p.stored, planField(field, "")), true
+			}
+		}
+	}
+}
+
+// lowerFields plans each field once, with the last format that it is given.
+func (p *fetchPlan) lowerFields(m *mapping.Mapping, fields []Field) {
+	places := map[string]int{}
+	for _, wanted := range fields {
+		p.env.CheckContext()
+		for _, field := range m.Fields(wanted.Pattern) {
+			if field.IsObject() || field.Metadata {
+				continue
+			}
+			if at, planned := places[field.Name]; planned {
+				p.fields[at] = planSourceField(field, wanted.Format)
+			} else {
+				places[field.Name], p.fields = len(p.fields), append(p.fields, planSourceField(field, wanted.Format))
 			}
 		}
 	}

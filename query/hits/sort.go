@@ -61,7 +61,7 @@ func (s *Sort) descends() bool {
 }
 
 func readSorts(v dsl.Value) (sorts []Sort) {
-	for element := range v.Elements() {
+	for element := range v.Few().Elements() {
 		if !element.IsObject() {
 			sorts = append(sorts, Sort{Field: element.Text()})
 			continue

@@ -86,7 +86,7 @@ func (r *Request) ReadMember(key string, v dsl.Value) {
 			v.Fail("must be an array of sort values")
 		}
 	case "rescore":
-		r.Rescore = dsl.List(v, hits.ReadRescore)
+		r.Rescore = dsl.List(v.Few(), hits.ReadRescore)
 	case "collapse":
 		r.Collapse = readCollapse(v, true)
 	case "aggs", "aggregations":

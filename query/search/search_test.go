@@ -302,6 +302,10 @@ func TestRefusalsNameTheirCause(t *testing.T) {
 
 		`{"size":99,"script_fields":{"s":{"script":"String s = 'aaaaaaaa'; for (int i = 0; i < 19; i++) { s += s } return s"}}}`: "[script_fields] return more than 256 MiB",
 
+		`{"_source":[` + strings.Repeat(`"b*",`, 1<<14) + `"big"]}`:           "[_source] may have at most 16384 elements",
+		`{"query":{"ids":{"values":[` + strings.Repeat(`1,`, 1<<21) + `1]}}}`: "more than 2097152 values",
+		`{"aggs":{` + sums(1<<14+1) + `}}`:                                    "a search may have 16384",
+
 		nested(`{"size":101}`): "index.max_inner_result_window",
 		nested(`{"sise":1}`):   "[inner_hits.sise] is unknown",
 	} {
@@ -310,6 +314,14 @@ func TestRefusalsNameTheirCause(t *testing.T) {
 			t.Errorf("%.80s: got %v, want %q", body, err, want)
 		}
 	}
+}
+
+func sums(n int) string {
+	members := make([]string, n)
+	for i := range members {
+		members[i] = fmt.Sprintf(`"s%d":{"sum":{"field":"big"}}`, i)
+	}
+	return strings.Join(members, ",")
 }
 
 func TestRankingAllocatesNothingForEachHit(t *testing.T) {

@@ -84,8 +84,8 @@ func (l *layout) count(s *shard, sign int) {
 	}
 }
 
-// NewShards returns the placements of an index that is to be made.
-func NewShards(x *meta.Index, origin meta.Origin, now time.Time) []meta.Placement {
+// newShards returns the placements of an index that is to be made.
+func newShards(x *meta.Index, origin meta.Origin, now time.Time) []meta.Placement {
 	loss := "INDEX_CREATED"
 	if origin.Restore != nil {
 		loss = "NEW_INDEX_RESTORED"
@@ -98,7 +98,7 @@ func Step(s *meta.State, now time.Time) (changed bool) {
 	present := map[string]bool{}
 	for _, x := range s.Indices {
 		if present[x.UUID] = true; s.Placements[x.UUID] == nil {
-			s.Placements[x.UUID], changed = NewShards(x, meta.Origin{}, now), true
+			s.Placements[x.UUID], changed = newShards(x, meta.Origin{}, now), true
 		}
 	}
 	for x, j := range s.Restoring() {
@@ -116,7 +116,7 @@ func Step(s *meta.State, now time.Time) (changed bool) {
 // awaitSnapshot gives an origin to the shards of an index that is being restored: at first, and again to one whose node has gone with it.
 func awaitSnapshot(s *meta.State, x *meta.Index, origin meta.Origin, now time.Time) (changed bool) {
 	if s.Placements[x.UUID] == nil {
-		s.Placements[x.UUID] = NewShards(x, origin, now)
+		s.Placements[x.UUID] = newShards(x, origin, now)
 		return true
 	}
 	for number, p := range s.Placements[x.UUID] {

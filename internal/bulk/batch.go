@@ -97,12 +97,6 @@ func (b *Batch) Add(a Action) {
 	b.items = append(b.items, it)
 }
 
-// Len returns the number of actions.
-func (b *Batch) Len() int { return len(b.items) }
-
-// Size returns the bytes that the actions take in a request.
-func (b *Batch) Size() int { return len(b.body) }
-
 // Outcome returns what became of the action that was added as number i, from 0.
 func (b *Batch) Outcome(i int) Outcome { return b.items[i].Outcome }
 

@@ -121,7 +121,7 @@ func TestRetriesKeepTheOrderOfAnID(t *testing.T) {
 				t.Errorf("seed %d: %s is %q, not %q", seed, id, got, source)
 			}
 		}
-		for i := range b.Len() {
+		for i := range b.items {
 			if got := b.Outcome(i); got.Result == Pending || got.Err != nil {
 				t.Errorf("seed %d: action %d ended as %+v", seed, i, got)
 			}
@@ -135,7 +135,7 @@ func TestOnlyAnActionThatIsTooLargeAloneIsRejected(t *testing.T) {
 		b.Add(index(fmt.Sprint(i), fmt.Sprintf(`{"s":"%s"}`, strings.Repeat("x", 50+1000*(i%8/7)))))
 	}
 	expect.Success(t, standBefore(t, servertest.New(t), 300, func() bool { return false }).Send(t.Context(), &b))
-	for i := range b.Len() {
+	for i := range b.items {
 		if got := b.Outcome(i); (got.Result == Rejected) != (i == 7) || (got.Result == Created) == (i == 7) {
 			t.Errorf("action %d: %+v", i, got)
 		}

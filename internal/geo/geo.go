@@ -46,7 +46,7 @@ type Origin struct{ lat, lon, cosLat float64 } // lat is in radians
 func NewOrigin(lat, lon float64) Origin { return Origin{lat * radians, lon, cos(lat * radians)} }
 
 // Arc returns the distance to a point along a great circle.
-func (o Origin) Arc(lat, lon float64) float64 { return ArcOf(o.Versine(lat, lon)) }
+func (o Origin) Arc(lat, lon float64) float64 { return arcOf(o.Versine(lat, lon)) }
 
 // Versine returns 1 less the cosine of the angle to a point, which grows with the distance and is cheaper.
 // Like the server's, it lacks its last three bits.
@@ -56,8 +56,8 @@ func (o Origin) Versine(lat, lon float64) float64 {
 	return math.Float64frombits(math.Float64bits(v) &^ 7)
 }
 
-// ArcOf returns the distance that an [Origin.Versine] stands for.
-func ArcOf(versine float64) float64 { return 2 * earthRadius * math.Asin(min(1, math.Sqrt(versine/2))) }
+// arcOf returns the distance that an [Origin.Versine] stands for.
+func arcOf(versine float64) float64 { return 2 * earthRadius * math.Asin(min(1, math.Sqrt(versine/2))) }
 
 // The cosine of a short distance's angle is nearly 1, so its last bit shows in the distance's eighth digit.
 // cos therefore rounds as the server does: it takes a Taylor polynomial around the nearest of these angles.

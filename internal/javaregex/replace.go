@@ -7,8 +7,8 @@ import (
 	"unicode/utf8"
 )
 
-// MaxResult limits the units of a text after its replacements.
-const MaxResult = 1 << 27
+// maxResult limits the units of a text after its replacements.
+const maxResult = 1 << 27
 
 // Replacement is what takes the place of a pattern's matches.
 type Replacement struct {
@@ -72,8 +72,8 @@ func (m *Matcher) Replace(dst []byte, r *Replacement, text []byte, all bool, rep
 				from, to := m.Group(p.group)
 				out = append(out, m.text[from:to]...)
 			}
-			if len(out) > MaxResult {
-				m.err = fmt.Errorf("replacing the regular expression %.100q gives more than the limit of %d characters", r.pattern, MaxResult)
+			if len(out) > maxResult {
+				m.err = fmt.Errorf("replacing the regular expression %.100q gives more than the limit of %d characters", r.pattern, maxResult)
 				return dst, false
 			}
 		}

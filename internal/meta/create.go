@@ -15,8 +15,8 @@ import (
 	"github.com/shardsmith/shardsmith/internal/names"
 )
 
-// DefaultMaxShards is the default of cluster.max_shards_per_node, which limits the shards of open indices.
-const DefaultMaxShards = 1000
+// defaultMaxShards is the default of cluster.max_shards_per_node, which limits the shards of open indices.
+const defaultMaxShards = 1000
 
 // CreateIndex adds an index from a create-index body, which may be empty, and from the templates that fit its name.
 // The name may have date math.
@@ -25,7 +25,7 @@ func (s *State) CreateIndex(name string, body []byte, now time.Time) (*Index, er
 	if err != nil {
 		return nil, err
 	}
-	if err := s.CheckNewName(resolved); err != nil {
+	if err := s.checkNewName(resolved); err != nil {
 		return nil, err
 	}
 	if err := checkCreateBody(body); err != nil {
@@ -78,8 +78,8 @@ func checkCreateBody(body []byte) error {
 	})
 }
 
-// CheckNewName says why no index can be added under a name, if so.
-func (s *State) CheckNewName(name string) error {
+// checkNewName says why no index can be added under a name, if so.
+func (s *State) checkNewName(name string) error {
 	if err := names.CheckIndex(name); err != nil {
 		return invalidIndexName(name, err)
 	}
@@ -97,7 +97,7 @@ func (s *State) CheckNewName(name string) error {
 // AddIndex adds an index that is ready made, unless its name or its aliases clash, or it has too many shards.
 // The state is of no use after an error.
 func (s *State) AddIndex(x *Index) error {
-	if err := s.CheckNewName(x.Name); err != nil {
+	if err := s.checkNewName(x.Name); err != nil {
 		return err
 	}
 	if err := x.checkReplicas(); err != nil {
@@ -122,7 +122,7 @@ func (s *State) AddIndex(x *Index) error {
 func (s *State) checkShardLimit() error {
 	limit, err := strconv.Atoi(s.Setting("cluster.max_shards_per_node"))
 	if err != nil {
-		limit = DefaultMaxShards
+		limit = defaultMaxShards
 	}
 	limit *= max(len(s.UpMembers()), 1)
 	open := 0

@@ -125,7 +125,7 @@ type NewFollower struct {
 // AddFollower adds an empty index that follows a leader. No template applies. The state is of no use after an error.
 func (s *State) AddFollower(f NewFollower, leader *Index, now time.Time) (*Index, error) {
 	changes, err := ParseFollowerSettings(f.Settings)
-	if err = cmp.Or(err, s.CheckNewName(f.Name)); err != nil {
+	if err = cmp.Or(err, s.checkNewName(f.Name)); err != nil {
 		return nil, err
 	}
 	settings := maps.Clone(leader.Config.Settings)

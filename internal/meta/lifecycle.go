@@ -31,8 +31,8 @@ type Policy struct {
 	Modified   time.Time
 }
 
-// MaxPolicies limits those of each kind, and MaxPolicyBytes the definition of one.
-const MaxPolicies, MaxPolicyBytes = 1000, 64 << 10
+// maxPolicies limits those of each kind, and MaxPolicyBytes the definition of one.
+const maxPolicies, MaxPolicyBytes = 1000, 64 << 10
 
 // NextPolicy returns what takes the place of a policy, which may be nil, among so many. That is itself if the definition is its own.
 func NextPolicy(name string, old *Policy, count int, definition json.RawMessage, now time.Time) (*Policy, error) {
@@ -41,8 +41,8 @@ func NextPolicy(name string, old *Policy, count int, definition json.RawMessage,
 		return nil, failure.Invalid("invalid policy name [%.300s]: it must have 1 to 255 bytes, no comma, space or *, and not start with _", name)
 	case len(definition) > MaxPolicyBytes:
 		return nil, failure.Invalid("the policy [%s] has %d bytes, and the limit is %d", name, len(definition), MaxPolicyBytes)
-	case old == nil && count >= MaxPolicies:
-		return nil, failure.Invalid("a cluster has at most %d policies of each kind", MaxPolicies)
+	case old == nil && count >= maxPolicies:
+		return nil, failure.Invalid("a cluster has at most %d policies of each kind", maxPolicies)
 	case old == nil:
 		return &Policy{definition, 1, now}, nil
 	case bytes.Equal(old.Definition, definition):

@@ -51,7 +51,7 @@ func (s *State) PlanRollover(alias, name string, body []byte, now time.Time) (r 
 	if r.New, err = ResolveName(r.provided, now); err != nil {
 		return nil, err
 	}
-	if err := s.CheckNewName(r.New); err != nil {
+	if err := s.checkNewName(r.New); err != nil {
 		return nil, err
 	}
 	under, err := s.stackFor(r.New, body)

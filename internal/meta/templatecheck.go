@@ -15,8 +15,8 @@ import (
 	"github.com/shardsmith/shardsmith/internal/names"
 )
 
-// MaxTemplateParts limits a template's patterns, and its components.
-const MaxTemplateParts = 1000
+// maxTemplateParts limits a template's patterns, and its components.
+const maxTemplateParts = 1000
 
 // trialIndex is the name of the index that a template is tried on.
 const trialIndex = "simulated"
@@ -34,8 +34,8 @@ func (s *State) checkTemplate(name string, patterns []string, under stack) error
 		return invalidTemplate(name, "name must not start with '_', or contain a space, ',', '#' or '*'")
 	case name != strings.ToLower(name):
 		return invalidTemplate(name, "name must be lower cased")
-	case max(len(patterns), len(under.layers)) > MaxTemplateParts:
-		return invalidTemplate(name, "it may have at most %d index patterns, and as many components", MaxTemplateParts)
+	case max(len(patterns), len(under.layers)) > maxTemplateParts:
+		return invalidTemplate(name, "it may have at most %d index patterns, and as many components", maxTemplateParts)
 	}
 	const forbidden = ` ,#:\/?"<>|`
 	for _, pattern := range patterns {

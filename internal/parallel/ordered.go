@@ -10,8 +10,8 @@ import (
 	"github.com/shardsmith/shardsmith/internal/fault"
 )
 
-// Backlog is how many results a task may emit ahead of the consumer before it has to wait.
-const Backlog = 16
+// backlog is how many results a task may emit ahead of the consumer before it has to wait.
+const backlog = 16
 
 // Ordered runs tasks 0 to n-1 on up to workers goroutines, numbered from 0, and hands all that
 // they emit to consume, task by task, on one goroutine. At most 2*workers+1 tasks are started but
@@ -39,7 +39,7 @@ func Ordered[T any](
 		group.Go(func() (err error) {
 			defer fault.Contain(&err, "a worker")
 			for {
-				results := make(chan T, Backlog)
+				results := make(chan T, backlog)
 				task, err := claim(results)
 				if err != nil || task == n {
 					return err

@@ -138,7 +138,7 @@ func mergeRepeats(clauses []Node) []Node {
 	}
 	bare, boosts := make([]Node, len(clauses)), make([]float64, len(clauses))
 	for i, clause := range clauses {
-		node, by := Unboost(clause)
+		node, by := unboost(clause)
 		bare[i], boosts[i] = node, float64(by)
 	}
 	set, repeats := newNodeSet(bare), 0
@@ -169,8 +169,8 @@ func Boosted(n Node, by float32) Node {
 	return &Boost{n, by}
 }
 
-// Unboost takes a [Boost] apart. It returns any other node with the factor 1.
-func Unboost(n Node) (inner Node, by float32) {
+// unboost takes a [Boost] apart. It returns any other node with the factor 1.
+func unboost(n Node) (inner Node, by float32) {
 	if b, isBoost := n.(*Boost); isBoost {
 		return b.Node, b.By
 	}
@@ -182,7 +182,7 @@ func (b *Bool) withFiltersForMatchAll() Node {
 	if len(b.Must) != 1 || len(b.Filter) == 0 {
 		return nil
 	}
-	must, by := Unboost(b.Must[0])
+	must, by := unboost(b.Must[0])
 	if !isAll(must) {
 		return nil
 	}

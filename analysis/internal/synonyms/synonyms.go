@@ -10,8 +10,8 @@ import (
 // Separator joins the words of a phrase.
 const Separator = "\x00"
 
-// MaxPairs limits how many pairs of a phrase and a synonym the rules may expand into.
-const MaxPairs = 1 << 25
+// maxPairs limits how many pairs of a phrase and a synonym the rules may expand into.
+const maxPairs = 1 << 25
 
 // Entry is what the rules say of a phrase.
 type Entry struct {
@@ -92,8 +92,8 @@ func (b *builder) addGroup(group []string) error {
 
 // addAll gives each phrase all the synonyms. If mutual, the lists are the same, and no phrase is its own synonym.
 func (b *builder) addAll(phrases, synonyms []string, mutual bool) error {
-	if b.pairs += len(phrases) * len(synonyms); b.pairs > MaxPairs {
-		return fmt.Errorf("the rules expand into more than %d pairs of synonyms", MaxPairs)
+	if b.pairs += len(phrases) * len(synonyms); b.pairs > maxPairs {
+		return fmt.Errorf("the rules expand into more than %d pairs of synonyms", maxPairs)
 	}
 	numbers := make([]int32, len(synonyms))
 	for j, synonym := range synonyms {

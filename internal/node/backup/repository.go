@@ -16,8 +16,8 @@ import (
 	"github.com/shardsmith/shardsmith/snapshot/store"
 )
 
-// MaxRepositories is how many can be registered.
-const MaxRepositories = 1000
+// maxRepositories is how many can be registered.
+const maxRepositories = 1000
 
 func repositoryError(name, format string, args ...any) error {
 	return failure.New(http.StatusInternalServerError, "repository_exception", "[%s] "+format, append([]any{name}, args...)...)
@@ -73,8 +73,8 @@ func (s *Service) Register(ctx context.Context, name string, r meta.Repository, 
 	_, err := s.node.Meta.Update(ctx, func(state *meta.State) error {
 		old, exists := state.Repositories[name]
 		state.Repositories[name] = r
-		if len(state.Repositories) > MaxRepositories {
-			return failure.Invalid("a cluster has at most %d repositories", MaxRepositories)
+		if len(state.Repositories) > maxRepositories {
+			return failure.Invalid("a cluster has at most %d repositories", maxRepositories)
 		}
 		if exists && !maps.Equal(old.Settings, r.Settings) {
 			return s.checkUnused(state, name)

@@ -42,8 +42,8 @@ var Keys = []string{Seeds, SkipUnavailable, mode, proxyAddress, authorities, use
 // Redacted is shown in place of a secret.
 const Redacted = "::es_redacted::"
 
-// MaxAddresses is the most seeds that a remote has.
-const MaxAddresses = 64
+// maxAddresses is the most seeds that a remote has.
+const maxAddresses = 64
 
 // Remote is the definition of another cluster.
 type Remote struct {
@@ -102,8 +102,8 @@ func read(s *meta.State, name string) *Remote {
 	}
 }
 
-// IsSecret reports whether the value of a cluster's setting must not be shown.
-func IsSecret(key string) bool {
+// isSecret reports whether the value of a cluster's setting must not be shown.
+func isSecret(key string) bool {
 	_, setting, _ := split(key)
 	return setting == password || setting == apiKey
 }
@@ -112,7 +112,7 @@ func IsSecret(key string) bool {
 func Redact(settings map[string]any) map[string]any {
 	shown := maps.Clone(settings)
 	for key := range shown {
-		if IsSecret(key) {
+		if isSecret(key) {
 			shown[key] = Redacted
 		}
 	}
@@ -151,7 +151,7 @@ func Check(before, after *meta.State, given func(key string) bool) error {
 			}
 			r := read(after, name)
 			err := r.check(after)
-			if err == nil && IsSecret(key) && !given(key) &&
+			if err == nil && isSecret(key) && !given(key) &&
 				slices.ContainsFunc(r.Addresses, func(address string) bool { return !entrusts(before, name, address, key, after.Setting(key)) }) {
 				err = fmt.Errorf("a request that gives it a new address must give [%s] again, or reset that", key)
 			}
@@ -179,8 +179,8 @@ func (r *Remote) check(s *meta.State) error {
 		return errors.New("[mode] must be sniff or proxy")
 	case r.Proxy && m != "proxy", m == "proxy" && get(Seeds) != "":
 		return errors.New("the mode proxy takes [proxy_address], and the mode sniff takes [seeds]")
-	case len(r.Addresses) > MaxAddresses:
-		return fmt.Errorf("it has more than %d addresses", MaxAddresses)
+	case len(r.Addresses) > maxAddresses:
+		return fmt.Errorf("it has more than %d addresses", maxAddresses)
 	case r.login.Password == Redacted || r.login.APIKey == Redacted:
 		return fmt.Errorf("%s only stands for a secret: give the secret itself, or leave the setting out", Redacted)
 	case r.authorities != "" && !x509.NewCertPool().AppendCertsFromPEM([]byte(r.authorities)):

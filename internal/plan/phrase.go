@@ -258,7 +258,7 @@ func (p *phraseScorer) find(in window.Set, floor float32, counting bool) Hits {
 	for mark := p.mem.Mark(); len(docs) > 0; p.mem.Release(mark) {
 		batch := docs[:min(len(docs), phraseBatch/len(p.words)+1)]
 		if docs = docs[len(batch):]; p.loose == nil {
-			found = p.appendExact(found, batch)
+			found = p.appendExact(found, batch, counting)
 		} else {
 			found = p.appendLoose(found, in.OfList(batch), counting)
 		}
@@ -269,17 +269,21 @@ func (p *phraseScorer) find(in window.Set, floor float32, counting bool) Hits {
 // phraseBatch is how many postings have their positions in memory at once.
 const phraseBatch = 2048
 
-// appendExact starts from each occurrence of the rarest word, and keeps those that each further word follows.
-func (p *phraseScorer) appendExact(found Hits, docs []uint16) Hits {
+// longRun is how many occurrences are tried at a time, when one match is enough.
+const longRun = 256
+
+func (p *phraseScorer) appendExact(found Hits, docs []uint16, counting bool) Hits {
 	lead := &p.words[0].terms[0].cursor
-	places := lead.Places(lead.Runs(lead.Postings(docs, p.mem), p.mem), p.mem)
-	for i := 1; i < len(p.words) && len(places) > 0; i++ {
-		if i > 1 {
-			docs = documentsOf(places, docs, p.mem)
+	runs := lead.Runs(lead.Postings(docs, p.mem), p.mem)
+	for ; !counting && runs[0].Count > longRun; docs, runs = docs[1:], runs[1:] {
+		if p.occurs(docs[:1], runs[0]) {
+			found = Hits{append(found.Docs, docs[0]), append(found.Scores, 1)}
 		}
-		c := &p.words[i].terms[0].cursor
-		places = c.Following(places, p.words[i].position-p.words[0].position, c.Runs(c.Postings(docs, p.mem), p.mem))
+		if len(docs) == 1 {
+			return found
+		}
 	}
+	places, docs := p.follow(docs, runs)
 	if len(places) == 0 {
 		return found
 	}
@@ -290,6 +294,31 @@ func (p *phraseScorer) appendExact(found Hits, docs []uint16) Hits {
 		freqs[place.Index]++
 	}
 	return Hits{append(found.Docs, docs...), found.Scores[:len(found.Scores)+len(docs)]}
+}
+
+// occurs reports whether one document has the phrase.
+func (p *phraseScorer) occurs(doc []uint16, lead postings.Run) bool {
+	for mark, done := p.mem.Mark(), uint32(0); done < lead.Count; done += longRun {
+		places, _ := p.follow(doc, []postings.Run{{First: lead.First + done, Count: min(lead.Count-done, longRun)}})
+		if p.mem.Release(mark); len(places) > 0 {
+			return true
+		}
+	}
+	return false
+}
+
+// follow starts from occurrences of the rarest word, and keeps those that each further word follows.
+// They refer to the documents that it returns.
+func (p *phraseScorer) follow(docs []uint16, lead []postings.Run) ([]postings.Place, []uint16) {
+	places := p.words[0].terms[0].cursor.Places(lead, p.mem)
+	for i := 1; i < len(p.words) && len(places) > 0; i++ {
+		if i > 1 {
+			docs = documentsOf(places, docs, p.mem)
+		}
+		c := &p.words[i].terms[0].cursor
+		places = c.Following(places, p.words[i].position-p.words[0].position, c.Runs(c.Postings(docs, p.mem), p.mem))
+	}
+	return places, docs
 }
 
 // documentsOf returns those of docs that have a place, and makes the places refer to that list.

@@ -56,5 +56,34 @@ func (c *Cursor) Places(runs []Run, mem *window.Scratch) []Place {
 // Following keeps, in place, those places that have an occurrence at a distance from them.
 // runs has the occurrences in each place's document.
 func (c *Cursor) Following(places []Place, distance int, runs []Run) []Place {
+	if len(places) > densePlaces*len(runs) {
+		return c.followingDense(places, uint32(distance), runs)
+	}
 	return places[:c.following(places, uint32(distance), runs)]
+}
+
+// densePlaces is the number of places in a document from which each is best sought from the one before.
+const densePlaces = 128
+
+func (c *Cursor) followingDense(places []Place, distance uint32, runs []Run) []Place {
+	kept, index := places[:0], ^uint32(0)
+	var at, end uint32
+	for _, place := range places {
+		if place.Index != index {
+			index, at, end = place.Index, runs[place.Index].First, runs[place.Index].First+runs[place.Index].Count
+		}
+		wanted := place.Position + distance
+		if int32(wanted) < 0 {
+			continue
+		}
+		for _, stride := range [...]uint32{1024, 32, 1} {
+			for end-at > stride && c.Position(at+stride) <= wanted {
+				at += stride
+			}
+		}
+		if c.Position(at) == wanted {
+			kept = append(kept, place)
+		}
+	}
+	return kept
 }

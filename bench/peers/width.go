@@ -57,7 +57,7 @@ func (s *widthSuite) Run(b *bench) (err error) {
 	return nil
 }
 
-const widthSettings = "cluster.max_shards_per_node: 5000\nsearch.max_open_scroll_context: 5000\n" +
+const widthSettings = "cluster.max_shards_per_node: 5000\nindices.mapping.dynamic_timeout: 10m\nsearch.max_open_scroll_context: 5000\n" +
 	"cluster.routing.allocation.node_initial_primaries_recoveries: 16\nindices.recovery.max_bytes_per_sec: 0\n"
 
 // life is what one side does with a shape, step by step.

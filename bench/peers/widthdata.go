@@ -170,6 +170,7 @@ func (d dataShape) searches() []requestCase {
 	all := []requestCase{
 		request("match", fmt.Sprintf(`{%s,"query":{"match":{"text":%q}}}`, source, words)),
 		request("phrase", fmt.Sprintf(`{"size":0,"query":{"match_phrase":{"text":%q}}}`, words)),
+		request("phrase-top", fmt.Sprintf(`{"_source":false,"query":{"match_phrase":{"text":%q}}}`, words)),
 		request("many-fields", fmt.Sprintf(`{"size":0,"query":{"simple_query_string":{"query":"%s v7","fields":["text","f*1"]}}}`, d.word(nil, 300))),
 		request("fuzzy", fmt.Sprintf(`{"size":0,"query":{"fuzzy":{"text":{"value":"%s","fuzziness":1}}}}`, d.word(nil, 300))),
 		request("prefix", `{"size":0,"query":{"prefix":{"key":"a1"}}}`),

@@ -26,7 +26,7 @@ type compiler struct {
 func compile(definition object, env *environment, base *Mapping, clashes map[string]*clash, problems *problems) *Mapping {
 	c := &compiler{environment: env, problems: problems}
 	m := &Mapping{environment: env, nodes: map[string]*node{}, clashes: clashes, schema: metadataSchema()}
-	m.catalog, m.likeness = sync.OnceValue(m.newCatalog), sync.OnceValue(m.newLikeness)
+	m.catalog, m.likeness, m.report = sync.OnceValue(m.newCatalog), sync.OnceValue(m.newLikeness), sync.OnceValue(m.newReport)
 	m.root = &node{typ: objectType, reachesRoot: true, definition: definition}
 	p := newParams("mappings", definition, problems)
 	c.object(m.root, p)

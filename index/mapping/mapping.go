@@ -42,6 +42,7 @@ type Mapping struct {
 	clashes  map[string]*clash
 	catalog  func() *catalog
 	likeness func() Likeness
+	report   func() json.RawMessage
 	asked    func(pattern string) // or nil: see [Config.Watched]
 
 	hasSimilarities bool

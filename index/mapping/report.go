@@ -1,6 +1,7 @@
 package mapping
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"maps"
@@ -14,10 +15,18 @@ import (
 
 // This file writes definitions as a server reports them: without defaults, and with one spelling for each value.
 
-// Report returns the mapping as decoded JSON, in the form of a server's reply. It is read-only.
-func (m *Mapping) Report() map[string]any { return report(m.root.definition, true) }
+// Report returns the mapping in the form of a server's reply. It is read-only.
+func (m *Mapping) Report() json.RawMessage { return m.report() }
 
-// Report returns the field's definition as [Mapping.Report] does, and if asked to, with the parameters that it leaves out.
+func (m *Mapping) newReport() json.RawMessage {
+	var text bytes.Buffer
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(report(m.root.definition, true)) // it has been decoded from JSON
+	return bytes.TrimSpace(text.Bytes())
+}
+
+// Report returns the field's definition, decoded, as [Mapping.Report] has it, and if asked to, with the parameters that it leaves out.
 func (f *Field) Report(withDefaults bool) map[string]any {
 	if f.IsAlias() {
 		return report(f.alias, false)

@@ -155,7 +155,7 @@ func TestFalseAllowTemplates(t *testing.T) {
 	should.Success(t, p.Scan([]byte(`{"foo": "a", "foo2": 1, "foo3": ["a"], "bar": "b", "o": {"foo": "c"}, "none": null}`)))
 	grown, err := p.ParseAlone(mapping.Meta{ID: []byte("1")}, nil, new(segment.Document))
 	should.Success(t, err)
-	if got := toJSON(t, grown.Report()["properties"]); got != `{"foo":{"type":"keyword"}}` {
+	if got := string(grown.Report()); !strings.HasSuffix(got, `"properties":{"foo":{"type":"keyword"}}}`) {
 		t.Errorf("got %s", got)
 	}
 }

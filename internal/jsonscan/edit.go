@@ -9,7 +9,7 @@ import (
 // the tape and the text at the next call of [Tape.Bytes].
 func (t *Tape) Remove(member int) {
 	t.values[member].removed = true
-	t.removals++
+	t.removals, t.slotted = t.removals+1, 0
 }
 
 // Bytes returns the text: as it was given, but for the edits. If it has to apply removals, the
@@ -103,6 +103,7 @@ func (t *Tape) Add(key string, text []byte) error {
 	root.size, root.end = root.size+1, v.end+2
 	t.src, t.values = t.keep(append(out, src[brace:]...)), append(t.values, v)
 	t.rootKeys.add(v.keyHash)
+	t.slotted = 0
 	if cap(t.values) > cap(t.room) {
 		t.room = t.values
 	}

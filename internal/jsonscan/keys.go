@@ -77,20 +77,28 @@ var seed = maphash.MakeSeed()
 // distinctKeys checks the keys of a large object, whose members end the tape.
 func (t *Tape) distinctKeys(first, count int) bool {
 	size := 2 << bits.Len(uint(count))
+	t.slotted = first
 	t.slots = slices.Grow(t.slots[:0], size)[:size]
 	clear(t.slots)
 	for i := first; i < len(t.values); i = t.Next(i) {
-		key := t.Key(i)
-		slot := int(maphash.Bytes(seed, key) & uint64(size-1))
-		for ; t.slots[slot] != 0; slot = (slot + 1) & (size - 1) {
-			if other := int(t.slots[slot]); t.KeyHash(other) == t.KeyHash(i) && string(t.Key(other)) == string(key) {
-				t.repeated(i)
-				return false
-			}
+		slot := t.slotOf(view(t.Key(i)), t.KeyHash(i))
+		if *slot != 0 {
+			t.repeated(i)
+			return false
 		}
-		t.slots[slot] = uint32(i)
+		*slot = uint32(i)
 	}
 	return true
+}
+
+// slotOf returns the slot that has the index of a key's member, or else the empty one where that belongs.
+func (t *Tape) slotOf(key string, hash uint32) *uint32 {
+	mask := len(t.slots) - 1
+	for slot := int(maphash.String(seed, key)) & mask; ; slot = (slot + 1) & mask {
+		if i := int(t.slots[slot]); i == 0 || t.KeyHash(i) == hash && string(t.Key(i)) == key {
+			return &t.slots[slot]
+		}
+	}
 }
 
 func (t *Tape) repeated(member int) int {

@@ -14,7 +14,7 @@ func (t *Tape) Scan(src []byte) error { return t.ScanAtMost(src, MaxBytes) }
 
 // ScanAtMost is [Tape.Scan] for a text that may have only so many values, those within others included.
 func (t *Tape) ScanAtMost(src []byte, values int) error {
-	t.most = values
+	t.most, t.slotted = values, 0
 	t.src, t.head, t.spare, t.rootKeys, t.removals, t.err = src, 0, t.spare[:0], 0, 0, nil
 	t.values = append(t.room[:0], value{size: 1})
 	if len(src) > MaxBytes {
@@ -25,7 +25,7 @@ func (t *Tape) ScanAtMost(src []byte, values int) error {
 		}
 	}
 	if t.err != nil {
-		t.values, t.rootKeys = append(t.values[:0], value{size: 1}), 0
+		t.values, t.rootKeys, t.slotted = append(t.values[:0], value{size: 1}), 0, 0
 	}
 	t.room = t.values
 	return t.err

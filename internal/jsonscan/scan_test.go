@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"reflect"
 	"strings"
 	"testing"
@@ -148,6 +149,30 @@ func TestLimitsAndErrors(t *testing.T) {
 	} {
 		if got := fmt.Sprint(tape.Scan([]byte(text))); !strings.Contains(got, want) {
 			t.Errorf("%.40s: got %s, want %s", text, got, want)
+		}
+	}
+}
+
+func TestMembersOfLargeObjectsAreFoundAfterEdits(t *testing.T) {
+	want := map[string]any{}
+	for i := range 200 {
+		want[fmt.Sprint("k", i)] = fmt.Sprint(i)
+	}
+	want["inner"] = maps.Clone(want)
+	text, _ := json.Marshal(want)
+	var tape jsonscan.Tape
+	for _, edit := range []func(){
+		func() {},
+		func() { want["new"] = "x"; _ = tape.Add("new", []byte("x")) },
+		func() { delete(want, "inner"); tape.Remove(1) },
+	} {
+		if err := tape.Scan(text); err != nil {
+			t.Fatal(err)
+		}
+		edit()
+		text = bytes.Clone(tape.Bytes())
+		if _, found := tape.Member(jsonscan.Root, "k200"); found || !reflect.DeepEqual(tree(&tape, jsonscan.Root), want) {
+			t.Fatalf("wrong members in %s", text)
 		}
 	}
 }

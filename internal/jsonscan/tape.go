@@ -63,9 +63,10 @@ type Tape struct {
 	room     []value // all the memory of values
 	most     int
 	rootKeys keyFilter
-	removals int    // members that are marked, but still in src
-	spare    []byte // only appended to between scans, so that slices of it stay valid
-	slots    []uint32
+	removals int           // members that are marked, but still in src
+	spare    []byte        // only appended to between scans, so that slices of it stay valid
+	slots    []uint32      // a hash table of the members of the last large object
+	slotted  int           // the first of those, or 0
 	recent   [64]recentKey // by index on the tape
 	err      error
 }
@@ -143,6 +144,10 @@ func (t *Tape) Member(object int, key string) (index int, found bool) {
 	hash := Hash(key)
 	if object == Root && !t.rootKeys.mayHold(hash) {
 		return 0, false
+	}
+	if object+1 == t.slotted {
+		index = int(*t.slotOf(key, hash))
+		return index, index != 0
 	}
 	return t.search(object+1, t.Next(object), hash, key)
 }

@@ -79,8 +79,18 @@ func (d *document) load() *record {
 	return r
 }
 
+// metadata returns the stored values of the document's root, perhaps without its source.
+func (d *document) metadata() []segment.StoredValue {
+	r := d.record
+	if r.seg == d.seg && r.root == d.root {
+		return r.values
+	}
+	r.forget()
+	return d.seg.StoredBesides(d.root, mapping.FieldSource, &r.rootBuffer)
+}
+
 func (d *document) identify(c *Content) {
-	for _, v := range d.load().values {
+	for _, v := range d.metadata() {
 		switch {
 		case v.Field == mapping.FieldID:
 			c.ID = mapping.DecodeID(v.Bytes)

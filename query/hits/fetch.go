@@ -155,11 +155,11 @@ func (f *Fetcher) fetch(seg *plan.Segment, hit *Hit) {
 	}
 	d := document{record: f.record, seg: seg, doc: int(hit.Doc) - seg.Base, scope: f.env.Scope}
 	hit.Index, hit.Nested = f.env.Index, d.locate(f.env.Config.Mapping)
-	if !f.options.omitsStored() || d.scope != "" {
-		d.identify(hit.Content)
-	}
 	if f.source != nil {
 		hit.Source = f.source.apply(&d)
+	}
+	if !f.options.omitsStored() || d.scope != "" {
+		d.identify(hit.Content)
 	}
 	if f.options.Version {
 		hit.Version = f.metadata(&d, "_version")
@@ -200,7 +200,7 @@ func (f *Fetcher) column(d *document, name string) []int64 {
 func (f *Fetcher) fetchFields(d *document, c *Content) {
 	for _, field := range f.stored {
 		f.shard.CheckContext()
-		c.setField(field.Name, field.appendStored(nil, d))
+		c.setAmong(0, field.Name, field.appendStored(nil, d))
 	}
 	for _, field := range f.docValues {
 		c.setField(field.Name, f.appendDocValues(c.openField(field.Name), field, d))
@@ -222,14 +222,15 @@ func (f *Fetcher) fetchFields(d *document, c *Content) {
 			c.setField(field.Name, array[:len(array)-1])
 		}
 	}
+	others := len(c.Fields) // f.fields has no name twice
 	for _, field := range f.fields {
 		f.shard.CheckContext()
 		switch {
 		case slices.Contains(c.Ignored, field.Path):
 		case field.Type == "token_count" && field.DocValues:
-			c.setField(field.Name, f.appendDocValues(nil, field, d))
+			c.setAmong(others, field.Name, f.appendDocValues(nil, field, d))
 		case field.Type != "token_count":
-			c.setField(field.Name, field.appendSourced(nil, d, f.env.Config.Mapping))
+			c.setAmong(others, field.Name, field.appendSourced(nil, d, f.env.Config.Mapping))
 		}
 	}
 }

@@ -28,8 +28,10 @@ func separate(array []byte) []byte {
 	return append(array, ',')
 }
 
-func (c *Content) fieldIndex(name string) int {
-	return slices.IndexFunc(c.Fields, func(f FieldValues) bool { return f.Name == name })
+func (c *Content) fieldIndex(name string) int { return fieldIndex(c.Fields, name) }
+
+func fieldIndex(fields []FieldValues, name string) int {
+	return slices.IndexFunc(fields, func(f FieldValues) bool { return f.Name == name })
 }
 
 // openField returns the values that a field has so far.
@@ -41,11 +43,14 @@ func (c *Content) openField(name string) []byte {
 }
 
 // setField replaces a field's values, unless there are none.
-func (c *Content) setField(name string, array []byte) {
+func (c *Content) setField(name string, array []byte) { c.setAmong(len(c.Fields), name, array) }
+
+// setAmong is setField for a name that only the first n fields may have.
+func (c *Content) setAmong(n int, name string, array []byte) {
 	if len(array) == 0 {
 		return
 	}
-	if field, at := (FieldValues{name, append(array, ']')}), c.fieldIndex(name); at >= 0 {
+	if field, at := (FieldValues{name, append(array, ']')}), fieldIndex(c.Fields[:n], name); at >= 0 {
 		c.Fields[at] = field
 	} else {
 		c.Fields = append(c.Fields, field)

@@ -35,6 +35,11 @@ func (s *Segment) Stored(doc int, buffer *StoredBuffer) []segment.StoredValue {
 	return s.stored.Document(doc, &buffer.buffer)
 }
 
+// StoredBesides is [Segment.Stored] for a caller that does not need one field, which it may then leave out.
+func (s *Segment) StoredBesides(doc, unneeded int, buffer *StoredBuffer) []segment.StoredValue {
+	return s.stored.Besides(doc, unneeded, &buffer.buffer)
+}
+
 // StoredSize returns about how many bytes the stored values have.
 func (s *Segment) StoredSize() (size int64) {
 	_ = s.Try(func() { size = s.stored.Size() }) // reading the values reports any damage

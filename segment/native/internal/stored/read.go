@@ -41,14 +41,33 @@ func Open(section Section) *Reader { return &Reader{section: section} }
 
 // Document returns a document's values. They lie in the buffer, and are valid until its next use.
 func (r *Reader) Document(doc int, b *Buffer) []segment.StoredValue {
+	bytes, _ := r.start(doc, maxDocumentBytes, b)
+	_, ok := b.decode(bytes)
+	r.require(ok)
+	return b.values
+}
+
+// leadingBytes holds an id, and what else usually comes before a source.
+const leadingBytes = 1024
+
+// Besides is [Reader.Document] for a caller that does not need one field. It may leave that out, and then spares its decompression.
+func (r *Reader) Besides(doc, field int, b *Buffer) []segment.StoredValue {
+	bytes, whole := r.start(doc, leadingBytes, b)
+	switch open, ok := b.decode(bytes); {
+	case ok && whole:
+		return b.values
+	case ok && open && b.values[len(b.values)-1].Field == field:
+		return b.values[:len(b.values)-1]
+	}
+	return r.Document(doc, b)
+}
+
+func (r *Reader) start(doc, most int, b *Buffer) (_ []byte, whole bool) {
 	s := b.stretch
 	if s == nil || s.reader != r || doc < s.firstDoc || doc >= s.endDoc {
 		s = r.stretchOf(doc)
 	}
-	var ok bool
-	b.values, ok = appendValues(b.values[:0], b.document(s, doc-s.firstDoc))
-	r.require(ok)
-	return b.values
+	return b.document(s, doc-s.firstDoc, most)
 }
 
 // Range calls visit with each document in [from, to), as [segment.Source.Stored] does, and returns its first error.

@@ -109,6 +109,11 @@ func roundTrip(t *testing.T, d *documents, b *Buffer) error {
 	shown := make([]byte, len(data))
 	r := open(shown, len(d.docs), func(from, to int) { copy(shown[from:to], data[from:]) })
 	for _, doc := range rand.New(rand.NewPCG(1, 1)).Perm(len(d.docs))[:min(len(d.docs), 300)] {
+		if all := d.docs[doc]; len(all) > 0 {
+			if got := r.Besides(doc, all[len(all)-1].Field, b); !same(got, all) && !same(got, all[:len(all)-1]) || !same(r.Besides(doc, -1, b), all) {
+				return fmt.Errorf("document %d lacks more than its last value", doc)
+			}
+		}
 		if !same(r.Document(doc, b), d.docs[doc]) {
 			return fmt.Errorf("document %d differs", doc)
 		}

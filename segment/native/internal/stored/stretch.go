@@ -3,6 +3,7 @@ package stored
 import (
 	"encoding/binary"
 	"math/bits"
+	"slices"
 
 	"github.com/shardsmith/shardsmith/internal/simd"
 	"github.com/shardsmith/shardsmith/segment"
@@ -61,8 +62,8 @@ type Buffer struct {
 	values []segment.StoredValue
 }
 
-// document returns a document of s, without its size.
-func (b *Buffer) document(s *stretch, doc int) []byte {
+// document returns a document of s, without its size, or only its start if it has more than most bytes.
+func (b *Buffer) document(s *stretch, doc, most int) (_ []byte, whole bool) {
 	if block, first := s.blockOf(doc); b.stretch != s || b.first != first {
 		simd.Prefetch(block[:min(len(block), 1024)])
 		b.stretch, b.first, b.plain, b.rest, b.doc, b.at = s, first, b.plain[:0], block, first, 0
@@ -78,12 +79,19 @@ func (b *Buffer) document(s *stretch, doc int) []byte {
 		s.reader.require(n > 0 && size <= maxDocumentBytes)
 		start, end := b.at+n, b.at+n+int(size)
 		if b.doc == doc {
-			for len(b.plain) < end {
-				b.extend()
-			}
-			return b.plain[start:end]
+			b.extendTo(min(end, start+most))
+			return b.plain[start:min(end, start+most)], int(size) <= most
 		}
 		b.doc, b.at = b.doc+1, end
+	}
+}
+
+func (b *Buffer) extendTo(size int) {
+	if size > cap(b.plain) {
+		b.plain = slices.Grow(b.plain, min(size-len(b.plain), len(b.rest)/sliceHeadSize*sliceBytes)+sliceBytes)
+	}
+	for len(b.plain) < size {
+		b.extend()
 	}
 }
 

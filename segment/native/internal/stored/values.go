@@ -48,32 +48,33 @@ func appendHead(dst []byte, v *segment.StoredValue, last bool) []byte {
 	return binary.AppendUvarint(binary.AppendUvarint(dst, tag), uint64(len(v.Bytes)))
 }
 
-// appendValues decodes a document without its size, and reports whether it is well-formed.
-func appendValues(dst []segment.StoredValue, doc []byte) (_ []segment.StoredValue, ok bool) {
+// decode sets the values to those of a document without its size. It reports whether the last has no count, and whether all is well-formed.
+func (b *Buffer) decode(doc []byte) (open, ok bool) {
+	b.values = b.values[:0]
 	for len(doc) > 0 {
 		tag, n := binary.Uvarint(doc)
 		if n <= 0 {
-			return dst, false
+			return false, false
 		}
 		doc = doc[n:]
 		v := segment.StoredValue{Field: int(tag >> kindBits), Kind: segment.StoredKind(tag % (1 << kindBits))}
 		switch {
 		case v.Kind >= lastValue:
-			v.Kind, v.Bytes, doc = v.Kind-lastValue, doc[:len(doc):len(doc)], nil
+			v.Kind, v.Bytes, doc, open = v.Kind-lastValue, doc[:len(doc):len(doc)], nil, true
 		case hasBytes(v.Kind):
 			size, n := binary.Uvarint(doc)
 			if n <= 0 || size > uint64(len(doc)-n) {
-				return dst, false
+				return false, false
 			}
 			end := n + int(size)
 			v.Bytes, doc = doc[n:end:end], doc[end:]
 		default:
 			if v.Bits, n = binary.Varint(doc); n <= 0 {
-				return dst, false
+				return false, false
 			}
 			doc = doc[n:]
 		}
-		dst = append(dst, v)
+		b.values = append(b.values, v)
 	}
-	return dst, true
+	return open, true
 }

@@ -1,6 +1,7 @@
 package search
 
 import (
+	"container/heap"
 	"context"
 	"math"
 	"slices"
@@ -21,6 +22,9 @@ type Scan struct {
 	order   hits.Options
 	left    int
 	cursors []*cursor
+	// queue has the next hit first, if it is filled.
+	queue  cursorQueue
+	filled bool
 	// taken has the hits that have left their cursors, but have not been returned.
 	taken    []hits.Hit
 	maxScore float32
@@ -32,20 +36,6 @@ type Scan struct {
 type Cursor struct {
 	Size  int
 	After []hits.Value
-}
-
-// cursor is a shard's place in a scan.
-type cursor struct {
-	origin hits.Origin
-	// ranked has the next matches, without content, and values has the sort values of them all.
-	ranked []hits.Hit
-	values []hits.Value
-	// head is the content of the first of ranked.
-	head  hits.Content
-	after []hits.Value
-	// size is how many hits it has last ranked, and total how many in all.
-	size, total int
-	ended       bool
 }
 
 const (
@@ -85,6 +75,7 @@ func (r *Request) CheckScan() error {
 func (s *Spread) Scan() *Scan {
 	s.Tolerant = false
 	scan := &Scan{spread: s, order: s.Request.Options, left: s.Request.SizeOr(math.MaxInt), maxScore: hits.NoScore, pageSize: 1}
+	scan.queue.order = &scan.order
 	for _, origin := range s.Origins {
 		scan.cursors = append(scan.cursors, &cursor{origin: origin})
 	}
@@ -116,11 +107,13 @@ func (s *Scan) MaxScore() float32 { return s.maxScore }
 func (s *Scan) Next(ctx context.Context, n int) (_ []hits.Hit, err error) {
 	defer fault.Catch(&err)
 	for ; len(s.taken) < n && s.left > 0; s.left-- {
-		first := s.first(ctx, n)
-		if first == nil {
+		if !s.filled {
+			s.refill(ctx, n)
+		}
+		if s.queue.Len() == 0 {
 			break
 		}
-		s.taken = append(s.taken, first.take())
+		s.taken = append(s.taken, s.take())
 	}
 	n = min(max(n, 0), len(s.taken))
 	page := s.fetch(ctx, s.taken[:n])
@@ -139,20 +132,28 @@ func (s *Scan) Some(ctx context.Context) ([]hits.Hit, error) {
 	return page, err
 }
 
-// first returns the cursor that has the next hit, of a page of n, or nil at the end.
-func (s *Scan) first(ctx context.Context, n int) (first *cursor) {
-	for _, c := range s.cursors {
-		if c.isDry() {
-			s.rank(ctx, n)
-		}
-		if len(c.ranked) > 0 && (first == nil || s.order.Compare(&c.ranked[0], &first.ranked[0]) < 0) {
-			first = c
-		}
+// refill ranks what is needed to know the next hit, of a page of n.
+func (s *Scan) refill(ctx context.Context, n int) {
+	if slices.ContainsFunc(s.cursors, (*cursor).isDry) {
+		s.rank(ctx, n)
 	}
-	return first
+	s.queue.cursors = slices.DeleteFunc(append(s.queue.cursors[:0], s.cursors...), func(c *cursor) bool { return len(c.ranked) == 0 })
+	heap.Init(&s.queue)
+	s.filled = true
 }
 
-func (c *cursor) isDry() bool { return len(c.ranked) == 0 && !c.ended }
+// take removes the next hit, of which there is one.
+func (s *Scan) take() hits.Hit {
+	first := s.queue.cursors[0]
+	hit := first.take()
+	if len(first.ranked) > 0 {
+		heap.Fix(&s.queue, 0)
+	} else {
+		heap.Pop(&s.queue)
+		s.filled = first.ended
+	}
+	return hit
+}
 
 // rank finds the next matches of the shards that have none left.
 func (s *Scan) rank(ctx context.Context, pageSize int) {
@@ -172,31 +173,6 @@ func (s *Scan) rank(ctx context.Context, pageSize int) {
 		s.maxScore = max(s.maxScore, partial.Hits.MaxScore)
 		s.cursors[at].fill(partial, len(s.order.Sort))
 	}
-}
-
-// fill takes a shard's next matches, of which it keeps so many sort values.
-func (c *cursor) fill(partial *Partial, width int) {
-	c.ranked, c.ended = partial.Hits.Hits, partial.Exhausted
-	if c.size, c.total = len(c.ranked), c.total+len(c.ranked); c.size == 0 {
-		return
-	}
-	c.after = slices.Clone(c.ranked[c.size-1].Sort)
-	// The contents are most of a ranking's memory, and only their sort values are needed.
-	c.values = make([]hits.Value, 0, width*len(c.ranked))
-	for i := range c.ranked {
-		c.values, c.ranked[i].Content = append(c.values, c.ranked[i].Sort[:width]...), &c.head
-	}
-	c.head.Sort = c.values[:width:width]
-}
-
-// take removes the first hit. Its content has only its sort values.
-func (c *cursor) take() hits.Hit {
-	hit, width := c.ranked[0], len(c.head.Sort)
-	hit.Content = &hits.Content{Sort: c.head.Sort}
-	if c.ranked, c.values = c.ranked[1:], c.values[width:]; len(c.ranked) > 0 {
-		c.head.Sort = c.values[:width:width]
-	}
-	return hit
 }
 
 // fetch returns some hits with their content.

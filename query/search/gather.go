@@ -6,6 +6,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -90,11 +91,14 @@ func sideBySide(ctx context.Context, n int, long bool, work func(context.Context
 		return
 	}
 	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(cores)
-	for i := next; i < n; i++ {
+	var taken atomic.Int64
+	taken.Store(int64(next))
+	for range min(cores, n-next) { // a goroutine for each piece would have to grow its stack anew
 		group.Go(func() (err error) {
 			defer fault.Contain(&err, "the search")
-			work(ctx, i)
+			for i := int(taken.Add(1)) - 1; i < n; i = int(taken.Add(1)) - 1 {
+				work(ctx, i)
+			}
 			return nil
 		})
 	}

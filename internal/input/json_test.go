@@ -155,7 +155,7 @@ func TestWrittenObjectsComeBack(t *testing.T) {
 
 // FuzzJSON checks that records do not depend on where a read ends, and that no text is lost.
 func FuzzJSON(f *testing.F) {
-	for _, seed := range []string{"{\"a\":1}\n{\"a\":\n{}\n", `[{"a":"\""},1,[]]`, "{\"index\":{\"_id\":\"1\"}}\n{\"index\":{\"_id\":2}}\n{}", "{\n \"a\": {\n }\n}{}"} {
+	for _, seed := range []string{"{\"a\":1}\n{\"a\":\n{}\n", `[{"a":"\""},1,[]]`, "{\"index\":{\"_id\":\"1\"}}\n{\"index\":{\"_id\":2}}\n{}", "{\n \"a\": {\n }\n}{}", "{\n {}0}"} {
 		f.Add([]byte(seed), uint(3))
 	}
 	f.Fuzz(func(t *testing.T, text []byte, cut uint) {

@@ -99,13 +99,13 @@ func (s *objectSplitter) objectEnd() int {
 	w := s.text
 	n := objectNesting()
 	var last byte // before the piece, white space aside
-	for at := 0; w.has(at + 1); {
+	for at, startsLine := 0, false; w.has(at + 1); {
 		piece := w.data[at:min(len(w.data), at+pieceBytes)]
 		lineEnd := bytes.IndexByte(piece, '\n')
 		if lineEnd >= 0 {
 			piece = piece[:lineEnd+1]
 		}
-		if at > 0 && w.data[at-1] == '\n' && hasPrefix(trimStart(piece), "{") {
+		if startsLine && hasPrefix(trimStart(piece), "{") {
 			if last != ':' && last != '[' && last != ',' || n.depth > maxOpenObjects {
 				break
 			}
@@ -117,9 +117,9 @@ func (s *objectSplitter) objectEnd() int {
 			break
 		}
 		if filled := trimEnd(piece); len(filled) > 0 {
-			last = filled[len(filled)-1]
+			last, startsLine = filled[len(filled)-1], false
 		}
-		at += len(piece)
+		at, startsLine = at+len(piece), startsLine || lineEnd >= 0
 	}
 	return -1
 }

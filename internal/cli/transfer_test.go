@@ -239,7 +239,7 @@ func tasksAddNothing(r remote) {
 
 func exportSurvives(r remote) {
 	const source = "{ \"n\" :9007199254740993,\n\"f\":1.0e3, \"s\":\"\\u00e9\\/é\"}"
-	r.do("PUT", "/t-a", `{"settings":{"number_of_shards":2,"number_of_routing_shards":6,"analysis":{"analyzer":{"mine":{"tokenizer":"whitespace"}}}},
+	r.do("PUT", "/t-a", `{"settings":{"number_of_shards":2,"number_of_routing_shards":6,"analysis":{"analyzer":{"mine":{"tokenizer":"standard"}}}},
 		"mappings":{"properties":{"s":{"type":"text","analyzer":"mine"}}}}`)
 	r.do("PUT", "/t-a/_doc/%22%C3%A9?routing=r&version=9007199254740993&version_type=external&refresh", source)
 	r.do("PUT", "/t-b/_doc/1?refresh", "{}")

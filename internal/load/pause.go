@@ -76,7 +76,9 @@ func (p pause) settings() map[string]any {
 var turnedOff = map[string]string{replicasSetting: "0", refreshSetting: "-1"}
 
 func (p pause) begin(ctx context.Context, client *cluster.Client) error {
-	if err := client.Do(ctx, http.MethodPut, cluster.Path(p.index, "_alias", p.alias), map[string]bool{"is_hidden": true}, nil); err != nil {
+	// Elasticsearch takes is_hidden only in an action.
+	add := map[string]any{"add": map[string]any{"index": p.index, "alias": p.alias, "is_hidden": true}}
+	if err := client.Do(ctx, http.MethodPost, "/_aliases", map[string]any{"actions": []any{add}}, nil); err != nil {
 		return err
 	}
 	settings := p.settings()

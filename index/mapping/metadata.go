@@ -108,7 +108,7 @@ func (p *Parser) addRootMetadata(root *segment.Values, meta *Meta, source []byte
 		root.Term(&metadataFields[fieldFieldNames], bytesOf(routing.Name))
 	}
 	if p.mapping.FiltersSource() {
-		source = p.sieve.Stored(&p.mapping.sourceFilter, &p.tape)
+		source = p.sieve.Stored(&p.mapping.sourceFilter, &p.tape, p.mapping.streamsSource)
 	}
 	if p.mapping.storesSource {
 		root.StoreBytes(&metadataFields[FieldSource], segment.StoredBytes, source)

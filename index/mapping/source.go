@@ -2,6 +2,7 @@ package mapping
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/shardsmith/shardsmith/internal/jsonscan"
 	"github.com/shardsmith/shardsmith/internal/sieve"
@@ -9,14 +10,16 @@ import (
 
 // sourceRules say what a document keeps of its source.
 type sourceRules struct {
-	storesSource bool
-	sourceFilter sieve.Filter
+	storesSource  bool
+	sourceFilter  sieve.Filter
+	streamsSource bool // the filter keeps the order of keys
 }
 
 func (c *compiler) sourceRules(definition object) (r sourceRules) {
 	p := newParams("mappings: _source", definition, c.problems)
 	r.storesSource = p.flag("enabled", true)
 	r.sourceFilter = sieve.Filter{Includes: p.texts("includes"), Excludes: p.texts("excludes")}
+	r.streamsSource = c.dialect == Elasticsearch && !strings.Contains(strings.Join(r.sourceFilter.Excludes, ""), "*")
 	if c.dialect == OpenSearch {
 		// These shape the copy that a server keeps of its latest writes. No restored document is among those.
 		p.flag("recovery_source_enabled", true)
@@ -49,5 +52,5 @@ func (m *Mapping) StoredSource(source []byte) ([]byte, error) {
 	if err := tape.Scan(source); err != nil {
 		return nil, err
 	}
-	return new(sieve.Sieve).Stored(&m.sourceFilter, &tape), nil
+	return new(sieve.Sieve).Stored(&m.sourceFilter, &tape, m.streamsSource), nil
 }

@@ -43,9 +43,9 @@ type Sieve struct {
 	tape      *jsonscan.Tape
 	path, out []byte
 
-	respells bool
-	members  []member // of the objects that are open
-	spare    []byte
+	respells, reorders bool
+	members            []member // of the objects that are open
+	spare              []byte
 }
 
 func view(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
@@ -100,7 +100,7 @@ func (s *Sieve) object(at int, included bool) bool {
 			s.out = append(append(append(s.out, '"'), key...), '"', ':')
 		}
 		kept := s.value(i, from, included)
-		if kept && s.respells {
+		if kept && s.reorders {
 			s.members = append(s.members, member{java.HashKey(view(s.path[from:])), start, len(s.out)})
 		}
 		s.path = s.path[:from]

@@ -17,9 +17,12 @@ func TestCopiesKeepTheirSpellingAndStoredSourcesTheServers(t *testing.T) {
 	}
 	var s sieve.Sieve
 	for range 2 {
-		if got, want := s.Stored(filter, &tape), `{"a":{"y":{},"z":1},"b":{"z":"é\uD83D\uDE00\u0001\n","y":1},"c":[1.5,0,"Infinity"]}`; string(got) != want {
+		if got, want := s.Stored(filter, &tape, false), `{"a":{"y":{},"z":1},"b":{"z":"é\uD83D\uDE00\u0001\n","y":1},"c":[1.5,0,"Infinity"]}`; string(got) != want {
 			t.Errorf("got %s, want %s", got, want)
 		}
+	}
+	if got, want := s.Stored(filter, &tape, true), `{"c":[1.5,0,"Infinity"],"b":{"z":"é\uD83D\uDE00\u0001\n","y":1},"a":{"z":1,"y":{}}}`; string(got) != want {
+		t.Errorf("streamed: got %s, want %s", got, want)
 	}
 }
 

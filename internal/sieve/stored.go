@@ -12,11 +12,11 @@ import (
 	"github.com/shardsmith/shardsmith/internal/jsonscan"
 )
 
-// Stored returns the chosen parts of a document as OpenSearch stores them, which decodes a source to filter it.
-// So values are spelt anew, and the members of an object that was looked into have the order of a Java hash map.
+// Stored returns the chosen parts of a document as a server stores them, which decodes a source to filter it. So values are spelt anew,
+// and unless it streams, the members of an object that was looked into have the order of a Java hash map.
 // The result is valid until the sieve's next use.
-func (s *Sieve) Stored(f *Filter, tape *jsonscan.Tape) []byte {
-	s.Filter, s.tape, s.respells, s.path, s.out = f, tape, true, s.path[:0], s.out[:0]
+func (s *Sieve) Stored(f *Filter, tape *jsonscan.Tape, streams bool) []byte {
+	s.Filter, s.tape, s.respells, s.reorders, s.path, s.out = f, tape, true, !streams, s.path[:0], s.out[:0]
 	s.object(jsonscan.Root, len(f.Includes) == 0)
 	return s.out
 }

@@ -33,9 +33,10 @@ func (t trial) pair(manifest *snapshot.Manifest, index int, docs []document) *pa
 	p.ours = t.restore(manifest.Snapshot, p.built.Name)
 	p.theirs = t.create(p.built.Config)
 	p.reworded = t.mapping(p.theirs)
-	// Elasticsearch has kept _ignored otherwise since the version that our Lucene 9 snapshots claim. Only a
-	// restore gives an index of that version, so the server fills an empty one.
-	if t.server.Product == "elasticsearch" && !manifest.Target.Layout().IgnoredColumn && t.count(p.ours+"/_count?q=_ignored:*") > 0 {
+	// Elasticsearch has kept _ignored and sorted by integers otherwise since the version that our Lucene 9 snapshots claim.
+	// Only a restore gives an index of that version, so the server fills an empty one.
+	sorted := strings.Contains(string(p.built.Config), `"index.sort.field"`)
+	if t.server.Product == "elasticsearch" && !manifest.Target.Layout().IgnoredColumn && (sorted || t.count(p.ours+"/_count?q=_ignored:*") > 0) {
 		empty := t.build(nil, snapshot.Options{Config: p.built.Config, Target: manifest.Target})
 		p.theirs, p.except = t.restore(empty.Snapshot, empty.Indices[0].Name), primaryTerms
 	}

@@ -1,6 +1,7 @@
 package mapping_test
 
 import (
+	"encoding/json"
 	"errors"
 	"strings"
 	"testing"
@@ -155,7 +156,9 @@ func TestFalseAllowTemplates(t *testing.T) {
 	should.Success(t, p.Scan([]byte(`{"foo": "a", "foo2": 1, "foo3": ["a"], "bar": "b", "o": {"foo": "c"}, "none": null}`)))
 	grown, err := p.ParseAlone(mapping.Meta{ID: []byte("1")}, nil, new(segment.Document))
 	should.Success(t, err)
-	if got := string(grown.Report()); !strings.HasSuffix(got, `"properties":{"foo":{"type":"keyword"}}}`) {
+	var report map[string]any
+	should.Success(t, json.Unmarshal(grown.Report(), &report))
+	if got := toJSON(t, report["properties"]); got != `{"foo":{"type":"keyword"}}` {
 		t.Errorf("got %s", got)
 	}
 }

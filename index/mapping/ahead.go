@@ -23,7 +23,7 @@ func (m *Mapping) GrownFor(arrivals []Arrival) *Mapping {
 	if grown, err := inference.Mapping(); err == nil && grown.takes(arrivals, open) {
 		return grown
 	}
-	return m.GrownFor(arrivals[:len(arrivals)/2])
+	return m.GrownFor(arrivals[:open[len(open)/2]])
 }
 
 // observeAlike observes documents up to the first whose fate may depend on the order. It returns

@@ -55,7 +55,7 @@ func (in *Inference) agrees(p *Parser) bool {
 		if e := in.fields[g.path]; e != nil && (e.sorts != g.sorts || e.ruledOut != ^g.formats) {
 			return false
 		}
-		if len(in.base.templates) > 0 && bits.OnesCount16(uint16(g.sorts)) > 1 {
+		if len(in.base.templates) > 0 && (bits.OnesCount16(uint16(g.sorts)) > 1 || g.formats == 0) {
 			return false // together its values may meet another template, which copies them elsewhere
 		}
 	}

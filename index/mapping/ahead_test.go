@@ -45,6 +45,14 @@ func TestGrowingAheadChangesNoOutcome(t *testing.T) {
 	})
 }
 
+func TestDatesOfTwoFormatsRetypeNoEarlierField(t *testing.T) {
+	base, docs := dynamicMappings(t)[1], []string{`{"c.a":1}`, `{"a":["2015-01-01","2015/01/01"]}`}
+	want, _ := arrive(t, base, docs, false)
+	if got, _ := arrive(t, base, docs, true); got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
 func TestABatchGrowsTheMappingOnce(t *testing.T) {
 	var docs []string
 	for i := range 300 {

@@ -24,7 +24,7 @@ var fixedForObjects = []string{"enabled", "include_in_parent", "include_in_root"
 // UpdateMapping returns the config with a "mappings" object merged in, or c itself if that changes nothing.
 //
 // Unlike [Config.Amend], it takes changes that the index's documents do not show, such as a new multi-field.
-// Commit the index's shards first, since the result may refuse a document that their translogs hold.
+// Unless it [Mapping.ReadsAs] c's, commit the index's shards first: it may refuse a document that their translogs hold.
 func (c *Config) UpdateMapping(mappings []byte, opts Options) (*Config, error) {
 	given, err := decodeObject(mappings)
 	if err != nil {

@@ -27,7 +27,7 @@ func (s *State) Grow(x *Index, m *mapping.Mapping) *Index {
 	return grown
 }
 
-// readsAlike reports whether two configs make the same of every document.
+// readsAlike reports whether b makes the same as a of every document that a has taken.
 func readsAlike(a, b *mapping.Config) bool {
 	if a.Mapping == b.Mapping {
 		return true
@@ -37,8 +37,8 @@ func readsAlike(a, b *mapping.Config) bool {
 		maps.DeleteFunc(settings, func(key string, _ any) bool {
 			return !strings.HasPrefix(key, "index.mapping.") && !strings.HasPrefix(key, "index.analysis.")
 		})
-		encoded, _ := json.Marshal([]any{c.Mapping, settings}) // both came from JSON
+		encoded, _ := json.Marshal(settings) // they came from JSON
 		return encoded
 	}
-	return bytes.Equal(rules(a), rules(b)) && a.Basis.HasSameFiles(b.Basis)
+	return bytes.Equal(rules(a), rules(b)) && a.Basis.HasSameFiles(b.Basis) && b.Mapping.ReadsAs(a.Mapping)
 }

@@ -35,7 +35,7 @@ type exportCommand struct {
 	WriteConfig string `group:"Output" placeholder:"FILE" help:"Also write the index's config, for --config. In the name, {index} stands for each index's."`
 	ConfigOnly  bool   `group:"Output" help:"Write only the config: to standard output, unless --write-config is given."`
 
-	Splits        int           `group:"Reading" placeholder:"N" help:"Cut the documents into N splits (default: one for each shard)."`
+	Splits        int           `group:"Reading" placeholder:"N" help:"Cut the documents into N splits (default: one for each shard; of a cluster at most --workers)."`
 	Split         string        `group:"Reading" placeholder:"K" help:"Read only split K, from 0; or with -, those whose numbers are on standard input. Needs --splits."`
 	Workers       int           `group:"Reading" placeholder:"N" help:"How many splits of a cluster are read at once (default: 8), or cores read a snapshot (default: all)."`
 	PageSize      int           `group:"Reading" default:"1000" placeholder:"N" help:"The documents in a page of a scroll (default: ${default})."`

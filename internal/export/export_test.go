@@ -74,17 +74,18 @@ func FuzzPage(f *testing.F) {
 	f.Add(fmt.Appendf(nil, page, `{"_id":"a","_version":1,"_source":"{"}`))
 	f.Fuzz(func(t *testing.T, reply []byte) {
 		p := new(pageReader)
-		if p.read(reply) != nil {
-			return
-		}
-		lines := 0
-		for line := range bytes.Lines(p.lines) {
-			if lines++; !json.Valid(line) {
-				t.Errorf("wrote %q", line)
+		lines, told := 0, 0
+		err := p.read(reply, func(text []byte, documents int) error {
+			for line := range bytes.Lines(text) {
+				if lines++; !json.Valid(line) {
+					t.Errorf("wrote %q", line)
+				}
 			}
-		}
-		if lines != p.documents {
-			t.Errorf("%d lines for %d documents", lines, p.documents)
+			told += documents
+			return nil
+		})
+		if err == nil && (lines != p.documents || told != lines) {
+			t.Errorf("%d lines, told as %d, for %d documents", lines, told, p.documents)
 		}
 	})
 }

@@ -29,7 +29,7 @@ const (
 type Options struct {
 	// Query is a query of the server's DSL.
 	Query json.RawMessage
-	// Splits is the number of parts that together have each document once. The default is the number of shards.
+	// Splits is the number of parts that together have each document once. The default is one for each shard, up to Workers.
 	Splits int
 	// Only lists the splits to read, from 0. Nil stands for all.
 	Only []int
@@ -79,7 +79,9 @@ func (l *Live) Documents(ctx context.Context, opts Options, write Write) error {
 		n, _ := strconv.Atoi(x.Setting("index.number_of_shards"))
 		shards = max(shards, n)
 	}
-	opts.Splits, opts.PageSize = cmp.Or(opts.Splits, shards, 1), cmp.Or(opts.PageSize, DefaultPageSize)
+	// Each split's search visits every shard, so more splits than workers only cost time.
+	opts.Workers = cmp.Or(opts.Workers, DefaultWorkers)
+	opts.Splits, opts.PageSize = cmp.Or(opts.Splits, min(shards, opts.Workers), 1), cmp.Or(opts.PageSize, DefaultPageSize)
 	opts.KeepAlive = cmp.Or(opts.KeepAlive, DefaultKeepAlive)
 	if opts.Only == nil {
 		for split := range opts.Splits {
@@ -88,7 +90,7 @@ func (l *Live) Documents(ctx context.Context, opts Options, write Write) error {
 	}
 	var writing sync.Mutex
 	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(cmp.Or(opts.Workers, DefaultWorkers))
+	group.SetLimit(opts.Workers)
 	for _, split := range opts.Only {
 		group.Go(func() error {
 			s := scroll{Live: l, Options: opts, split: split}

@@ -17,9 +17,13 @@ type pageReader struct {
 	// These describe the last reply.
 	id        string
 	total     int64
-	lines     []byte
 	documents int
+
+	lines []byte // that are not yet written
 }
+
+// pieceBytes of lines are written at a time, so that a page of large documents is not held twice.
+const pieceBytes = 1 << 20
 
 var errNoPage = errors.New("the answer to a scroll is not what OpenSearch or Elasticsearch would send")
 
@@ -54,7 +58,7 @@ func (p *pageReader) number(at int, path ...string) int64 {
 	return n
 }
 
-func (p *pageReader) read(reply []byte) error {
+func (p *pageReader) read(reply []byte, write Write) error {
 	const root = jsonscan.Root
 	p.lines, p.documents = p.lines[:0], 0
 	if err := p.tape.Scan(reply); err != nil {
@@ -70,9 +74,15 @@ func (p *pageReader) read(reply []byte) error {
 	case string(p.text(root, "timed_out")) == "true":
 		return errors.New("a page has timed out in the cluster, and so is not whole")
 	}
-	for hit := hits + 1; hit < p.tape.Next(hits); hit = p.tape.Next(hit) {
+	for hit, end, written := hits+1, p.tape.Next(hits), 0; hit < end; hit = p.tape.Next(hit) {
 		if err := p.add(hit); err != nil {
 			return fmt.Errorf("document %q of index %q: %w", p.text(hit, "_id"), p.text(hit, "_index"), err)
+		}
+		if len(p.lines) >= pieceBytes || p.tape.Next(hit) == end {
+			if err := write(p.lines, p.documents-written); err != nil {
+				return err
+			}
+			p.lines, written = p.lines[:0], p.documents
 		}
 	}
 	return nil

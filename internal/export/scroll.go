@@ -46,9 +46,7 @@ func (s *scroll) run(ctx context.Context, write Write) error {
 		if early {
 			ahead.Go(func() { spare, aheadErr = s.next(ctx, spare) })
 		}
-		if err = s.page.read(reply); err == nil && s.page.documents > 0 {
-			err = write(s.page.lines, s.page.documents)
-		}
+		err = s.page.read(reply, write)
 		if ahead.Wait(); s.page.id != "" {
 			s.id = s.page.id
 		}

@@ -164,8 +164,8 @@ func (a Composite) reducer(r *reduction, parts []*Part) reducer {
 		return order
 	}}
 	return func(owners []ref) Result {
-		buckets := shards.join(owners)
-		result := &Buckets{List: make([]Bucket, min(len(buckets), a.size())), style: style{sources: a.Sources}}
+		buckets := shards.join(owners, a.size())
+		result := &Buckets{List: make([]Bucket, len(buckets)), style: style{sources: a.Sources}}
 		r.addBuckets(len(result.List))
 		for i := range result.List {
 			result.AfterKey = make(map[string]any, len(a.Sources))

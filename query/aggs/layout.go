@@ -68,7 +68,7 @@ func (y Layout) reducer(r *reduction, parts []*Part, children Set, kind kind, st
 	format, extended, shards := formatOf(parts), mapped(parts, 0).Edges, newJoiner(parts, false)
 	reduceChildren, sort := children.reducer(r, parts), newOrdering(y.Order, byKey, children).sorter(parts)
 	return func(owners []ref) Result {
-		buckets := slices.DeleteFunc(shards.join(owners), func(b joined) bool { return b.count < int64(y.MinDocCount) })
+		buckets := slices.DeleteFunc(shards.join(owners, math.MaxInt), func(b joined) bool { return b.count < int64(y.MinDocCount) })
 		if r.addBuckets(len(buckets)); y.MinDocCount == 0 {
 			buckets = fillGaps(r, buckets, extended, start, next)
 		}

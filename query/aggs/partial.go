@@ -68,5 +68,8 @@ type key struct {
 }
 
 func (k key) compare(other key) int {
-	return cmp.Or(cmp.Compare(k.Number, other.Number), strings.Compare(k.Text, other.Text))
+	if k.Number != other.Number {
+		return cmp.Compare(k.Number, other.Number)
+	}
+	return strings.Compare(k.Text, other.Text)
 }

@@ -186,7 +186,7 @@ func (a Terms) reducer(r *reduction, parts []*Part) reducer {
 		if sum < 0 || len(owners) > 1 {
 			result.CountError = sum
 		}
-		buckets := slices.DeleteFunc(shards.join(owners), func(b joined) bool { return b.count < minCount })
+		buckets := slices.DeleteFunc(shards.join(owners, math.MaxInt), func(b joined) bool { return b.count < minCount })
 		sort(buckets)
 		result.List = make([]Bucket, min(len(buckets), size))
 		r.addBuckets(len(result.List))

@@ -1,6 +1,10 @@
 package hits
 
-import "cmp"
+import (
+	"cmp"
+	"container/heap"
+	"slices"
+)
 
 // Merge joins pages, keeps the From+Size best hits, and skips none. Its result can be merged again.
 // defaultSize stands in for a missing size. Of the hits that have one [Content.Group], only the best stays.
@@ -11,40 +15,68 @@ func (o *Options) Merge(pages []Page, defaultSize int) Page {
 	case 1:
 		return pages[0]
 	}
-	a, b := o.Merge(pages[:len(pages)/2], defaultSize), o.Merge(pages[len(pages)/2:], defaultSize)
-	return Page{
-		Total:    Total{a.Total.Value + b.Total.Value, max(a.Total.Relation, b.Total.Relation)},
-		MaxScore: max(a.MaxScore, b.MaxScore),
-		Hits:     o.mergeHits(a.Hits, b.Hits, o.From+o.SizeOr(defaultSize)),
+	merged, lists := Page{MaxScore: NoScore}, make([][]Hit, len(pages))
+	for i, page := range pages {
+		merged.Total = Total{merged.Total.Value + page.Total.Value, max(merged.Total.Relation, page.Total.Relation)}
+		merged.MaxScore, lists[i] = max(merged.MaxScore, page.MaxScore), page.Hits
 	}
+	merged.Hits = o.mergeHits(o.From+o.SizeOr(defaultSize), lists...)
+	return merged
 }
 
-// mergeHits returns the first hits of two lists that are in order, and no longer than size.
-func (o *Options) mergeHits(a, b []Hit, size int) []Hit {
-	if len(a) == 0 {
-		return b
-	}
-	if len(b) == 0 {
-		return a
+// mergeHits returns the first hits of lists that are in order, and no longer than size.
+func (o *Options) mergeHits(size int, lists ...[]Hit) []Hit {
+	switch lists = slices.DeleteFunc(lists, func(list []Hit) bool { return len(list) == 0 }); len(lists) {
+	case 0:
+		return nil
+	case 1:
+		return lists[0]
 	}
 	var groups map[Value]bool
-	if a[0].Content != nil && a[0].Group.Kind != 0 {
+	if first := lists[0][0]; first.Content != nil && first.Group.Kind != 0 {
 		groups = map[Value]bool{}
 	}
-	merged := make([]Hit, 0, min(size, len(a)+len(b)))
-	for len(merged) < size && len(a)+len(b) > 0 {
-		if len(a) == 0 || len(b) > 0 && o.Compare(&b[0], &a[0]) < 0 {
-			a, b = b, a
-		}
-		if groups == nil || !groups[a[0].Group] {
-			merged = append(merged, a[0])
+	total := 0
+	for _, list := range lists {
+		total += len(list)
+	}
+	merged, rest := make([]Hit, 0, min(size, total)), &listHeap{o, slices.Clone(lists)}
+	for heap.Init(rest); len(merged) < size && rest.Len() > 0; {
+		best := rest.take()
+		if groups == nil || !groups[best.Group] {
+			merged = append(merged, best)
 		}
 		if groups != nil {
-			groups[a[0].Group] = true
+			groups[best.Group] = true
 		}
-		a = a[1:]
 	}
 	return merged
+}
+
+// listHeap orders lists that are not empty by their first hits.
+type listHeap struct {
+	order *Options
+	lists [][]Hit
+}
+
+func (h *listHeap) Len() int           { return len(h.lists) }
+func (h *listHeap) Less(i, j int) bool { return h.order.Compare(&h.lists[i][0], &h.lists[j][0]) < 0 }
+func (h *listHeap) Swap(i, j int)      { h.lists[i], h.lists[j] = h.lists[j], h.lists[i] }
+func (h *listHeap) Push(list any)      { h.lists = append(h.lists, list.([]Hit)) }
+
+func (h *listHeap) Pop() any {
+	h.lists = h.lists[:len(h.lists)-1]
+	return nil
+}
+
+func (h *listHeap) take() Hit {
+	first := h.lists[0]
+	if h.lists[0] = first[1:]; len(first) > 1 {
+		heap.Fix(h, 0)
+	} else {
+		heap.Pop(h)
+	}
+	return first[0]
 }
 
 // Compare returns the order in which two hits come.

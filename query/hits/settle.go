@@ -48,5 +48,5 @@ func (c *Collector) settle(b *bucket, skip int) {
 		}
 	}
 	b.rows = b.rows[:0]
-	b.settled = c.plan.options.mergeHits(b.settled, fresh, c.size)
+	b.settled = c.plan.options.mergeHits(c.size, b.settled, fresh)
 }

@@ -38,6 +38,15 @@ func (s *Shard) Forget(ctx context.Context) error {
 	return s.change(ctx, func() error { return s.commitKeeping(&keepNothing) })
 }
 
+// planCommit sets the alarm for a commit, unless one is due.
+func (s *Shard) planCommit() {
+	delay := s.settings.Load().CommitInterval
+	if s.opts.Postpone != nil && !s.alarms.commit.armed.Load() {
+		delay = s.opts.Postpone(delay)
+	}
+	s.alarms.commit.set(delay)
+}
+
 func (s *Shard) commit() error { return s.commitKeeping(&s.retention) }
 
 // commitKeeping reads keep under mu.

@@ -22,7 +22,7 @@ func (s *Shard) SetSettings(settings Settings) {
 		s.planForgetting()
 	}
 	if s.log != nil && s.log.Size(0) > s.log.Size(s.generation.Load()) { // less of it may be wanted now
-		s.alarms.commit.set(next.CommitInterval)
+		s.planCommit()
 	}
 }
 

@@ -236,6 +236,6 @@ func (s *Shard) replaceLatest(m moment, parts []*part) {
 	}
 	s.mu.Unlock()
 	if s.log != nil {
-		s.alarms.commit.set(s.settings.Load().CommitInterval)
+		s.planCommit()
 	}
 }

@@ -44,6 +44,8 @@ type Options struct {
 	// Wanted, unless nil, returns the first operation that a shard elsewhere may still ask of [Shard.Changes], or else
 	// math.MaxInt64. Those stay in the translog, up to 512 MiB or the size of the segments, whichever is more. It must be quick.
 	Wanted func() int64
+	// Postpone, unless nil, returns how long to wait for a commit that is due after some time. It must be quick.
+	Postpone func(time.Duration) time.Duration
 	// Failed, unless nil, is told once when the shard fails. It must neither wait nor call the shard.
 	Failed func(error)
 	// MergeFailed is told in the same way of each merge that fails in the background. That is tried again after the next commit.

@@ -125,7 +125,7 @@ func (s *Shard) Acknowledge(checkpoint, keepFrom int64) {
 	defer s.mu.Unlock()
 	if next := (retention{max(checkpoint, s.retention.checkpoint), keepFrom}); next != s.retention {
 		s.retention = next
-		s.alarms.commit.set(s.settings.Load().CommitInterval)
+		s.planCommit()
 	}
 }
 

@@ -220,7 +220,7 @@ func (w *writer) noteWrites() {
 		return
 	}
 	w.alarms.refresh.set(w.settings.Load().RefreshInterval)
-	w.alarms.commit.set(w.settings.Load().CommitInterval)
+	w.planCommit()
 	if w.log == nil {
 		return
 	}

@@ -49,6 +49,7 @@ type Host struct {
 	cache   *search.FilterCache
 	space   spaceGauge
 	buffers bufferBudget
+	commits commitCalendar
 
 	watchers sync.Map // of *func(), see [meta.Store.OnRemoval]
 

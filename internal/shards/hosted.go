@@ -95,7 +95,7 @@ func (x *hostedIndex) folder(s *hostedShard) vfs.Dir {
 
 func (x *hostedIndex) options(number int, failed func(error)) index.Options {
 	return index.Options{
-		Index: x.name, Mappings: x, Settings: x.settings(), Cache: x.host.cache,
+		Index: x.name, Mappings: x, Settings: x.settings(), Cache: x.host.cache, Postpone: x.host.commits.book,
 		Wanted: func() int64 { return x.described.Load().Wanted(number) },
 		Failed: func(err error) {
 			x.host.opts.Log.Error("a shard has failed", "index", x.name, "shard", number, "error", err)

@@ -255,10 +255,37 @@ func (h *Host) Stats(_ context.Context, id ID) (stats Stats, err error) {
 		}
 		return nil
 	})
-	if e, ok := errors.AsType[*failure.Error](err); ok && (e.Type == typeUnavailable || e.Type == typeElsewhere) {
-		return Stats{Failure: e.Reason}, nil
-	} else if ok && e.Type == typeClosed {
-		return Stats{}, nil
+	if err != nil {
+		stats.Failure, err = asFailure(err)
 	}
 	return stats, err
+}
+
+// Failures returns the [Stats.Failure] of each shard of an index.
+func (h *Host) Failures(uuid string) ([]string, error) {
+	x, err := h.findIndex(uuid)
+	if err != nil {
+		return nil, err
+	}
+	failures := make([]string, len(x.shards))
+	for number := range failures {
+		if s, err := x.shard(number); err != nil {
+			if failures[number], err = asFailure(err); err != nil {
+				return nil, err
+			}
+		} else if err := s.Failure(); err != nil {
+			failures[number] = err.Error()
+		}
+	}
+	return failures, nil
+}
+
+// asFailure returns what an error says of a shard that is not in use, or else that error. To be closed is no failure.
+func asFailure(err error) (string, error) {
+	if e, ok := errors.AsType[*failure.Error](err); ok && (e.Type == typeUnavailable || e.Type == typeElsewhere) {
+		return e.Reason, nil
+	} else if ok && e.Type == typeClosed {
+		return "", nil
+	}
+	return "", err
 }

@@ -19,6 +19,7 @@ import (
 
 	"github.com/shardsmith/shardsmith/internal/failure"
 	"github.com/shardsmith/shardsmith/internal/meta"
+	"github.com/shardsmith/shardsmith/internal/parallel"
 	"github.com/shardsmith/shardsmith/internal/vfs"
 )
 
@@ -198,6 +199,7 @@ func (f *Folder) writeParts(next *meta.State, r *root) (err error) {
 			return err
 		}
 	}
+	var changed []*meta.Index
 	for name, x := range next.Indices {
 		if x == f.state.Indices[name] {
 			r.Indices[name] = f.root.Indices[name]
@@ -206,17 +208,16 @@ func (f *Folder) writeParts(next *meta.State, r *root) (err error) {
 		if damage := f.damaged[x.UUID]; damage != nil {
 			return failure.New(http.StatusConflict, "illegal_state_exception", "index [%s] can only be deleted: %v", name, damage)
 		}
-		content, err := EncodeIndex(x)
+		r.Indices[name] = entry{x.UUID, rand.Text() + indexSuffix, x.Shards(), slices.Sorted(maps.Keys(x.Config.Aliases)), x.Backs}
+		changed = append(changed, x)
+	}
+	return parallel.SideBySide(len(changed), func(i int) error {
+		content, err := EncodeIndex(changed[i])
 		if err != nil {
 			return err
 		}
-		e := entry{x.UUID, rand.Text() + indexSuffix, x.Shards(), slices.Sorted(maps.Keys(x.Config.Aliases)), x.Backs}
-		r.Indices[name] = e
-		if err := f.write(e.File, content); err != nil {
-			return err
-		}
-	}
-	return nil
+		return f.write(r.Indices[changed[i].Name].File, content)
+	})
 }
 
 func (f *Folder) write(name string, content []byte) error {

@@ -111,6 +111,7 @@ func HasData(ctx context.Context, n *node.Node, m *meta.Member, id shards.ID) (h
 // Ask has some nodes describe themselves, and gives their copies of some indices their figures.
 func Ask(ctx context.Context, n *node.Node, nodes []*meta.Member, indices ...Index) []*Report {
 	if n.Cluster == nil && len(nodes) > 0 {
+		Measure(ctx, n, indices...)
 		return []*Report{{Member: nodes[0], Self: describeSelf(n)}}
 	}
 	return gather(ctx, n, nodes, AssignedOf(indices...), true)
@@ -118,11 +119,16 @@ func Ask(ctx context.Context, n *node.Node, nodes []*meta.Member, indices ...Ind
 
 // Measure gives the copies of some indices their figures.
 func Measure(ctx context.Context, n *node.Node, indices ...Index) {
+	copies := AssignedOf(indices...)
 	if n.Cluster == nil {
+		for _, c := range copies {
+			if !c.Index.Closed {
+				c.take(n.Host().Stats(ctx, shards.ID{Index: c.Index.UUID, Shard: c.Number}))
+			}
+		}
 		return
 	}
 	var nodes []*meta.Member
-	copies := AssignedOf(indices...)
 	for _, c := range copies {
 		if !slices.Contains(nodes, c.Node) {
 			nodes = append(nodes, c.Node)
@@ -148,17 +154,25 @@ func gather(ctx context.Context, n *node.Node, nodes []*meta.Member, copies []*C
 		r.Err = report.On(ctx, n.Cluster, r.ID, &q, &a)
 		r.Self = a.Self
 		for at, c := range own {
-			err := r.Err
-			if err == nil && a.Copies[at].Failure != "" {
-				err = errors.New(a.Copies[at].Failure)
-			} else if err == nil {
-				c.Stats, c.Measured = a.Copies[at], true
-			}
-			if c.Active() {
-				c.Err = err
+			if r.Err == nil {
+				c.take(a.Copies[at], nil)
+			} else {
+				c.take(shards.Stats{}, r.Err)
 			}
 		}
 		return nil
 	})
 	return reports
+}
+
+// take gives a copy its figures, or the reason why it has none.
+func (c *Copy) take(stats shards.Stats, err error) {
+	if err == nil && stats.Failure != "" {
+		err = errors.New(stats.Failure)
+	} else if err == nil {
+		c.Stats, c.Measured = stats, true
+	}
+	if c.Active() {
+		c.Err = err
+	}
 }

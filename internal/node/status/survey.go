@@ -48,39 +48,37 @@ func Locate(ctx context.Context, n *node.Node, state *meta.State, expressions []
 
 // Place says where the copies of some indices are, and calls no other node. An index that is deleted meanwhile may be left out.
 func Place(ctx context.Context, n *node.Node, state *meta.State, indices ...*meta.Index) (found []Index, err error) {
+	nodes := n.Members(state)
 	for _, x := range indices {
 		placed := Index{Index: x, Replicas: allocation.Wanted(state, x) - 1}
 		if n.Cluster != nil {
 			placed.inCluster(state)
-		} else if err = placed.alone(ctx, n); err != nil && failure.Of(err).Status == http.StatusNotFound {
+		} else if err = placed.alone(n.Host(), nodes[0]); err != nil && failure.Of(err).Status == http.StatusNotFound {
 			continue
 		} else if err != nil {
 			return nil, err
 		}
 		found = append(found, placed)
 	}
-	return found, nil
+	return found, ctx.Err()
 }
 
-// alone has to measure the shards, as only they know whether they have failed.
-func (x *Index) alone(ctx context.Context, n *node.Node) error {
-	self := n.Members(nil)[0]
-	for number := range x.Index.Shards() {
-		stats, err := n.Host().Stats(ctx, shards.ID{Index: x.UUID, Shard: number})
-		if err != nil {
-			return err
-		}
-		s := &Shard{Index: x.Index, Number: number}
-		if stats.Failure == "" {
-			s.Copies = []*Copy{{Shard: s, Primary: true, State: Started, Node: self, Stats: stats, Measured: !x.Closed}}
+// alone has to ask the shards, as only they know whether they have failed.
+func (x *Index) alone(host *shards.Host, self *meta.Member) error {
+	failures, err := host.Failures(x.UUID)
+	all := make([]Shard, len(failures))
+	for number, failed := range failures {
+		s := &all[number]
+		if s.Index, s.Number = x.Index, number; failed == "" {
+			s.Copies = []*Copy{{Shard: s, Primary: true, State: Started, Node: self}}
 			s.lack(x.Replicas, Loss{Reason: "INDEX_CREATED", Since: x.Created})
 		} else {
-			s.lack(0, Loss{Reason: "ALLOCATION_FAILED", Details: stats.Failure, Failures: 1})
+			s.lack(0, Loss{Reason: "ALLOCATION_FAILED", Details: failed, Failures: 1})
 			s.lack(x.Replicas, Loss{Reason: "PRIMARY_FAILED"})
 		}
 		x.Shards = append(x.Shards, s)
 	}
-	return ctx.Err()
+	return err
 }
 
 // Settings is [meta.Index.Settings] with the number of replicas that the index has expanded to.

@@ -50,13 +50,19 @@ func (s *bulkSplitter) next(rec *snapshot.Record) error {
 	case err != nil:
 		return err
 	case !found:
-		*rec = snapshot.Record{Source: s.actionLine, Place: actionPlace, Err: errNoDocument}
+		*rec = snapshot.Record{Source: refusedPair(s.actionLine, []byte("null")), Place: actionPlace, Err: errNoDocument}
 	case a.fault != nil:
-		*rec = snapshot.Record{Source: slices.Concat(s.actionLine, []byte{'\n'}, rec.Source), Place: actionPlace, Err: a.fault}
+		*rec = snapshot.Record{Source: refusedPair(s.actionLine, rec.Source), Place: actionPlace, Err: a.fault}
 	default:
 		rec.ID, rec.Index, rec.Routing, rec.Type, rec.Version = id, index, routing, kind, a.version
 	}
 	return nil
+}
+
+// refusedPair joins an action and its document with a comma. So in a file of rejected records they stay
+// one bad record: the action neither passes for a document, nor gives its id to the next line.
+func refusedPair(action, document []byte) []byte {
+	return slices.Concat(action, []byte(", "), document)
 }
 
 // pullDocument reads the document of an action. A line that looks like another action is the

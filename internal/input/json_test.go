@@ -33,10 +33,35 @@ func TestObjects(t *testing.T) {
 }
 
 func TestRejectsLoadAgain(t *testing.T) {
-	for _, first := range []string{`{"a":`, `[1,2]`, `[{"a":1}]`, `[INFO] x`, `a,b;c`, `"text`, "\xff\x00", `{"delete":{"_id":"1"}}`,
-		"{\"update\":{\"_id\":\"1\"}}\n{\"doc\":{}}", "{\"index\":{\"_id\":\"1\",\"pipeline\":\"p\"}}\n{}"} {
+	for _, first := range []string{`{"a":`, `[1,2]`, `[{"a":1}]`, `[INFO] x`, `a,b;c`, `"text`, "\xff\x00", `{"delete":{"_id":"1"}}`} {
 		got := transcript(Options{Stdin: strings.NewReader(lines(first, `{"b":1}`, `{"b":2}`))}, "-")
 		expect(t, got, "1 "+first+" bad: …", `… {"b":1}`, `… {"b":2}`)
+	}
+}
+
+func TestRefusedActionsSpoilNoOtherReject(t *testing.T) {
+	for _, text := range []string{
+		`{"index":{"_id":"7"}}`, `{"index":{}}`, lines(`{"index":{"colour":1}}`, `{"a":1}`), lines(`{"index":{"version":-1}}`, `{"a":1}`),
+		lines(`{"update":{"_id":"1"}}`, `{"doc":{}}`), lines(`{"index":{"_id":"1","pipeline":"p"}}`, `{}`),
+	} {
+		var rec snapshot.Record
+		s := bulkSplitter{objects: objectSplitter{text: sample([]byte(text))}, strict: true}
+		if err := s.next(&rec); err != nil || rec.Err == nil {
+			t.Fatalf("%s: got %v and %v", text, err, rec.Err)
+		}
+		line := strings.TrimSpace(string((&snapshot.Rejection{Record: rec}).Line()))
+		if json.Valid([]byte(line)) {
+			t.Errorf("%s would be taken for a document", line)
+		}
+		got := transcript(Options{Stdin: strings.NewReader(lines(line, `{"b":1}`, line, `{"b":2}`))}, "-")
+		expect(t, got, "1 "+line+"…", `2 {"b":1}`, "3 "+line+"…", `4 {"b":2}`)
+	}
+}
+
+func TestARefusedPairSpoilsOnlyItself(t *testing.T) {
+	for _, action := range []string{`{"update":{"_id":"1"}}`, `{"index":{"_id":"1","pipeline":"p"}}`} {
+		got := transcript(Options{Stdin: strings.NewReader(lines(action, `{"doc":{}}`, `{"b":1}`, `{"b":2}`))}, "-")
+		expect(t, got, "1 "+action+`, {"doc":{}} bad: …`, `3 {"b":1}`, `4 {"b":2}`)
 	}
 }
 
@@ -66,11 +91,11 @@ func TestBulk(t *testing.T) {
 		{name: "bare actions", text: lines(`{"index":{}}`, `{"a":1}`), want: []string{`2 {"a":1}`}},
 		{name: "refused", text: lines(`{"index":{}}`, `{}`, `{"delete":{"_id":"1"}}`, `{"update":{"_id":"1"}}`, `{"doc":{}}`, `{"index":{"pipeline":"p"}}`, `{}`,
 			`{"index":{"colour":[]}}`, `{}`, `{"index":{"version":1.5}}`, `{}`, `{"index":{"_id":""}}`, `{}`, `{"indx":{}}`, `{"index":{"_id":"z"}}`, `{}`, `{"index":{}}`),
-			want: []string{"2 {}", `3 … bad: …"delete" is not supported…`, "4 …\n{\"doc\":{}} bad: …\"update\"…", `6 … bad: …"pipeline" is not supported`,
+			want: []string{"2 {}", `3 … bad: …"delete" is not supported…`, "4 …, {\"doc\":{}} bad: …\"update\"…", `6 … bad: …"pipeline" is not supported`,
 				`8 … bad: …"colour" is not supported`, `10 … bad: …"version" must be…`, `12 … bad: …"_id" is empty`, "14 … bad: expected a bulk action…", "16 {} id=z", "17 … bad: …no document…"}},
 		{name: "refused first", text: lines(`{"index":{"pipeline":"p"}}`, `{"a":1}`), want: []string{`1 … bad: …"pipeline"…`}},
 		{name: "missing document", text: lines(`{"index":{"_id":"1"}}`, `{"index":{"_id":"2"}}`, `{"a":1}`),
-			want: []string{`1 {"index":{"_id":"1"}} bad: …no document…`, `3 {"a":1} id=2`}},
+			want: []string{`1 {"index":{"_id":"1"}}, null bad: …no document…`, `3 {"a":1} id=2`}},
 		{name: "document like an action", text: lines(`{"index":{"_id":"1"}}`, `{"index":{"_id":"x"}}`, `{"index":{"_id":"2"}}`, `{}`),
 			want: []string{`2 {"index":{"_id":"x"}} id=1`, `4 {} id=2`}},
 		{name: "field called index", text: lines(`{"index":{"name":"a"}}`, `{"index":5}`, `{"index":{"_id":"1"},"b":2}`, `{"index":{}}`),

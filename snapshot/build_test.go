@@ -266,6 +266,28 @@ func TestLargeRecordsTakeTurns(t *testing.T) {
 	}
 }
 
+func TestARejectKeepsItsGeneratedID(t *testing.T) {
+	records := lines(`{"n":"x"}`, `{"n":`)
+	var rejects []string
+	opts := Options{Index: "test", MaxErrors: -1}
+	want, err := contents(t, records, opts)
+	if err != nil {
+		t.Fatal(err)
+	}
+	opts.Config = []byte(`{"mappings":{"properties":{"n":{"type":"long"}}}}`)
+	opts.Reject = func(r Rejection) error {
+		rejects = append(rejects, strings.TrimSpace(string(r.Line())))
+		return nil
+	}
+	if _, err := contents(t, records, opts); err != nil || len(rejects) != 2 || rejects[1] != `{"n":` {
+		t.Fatalf("got %q, %v", rejects, err)
+	}
+	got, err := contents(t, lines(rejects[0]), Options{Index: "test"})
+	if diff := cmp.Diff(want, got); err != nil || diff != "" {
+		t.Errorf("%v\n%s", err, diff)
+	}
+}
+
 func TestRejectsLoadAgain(t *testing.T) {
 	records := func(yield func(Record, error) bool) {
 		_ = yield(Record{Source: []byte(`{"o":{"p":1}}`)}, nil) &&

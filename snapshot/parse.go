@@ -31,6 +31,8 @@ type recordParser struct {
 	indexName  []byte
 	hasID      bool // or else the id is generated
 	hasVersion bool
+	// generatedID says that the record has got as far as its generated id, which it then keeps if it is rejected.
+	generatedID bool
 
 	encodedNote, hashed []byte
 }
@@ -83,7 +85,7 @@ func (b *build) meta(n *note) mapping.Meta {
 
 // scan checks that a record is a JSON object, and takes its metadata out of it.
 func (p *recordParser) scan(r *Record) error {
-	if r.Err != nil {
+	if p.generatedID = false; r.Err != nil {
 		return r.Err
 	}
 	if len(r.Source) > MaxRecordBytes {
@@ -103,7 +105,7 @@ func (p *recordParser) readMetadata(r *Record) (err error) {
 	} else if !p.hasID && p.Stream != nil {
 		return errNeedsID
 	} else if !p.hasID {
-		n.id = p.generateID(n.id, r)
+		n.id, p.generatedID = p.generateID(n.id, r), p.pass != scanning
 	}
 	if p.indexName, found, err = p.metadata(p.indexName, p.IndexField, r.Index, "_index"); err != nil {
 		return err

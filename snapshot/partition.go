@@ -151,7 +151,9 @@ func (p *recordParser) parseBlock(blk *block) {
 		switch {
 		case err != nil:
 			rejected := *record
-			rejected.Source = bytes.Clone(record.Source)
+			if rejected.Source = bytes.Clone(record.Source); p.generatedID {
+				rejected.ID = string(p.note.id)
+			}
 			blk.rejections = append(blk.rejections, Rejection{rejected, err})
 		case s != nil:
 			p.encodedNote = p.note.append(p.encodedNote[:0])

@@ -66,13 +66,18 @@ func (p *plan) isDone(now aliasTable) bool {
 }
 
 // apply sends the plan. The reply may be lost, or say nothing certain, so what counts is the state
-// of the cluster afterwards.
-func (p *promotion) apply(ctx context.Context, plan *plan) error {
+// of the cluster afterwards. Only if that cannot be read does an acknowledgement count instead.
+func (p *promotion) apply(ctx context.Context, before aliasTable, plan *plan) error {
 	var sendErr error
+	var reply struct{ Acknowledged, Errors bool }
 	if !plan.isEmpty() {
-		sendErr = p.client.Do(ctx, http.MethodPost, "/_aliases", plan.request(), nil)
+		sendErr = p.client.Do(ctx, http.MethodPost, "/_aliases", plan.request(), &reply)
 	}
 	now, err := p.readAliases(ctx)
+	if err != nil && sendErr == nil && reply.Acknowledged && !reply.Errors {
+		p.note("the cluster has acknowledged the move, but the aliases could not be read back: %v", err)
+		now, err = plan.outcome(before), nil
+	}
 	if err != nil || !plan.isDone(now) {
 		switch {
 		case cluster.HasStatus(sendErr, http.StatusBadRequest, http.StatusUnauthorized, http.StatusForbidden, http.StatusNotFound):

@@ -296,6 +296,37 @@ func TestAStalledRunLosesItsLease(t *testing.T) {
 	})
 }
 
+func TestTheClusterGoesRightAfterTheSwap(t *testing.T) {
+	onNode(t, func(f *fixture) {
+		var moved, acknowledges atomic.Bool
+		proxy := f.proxy(func(w http.ResponseWriter, r *http.Request, pass http.Handler) {
+			switch {
+			case moved.Load() && r.URL.Path == "/_alias":
+				w.WriteHeader(http.StatusForbidden)
+			case r.URL.Path == "/_aliases" && !moved.Swap(true) && !acknowledges.Load():
+				_, _ = w.Write([]byte(`{"acknowledged":false}`))
+			default:
+				pass.ServeHTTP(w, r)
+			}
+		})
+		proxy.Start()
+		opts := Options{Cluster: cluster.Options{URL: proxy.URL}}
+		f.build(plain, 2)
+		f.promote(Options{})
+		f.build(plain, 3)
+		f.refuses(opts, "all aliases have moved or none has")
+		f.serves("NAME", 2)
+
+		moved.Store(false)
+		acknowledges.Store(true)
+		result := f.promote(opts)
+		if !result.Changed || len(result.Indices[0].Aliases) != 1 || !strings.Contains(strings.Join(result.Notes, " "), "could not be read back") {
+			f.Errorf("the result is %+v", result)
+		}
+		f.serves("NAME", 3)
+	})
+}
+
 func TestTheAliasMovesMeanwhile(t *testing.T) {
 	t.Parallel()
 	for _, moment := range []string{"/_restore", "/_aliases"} {

@@ -13,7 +13,7 @@ import (
 // swap moves the aliases from where they are now, at a moment when no reader can see a write undone.
 func (p *promotion) swap(ctx context.Context, now aliasTable, plan *plan) error {
 	if plan.isEmpty() {
-		return p.apply(ctx, plan)
+		return p.apply(ctx, now, plan)
 	}
 	// Also the aliases that were not fed a moment ago, since a stream may have started meanwhile.
 	var moves []feed.Move
@@ -39,7 +39,7 @@ func (p *promotion) swap(ctx context.Context, now aliasTable, plan *plan) error 
 			return err
 		}
 		sent = true
-		return p.apply(context.WithoutCancel(ctx), plan) // an interrupt from here on would only hide the outcome
+		return p.apply(context.WithoutCancel(ctx), now, plan) // an interrupt from here on would only hide the outcome
 	})
 	if p.swapped = time.Now(); err != nil && !sent {
 		return unmoved(withStreamAdvice(err))

@@ -6,6 +6,7 @@ import (
 	"net"
 	"net/http"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 )
@@ -15,6 +16,9 @@ var ErrExposed = errors.New("it is not a loopback address, and the node has no c
 
 // address returns the one to listen at, if that is safe.
 func (o *Options) address() (*net.TCPAddr, error) {
+	if _, _, err := net.SplitHostPort(o.Listen); err != nil || strings.Contains(o.Listen, "/") {
+		return nil, fmt.Errorf("listen at %s: the address must be a host and a port, such as 127.0.0.1:9200", o.Listen)
+	}
 	address, err := net.ResolveTCPAddr("tcp", o.Listen)
 	if err == nil && !address.IP.IsLoopback() && o.anonymous() && !o.AllowAnonymous {
 		err = ErrExposed

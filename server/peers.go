@@ -75,7 +75,7 @@ func (o *Options) peerAddress(opts *member.Options) (listen *net.TCPAddr, err er
 	case o.Repo != "":
 		return nil, errors.New("a cluster's node serves no build by itself: promote that")
 	case p.Listen == "" && own == "":
-		return nil, fmt.Errorf("the node [%s] has no address for its peers, and is not among them", o.Name)
+		return nil, fmt.Errorf("the node [%s] has no address for its peers, and is not among them: name it as one of %v, or give it an address", o.Name, slices.Sorted(maps.Keys(p.Nodes)))
 	}
 	if listen, err = net.ResolveTCPAddr("tcp", cmp.Or(p.Listen, p.Nodes[o.Name])); err != nil {
 		return nil, fmt.Errorf("the address for peers: %w", err)

@@ -19,6 +19,7 @@ import (
 	"github.com/shardsmith/shardsmith/internal/failure"
 	"github.com/shardsmith/shardsmith/internal/meta"
 	"github.com/shardsmith/shardsmith/internal/rest"
+	"github.com/shardsmith/shardsmith/internal/vfs"
 )
 
 const (
@@ -26,6 +27,9 @@ const (
 	maxHeadBytes = 64 << 10
 	idleTimeout  = 15 * time.Minute // above those of clients, so that they are the ones to close
 )
+
+// ErrInUse matches the error of [Start] for a data folder that another node has open.
+var ErrInUse = errors.New("another node is using the data folder")
 
 // managementQueue is for all that is neither a search nor a write.
 var managementQueue = rest.QueueSize{Running: 64, Waiting: 1000}
@@ -78,7 +82,9 @@ func (s *Server) start(ctx context.Context) error {
 	s.url = scheme + own
 
 	n, err := s.openNode(began, cmp.Or(o.Publish, own))
-	if err != nil {
+	if errors.Is(err, vfs.ErrLocked) {
+		return fmt.Errorf("%w: %w", ErrInUse, err)
+	} else if err != nil {
 		return err
 	}
 	n.Meta = meta.Reading(n.Meta, n.ReadFile)

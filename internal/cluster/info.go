@@ -2,11 +2,15 @@ package cluster
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"slices"
 	"strings"
 )
+
+// ErrNoVersion matches the error for a URL whose answer is not a cluster's description.
+var ErrNoVersion = errors.New("it gives no version")
 
 // Info says what runs a cluster.
 type Info struct {
@@ -31,7 +35,7 @@ func (c *Client) Info(ctx context.Context) (Info, error) {
 	}
 	switch {
 	case reply.Version.Number == "":
-		return Info{}, fmt.Errorf("%s does not answer like OpenSearch or Elasticsearch: it gives no version", c)
+		return Info{}, fmt.Errorf("%s does not answer like OpenSearch or Elasticsearch: %w", c, ErrNoVersion)
 	case reply.Version.Distribution == "opensearch":
 		return Info{"opensearch", reply.Version.Number, reply.Shardsmith != nil}, nil
 	case strings.Contains(reply.Tagline, "OpenSearch"):

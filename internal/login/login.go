@@ -8,6 +8,9 @@ import (
 	"unicode"
 )
 
+// ErrNoUser is the error for a password alone.
+var ErrNoUser = errors.New("a password needs a user name")
+
 // Credentials are a user and a password, or else an API key, which is encoded or ID:KEY. All may be empty.
 type Credentials struct{ User, Password, APIKey string }
 
@@ -29,7 +32,7 @@ func (c Credentials) Header() (header string, secrets []string, err error) {
 		encoded := base64.StdEncoding.EncodeToString([]byte(c.User + ":" + c.Password))
 		return "Basic " + encoded, []string{encoded, c.Password}, nil
 	case c.Password != "":
-		return "", nil, errors.New("a password needs a user name")
+		return "", nil, ErrNoUser
 	}
 	return "", nil, nil
 }

@@ -9,7 +9,6 @@ import (
 	"io"
 	"os"
 	"reflect"
-	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -48,7 +47,7 @@ func (*commands) Help() string {
   shardsmith build places.csv
   shardsmith search berlin
   shardsmith serve
-  shardsmith promote --to http://localhost:9200`
+  shardsmith promote --to https://search.example.com`
 }
 
 // The exit statuses.
@@ -61,10 +60,9 @@ const (
 // usageError is a fault in the command line itself.
 type usageError struct{ error }
 
-func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
+func (e usageError) Unwrap() error { return e.error }
 
-// urlCredentials finds the secret in a URL that the parser quotes as a stray argument.
-var urlCredentials = regexp.MustCompile(`://\S*@`)
+func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
 
 // Run runs the command that args name, and returns its exit status.
 func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
@@ -100,12 +98,12 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	switch {
 	case answered:
 		return success
-	case err != nil && command == "shardsmith search" && strings.HasPrefix(err.Error(), "unknown flag"):
-		err = usagef("%w\nPut -- before a query that starts with a minus.", err)
 	case err != nil:
-		err = usagef("%s", urlCredentials.ReplaceAllString(err.Error(), "://"))
+		err = explainCall(call, args, err)
 	default:
-		err = call.Run(newConsole(stdin, stdout, stderr, cmds.JSON, cmds.Quiet))
+		if err = call.Run(newConsole(stdin, stdout, stderr, cmds.JSON, cmds.Quiet)); err != nil {
+			err = explain(ctx, call, err)
+		}
 	}
 	if err == nil {
 		return success

@@ -1,10 +1,12 @@
 package cli
 
 import (
+	"errors"
 	"os"
 	"strings"
 
 	"github.com/shardsmith/shardsmith/internal/cluster"
+	"github.com/shardsmith/shardsmith/internal/login"
 )
 
 // accessFlags are the flags of every command that talks to a cluster.
@@ -28,8 +30,13 @@ func (a *accessFlags) connect(url string) (client *cluster.Client, opts cluster.
 	if err == nil {
 		client, err = cluster.New(opts)
 	}
-	if err != nil {
+	if errors.Is(err, login.ErrNoUser) {
+		return nil, opts, usagef("%w: give --username", err)
+	} else if err != nil {
 		return nil, opts, usageError{err}
+	}
+	if last, _ := client.Named(""); strings.HasPrefix(last, "_") && last != "_all" {
+		return nil, opts, usagef("the URL ends in %q, which is an API: end it in the cluster's address, or in an index", last)
 	}
 	return client, opts, nil
 }

@@ -3,6 +3,7 @@ package cli
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -36,6 +37,34 @@ func newConsole(stdin io.Reader, stdout, stderr io.Writer, json, quiet bool) *co
 		stdin: stdin, stdout: stdout, stderr: stderr, json: json || width == 0, quiet: quiet,
 		width: width, color: os.Getenv("NO_COLOR") == "",
 	}
+}
+
+// input returns standard input, as a reader that stops waiting when ctx ends.
+func (c *console) input(ctx context.Context) io.Reader { return interruptible{ctx, c.stdin} }
+
+type interruptible struct {
+	ctx context.Context
+	io.Reader
+}
+
+func (r interruptible) Read(p []byte) (int, error) {
+	var n int
+	var err error
+	own, done := make([]byte, min(len(p), 64<<10)), make(chan struct{}) // the read may outlast this call
+	if r.ctx.Err() == nil {
+		go func() {
+			defer close(done)
+			n, err = r.Reader.Read(own)
+		}()
+	}
+	select {
+	case <-done:
+	case <-r.ctx.Done():
+	}
+	if r.ctx.Err() != nil {
+		return 0, context.Cause(r.ctx)
+	}
+	return copy(p, own[:n]), err
 }
 
 // terminalWidth returns 0 if w is not a terminal.

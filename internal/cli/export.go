@@ -92,7 +92,7 @@ func (e *exportCommand) Run(ctx context.Context, c *console) error {
 }
 
 func (e *exportCommand) export(ctx context.Context, c *console) error {
-	splits, err := e.chosenSplits(c.stdin)
+	splits, err := e.chosenSplits(c.input(ctx))
 	if err != nil {
 		return err
 	}
@@ -156,6 +156,8 @@ func (e *exportCommand) chosenSplits(stdin io.Reader) ([]int, error) {
 	return slices.Compact(splits), lines.Err()
 }
 
+var errNoIndexInURL = errors.New("give --index, or end the URL in the index")
+
 func (e *exportCommand) openCluster(ctx context.Context, _ *console) (source exportSource, err error) {
 	opts := export.Options{Splits: e.Splits, Workers: e.Workers, PageSize: e.PageSize, KeepAlive: e.ScrollTimeout}
 	if opts.Query, err = export.ParseQuery(e.Query); err != nil {
@@ -169,7 +171,7 @@ func (e *exportCommand) openCluster(ctx context.Context, _ *console) (source exp
 	if err != nil {
 		return source, err
 	} else if name == "" {
-		return source, usagef("give --index, or end the URL in the index")
+		return source, usageError{errNoIndexInURL}
 	}
 	live, err := export.Open(ctx, client, name)
 	return exportSource{

@@ -66,7 +66,7 @@ func writeWhole(path string, write func(io.Writer) error) error {
 	temp := filepath.Join(filepath.Dir(path), "."+filepath.Base(path)+"."+rand.Text()[:8])
 	file, err := os.OpenFile(temp, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	if err != nil {
-		return fmt.Errorf("%s: %w", path, errors.Unwrap(err))
+		return &os.PathError{Op: "create", Path: path, Err: errors.Unwrap(err)}
 	}
 	if err = write(file); err == nil {
 		err = file.Sync()

@@ -39,7 +39,13 @@ func (f *inputFlags) openInputs(ctx context.Context, c *console, opts input.Opti
 	if err := opts.Check(); err != nil {
 		return nil, usageError{err}
 	}
-	return input.Open(ctx, f.Inputs, opts)
+	reader, err := input.Open(ctx, f.Inputs, opts)
+	for _, name := range f.Inputs {
+		if advice := pathAdvice(name, err); advice != "" && strings.HasPrefix(err.Error(), name+": ") {
+			return nil, fmt.Errorf("the input %w\n%s", err, advice)
+		}
+	}
+	return reader, err
 }
 
 // listOf quotes the first few names.

@@ -2,7 +2,9 @@ package cli
 
 import (
 	"context"
+	"fmt"
 	"io"
+	"strings"
 
 	"github.com/shardsmith/shardsmith/internal/job"
 	"github.com/shardsmith/shardsmith/internal/location"
@@ -58,9 +60,17 @@ type stageFlags struct {
 	Plan string `required:"" placeholder:"FILE" help:"The file that holds the plan."`
 }
 
+func (f *stageFlags) readPlan() (*job.Plan, error) {
+	p, err := job.ReadPlan(f.Plan)
+	if err != nil && strings.Contains(err.Error(), "is not a plan") {
+		err = fmt.Errorf("%w\n--plan takes the output of shardsmith job plan", err)
+	}
+	return p, err
+}
+
 // read returns the plan, for a stage that is not a task.
 func (f *stageFlags) read(c *console) (*job.Plan, error) {
-	p, err := job.ReadPlan(f.Plan)
+	p, err := f.readPlan()
 	if err == nil {
 		p.Options.TempDir, p.Options.Note = "", func(note string) { c.notef("%s", note) }
 	}
@@ -69,7 +79,7 @@ func (f *stageFlags) read(c *console) (*job.Plan, error) {
 
 // runTask runs a task, unless its job has nothing to do. Under Hadoop, a counter has its records.
 func (f *stageFlags) runTask(c *console, counter string, task func(*job.Plan) error) error {
-	p, err := job.ReadPlan(f.Plan)
+	p, err := f.readPlan()
 	if err != nil || p.Done != nil {
 		return err
 	}
@@ -109,7 +119,7 @@ func (*scanCommand) Help() string {
 }
 
 func (f *scanCommand) Run(ctx context.Context, c *console) error {
-	return f.runTask(c, "scanned", func(p *job.Plan) error { return p.RunParts(ctx, p.Scan, c.stdin, c.stdout) })
+	return f.runTask(c, "scanned", func(p *job.Plan) error { return p.RunParts(ctx, p.Scan, c.input(ctx), c.stdout) })
 }
 
 func (*settleCommand) Help() string {
@@ -121,7 +131,7 @@ func (f *settleCommand) Run(ctx context.Context, c *console) error {
 	if err != nil {
 		return err
 	}
-	return settle(ctx, c, p, c.stdin)
+	return settle(ctx, c, p, c.input(ctx))
 }
 
 func (*mapCommand) Help() string {
@@ -129,7 +139,7 @@ func (*mapCommand) Help() string {
 }
 
 func (f *mapCommand) Run(ctx context.Context, c *console) error {
-	return f.runTask(c, "mapped", func(p *job.Plan) error { return p.RunParts(ctx, p.Map, c.stdin, c.stdout) })
+	return f.runTask(c, "mapped", func(p *job.Plan) error { return p.RunParts(ctx, p.Map, c.input(ctx), c.stdout) })
 }
 
 func (*reduceCommand) Help() string {
@@ -174,7 +184,7 @@ func (f *commitCommand) Run(ctx context.Context, c *console) error {
 	}
 	defer rejects.close()
 	p.Options.Reject = rejects.add
-	manifest, err := p.Commit(ctx, run.store, c.stdin)
+	manifest, err := p.Commit(ctx, run.store, c.input(ctx))
 	if err != nil {
 		return withAdvice(err)
 	}

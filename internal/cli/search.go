@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"strings"
 
 	"github.com/shardsmith/shardsmith/query"
@@ -96,7 +97,7 @@ func (s *searchCommand) Run(ctx context.Context, c *console) error {
 	if err != nil {
 		return err
 	}
-	request, err := s.request(c.stdin)
+	request, err := s.request(c.input(ctx))
 	if err != nil {
 		return err
 	}
@@ -107,8 +108,6 @@ func (s *searchCommand) Run(ctx context.Context, c *console) error {
 	switch {
 	case errors.As(err, new(*search.Error)):
 		return usageError{err}
-	case errors.Is(err, repository.ErrNoRepository):
-		return fmt.Errorf("%w: make one with shardsmith build, or name another with --repo", err)
 	case errors.Is(err, native.ErrCorrupt):
 		return fmt.Errorf("%w\nshardsmith verify checks the whole repository; a damaged snapshot has to be built again", err)
 	}
@@ -139,6 +138,9 @@ func (s *searchCommand) answer(ctx context.Context, c *console, st store.Store, 
 	if err != nil {
 		return err
 	}
+	if q, ok := request.Query.(query.QueryString); ok && !c.quiet {
+		noteUnknownField(c, q.Text, index)
+	}
 	if c.json {
 		return c.result(response, nil)
 	}
@@ -146,6 +148,30 @@ func (s *searchCommand) answer(ctx context.Context, c *console, st store.Store, 
 	page.response(response, request.From, fmt.Sprintf("%s, snapshot %s", index.Name, index.Manifest.Snapshot))
 	_, err = io.WriteString(c.stdout, page.String())
 	return err
+}
+
+var (
+	// literals finds the escapes, phrases, ranges and regular expressions of a query string.
+	literals   = regexp.MustCompile(`\\.|"(\\.|[^"])*"|[\[{][^\]}]*[\]}]|/(\\.|[^/])*/`)
+	namedField = regexp.MustCompile(`(?:^|[\s(])[-+!]?([\pL@][\pL\d_.@-]*):`)
+)
+
+// noteUnknownField points out the first field of a query string that the index lacks.
+func noteUnknownField(c *console, text string, index *snapshot.Index) {
+	m := index.Config.Mapping
+	for _, found := range namedField.FindAllStringSubmatch(literals.ReplaceAllString(text, "?"), -1) {
+		if m.Field(found[1]) != nil {
+			continue
+		}
+		var known []string
+		for _, f := range m.Fields("*") {
+			if !strings.HasPrefix(f.Name, "_") {
+				known = append(known, f.Name)
+			}
+		}
+		c.notef("%s has no field %q, so that part of the query matches nothing. Its fields are: %s", index.Name, found[1], listOf(known))
+		return
+	}
 }
 
 func (s *searchCommand) openIndex(ctx context.Context, c *console, st store.Store) (*snapshot.Index, error) {

@@ -8,6 +8,9 @@ import (
 	"fmt"
 	"log/slog"
 	"math"
+	"net"
+	"strings"
+	"syscall"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -83,7 +86,7 @@ func (f *securityFlags) apply(opts *server.Options) error {
 		if user.Password != "" {
 			opts.Users = append(opts.Users, user)
 		} else if user.Name != "admin" && user.Name != "reader" {
-			problems = append(problems, fmt.Errorf("the user %q has no password", user.Name))
+			problems = append(problems, fmt.Errorf("the user %q has no password: give --password-file, or for a reader --read-password-file", user.Name))
 		}
 	}
 	for _, key := range []server.APIKey{{Key: read(f.APIKey, f.APIKeyFile)}, {Key: read(f.ReadAPIKey, f.ReadAPIKeyFile), ReadOnly: true}} {
@@ -95,6 +98,9 @@ func (f *securityFlags) apply(opts *server.Options) error {
 		problems = append(problems, errors.New("--tls-cert and --tls-key-file go together"))
 	} else if f.TLSCert != "" {
 		certificate, err := tls.LoadX509KeyPair(f.TLSCert, f.TLSKeyFile)
+		if err != nil {
+			err = fmt.Errorf("--tls-cert and --tls-key-file take PEM files: %w", err)
+		}
 		opts.TLS, problems = &tls.Config{Certificates: []tls.Certificate{certificate}}, append(problems, err)
 	}
 	opts.AllowHosts, opts.AllowAnonymous = f.AllowHost, f.InsecureAllowAnonymous
@@ -184,6 +190,12 @@ func (s *serveCommand) Run(ctx context.Context, c *console) (err error) {
 		return usagef("%w\nGive every node the same --peer-secret-file, such as one made by: openssl rand -hex 32", err)
 	case errors.Is(err, server.ErrOptions):
 		return usageError{err}
+	case errors.Is(err, syscall.EADDRINUSE):
+		return fmt.Errorf("%w\nStop what listens there, or choose another port in %s", err, s.flagOfAddress(err))
+	case errors.Is(err, server.ErrInUse):
+		return fmt.Errorf("%w\nStop that node, or give this one its own --data", err)
+	case err != nil && strings.Contains(err.Error(), "holds no data of a node"):
+		return fmt.Errorf("%w\n--data takes a new or empty folder, or a node's. A build to serve goes in --repo", err)
 	case err != nil:
 		return err
 	}
@@ -192,6 +204,15 @@ func (s *serveCommand) Run(ctx context.Context, c *console) (err error) {
 	case <-node.Done():
 	}
 	return node.Close()
+}
+
+// flagOfAddress names the flag with the address that could not be bound.
+func (s *serveCommand) flagOfAddress(err error) string {
+	own, _ := net.ResolveTCPAddr("tcp", s.Listen)
+	if failed, ok := errors.AsType[*net.OpError](err); ok && failed.Addr != nil && failed.Addr.String() == own.String() {
+		return "--listen"
+	}
+	return "--peers or --peer-listen"
 }
 
 // logger writes to standard error: for people on a terminal, otherwise as JSON.

@@ -4,7 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/shardsmith/shardsmith/snapshot/repository"
@@ -93,6 +96,9 @@ func (s *streamCommand) source() (k stream.Kafka, err error) {
 		TLS: s.KafkaTLS, CAFile: s.KafkaCAFile, CertFile: s.KafkaCertFile, KeyFile: s.KafkaKeyFile,
 		SASL: s.KafkaSASL, Username: s.KafkaUsername,
 	}
+	if slices.ContainsFunc(s.Kafka, func(broker string) bool { return strings.Contains(broker, "://") }) {
+		return k, errors.New("--kafka takes HOST:PORT with no scheme, such as localhost:9092; --kafka-tls turns on TLS")
+	}
 	if at, err := time.Parse(time.RFC3339Nano, s.StartAt); err == nil {
 		k.From = &repository.StreamPosition{Time: at.UTC()}
 	} else if s.StartAt != "earliest" && s.StartAt != "latest" {
@@ -154,6 +160,9 @@ func (b *boltCommand) Run(ctx context.Context, c *console) error {
 	opts, err := b.options(c)
 	if err == nil {
 		_, err = stream.RunBolt(ctx, c.stdin, c.stdout, opts)
+	}
+	if errors.Is(err, io.EOF) && strings.Contains(err.Error(), "handshake") {
+		return fmt.Errorf("%w\nStorm starts this command, as a ShellBolt. To send files yourself, use shardsmith load", err)
 	}
 	return err
 }

@@ -18,8 +18,9 @@ type sourceRules struct {
 func (c *compiler) sourceRules(definition object) (r sourceRules) {
 	p := newParams("mappings: _source", definition, c.problems)
 	r.storesSource = p.flag("enabled", true)
-	r.sourceFilter = sieve.Filter{Includes: p.texts("includes"), Excludes: p.texts("excludes")}
-	r.streamsSource = c.dialect == Elasticsearch && !strings.Contains(strings.Join(r.sourceFilter.Excludes, ""), "*")
+	includes, excludes := p.texts("includes"), p.texts("excludes")
+	r.sourceFilter = sieve.NewFilter(includes, excludes)
+	r.streamsSource = c.dialect == Elasticsearch && !strings.Contains(strings.Join(excludes, ""), "*")
 	if c.dialect == OpenSearch {
 		// These shape the copy that a server keeps of its latest writes. No restored document is among those.
 		p.flag("recovery_source_enabled", true)

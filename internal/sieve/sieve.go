@@ -2,25 +2,11 @@
 package sieve
 
 import (
-	"slices"
-	"strings"
 	"unsafe"
 
 	"github.com/shardsmith/shardsmith/internal/java"
 	"github.com/shardsmith/shardsmith/internal/jsonscan"
-	"github.com/shardsmith/shardsmith/internal/names"
 )
-
-// Filter is patterns of paths, in which * stands for any characters. Without Includes, all is included.
-type Filter struct{ Includes, Excludes []string }
-
-// Filters reports whether there is any pattern.
-func (f *Filter) Filters() bool { return len(f.Includes)+len(f.Excludes) > 0 }
-
-// Keeps reports whether a value at a path is chosen, unless it is an object.
-func (f *Filter) Keeps(path string) bool {
-	return !covers(f.Excludes, path, 0) && (len(f.Includes) == 0 || covers(f.Includes, path, 0))
-}
 
 // Checker raises an error if the work is to end.
 type Checker interface{ CheckContext() }
@@ -29,8 +15,8 @@ type Checker interface{ CheckContext() }
 func (f *Filter) Copy(tape *jsonscan.Tape, at int, path string, checker Checker) []byte {
 	s := Sieve{Filter: f, checker: checker, tape: tape, path: append(make([]byte, 0, 64), path...), out: make([]byte, 0, 128)}
 	if path == "" {
-		s.object(at, len(f.Includes) == 0)
-	} else if !s.value(at, 0, len(f.Includes) == 0) {
+		s.object(at, f.includes.empty())
+	} else if !s.value(at, 0, f.includes.empty()) {
 		return []byte("{}")
 	}
 	return s.out
@@ -54,15 +40,15 @@ func view(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
 // the offset from in that path has been judged, and included says whether it was chosen.
 func (s *Sieve) value(at, from int, included bool) bool {
 	path := view(s.path)
-	if covers(s.Excludes, path, from) {
+	if s.excludes.cover(path, from) {
 		return false
 	}
-	included = included || covers(s.Includes, path, from)
-	if included && (!s.tape.Kind(at).IsContainer() || !reaches(s.Excludes, path)) {
+	included = included || s.includes.cover(path, from)
+	if included && (!s.tape.Kind(at).IsContainer() || !s.excludes.reach(path)) {
 		s.whole(at)
 		return true
 	}
-	if !s.tape.Kind(at).IsContainer() || !included && !reaches(s.Includes, path) {
+	if !s.tape.Kind(at).IsContainer() || !included && !s.includes.reach(path) {
 		return false
 	}
 	return s.container(at, included) || included
@@ -124,29 +110,6 @@ func (s *Sieve) list(at int, opener, closer byte, write func(int) bool) (some bo
 	}
 	s.out = append(s.out, closer)
 	return some
-}
-
-// covers reports whether a pattern fits a path, or the path up to one of its dots from an offset on.
-func covers(patterns []string, path string, from int) bool {
-	for end := from; end <= len(path) && len(patterns) > 0; end++ {
-		if end == len(path) || path[end] == '.' {
-			for _, pattern := range patterns {
-				if names.Fits(pattern, path[:end]) {
-					return true
-				}
-			}
-		}
-	}
-	return false
-}
-
-// reaches reports whether a pattern may fit a path below this one.
-func reaches(patterns []string, path string) bool {
-	return slices.ContainsFunc(patterns, func(pattern string) bool {
-		head, _, wild := strings.Cut(pattern, "*")
-		rest, longer := strings.CutPrefix(head, path)
-		return longer && strings.HasPrefix(rest, ".") || wild && strings.HasPrefix(path, head)
-	})
 }
 
 // whole writes all of a value.

@@ -17,7 +17,7 @@ import (
 // The result is valid until the sieve's next use.
 func (s *Sieve) Stored(f *Filter, tape *jsonscan.Tape, streams bool) []byte {
 	s.Filter, s.tape, s.respells, s.reorders, s.path, s.out = f, tape, true, !streams, s.path[:0], s.out[:0]
-	s.object(jsonscan.Root, len(f.Includes) == 0)
+	s.object(jsonscan.Root, f.includes.empty())
 	return s.out
 }
 

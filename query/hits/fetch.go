@@ -156,7 +156,7 @@ func (f *Fetcher) fetch(seg *plan.Segment, hit *Hit) {
 	d := document{record: f.record, seg: seg, doc: int(hit.Doc) - seg.Base, scope: f.env.Scope}
 	hit.Index, hit.Nested = f.env.Index, d.locate(f.env.Config.Mapping)
 	if f.source != nil {
-		hit.Source = f.source.apply(&d)
+		hit.Source = d.sift(f.source)
 	}
 	if !f.options.omitsStored() || d.scope != "" {
 		d.identify(hit.Content)

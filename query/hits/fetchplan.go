@@ -9,6 +9,7 @@ import (
 	"github.com/shardsmith/shardsmith/internal/plan"
 	"github.com/shardsmith/shardsmith/internal/scoring"
 	"github.com/shardsmith/shardsmith/internal/script"
+	"github.com/shardsmith/shardsmith/internal/sieve"
 	"github.com/shardsmith/shardsmith/query"
 )
 
@@ -17,7 +18,7 @@ type fetchPlan struct {
 	env  query.Env
 	main plan.Node
 
-	source                    *SourceFilter // nil if none is returned
+	source                    *sieve.Filter // nil if none is returned
 	stored, docValues, fields []fieldPlan
 	scripts                   []*scoring.Script
 	names                     []query.NamedNode
@@ -31,7 +32,7 @@ type fieldPlan struct {
 	wkt    bool // says that points are well-known text, and not GeoJSON
 }
 
-var wholeSource = new(SourceFilter)
+var wholeSource = new(sieve.Filter)
 
 func (p *fetchPlan) lowerFetch(env *query.Env, main plan.Node, f *Fetch) {
 	p.env, p.main = *env, main
@@ -55,11 +56,11 @@ func (p *fetchPlan) lowerFetch(env *query.Env, main plan.Node, f *Fetch) {
 func (p *fetchPlan) lowerSource(f *Fetch) {
 	switch named := slices.Contains(f.StoredFields, "_source"); {
 	case f.Source != nil && (named || !f.Source.Disabled):
-		p.source = f.Source
+		p.source = f.Source.patterns()
 	case named || f.Source == nil && f.StoredFields == nil && len(f.ScriptFields) == 0:
 		p.source = wholeSource
 	}
-	if p.source != nil && p.source.filters() && !p.env.Config.Mapping.StoresSource() {
+	if p.source != nil && p.source.Filters() && !p.env.Config.Mapping.StoresSource() {
 		fault.Refuse(fault.IllegalArgument, "[_source] cannot be filtered, as the index [%s] keeps none", p.env.Index)
 	}
 }

@@ -10,17 +10,15 @@ import (
 )
 
 func (f *SourceFilter) patterns() *sieve.Filter {
-	return &sieve.Filter{Includes: f.Includes, Excludes: f.Excludes}
+	return new(sieve.NewFilter(f.Includes, f.Excludes))
 }
-
-func (f *SourceFilter) filters() bool { return f.patterns().Filters() }
 
 // Apply returns the chosen parts of a whole source, which may be that very slice, or nil if there is to be none.
 func (f *SourceFilter) Apply(ctx context.Context, source []byte) (chosen []byte, err error) {
 	switch {
 	case f.Disabled || source == nil:
 		return nil, nil
-	case !f.filters():
+	case len(f.Includes)+len(f.Excludes) == 0:
 		return source, nil
 	}
 	defer fault.Catch(&err)
@@ -38,14 +36,14 @@ func (c contextChecker) CheckContext() {
 	}
 }
 
-// apply returns the chosen parts of a document's source. Numbers keep their digits.
-func (f *SourceFilter) apply(d *document) []byte {
-	if d.scope == "" && !f.filters() {
+// sift returns the chosen parts of the source. Numbers keep their digits.
+func (d *document) sift(f *sieve.Filter) []byte {
+	if d.scope == "" && !f.Filters() {
 		return slices.Clone(d.load().source)
 	}
 	tape, at := d.object()
 	if tape == nil {
 		return nil
 	}
-	return f.patterns().Copy(tape, at, d.scope, d.seg.Shard)
+	return f.Copy(tape, at, d.scope, d.seg.Shard)
 }

@@ -67,7 +67,7 @@ func (r *Request) checkSource(x *meta.Index) error {
 	case chosen == nil || len(chosen.Includes) == 0:
 		return failure.Invalid("a reindex would lose what the _source includes or excludes of [%s] leave out: list the fields to copy in [source._source]", x.Name)
 	default:
-		wanted := sieve.Filter{Includes: chosen.Includes, Excludes: chosen.Excludes}
+		wanted := sieve.NewFilter(chosen.Includes, chosen.Excludes)
 		for _, f := range x.Config.Mapping.Fields("*") {
 			isGiven := f.Segment != nil && !f.Metadata && !f.IsAlias() && f.Parent == ""
 			if isGiven && wanted.Keeps(f.Path) && !x.Config.Mapping.KeepsInSource(f.Path) {

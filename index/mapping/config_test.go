@@ -173,3 +173,13 @@ func TestAliases(t *testing.T) {
 		}
 	}
 }
+
+func TestDynamicTemplatesAreLimited(t *testing.T) {
+	for count, refused := range map[int]bool{10_000: false, 10_001: true} {
+		list := strings.Repeat(`,{"t":{"match":"a","mapping":{}}}`, count)[1:]
+		_, err := mapping.ParseConfig([]byte(`{"mappings":{"dynamic_templates":[`+list+`]}}`), mapping.Options{})
+		if (err != nil) != refused || refused && !strings.Contains(err.Error(), "more than 10000") {
+			t.Errorf("%d: %v", count, err)
+		}
+	}
+}

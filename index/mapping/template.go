@@ -44,11 +44,18 @@ type template struct {
 	definition object
 }
 
+// maxTemplates bounds the work for each new field. Shippers bring some hundred.
+const maxTemplates = 10_000
+
 func (c *compiler) templates(root *params) (templates []*template) {
 	list := read(root, "dynamic_templates", nil, "an array", func(v any) ([]any, bool) {
 		list, ok := v.([]any)
 		return list, ok
 	})
+	if len(list) > maxTemplates {
+		root.refuse("dynamic_templates: there are more than %d", maxTemplates)
+		return nil
+	}
 	for _, entry := range list {
 		named, _ := entry.(object)
 		if len(named) != 1 {

@@ -93,15 +93,15 @@ func (v Value) Elements() iter.Seq[Value] {
 	}
 }
 
-// maxFew is the most elements of a list of fields, or of anything else that costs work for each hit.
-const maxFew = 1 << 14
+// MaxFew is the most elements of a list of fields, or of anything else that costs work for each hit.
+const MaxFew = 1 << 14
 
 // Few returns the value, which must not be a very long array.
 func (v Value) Few() Value {
 	n := 0
 	for range v.Elements() {
-		if n++; n > maxFew {
-			v.Fail("may have at most %d elements", maxFew)
+		if n++; n > MaxFew {
+			v.Fail("may have at most %d elements", MaxFew)
 		}
 	}
 	return v

@@ -62,9 +62,11 @@ func Read(v dsl.Value) *Options {
 	for key, v := range v.Members() {
 		switch key {
 		case "fields":
-			for group := range v.Few().Elements() {
+			for group := range v.Elements() {
 				for name, v := range group.Members() {
-					o.Fields = append(o.Fields, readField(name, v))
+					if o.Fields = append(o.Fields, readField(name, v)); len(o.Fields) > dsl.MaxFew {
+						group.Fail("may have at most %d fields", dsl.MaxFew)
+					}
 				}
 			}
 		case "encoder":

@@ -100,6 +100,7 @@ func TestLongListsAreRefused(t *testing.T) {
 		`{"aggs":{"a":{` + percentiles(aggs.MaxPercents) + `}}}`:         "<nil>",
 		`{"aggs":{"a":{` + percentiles(aggs.MaxPercents+1) + `}}}`:       "has 16385 [percents]: the limit is 16384",
 		`{"aggs":{"a":` + within(byRange, 5, percentiles(5000)) + `}}`:   "more than 4194304 values",
+		`{"highlight":{"fields":{` + repeated(16385, `"f%d":{}`) + `}}}`: "at most 16384 fields",
 		patterns(650): "<nil>",
 		patterns(700): "the limit is 1300",
 	} {

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -124,8 +125,10 @@ func (s *widthSuite) compare(shape dataShape, ourNode, theirNode *node) error {
 func (l *life) rivals(step string) []string {
 	if len(l.times[step]) > 0 {
 		return []string{step}
+	} else if same, found := strings.CutPrefix(step, libraryPrefix); found {
+		return []string{same}
 	}
-	return map[string][]string{"cli-build": {"create", "bulk", "merge", "snapshot"}, "cli-export": {"scroll"}}[step]
+	return map[string][]string{"cli-build": {"create", "bulk", "merge", "snapshot"}, "cli-export": {"scroll"}, "cli-load": {"bulk"}}[step]
 }
 
 // differentAnswers leaves out scores, which depend on the deletes that each side has merged away.
@@ -200,7 +203,9 @@ func (l *life) live() error {
 		return cmp.Or(l.do("POST", repositoryPath+"/one/_restore?wait_for_completion=true", nil, nil), l.awaitStarted())
 	})
 	if l.isOurs() && l.indices == 0 {
-		l.commands()
+		if l.library(); l.rewrites == 0 {
+			l.commands(config)
+		}
 	}
 	return errors.Join(l.err, l.do("DELETE", everyIndex+"?expand_wildcards=all", nil, nil), l.do("DELETE", repositoryPath, nil, nil), os.RemoveAll(repo))
 }
@@ -208,7 +213,7 @@ func (l *life) live() error {
 func (l *life) isOurs() bool { return l.node.name == l.ours.name() }
 
 // commands times what only we have a command for.
-func (l *life) commands() {
+func (l *life) commands(config []byte) {
 	var repo string
 	l.time("cli-build", func() (time.Duration, error) {
 		build, dir, err := l.ours.command(l.input+".json", l.input, max(l.shards, 1))
@@ -220,6 +225,10 @@ func (l *life) commands() {
 		return took.wall, err
 	})
 	l.time("cli-export", func() (time.Duration, error) { return l.run("export", "--repo", repo, "--index", indexName) })
+	l.err = cmp.Or(l.err, l.do("DELETE", indexPath, nil, nil), l.do("PUT", indexPath, config, nil))
+	l.change("cli-load", func() error {
+		return cmp.Or(second(l.run("load", "--to", "http://"+l.processes[0].address+indexPath, l.input)), l.do("POST", indexPath+"/_refresh", nil, nil))
+	})
 }
 
 // run times one of our commands, and drops its output.
@@ -273,12 +282,17 @@ func (l *life) ask(step, method, path, body string) {
 func (l *life) read(step, method, path, body string) {
 	l.time(step, func() (mean time.Duration, err error) {
 		err = l.withClients(1, func(_ int, c *client) (err error) {
-			for start, sent := time.Now(), time.Duration(1); err == nil && time.Since(start) < l.Least; sent++ {
-				_, err = c.do(method, path, []byte(body))
-				mean = time.Since(start) / sent
-			}
+			mean, err = l.mean(func() error { return second(c.do(method, path, []byte(body))) })
 			return err
 		})
 		return mean, err
 	})
+}
+
+func (l *life) mean(work func() error) (mean time.Duration, err error) {
+	for start, done := time.Now(), time.Duration(1); err == nil && time.Since(start) < l.Least; done++ {
+		err = work()
+		mean = time.Since(start) / done
+	}
+	return mean, err
 }

@@ -12,7 +12,10 @@ import (
 const maxSideBySide = 32
 
 // SideBySide does the work of all of n shards, also on the calling goroutine, and returns the error of the first that fails.
-func SideBySide(n int, work func(int) error) error {
+func SideBySide(n int, work func(int) error) error { return AtMost(maxSideBySide, n, work) }
+
+// AtMost is [SideBySide] on so many goroutines.
+func AtMost(goroutines, n int, work func(int) error) error {
 	if n == 1 {
 		return contained(work, 0)
 	}
@@ -26,7 +29,7 @@ func SideBySide(n int, work func(int) error) error {
 			errs[i] = contained(work, i)
 		}
 	}
-	for range min(n, maxSideBySide) - 1 {
+	for range min(n, goroutines) - 1 {
 		helpers.Go(drain)
 	}
 	drain()

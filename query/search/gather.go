@@ -9,9 +9,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/shardsmith/shardsmith/internal/fault"
+	"github.com/shardsmith/shardsmith/internal/parallel"
 	"github.com/shardsmith/shardsmith/query/hits"
 	"github.com/shardsmith/shardsmith/routing"
 )
@@ -90,17 +89,20 @@ func sideBySide(ctx context.Context, n int, long bool, work func(context.Context
 	if next == n {
 		return
 	}
-	group, ctx := errgroup.WithContext(ctx)
-	var taken atomic.Int64
-	taken.Store(int64(next))
-	for range min(cores, n-next) { // a goroutine for each piece would have to grow its stack anew
-		group.Go(func() (err error) {
-			defer fault.Contain(&err, "the search")
-			for i := int(taken.Add(1)) - 1; i < n; i = int(taken.Add(1)) - 1 {
-				work(ctx, i)
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	var failed atomic.Bool
+	err := parallel.AtMost(cores, n-next, func(i int) (err error) {
+		defer func() {
+			if err != nil && !failed.Swap(true) {
+				cancel(err) // so the others fail with the same error
 			}
-			return nil
-		})
-	}
-	fault.Check(group.Wait())
+		}()
+		defer fault.Contain(&err, "the search")
+		if !failed.Load() {
+			work(ctx, next+i)
+		}
+		return nil
+	})
+	fault.Check(err)
 }

@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"reflect"
+	"slices"
 	"sync"
 	"unsafe"
 
@@ -73,8 +75,20 @@ func (e *encoder) marshal(doc any) (_ []byte, err error) {
 	if err := e.json.Encode(doc); err != nil {
 		return nil, fmt.Errorf("the document cannot be written as JSON: %w", err)
 	}
+	source := bytes.TrimSuffix(e.last, []byte("\n"))
+	if string(source) == "{}" && hidesAllFields(doc) {
+		return nil, fmt.Errorf("%T has no exported field, so nothing of the document would be stored: start the fields' names with a capital", doc)
+	}
 	e.numbers.search(doc)
-	return bytes.TrimSuffix(e.last, []byte("\n")), nil
+	return source, nil
+}
+
+func hidesAllFields(doc any) bool {
+	v := reflect.Indirect(reflect.ValueOf(doc))
+	if _, ownWay := doc.(json.Marshaler); ownWay || v.Kind() != reflect.Struct {
+		return false
+	}
+	return v.NumField() > 0 && !slices.ContainsFunc(reflect.VisibleFields(v.Type()), reflect.StructField.IsExported)
 }
 
 // decode reads a source, if there is one. Numbers that go into an interface are of the type json.Number, and so stay exact.

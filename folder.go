@@ -40,6 +40,8 @@ func holdsIndex(dir vfs.Dir, names []string) (bool, error) {
 		case slices.Contains(names, creatingFile) && (isShardFolder(name) || vfs.IsPending(name)):
 		case isShardFolder(name):
 			return false, fmt.Errorf("%s is missing, though the shards are there: %w", dir.Path(metadataFile), ErrCorrupt)
+		case slices.Contains(names, "index.latest"):
+			return false, errors.New("the folder holds no index, but snapshots: use OpenSnapshot or Restore")
 		default:
 			return false, fmt.Errorf("the folder holds no index, and is not empty: it has %s", dir.Path(name))
 		}
@@ -60,7 +62,11 @@ func lockFolder(dir vfs.Dir) (io.Closer, error) {
 	if err != nil {
 		return nil, err
 	}
-	return dir.Lock(lockFile)
+	lock, err := dir.Lock(lockFile)
+	if errors.Is(err, ErrLocked) {
+		err = fmt.Errorf("%w: close that Index first, or open this one with Options.ReadOnly", err)
+	}
+	return lock, err
 }
 
 // shardFiller makes shards of empty folders, durably, so that index.Open opens them.

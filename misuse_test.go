@@ -162,3 +162,20 @@ func TestPluggedCodeWorksAndItsPanicsBecomeErrors(t *testing.T) {
 	expect.Error(t, errorOf(shardsmith.Open(path, &options{Strategy: f})), "shout", "Options.Plugins")
 	wantCount(t, openAt(t, path, opts), query.Term{Field: "title", Value: "DUNE"}, 301)
 }
+
+func TestCommonMistakesSayWhatToDo(t *testing.T) {
+	ctx, path, repo := t.Context(), t.TempDir(), t.TempDir()
+	ix := openAt(t, path, nil)
+	type hidden struct{ title string }
+	type sparse struct {
+		Title string `json:",omitempty"`
+	}
+	expect.Error(t, errorOf(ix.Put(ctx, "1", &hidden{"Dune"})), "no exported field")
+	expect.Success(t, errorOf(ix.Put(ctx, "1", sparse{})))
+	expect.Success(t, errorOf(ix.Put(ctx, "2", struct{}{})))
+	expect.Error(t, errorOf(ix.Search(ctx, shardsmith.JSON(`{"match":{"a":1}}`))), "inside [query]")
+	expect.Error(t, errorOf(shardsmith.Open(path, nil)), "Options.ReadOnly")
+	expect.Error(t, errorOf(shardsmith.InMemory(&shardsmith.Options{Config: `{"properties":{}}`})), `inside "mappings"`)
+	expect.Success(t, errorOf(ix.Snapshot(ctx, shardsmith.Folder(repo), "one")))
+	expect.Error(t, errorOf(shardsmith.Open(repo, nil)), "OpenSnapshot")
+}

@@ -30,6 +30,9 @@ func Parse(text []byte) (Query, error) { return dsl.Parse(text, Read) }
 // readers has the reader of each query's body, by the query's name.
 var readers = map[string]func(dsl.Value) Query{}
 
+// IsType tells the engine's own packages whether a name is that of a type of query, such as "match".
+func IsType(name string) bool { return readers[name] != nil }
+
 // Read is [Parse] for the engine's own packages.
 func Read(v dsl.Value) Query {
 	name, body := v.Only()

@@ -107,8 +107,14 @@ func (p *params) oneOf(key string, supported ...string) string {
 // finish refuses the unread members.
 func (p *params) finish() {
 	for _, key := range sortedKeys(p.unread) {
-		p.refuse("%q is unknown or not supported", key)
+		p.refuse("%q is unknown or not supported%s", key, misplaced[[2]string{p.where, key}])
 	}
+}
+
+// misplaced has advice for the keys that are often put one level too high or too low, by place and key.
+var misplaced = map[[2]string]string{
+	{"config", "properties"}: `: it goes inside "mappings"`,
+	{"mappings", "mappings"}: `: leave out that level`,
 }
 
 func scalarText(v any) (string, bool) {

@@ -54,7 +54,10 @@ func (d *dealer) add(ctx context.Context, r *snapshot.Record) error {
 		if errors.As(err, new(badName)) {
 			return d.reject(snapshot.Rejection{Record: *r, Cause: err})
 		}
-		return fmt.Errorf("%s: %w", r.Place, err)
+		if errors.Is(err, snapshot.ErrNoIndex) {
+			err = fmt.Errorf("%s: %w", r.Place, err)
+		}
+		return err
 	}
 	if t.built.Field != "" && len(id.RoutingKey) == 0 && d.RoutingField == "" {
 		return fmt.Errorf("%s has no routing, but %w", r.Place, routedOtherwise(t.Name, t.built))

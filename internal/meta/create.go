@@ -68,6 +68,9 @@ func checkCreateBody(body []byte) error {
 	}
 	return fault.Try(func() {
 		for key, v := range dsl.Root(body).Members() {
+			if key == "properties" {
+				v.Fail("is unknown here: it goes inside [mappings]")
+			}
 			if key != "settings" && key != "mappings" && key != "aliases" {
 				v.Unknown()
 			}

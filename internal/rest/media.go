@@ -71,9 +71,9 @@ func checkContentType(header, text string) error {
 	m := parseMedia(text)
 	switch {
 	case text == "":
-		return bare(http.StatusNotAcceptable, "%s header is missing", header)
+		return bare(http.StatusNotAcceptable, "%s header is missing: send application/json", header)
 	case m.format == "":
-		return bare(http.StatusNotAcceptable, "%s header [%s] is not supported", header, text)
+		return bare(http.StatusNotAcceptable, "%s header [%s] is not supported: send application/json", header, text)
 	case m.charset != "" && !strings.EqualFold(m.charset, "utf-8") && !strings.EqualFold(m.charset, "utf8"):
 		return bare(http.StatusNotAcceptable, "%s header [%s] is not supported: the charset must be UTF-8", header, text)
 	}

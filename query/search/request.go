@@ -103,9 +103,13 @@ func (r *Request) ReadMember(key string, v dsl.Value) {
 			v.Fail("must not be negative")
 		}
 	default:
-		if !r.Read(key, v) {
-			v.Unknown()
+		if r.Read(key, v) {
+			return
 		}
+		if query.IsType(key) {
+			v.Fail("is unknown here: a query goes inside [query]")
+		}
+		v.Unknown()
 	}
 }
 

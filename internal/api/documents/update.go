@@ -35,5 +35,5 @@ func (h *handlers) readUpdate(text []byte, it *writing.Item, c *conditions) {
 func unknownInUpdate(key string, _ dsl.Value) {
 	likely := map[string]bool{"doc": true, "upsert": true, "script": true, "doc_as_upsert": true, "scripted_upsert": true, "detect_noop": true, "_source": true}
 	fault.Raise(failure.New(http.StatusBadRequest, "x_content_parse_exception", "[UpdateRequest] unknown field [%.100s]%s",
-		key, strings.TrimPrefix(rest.Suggestion(key, likely), " ->")))
+		key, cmp.Or(strings.TrimPrefix(rest.Suggestion(key, likely), " ->"), ": the fields to change go inside [doc]")))
 }

@@ -52,7 +52,7 @@ func readLoneQuery(r *rest.Request) (s searching.Portable) {
 	if len(r.Body) > 0 {
 		for key, v := range dsl.Root(r.Body).Members() {
 			if key != "query" {
-				fault.Refuse(fault.Parsing, "request does not support [%s]", key)
+				fault.Refuse(fault.Parsing, "request does not support [%s]: it takes only a [query]", key)
 			}
 			s.ReadMember(key, v)
 		}

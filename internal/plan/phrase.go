@@ -182,6 +182,7 @@ type phraseWord struct {
 
 type phraseScorer struct {
 	words []phraseWord // by ascending cost
+	lead  int          // the word whose occurrences the others have to follow
 	loose *loosePhrase // nil unless there is slop or a choice of terms
 	bm25
 	seg *Segment
@@ -273,8 +274,7 @@ const phraseBatch = 2048
 const longRun = 256
 
 func (p *phraseScorer) appendExact(found Hits, docs []uint16, counting bool) Hits {
-	lead := &p.words[0].terms[0].cursor
-	runs := lead.Runs(lead.Postings(docs, p.mem), p.mem)
+	runs := p.leadingRuns(docs)
 	for ; !counting && runs[0].Count > longRun; docs, runs = docs[1:], runs[1:] {
 		if p.occurs(docs[:1], runs[0]) {
 			found = Hits{append(found.Docs, docs[0]), append(found.Scores, 1)}
@@ -296,6 +296,29 @@ func (p *phraseScorer) appendExact(found Hits, docs []uint16, counting bool) Hit
 	return Hits{append(found.Docs, docs...), found.Scores[:len(found.Scores)+len(docs)]}
 }
 
+func (p *phraseScorer) runs(word int, docs []uint16) []postings.Run {
+	c := &p.words[word].terms[0].cursor
+	return c.Runs(c.Postings(docs, p.mem), p.mem)
+}
+
+// leadingRuns chooses the lead. That is the word of the fewest documents, but in long ones that of the fewest occurrences.
+func (p *phraseScorer) leadingRuns(docs []uint16) []postings.Run {
+	total := func(runs []postings.Run) (n int) {
+		for _, run := range runs {
+			n += int(run.Count)
+		}
+		return n
+	}
+	p.lead = 0
+	fewest := p.runs(0, docs)
+	for word, long := 1, fewest[0].Count > longRun; long && word < len(p.words); word++ {
+		if runs := p.runs(word, docs); total(runs) < total(fewest) {
+			p.lead, fewest = word, runs
+		}
+	}
+	return fewest
+}
+
 // occurs reports whether one document has the phrase.
 func (p *phraseScorer) occurs(doc []uint16, lead postings.Run) bool {
 	for mark, done := p.mem.Mark(), uint32(0); done < lead.Count; done += longRun {
@@ -307,16 +330,18 @@ func (p *phraseScorer) occurs(doc []uint16, lead postings.Run) bool {
 	return false
 }
 
-// follow starts from occurrences of the rarest word, and keeps those that each further word follows.
+// follow starts from occurrences of the lead, and keeps those that each other word follows.
 // They refer to the documents that it returns.
 func (p *phraseScorer) follow(docs []uint16, lead []postings.Run) ([]postings.Place, []uint16) {
-	places := p.words[0].terms[0].cursor.Places(lead, p.mem)
-	for i := 1; i < len(p.words) && len(places) > 0; i++ {
-		if i > 1 {
+	places, thinned := p.words[p.lead].terms[0].cursor.Places(lead, p.mem), false
+	for i := 0; i < len(p.words) && len(places) > 0; i++ {
+		if i == p.lead {
+			continue
+		}
+		if thinned {
 			docs = documentsOf(places, docs, p.mem)
 		}
-		c := &p.words[i].terms[0].cursor
-		places = c.Following(places, p.words[i].position-p.words[0].position, c.Runs(c.Postings(docs, p.mem), p.mem))
+		places, thinned = p.words[i].terms[0].cursor.Following(places, p.words[i].position-p.words[p.lead].position, p.runs(i, docs)), true
 	}
 	return places, docs
 }

@@ -59,9 +59,9 @@ func (p *pageReader) number(at int, path ...string) int64 {
 }
 
 func (p *pageReader) read(reply []byte, write Write) error {
-	const root = jsonscan.Root
+	const root, sourceDepth = jsonscan.Root, 4
 	p.lines, p.documents = p.lines[:0], 0
-	if err := p.tape.Scan(reply); err != nil {
+	if err := p.tape.Outline(reply, sourceDepth); err != nil {
 		return fmt.Errorf("a page of documents is not strict JSON: %w", err)
 	}
 	p.id, p.total = string(p.text(root, "_scroll_id")), p.number(root, "hits", "total", "value")

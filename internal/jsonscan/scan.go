@@ -31,6 +31,13 @@ func (t *Tape) ScanAtMost(src []byte, values int) error {
 	return t.err
 }
 
+// Outline is [Tape.Scan], but the objects and arrays that lie within so many others seem empty. Their text is checked, and is whole.
+func (t *Tape) Outline(src []byte, depth int) error {
+	t.hollow = depth
+	defer func() { t.hollow = 0 }()
+	return t.Scan(src)
+}
+
 // value reads the value at offset i into the tape's last entry. Like all the methods that read,
 // it returns the offset that follows.
 func (t *Tape) value(i, depth int) int {
@@ -52,6 +59,9 @@ func (t *Tape) value(i, depth int) int {
 		} else {
 			v.kind = Array
 			end = t.elements(i+1, depth+1)
+		}
+		if depth == t.hollow && depth > 0 {
+			t.values, t.slotted = t.values[:self+1], 0
 		}
 		v = &t.values[self]
 		v.size = uint32(len(t.values) - self)

@@ -111,6 +111,14 @@ func FuzzScan(f *testing.F) {
 		if !bytes.Equal(text, given) {
 			t.Fatal("the text has changed")
 		}
+		if outlined := tape.Outline(text, 1); (outlined == nil) != (err == nil) {
+			t.Fatalf("the outline gives %v, and the scan %v", outlined, err)
+		}
+		for i := jsonscan.Root + 1; err == nil && i < tape.Next(jsonscan.Root); i++ {
+			if tape.Next(i) != i+1 || !json.Valid(tape.Append(nil, i)) {
+				t.Fatalf("value %d of the outline is %s, and ends at %d", i, tape.Append(nil, i), tape.Next(i))
+			}
+		}
 	})
 }
 

@@ -67,6 +67,7 @@ type Tape struct {
 	spare    []byte        // only appended to between scans, so that slices of it stay valid
 	slots    []uint32      // a hash table of the members of the last large object
 	slotted  int           // the first of those, or 0
+	hollow   int           // see [Tape.Outline]
 	recent   [64]recentKey // by index on the tape
 	err      error
 }

@@ -1,6 +1,7 @@
 package hits
 
 import (
+	"bytes"
 	"cmp"
 	"slices"
 	"unsafe"
@@ -223,7 +224,8 @@ func (f *Fetcher) fetchFields(d *document, c *Content) {
 		}
 	}
 	others := len(c.Fields) // f.fields has no name twice
-	for _, field := range f.fields {
+	for _, at := range f.likelyFields(d) {
+		field := f.fields[at]
 		f.shard.CheckContext()
 		switch {
 		case slices.Contains(c.Ignored, field.Path):
@@ -233,6 +235,24 @@ func (f *Fetcher) fetchFields(d *document, c *Content) {
 			c.setAmong(others, field.Name, field.appendSourced(nil, d, f.env.Config.Mapping))
 		}
 	}
+}
+
+// likelyFields returns, in order, the places of those f.fields that a document may have values for.
+func (f *Fetcher) likelyFields(d *document) []int {
+	if f.fieldsUnder == nil || d.scope != "" {
+		return f.allFields
+	}
+	tape, object := d.object()
+	if tape == nil || tape.Next(object)-object > len(f.fields)/4 {
+		return f.allFields
+	}
+	places := slices.Clone(f.fieldsUnder[""])
+	for member := object + 1; member < tape.Next(object); member = tape.Next(member) {
+		top, _, _ := bytes.Cut(tape.Key(member), []byte("."))
+		places = append(places, f.fieldsUnder[string(top)]...)
+	}
+	slices.Sort(places)
+	return slices.Compact(places)
 }
 
 func (f *Fetcher) matchNames(d *document, c *Content) {

@@ -2,6 +2,7 @@ package hits
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/shardsmith/shardsmith/index/mapping"
 	"github.com/shardsmith/shardsmith/internal/fault"
@@ -23,6 +24,10 @@ type fetchPlan struct {
 	scripts                   []*scoring.Script
 	names                     []query.NamedNode
 	inner                     []innerPlan
+
+	// allFields are the places in fields. If they are many, fieldsUnder has them by the first name of their path, or under "" if they are not read from the source.
+	allFields   []int
+	fieldsUnder map[string][]int
 }
 
 // fieldPlan is a field, and the format of its values.
@@ -98,6 +103,20 @@ func (p *fetchPlan) lowerFields(m *mapping.Mapping, fields []Field) {
 				places[field.Name], p.fields = len(p.fields), append(p.fields, planSourceField(field, wanted.Format))
 			}
 		}
+	}
+	const many = 64
+	if len(p.fields) > many {
+		p.fieldsUnder = make(map[string][]int, len(p.fields))
+	}
+	for at, field := range p.fields {
+		if p.allFields = append(p.allFields, at); p.fieldsUnder == nil {
+			continue
+		}
+		top, _, _ := strings.Cut(field.Path, ".")
+		if field.Type == "token_count" {
+			top = ""
+		}
+		p.fieldsUnder[top] = append(p.fieldsUnder[top], at)
 	}
 }
 

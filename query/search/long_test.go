@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/shardsmith/shardsmith/internal/expect"
 	"github.com/shardsmith/shardsmith/internal/searchtest"
 )
 
@@ -53,5 +54,19 @@ func TestAFieldComesOnceInItsLastFormat(t *testing.T) {
 	got, err := answer(t.Context(), `{"_source":false,"docvalue_fields":["b"],"fields":["*","b",{"field":"a","format":"yyyy"}]}`, ix)
 	if want := `"fields":{"b":[1],"a":["2020"]}`; err != nil || !strings.Contains(got, want) {
 		t.Errorf("got %s, %v; want %s", got, err, want)
+	}
+}
+
+func TestManyFieldsGiveWhatEachGivesAlone(t *testing.T) {
+	mappings := `{"mappings":{"properties":{"other":{"type":"alias","path":"o.k"},"flat":{"type":"flattened"},"o":{"properties":{"k":{"type":"keyword"}}},
+		"t":{"type":"text","fields":{"n":{"type":"token_count","analyzer":"standard"}}},` + repeated(200, `"f%d":{"type":"long"}`) + `}}}`
+	corpus := searchtest.Of(mappings, `{"f7":1,"o.k":"a","t":"b c"}`, `{"o":{"k":"d"},"flat":{"x":"y"},"f199":[2,3]}`, `{}`)
+	ix := indexOf("i", searchtest.Build(t, corpus, searchtest.Options{}))
+	want, err := answer(t.Context(), `{"_source":false,"fields":["f199","f7","flat","o.k","other","t","t.n"]}`, ix)
+	expect.Success(t, err)
+	got, err := answer(t.Context(), `{"_source":false,"fields":["f199","f7","flat","o.k","other","t","t.n","f*"]}`, ix)
+	expect.Success(t, err)
+	if got != want || !strings.Contains(got, `"other":["d"]`) {
+		t.Errorf("got %s, want %s", got, want)
 	}
 }

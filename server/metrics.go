@@ -173,7 +173,7 @@ func (c statusCollector) Collect(out chan<- prometheus.Metric) {
 		for _, metric := range indexMetrics {
 			var sum int64
 			for _, one := range own {
-				sum += metric.read(&one.Stats)
+				sum += metric.read(one.Stats)
 			}
 			report(metric.desc, metric.kind, sum, x.Name)
 		}

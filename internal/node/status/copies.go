@@ -34,7 +34,7 @@ type Copy struct {
 
 	// Measured says that it has figures: it is open, and its node has been asked and has answered.
 	Measured bool
-	shards.Stats
+	*shards.Stats
 	// Err says why an active copy of an open index has none, although its node was asked.
 	Err error
 }
@@ -49,6 +49,9 @@ type Loss struct {
 	// Delayed says that the copy waits for its node to return.
 	Delayed bool
 }
+
+// unmeasured is shared, and stays empty.
+var unmeasured = new(shards.Stats)
 
 // Active reports whether the copy has every acknowledged write, and serves.
 func (c *Copy) Active() bool { return c.State == Started || c.State == Relocating }
@@ -75,7 +78,7 @@ func (c *Copy) RecoversFrom() string {
 // lack adds unassigned copies until there is a primary with so many replicas.
 func (s *Shard) lack(replicas int, why Loss) {
 	for len(s.Copies) <= replicas {
-		s.Copies = append(s.Copies, &Copy{Shard: s, Primary: len(s.Copies) == 0, State: Unassigned, Loss: why})
+		s.Copies = append(s.Copies, &Copy{Shard: s, Primary: len(s.Copies) == 0, State: Unassigned, Loss: why, Stats: unmeasured})
 	}
 }
 
@@ -102,7 +105,7 @@ func (x *Index) inCluster(state *meta.State) {
 func (s *Shard) assign(state *meta.State) (away []replication.ID) {
 	p := s.Placement
 	add := func(id replication.ID) {
-		c := &Copy{Shard: s, Primary: id == p.Primary, State: Started, Node: state.Members[meta.NodeOf(id)], ID: id}
+		c := &Copy{Shard: s, Primary: id == p.Primary, State: Started, Node: state.Members[meta.NodeOf(id)], ID: id, Stats: unmeasured}
 		if !state.Serves(p, id) {
 			c.State, c.Loss = Initializing, s.lossOf(state, "")
 		}

@@ -170,7 +170,7 @@ func (c *Copy) take(stats shards.Stats, err error) {
 	if err == nil && stats.Failure != "" {
 		err = errors.New(stats.Failure)
 	} else if err == nil {
-		c.Stats, c.Measured = stats, true
+		c.Stats, c.Measured = &stats, true
 	}
 	if c.Active() {
 		c.Err = err

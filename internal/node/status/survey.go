@@ -70,7 +70,7 @@ func (x *Index) alone(host *shards.Host, self *meta.Member) error {
 	for number, failed := range failures {
 		s := &all[number]
 		if s.Index, s.Number = x.Index, number; failed == "" {
-			s.Copies = []*Copy{{Shard: s, Primary: true, State: Started, Node: self}}
+			s.Copies = []*Copy{{Shard: s, Primary: true, State: Started, Node: self, Stats: unmeasured}}
 			s.lack(x.Replicas, Loss{Reason: "INDEX_CREATED", Since: x.Created})
 		} else {
 			s.lack(0, Loss{Reason: "ALLOCATION_FAILED", Details: failed, Failures: 1})

@@ -1,6 +1,6 @@
 //go:build unix && !race && !purego
 
-// Package consumer uses the module from outside its checkout, as the README says.
+// Package consumer uses the module from outside its checkout, as the manual says.
 // The tags keep it to one of CI's passes.
 package consumer
 
@@ -28,19 +28,19 @@ func read(t *testing.T, name string) string {
 	return string(content)
 }
 
-// block returns the first code in a language under the README's heading about the library.
+// block returns the first code in a language on the manual's page about the library.
 func block(t *testing.T, language string) string {
-	found := regexp.MustCompile("(?s)\n## The library\n.*?```" + language + "\n(.*?)```").FindStringSubmatch(read(t, "README.md"))
+	found := regexp.MustCompile("(?s)```" + language + "\n(.*?)```").FindStringSubmatch(read(t, "docs/library.md"))
 	if found == nil {
-		t.Fatalf("the README has no %s for the library", language)
+		t.Fatalf("the page has no %s", language)
 	}
 	return found[1]
 }
 
-func TestREADMEHasThePackagesExample(t *testing.T) {
+func TestTheManualHasThePackagesExample(t *testing.T) {
 	want := strings.NewReplacer("package shardsmith_test", "package main", "func Example()", "func main()").Replace(read(t, "example_test.go"))
 	if got := block(t, "go"); got != want {
-		t.Errorf("the README has\n%s\nbut example_test.go makes that\n%s", got, want)
+		t.Errorf("the page has\n%s\nbut example_test.go makes that\n%s", got, want)
 	}
 }
 

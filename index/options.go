@@ -19,7 +19,7 @@ func Folder(path string) Dir { return vfs.Folder(path) }
 
 // Mappings keeps the mapping that an index's shards share. It is safe for concurrent use.
 type Mappings interface {
-	// Current returns the mapping, which only ever gains fields. It must be quick.
+	// Current returns the mapping, which only ever gains fields, though their IDs may change. It must be quick.
 	Current() *mapping.Mapping
 	// CompareAndSwap makes next the mapping, durably, if old still is. If not, it does nothing.
 	CompareAndSwap(ctx context.Context, old, next *mapping.Mapping) error
@@ -56,7 +56,7 @@ type Options struct {
 type Settings struct {
 	// RefreshInterval is how long a write may stay out of searches: 1 s, or for ever if it is negative.
 	RefreshInterval time.Duration
-	// CommitInterval is how long after a write a commit starts at the latest, which shows it to other processes: 5 s.
+	// CommitInterval is how long after a write a commit starts, unless [Options.Postpone] delays it: 5 s.
 	CommitInterval time.Duration
 	// Async acknowledges a write once the system has it, and syncs within SyncInterval, which is 5 s.
 	// The write then outlasts the process, but not yet a loss of power.

@@ -171,7 +171,8 @@ func (s *Shard) relayTurns(crew []*writer) error {
 func (w *writer) relayTurn(current *mapping.Mapping, before <-chan error, after chan<- error) {
 	passed := ErrFailed
 	defer func() { after <- passed }()
-	p := w.prepare(w.steps, current)
+	l, segments := w.beginTurn(current)
+	p := w.prepare(w.steps, l, segments)
 	if p.grown != nil {
 		w.steps[len(p.steps)].err = errors.New("it has a field that is not mapped")
 	}

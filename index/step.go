@@ -81,7 +81,11 @@ func (w *writer) turn(steps []step) (n int, old, grown *mapping.Mapping) {
 	current := w.opts.Mappings.Current()
 	w.gate.RLock()
 	defer w.gate.RUnlock()
-	p := w.prepare(steps, current)
+	l, segments := w.beginTurn(current)
+	if l.mapping != current { // another writer has begun the buffer while the mapping changed, so it must be sealed first
+		steps = nil
+	}
+	p := w.prepare(steps, l, segments)
 	old = p.lane.mapping
 	w.publish(p.steps, p.lane, p.bytes)
 	return len(p.steps), old, p.grown
@@ -95,11 +99,15 @@ type prepared struct {
 	grown *mapping.Mapping // what the step after them needs, if any
 }
 
-// prepare is the part of a turn that writers do side by side. It needs the gate.
-func (w *writer) prepare(steps []step, current *mapping.Mapping) prepared {
+// beginTurn takes what [writer.prepare] works with. It needs the gate.
+func (w *writer) beginTurn(current *mapping.Mapping) (*lane, *Reader) {
 	w.mu.Lock()
-	l, segments := w.active.takeLane(&w.spare, current), w.latest.hold()
-	w.mu.Unlock()
+	defer w.mu.Unlock()
+	return w.active.takeLane(&w.spare, current), w.latest.hold()
+}
+
+// prepare is the part of a turn that writers do side by side. It closes segments.
+func (w *writer) prepare(steps []step, l *lane, segments *Reader) prepared {
 	defer segments.Close()
 
 	var grown *mapping.Mapping

@@ -32,7 +32,7 @@ func (a *api) state(r *rest.Request) (any, error) {
 
 func (a *api) describeState(r *rest.Request, state *meta.State, wants func(string) bool) object {
 	indices := a.locate(r, state, meta.Selection{Open: true, Closed: true, Hidden: listsAll(r), IgnoreUnavailable: true, AllowNoIndices: true})
-	if a.Cluster == nil { // only its shards know their terms
+	if a.Cluster == nil && wants("metadata") { // only its shards know their terms
 		a.measure(r, indices)
 	}
 	nodes, described := a.Members(state), object{"cluster_uuid": state.ClusterUUID}

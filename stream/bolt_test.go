@@ -9,7 +9,6 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
-	"net/http/httputil"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -21,6 +20,7 @@ import (
 
 	"github.com/shardsmith/shardsmith/internal/expect"
 	"github.com/shardsmith/shardsmith/internal/feed"
+	"github.com/shardsmith/shardsmith/internal/proxytest"
 	"github.com/shardsmith/shardsmith/routing"
 )
 
@@ -140,7 +140,7 @@ func TestSpreadingFollowsTheRoutingShardsThatSettingsHide(t *testing.T) {
 	x := newNode(t)
 	x.do("PUT", "/"+x.name, `{"settings":{"number_of_shards":5,"number_of_routing_shards":5}}`)
 	direct, _ := url.Parse(x.opts.Cluster.URL)
-	hiding := httputil.NewSingleHostReverseProxy(direct)
+	hiding := proxytest.To(direct)
 	hiding.ModifyResponse = func(reply *http.Response) error {
 		body, err := io.ReadAll(reply.Body)
 		reply.Body = io.NopCloser(bytes.NewReader(bytes.ReplaceAll(body, []byte("number_of_routing"), []byte("NUMBER_OF_ROUTING"))))

@@ -13,7 +13,6 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptest"
-	"net/http/httputil"
 	"net/netip"
 	"net/url"
 	"slices"
@@ -27,6 +26,7 @@ import (
 	"github.com/shardsmith/shardsmith/internal/expect"
 	"github.com/shardsmith/shardsmith/internal/feed"
 	"github.com/shardsmith/shardsmith/internal/oracle"
+	"github.com/shardsmith/shardsmith/internal/proxytest"
 	"github.com/shardsmith/shardsmith/snapshot/repository"
 )
 
@@ -92,7 +92,7 @@ func (g *brokerGate) set(shut bool) {
 // gateCluster returns the percentage of requests that a proxy answers for the cluster, or whose reply it loses.
 func (r *rig) gateCluster() *atomic.Int32 {
 	direct, _ := url.Parse(r.opts.Cluster.URL)
-	failing, forward := new(atomic.Int32), httputil.NewSingleHostReverseProxy(direct)
+	failing, forward := new(atomic.Int32), proxytest.To(direct)
 	forward.ErrorHandler = func(w http.ResponseWriter, _ *http.Request, _ error) { w.WriteHeader(http.StatusBadGateway) }
 	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
 		switch {

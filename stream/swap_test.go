@@ -10,7 +10,6 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
-	"net/http/httputil"
 	"net/url"
 	"sync"
 	"sync/atomic"
@@ -19,6 +18,7 @@ import (
 
 	"github.com/shardsmith/shardsmith/internal/expect"
 	"github.com/shardsmith/shardsmith/internal/feed"
+	"github.com/shardsmith/shardsmith/internal/proxytest"
 	"github.com/shardsmith/shardsmith/snapshot/repository"
 )
 
@@ -172,7 +172,7 @@ func TestAZombiesLateWriteIsDeletedAgain(t *testing.T) {
 		body, _ := io.ReadAll(request.Body)
 		request.Body = io.NopCloser(bytes.NewReader(body))
 		forward := func() {
-			httputil.NewSingleHostReverseProxy(direct).ServeHTTP(w, request.WithContext(context.Background()))
+			proxytest.To(direct).ServeHTTP(w, request.WithContext(context.Background()))
 		}
 		if request.URL.Path == "/_bulk" {
 			once.Do(func() {

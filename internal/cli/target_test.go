@@ -4,7 +4,6 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
-	"net/http/httputil"
 	"net/url"
 	"os"
 	"slices"
@@ -13,6 +12,7 @@ import (
 
 	"github.com/shardsmith/shardsmith/internal/expect"
 	"github.com/shardsmith/shardsmith/internal/promote"
+	"github.com/shardsmith/shardsmith/internal/proxytest"
 	"github.com/shardsmith/shardsmith/server"
 	"github.com/shardsmith/shardsmith/server/servertest"
 	"github.com/shardsmith/shardsmith/snapshot"
@@ -34,7 +34,7 @@ func mixedCluster(t *testing.T, node *servertest.Node) string {
 		case r.URL.Path == "/_nodes/_all/http":
 			_, _ = io.WriteString(w, `{"nodes":{"a":{"version":"3.5.0"},"b":{"version":"2.19.1"}}}`)
 		default:
-			httputil.NewSingleHostReverseProxy(u).ServeHTTP(w, r)
+			proxytest.To(u).ServeHTTP(w, r)
 		}
 	}))
 	t.Cleanup(proxy.Close)

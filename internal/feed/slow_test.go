@@ -4,7 +4,6 @@ import (
 	"context"
 	"net/http"
 	"net/http/httptest"
-	"net/http/httputil"
 	"net/url"
 	"strings"
 	"sync/atomic"
@@ -13,6 +12,7 @@ import (
 	"github.com/shardsmith/shardsmith/internal/cluster"
 	"github.com/shardsmith/shardsmith/internal/expect"
 	"github.com/shardsmith/shardsmith/internal/oracle"
+	"github.com/shardsmith/shardsmith/internal/proxytest"
 	"github.com/shardsmith/shardsmith/server/servertest"
 )
 
@@ -29,7 +29,7 @@ func TestASlowRefreshGetsALongerHold(t *testing.T) {
 			<-r.Context().Done()
 			return
 		}
-		httputil.NewSingleHostReverseProxy(target).ServeHTTP(w, r)
+		proxytest.To(target).ServeHTTP(w, r)
 	}))
 	defer proxy.Close()
 	client, err := cluster.New(cluster.Options{URL: proxy.URL})

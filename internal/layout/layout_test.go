@@ -31,7 +31,7 @@ func TestPackagesImportOnlyThoseAboveThem(t *testing.T) {
 	for line := range strings.Lines(string(listing)) {
 		paths := strings.Fields(line)
 		name := owner(paths[0])
-		if slices.Contains([]string{"internal/clustertest", "internal/expect", "internal/model", "internal/oracle", "internal/searchtest", "internal/conformance", "internal/conformance/searches"}, name) {
+		if slices.Contains([]string{"internal/clustertest", "internal/expect", "internal/model", "internal/oracle", "internal/proxytest", "internal/searchtest", "internal/conformance", "internal/conformance/searches"}, name) {
 			continue
 		}
 		if _, listed := rows[name]; !listed {

@@ -6,7 +6,6 @@ import (
 	"iter"
 	"net/http"
 	"net/http/httptest"
-	"net/http/httputil"
 	"net/url"
 	"strings"
 	"sync/atomic"
@@ -16,6 +15,7 @@ import (
 
 	"github.com/shardsmith/shardsmith/internal/cluster"
 	"github.com/shardsmith/shardsmith/internal/expect"
+	"github.com/shardsmith/shardsmith/internal/proxytest"
 	"github.com/shardsmith/shardsmith/server/servertest"
 	"github.com/shardsmith/shardsmith/snapshot"
 )
@@ -28,7 +28,7 @@ func TestTheLastRecordWinsOnABusyCluster(t *testing.T) {
 	behind, err := url.Parse(node.URL())
 	expect.Success(t, err)
 	var bulks atomic.Int64
-	forward := httputil.NewSingleHostReverseProxy(behind)
+	forward := proxytest.To(behind)
 	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.URL.Path == "/_bulk" && bulks.Add(1)%4 == 1 {
 			w.WriteHeader(http.StatusTooManyRequests)

@@ -14,7 +14,6 @@ import (
 	"log"
 	"net/http"
 	"net/http/httptest"
-	"net/http/httputil"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -27,6 +26,7 @@ import (
 	"github.com/shardsmith/shardsmith/internal/expect"
 	"github.com/shardsmith/shardsmith/internal/oracle"
 	"github.com/shardsmith/shardsmith/internal/promote"
+	"github.com/shardsmith/shardsmith/internal/proxytest"
 )
 
 // layout is what a rebuild changes.
@@ -201,7 +201,7 @@ func (n *night) buildInStages(position, input string) {
 func (n *night) proxy() http.Handler {
 	target, err := url.Parse(n.server.URL)
 	expect.Success(n, err)
-	pass := httputil.NewSingleHostReverseProxy(target)
+	pass := proxytest.To(target)
 	pass.ErrorLog = log.New(io.Discard, "", 0)
 	pass.ModifyResponse = func(r *http.Response) error {
 		if strings.HasSuffix(r.Request.URL.Path, "/_refresh") {

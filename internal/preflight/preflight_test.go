@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
-	"net/http/httputil"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -16,6 +15,7 @@ import (
 	"github.com/shardsmith/shardsmith/index/mapping"
 	"github.com/shardsmith/shardsmith/internal/cluster"
 	"github.com/shardsmith/shardsmith/internal/expect"
+	"github.com/shardsmith/shardsmith/internal/proxytest"
 	"github.com/shardsmith/shardsmith/server"
 	"github.com/shardsmith/shardsmith/server/servertest"
 	"github.com/shardsmith/shardsmith/snapshot"
@@ -37,7 +37,7 @@ func newTarget(t *testing.T, address string) *target {
 	x := &target{T: t}
 	u, err := url.Parse(address)
 	expect.Success(t, err)
-	pass := httputil.NewSingleHostReverseProxy(u)
+	pass := proxytest.To(u)
 	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		x.mu.Lock()
 		defer x.mu.Unlock()

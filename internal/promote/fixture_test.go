@@ -8,7 +8,6 @@ import (
 	"log"
 	"net/http"
 	"net/http/httptest"
-	"net/http/httputil"
 	"net/url"
 	"os"
 	"path"
@@ -20,6 +19,7 @@ import (
 	"github.com/shardsmith/shardsmith/internal/cluster"
 	"github.com/shardsmith/shardsmith/internal/expect"
 	"github.com/shardsmith/shardsmith/internal/oracle"
+	"github.com/shardsmith/shardsmith/internal/proxytest"
 	"github.com/shardsmith/shardsmith/server"
 	"github.com/shardsmith/shardsmith/server/servertest"
 	"github.com/shardsmith/shardsmith/snapshot"
@@ -193,7 +193,7 @@ func isChange(r *http.Request) bool {
 func (f *fixture) proxy(handle func(w http.ResponseWriter, r *http.Request, pass http.Handler)) *httptest.Server {
 	target, err := url.Parse(f.server.URL)
 	expect.Success(f, err)
-	pass := httputil.NewSingleHostReverseProxy(target)
+	pass := proxytest.To(target)
 	proxy := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { handle(w, r, pass) }))
 	pass.ErrorLog = log.New(io.Discard, "", 0)
 	proxy.Config.ErrorLog = pass.ErrorLog

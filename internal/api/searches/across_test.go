@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/shardsmith/shardsmith/internal/proxytest"
 	"github.com/shardsmith/shardsmith/server"
 	"github.com/shardsmith/shardsmith/server/servertest"
 )
@@ -134,7 +135,7 @@ func TestASearchSpansClustersOfSeveralNodes(t *testing.T) {
 
 func takingTurns(t *testing.T, nodes ...*servertest.Node) string {
 	var turn atomic.Int32
-	proxy := httptest.NewServer(&httputil.ReverseProxy{Rewrite: func(r *httputil.ProxyRequest) {
+	proxy := httptest.NewServer(&httputil.ReverseProxy{Transport: proxytest.Transport{}, Rewrite: func(r *httputil.ProxyRequest) {
 		r.Out.URL.Scheme, r.Out.URL.Host = "http", strings.TrimPrefix(nodes[int(turn.Add(1))%len(nodes)].URL(), "http://")
 	}})
 	t.Cleanup(proxy.Close)

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
-	"net/http/httputil"
 	"net/url"
 	"path/filepath"
 	"strings"
@@ -21,6 +20,7 @@ import (
 	"github.com/shardsmith/shardsmith/internal/oracle"
 	"github.com/shardsmith/shardsmith/internal/parallel"
 	"github.com/shardsmith/shardsmith/internal/promote"
+	"github.com/shardsmith/shardsmith/internal/proxytest"
 	"github.com/shardsmith/shardsmith/snapshot"
 	"github.com/shardsmith/shardsmith/snapshot/repository"
 	"github.com/shardsmith/shardsmith/snapshot/store"
@@ -50,7 +50,7 @@ func (c trio) promote(folder string, opts promote.Options, part string, before, 
 		if before != nil && strings.Contains(r.URL.Path, part) {
 			once.Do(func() { close(arrived); <-proceed })
 		}
-		httputil.NewSingleHostReverseProxy(target).ServeHTTP(w, r)
+		proxytest.To(target).ServeHTTP(w, r)
 	}))
 	defer proxy.Close()
 	go func() {

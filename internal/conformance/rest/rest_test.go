@@ -24,6 +24,7 @@ import (
 
 	"github.com/shardsmith/shardsmith/internal/clustertest"
 	"github.com/shardsmith/shardsmith/internal/expect"
+	"github.com/shardsmith/shardsmith/internal/proxytest"
 	"github.com/shardsmith/shardsmith/server"
 	"github.com/shardsmith/shardsmith/server/servertest"
 )
@@ -90,7 +91,7 @@ func TestSuiteThroughACluster(t *testing.T) {
 		nodes = append(nodes, address)
 	}
 	var turn atomic.Int64
-	balancer := httptest.NewServer(&httputil.ReverseProxy{Rewrite: func(r *httputil.ProxyRequest) {
+	balancer := httptest.NewServer(&httputil.ReverseProxy{Transport: proxytest.Transport{}, Rewrite: func(r *httputil.ProxyRequest) {
 		r.SetURL(nodes[int(turn.Add(1))%len(nodes)])
 		r.Out.URL.RawQuery = r.In.URL.RawQuery // even if it is malformed
 	}})

@@ -62,7 +62,7 @@ func Read(v dsl.Value) *Options {
 	for key, v := range v.Members() {
 		switch key {
 		case "fields":
-			for group := range v.Elements() {
+			for group := range v.Few().Elements() {
 				for name, v := range group.Members() {
 					if o.Fields = append(o.Fields, readField(name, v)); len(o.Fields) > dsl.MaxFew {
 						group.Fail("may have at most %d fields", dsl.MaxFew)

@@ -95,12 +95,13 @@ func TestLongListsAreRefused(t *testing.T) {
 	}
 	ix := multiValued(t, 1)
 	for body, want := range map[string]string{
-		`{"query":{"ids":{"values":[` + repeated(65536, `"%d"`) + `]}}}`: "<nil>",
-		`{"query":{"ids":{"values":[` + repeated(65537, `"%d"`) + `]}}}`: "the [ids] query has 65537 values: the limit is 65536",
-		`{"aggs":{"a":{` + percentiles(aggs.MaxPercents) + `}}}`:         "<nil>",
-		`{"aggs":{"a":{` + percentiles(aggs.MaxPercents+1) + `}}}`:       "has 16385 [percents]: the limit is 16384",
-		`{"aggs":{"a":` + within(byRange, 5, percentiles(5000)) + `}}`:   "more than 4194304 values",
-		`{"highlight":{"fields":{` + repeated(16385, `"f%d":{}`) + `}}}`: "at most 16384 fields",
+		`{"query":{"ids":{"values":[` + repeated(65536, `"%d"`) + `]}}}`:    "<nil>",
+		`{"query":{"ids":{"values":[` + repeated(65537, `"%d"`) + `]}}}`:    "the [ids] query has 65537 values: the limit is 65536",
+		`{"aggs":{"a":{` + percentiles(aggs.MaxPercents) + `}}}`:            "<nil>",
+		`{"aggs":{"a":{` + percentiles(aggs.MaxPercents+1) + `}}}`:          "has 16385 [percents]: the limit is 16384",
+		`{"aggs":{"a":` + within(byRange, 5, percentiles(5000)) + `}}`:      "more than 4194304 values",
+		`{"highlight":{"fields":{` + repeated(16385, `"f%d":{}`) + `}}}`:    "at most 16384 fields",
+		`{"highlight":{"fields":[` + strings.Repeat(`{},`, 16384) + `{}]}}`: "at most 16384 elements",
 		patterns(650): "<nil>",
 		patterns(700): "the limit is 1300",
 	} {

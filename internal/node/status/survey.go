@@ -48,19 +48,25 @@ func Locate(ctx context.Context, n *node.Node, state *meta.State, expressions []
 
 // Place says where the copies of some indices are, and calls no other node. An index that is deleted meanwhile may be left out.
 func Place(ctx context.Context, n *node.Node, state *meta.State, indices ...*meta.Index) (found []Index, err error) {
-	nodes := n.Members(state)
+	var self *meta.Member
+	if n.Cluster == nil {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		self = n.Members(nil)[0]
+	}
 	for _, x := range indices {
 		placed := Index{Index: x, Replicas: allocation.Wanted(state, x) - 1}
 		if n.Cluster != nil {
 			placed.inCluster(state)
-		} else if err = placed.alone(n.Host(), nodes[0]); err != nil && failure.Of(err).Status == http.StatusNotFound {
+		} else if err = placed.alone(n.Host(), self); err != nil && failure.Of(err).Status == http.StatusNotFound {
 			continue
 		} else if err != nil {
 			return nil, err
 		}
 		found = append(found, placed)
 	}
-	return found, ctx.Err()
+	return found, nil
 }
 
 // alone has to ask the shards, as only they know whether they have failed.

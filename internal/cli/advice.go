@@ -23,18 +23,13 @@ import (
 	"github.com/shardsmith/shardsmith/snapshot/repository"
 )
 
-var (
-	// urlCredentials finds the secret in a URL that the parser quotes as a stray argument.
-	urlCredentials = regexp.MustCompile(`://\S*@`)
-	wrongInteger   = regexp.MustCompile(`a valid \d+ bit u?int`)
-	wrongDuration  = regexp.MustCompile(`expected duration but got (".*?"): .*`)
-	wrongShape     = regexp.MustCompile(`^(expected |unexpected argument |missing flags|unknown flag )`)
-	notAConfig     = regexp.MustCompile(`(?m)^config: (line \d+: invalid JSON|".*" is unknown)`)
-	endsInPrefix   = regexp.MustCompile(`[^/:]/[^/]+/$`)
-)
-
 // explainCall rewords the parser's error. call may be nil.
 func explainCall(call *kong.Context, args []string, err error) error {
+	// urlCredentials finds the secret in a URL that the parser quotes as a stray argument.
+	urlCredentials := regexp.MustCompile(`://\S*@`)
+	wrongInteger := regexp.MustCompile(`a valid \d+ bit u?int`)
+	wrongDuration := regexp.MustCompile(`expected duration but got (".*?"): .*`)
+	wrongShape := regexp.MustCompile(`^(expected |unexpected argument |missing flags|unknown flag )`)
 	text := urlCredentials.ReplaceAllString(err.Error(), "://")
 	text = wrongInteger.ReplaceAllString(text, "a whole number")
 	text = wrongDuration.ReplaceAllString(text, "expected a time with its unit, such as 30s or 5m, but got $1")
@@ -81,6 +76,8 @@ func explain(ctx context.Context, call *kong.Context, err error) error {
 		}
 		return fmt.Errorf("%w\nThe command did not finish, and can be run again", err)
 	}
+	notAConfig := regexp.MustCompile(`(?m)^config: (line \d+: invalid JSON|".*" is unknown)`)
+	endsInPrefix := regexp.MustCompile(`[^/:]/[^/]+/$`)
 	advice := networkAdvice(err)
 	path, aboutPath := errors.AsType[*fs.PathError](err)
 	for _, flag := range call.Flags() {

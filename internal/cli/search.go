@@ -150,14 +150,11 @@ func (s *searchCommand) answer(ctx context.Context, c *console, st store.Store, 
 	return err
 }
 
-var (
-	// literals finds the escapes, phrases, ranges and regular expressions of a query string.
-	literals   = regexp.MustCompile(`\\.|"(\\.|[^"])*"|[\[{][^\]}]*[\]}]|/(\\.|[^/])*/`)
-	namedField = regexp.MustCompile(`(?:^|[\s(])[-+!]?([\pL@][\pL\d_.@-]*):`)
-)
-
 // noteUnknownField points out the first field of a query string that the index lacks.
 func noteUnknownField(c *console, text string, index *snapshot.Index) {
+	// literals finds the escapes, phrases, ranges and regular expressions of a query string.
+	literals := regexp.MustCompile(`\\.|"(\\.|[^"])*"|[\[{][^\]}]*[\]}]|/(\\.|[^/])*/`)
+	namedField := regexp.MustCompile(`(?:^|[\s(])[-+!]?([\pL@][\pL\d_.@-]*):`)
 	m := index.Config.Mapping
 	for _, found := range namedField.FindAllStringSubmatch(literals.ReplaceAllString(text, "?"), -1) {
 		if m.Field(found[1]) != nil {

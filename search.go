@@ -52,6 +52,9 @@ func (ix *Index) Count(ctx context.Context, request any, opts ...Option) (int, e
 }
 
 func count(ctx context.Context, s Searcher, request any, opts []Option) (int, error) {
+	if q, isQuery := request.(query.Query); isQuery && len(opts) == 0 {
+		return withView(ctx, s, func(v *view) (int, error) { return v.index.Count(ctx, q) })
+	}
 	response, err := respond(ctx, s, request, opts, func(r *Request) {
 		*r = Request{
 			Query: r.Query, PostFilter: r.PostFilter, MinScore: r.MinScore, TerminateAfter: r.TerminateAfter,

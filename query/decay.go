@@ -113,13 +113,13 @@ func (d Decay) amount(key string, given any, parse func(string) (float64, error)
 func (d Decay) instant(e *Env, f *mapping.Field) time.Time {
 	switch origin := d.Origin.(type) {
 	case nil:
-		return e.Now
+		return e.Now()
 	case time.Time:
 		return origin
 	}
 	text, err := mapping.ValueText(d.Origin)
 	d.check("origin", err)
-	instant, err := f.Format.ParseMath(text, datetime.Math{Now: e.Now})
+	instant, err := f.Format.ParseMath(text, datetime.Math{Now: e.Now()})
 	d.check("origin", err)
 	return instant
 }

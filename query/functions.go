@@ -109,7 +109,7 @@ type RandomScore struct {
 
 func (r RandomScore) function(e *Env) scoring.Function {
 	if r.Seed == nil {
-		return &scoring.Random{Seed: java.HashLong(e.Now.UnixMilli()), Index: e.Index}
+		return &scoring.Random{Seed: java.HashLong(e.Now().UnixMilli()), Index: e.Index}
 	}
 	field := e.Config.Mapping.Field(cmp.Or(r.Field, "_id"))
 	if field == nil {

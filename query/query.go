@@ -49,8 +49,8 @@ type Env struct {
 	Context context.Context
 	Index   string
 	Config  *mapping.Config
-	// Now is the instant that date math starts from.
-	Now time.Time
+	// Instant is what [Env.Now] returns. If it is zero, that reads the clock once.
+	Instant time.Time
 	// Scope is the path of the nested object whose documents are being searched, if any.
 	Scope string
 	// Host may be nil.
@@ -71,6 +71,14 @@ type Env struct {
 	glances  int             // taken by isVoid so far, which is bounded like parts
 	field    *mapping.Field  // the last one that was asked for, as the next is likely the same
 	cuts     bool            // some query has a min_score
+}
+
+// Now returns the instant that date math starts from.
+func (e *Env) Now() time.Time {
+	if e.Instant.IsZero() {
+		e.Instant = time.Now()
+	}
+	return e.Instant
 }
 
 // NamedNode is a query whose name is reported with the hits that it matches.

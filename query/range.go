@@ -135,7 +135,7 @@ func (e *Env) instant(f *mapping.Field, q *Range, end rangeEnd) time.Time {
 	if q.Format != "" {
 		format = must(datetime.Compile(q.Format, ""))
 	}
-	how := datetime.Math{Now: e.Now, Zone: must(datetime.ParseZone(q.TimeZone)), RoundUp: end.upper == end.inclusive}
+	how := datetime.Math{Now: e.Now(), Zone: must(datetime.ParseZone(q.TimeZone)), RoundUp: end.upper == end.inclusive}
 	at, err := format.ParseMath(textOf(end.value), how)
 	if err != nil {
 		fault.Refuse("parse_exception", "field %q: %v", f.Path, err)

@@ -122,6 +122,10 @@ func (x *inProcess) request(w work, q int) *search.Request {
 }
 
 func (x *inProcess) answer(w work, q int) (a answer, err error) {
+	if w.top == 0 {
+		a.count, err = x.index.Count(x.ctx, x.queries[q].typed())
+		return a, err
+	}
 	response, err := x.index.Search(x.ctx, x.request(w, q))
 	if err != nil {
 		return a, err
@@ -140,14 +144,22 @@ func (x *inProcess) time(w work, rounds [][]int, least time.Duration) (time.Dura
 	for _, q := range rounds[0] {
 		requests[q] = x.request(w, q)
 	}
+	if w.top == 0 {
+		return timeRounds(rounds, least, func(q int) (int, error) { return x.index.Count(x.ctx, requests[q].Query) })
+	}
 	return x.timeRequests(requests, rounds, least)
 }
 
 func (x *inProcess) timeRequests(requests []*search.Request, rounds [][]int, least time.Duration) (time.Duration, error) {
+	return timeRounds(rounds, least, func(q int) (*search.Response, error) { return x.index.Search(x.ctx, requests[q]) })
+}
+
+// timeRounds returns the mean time of a query.
+func timeRounds[T any](rounds [][]int, least time.Duration, run func(q int) (T, error)) (time.Duration, error) {
 	start, done := time.Now(), 0
 	for round := 0; done == 0 || time.Since(start) < least; round++ {
 		for _, q := range rounds[round%len(rounds)] {
-			if _, err := x.index.Search(x.ctx, requests[q]); err != nil {
+			if _, err := run(q); err != nil {
 				return 0, err
 			}
 			done++

@@ -17,7 +17,7 @@ func (s *State) checkFilter(x *Index, alias string, now time.Time) error {
 	}
 	q, err := query.Parse(filter)
 	if err == nil {
-		env := query.Env{Context: context.Background(), Index: x.Name, Config: x.Config, Now: now, Host: trialHost{s}}
+		env := query.Env{Context: context.Background(), Index: x.Name, Config: x.Config, Instant: now, Host: trialHost{s}}
 		err = fault.Try(func() { env.Lower(q) })
 	}
 	if err == nil {

@@ -1,6 +1,8 @@
 package plan
 
 import (
+	"slices"
+
 	"github.com/shardsmith/shardsmith/internal/fault"
 	"github.com/shardsmith/shardsmith/internal/postings"
 	"github.com/shardsmith/shardsmith/internal/window"
@@ -32,6 +34,25 @@ func (t *Term) Weigh(shard *Shard, boost float32, scored bool) Weight {
 	}
 	w.rarity = w.field.rarity(w.docs)
 	return w
+}
+
+// LookUpCount returns the number of a node's matches if dictionaries have it: for one term, in segments that hide no document.
+func LookUpCount(node Node, views []View) (count int, known bool) {
+	if constant, ok := node.(*Constant); ok {
+		node = constant.Node
+	}
+	t, isTerm := node.(*Term)
+	if !isTerm || slices.ContainsFunc(views, func(v View) bool { return v.Live != nil }) {
+		return 0, false
+	}
+	for i := range views {
+		views[i].Guard(func() {
+			if part := views[i].Field(t.Field); part != nil {
+				count += part.Terms().Find(t.Term).Docs
+			}
+		})
+	}
+	return count, true
 }
 
 type termWeight struct {

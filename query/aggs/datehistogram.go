@@ -20,7 +20,7 @@ func (a DateHistogram) lower(l *lowering) opener {
 	unshifted.Offset = 0
 	extended, hard := a.Layout.resolve(l, func(parameter string, given any) int64 {
 		if text, isText := given.(string); isText {
-			return s.format.ParseInt(text, l.Now)
+			return s.format.ParseInt(text, l.Now())
 		}
 		return java.ToLong(s.number(l, parameter, given))
 	}, func(bound int64) int64 {

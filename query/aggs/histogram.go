@@ -11,7 +11,7 @@ func (a Histogram) lower(l *lowering) opener {
 	a.check(l, a.Aggs)
 	steps, s := newSteps(l, a.Interval, a.Offset), a.resolveSteps(l, numbers)
 	extended, hard := a.Layout.resolve(l, func(parameter string, given any) int64 {
-		return sortable.Of(plainFormat.ParseFloat(l.text(parameter, given), l.Now) + 0)
+		return sortable.Of(plainFormat.ParseFloat(l.text(parameter, given), l.Now()) + 0)
 	}, func(bound int64) int64 { return bound })
 	return func(c *Collector, in *rows, children []*node) pass {
 		if s.holdsRanges() {

@@ -144,7 +144,7 @@ func (s *source) setMissing(l *lowering, given any, need need) {
 		s.missing = &key{Text: string(s.format.ParseTerm(text))}
 		return
 	}
-	number := s.format.ParseFloat(text, l.Now)
+	number := s.format.ParseFloat(text, l.Now())
 	whole := java.ToLong(number)
 	computes := need == numbers || need == dateNumbers
 	if need != instants && number != math.Trunc(number) || computes && (float64(whole) != number || s.Kind == unsigneds) {
@@ -165,9 +165,9 @@ func (l *lowering) text(parameter string, given any) string {
 // number returns a parameter that is a number, or a string in the source's format.
 func (s *source) number(l *lowering, parameter string, given any) float64 {
 	if text, isText := given.(string); isText {
-		return s.format.ParseFloat(text, l.Now)
+		return s.format.ParseFloat(text, l.Now())
 	}
-	return plainFormat.ParseFloat(l.text(parameter, given), l.Now)
+	return plainFormat.ParseFloat(l.text(parameter, given), l.Now())
 }
 
 var plainFormat = fieldformat.Spec{}.Compile()
@@ -178,9 +178,9 @@ func (l *lowering) parseKey(kind kind, format *fieldformat.Format, text string) 
 	case texts:
 		return key{Text: string(format.ParseTerm(text))}
 	case floats:
-		return key{Number: sortable.Of(format.ParseFloat(text, l.Now))}
+		return key{Number: sortable.Of(format.ParseFloat(text, l.Now()))}
 	case unsigneds:
-		return key{Number: format.ParseInt(text, l.Now) ^ math.MinInt64}
+		return key{Number: format.ParseInt(text, l.Now()) ^ math.MinInt64}
 	}
-	return key{Number: format.ParseInt(text, l.Now)}
+	return key{Number: format.ParseInt(text, l.Now())}
 }

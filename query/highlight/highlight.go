@@ -80,7 +80,7 @@ func (o *Options) Prepare(env *query.Env, node plan.Node, shard *plan.Shard) *Hi
 		settings, node := f.inherit(o.Settings).inherit(defaults), node
 		settings.check(f.Name, h.maxOffset)
 		if settings.Query != nil {
-			own := query.Env{Context: shard.Context(), Index: env.Index, Config: env.Config, Now: env.Now, Scope: env.Scope, Host: env.Host}
+			own := query.Env{Context: shard.Context(), Index: env.Index, Config: env.Config, Instant: env.Now(), Scope: env.Scope, Host: env.Host}
 			node = own.Lower(settings.Query)
 		}
 		for _, field := range f.resolve(fields, &settings) {

@@ -87,7 +87,7 @@ func (o *Options) LowerOuter(env *query.Env, outer *Outer, after []any) *Plan {
 		fault.Refuse(fault.IllegalArgument, "[search_after] has %d values, and [sort] has %d", len(after), len(p.order))
 	}
 	for i, given := range after {
-		p.after = append(p.after, p.order[i].parseAfter(given, env.Now))
+		p.after = append(p.after, p.order[i].parseAfter(given, env.Now()))
 	}
 	return p
 }

@@ -1,6 +1,7 @@
 package search_test
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"strconv"
@@ -62,6 +63,16 @@ func BenchmarkRank(b *testing.B) {
 		{"top100", bare + rare + `"track_total_hits":false,"size":100`},
 		{"count", bare + rare + `"track_total_hits":true,"size":0`},
 	})
+}
+
+func BenchmarkCount(b *testing.B) {
+	ix, q := benchIndex(b, "one"), parse(b, "{"+rare+`"size":0}`).Query
+	b.ReportAllocs()
+	for b.Loop() {
+		if _, err := ix.Count(context.Background(), q); err != nil {
+			b.Fatal(err)
+		}
+	}
 }
 
 func BenchmarkSort(b *testing.B) {

@@ -48,10 +48,22 @@ func (ix *Index) isSimple() bool { return len(ix.Shards) == 1 && ix.whole == nil
 
 var envs = sync.Pool{New: func() any { return new(query.Env) }}
 
+// borrowEnv returns one for a call that is done with it in [returnEnv].
+func (ix *Index) borrowEnv(ctx context.Context) *query.Env {
+	env := envs.Get().(*query.Env)
+	env.Context, env.Index, env.Config = ctx, ix.Name, ix.Config
+	return env
+}
+
+func returnEnv(env *query.Env) {
+	*env = query.Env{}
+	envs.Put(env)
+}
+
 // rank answers the commonest request on an index of one shard, with nothing around the ranking.
 func (ix *Index) rank(ctx context.Context, r *Request, now time.Time) *Response {
-	env, response := envs.Get().(*query.Env), new(Response)
-	env.Context, env.Index, env.Config, env.Now, env.Host = ctx, ix.Name, ix.Config, now, r.Host
+	env, response := ix.borrowEnv(ctx), new(Response)
+	env.Instant, env.Host = now, r.Host
 	r.CheckOuter(env)
 	node, ranking := env.Lower(r.Query), plan.Ranking{CountTo: r.countTo()}
 	if size := r.SizeOr(hits.DefaultSize); size > 0 {
@@ -76,8 +88,7 @@ func (ix *Index) rank(ctx context.Context, r *Request, now time.Time) *Response 
 	if r.finish(&response.Hits); fetch != nil {
 		fetch.Fetcher(shard).Fetch(response.Hits.Hits)
 	}
-	*env = query.Env{}
-	envs.Put(env)
+	returnEnv(env)
 	return response
 }
 

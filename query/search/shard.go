@@ -40,7 +40,7 @@ func (ix *Index) lower(ctx context.Context, r *Request, now time.Time, shards in
 	if now.IsZero() {
 		now = time.Now()
 	}
-	p := &indexPlan{index: ix, request: r, env: query.Env{Context: ctx, Index: ix.Name, Config: ix.Config, Now: now, Host: r.Host}}
+	p := &indexPlan{index: ix, request: r, env: query.Env{Context: ctx, Index: ix.Name, Config: ix.Config, Instant: now, Host: r.Host}}
 	env := &p.env
 	if ix.scope.Filter != nil {
 		env.Bound = env.Lower(ix.scope.Filter)

@@ -144,7 +144,7 @@ func (k *skipping) sortIntoKinds(ctx context.Context) {
 			ix, err := withoutShards(ctx, target)
 			fault.Check(err)
 			fault.Check(ix.Check(ctx, &probe))
-			kind.wanted = k.wantedIn(&query.Env{Config: watched.Config, Now: probe.Now})
+			kind.wanted = k.wantedIn(&query.Env{Config: watched.Config, Instant: probe.Now})
 		})
 		slices.Sort(paths)
 		alike := k.roster.kindsAt(slices.Compact(paths))

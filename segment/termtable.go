@@ -138,6 +138,7 @@ func lookUpPortable(slots []termSlot, text []byte, spans []analysis.Span, ids []
 func (t *termTable) grow() {
 	old := t.slots
 	t.slots = make([]termSlot, max(2*len(old), minTermSlots))
+	clear(t.slots) // a fresh page that is read before it is written faults twice
 	mask := uint64(len(t.slots) - 1)
 	for _, slot := range old {
 		if slot.high != 0 {

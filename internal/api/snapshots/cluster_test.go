@@ -242,7 +242,8 @@ func TestAClusterTakesAndRestoresSnapshots(t *testing.T) {
 	task := c.on("a").Must("POST", "/x/_update_by_query?wait_for_completion=false&scroll_size=1&requests_per_second=0.001", "").Get("task")
 	reached, release = stall(t, firstOfEachShard(t, folder, "data-")...)
 	c.on("a").beginRestore("third", "w", reached)
-	c.on("b").want("GET", "/w/_recovery", "", "w.shards.2.stage=INDEX", "w.shards.2.source.snapshot=third")
+	c.on("b").awaits("/w/_recovery", "w.shards.2.source.snapshot", "third") // as the restore is not yet acknowledged
+	c.on("b").want("GET", "/w/_recovery", "", "w.shards.2.stage=INDEX")
 	c.on("b").refuses("GET", "/w", "", 404, "index_not_found_exception")
 	c.on("c").refuses("DELETE", "/_snapshot/r/third", "", 503, "being taken, restored or deleted")
 	c.stopAmid("a", release)

@@ -46,7 +46,7 @@ func lowered(c *corpus, body any) (node plan.Node, err error) {
 	if err != nil {
 		return nil, err
 	}
-	env := query.Env{Index: c.IndexName, Config: c.Ours.Config, Now: time.Now()}
+	env := query.Env{Index: c.IndexName, Config: c.Ours.Config, Instant: time.Now()}
 	err = fault.Try(func() { node = env.Lower(q) })
 	return node, err
 }

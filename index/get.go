@@ -90,13 +90,16 @@ func (g *getter) from(r *Reader, id string) (Document, error) {
 	return doc, nil
 }
 
+// read leaves a source of more than mostBlock in the buffer, which must then not be used again.
 func (s *sealed) read(root int, doc *Document, buffer *native.StoredBuffer) {
 	stamp := s.stamp(root)
 	doc.Version, doc.Revision = stamp.version, stamp.Revision
 	for _, v := range s.Stored(root, buffer) {
 		switch v.Field {
 		case mapping.FieldSource:
-			doc.Source = bytes.Clone(v.Bytes)
+			if doc.Source = v.Bytes; len(v.Bytes) <= mostBlock {
+				doc.Source = bytes.Clone(v.Bytes)
+			}
 		case mapping.FieldRouting:
 			doc.Routing = string(v.Bytes)
 		}

@@ -181,7 +181,7 @@ func (s *serveCommand) Run(ctx context.Context, c *console) (err error) {
 	if opts.Repo, err = s.build(ctx); err != nil {
 		return err
 	}
-	defer paceCollector()()
+	defer releaseWhenIdle()()
 	node, err := server.Start(ctx, opts)
 	switch {
 	case errors.Is(err, server.ErrExposed):

@@ -6,10 +6,8 @@ import (
 	"encoding/json"
 	"io"
 	"net/http"
-	"runtime"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/shardsmith/shardsmith/internal/expect"
 )
@@ -117,16 +115,4 @@ func TestServeRefusesWrongCalls(t *testing.T) {
 		run(t, "", strings.Fields("serve "+args)...).mustFail(t, wrongCall, mention)
 	}
 	run(t, "", "serve", "--repo", "none").mustFail(t, failure, "none")
-}
-
-func TestTheCollectorsHeadroomDoesNotGrowWithTheHeap(t *testing.T) {
-	t.Setenv("GOGC", "")
-	defer paceCollector()()
-	live := make([]byte, 80<<20)
-	for deadline := time.Now().Add(time.Minute); readMetric("/gc/gogc:percent") != 100; runtime.GC() {
-		if time.Now().After(deadline) {
-			t.Fatalf("the heap may grow by %d%%", readMetric("/gc/gogc:percent"))
-		}
-	}
-	runtime.KeepAlive(live)
 }

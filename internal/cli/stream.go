@@ -126,7 +126,7 @@ func (s *streamCommand) Run(ctx context.Context, c *console) error {
 	case s.Forget:
 		return stream.Forget(ctx, kafka, opts)
 	}
-	defer paceCollector()()
+	defer releaseWhenIdle()()
 	meter := c.startMeter()
 	opts.Progress = func(n stream.Stats) {
 		meter.set(stage{"streaming", 0, n.Read, fmt.Sprintf("records (%s conflicts, %s rejected)", count(n.Conflicts), count(n.Rejected))})

@@ -3,6 +3,7 @@ package input
 import (
 	"regexp"
 	"slices"
+	"sync"
 
 	"github.com/shardsmith/shardsmith/index/mapping"
 	"github.com/shardsmith/shardsmith/snapshot"
@@ -25,7 +26,7 @@ func (h *headerDoubt) observe(t *table, cells [][]byte, place *snapshot.Place) {
 }
 
 // addressPattern matches a URL or an e-mail address.
-var addressPattern = regexp.MustCompile(`^(\w+://\S+|[^@\s]+@[^@\s]+\.\pL+)$`)
+var addressPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(\w+://\S+|[^@\s]+@[^@\s]+\.\pL+)$`) })
 
 // err weighs the evidence, once all rows have been seen.
 func (h *headerDoubt) err(t *table) error {
@@ -57,7 +58,7 @@ func (c *column) provesHeader() bool {
 func (c *column) isNamedLikeItsCells() bool {
 	name := []byte(c.name)
 	if c.values == 0 {
-		return addressPattern.Match(name) && addressPattern.MatchString(c.firstText.text)
+		return addressPattern().Match(name) && addressPattern().MatchString(c.firstText.text)
 	}
 	return c.texts == 0 && classify(name, anyReading).readings&c.open != 0 && (!isYear(name) || isYear([]byte(c.first.text)))
 }

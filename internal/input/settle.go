@@ -4,6 +4,7 @@ import (
 	"errors"
 	"math/bits"
 	"regexp"
+	"sync"
 
 	"github.com/shardsmith/shardsmith/index/mapping"
 )
@@ -131,14 +132,16 @@ func (c *column) settleAmbiguous(pair, proven reading) (remark error, fatal bool
 		conventions[one].phrase, conventions[one.rival()].phrase, conventions[one].flag, conventions[one.rival()].flag), true
 }
 
-var amountPattern = regexp.MustCompile(`^-?(\p{Sc}\p{Zs}?-?\d[\d.,]*|\d[\d.,]*\p{Zs}?[\p{Sc}%])$`)
+var amountPattern = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^-?(\p{Sc}\p{Zs}?-?\d[\d.,]*|\d[\d.,]*\p{Zs}?[\p{Sc}%])$`)
+})
 
 // whyStrings names the cell that keeps a column of values from being typed, unless it is plain to see.
 func (c *column) whyStrings() error {
 	const outcome = "so the whole column is strings"
 	switch {
 	case c.kind != mapping.Unmapped:
-	case c.values == 0 && amountPattern.MatchString(c.firstText.text):
+	case c.values == 0 && amountPattern().MatchString(c.firstText.text):
 		return c.say(c.firstText, "has a unit, %s; remove the units to get numbers", outcome)
 	case c.values == 0:
 	case c.texts == 0 && c.objection.found():

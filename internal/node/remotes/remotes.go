@@ -15,6 +15,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/shardsmith/shardsmith/internal/failure"
 	"github.com/shardsmith/shardsmith/internal/login"
@@ -135,7 +136,7 @@ func Replace(settings, others map[string]any) map[string]any {
 	return next
 }
 
-var nameForm = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9_-]{0,99}$`)
+var nameForm = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9_-]{0,99}$`) })
 
 // Check refuses a change of settings that leaves a remote ill-defined. It also refuses one that would send a
 // secret to a new address, unless given reports that the change has that setting too.
@@ -146,7 +147,7 @@ func Check(before, after *meta.State, given func(key string) bool) error {
 			if !ok {
 				continue
 			}
-			if !nameForm.MatchString(name) {
+			if !nameForm().MatchString(name) {
 				return failure.Invalid("the name of a remote cluster has up to 100 letters, digits, _ and -, unlike [%.100s]", name)
 			}
 			r := read(after, name)

@@ -157,12 +157,13 @@ func (a Composite) reducer(r *reduction, parts []*Part) reducer {
 		kinds[i], formats[i] = keyShape(parts, i)
 	}
 	reduceChildren := a.Aggs.reducer(r, parts)
-	shards := &joiner{parts: parts, requeues: true, compare: func(x, y []key) (order int) {
+	shards := joinerBy(parts, func(x, y []key) (order int) {
 		for i := 0; order == 0 && i < len(x); i++ {
 			order = a.Sources[i].compare(x[i], y[i])
 		}
 		return order
-	}}
+	})
+	shards.requeues = true
 	return func(owners []ref) Result {
 		buckets := shards.join(owners, a.size())
 		result := &Buckets{List: make([]Bucket, len(buckets)), style: style{sources: a.Sources}}

@@ -1,8 +1,9 @@
 package aggs
 
 import (
-	"container/heap"
 	"slices"
+
+	"github.com/shardsmith/shardsmith/query/internal/queue"
 )
 
 // joined is a bucket across shards.
@@ -21,7 +22,7 @@ type joiner struct {
 	// requeues has a shard leave the heap and enter it again for each bucket, rather than sink from its top.
 	requeues bool
 
-	offers []offer // the heap
+	offers queue.Heap[offer]
 }
 
 // offer is the buckets that a shard has left, in order, and the keys of the first.
@@ -32,9 +33,15 @@ type offer struct {
 
 func newJoiner(parts []*Part, descending bool) *joiner {
 	if descending {
-		return &joiner{parts: parts, compare: func(a, b []key) int { return b[0].compare(a[0]) }}
+		return joinerBy(parts, func(a, b []key) int { return b[0].compare(a[0]) })
 	}
-	return &joiner{parts: parts, compare: func(a, b []key) int { return a[0].compare(b[0]) }}
+	return joinerBy(parts, func(a, b []key) int { return a[0].compare(b[0]) })
+}
+
+func joinerBy(parts []*Part, compare func(a, b []key) int) *joiner {
+	j := &joiner{parts: parts, compare: compare}
+	j.offers.Less = func(a, b offer) bool { return compare(a.keys, b.keys) < 0 }
+	return j
 }
 
 func (j *joiner) keys(r ref) []key {
@@ -44,31 +51,21 @@ func (j *joiner) keys(r ref) []key {
 
 func (j *joiner) order(a, b ref) int { return j.compare(j.keys(a), j.keys(b)) }
 
-func (j *joiner) Len() int           { return len(j.offers) }
-func (j *joiner) Less(a, b int) bool { return j.compare(j.offers[a].keys, j.offers[b].keys) < 0 }
-func (j *joiner) Swap(a, b int)      { j.offers[a], j.offers[b] = j.offers[b], j.offers[a] }
-func (j *joiner) Push(any)           {}
-func (j *joiner) Pop() any {
-	j.offers = j.offers[:len(j.offers)-1]
-	return nil
-}
-
 func (j *joiner) enqueue(refs []ref) {
 	if len(refs) > 0 {
-		j.offers = append(j.offers, offer{refs, j.keys(refs[0])})
-		heap.Push(j, nil)
+		j.offers.Push(offer{refs, j.keys(refs[0])})
 	}
 }
 
 // next takes the first bucket from the heap.
 func (j *joiner) next() ref {
-	top := j.offers[0].refs
-	if j.requeues && len(j.offers) > 1 || len(top) == 1 {
-		heap.Pop(j)
+	top := j.offers.Items[0].refs
+	if j.requeues && len(j.offers.Items) > 1 || len(top) == 1 {
+		j.offers.Drop()
 		j.enqueue(top[1:])
 	} else {
-		j.offers[0] = offer{top[1:], j.keys(top[1])}
-		heap.Fix(j, 0)
+		j.offers.Items[0] = offer{top[1:], j.keys(top[1])}
+		j.offers.Sink()
 	}
 	return top[0]
 }
@@ -86,7 +83,7 @@ func (j *joiner) bucketsOf(owner ref) []ref {
 
 // join returns the first buckets of owners in order of keys, up to a limit.
 func (j *joiner) join(owners []ref, limit int) []joined {
-	j.offers = j.offers[:0]
+	j.offers.Items = j.offers.Items[:0]
 	total := 0
 	for _, o := range owners {
 		offered := j.bucketsOf(o)
@@ -94,8 +91,8 @@ func (j *joiner) join(owners []ref, limit int) []joined {
 		total += len(offered)
 	}
 	refs, buckets := make([]ref, 0, total), make([]joined, 0, min(total/max(len(owners), 1), limit))
-	for len(j.offers) > 0 {
-		if keys := j.offers[0].keys; len(refs) == 0 || !slices.Equal(keys, buckets[len(buckets)-1].keys) {
+	for len(j.offers.Items) > 0 {
+		if keys := j.offers.Items[0].keys; len(refs) == 0 || !slices.Equal(keys, buckets[len(buckets)-1].keys) {
 			if len(buckets) == limit {
 				break
 			}

@@ -2,8 +2,9 @@ package hits
 
 import (
 	"cmp"
-	"container/heap"
 	"slices"
+
+	"github.com/shardsmith/shardsmith/query/internal/queue"
 )
 
 // Merge joins pages, keeps the From+Size best hits, and skips none. Its result can be merged again.
@@ -40,9 +41,15 @@ func (o *Options) mergeHits(size int, lists ...[]Hit) []Hit {
 	for _, list := range lists {
 		total += len(list)
 	}
-	merged, rest := make([]Hit, 0, min(size, total)), &listHeap{o, slices.Clone(lists)}
-	for heap.Init(rest); len(merged) < size && rest.Len() > 0; {
-		best := rest.take()
+	merged := make([]Hit, 0, min(size, total))
+	rest := queue.Heap[[]Hit]{Items: slices.Clone(lists), Less: func(a, b []Hit) bool { return o.Compare(&a[0], &b[0]) < 0 }}
+	for rest.Arrange(); len(merged) < size && len(rest.Items) > 0; {
+		best := rest.Items[0][0]
+		if rest.Items[0] = rest.Items[0][1:]; len(rest.Items[0]) > 0 {
+			rest.Sink()
+		} else {
+			rest.Drop()
+		}
 		if groups == nil || !groups[best.Group] {
 			merged = append(merged, best)
 		}
@@ -51,32 +58,6 @@ func (o *Options) mergeHits(size int, lists ...[]Hit) []Hit {
 		}
 	}
 	return merged
-}
-
-// listHeap orders lists that are not empty by their first hits.
-type listHeap struct {
-	order *Options
-	lists [][]Hit
-}
-
-func (h *listHeap) Len() int           { return len(h.lists) }
-func (h *listHeap) Less(i, j int) bool { return h.order.Compare(&h.lists[i][0], &h.lists[j][0]) < 0 }
-func (h *listHeap) Swap(i, j int)      { h.lists[i], h.lists[j] = h.lists[j], h.lists[i] }
-func (h *listHeap) Push(list any)      { h.lists = append(h.lists, list.([]Hit)) }
-
-func (h *listHeap) Pop() any {
-	h.lists = h.lists[:len(h.lists)-1]
-	return nil
-}
-
-func (h *listHeap) take() Hit {
-	first := h.lists[0]
-	if h.lists[0] = first[1:]; len(first) > 1 {
-		heap.Fix(h, 0)
-	} else {
-		heap.Pop(h)
-	}
-	return first[0]
 }
 
 // Compare returns the order in which two hits come.

@@ -46,22 +46,3 @@ func (c *cursor) take() hits.Hit {
 	}
 	return hit
 }
-
-// cursorQueue is a heap of the cursors that have a hit, by that hit.
-type cursorQueue struct {
-	order   *hits.Options
-	cursors []*cursor
-}
-
-func (q *cursorQueue) Len() int      { return len(q.cursors) }
-func (q *cursorQueue) Swap(i, j int) { q.cursors[i], q.cursors[j] = q.cursors[j], q.cursors[i] }
-func (q *cursorQueue) Push(c any)    { q.cursors = append(q.cursors, c.(*cursor)) }
-
-func (q *cursorQueue) Less(i, j int) bool {
-	return q.order.Compare(&q.cursors[i].ranked[0], &q.cursors[j].ranked[0]) < 0
-}
-
-func (q *cursorQueue) Pop() any {
-	q.cursors = q.cursors[:len(q.cursors)-1]
-	return nil
-}

@@ -1,7 +1,6 @@
 package search
 
 import (
-	"container/heap"
 	"context"
 	"math"
 	"slices"
@@ -9,6 +8,7 @@ import (
 
 	"github.com/shardsmith/shardsmith/internal/fault"
 	"github.com/shardsmith/shardsmith/query/hits"
+	"github.com/shardsmith/shardsmith/query/internal/queue"
 )
 
 // Scan pages through all hits of a request, in its order. It serves one goroutine at a time, and needs no closing,
@@ -22,8 +22,8 @@ type Scan struct {
 	order   hits.Options
 	left    int
 	cursors []*cursor
-	// queue has the next hit first, if it is filled.
-	queue  cursorQueue
+	// queue has the cursors that have a hit, and that of the next hit first, if it is filled.
+	queue  queue.Heap[*cursor]
 	filled bool
 	// taken has the hits that have left their cursors, but have not been returned.
 	taken    []hits.Hit
@@ -75,7 +75,7 @@ func (r *Request) CheckScan() error {
 func (s *Spread) Scan() *Scan {
 	s.Tolerant = false
 	scan := &Scan{spread: s, order: s.Request.Options, left: s.Request.SizeOr(math.MaxInt), maxScore: hits.NoScore, pageSize: 1}
-	scan.queue.order = &scan.order
+	scan.queue.Less = func(a, b *cursor) bool { return scan.order.Compare(&a.ranked[0], &b.ranked[0]) < 0 }
 	for _, origin := range s.Origins {
 		scan.cursors = append(scan.cursors, &cursor{origin: origin})
 	}
@@ -110,7 +110,7 @@ func (s *Scan) Next(ctx context.Context, n int) (_ []hits.Hit, err error) {
 		if !s.filled {
 			s.refill(ctx, n)
 		}
-		if s.queue.Len() == 0 {
+		if len(s.queue.Items) == 0 {
 			break
 		}
 		s.taken = append(s.taken, s.take())
@@ -137,19 +137,19 @@ func (s *Scan) refill(ctx context.Context, n int) {
 	if slices.ContainsFunc(s.cursors, (*cursor).isDry) {
 		s.rank(ctx, n)
 	}
-	s.queue.cursors = slices.DeleteFunc(append(s.queue.cursors[:0], s.cursors...), func(c *cursor) bool { return len(c.ranked) == 0 })
-	heap.Init(&s.queue)
+	s.queue.Items = slices.DeleteFunc(append(s.queue.Items[:0], s.cursors...), func(c *cursor) bool { return len(c.ranked) == 0 })
+	s.queue.Arrange()
 	s.filled = true
 }
 
 // take removes the next hit, of which there is one.
 func (s *Scan) take() hits.Hit {
-	first := s.queue.cursors[0]
+	first := s.queue.Items[0]
 	hit := first.take()
 	if len(first.ranked) > 0 {
-		heap.Fix(&s.queue, 0)
+		s.queue.Sink()
 	} else {
-		heap.Pop(&s.queue)
+		s.queue.Drop()
 		s.filled = first.ended
 	}
 	return hit

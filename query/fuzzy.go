@@ -124,24 +124,7 @@ func (r Rewrite) topTerms() (best int, scoring filter.Scoring) {
 }
 
 func readFuzzy(body dsl.Value) Query {
-	var q Fuzzy
-	field, value, c := readFieldValue(body, "term", func(key string, v dsl.Value) bool {
-		switch key {
-		case "fuzziness":
-			q.Fuzziness = Fuzziness(v.Text())
-		case "prefix_length":
-			q.PrefixLength = readAtLeast(v, 0)
-		case "max_expansions":
-			q.MaxExpansions = readAtLeast(v, 1)
-		case "transpositions":
-			q.NoTranspositions = !v.Bool()
-		case "rewrite":
-			q.Rewrite = Rewrite(v.Text())
-		default:
-			return false
-		}
-		return true
-	})
-	q.Field, q.Value = field, readQueryText(value)
-	return c.wrap(q)
+	var o FuzzyOptions
+	field, value, c := readFieldValue(body, "term", func(key string, v dsl.Value) bool { return o.read(keysInFuzzy, key, v) })
+	return c.wrap(o.of(field, readQueryText(value)))
 }

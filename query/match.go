@@ -120,9 +120,9 @@ type FuzzyOptions struct {
 	Rewrite          Rewrite
 }
 
-func (o *FuzzyOptions) of(f *mapping.Field, term string) Query {
+func (o *FuzzyOptions) of(field, term string) Query {
 	return Fuzzy{
-		Field: f.Path, Value: term, Fuzziness: o.Fuzziness, PrefixLength: o.PrefixLength,
+		Field: field, Value: term, Fuzziness: o.Fuzziness, PrefixLength: o.PrefixLength,
 		MaxExpansions: o.MaxExpansions, NoTranspositions: o.NoTranspositions, Rewrite: o.Rewrite,
 	}
 }
@@ -133,18 +133,27 @@ func (o *FuzzyOptions) check() {
 	o.Fuzziness.edits("")
 }
 
-// read takes a member of a query's body, if it is one of the options. Two of their keys start with lead.
-func (o *FuzzyOptions) read(lead, key string, v dsl.Value) (taken bool) {
+// fuzzyKeys names the options that queries spell differently.
+type fuzzyKeys struct{ prefixLength, maxExpansions, transpositions, rewrite string }
+
+var (
+	keysInFuzzy  = fuzzyKeys{"prefix_length", "max_expansions", "transpositions", "rewrite"}
+	keysInMatch  = fuzzyKeys{"prefix_length", "max_expansions", "fuzzy_transpositions", "fuzzy_rewrite"}
+	keysInString = fuzzyKeys{"fuzzy_prefix_length", "fuzzy_max_expansions", "fuzzy_transpositions", "fuzzy_rewrite"}
+)
+
+// read takes a member of a query's body, if it is one of the options.
+func (o *FuzzyOptions) read(keys fuzzyKeys, key string, v dsl.Value) (taken bool) {
 	switch key {
 	case "fuzziness":
 		o.Fuzziness = Fuzziness(v.Text())
-	case lead + "prefix_length":
+	case keys.prefixLength:
 		o.PrefixLength = readAtLeast(v, 0)
-	case lead + "max_expansions":
+	case keys.maxExpansions:
 		o.MaxExpansions = readAtLeast(v, 1)
-	case "fuzzy_transpositions":
+	case keys.transpositions:
 		o.NoTranspositions = !v.Bool()
-	case "fuzzy_rewrite":
+	case keys.rewrite:
 		o.Rewrite = Rewrite(v.Text())
 	default:
 		return false
@@ -208,7 +217,7 @@ func (q *Match) readTermOption(key string, v dsl.Value) (taken bool) {
 	case "analyzer":
 		q.Analyzer = v.Text()
 	default:
-		return q.Fuzzy.read("", key, v)
+		return q.Fuzzy.read(keysInMatch, key, v)
 	}
 	return true
 }

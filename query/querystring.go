@@ -115,7 +115,7 @@ func (q *QueryString) readShared(key string, v dsl.Value) (taken bool) {
 	case "fuzziness", "fuzzy_rewrite":
 		return false
 	default:
-		return q.Fuzzy.read("fuzzy_", key, v)
+		return q.Fuzzy.read(keysInString, key, v)
 	}
 	return true
 }
@@ -145,7 +145,7 @@ func (q *QueryString) readOwn(key string, v dsl.Value) (taken bool) {
 	case "escape":
 		q.Escape = v.Bool()
 	default:
-		return q.Fuzzy.read("fuzzy_", key, v)
+		return q.Fuzzy.read(keysInString, key, v)
 	}
 	return true
 }

@@ -58,7 +58,7 @@ func (s *stringSearch) fuzzyIn(fields []boostedField, word string, edits int) pl
 	options := s.patterns
 	options.Fuzziness = Fuzziness(strconv.Itoa(edits))
 	return s.each(fields, func(f *mapping.Field) plan.Node {
-		return s.env.part(options.of(f, normalized(s.normalizerOf(f), word)))
+		return s.env.part(options.of(f.Path, normalized(s.normalizerOf(f), word)))
 	})
 }
 

@@ -158,7 +158,7 @@ func (s *textSearch) place(e *Env, f *mapping.Field, place []token, isPrefix boo
 	case s.takesPlainTerms(f):
 		return &plan.Term{Field: f.Path, Term: term}
 	case s.fuzzy.Fuzziness != "":
-		return s.try(e, s.fuzzy.of(f, string(term)))
+		return s.try(e, s.fuzzy.of(f.Path, string(term)))
 	}
 	return s.try(e, Term{Field: f.Path, Value: string(term)})
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 
 	"github.com/shardsmith/shardsmith/index"
 	"github.com/shardsmith/shardsmith/replication/internal/protocol"
@@ -11,13 +12,9 @@ import (
 
 // Receive carries out a message of the primary, which it does not keep. It may be called with several at once.
 func (c *Copy) Receive(m *Message) (Reply, error) {
-	if m.Changes() {
-		c.role.Lock()
-		defer c.role.Unlock()
-	} else {
-		c.role.RLock()
-		defer c.role.RUnlock()
-	}
+	role := c.roleFor(m)
+	role.Lock()
+	defer role.Unlock()
 	c.mu.Lock()
 	known := c.group.Term
 	if c.reign != nil && c.reign.Group().Term < m.Term {
@@ -28,6 +25,14 @@ func (c *Copy) Receive(m *Message) (Reply, error) {
 		return Reply{}, context.Cause(c.ctx)
 	}
 	return protocol.Receive(store{c}, known, m)
+}
+
+// roleFor returns the side of role that must be held while a message is carried out.
+func (c *Copy) roleFor(m *Message) sync.Locker {
+	if m.Changes() {
+		return &c.role
+	}
+	return c.role.RLocker()
 }
 
 // store is a copy as a [protocol.Store]. Its caller holds role.

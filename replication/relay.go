@@ -81,13 +81,9 @@ func (c *Copy) restart(ctx context.Context, g Group) (Group, error) {
 // Adopt has the primary take a message of [SendFiles], whose Transfer numbers the sets. It keeps its data until all have come.
 // Then the shard restarts from them.
 func (c *Copy) Adopt(ctx context.Context, m *Message) error {
-	if m.Changes() {
-		c.role.Lock()
-		defer c.role.Unlock()
-	} else {
-		c.role.RLock()
-		defer c.role.RUnlock()
-	}
+	role := c.roleFor(m)
+	role.Lock()
+	defer role.Unlock()
 	c.mu.Lock()
 	g, leads := c.group, c.reign != nil
 	c.mu.Unlock()

@@ -30,17 +30,22 @@ func (h *handlers) changeAliases(r *rest.Request, actions ...meta.AliasAction) (
 }
 
 func (h *handlers) updateAliases(r *rest.Request) (any, error) {
-	var actions []meta.AliasAction
-	for key, list := range dsl.Root(r.Body).Members() {
-		if key != "actions" {
-			refuseField(key, list)
-		}
-		actions = dsl.List(list, readAction)
-	}
+	actions := readActions(r, readAction)
 	if len(actions) == 0 {
 		return nil, failure.Invalid("No action specified")
 	}
 	return h.changeAliases(r, actions...)
+}
+
+// readActions reads a body that holds nothing but a list of actions.
+func readActions[T any](r *rest.Request, read func(dsl.Value) T) (actions []T) {
+	for key, list := range dsl.Root(r.Body).Members() {
+		if key != "actions" {
+			refuseField(key, list)
+		}
+		actions = dsl.List(list, read)
+	}
+	return actions
 }
 
 var verbs = map[string]meta.AliasVerb{"add": meta.AddAlias, "remove": meta.RemoveAlias, "remove_index": meta.RemoveIndex}

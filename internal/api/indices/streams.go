@@ -33,13 +33,7 @@ var streamActions = map[string]func(s *meta.State, stream, index string) error{
 }
 
 func (h *handlers) modifyStreams(r *rest.Request) (any, error) {
-	var changes []func(*meta.State) error
-	for key, list := range dsl.Root(r.Body).Members() {
-		if key != "actions" {
-			refuseField(key, list)
-		}
-		changes = dsl.List(list, readStreamAction)
-	}
+	changes := readActions(r, readStreamAction)
 	if len(changes) == 0 {
 		return nil, failure.Validation("must specify at least one data stream modification action")
 	}

@@ -143,3 +143,24 @@ func (c *corpus) cuts(n int) []int {
 	}
 	return slices.Compact(append(cuts, len(c.text)))
 }
+
+// eachCut prepares each corpus in turn, cut to so many megabytes unless that is 0.
+func (b *bench) eachCut(defaults []string, megabytes float64, ours *shardsmith, work func(*corpus) error) error {
+	corpora, err := b.corpora(defaults...)
+	if err != nil {
+		return err
+	}
+	for _, files := range corpora {
+		c, err := b.prepare(files, ours)
+		if err == nil {
+			err = c.cut(int(megabytes * 1e6))
+		}
+		if err == nil {
+			err = work(c)
+		}
+		if err != nil {
+			return fmt.Errorf("%s: %w", files.name, err)
+		}
+	}
+	return nil
+}

@@ -47,24 +47,10 @@ func (s *pipelineSuite) Run(b *bench) (err error) {
 
 // eachCorpus prepares each corpus in turn, cut to --size.
 func (s *pipelineSuite) eachCorpus(work func(*corpus) error) error {
-	corpora, err := s.corpora("text", "logs")
-	if err != nil {
-		return err
-	}
-	for _, files := range corpora {
-		c, err := s.prepare(files, s.ours)
-		if err == nil {
-			err = c.cut(int(s.Size * 1e6))
-		}
-		if err == nil {
-			log.Printf("%s: %d records, %.1f MB", c.name, c.records, float64(len(c.text))/1e6)
-			err = work(c)
-		}
-		if err != nil {
-			return fmt.Errorf("%s: %w", files.name, err)
-		}
-	}
-	return nil
+	return s.eachCut([]string{"text", "logs"}, s.Size, s.ours, func(c *corpus) error {
+		log.Printf("%s: %d records, %.1f MB", c.name, c.records, float64(len(c.text))/1e6)
+		return work(c)
+	})
 }
 
 // cut keeps the records that start within size bytes, unless that is 0.

@@ -63,23 +63,7 @@ func cacheDir(name string) (string, error) {
 }
 
 func (s *searchSuite) eachCorpus(defaults []string, work func(*corpus) error) error {
-	corpora, err := s.corpora(defaults...)
-	if err != nil {
-		return err
-	}
-	for _, files := range corpora {
-		c, err := s.prepare(files, s.ours)
-		if err == nil {
-			err = c.cut(int(s.Size * 1e6))
-		}
-		if err == nil {
-			err = work(c)
-		}
-		if err != nil {
-			return fmt.Errorf("%s: %w", files.name, err)
-		}
-	}
-	return nil
+	return s.eachCut(defaults, s.Size, s.ours, work)
 }
 
 func (s *searchSuite) wants(name string) bool { return s.Cases == nil || s.Cases.MatchString(name) }

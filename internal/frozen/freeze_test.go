@@ -36,6 +36,7 @@ func TestFreeze(t *testing.T) {
 	}
 	inputs[0].build(t, "elasticsearch-8.19", "elasticsearch-9.1")
 	freezeNode(t, inputs)
+	freezeCluster(t, inputs)
 
 	archive := zip.NewWriter(file)
 	expect.Success(t, archive.AddFS(os.DirFS(".")))
@@ -100,7 +101,20 @@ func (in input) build(t *testing.T, targets ...string) {
 
 func freezeNode(t *testing.T, inputs []input) {
 	live := t.TempDir()
-	node := servertest.Start(t, server.Options{Data: live, Name: "frozen"})
+	fill(servertest.Start(t, server.Options{Data: live, Name: "frozen"}), inputs)
+	expect.Success(t, os.CopyFS("node", os.DirFS(live)))
+}
+
+func freezeCluster(t *testing.T, inputs []input) {
+	node := startCluster(t)
+	fill(node, inputs)
+	expect.Success(t, node.Close())
+	for _, key := range glob(t, "cluster/*/*.pem") { // which each start writes again
+		expect.Success(t, os.Remove(key))
+	}
+}
+
+func fill(node *servertest.Node, inputs []input) {
 	for _, in := range inputs {
 		path := "/" + in.name
 		node.Must("PUT", path, in.config)
@@ -110,5 +124,4 @@ func freezeNode(t *testing.T, inputs []input) {
 	for _, s := range nodeState {
 		node.Must("PUT", s.path, s.body)
 	}
-	expect.Success(t, os.CopyFS("node", os.DirFS(live)))
 }

@@ -6,6 +6,7 @@
 //	index/NAME                           a library's index, as a crash leaves it
 //	repo/TARGET                          a repository for each target, and one with the library's snapshots
 //	node                                 a node's data folder, as a crash leaves it
+//	cluster                              that of a cluster's only node, with its etcd, once it has stopped
 package frozen
 
 import (
@@ -22,6 +23,7 @@ import (
 	"testing"
 
 	"github.com/shardsmith/shardsmith"
+	"github.com/shardsmith/shardsmith/internal/clustertest"
 	"github.com/shardsmith/shardsmith/internal/expect"
 	"github.com/shardsmith/shardsmith/server"
 	"github.com/shardsmith/shardsmith/server/servertest"
@@ -45,7 +47,8 @@ func TestEveryFormatOpensWhole(t *testing.T) {
 			}
 			t.Run("index", func(t *testing.T) { checkIndices(t, wanted) })
 			t.Run("repo", func(t *testing.T) { checkRepositories(t, wanted) })
-			t.Run("node", func(t *testing.T) { checkNode(t, wanted) })
+			t.Run("node", func(t *testing.T) { checkNode(t, servertest.Start(t, server.Options{Data: "node"}), wanted) })
+			t.Run("cluster", func(t *testing.T) { checkNode(t, startCluster(t), wanted) })
 		})
 	}
 }
@@ -91,8 +94,16 @@ var nodeState = []struct{ path, body, key, value string }{
 	{"/plain/_alias/red", `{"filter":{"term":{"color":"red"}}}`, "plain.aliases.red.filter.term.color", "red"},
 }
 
-func checkNode(t *testing.T, wanted map[string]answers) {
-	node := servertest.Start(t, server.Options{Data: "node"})
+// startCluster starts one of a single node, which has other ports each time.
+func startCluster(t *testing.T) *servertest.Node {
+	c := clustertest.New(t, server.Options{}, "frozen")
+	c.Options["frozen"].Data = "cluster"
+	node := c.Start("frozen")
+	c.Await("frozen", "1", "yellow")
+	return node
+}
+
+func checkNode(t *testing.T, node *servertest.Node, wanted map[string]answers) {
 	for _, s := range nodeState {
 		if got := node.Must("GET", s.path, ""); got.Get(s.key) != s.value {
 			t.Errorf("%s gives %s", s.path, got.Body)

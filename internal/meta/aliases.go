@@ -11,6 +11,9 @@ import (
 	"github.com/shardsmith/shardsmith/internal/names"
 )
 
+// maxAliases limits those of all indices together. One counts for each index that has it.
+const maxAliases = 250_000
+
 // AliasVerb says what an [AliasAction] does.
 type AliasVerb uint8
 
@@ -60,7 +63,7 @@ func (s *State) ChangeAliases(actions []AliasAction, now time.Time) error {
 		}
 	}
 
-	c := aliasChange{State: s, before: before, now: now, edited: map[string]*Index{}, added: map[string]bool{}}
+	c := aliasChange{State: s, before: before, now: now, edited: map[string]*Index{}, added: map[string]bool{}, count: s.countAliases()}
 	var sought []string
 	for i, a := range actions {
 		for _, x := range reached[i] {
@@ -83,6 +86,7 @@ type aliasChange struct {
 	now    time.Time
 	edited map[string]*Index // whose aliases are their own
 	added  map[string]bool
+	count  int  // of the aliases that there are, for each index
 	found  bool // some action had something to do
 }
 
@@ -114,6 +118,11 @@ func (c *aliasChange) apply(a AliasAction, was *Index) error {
 				definition.IsWriteIndex = new(false)
 			}
 		}
+		if _, has := x.Config.Aliases[name]; !has {
+			if c.count++; c.count > maxAliases {
+				return tooManyAliases()
+			}
+		}
 		x.Config.Aliases[name], c.added[name], c.found = definition, true, true
 		if err := c.checkFilter(x, name, c.now); err != nil {
 			return err
@@ -126,7 +135,11 @@ func (c *aliasChange) remove(a AliasAction, was *Index) error {
 	var removed []string
 	for name := range was.Config.Aliases {
 		if names.Picks(a.Aliases, name) {
-			delete(c.edit(was).Config.Aliases, name)
+			own := c.edit(was).Config.Aliases
+			if _, has := own[name]; has {
+				c.count--
+			}
+			delete(own, name)
 			removed = append(removed, name)
 		}
 	}
@@ -151,6 +164,17 @@ func (c *aliasChange) edit(was *Index) *Index {
 		x.Config, c.edited[x.Name] = &config, x
 	}
 	return c.edited[was.Name]
+}
+
+func (s *State) countAliases() (count int) {
+	for _, x := range s.Indices {
+		count += len(x.Config.Aliases)
+	}
+	return count
+}
+
+func tooManyAliases() error {
+	return failure.Invalid("all indices together may have at most %d aliases: remove some first", maxAliases)
 }
 
 // checkAliases checks that aliases have valid names of their own, and that their indices agree about them.

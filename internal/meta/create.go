@@ -115,6 +115,9 @@ func (s *State) AddIndex(x *Index) error {
 		}
 	}
 	s.Indices[x.Name] = x
+	if len(x.Config.Aliases) > 0 && s.countAliases() > maxAliases {
+		return tooManyAliases()
+	}
 	if err := s.checkAliases(slices.Sorted(maps.Keys(x.Config.Aliases))); err != nil {
 		return err
 	}

@@ -47,6 +47,9 @@ type waitingTuple struct {
 
 func (t *waitingTuple) size() int { return len(t.record.Key) + len(t.record.Value) + recordOverhead }
 
+// ErrNoHandshake matches the error of [RunBolt] for input that does not come from Storm.
+var ErrNoHandshake = errors.New("the first message is not Storm's handshake")
+
 // RunBolt is a Storm multilang bolt that talks on in and out, until in or ctx ends. It acknowledges a tuple
 // once its write, or its dead letter, is durable, and fails it otherwise. Versions come from a field, or
 // from a tuple's offset; a tuple with neither always wins.
@@ -89,9 +92,9 @@ func RunBolt(ctx context.Context, in io.Reader, out io.Writer, opts Options) (St
 func (b *bolt) listen(waiting chan<- waitingTuple) error {
 	var hello handshake
 	if err := b.storm.read(&hello); err != nil {
-		return fmt.Errorf("wait for Storm's handshake: %w", err)
+		return fmt.Errorf("%w: %w", ErrNoHandshake, err)
 	} else if hello.PIDDir == "" {
-		return errors.New("the first message is not Storm's handshake: it has no pidDir")
+		return fmt.Errorf("%w: it has no pidDir", ErrNoHandshake)
 	}
 	if err := os.WriteFile(filepath.Join(hello.PIDDir, strconv.Itoa(os.Getpid())), nil, 0o666); err != nil {
 		return err

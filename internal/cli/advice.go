@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
@@ -150,7 +149,7 @@ func networkAdvice(err error) string {
 		return "That server wants TLS: start its URL with https://"
 	case errors.Is(err, io.EOF) && strings.Contains(err.Error(), " http://"):
 		return "The server hung up, as one that wants TLS does: try https://"
-	case errors.As(err, new(*tls.CertificateVerificationError)) && strings.Contains(err.Error(), "its CA file"):
+	case errors.Is(err, cluster.ErrUntrusted):
 		return "The flag for that is --ca-file"
 	case cluster.HasStatus(err, http.StatusUnauthorized):
 		return "Check --username and --password-file, or --api-key-file"

@@ -2,9 +2,9 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
-	"strings"
 
 	"github.com/shardsmith/shardsmith/internal/job"
 	"github.com/shardsmith/shardsmith/internal/location"
@@ -62,7 +62,7 @@ type stageFlags struct {
 
 func (f *stageFlags) readPlan() (*job.Plan, error) {
 	p, err := job.ReadPlan(f.Plan)
-	if err != nil && strings.Contains(err.Error(), "is not a plan") {
+	if errors.Is(err, job.ErrNotAPlan) {
 		err = fmt.Errorf("%w\n--plan takes the output of shardsmith job plan", err)
 	}
 	return p, err

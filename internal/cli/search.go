@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"strings"
 
 	"github.com/shardsmith/shardsmith/query"
@@ -139,7 +138,7 @@ func (s *searchCommand) answer(ctx context.Context, c *console, st store.Store, 
 		return err
 	}
 	if q, ok := request.Query.(query.QueryString); ok && !c.quiet {
-		noteUnknownField(c, q.Text, index)
+		noteUnknownField(ctx, c, q, index)
 	}
 	if c.json {
 		return c.result(response, nil)
@@ -150,25 +149,24 @@ func (s *searchCommand) answer(ctx context.Context, c *console, st store.Store, 
 	return err
 }
 
-// noteUnknownField points out the first field of a query string that the index lacks.
-func noteUnknownField(c *console, text string, index *snapshot.Index) {
-	// literals finds the escapes, phrases, ranges and regular expressions of a query string.
-	literals := regexp.MustCompile(`\\.|"(\\.|[^"])*"|[\[{][^\]}]*[\]}]|/(\\.|[^/])*/`)
-	namedField := regexp.MustCompile(`(?:^|[\s(])[-+!]?([\pL@][\pL\d_.@-]*):`)
-	m := index.Config.Mapping
-	for _, found := range namedField.FindAllStringSubmatch(literals.ReplaceAllString(text, "?"), -1) {
-		if m.Field(found[1]) != nil {
-			continue
+// noteUnknownField points out the first field that a query string names and the index lacks.
+func noteUnknownField(ctx context.Context, c *console, q query.QueryString, index *snapshot.Index) {
+	m, unknown := index.Config.Mapping, ""
+	watched := search.Index{Name: index.Name, Config: index.Config.Watched(func(path string) {
+		if unknown == "" && strings.Contains(q.Text, path+":") && !strings.Contains(path, "*") && m.Field(path) == nil {
+			unknown = path
 		}
-		var known []string
-		for _, f := range m.Fields("*") {
-			if !strings.HasPrefix(f.Name, "_") {
-				known = append(known, f.Name)
-			}
-		}
-		c.notef("%s has no field %q, so that part of the query matches nothing. Its fields are: %s", index.Name, found[1], listOf(known))
+	})}
+	if watched.Check(ctx, &search.Request{Query: q}) != nil || unknown == "" {
 		return
 	}
+	var known []string
+	for _, f := range m.Fields("*") {
+		if !strings.HasPrefix(f.Name, "_") {
+			known = append(known, f.Name)
+		}
+	}
+	c.notef("%s has no field %q, so that part of the query matches nothing. Its fields are: %s", index.Name, unknown, listOf(known))
 }
 
 func (s *searchCommand) openIndex(ctx context.Context, c *console, st store.Store) (*snapshot.Index, error) {

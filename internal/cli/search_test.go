@@ -240,3 +240,17 @@ func TestExcerptsFitAndShowTheFirstMatch(t *testing.T) {
 		}
 	})
 }
+
+func TestSearchPointsOutAFieldThatIsMissing(t *testing.T) {
+	inFreshFolder(t)
+	decode[any](t, run(t, "", "build", "--target", "native", "books.ndjson"))
+	for text, missing := range map[string]string{
+		`titel:dune`: "titel", `dune AND (by.name:x OR by.nmae:"x y")`: "by.nmae", `yaer:[1 TO 2]`: "yaer",
+		`title:"titel:dune"`: "", `titel\:dune`: "", `by.\*:herbert`: "", `_exists_:by`: "", `title:/a:b/`: "", `*:*`: "",
+	} {
+		o := run(t, "", "search", text)
+		if decode[any](t, o); strings.Contains(o.stderr, `has no field "`+missing) != (missing != "") {
+			t.Errorf("%s gives the note %q", text, o.stderr)
+		}
+	}
+}

@@ -9,12 +9,12 @@ import (
 	"log/slog"
 	"math"
 	"net"
-	"strings"
 	"syscall"
 	"time"
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/shardsmith/shardsmith/internal/shards"
 	"github.com/shardsmith/shardsmith/server"
 	"github.com/shardsmith/shardsmith/snapshot/repository"
 )
@@ -194,7 +194,7 @@ func (s *serveCommand) Run(ctx context.Context, c *console) (err error) {
 		return fmt.Errorf("%w\nStop what listens there, or choose another port in %s", err, s.flagOfAddress(err))
 	case errors.Is(err, server.ErrInUse):
 		return fmt.Errorf("%w\nStop that node, or give this one its own --data", err)
-	case err != nil && strings.Contains(err.Error(), "holds no data of a node"):
+	case errors.Is(err, shards.ErrStrangeFolder):
 		return fmt.Errorf("%w\n--data takes a new or empty folder, or a node's. A build to serve goes in --repo", err)
 	case err != nil:
 		return err

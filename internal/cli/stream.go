@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"slices"
 	"strings"
@@ -161,7 +160,7 @@ func (b *boltCommand) Run(ctx context.Context, c *console) error {
 	if err == nil {
 		_, err = stream.RunBolt(ctx, c.stdin, c.stdout, opts)
 	}
-	if errors.Is(err, io.EOF) && strings.Contains(err.Error(), "handshake") {
+	if errors.Is(err, stream.ErrNoHandshake) {
 		return fmt.Errorf("%w\nStorm starts this command, as a ShellBolt. To send files yourself, use shardsmith load", err)
 	}
 	return err

@@ -125,6 +125,9 @@ func (c *Client) Raw(ctx context.Context, method, path, contentType string, body
 	return answer, c.blame(method, path, err)
 }
 
+// ErrUntrusted matches the error for a certificate that cannot be verified.
+var ErrUntrusted = errors.New("if the cluster has its own certificate authority, give its CA file")
+
 // blame names the request in its error, if there is one.
 func (c *Client) blame(method, path string, err error) error {
 	if err == nil {
@@ -154,7 +157,7 @@ func (c *Client) send(ctx context.Context, method, path, contentType string, bod
 	response, err := c.http.Do(request)
 	if err != nil {
 		if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted {
-			return nil, fmt.Errorf("%w (if the cluster has its own certificate authority, give its CA file)", errors.Unwrap(err))
+			return nil, fmt.Errorf("%w (%w)", errors.Unwrap(err), ErrUntrusted)
 		}
 		return nil, errors.Unwrap(err) // the url.Error around it repeats the request
 	}

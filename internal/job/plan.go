@@ -11,6 +11,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"hash/crc32"
 	"io"
@@ -70,6 +71,9 @@ func (p *Plan) MarshalJSON() ([]byte, error) {
 	return withChecksum(bytes.TrimSuffix(text, []byte("}"))), err
 }
 
+// ErrNotAPlan matches the error of [ReadPlan] for a file of another kind.
+var ErrNotAPlan = errors.New("not a plan")
+
 // ReadPlan reads a plan's file, and gives its options the resources of a task.
 func ReadPlan(path string) (*Plan, error) {
 	text, err := os.ReadFile(path)
@@ -78,10 +82,10 @@ func ReadPlan(path string) (*Plan, error) {
 	}
 	p, compact := new(Plan), new(bytes.Buffer)
 	if err := cmp.Or(json.Compact(compact, text), json.Unmarshal(text, p)); err != nil {
-		return nil, fmt.Errorf("%s is not a plan: %w", path, err)
+		return nil, fmt.Errorf("%s is %w: %w", path, ErrNotAPlan, err)
 	}
 	if p.Job == nil || len(p.Splits) != len(p.Parts) {
-		return nil, fmt.Errorf("%s is not a plan", path)
+		return nil, fmt.Errorf("%s is %w", path, ErrNotAPlan)
 	}
 	if text = compact.Bytes(); !bytes.Equal(text, withChecksum(text[:max(bytes.LastIndex(text, []byte(checksumMember)), 0)])) {
 		return nil, fmt.Errorf("the plan %s does not match its checksum, so it is damaged or has been edited: make a new one", path)

@@ -20,6 +20,9 @@ const (
 	indicesFolder  = "indices"  // with UUID/SHARD for each shard
 )
 
+// ErrStrangeFolder matches the error for a data folder that has other files.
+var ErrStrangeFolder = errors.New("the folder holds no data of a node, and is not empty")
+
 // lockFolder takes a data folder's lock, but leaves no file for it in a stranger's folder.
 func lockFolder(dir vfs.Dir) (io.Closer, error) {
 	names, err := dir.List()
@@ -29,7 +32,7 @@ func lockFolder(dir vfs.Dir) (io.Closer, error) {
 	used := slices.Contains(names, lockFile) && slices.Contains(names, metadataFolder)
 	for _, name := range names {
 		if !used && name != lockFile && !vfs.IsBystander(name) && !hasState(dir) {
-			return nil, fmt.Errorf("the folder holds no data of a node, and is not empty: it has %s", dir.Path(name))
+			return nil, fmt.Errorf("%w: it has %s", ErrStrangeFolder, dir.Path(name))
 		}
 	}
 	return dir.Lock(lockFile)

@@ -99,8 +99,14 @@ func (t *trial) copy(id replication.ID) *replication.Copy {
 	return t.copies[id]
 }
 
+// change starts again if the primary has stored a group meanwhile.
 func (t *trial) change(next func(replication.Group) replication.Group) {
-	_, _ = t.Swap(t.Context(), next(t.current()))
+	for {
+		wanted := next(t.current())
+		if stored, _ := t.Swap(t.Context(), wanted); reflect.DeepEqual(stored, wanted) {
+			return
+		}
+	}
 }
 
 func (t *trial) await(what string, holds func() bool) {
@@ -114,7 +120,8 @@ func (t *trial) await(what string, holds func() bool) {
 func (t *trial) awaitSync() {
 	t.await("sync", func() bool {
 		g := t.current()
-		return len(g.InSync) == len(g.Copies) && g.Successor == "" && t.copy(g.Primary).Read(t.Context(), func(*index.Shard) error { return nil }) == nil
+		return len(g.InSync) == len(g.Copies) && g.Successor == "" && t.copy(g.Primary).Read(t.Context(), func(*index.Shard) error { return nil }) == nil &&
+			t.current().Version == g.Version // a read also ends once a copy that lags is out of the set
 	})
 }
 

@@ -2,12 +2,12 @@ package analysis
 
 import (
 	"encoding/binary"
-	"slices"
 	"unicode/utf16"
 	"unicode/utf8"
 	"unsafe"
 
 	"github.com/shardsmith/shardsmith/analysis/internal/chars"
+	"github.com/shardsmith/shardsmith/internal/scratch"
 )
 
 const (
@@ -58,7 +58,7 @@ func (s standardTokenizer) Tokenize(t *Tokens, text []byte) {
 func (s standardTokenizer) scan(t *Tokens, text []byte, at int) (resume, obstacle int) {
 	last := min(len(text), at+stretch)
 	room := (last-at)/2 + blockSize
-	t.Terms = slices.Grow(t.Terms, room)
+	t.Terms = scratch.Grow(t.Terms, room)
 	free := t.Terms[len(t.Terms):][:room]
 	edges := unsafe.Slice(&free[0].Start, 2*room) // Starts and ends alternate, as in Terms.
 

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/shardsmith/shardsmith/analysis"
+	"github.com/shardsmith/shardsmith/internal/scratch"
 )
 
 var (
@@ -37,7 +38,7 @@ type intLog struct {
 }
 
 func (l *intLog) add(doc uint32, n int64) {
-	l.docs, l.values = append(grow(l.docs, 1), doc), append(grow(l.values, 1), n)
+	l.docs, l.values = append(scratch.Grow(l.docs, 1), doc), append(scratch.Grow(l.values, 1), n)
 }
 
 // addUp adds n to the single value of doc.
@@ -62,8 +63,8 @@ func (f *fieldLog) addTerm(doc uint32, term []byte) error {
 			return err
 		}
 	}
-	f.tokens = append(grow(f.tokens, 1), f.table.id(term))
-	f.stretches = append(grow(f.stretches, 1), stretch{doc, position, 1})
+	f.tokens = append(scratch.Grow(f.tokens, 1), f.table.id(term))
+	f.stretches = append(scratch.Grow(f.stretches, 1), stretch{doc, position, 1})
 	if f.Norms {
 		f.lengths.addUp(doc, 1)
 	}
@@ -76,7 +77,7 @@ func (f *fieldLog) addTokens(doc uint32, t *analysis.Tokens, spec *SchemaField) 
 		return err
 	}
 	logged, n := len(f.tokens), len(t.Terms)
-	f.tokens = grow(f.tokens, n)
+	f.tokens = scratch.Grow(f.tokens, n)
 	if !f.table.tokenIDs(f.tokens[logged:logged+n], t) {
 		return errTermTooLong
 	}
@@ -84,7 +85,7 @@ func (f *fieldLog) addTokens(doc uint32, t *analysis.Tokens, spec *SchemaField) 
 
 	length := n
 	if len(t.Positions) == 0 && n > 0 {
-		f.stretches = append(grow(f.stretches, 1), stretch{doc, start, uint32(n)})
+		f.stretches = append(scratch.Grow(f.stretches, 1), stretch{doc, start, uint32(n)})
 	}
 	for i, position := range t.Positions {
 		if i > 0 && position == t.Positions[i-1]+1 {
@@ -94,7 +95,7 @@ func (f *fieldLog) addTokens(doc uint32, t *analysis.Tokens, spec *SchemaField) 
 		if i > 0 && position == t.Positions[i-1] && !spec.CountsOverlaps {
 			length-- // tokens that share a position count once
 		}
-		f.stretches = append(grow(f.stretches, 1), stretch{doc, start + position, 1})
+		f.stretches = append(scratch.Grow(f.stretches, 1), stretch{doc, start + position, 1})
 	}
 	if f.Norms {
 		f.lengths.addUp(doc, int64(length))

@@ -33,7 +33,7 @@ func (l *offsetLog) add(doc uint32, t *analysis.Tokens) (err error) {
 	if doc != l.doc {
 		l.doc, l.base, l.last = doc, 0, 0
 	}
-	l.offsets = grow(l.offsets, len(t.Offsets))
+	l.offsets = scratch.Grow(l.offsets, len(t.Offsets))
 	for _, span := range t.Offsets {
 		start, end := l.base+int(span.Start), l.base+int(span.End)
 		if start < l.last || end < start {
@@ -61,7 +61,7 @@ func (s *sealer) sortOffsets(f *fieldLog, ends []uint32, mem *Arena) []Offset {
 
 // appendOffsets appends those of some documents, whose starts count from 0.
 func (p *Postings) appendOffsets(offsets []Offset, freqs []uint32) {
-	p.Offsets = grow(p.Offsets, len(offsets))
+	p.Offsets = scratch.Grow(p.Offsets, len(offsets))
 	for _, freq := range freqs {
 		last := uint32(0)
 		for _, o := range offsets[:freq] {

@@ -1,6 +1,10 @@
 package segment
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/shardsmith/shardsmith/internal/scratch"
+)
 
 // runCursor holds the unread rest of its arrays itself, as a wide merge has hundreds of cursors
 // that all want a place in the cache.
@@ -94,7 +98,7 @@ func wholeDocuments[T occurrence](list []T, positionBits uint) []T {
 // reserve makes room for n more occurrences, and returns n.
 func (p *Postings) reserve(n int) int {
 	if room := n + vectorSlack; min(len(spare(p.Docs)), len(spare(p.Freqs)), len(spare(p.Positions))) < room {
-		p.Docs, p.Freqs, p.Positions = grow(p.Docs, room), grow(p.Freqs, room), grow(p.Positions, room)
+		p.Docs, p.Freqs, p.Positions = scratch.Grow(p.Docs, room), scratch.Grow(p.Freqs, room), scratch.Grow(p.Positions, room)
 	}
 	return n
 }

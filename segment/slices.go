@@ -1,14 +1,5 @@
 package segment
 
-// grow returns s with room for n more elements. Unlike append it doubles even a large slice, which
-// leaves less garbage behind.
-func grow[T any](s []T, n int) []T {
-	if n <= cap(s)-len(s) {
-		return s
-	}
-	return append(make([]T, 0, max(2*cap(s), len(s)+n)), s...)
-}
-
 // resize returns a slice of n arbitrary elements, in the memory of s if they fit.
 func resize[T any](s []T, n int) []T {
 	if n > cap(s) {

@@ -119,7 +119,7 @@ func (c *storedCopy) read(src Source, docs []uint32) error {
 	slices.Sort(c.docs)
 	keep := func(values []StoredValue) error {
 		for _, v := range values {
-			c.bytes = append(grow(c.bytes, len(v.Bytes)), v.Bytes...)
+			c.bytes = append(scratch.Grow(c.bytes, len(v.Bytes)), v.Bytes...)
 			v.Bytes = slices.Clip(c.bytes[len(c.bytes)-len(v.Bytes):])
 			c.values = append(c.values, v)
 		}

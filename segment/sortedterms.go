@@ -39,7 +39,7 @@ func room[T scratch.Plain](c *sortedCursor, s []T, n int) []T {
 		}
 		return append(scratch.Make[T](c.large, 2*need)[:0], s...)
 	}
-	return grow(s, n)
+	return scratch.Grow(s, n)
 }
 
 func (c *sortedCursor) Next() bool {

@@ -9,6 +9,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/shardsmith/shardsmith/analysis"
+	"github.com/shardsmith/shardsmith/internal/scratch"
 )
 
 // termTable numbers distinct terms in the order of their first appearance.
@@ -89,8 +90,8 @@ func (t *termTable) id(term []byte) uint32 {
 		}
 		if slot.high == 0 {
 			*slot = termSlot{low, high, uint32(len(t.ends))}
-			t.bytes = append(grow(t.bytes, len(term)), term...)
-			t.ends = append(grow(t.ends, 1), uint32(len(t.bytes)))
+			t.bytes = append(scratch.Grow(t.bytes, len(term)), term...)
+			t.ends = append(scratch.Grow(t.ends, 1), uint32(len(t.bytes)))
 			return slot.id
 		}
 	}

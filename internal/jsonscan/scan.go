@@ -3,6 +3,8 @@ package jsonscan
 import (
 	"fmt"
 	"unicode/utf8"
+
+	"github.com/shardsmith/shardsmith/internal/scratch"
 )
 
 // failed stands for an offset once Tape.err is set.
@@ -89,7 +91,7 @@ func (t *Tape) members(i, depth int) int {
 		if self == t.most {
 			return t.tooMany(i)
 		}
-		t.values = append(t.values, value{})
+		t.values = append(scratch.Grow(t.values, 1), value{})
 		v := &t.values[self]
 		v.size, v.keyStart = 1, uint32(i+1)
 		if known := &t.recent[self%len(t.recent)]; known.isAt(src, i) {
@@ -166,7 +168,7 @@ func (t *Tape) elements(i, depth int) int {
 		if len(t.values) == t.most {
 			return t.tooMany(i)
 		}
-		t.values = append(t.values, value{size: 1})
+		t.values = append(scratch.Grow(t.values, 1), value{size: 1})
 		if i = t.value(i, depth); i == failed {
 			return failed
 		}

@@ -25,11 +25,12 @@ type column struct {
 	values int     // cells that have some reading
 	texts  int     // cells that have none
 
-	first, firstText, firstAmbiguous, firstShortYear, firstSerial witness
+	first, firstText, firstAmbiguous, firstShortYear witness
 	// proof is the first cell that ruled a reading out, and objection the first that fits no reading left.
 	proof, objection witness
 
-	compact compactDates
+	compact  compactDates
+	accepted acceptedDates
 
 	reading reading // the result: one reading, or none for strings
 }
@@ -92,9 +93,7 @@ func (c *column) settled() bool {
 // observe takes in a trimmed cell that is not empty.
 func (c *column) observe(cell []byte, place *snapshot.Place) {
 	if c.kind == mapping.Date && c.fields.AcceptsDate(c.name, cell) {
-		if countDigits(cell) == len("45293") {
-			c.firstSerial.offer(place, cell)
-		}
+		c.accepted.observe(cell, place)
 		c.compact.observe(cell, place)
 		return
 	}

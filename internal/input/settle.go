@@ -45,10 +45,7 @@ func settle(columns []*column, opts *settings) error {
 		} else if remark != nil {
 			opts.Note(remark.Error())
 		}
-		faults = append(faults, c.settleCompact(opts.Note))
-		if c.firstSerial.found() {
-			opts.Note(c.say(c.firstSerial, "goes to the mapping as it is; if it is a spreadsheet's day number, format the column as dates and save again").Error())
-		}
+		faults = append(faults, c.settleCompact(opts.Note), c.judgeAccepted(opts.readings&anyDate, opts.Note))
 		if c.reading&anyDate != 0 && c.traits&shortYear != 0 {
 			opts.Note(c.say(c.firstShortYear, "has a two-digit year, read as one from %d to %d, with %s; --date-order changes the order",
 				1900+centuryPivot, 1999+centuryPivot, c.orderPhrase()).Error())

@@ -98,7 +98,10 @@ func (c *column) appendNumber(out, cell []byte, t *cellType) (_ []byte, fits boo
 func (c *column) appendDeclaredDate(out, cell []byte) (_ []byte, fits bool, err error) {
 	var d date
 	if c.kind == mapping.Date && !isCompact(cell) && c.fields.AcceptsDate(c.name, cell) {
-		return words.AppendString(out, cell), true, nil
+		if chosen := c.reading & anyDate; chosen != 0 && hasOpenOrder(cell) {
+			err = orderClash(c.orderOfFormat(string(cell)), chosen)
+		}
+		return words.AppendString(out, cell), true, err
 	}
 	if len(cell) > len("2006-") && cell[len("2006")] == '-' {
 		if _, isISO := datetime.Default.Match(cell); isISO {

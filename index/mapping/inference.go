@@ -135,6 +135,48 @@ func (in *Inference) Mapping() (*Mapping, error) {
 	return m, nil
 }
 
+// Widen says that there will be more records than have been observed, so that fractions get a double.
+func (in *Inference) Widen() {
+	for _, e := range in.fields {
+		if e.sorts.has(floatSort) {
+			e.add(1<<doubleOnlySort, 0, e.first[floatSort])
+		}
+	}
+}
+
+// Additions returns the update that makes [Inference.Mapping] of the base mapping, or nil if it needs none.
+func (in *Inference) Additions() (map[string]any, error) {
+	m, err := in.Mapping()
+	if err != nil {
+		return nil, err
+	}
+	if added := addedProperties(in.base.root.definition, m.root.definition); added != nil {
+		return map[string]any{"properties": added}, nil
+	}
+	return nil, nil
+}
+
+// addedProperties returns the members of an object that are new, and those that lead to new ones, or else nil.
+func addedProperties(old, grown map[string]any) map[string]any {
+	had, _ := old["properties"].(map[string]any)
+	has, _ := grown["properties"].(map[string]any)
+	added := map[string]any{}
+	for name, member := range has {
+		was, _ := had[name].(map[string]any)
+		is, _ := member.(map[string]any)
+		if was == nil {
+			added[name] = member
+		} else if inner := addedProperties(was, is); inner != nil {
+			is = maps.Clone(is)
+			is["properties"], added[name] = inner, is
+		}
+	}
+	if len(added) == 0 {
+		return nil
+	}
+	return added
+}
+
 func (n *node) takesNewFields() bool {
 	return n != nil && n.isObject() && !n.disabled && n.dynamic != dynamicFalse && n.dynamic != dynamicStrict
 }

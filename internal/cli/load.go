@@ -169,6 +169,9 @@ func (l *loadCommand) send(ctx context.Context, c *console, client *cluster.Clie
 		opts.Reject, rejects.path = c.rejectToOutput, "standard output"
 	}
 	records := reader.Records
+	if !reader.HasPipe() {
+		opts.Again = reader.Again
+	}
 	if taskInput {
 		name := l.inputName()
 		records, opts.NeedIDs = renamed(records, name), name == ""
@@ -215,15 +218,11 @@ func columnTypes(ctx context.Context, client *cluster.Client, opts snapshot.Opti
 			opts.Config, _ = json.Marshal(x)
 		}
 	}
-	config, err := mapping.ParseConfig(opts.Config, mapping.Options{Node: true, Basis: mapping.Basis{PassThrough: true}, ReadFile: noWords})
-	if err != nil {
-		return nil
+	if m := load.ReadMapping(opts.Config, mapping.OpenSearch); m != nil {
+		return m
 	}
-	return config.Mapping
+	return nil
 }
-
-// noWords stands for the server's files, on which no column's type depends.
-func noWords(string) ([]byte, error) { return nil, nil }
 
 func loadTable(r load.Result) []string {
 	rows := []string{

@@ -31,6 +31,9 @@ type remote struct {
 // transferTests run against our node, and with the tag "servers" against real ones.
 var transferTests = map[string]func(remote){
 	"load agrees with build":        loadAgreesWithBuild,
+	"load types as build does":      loadTypesAsBuildDoes,
+	"load guards fractions":         loadGuardsFractions,
+	"load notes repeated rows":      loadNotesRepeatedRows,
 	"load overwrites":               loadOverwrites,
 	"rejects load again":            rejectsLoadAgain,
 	"settings come back":            settingsComeBack,

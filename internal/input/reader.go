@@ -58,10 +58,25 @@ func Open(ctx context.Context, paths []string, opts Options) (*Reader, error) {
 			r.total += src.size
 		}
 	}
-	if slices.ContainsFunc(r.sources, func(src *source) bool { return src.pipe }) {
+	if r.HasPipe() {
 		r.total = 0
 	}
 	return r, nil
+}
+
+// HasPipe reports whether some input can be read only once.
+func (r *Reader) HasPipe() bool {
+	return slices.ContainsFunc(r.sources, func(src *source) bool { return src.pipe })
+}
+
+// Again returns all records from the start, without notes, while [Reader.Records] is under way. No input may be a pipe.
+func (r *Reader) Again(ctx context.Context) iter.Seq2[snapshot.Record, error] {
+	twin := &Reader{settings: r.settings, tablesTyped: r.tablesTyped, noted: map[string]bool{}}
+	twin.Note, twin.decoder = func(string) {}, new(decoder)
+	for _, src := range r.sources {
+		twin.sources = append(twin.sources, src.unopened())
+	}
+	return twin.Records(ctx)
 }
 
 // maxRequests is how many remote files are checked at once.

@@ -121,6 +121,13 @@ func (s *source) spoolTo(dir string) (err error) {
 	return s.text.failure()
 }
 
+// unopened returns a file's source for another reader.
+func (s *source) unopened() *source {
+	twin := *s
+	twin.notes, twin.text, twin.parquet, twin.file, twin.ctx, twin.stop = nil, nil, nil, nil, nil, nil
+	return &twin
+}
+
 // release undoes open.
 func (s *source) release() {
 	if s.stop != nil {

@@ -1,6 +1,7 @@
 package load
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -18,6 +19,7 @@ type dealer struct {
 	identifier *snapshot.Identifier
 	lanes      []*lane
 	read       int64 // and not yet counted
+	lookAhead
 }
 
 // deal returns at the end of the records, and closes the lanes.
@@ -31,9 +33,7 @@ func (d *dealer) deal(ctx context.Context, records iter.Seq2[snapshot.Record, er
 			break
 		}
 	}
-	if flushErr := d.flush(ctx); err == nil {
-		err = flushErr
-	}
+	err = cmp.Or(err, d.release(ctx, err == nil), d.flush(ctx))
 	for _, lane := range d.lanes {
 		close(lane.full)
 	}
@@ -41,6 +41,9 @@ func (d *dealer) deal(ctx context.Context, records iter.Seq2[snapshot.Record, er
 }
 
 func (d *dealer) add(ctx context.Context, r *snapshot.Record) error {
+	if d.held != nil {
+		return d.hold(ctx, r)
+	}
 	d.read++
 	id, err := d.identifier.Identify(r)
 	if err != nil {
@@ -62,6 +65,15 @@ func (d *dealer) add(ctx context.Context, r *snapshot.Record) error {
 	if t.built.Field != "" && len(id.RoutingKey) == 0 && d.RoutingField == "" {
 		return fmt.Errorf("%s has no routing, but %w", r.Place, routedOtherwise(t.Name, t.built))
 	}
+	if t.fields.scan(&id) {
+		if !d.surveyed && t.fields.lackSome(&id) {
+			d.read-- // it comes again
+			return d.meetNewField(ctx, r)
+		}
+		if err := t.fields.checkFractions(r.Place, d.Note); err != nil {
+			return d.reject(snapshot.Rejection{Record: *r, Cause: err})
+		}
+	}
 	if id.HasVersion && !t.versioned {
 		// A record that overwrites is sent twice, so it must not share a request with a version of its id.
 		if t.versioned = true; t.used {
@@ -72,7 +84,7 @@ func (d *dealer) add(ctx context.Context, r *snapshot.Record) error {
 	}
 	t.used = true
 	lane := d.lanes[xxh3.Hash(id.ID)%uint64(len(d.lanes))]
-	if lane.open.add(t, &id, r.Place); len(lane.open.documents) >= d.BatchSize || len(lane.open.text) >= d.BatchBytes {
+	if lane.open.add(t, &id, r.Place); len(lane.open.documents) >= d.parcelSize || len(lane.open.text) >= d.BatchBytes {
 		return d.hand(ctx, lane)
 	}
 	return nil

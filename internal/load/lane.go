@@ -75,6 +75,11 @@ func (l *lane) sendBatch(ctx context.Context, p *parcel, again bool) error {
 			if counts.Indexed++; outcome.Result == bulk.Replaced {
 				counts.Replaced++
 			}
+			if !d.hasID && outcome.Result == bulk.Replaced {
+				l.generated.replaced.Add(1)
+			} else if !d.hasID {
+				l.generated.created.Add(1)
+			}
 			if d.nanos > 0 {
 				l.ties.confirm(new(p.action(d)), d.nanos)
 			}

@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"iter"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -43,6 +44,9 @@ type Options struct {
 	Rate float64
 	// Patience is as in [bulk.Sender].
 	Patience time.Duration
+
+	// Again, unless nil, returns the same records once more. It is called at the first that has a new field.
+	Again Records
 
 	// Task says that other processes load the same indices, so this one leaves their settings alone.
 	Task bool
@@ -96,17 +100,21 @@ type loader struct {
 	pacer   pacer
 	targets map[string]*target
 	opened  []*target
+	// parcelSize is BatchSize, or less under a rate.
+	parcelSize int
 
 	mu     sync.Mutex // also serialises the callbacks
 	counts Counts
 	noted  time.Time // the last retry
+	// generated counts the records without an id that were new, and those that replaced a document.
+	generated struct{ created, replaced atomic.Int64 }
 }
 
 func newLoader(client *cluster.Client, opts Options) (l *loader, err error) {
 	l = &loader{Options: opts, client: client, targets: map[string]*target{}, pacer: pacer{rate: opts.Rate}}
 	l.BatchSize, l.BatchBytes = cmp.Or(l.BatchSize, DefaultBatchSize), cmp.Or(l.BatchBytes, DefaultBatchBytes)
-	if l.Requests = cmp.Or(l.Requests, DefaultRequests); l.Rate > 0 {
-		l.BatchSize = int(max(1, min(float64(l.BatchSize), l.Rate/burstsPerSecond)))
+	if l.Requests, l.parcelSize = cmp.Or(l.Requests, DefaultRequests), l.BatchSize; l.Rate > 0 {
+		l.parcelSize = int(max(1, min(float64(l.BatchSize), l.Rate/burstsPerSecond)))
 	}
 	if l.Note == nil {
 		l.Note = func(string) {}
@@ -130,6 +138,10 @@ func Run(ctx context.Context, client *cluster.Client, records Records, opts Opti
 	err = l.send(ctx, records)
 	if err == nil && len(l.opened) == 0 && l.Index != "" {
 		_, err = l.target(ctx, []byte(l.Index))
+	}
+	if replaced := l.generated.replaced.Load(); replaced > 0 && l.generated.created.Load() > 0 {
+		l.Note(fmt.Sprintf("Of the records without an id, %d replaced the same content from the same place in an input of the same name. "+
+			"If they are not repeats, load them again from a file with another name.", replaced))
 	}
 	if !l.Task {
 		err = errors.Join(err, l.finish(context.WithoutCancel(ctx)))

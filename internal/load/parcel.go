@@ -20,7 +20,7 @@ func (l *loader) newParcel() *parcel {
 	if p, ok := parcels.Get().(*parcel); ok {
 		return p
 	}
-	return &parcel{make([]byte, 0, min(l.BatchBytes, DefaultBatchBytes)*9/8), make([]document, 0, min(l.BatchSize, DefaultBatchSize))}
+	return &parcel{make([]byte, 0, min(l.BatchBytes, DefaultBatchBytes)*9/8), make([]document, 0, min(l.parcelSize, DefaultBatchSize))}
 }
 
 type document struct {
@@ -28,13 +28,13 @@ type document struct {
 	place                snapshot.Place
 	id, key, source, end int // in the parcel's text
 	version, nanos       int64
-	hasVersion           bool
+	hasID, hasVersion    bool
 	// overwrites says that no record of its index had a version so far, so it replaces any document.
 	overwrites bool
 }
 
 func (p *parcel) add(t *target, id *snapshot.Identity, place snapshot.Place) {
-	d := document{target: t, place: place, version: id.Version, nanos: id.Nanos, hasVersion: id.HasVersion, overwrites: !t.versioned}
+	d := document{target: t, place: place, version: id.Version, nanos: id.Nanos, hasID: id.HasID, hasVersion: id.HasVersion, overwrites: !t.versioned}
 	d.id, p.text = len(p.text), append(p.text, id.ID...)
 	d.key, p.text = len(p.text), append(p.text, id.RoutingKey...)
 	d.source, p.text = len(p.text), append(p.text, id.Source...)

@@ -21,6 +21,7 @@ type target struct {
 	strategy routing.Strategy
 	built    feed.Routing // as the cluster has it on record
 	pauses   []pause
+	fields   *fields // nil if they are not known
 
 	used, versioned bool // some record went to it; some record that had a version
 }
@@ -68,7 +69,7 @@ func (l *loader) open(ctx context.Context, t *target) error {
 	if t.built, err = l.checkRouting(ctx, indices); err != nil {
 		return err
 	}
-	t.pauses, l.opened = pausesOf(indices), append(l.opened, t)
+	t.fields, t.pauses, l.opened = l.fieldsOf(ctx, t.Name, indices), pausesOf(indices), append(l.opened, t)
 	if t.strategy, err = l.strategyFor(ctx, t.Name, indices); err != nil || l.Task {
 		return err
 	}

@@ -69,25 +69,47 @@ func (s *Sender) Send(ctx context.Context, b *Batch) error {
 				s.limit.Store(int64(limit))
 			}
 			continue
-		case !cluster.IsPassing(cause) && !errors.Is(cause, context.DeadlineExceeded):
+		case !mayPass(cause):
 			return cause
 		case failures > 0 && n > 1:
 			// A request that is too large can also end in a 429, or in a closed connection.
 			limit = max(len(body)/2, min(limit, smallRequest))
 		}
-		if patience := cmp.Or(s.Patience, DefaultPatience); patience > 0 && time.Since(progressed) > patience {
-			return fmt.Errorf("the cluster has taken no write for %s: %w", patience, cause)
-		}
-		if s.Retrying != nil {
-			s.Retrying(n, cause)
-		}
-		pause := min(firstPause<<min(failures, 16), longestPause)
-		if err := parallel.Sleep(ctx, pause-rand.N(pause/2)); err != nil {
+		if err := s.pause(ctx, progressed, failures, n, cause); err != nil {
 			return err
 		}
 		failures++
 	}
 	return nil
+}
+
+// Persist repeats other requests, which must do no harm twice, as [Sender.Send] would its own.
+func (s *Sender) Persist(ctx context.Context, requests func() error) error {
+	for failures, start := 0, time.Now(); ; failures++ {
+		cause := requests()
+		if cause == nil || ctx.Err() != nil || !mayPass(cause) {
+			return cause
+		}
+		if err := s.pause(ctx, start, failures, 0, cause); err != nil {
+			return err
+		}
+	}
+}
+
+func mayPass(err error) bool {
+	return cluster.IsPassing(err) || errors.Is(err, context.DeadlineExceeded)
+}
+
+// pause waits before some actions are tried again, unless patience has run out.
+func (s *Sender) pause(ctx context.Context, progressed time.Time, failures, actions int, cause error) error {
+	if patience := cmp.Or(s.Patience, DefaultPatience); patience > 0 && time.Since(progressed) > patience {
+		return fmt.Errorf("the cluster has taken no write for %s: %w", patience, cause)
+	}
+	if s.Retrying != nil {
+		s.Retrying(actions, cause)
+	}
+	pause := min(firstPause<<min(failures, 16), longestPause)
+	return parallel.Sleep(ctx, pause-rand.N(pause/2))
 }
 
 // smallRequest is a size that is not the cause of a passing fault.

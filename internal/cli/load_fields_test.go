@@ -66,18 +66,26 @@ func loadTypesAsBuildDoes(r remote) {
 	}
 }
 
-func loadGuardsFractions(r remote) {
+func loadGuardsNumbers(r remote) {
 	const records = 33 // which are more than a load holds back
 	lines := strings.Repeat(`{"n":1,"share":0.5}`+"\n", records) + `{"n":2.5}` + "\n" + `{"late":1}` + "\n" + `{"late":1.5}`
 	o := r.load(lines, "--index", "t-long", "--batch-size", "2", "-")
-	o.mustFail(r.T, failure, `stdin:34: field "n": 2.5 would lose its fraction`)
+	o.mustFail(r.T, failure, `stdin:34: field "n": the type that other records have given it does not hold 2.5`)
 	r.counts(o, load.Counts{Read: records + 3, Indexed: records + 2, Rejected: 1})
 	r.expectTypes("t-long", "n:long", "share:double", "late:double")
 
 	o = r.load(`{"n":1.5}`+"\n"+`{"n":2.75}`, "--index", "t-long", "-")
-	if o.mustFail(r.T, success, `stdin:1: field "n" of t-long holds integers`); strings.Count(o.stderr, "holds integers") != 1 {
+	if o.mustFail(r.T, success, `stdin:1: the type of field "n" in t-long does not hold 1.5`); strings.Count(o.stderr, "does not hold") != 1 {
 		r.Errorf("got %s", o.stderr)
 	}
+	lines = strings.Repeat(`{"n":1.5,"price":10}`+"\n", 16) + `{"n":1.5,"price":10.99}`
+	r.load(lines, "--index", "t-long", "--batch-size", "1", "-").mustFail(r.T, failure, `stdin:17: field "price"`)
+	r.load(`{"v":1.5}`+"\n"+`{"v":9007199254740993}`, "--index", "t-long", "-").mustFail(r.T, failure, `stdin:2: field "v"`)
+
+	r.do("PUT", "/t-ruled", `{"aliases":{"t-alias":{}},"mappings":{"dynamic_templates":[{"whole":{"match":"n_*","mapping":{"type":"integer"}}}]}}`)
+	lines = `{"_index":"t-alias","a":1,"n_a":10.5}` + "\n" + `{"_index":"t-ruled","a":1.5}`
+	r.load(lines, "-").mustFail(r.T, success, `the type of field "n_a" in t-alias does not hold 10.5`)
+	r.expectTypes("t-ruled", "a:double", "n_a:integer")
 }
 
 func loadNotesRepeatedRows(r remote) {

@@ -32,7 +32,7 @@ type remote struct {
 var transferTests = map[string]func(remote){
 	"load agrees with build":        loadAgreesWithBuild,
 	"load types as build does":      loadTypesAsBuildDoes,
-	"load guards fractions":         loadGuardsFractions,
+	"load guards numbers":           loadGuardsNumbers,
 	"load notes repeated rows":      loadNotesRepeatedRows,
 	"load overwrites":               loadOverwrites,
 	"rejects load again":            rejectsLoadAgain,

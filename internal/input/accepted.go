@@ -8,7 +8,11 @@ import (
 )
 
 // acceptedDates has those cells of a date field which its format takes as they are, but perhaps not as they are meant.
-type acceptedDates struct{ dayNumber, seconds, openOrder witness }
+type acceptedDates struct {
+	dayNumber, seconds, openOrder witness
+	// proven has the orders that some of them need.
+	proven reading
+}
 
 func (a *acceptedDates) observe(cell []byte, place *snapshot.Place) {
 	switch digits := countDigits(cell); {
@@ -16,8 +20,12 @@ func (a *acceptedDates) observe(cell []byte, place *snapshot.Place) {
 		a.dayNumber.offer(place, cell)
 	case digits == len("1706691900"):
 		a.seconds.offer(place, cell)
-	case !a.openOrder.found() && hasOpenOrder(cell):
-		a.openOrder.offer(place, cell)
+	case digits <= 2 && (a.proven == 0 || !a.openOrder.found()):
+		if v := classifyDate(cell); v.traits&ambiguous != 0 {
+			a.openOrder.offer(place, cell)
+		} else if order := v.readings &^ yearFirst; order == dayFirst || order == monthFirst {
+			a.proven |= order
+		}
 	}
 }
 
@@ -40,10 +48,11 @@ func (c *column) judgeAccepted(chosen reading, note func(string)) error {
 		return nil
 	}
 	order := c.orderOfFormat(seen.openOrder.text)
-	if chosen == 0 && (c.open&order == 0 || c.traits&ambiguous != 0) {
-		chosen = c.reading
+	by := "--date-order"
+	if chosen == 0 && (c.open&order == 0 && seen.proven&order == 0 || c.traits&ambiguous != 0) {
+		chosen, by = c.reading, fmt.Sprintf("%q at %v", c.tellingCell().text, c.tellingCell().place)
 	}
-	if err := orderClash(order, chosen); err != nil {
+	if err := orderClash(order, chosen, by); err != nil {
 		return c.say(seen.openOrder, "%v", err)
 	}
 	return nil
@@ -65,10 +74,10 @@ func (c *column) orderOfFormat(cell string) reading {
 	return monthFirst
 }
 
-func orderClash(ofFormat, meant reading) error {
+func orderClash(ofFormat, meant reading, by string) error {
 	if ofFormat == 0 || meant != ofFormat.rival() {
 		return nil
 	}
-	return fmt.Errorf("has %s by the field's format, but %s by --date-order or other cells: change the one that is wrong",
-		conventions[ofFormat].phrase, conventions[meant].phrase)
+	return fmt.Errorf("has %s by the field's format, but %s by %s: change the one that is wrong",
+		conventions[ofFormat].phrase, conventions[meant].phrase, by)
 }

@@ -99,7 +99,7 @@ func (c *column) appendDeclaredDate(out, cell []byte) (_ []byte, fits bool, err 
 	var d date
 	if c.kind == mapping.Date && !isCompact(cell) && c.fields.AcceptsDate(c.name, cell) {
 		if chosen := c.reading & anyDate; chosen != 0 && hasOpenOrder(cell) {
-			err = orderClash(c.orderOfFormat(string(cell)), chosen)
+			err = orderClash(c.orderOfFormat(string(cell)), chosen, "--date-order")
 		}
 		return words.AppendString(out, cell), true, err
 	}

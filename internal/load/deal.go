@@ -70,7 +70,7 @@ func (d *dealer) add(ctx context.Context, r *snapshot.Record) error {
 			d.read-- // it comes again
 			return d.meetNewField(ctx, r)
 		}
-		if err := t.fields.checkFractions(r.Place, d.Note); err != nil {
+		if err := t.fields.checkNumbers(&id, r.Place, d.Note); err != nil {
 			return d.reject(snapshot.Rejection{Record: *r, Cause: err})
 		}
 	}

@@ -15,14 +15,17 @@ import (
 // fields follows the mapping of one index. A cluster would type each new field by whichever value reaches it first,
 // and then cut 10.99 to 10, so the load adds those fields itself, with the types of a build.
 type fields struct {
-	index string
+	// name leads to the index. It may be an alias, as a user may have rights on no more than that.
+	name string
 	// The mapping was before when the load began, and is now current.
 	before, current *mapping.Mapping
 	parser          *mapping.Parser
 	doc             segment.Document
 	// inference is nil once new fields are left to the cluster.
 	inference *mapping.Inference
-	noted     map[string]bool // the fields that are known to drop fractions
+	observed  bool
+	// typedByValues says, of each field that has had an inexact number, whether other values have given it its type.
+	typedByValues map[string]bool
 }
 
 // ReadMapping returns the mapping of a create-index body or of a cluster's description of an index, or nil if we cannot read it.
@@ -35,81 +38,125 @@ func ReadMapping(body []byte, dialect mapping.Dialect) *mapping.Mapping {
 	return config.Mapping
 }
 
-// fieldsOf returns those of the index that takes the writes to a name, or nil if they are not known.
-func (l *loader) fieldsOf(ctx context.Context, name string, indices map[string]cluster.Index) *fields {
+// writeIndex returns the one among the indices of a name that takes its writes, or "".
+func writeIndex(name string, indices map[string]cluster.Index) string {
 	for index, x := range indices {
 		var alias mapping.Alias
-		if len(indices) > 1 && (json.Unmarshal(x.Aliases[name], &alias) != nil || !alias.Writes()) {
-			continue
-		}
-		dialect := mapping.OpenSearch
-		if info, _ := l.client.Info(ctx); info.Product == "elasticsearch" && !info.Shardsmith { // a user may not be allowed to ask
-			dialect = mapping.Elasticsearch
-		}
-		if f := (&fields{index: index, noted: map[string]bool{}}); f.adopt(x, dialect) {
-			f.before = f.current
-			return f
+		if len(indices) == 1 || json.Unmarshal(x.Aliases[name], &alias) == nil && alias.Writes() {
+			return index
 		}
 	}
-	return nil
+	return ""
 }
 
-func (f *fields) adopt(x cluster.Index, dialect mapping.Dialect) bool {
+// fieldsOf returns those of a name's write index, or nil if they are not known.
+func (l *loader) fieldsOf(ctx context.Context, name string, indices map[string]cluster.Index) *fields {
+	index := writeIndex(name, indices)
+	if index == "" || l.fields[index] != nil {
+		return l.fields[index]
+	}
+	if l.dialect == nil {
+		info, _ := l.client.Info(ctx) // a user may not be allowed to ask
+		if l.dialect = new(mapping.OpenSearch); info.Product == "elasticsearch" && !info.Shardsmith {
+			*l.dialect = mapping.Elasticsearch
+		}
+	}
+	if f := (&fields{name: name, typedByValues: map[string]bool{}}); f.adopt(indices, *l.dialect) {
+		f.before, l.fields[index] = f.current, f
+	}
+	return l.fields[index]
+}
+
+func (f *fields) adopt(indices map[string]cluster.Index, dialect mapping.Dialect) bool {
+	x, found := indices[writeIndex(f.name, indices)]
 	body, _ := json.Marshal(x) // which has just been decoded
 	m := ReadMapping(body, dialect)
-	if m != nil {
-		f.current, f.parser, f.inference = m, m.NewParser(), m.NewInference()
+	if !found || m == nil {
+		return false
 	}
-	return m != nil
+	f.current, f.parser, f.inference = m, m.NewParser(), m.NewInference()
+	return true
 }
 
 // scan takes a record, and reports whether there is anything to ask about it.
 func (f *fields) scan(id *snapshot.Identity) bool { return f != nil && f.parser.Scan(id.Source) == nil }
+
+func metaOf(id *snapshot.Identity) mapping.Meta {
+	return mapping.Meta{ID: id.ID, Routing: id.RoutingKey, Version: 1}
+}
 
 // lackSome reports whether the scanned record may have fields that the load has to add.
 func (f *fields) lackSome(id *snapshot.Identity) bool {
 	if f.inference == nil || f.parser.Covered() {
 		return false
 	}
-	complete, err := f.parser.Parse(mapping.Meta{ID: id.ID, Routing: id.RoutingKey, Version: 1}, &f.doc)
+	complete, err := f.parser.Parse(metaOf(id), &f.doc)
 	return !complete && err == nil
 }
 
-// checkFractions refuses the scanned record if it loses a fraction to a type that the load has chosen. Other such fields get a note.
-func (f *fields) checkFractions(at snapshot.Place, note func(string)) error {
-	switch path, text := f.parser.Truncated(); {
-	case path == "" || f.noted[path]:
-	case f.before.Kind(path) == mapping.Unmapped:
-		return fmt.Errorf("field %q: %.40s would lose its fraction, as earlier records have made this a field of integers: load into a new index whose config maps it", path, text)
-	default:
-		f.noted[path] = true
-		note(fmt.Sprintf("%v: field %q of %s holds integers, so searches and aggregations see %.40s and its like without their fractions", at, path, f.index, text))
+// checkNumbers refuses the scanned record if a number does not fit the type that other records have given its field.
+// Where that type is the user's, there is a note.
+func (f *fields) checkNumbers(id *snapshot.Identity, at snapshot.Place, note func(string)) error {
+	for path, text := range f.parser.Inexact() {
+		if _, known := f.typedByValues[path]; !known {
+			if f.typedByValues[path] = f.wouldSuit(id, path, text); !f.typedByValues[path] {
+				note(fmt.Sprintf("%v: the type of field %q in %s does not hold %.40s, so searches and aggregations see it and its like rounded", at, path, f.name, text))
+			}
+		}
+		if f.typedByValues[path] {
+			return fmt.Errorf("field %q: the type that other records have given it does not hold %.40s: load into a new index whose config maps it", path, text)
+		}
 	}
 	return nil
 }
 
+// wouldSuit reports whether a value would have got a field that holds it, had it been the only one.
+func (f *fields) wouldSuit(id *snapshot.Identity, path string, number []byte) bool {
+	source, err := json.Marshal(map[string]json.RawMessage{path: number})
+	p, inference := f.before.NewParser(), f.before.NewInference()
+	if err != nil || p.Scan(source) != nil {
+		return f.before.Kind(path) == mapping.Unmapped
+	}
+	if _, err := p.Parse(metaOf(id), new(segment.Document)); err == nil {
+		inference.Observe(p, mapping.Place{})
+	}
+	if m, err := inference.Mapping(); err == nil {
+		p = m.NewParser()
+	}
+	_ = p.Scan(source) // as before
+	for range p.Inexact() {
+		return false
+	}
+	return true
+}
+
 // addFields has the cluster map what has been observed. If it does not, all new fields are left to it from then on.
 func (l *loader) addFields(ctx context.Context, f *fields, seenAll bool) error {
-	if !seenAll {
+	if f.observed = false; !seenAll {
 		f.inference.Widen()
 	}
 	added, refusal := f.inference.Additions()
 	if added == nil && refusal == nil {
 		return nil
-	} else if refusal == nil {
-		refusal = l.client.Do(ctx, http.MethodPut, cluster.Path(f.index, "_mapping"), added, nil)
-		if refusal != nil && !cluster.HasStatus(refusal, http.StatusBadRequest, http.StatusForbidden) {
-			return refusal
-		}
 	}
-	indices, err := l.client.Indices(ctx, f.index)
-	if err != nil {
+	var indices map[string]cluster.Index
+	err := l.sender.Persist(ctx, func() (err error) {
+		if added != nil {
+			refusal = l.client.Do(ctx, http.MethodPut, cluster.Path(f.name, "_mapping")+"?write_index_only=true", added, nil)
+			if !cluster.HasStatus(refusal, http.StatusBadRequest, http.StatusForbidden) && refusal != nil {
+				return refusal
+			}
+		}
+		indices, err = l.client.Indices(ctx, f.name)
+		return err
+	})
+	if err != nil && !cluster.HasStatus(err, http.StatusForbidden) {
 		return err
 	}
 	if refusal != nil {
-		l.Note(fmt.Sprintf("The cluster will type each new field of %s by the first value that it gets, as the load cannot add them: %v", f.index, refusal))
+		l.Note(fmt.Sprintf("The cluster will type each new field of %s by the first value that it gets, as the load cannot add them: %v", f.name, refusal))
 	}
-	if !f.adopt(indices[f.index], f.current.Dialect()) || refusal != nil {
+	if !f.adopt(indices, f.current.Dialect()) || refusal != nil {
 		f.inference = nil
 	}
 	return nil

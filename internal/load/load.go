@@ -100,6 +100,8 @@ type loader struct {
 	pacer   pacer
 	targets map[string]*target
 	opened  []*target
+	fields  map[string]*fields // by index
+	dialect *mapping.Dialect   // nil until the cluster has been asked
 	// parcelSize is BatchSize, or less under a rate.
 	parcelSize int
 
@@ -111,7 +113,7 @@ type loader struct {
 }
 
 func newLoader(client *cluster.Client, opts Options) (l *loader, err error) {
-	l = &loader{Options: opts, client: client, targets: map[string]*target{}, pacer: pacer{rate: opts.Rate}}
+	l = &loader{Options: opts, client: client, targets: map[string]*target{}, fields: map[string]*fields{}, pacer: pacer{rate: opts.Rate}}
 	l.BatchSize, l.BatchBytes = cmp.Or(l.BatchSize, DefaultBatchSize), cmp.Or(l.BatchBytes, DefaultBatchBytes)
 	if l.Requests, l.parcelSize = cmp.Or(l.Requests, DefaultRequests), l.BatchSize; l.Rate > 0 {
 		l.parcelSize = int(max(1, min(float64(l.BatchSize), l.Rate/burstsPerSecond)))

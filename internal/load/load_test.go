@@ -5,17 +5,13 @@ import (
 	"fmt"
 	"iter"
 	"net/http"
-	"net/http/httptest"
-	"net/url"
 	"strings"
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
 
-	"github.com/shardsmith/shardsmith/internal/cluster"
 	"github.com/shardsmith/shardsmith/internal/expect"
-	"github.com/shardsmith/shardsmith/internal/proxytest"
 	"github.com/shardsmith/shardsmith/server/servertest"
 	"github.com/shardsmith/shardsmith/snapshot"
 )
@@ -25,20 +21,13 @@ import (
 func TestTheLastRecordWinsOnABusyCluster(t *testing.T) {
 	const ids, rounds = 20, 15
 	node := servertest.New(t)
-	behind, err := url.Parse(node.URL())
-	expect.Success(t, err)
 	var bulks atomic.Int64
-	forward := proxytest.To(behind)
-	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	client := clientOf(t, node, func(r *http.Request) int {
 		if r.URL.Path == "/_bulk" && bulks.Add(1)%4 == 1 {
-			w.WriteHeader(http.StatusTooManyRequests)
-			return
+			return http.StatusTooManyRequests
 		}
-		forward.ServeHTTP(w, r)
-	}))
-	defer proxy.Close()
-	client, err := cluster.New(cluster.Options{URL: proxy.URL})
-	expect.Success(t, err)
+		return 0
+	})
 	records := func(context.Context) iter.Seq2[snapshot.Record, error] {
 		return func(yield func(snapshot.Record, error) bool) {
 			for i := range ids * rounds {

@@ -63,40 +63,45 @@ func (d *dealer) release(ctx context.Context, atEnd bool) error {
 		for i := 0; i < len(held) && yield(held[i], nil); i++ {
 		}
 	}, atEnd)
-	for i := 0; i < len(held) && err == nil; i++ {
-		err = d.add(ctx, &held[i])
+	for ; len(held) > 0 && err == nil; held = held[1:] {
+		err = d.add(ctx, &held[0])
 	}
+	d.read += int64(len(held))
 	return err
 }
 
 // survey adds the new fields of some records to their indices. What is wrong with the records shows when they are dealt.
 func (d *dealer) survey(ctx context.Context, records iter.Seq2[snapshot.Record, error], seesAll bool) error {
-	observed, ordinal := map[*fields]bool{}, int64(0)
+	ordinal, bad := int64(0), 0
 	for r, err := range records {
 		if ordinal++; ctx.Err() != nil {
 			return context.Cause(ctx)
-		} else if err != nil {
+		} else if err != nil || bad > d.MaxErrors && d.MaxErrors >= 0 { // so the load will end here
 			seesAll = false
 			break
 		}
 		id, err := d.identifier.Identify(&r)
 		if err != nil {
+			bad++
 			continue
 		}
 		t, err := d.target(ctx, id.Index)
 		if errors.As(err, new(badName)) || errors.Is(err, snapshot.ErrNoIndex) {
+			bad++
 			continue
 		} else if err != nil {
 			return err
 		}
 		if f := t.fields; f.scan(&id) && f.lackSome(&id) {
 			f.inference.Observe(f.parser, mapping.Place{Ordinal: ordinal, Input: r.Place.Input, Line: r.Place.Line})
-			observed[f] = true
+			f.observed = true
 		}
 	}
-	for f := range observed {
-		if err := d.addFields(ctx, f, seesAll); err != nil {
-			return err
+	for _, t := range d.opened {
+		if t.fields != nil && t.fields.observed {
+			if err := d.addFields(ctx, t.fields, seesAll); err != nil {
+				return err
+			}
 		}
 	}
 	return nil

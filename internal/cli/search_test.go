@@ -245,7 +245,7 @@ func TestSearchPointsOutAFieldThatIsMissing(t *testing.T) {
 	inFreshFolder(t)
 	decode[any](t, run(t, "", "build", "--target", "native", "books.ndjson"))
 	for text, missing := range map[string]string{
-		`titel:dune`: "titel", `dune AND (by.name:x OR by.nmae:"x y")`: "by.nmae", `yaer:[1 TO 2]`: "yaer",
+		`titel:dune`: "titel", `dune AND (by.name:x OR by.nmae:"x y")`: "by.nmae", `born:[1 TO 2]`: "born",
 		`title:"titel:dune"`: "", `titel\:dune`: "", `by.\*:herbert`: "", `_exists_:by`: "", `title:/a:b/`: "", `*:*`: "",
 	} {
 		o := run(t, "", "search", text)

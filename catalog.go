@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"sync"
 	"sync/atomic"
 
@@ -56,13 +57,16 @@ type catalog struct {
 	stored definition
 }
 
-// defineCatalog returns the catalog of a new index.
-func defineCatalog(o *Options) (*catalog, error) {
+// defineCatalog returns the catalog of a new index, in a folder unless that is "".
+func defineCatalog(o *Options, folder string) (*catalog, error) {
 	config, err := mapping.ParseConfig([]byte(o.Config), mapping.Options{Shards: o.Shards, Plugins: o.Plugins, ReadFile: o.readFile})
 	if err != nil {
 		return nil, err
 	}
-	d := definition{Name: cmp.Or(o.Name, defaultName), Strategy: o.strategyName(), ShardsPerKey: o.ShardsPerKey}
+	if absolute, err := filepath.Abs(folder); folder != "" && err == nil {
+		folder = absolute
+	}
+	d := definition{Name: cmp.Or(o.Name, names.IndexAfter(filepath.Base(folder)), defaultName), Strategy: o.strategyName(), ShardsPerKey: o.ShardsPerKey}
 	if err := names.CheckIndex(d.Name); err != nil {
 		return nil, err
 	}

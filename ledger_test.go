@@ -173,7 +173,7 @@ type ledger struct {
 }
 
 func newLedger(async bool) *ledger {
-	c, _ := defineCatalog(ledgerOptions(async))
+	c, _ := defineCatalog(ledgerOptions(async), "")
 	table := c.config.Load().Routing
 	shardOf := func(id string) int { return table.Shard([]byte(id), nil) }
 	return &ledger{async, map[string]ledgerEntry{}, map[shardSeqNo]bool{}, [...]int64{-1, -1}, false, shardOf}

@@ -28,7 +28,7 @@ func Open(path string, opts *Options) (_ *Index, err error) {
 	}
 	dir := vfs.Folder(path)
 	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) && !opts.ReadOnly {
-		if _, err := defineCatalog(opts); err != nil { // so that wrong options leave nothing behind
+		if _, err := defineCatalog(opts, path); err != nil { // so that wrong options leave nothing behind
 			return nil, err
 		}
 		if dir, err = vfs.MakeFolder(path); err != nil {
@@ -47,7 +47,7 @@ func InMemory(opts *Options) (_ *Index, err error) {
 	if opts.ReadOnly {
 		return nil, errors.New("an index in memory cannot be read-only")
 	}
-	c, err := defineCatalog(opts)
+	c, err := defineCatalog(opts, "")
 	if err != nil {
 		return nil, err
 	}
@@ -63,7 +63,7 @@ func openDir(ctx context.Context, dir vfs.Dir, opts *Options) (*Index, error) {
 		if exists {
 			return nil
 		}
-		c, err := defineCatalog(opts)
+		c, err := defineCatalog(opts, dir.Path(""))
 		if err != nil {
 			return err
 		}

@@ -19,7 +19,7 @@ type Options struct {
 	// gets its type from its first value. It is stored. A later Open may add fields and change settings,
 	// unless documents might contradict that, which is an error.
 	Config string
-	// Name is the _index of hits and scripts, and the name in snapshots: "index". It is stored.
+	// Name is the _index of hits and scripts, and the name in snapshots: the folder's, or "index" in memory. It is stored.
 	Name string
 	// Shards is the number of shards: 1, or as Config says. It is stored.
 	Shards int

@@ -5,7 +5,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"unicode"
+
+	"github.com/shardsmith/shardsmith/internal/names"
 )
 
 // segments cuts an absolute path or a URL at its slashes.
@@ -35,9 +36,6 @@ func nameAll(sources []*source) {
 	}
 }
 
-// maxNameBytes leaves room, within a server's 255 bytes, for the suffix that a promotion adds.
-const maxNameBytes = 200
-
 // IndexName returns a valid index name made from the name of the first input without its
 // extensions, patterns and key=value folders, or "" for standard input and for a name that has nothing to use.
 func IndexName(paths []string) string {
@@ -59,11 +57,7 @@ func IndexName(paths []string) string {
 	if err != nil && !strings.HasSuffix(path, "/") || err == nil && !info.IsDir() {
 		name, _ = splitExtension(name)
 	}
-	words := strings.FieldsFunc(strings.ToLower(name), func(r rune) bool {
-		return !unicode.In(r, unicode.L, unicode.M, unicode.Nd) && r != '_' && r != '.'
-	})
-	name = strings.Trim(strings.Join(words, "-"), "-_.")
-	return strings.ToValidUTF8(name[:min(len(name), maxNameBytes)], "")
+	return names.IndexAfter(name)
 }
 
 // splitExtension returns a file's name without its extension, and that in lower case. The

@@ -17,6 +17,16 @@ const (
 	forbiddenInNames = `\/*?"<>|,# `
 )
 
+// IndexAfter returns a valid index name made of the words of a file's, or "" if there are none.
+func IndexAfter(file string) string {
+	const most = 200 // which leaves room for the suffix that a promotion adds
+	words := strings.FieldsFunc(strings.ToLower(file), func(r rune) bool {
+		return !unicode.In(r, unicode.L, unicode.M, unicode.Nd) && r != '_' && r != '.'
+	})
+	name := strings.Trim(strings.Join(words, "-"), "-_.")
+	return strings.ToValidUTF8(name[:min(len(name), most)], "")
+}
+
 // CheckIndex says why a server would refuse name for an index, if it would.
 func CheckIndex(name string) error {
 	return check("index", name, strings.ToLower(name), forbiddenInNames+":", MaxIndex)

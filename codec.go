@@ -18,8 +18,9 @@ type encoder struct {
 	block []byte
 	json  *json.Encoder
 	// last is the copy that Write has made.
-	last    []byte
-	numbers numberFinder
+	last      []byte
+	numbers   numberFinder
+	fractions *fractionWriter // nil until it is needed
 }
 
 // The blocks of an encoder double between these sizes.
@@ -39,7 +40,7 @@ func (e *encoder) Write(doc []byte) (int, error) {
 func (e *encoder) reset() {
 	e.numbers.reset()
 	if e.block, e.last = e.block[:0], nil; cap(e.block) > maxBlock {
-		e.block = nil
+		e.block, e.fractions = nil, nil
 	}
 }
 
@@ -79,8 +80,15 @@ func (e *encoder) marshal(doc any) (_ []byte, err error) {
 	if string(source) == "{}" && hidesAllFields(doc) {
 		return nil, fmt.Errorf("%T has no exported field, so nothing of the document would be stored: start the fields' names with a capital", doc)
 	}
-	e.numbers.search(doc)
-	return source, nil
+	if e.numbers.search(doc); len(e.numbers.whole) == 0 {
+		return source, nil
+	}
+	if e.fractions == nil {
+		e.fractions = new(fractionWriter)
+	}
+	source, e.block = e.fractions.rewrite(source, e.numbers.whole), e.block[:len(e.block)-len(e.last)]
+	_, err = e.Write(source)
+	return e.last, err
 }
 
 func hidesAllFields(doc any) bool {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding"
 	"encoding/json"
+	"math"
 	"reflect"
 	"slices"
 	"strconv"
@@ -17,6 +18,8 @@ import (
 // a float64 of 10 is written like an integer, and would make a field that cuts 10.5 down to 10.
 type numberFinder struct {
 	found mapping.NumberTypes
+	// whole has the fields that are declared as floats, and have a whole value.
+	whole map[string]bool
 	path  []byte // with a dot before each name
 }
 
@@ -33,22 +36,43 @@ func (f *numberFinder) reset() {
 // search looks through a document that encoding/json has written, and that so has no cycle.
 func (f *numberFinder) search(doc any) {
 	f.path = f.path[:0]
+	clear(f.whole)
 	f.visit(reflect.ValueOf(doc))
 }
 
 func (f *numberFinder) visit(v reflect.Value) {
 	switch kind := v.Kind(); kind {
 	case reflect.Float32, reflect.Float64:
-		f.note(mapping.Double)
-	case reflect.Uint64:
-		f.note(mapping.UnsignedLong)
+		if f.note(mapping.Double); v.Float() == math.Trunc(v.Float()) && len(f.path) > 0 && !layoutOf(v.Type()).marshalsByPointer {
+			f.noteWhole()
+		}
+	case reflect.Uint64, reflect.Uint:
+		if kind == reflect.Uint64 || v.Uint() > math.MaxInt64 {
+			f.note(mapping.UnsignedLong)
+		}
 	case reflect.Interface:
-		f.visit(v.Elem())
+		f.visitUndeclared(v.Elem())
 	case reflect.Pointer, reflect.Slice, reflect.Array, reflect.Map, reflect.Struct:
 		if layout := layoutOf(v.Type()); layout.hasNumbers && (!layout.marshalsByPointer || !v.CanAddr()) {
 			f.visitInside(v, layout)
 		}
 	}
+}
+
+// visitUndeclared is for the value of an interface, whose float64 may well be an integer that was read from JSON.
+func (f *numberFinder) visitUndeclared(v reflect.Value) {
+	if v.CanFloat() {
+		f.note(mapping.Double)
+	} else {
+		f.visit(v)
+	}
+}
+
+func (f *numberFinder) noteWhole() {
+	if f.whole == nil {
+		f.whole = map[string]bool{}
+	}
+	f.whole[string(f.path[1:])] = true
 }
 
 func (f *numberFinder) visitInside(v reflect.Value, layout *layout) {
@@ -68,8 +92,8 @@ func (f *numberFinder) visitInside(v reflect.Value, layout *layout) {
 	default:
 		for i := range v.Len() {
 			element := v.Index(i)
-			if f.visit(element); element.CanFloat() || element.CanUint() {
-				break // the rest are alike
+			if f.visit(element); element.Kind() == reflect.Uint64 || element.CanFloat() && element.Float() == math.Trunc(element.Float()) {
+				break // the rest tell nothing new
 			}
 		}
 	}
@@ -81,7 +105,7 @@ func (f *numberFinder) visitMap(v reflect.Value) {
 	if object, ok := reflect.TypeAssert[map[string]any](v); ok { // without allocating
 		for name, member := range object {
 			f.enter(parent, name)
-			f.visit(reflect.ValueOf(member))
+			f.visitUndeclared(reflect.ValueOf(member))
 		}
 		return
 	}
@@ -155,7 +179,7 @@ func marshals(t reflect.Type) bool {
 // mayHaveNumbers looks no further than to the first struct. What writes its own JSON counts only if it is a number itself.
 func mayHaveNumbers(t reflect.Type, within []reflect.Type) bool {
 	switch t.Kind() {
-	case reflect.Float32, reflect.Float64, reflect.Uint64, reflect.Interface:
+	case reflect.Float32, reflect.Float64, reflect.Uint64, reflect.Uint, reflect.Interface:
 		return true
 	case reflect.Struct:
 		return !marshals(t)

@@ -158,8 +158,9 @@ func (e *exportCommand) chosenSplits(stdin io.Reader) ([]int, error) {
 
 var errNoIndexInURL = errors.New("give --index, or end the URL in the index")
 
-func (e *exportCommand) openCluster(ctx context.Context, _ *console) (source exportSource, err error) {
+func (e *exportCommand) openCluster(ctx context.Context, c *console) (source exportSource, err error) {
 	opts := export.Options{Splits: e.Splits, Workers: e.Workers, PageSize: e.PageSize, KeepAlive: e.ScrollTimeout}
+	opts.Note = func(note string) { c.notef("%s", note) }
 	if opts.Query, err = export.ParseQuery(e.Query); err != nil {
 		return source, usagef("--query: %w", err)
 	}
@@ -216,6 +217,7 @@ func (e *exportCommand) openSnapshot(ctx context.Context, c *console) (source ex
 }
 
 func strategyNote(x *repository.IndexManifest) string {
-	return fmt.Sprintf("The routings of %s suit its %d shards. For another number, build with --routing-field, --routing-strategy %s and --shards-per-key again.",
+	return fmt.Sprintf("The routings of %s suit its %d shards. For another number, or to search the copy by its routing keys, "+
+		"build with --routing-field, --routing-strategy %s and --shards-per-key again.",
 		x.Name, len(x.Shards), x.Routing.Strategy)
 }

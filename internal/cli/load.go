@@ -26,11 +26,12 @@ import (
 type loadCommand struct {
 	inputFlags
 
-	To      string `required:"" placeholder:"URL" help:"The cluster. An index at the end of the URL stands for --index."`
-	Index   string `placeholder:"NAME" help:"The index of records that name none (default: after the first input)."`
-	Config  string `placeholder:"FILE" help:"The body of the request that creates a missing index."`
-	Shards  *int   `placeholder:"N" help:"The number of shards of a missing index, instead of the config's."`
-	TempDir string `placeholder:"DIR" help:"Where a table from a pipe waits (default: the system's temporary folder)."`
+	To       string `required:"" placeholder:"URL" help:"The cluster. An index at the end of the URL stands for --index."`
+	Index    string `placeholder:"NAME" help:"The index of records that name none (default: after the first input)."`
+	OwnIndex string `enum:",keep,ignore" default:"" placeholder:"keep|ignore" help:"Whether a record that names another index goes there (default: it does, but with an index given, the first record must not name one that exists)."`
+	Config   string `placeholder:"FILE" help:"The body of the request that creates a missing index."`
+	Shards   *int   `placeholder:"N" help:"The number of shards of a missing index, instead of the config's."`
+	TempDir  string `placeholder:"DIR" help:"Where a table from a pipe waits (default: the system's temporary folder)."`
 
 	BatchSize  int           `group:"Sending" default:"10000" placeholder:"N" help:"The most records in a request (default: ${default})."`
 	BatchBytes requestSize   `group:"Sending" default:"2MiB" placeholder:"SIZE" help:"The size at which a request is full (default: ${default})."`
@@ -101,6 +102,11 @@ func (l *loadCommand) options(c *console, client *cluster.Client) (opts load.Opt
 	}
 	if opts.Index == "" && (l.Prepare || l.Finish) {
 		return opts, usagef("--prepare and --finish need --index")
+	}
+	if l.OwnIndex == "ignore" {
+		opts.OwnIndices = load.IgnoreOwn
+	} else if l.OwnIndex == "" && opts.Index != "" && l.IndexField == "" {
+		opts.OwnIndices = load.DoubtOwn
 	}
 	if opts.Index = cmp.Or(opts.Index, input.IndexName(l.Inputs)); opts.Index != "" && !l.Finish {
 		if err := names.CheckIndex(opts.Index); err != nil {
@@ -199,6 +205,8 @@ func (l *loadCommand) send(ctx context.Context, c *console, client *cluster.Clie
 	switch {
 	case errors.Is(err, snapshot.ErrNoIndex):
 		return usagef("%w: give --index", err)
+	case errors.Is(err, load.ErrOwnIndex):
+		return usagef("%w\nGive --own-index ignore to load all into %s, or --own-index keep to load each into its own", err, opts.Index)
 	case errors.Is(err, load.ErrNoID):
 		return fmt.Errorf("%w\nGive --id-field, or --task-name if this task gets the same lines in the same order each time", err)
 	case err == nil && result.Rejected > 0 && l.MaxErrors == nil:

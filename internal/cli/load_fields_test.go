@@ -97,3 +97,25 @@ func loadNotesRepeatedRows(r remote) {
 		}
 	}
 }
+
+func loadDoubtsADumpsIndex(r remote) {
+	r.do("PUT", "/t-live/_doc/1", `{"is":"newer"}`)
+	const dump = `{"_index":"t-live","_id":"1","_source":{"is":"older"}}`
+	r.load(dump, "--index", "t-copy", "-").mustFail(r.T, wrongCall, "--own-index ignore")
+	r.counts(r.load(dump, "--index", "t-copy", "--own-index", "ignore", "-"), load.Counts{Read: 1, Indexed: 1})
+	if live, copied := r.do("GET", "/t-live/_source/1", ""), r.do("GET", "/t-copy/_source/1", ""); live+copied != `{"is":"newer"}{"is":"older"}` {
+		r.Errorf("the index has %s, and its copy %s", live, copied)
+	}
+	r.counts(r.load(dump, "--index", "t-copy", "--own-index", "keep", "-"), load.Counts{Read: 1, Indexed: 1, Replaced: 1})
+}
+
+func exportIsRecentAndVerbatim(r remote) {
+	r.do("PUT", "/t-posts", `{"settings":{"refresh_interval":-1}}`)
+	r.do("PUT", "/t-posts/_doc/1", `{"_type":"post","_mapping":"m","type":"t"}`)
+	want := []string{`{"_id":"1","_version":1,"_source":{"_type":"post","_mapping":"m","type":"t"}}` + "\n"}
+	r.same(r.export("t-posts"), want)
+	r.counts(r.load(want[0], "--index", "t-copy", "-"), load.Counts{Read: 1, Indexed: 1})
+	r.same(r.export("t-copy"), want)
+	decode[any](r.T, run(r.T, want[0], "build", "--index", "posts", "-"))
+	r.same(exported(r.T, ""), want)
+}

@@ -34,6 +34,8 @@ var transferTests = map[string]func(remote){
 	"load types as build does":      loadTypesAsBuildDoes,
 	"load guards numbers":           loadGuardsNumbers,
 	"load notes repeated rows":      loadNotesRepeatedRows,
+	"load doubts a dump's index":    loadDoubtsADumpsIndex,
+	"export is recent and verbatim": exportIsRecentAndVerbatim,
 	"load overwrites":               loadOverwrites,
 	"rejects load again":            rejectsLoadAgain,
 	"settings come back":            settingsComeBack,
@@ -352,5 +354,14 @@ func TestWrongCallsOfLoadAndExport(t *testing.T) {
 		`export --from URL/a --query {"query":{},"size":1}`: "no size",
 	} {
 		run(t, "{}", strings.Fields(strings.ReplaceAll(args, "URL", url))...).mustFail(t, wrongCall, mention)
+	}
+}
+
+func TestTheCopyOfADataStreamIsNotHidden(t *testing.T) {
+	node := servertest.New(t)
+	node.Must("PUT", "/_index_template/events", `{"index_patterns":["events"],"data_stream":{}}`)
+	node.Must("PUT", "/_data_stream/events", "")
+	if o := run(t, "", "export", "--from", node.URL()+"/events", "--config-only"); !strings.Contains(o.stdout, "@timestamp") || strings.Contains(o.stdout, "hidden") {
+		t.Errorf("got %+v", o)
 	}
 }

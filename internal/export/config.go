@@ -28,7 +28,7 @@ func (l *Live) Config(ctx context.Context, index string) (*mapping.UncheckedConf
 	if err != nil {
 		return nil, err
 	}
-	return configOf(described, routingShards)
+	return configOf(index, described, routingShards)
 }
 
 // stateSettings say how an index is doing in its cluster, not what it is.
@@ -38,10 +38,13 @@ var stateSettings = []string{
 
 // configOf makes a create-index body of an index's description. Unless routingShards is 0, the body
 // places documents as that number does.
-func configOf(described []byte, routingShards int) (*mapping.UncheckedConfig, error) {
+func configOf(index string, described []byte, routingShards int) (*mapping.UncheckedConfig, error) {
 	config, err := mapping.ReadUnchecked(described, mapping.Options{})
 	if err != nil {
 		return nil, err
+	}
+	if strings.HasPrefix(index, ".ds-") {
+		delete(config.Settings, "index.hidden") // as its data stream stands for it
 	}
 	for alias := range config.Aliases {
 		if feed.IsInlet(alias) {

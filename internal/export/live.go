@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"net/http"
 	"slices"
 	"strconv"
 	"strings"
@@ -40,6 +41,8 @@ type Options struct {
 	KeepAlive time.Duration
 	// Expect, if not nil, is told how many documents a split has as it starts.
 	Expect func(documents int64)
+	// Note, if not nil, is told what the user should know.
+	Note func(string)
 }
 
 // Live is what a name stands for in a cluster.
@@ -78,6 +81,9 @@ func (l *Live) Documents(ctx context.Context, opts Options, write Write) error {
 		}
 		n, _ := strconv.Atoi(x.Setting("index.number_of_shards"))
 		shards = max(shards, n)
+	}
+	if err := l.client.Do(ctx, http.MethodPost, cluster.Path(l.name, "_refresh"), nil, nil); err != nil && opts.Note != nil {
+		opts.Note(fmt.Sprintf("The export lacks what was written since the last refresh, as it cannot ask for one: %v", err))
 	}
 	// Each split's search visits every shard, so more splits than workers only cost time.
 	opts.Workers = cmp.Or(opts.Workers, DefaultWorkers)

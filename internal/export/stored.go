@@ -67,7 +67,7 @@ func (s *Stored) Config(index string) (*mapping.UncheckedConfig, error) {
 	if err != nil {
 		return nil, err
 	}
-	return configOf(x.Config, x.RoutingShards)
+	return configOf(x.Name, x.Config, x.RoutingShards)
 }
 
 // Documents writes some of the splits that opts cuts each index into, or with nil all of it.

@@ -1,6 +1,7 @@
 package input
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 
@@ -35,6 +36,7 @@ func (s *hitSplitter) next(rec *snapshot.Record) error {
 	default:
 		rec.Source, rec.Version = h.source, h.version
 		rec.ID, rec.Index, rec.Routing, rec.Type = s.names.Keep(h.id), s.names.Keep(h.index), s.names.Keep(h.routing), s.names.Keep(h.kind)
+		rec.Type = cmp.Or(rec.Type, snapshot.NoType) // so that a _type within the source stays as it is
 	}
 	return nil
 }

@@ -45,6 +45,9 @@ type Options struct {
 	// Patience is as in [bulk.Sender].
 	Patience time.Duration
 
+	// OwnIndices says what becomes of records that name another index than Index.
+	OwnIndices OwnIndices
+
 	// Again, unless nil, returns the same records once more. It is called at the first that has a new field.
 	Again Records
 

@@ -26,11 +26,29 @@ type target struct {
 	used, versioned bool // some record went to it; some record that had a version
 }
 
+// OwnIndices is a way with the indices that records name.
+type OwnIndices uint8
+
+const (
+	// KeepOwn sends each record to its own index, and IgnoreOwn all to the load's.
+	KeepOwn OwnIndices = iota
+	IgnoreOwn
+	// DoubtOwn is KeepOwn, but fails with [ErrOwnIndex] if the first record's own index exists. Those of a dump name
+	// the index that they came from, whose newer documents they would replace.
+	DoubtOwn
+)
+
+// ErrOwnIndex is the cause when [DoubtOwn] ends a load.
+var ErrOwnIndex = errors.New("the records name this index, which exists, and not the one to load into")
+
 // badName is the fault of a record, not of the load.
 type badName struct{ error }
 
 // target returns the one of that name, and first opens it if need be.
 func (l *loader) target(ctx context.Context, name []byte) (*target, error) {
+	if l.OwnIndices == IgnoreOwn {
+		name = []byte(l.Index)
+	}
 	if t := l.targets[string(name)]; t != nil {
 		return t, nil
 	}
@@ -50,6 +68,9 @@ func (l *loader) target(ctx context.Context, name []byte) (*target, error) {
 
 func (l *loader) open(ctx context.Context, t *target) error {
 	indices, err := l.client.Indices(ctx, t.Name)
+	if err == nil && l.OwnIndices == DoubtOwn && len(l.opened) == 0 && t.Name != l.Index {
+		return ErrOwnIndex
+	}
 	if cluster.HasStatus(err, http.StatusNotFound) {
 		if t.Created, err = l.client.CreateIndex(ctx, t.Name, l.config); err == nil {
 			indices, err = l.client.Indices(ctx, t.Name)

@@ -138,7 +138,7 @@ func (s *searchCommand) answer(ctx context.Context, c *console, st store.Store, 
 		return err
 	}
 	if q, ok := request.Query.(query.QueryString); ok && !c.quiet {
-		noteUnknownField(ctx, c, q, index)
+		noteLeniency(ctx, c, q, index)
 	}
 	if c.json {
 		return c.result(response, nil)
@@ -149,15 +149,19 @@ func (s *searchCommand) answer(ctx context.Context, c *console, st store.Store, 
 	return err
 }
 
-// noteUnknownField points out the first field that a query string names and the index lacks.
-func noteUnknownField(ctx context.Context, c *console, q query.QueryString, index *snapshot.Index) {
+// noteLeniency points out a value of a query string that does not suit the field that it names, or else a field that the index lacks.
+func noteLeniency(ctx context.Context, c *console, q query.QueryString, index *snapshot.Index) {
 	m, unknown := index.Config.Mapping, ""
 	watched := search.Index{Name: index.Name, Config: index.Config.Watched(func(path string) {
 		if unknown == "" && strings.Contains(q.Text, path+":") && !strings.Contains(path, "*") && m.Field(path) == nil {
 			unknown = path
 		}
 	})}
-	if watched.Check(ctx, &search.Request{Query: q}) != nil || unknown == "" {
+	q.Lenient, q.DefaultField = new(false), "_none_" // so that only the fields which it names count
+	if err := watched.Check(ctx, &search.Request{Query: q}); errors.As(err, new(*search.Error)) {
+		c.notef("A part of the query matches nothing: %v", err)
+		return
+	} else if unknown == "" {
 		return
 	}
 	var known []string

@@ -30,8 +30,8 @@ func (p *pruneCommand) Run(ctx context.Context, c *console) error {
 	switch {
 	case p.AbandonAfter < 0:
 		return usagef("--abandon-after must not be negative")
-	case p.Keep == nil && p.Delete == nil:
-		return usagef("give --keep N, or --delete SNAPSHOT")
+	case p.Keep == nil && p.Delete == nil && p.AbandonAfter == repository.DefaultAbandonAfter:
+		return usagef("give --keep N, --delete SNAPSHOT, or another --abandon-after")
 	case p.Keep != nil:
 		if opts.Keep = *p.Keep; opts.Keep < 1 {
 			return usagef("--keep must be at least 1; --delete takes the last snapshot of an index")

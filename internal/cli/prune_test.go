@@ -66,3 +66,16 @@ func checkCommands(t *testing.T, repo string) {
 		t.Errorf("at the end: %+v", pruned)
 	}
 }
+
+func TestAnEmptyBuildDisplacesNoOther(t *testing.T) {
+	t.Chdir(t.TempDir())
+	for i, records := range []string{"", "{}", "{}", "", ""} {
+		decode[any](t, run(t, records, "build", "--index", "x", "--snapshot", fmt.Sprint("s", i), "-"))
+	}
+	if got := decode[repository.Pruned](t, run(t, "", "prune", "--abandon-after", "0s")); len(got.Kept) != 5 {
+		t.Errorf("got %+v", got)
+	}
+	if got := decode[repository.Pruned](t, run(t, "", "prune", "--keep", "1")); fmt.Sprint(got.Kept) != "[s2 s4]" {
+		t.Errorf("got %+v", got)
+	}
+}

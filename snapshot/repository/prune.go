@@ -18,6 +18,7 @@ const DefaultAbandonAfter = 24 * time.Hour
 // PruneOptions say what [Prune] removes. Without any, that is only leftovers.
 type PruneOptions struct {
 	// Keep, if above 0, deletes each snapshot that is not among the Keep newest of any of its indices.
+	// An index without documents counts only against others like it.
 	Keep int
 	// Delete names snapshots to delete. They do not count among the kept.
 	Delete []string
@@ -65,7 +66,7 @@ func Prune(ctx context.Context, st store.Store, opts PruneOptions) (*Pruned, err
 		return nil, err
 	}
 	result := &Pruned{DryRun: opts.DryRun, Deleted: []string{}, Kept: []string{}}
-	kept, err := r.choose(opts, result)
+	kept, err := r.choose(ctx, opts, result)
 	if err != nil {
 		return nil, err
 	}
@@ -110,7 +111,7 @@ func (r *root) checkOurs(st store.Store) error {
 }
 
 // choose returns the snapshots that stay, and names them and the others in result.
-func (r *reader) choose(opts PruneOptions, result *Pruned) (kept []rootSnapshot, err error) {
+func (r *reader) choose(ctx context.Context, opts PruneOptions, result *Pruned) (kept []rootSnapshot, err error) {
 	for _, name := range opts.Delete {
 		if name == "" {
 			return nil, errNoName
@@ -119,7 +120,8 @@ func (r *reader) choose(opts PruneOptions, result *Pruned) (kept []rootSnapshot,
 			return nil, err
 		}
 	}
-	newer := map[string]int{} // by index id; snapshots without an index count among themselves
+	// These count by index id, and snapshots without an index among themselves. An empty index, as of a failed export, displaces no full one.
+	newer, newerEmpty := map[string]int{}, map[string]int{}
 	for _, s := range slices.Backward(r.Snapshots) {
 		stays := false
 		if !slices.Contains(opts.Delete, s.Name) {
@@ -127,9 +129,14 @@ func (r *reader) choose(opts PruneOptions, result *Pruned) (kept []rootSnapshot,
 			if ids == nil {
 				ids = []string{""}
 			}
+			empty := r.emptyIndices(ctx, s, opts)
 			for _, id := range ids {
-				stays = stays || opts.Keep <= 0 || newer[id] < opts.Keep
-				newer[id]++
+				counts := newer
+				if empty[id] {
+					counts = newerEmpty
+				}
+				stays = stays || opts.Keep <= 0 || max(newer[id], counts[id]) < opts.Keep
+				counts[id]++
 			}
 		}
 		if stays {
@@ -141,4 +148,18 @@ func (r *reader) choose(opts PruneOptions, result *Pruned) (kept []rootSnapshot,
 	slices.Reverse(result.Kept)
 	slices.Reverse(result.Deleted)
 	return kept, nil
+}
+
+// emptyIndices returns the ids of those in a snapshot that are known to have no documents, if that matters.
+func (r *reader) emptyIndices(ctx context.Context, s rootSnapshot, opts PruneOptions) map[string]bool {
+	if opts.Keep <= 0 {
+		return nil
+	}
+	empty := map[string]bool{}
+	if m, err := r.manifest(ctx, s); err == nil { // one that is kept is checked later
+		for _, x := range m.Indices {
+			empty[r.Indices[x.Name].ID] = x.Documents == 0
+		}
+	}
+	return empty
 }

@@ -48,11 +48,11 @@ func TestEveryChoiceIsTaken(t *testing.T) {
 	// Each fails at once, after it has checked its flags.
 	rest := map[string]string{
 		"build":  "--shards 4 missing.csv",
-		"load":   "--to http://127.0.0.1:1 --aws-region us-east-1 --config missing.json -",
+		"load":   "--to http://127.0.0.1:1 --config missing.json -",
 		"serve":  "--data file --no-repo",
 		"stream": "--kafka 127.0.0.1:1 --topic t --kafka-sasl plain --kafka-username u --kafka-password p --to http://127.0.0.1:1 --config missing.json",
 	}
-	needs := map[string]string{"spread": "--shards-per-key 2 --routing-field f"}
+	needs := map[string]string{"spread": "--shards-per-key 2 --routing-field f", "es": "--aws-region us-east-1", "aoss": "--aws-region us-east-1"}
 	tried := map[string]bool{}
 	eachCommand(newParser(new(commands), nil).Model.Node, func(command *kong.Node) {
 		for _, flag := range command.Flags {

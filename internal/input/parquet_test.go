@@ -91,7 +91,7 @@ func writeParquet(t rapid.TB, path string, rows []parquetRow, options ...pq.Writ
 }
 
 func TestParquetRowsSurviveAnyPagesGroupsAndSplits(t *testing.T) {
-	path, most := filepath.Join(t.TempDir(), "a.parquet"), 0
+	path := filepath.Join(t.TempDir(), "a.parquet")
 	rapid.Check(t, func(t *rapid.T) {
 		rows := rapid.SliceOfN(rapid.Make[parquetRow](), 0, 12).Draw(t, "rows")
 		writeParquet(t, path, rows, pq.PageBufferSize(rapid.IntRange(1, 200).Draw(t, "page")),
@@ -106,10 +106,11 @@ func TestParquetRowsSurviveAnyPagesGroupsAndSplits(t *testing.T) {
 				t.Fatalf("%+v became %s (%v)", rows[i], line, err)
 			}
 		}
-		most = max(most, checkSplits(t, Options{}, rapid.Int64Range(1, 2000).Draw(t, "size"), path))
+		checkSplits(t, Options{}, rapid.Int64Range(1, 2000).Draw(t, "size"), path)
 	})
-	if most < 3 {
-		t.Errorf("at most %d splits", most)
+	writeParquet(t, path, make([]parquetRow, 6), pq.MaxRowsPerRowGroup(2))
+	if splits := checkSplits(t, Options{}, 1, path); splits != 3 {
+		t.Errorf("three row groups make %d splits", splits)
 	}
 }
 

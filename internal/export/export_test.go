@@ -27,7 +27,7 @@ func TestAFaultyPageIsAnError(t *testing.T) {
 	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
 		reply := node.Do(r.Method, r.URL.String(), string(body))
-		if r.Method == http.MethodPost && pages.Add(1) == 2 {
+		if r.Method == http.MethodPost && strings.Contains(r.URL.Path, "_search") && pages.Add(1) == 2 {
 			reply.Status, reply.Body = spoil(reply.Body)
 		}
 		w.WriteHeader(reply.Status)

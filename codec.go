@@ -18,9 +18,8 @@ type encoder struct {
 	block []byte
 	json  *json.Encoder
 	// last is the copy that Write has made.
-	last      []byte
-	numbers   numberFinder
-	fractions *fractionWriter // nil until it is needed
+	last    []byte
+	numbers numberFinder
 }
 
 // The blocks of an encoder double between these sizes.
@@ -40,7 +39,7 @@ func (e *encoder) Write(doc []byte) (int, error) {
 func (e *encoder) reset() {
 	e.numbers.reset()
 	if e.block, e.last = e.block[:0], nil; cap(e.block) > maxBlock {
-		e.block, e.fractions = nil, nil
+		e.block = nil
 	}
 }
 
@@ -80,15 +79,8 @@ func (e *encoder) marshal(doc any) (_ []byte, err error) {
 	if string(source) == "{}" && hidesAllFields(doc) {
 		return nil, fmt.Errorf("%T has no exported field, so nothing of the document would be stored: start the fields' names with a capital", doc)
 	}
-	if e.numbers.search(doc); len(e.numbers.whole) == 0 {
-		return source, nil
-	}
-	if e.fractions == nil {
-		e.fractions = new(fractionWriter)
-	}
-	source, e.block = e.fractions.rewrite(source, e.numbers.whole), e.block[:len(e.block)-len(e.last)]
-	_, err = e.Write(source)
-	return e.last, err
+	e.numbers.search(doc)
+	return source, nil
 }
 
 func hidesAllFields(doc any) bool {

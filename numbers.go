@@ -18,8 +18,6 @@ import (
 // a float64 of 10 is written like an integer, and would make a field that cuts 10.5 down to 10.
 type numberFinder struct {
 	found mapping.NumberTypes
-	// whole has the fields that are declared as floats, and have a whole value.
-	whole map[string]bool
 	path  []byte // with a dot before each name
 }
 
@@ -36,43 +34,24 @@ func (f *numberFinder) reset() {
 // search looks through a document that encoding/json has written, and that so has no cycle.
 func (f *numberFinder) search(doc any) {
 	f.path = f.path[:0]
-	clear(f.whole)
 	f.visit(reflect.ValueOf(doc))
 }
 
 func (f *numberFinder) visit(v reflect.Value) {
 	switch kind := v.Kind(); kind {
 	case reflect.Float32, reflect.Float64:
-		if f.note(mapping.Double); v.Float() == math.Trunc(v.Float()) && len(f.path) > 0 && !layoutOf(v.Type()).marshalsByPointer {
-			f.noteWhole()
-		}
+		f.note(mapping.Double)
 	case reflect.Uint64, reflect.Uint:
 		if kind == reflect.Uint64 || v.Uint() > math.MaxInt64 {
 			f.note(mapping.UnsignedLong)
 		}
 	case reflect.Interface:
-		f.visitUndeclared(v.Elem())
+		f.visit(v.Elem())
 	case reflect.Pointer, reflect.Slice, reflect.Array, reflect.Map, reflect.Struct:
 		if layout := layoutOf(v.Type()); layout.hasNumbers && (!layout.marshalsByPointer || !v.CanAddr()) {
 			f.visitInside(v, layout)
 		}
 	}
-}
-
-// visitUndeclared is for the value of an interface, whose float64 may well be an integer that was read from JSON.
-func (f *numberFinder) visitUndeclared(v reflect.Value) {
-	if v.CanFloat() {
-		f.note(mapping.Double)
-	} else {
-		f.visit(v)
-	}
-}
-
-func (f *numberFinder) noteWhole() {
-	if f.whole == nil {
-		f.whole = map[string]bool{}
-	}
-	f.whole[string(f.path[1:])] = true
 }
 
 func (f *numberFinder) visitInside(v reflect.Value, layout *layout) {
@@ -92,8 +71,8 @@ func (f *numberFinder) visitInside(v reflect.Value, layout *layout) {
 	default:
 		for i := range v.Len() {
 			element := v.Index(i)
-			if f.visit(element); element.Kind() == reflect.Uint64 || element.CanFloat() && element.Float() == math.Trunc(element.Float()) {
-				break // the rest tell nothing new
+			if f.visit(element); element.CanFloat() || element.Kind() == reflect.Uint64 {
+				break // the rest are alike
 			}
 		}
 	}
@@ -105,7 +84,7 @@ func (f *numberFinder) visitMap(v reflect.Value) {
 	if object, ok := reflect.TypeAssert[map[string]any](v); ok { // without allocating
 		for name, member := range object {
 			f.enter(parent, name)
-			f.visitUndeclared(reflect.ValueOf(member))
+			f.visit(reflect.ValueOf(member))
 		}
 		return
 	}

@@ -159,7 +159,7 @@ func assemble(c *catalog, opts *Options, open shardOpener) (*Index, error) {
 	if opts.FilterCacheBytes >= 0 {
 		ix.cache = search.NewFilterCache(cmp.Or(opts.FilterCacheBytes, defaultFilterCacheBytes))
 	}
-	o := index.Options{Index: c.name, Mappings: c, Settings: opts.settings(config), Cache: ix.cache, ReadOnly: opts.ReadOnly}
+	o := index.Options{Index: c.name, TypedScripts: true, Mappings: c, Settings: opts.settings(config), Cache: ix.cache, ReadOnly: opts.ReadOnly}
 	if opts.ReadOnly {
 		o.RefreshInterval, ix.unwritable = -1, ErrReadOnly
 	} else if index.BlocksWrites(config) {

@@ -28,8 +28,10 @@ type Mappings interface {
 // Options says how a shard is opened. Only a writable one needs Mappings.
 type Options struct {
 	// Index is the name that scripts see.
-	Index    string
-	Mappings Mappings
+	Index string
+	// TypedScripts has them see a whole number in a field of floats as a double, where a server sees an integer.
+	TypedScripts bool
+	Mappings     Mappings
 	Settings
 	// Cache, unless nil, is told of the segments that close.
 	Cache *search.FilterCache

@@ -200,7 +200,11 @@ func (w *writer) planUpdate(st *step) error {
 	if st.condition = (condition{absent: !exists}); exists {
 		st.condition.revision, st.op.Routing = &doc.Revision, doc.Routing
 	}
-	verdict, source, failure := a.Change.Apply(w.ctx, update.Target{Index: w.opts.Index, ID: a.ID, Routing: st.op.Routing, Version: doc.Version, Source: doc.Source})
+	target := update.Target{Index: w.opts.Index, ID: a.ID, Routing: st.op.Routing, Version: doc.Version, Source: doc.Source}
+	if w.opts.TypedScripts && a.Change.Script != nil {
+		target.IsFloat = w.opts.Mappings.Current().IsFloat
+	}
+	verdict, source, failure := a.Change.Apply(w.ctx, target)
 	switch {
 	case failure != nil:
 		return failure

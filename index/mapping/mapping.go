@@ -107,6 +107,12 @@ func (m *Mapping) Kind(path string) Kind {
 	return Unmapped
 }
 
+// IsFloat reports whether path is a field of numbers that may have fractions.
+func (m *Mapping) IsFloat(path string) bool {
+	n := m.nodes[path]
+	return n != nil && n.typ.kind == Number && n.typ.class != integerClass && n.typ.class != unsignedClass
+}
+
 // AcceptsDate reports whether path is a date field that can hold text.
 func (m *Mapping) AcceptsDate(path string, text []byte) bool {
 	n := m.nodes[path]

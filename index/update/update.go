@@ -30,6 +30,8 @@ type Target struct {
 	Version            int64
 	// Source is nil if there is no such document.
 	Source []byte
+	// IsFloat, unless nil, tells the fields whose integers a script sees as doubles. A server has none.
+	IsFloat func(path string) bool
 }
 
 // Verdict is what is to be done with the document.
@@ -98,7 +100,7 @@ func (r *Request) Apply(ctx context.Context, t Target) (v Verdict, source []byte
 	r.check(&m.change)
 	switch {
 	case t.Source == nil:
-		v, source = r.upsert(ctx)
+		v, source = r.upsert(ctx, t)
 	case r.Script != nil:
 		v, source = r.edit(ctx, t)
 	default:
@@ -111,7 +113,7 @@ func (r *Request) Apply(ctx context.Context, t Target) (v Verdict, source []byte
 	return v, source, nil
 }
 
-func (r *Request) upsert(ctx context.Context) (Verdict, []byte) {
+func (r *Request) upsert(ctx context.Context, t Target) (Verdict, []byte) {
 	switch {
 	case r.DocAsUpsert:
 		return Write, r.Doc
@@ -120,7 +122,7 @@ func (r *Request) upsert(ctx context.Context) (Verdict, []byte) {
 	case !r.ScriptedUpsert || r.Script == nil:
 		return Write, r.Upsert
 	}
-	if edit := r.run(ctx, script.Edit{Op: "create", Source: r.Upsert}, map[string]any{}); edit.Op == "create" {
+	if edit := r.run(ctx, script.Edit{Op: "create", Source: r.Upsert}, map[string]any{}, t.IsFloat); edit.Op == "create" {
 		return Write, edit.Source
 	}
 	return Keep, nil
@@ -131,7 +133,7 @@ func (r *Request) edit(ctx context.Context, t Target) (Verdict, []byte) {
 	if t.Routing != "" {
 		meta["_routing"] = t.Routing
 	}
-	switch edit := r.run(ctx, script.Edit{Op: "index", Source: t.Source}, meta); edit.Op {
+	switch edit := r.run(ctx, script.Edit{Op: "index", Source: t.Source}, meta, t.IsFloat); edit.Op {
 	case "index":
 		return Write, edit.Source
 	case "delete":
@@ -140,7 +142,13 @@ func (r *Request) edit(ctx context.Context, t Target) (Verdict, []byte) {
 	return Keep, t.Source
 }
 
-func (r *Request) run(ctx context.Context, edit script.Edit, meta map[string]any) script.Edit {
+func (r *Request) run(ctx context.Context, edit script.Edit, meta map[string]any, isFloat func(string) bool) script.Edit {
 	meta["_now"] = time.Now().UnixMilli()
-	return script.Compile(r.Script.Source, script.Update).Update(edit, r.Script.Params, meta, func() { fault.Check(context.Cause(ctx)) })
+	var floats map[string]bool
+	if isFloat != nil {
+		edit.Source, floats = withFractions(edit.Source, isFloat)
+	}
+	edit = script.Compile(r.Script.Source, script.Update).Update(edit, r.Script.Params, meta, func() { fault.Check(context.Cause(ctx)) })
+	edit.Source = withoutFractions(edit.Source, floats)
+	return edit
 }

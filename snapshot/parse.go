@@ -181,26 +181,19 @@ func (p *recordParser) version(r *Record) (version, nanos int64, err error) {
 	return version, nanos, nil
 }
 
-// keepType turns a document type into the field "type".
+// keepType turns a document type into the field "type". The type _doc means that there is none.
 func (p *recordParser) keepType(r *Record) error {
-	if r.Type != "" {
-		return p.putType([]byte(r.Type))
-	}
 	for _, member := range [...]string{"_type", "_mapping"} {
-		name, found, err := p.metadata(p.hashed, "", "", member)
-		if p.hashed = name; err == nil && found {
-			err = p.putType(name)
+		name, found, err := append(p.hashed[:0], r.Type...), r.Type != "", error(nil)
+		if !r.Hit {
+			name, found, err = p.metadata(p.hashed, "", r.Type, member)
+		}
+		if p.hashed = name; err == nil && found && string(name) != "_doc" {
+			err = p.parser.Put("type", name)
 		}
 		if err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-func (p *recordParser) putType(name []byte) error {
-	if string(name) == NoType {
-		return nil
-	}
-	return p.parser.Put("type", name)
 }

@@ -15,8 +15,10 @@ type Record struct {
 	ID      string
 	Index   string
 	Routing string
-	// Type becomes the keyword field "type", unless it is [NoType]. Only if it is empty do the members _type and _mapping.
+	// Type becomes the keyword field "type", as do the members _type and _mapping.
 	Type string
+	// Hit says that the record is a search hit. Then those members are plain fields, and Index is where it has come from.
+	Hit bool
 	// Version, if not nil, is the document's version. The highest version of an id wins.
 	Version *int64
 
@@ -27,9 +29,6 @@ type Record struct {
 	// the record is rejected with this cause.
 	Err error
 }
-
-// NoType is the [Record.Type] of a document that has none.
-const NoType = "_doc"
 
 // Place is the position of a record in its input.
 type Place struct {

@@ -40,17 +40,13 @@ func (r *Rejection) Line() []byte {
 
 // metadataJSON returns the metadata that comes beside the source, as an object.
 func (r *Record) metadataJSON() []byte {
-	kind := r.Type
-	if kind == NoType {
-		kind = ""
-	}
 	object, _ := json.Marshal(struct {
 		ID      string `json:"_id,omitempty"`
 		Index   string `json:"_index,omitempty"`
 		Routing string `json:"_routing,omitempty"`
 		Type    string `json:"_type,omitempty"`
 		Version *int64 `json:"_version,omitempty"`
-	}{r.ID, r.Index, r.Routing, kind, r.Version})
+	}{r.ID, r.Index, r.Routing, r.Type, r.Version})
 	return object
 }
 

@@ -28,7 +28,7 @@ type loadCommand struct {
 
 	To       string `required:"" placeholder:"URL" help:"The cluster. An index at the end of the URL stands for --index."`
 	Index    string `placeholder:"NAME" help:"The index of records that name none (default: after the first input)."`
-	OwnIndex string `enum:",keep,ignore" default:"" placeholder:"keep|ignore" help:"Whether a record that names another index goes there (default: it does, but with an index given, the first record must not name one that exists)."`
+	OwnIndex string `placeholder:"keep|ignore" help:"Whether a record that names another index goes there (default: it does, but with an index given, a search hit of another is an error)."`
 	Config   string `placeholder:"FILE" help:"The body of the request that creates a missing index."`
 	Shards   *int   `placeholder:"N" help:"The number of shards of a missing index, instead of the config's."`
 	TempDir  string `placeholder:"DIR" help:"Where a table from a pipe waits (default: the system's temporary folder)."`
@@ -83,6 +83,8 @@ func (l *loadCommand) Validate() error {
 		return errors.New("expected an input: a file, a folder, or - for standard input")
 	case l.Shards != nil && *l.Shards < 1, l.BatchSize < 1:
 		return errors.New("--shards and --batch-size must be at least 1")
+	case !slices.Contains([]string{"", "keep", "ignore"}, l.OwnIndex):
+		return errors.New("--own-index must be keep or ignore")
 	case l.Requests < 1 || l.Requests > maxRequests:
 		return fmt.Errorf("--requests must be from 1 to %d", maxRequests)
 	case l.Rate < 0 || math.IsNaN(l.Rate) || l.Patience <= 0:

@@ -107,6 +107,9 @@ func loadDoubtsADumpsIndex(r remote) {
 		r.Errorf("the index has %s, and its copy %s", live, copied)
 	}
 	r.counts(r.load(dump, "--index", "t-copy", "--own-index", "keep", "-"), load.Counts{Read: 1, Indexed: 1, Replaced: 1})
+	r.do("PUT", "/t-live/_alias/t-alias", "")
+	r.counts(r.load(dump, "--index", "t-alias", "-"), load.Counts{Read: 1, Indexed: 1, Replaced: 1})
+	r.counts(r.load(`{"_index":"t-live","_id":"1"}`, "--index", "t-copy", "-"), load.Counts{Read: 1, Indexed: 1, Replaced: 1})
 }
 
 func exportIsRecentAndVerbatim(r remote) {

@@ -1,7 +1,6 @@
 package input
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 
@@ -34,9 +33,8 @@ func (s *hitSplitter) next(rec *snapshot.Record) error {
 	case h.fault != nil:
 		rec.Err = h.fault
 	default:
-		rec.Source, rec.Version = h.source, h.version
+		rec.Source, rec.Version, rec.Hit = h.source, h.version, true
 		rec.ID, rec.Index, rec.Routing, rec.Type = s.names.Keep(h.id), s.names.Keep(h.index), s.names.Keep(h.routing), s.names.Keep(h.kind)
-		rec.Type = cmp.Or(rec.Type, snapshot.NoType) // so that a _type within the source stays as it is
 	}
 	return nil
 }

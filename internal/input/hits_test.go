@@ -4,7 +4,7 @@ import "testing"
 
 func TestSearchHits(t *testing.T) {
 	const hit = `{"_index":"x","_type":"_doc","_id":"1","_score":null,"_source":{"a":1},"sort":[1]}`
-	const record = `1 {"a":1} id=1 index=x type=_doc`
+	const record = `1 {"a":1} id=1 index=x`
 	runCases(t, []textCase{
 		{name: "lines", text: hit + `
 {"_source":{},"_id":"2","_type":"t","_version":3,"fields":{"_routing":"r"}}

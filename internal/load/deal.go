@@ -52,7 +52,7 @@ func (d *dealer) add(ctx context.Context, r *snapshot.Record) error {
 	if d.NeedIDs && !id.HasID {
 		return fmt.Errorf("%s: %w", r.Place, ErrNoID)
 	}
-	t, err := d.target(ctx, id.Index)
+	t, err := d.targetOf(ctx, r, id.Index)
 	if err != nil {
 		if errors.As(err, new(badName)) {
 			return d.reject(snapshot.Rejection{Record: *r, Cause: err})

@@ -103,8 +103,9 @@ type loader struct {
 	pacer   pacer
 	targets map[string]*target
 	opened  []*target
-	fields  map[string]*fields // by index
-	dialect *mapping.Dialect   // nil until the cluster has been asked
+	meant   map[string]cluster.Index // what Index stands for, once that matters
+	fields  map[string]*fields       // by index
+	dialect *mapping.Dialect         // nil until the cluster has been asked
 	// parcelSize is BatchSize, or less under a rate.
 	parcelSize int
 

@@ -85,7 +85,7 @@ func (d *dealer) survey(ctx context.Context, records iter.Seq2[snapshot.Record, 
 			bad++
 			continue
 		}
-		t, err := d.target(ctx, id.Index)
+		t, err := d.targetOf(ctx, &r, id.Index)
 		if errors.As(err, new(badName)) || errors.Is(err, snapshot.ErrNoIndex) {
 			bad++
 			continue

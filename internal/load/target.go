@@ -33,22 +33,35 @@ const (
 	// KeepOwn sends each record to its own index, and IgnoreOwn all to the load's.
 	KeepOwn OwnIndices = iota
 	IgnoreOwn
-	// DoubtOwn is KeepOwn, but fails with [ErrOwnIndex] if the first record's own index exists. Those of a dump name
-	// the index that they came from, whose newer documents they would replace.
+	// DoubtOwn is KeepOwn, but fails with [ErrOwnIndex] at a search hit of another index. That is where it has
+	// come from, and it would replace a newer document there.
 	DoubtOwn
 )
 
 // ErrOwnIndex is the cause when [DoubtOwn] ends a load.
-var ErrOwnIndex = errors.New("the records name this index, which exists, and not the one to load into")
+var ErrOwnIndex = errors.New("the search hit is of another index than the one to load into")
 
 // badName is the fault of a record, not of the load.
 type badName struct{ error }
 
+// targetOf returns that of a record, whose own index is given.
+func (l *loader) targetOf(ctx context.Context, r *snapshot.Record, own []byte) (*target, error) {
+	switch {
+	case l.OwnIndices == IgnoreOwn:
+		own = []byte(l.Index)
+	case l.OwnIndices == DoubtOwn && r.Hit && string(own) != l.Index:
+		if l.meant == nil {
+			l.meant, _ = l.client.Indices(ctx, l.Index) // it may be missing
+		}
+		if _, isMeant := l.meant[string(own)]; !isMeant {
+			return nil, fmt.Errorf("%s: %w: %s", r.Place, ErrOwnIndex, own)
+		}
+	}
+	return l.target(ctx, own)
+}
+
 // target returns the one of that name, and first opens it if need be.
 func (l *loader) target(ctx context.Context, name []byte) (*target, error) {
-	if l.OwnIndices == IgnoreOwn {
-		name = []byte(l.Index)
-	}
 	if t := l.targets[string(name)]; t != nil {
 		return t, nil
 	}
@@ -68,9 +81,6 @@ func (l *loader) target(ctx context.Context, name []byte) (*target, error) {
 
 func (l *loader) open(ctx context.Context, t *target) error {
 	indices, err := l.client.Indices(ctx, t.Name)
-	if err == nil && l.OwnIndices == DoubtOwn && len(l.opened) == 0 && t.Name != l.Index {
-		return ErrOwnIndex
-	}
 	if cluster.HasStatus(err, http.StatusNotFound) {
 		if t.Created, err = l.client.CreateIndex(ctx, t.Name, l.config); err == nil {
 			indices, err = l.client.Indices(ctx, t.Name)

@@ -12,7 +12,7 @@ import (
 
 type pruneCommand struct {
 	repoFlag
-	Keep         *int          `placeholder:"N" help:"Keep the N newest snapshots of each index, and delete the others."`
+	Keep         *int          `placeholder:"N" help:"Keep the N newest snapshots of each index, and delete the others. An empty one displaces none with documents."`
 	Delete       []string      `placeholder:"SNAPSHOT" help:"A snapshot to delete."`
 	AbandonAfter time.Duration `default:"24h" placeholder:"TIME" help:"How long an unfinished build may write nothing before its blobs go (default: ${default}). 0s spares none, not even a running one."`
 	DryRun       bool          `help:"Print what would go, and change nothing."`

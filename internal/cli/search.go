@@ -157,8 +157,8 @@ func noteLeniency(ctx context.Context, c *console, q query.QueryString, index *s
 			unknown = path
 		}
 	})}
-	q.Lenient, q.DefaultField = new(false), "_none_" // so that only the fields which it names count
-	if err := watched.Check(ctx, &search.Request{Query: q}); errors.As(err, new(*search.Error)) {
+	q.Lenient, q.DefaultField = new(false), "_none_"                                                                                 // so that only the fields which it names count
+	if err := watched.Check(ctx, &search.Request{Query: q}); errors.As(err, new(*search.Error)) && !strings.Contains(q.Text, "*:") { // a pattern may well reach such fields
 		c.notef("A part of the query matches nothing: %v", err)
 		return
 	} else if unknown == "" {

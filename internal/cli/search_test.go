@@ -259,7 +259,7 @@ func TestSearchPointsOutAValueThatDoesNotSuit(t *testing.T) {
 	inFreshFolder(t)
 	decode[any](t, run(t, "", "build", "--target", "native", "books.ndjson"))
 	for text, noted := range map[string]bool{
-		`year:>1,000`: true, `dune* AND year:soon`: true, `year:>1965`: false, `dune`: false, `du* "dune messiah" dume~ /d.ne/ [a TO c] >b`: false,
+		`year:>1,000`: true, `dune* AND year:soon`: true, `year:>1965`: false, `dune`: false, `*:dune`: false, `du* "dune messiah" dume~ /d.ne/ [a TO c] >b`: false,
 	} {
 		o := run(t, "", "search", text)
 		if decode[any](t, o); strings.Contains(o.stderr, "matches nothing") != noted {

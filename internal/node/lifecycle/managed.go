@@ -97,7 +97,8 @@ func (m *managed) findOrigin() (time.Time, error) {
 		return time.UnixMilli(millis), nil
 	}
 	for _, rolled := range []time.Time{m.RolledOver(), m.progress.Rolled} {
-		if !rolled.IsZero() && !rolled.Before(m.Created) { // a restored index starts anew, or it might go as soon as it is back
+		// A restored index starts anew, or it might go as soon as it is back. A rollover is noted in milliseconds.
+		if !rolled.IsZero() && rolled.UnixMilli() >= m.Created.UnixMilli() {
 			return rolled, nil
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/shardsmith/shardsmith/internal/parallel"
 	"github.com/shardsmith/shardsmith/snapshot/repository"
 	"github.com/shardsmith/shardsmith/snapshot/store"
 )
@@ -100,18 +101,7 @@ func (b *build) writeResumably(ctx context.Context, repo *repository.Writer, sha
 	c := &checkpointer{repo: repo, build: b.identity(b.digest)}
 	lasting, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	defer cancel()
-	done := make(chan struct{})
-	var saving sync.WaitGroup
-	saving.Go(func() {
-		for ticks := time.Tick(checkpointInterval); ; {
-			select {
-			case <-done:
-				return
-			case <-ticks:
-				c.save(lasting)
-			}
-		}
-	})
+	stopSaving := parallel.Every(checkpointInterval, func(time.Time) { c.save(lasting) })
 	err := b.mergeShards(ctx, shards, func(ctx context.Context, s *shardSource) error {
 		err := s.writeInto(ctx, repo)
 		if err == nil && s.shard.rejected == 0 { // only a new merge can report its rejections again
@@ -121,9 +111,8 @@ func (b *build) writeResumably(ctx context.Context, repo *repository.Writer, sha
 		}
 		return err
 	})
-	close(done)
 	defer time.AfterFunc(lastCheckpointTime, cancel).Stop()
-	if saving.Wait(); err != nil && !errors.As(err, new(*Rejection)) {
+	if stopSaving(); err != nil && !errors.As(err, new(*Rejection)) {
 		c.save(lasting)
 	}
 	return err

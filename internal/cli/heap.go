@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/shardsmith/shardsmith/internal/collector"
+	"github.com/shardsmith/shardsmith/internal/parallel"
 	"github.com/shardsmith/shardsmith/internal/scratch"
 )
 
@@ -23,14 +24,14 @@ func limitHeap(memory int64) (stop func()) {
 	runtime.GC()
 	adjust := func(time.Time) { debug.SetMemoryLimit(max(memory/2, int64(collector.Live())*5/4) + slack) }
 	adjust(time.Now())
-	return every(50*time.Millisecond, adjust)
+	return parallel.Every(50*time.Millisecond, adjust)
 }
 
 // releaseWhenIdle gives free memory back to the system whenever the process has become idle.
 func releaseWhenIdle() (stop func()) {
 	const idleBytes = 2 << 20 // allocated in one interval
 	var allocated, released uint64
-	return every(10*time.Second, func(time.Time) {
+	return parallel.Every(10*time.Second, func(time.Time) {
 		earlier := allocated
 		if allocated = collector.Allocated(); collector.Paced && allocated-earlier < idleBytes && allocated-released > 4*idleBytes {
 			runtime.GC() // pools outlast one collection

@@ -5,6 +5,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/shardsmith/shardsmith/internal/parallel"
 	"github.com/shardsmith/shardsmith/snapshot"
 )
 
@@ -39,7 +40,7 @@ func (c *console) startMeter() *meter {
 	if width > 0 {
 		interval = terminalInterval
 	}
-	stop := every(interval, func(now time.Time) {
+	stop := parallel.Every(interval, func(now time.Time) {
 		if line := m.line(now); width > 0 {
 			c.print(fmt.Sprintf("%.*s", width-1, line), true)
 		} else if line != "" {
@@ -51,26 +52,6 @@ func (c *console) startMeter() *meter {
 		c.print("", false)
 	})
 	return m
-}
-
-// every calls f at each interval, until stop returns.
-func every(interval time.Duration, f func(time.Time)) (stop func()) {
-	stopping := make(chan struct{})
-	var running sync.WaitGroup
-	running.Go(func() {
-		for ticks := time.Tick(interval); ; {
-			select {
-			case <-stopping:
-				return
-			case now := <-ticks:
-				f(now)
-			}
-		}
-	})
-	return func() {
-		close(stopping)
-		running.Wait()
-	}
 }
 
 func (m *meter) set(s stage) {

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/shardsmith/shardsmith/internal/parallel"
 )
 
 // underHadoop reports whether this process is a task of Hadoop Streaming.
@@ -26,7 +28,7 @@ const reportInterval = 5 * time.Second
 func (c *console) startReporter() *reporter {
 	r := &reporter{current: map[string]int64{}, stated: map[string]int64{}, stop: func() {}}
 	if underHadoop() {
-		stop := every(reportInterval, func(time.Time) { c.print(r.lines(), false) })
+		stop := parallel.Every(reportInterval, func(time.Time) { c.print(r.lines(), false) })
 		r.stop = sync.OnceFunc(func() {
 			stop()
 			c.print(r.lines(), false)

@@ -157,8 +157,9 @@ func noteLeniency(ctx context.Context, c *console, q query.QueryString, index *s
 			unknown = path
 		}
 	})}
-	q.Lenient, q.DefaultField = new(false), "_none_"                                                                                 // so that only the fields which it names count
-	if err := watched.Check(ctx, &search.Request{Query: q}); errors.As(err, new(*search.Error)) && !strings.Contains(q.Text, "*:") { // a pattern may well reach such fields
+	// Only the fields that the query names count, since a pattern may well reach some that do not suit.
+	q.Lenient, q.DefaultField = new(false), "_none_"
+	if err := watched.Check(ctx, &search.Request{Query: q}); errors.As(err, new(*search.Error)) && !strings.Contains(q.Text, "*:") {
 		c.notef("A part of the query matches nothing: %v", err)
 		return
 	} else if unknown == "" {

@@ -405,3 +405,15 @@ func TestFailedBuildsLeaveEarlierSnapshotsWhole(t *testing.T) {
 		t.Errorf("got %+v, %v", report, err)
 	}
 }
+
+func TestARejectedHitKeepsAFieldNamedLikeAType(t *testing.T) {
+	for source, want := range map[string]string{
+		`{"_type":"post"}`:    `{"_id":"1","_source":{"_type":"post"}}`,
+		`{"o":{"_type":"a"}}`: `{"_id":"1","o":{"_type":"a"}}`,
+	} {
+		r := Rejection{Record: Record{ID: "1", Source: []byte(source), Hit: true}}
+		if got := string(r.Line()); got != want+"\n" {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}

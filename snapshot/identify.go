@@ -22,6 +22,12 @@ func NewIdentifier(opts Options) *Identifier {
 	return &Identifier{recordParser{build: &build{Options: opts}, parser: config.Mapping.NewParser()}}
 }
 
+// Parser returns a parser of m that has scanned the source of the last identity. It serves until the next call of either method.
+func (i *Identifier) Parser(m *mapping.Mapping) *mapping.Parser {
+	i.p.parser.Use(m)
+	return i.p.parser
+}
+
 // Identify returns the identity of a record, or the cause for which a build rejects it.
 // The bytes are valid until the next call, and as long as the record's are.
 func (i *Identifier) Identify(r *Record) (Identity, error) {

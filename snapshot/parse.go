@@ -183,17 +183,27 @@ func (p *recordParser) version(r *Record) (version, nanos int64, err error) {
 
 // keepType turns a document type into the field "type". The type _doc means that there is none.
 func (p *recordParser) keepType(r *Record) error {
-	for _, member := range [...]string{"_type", "_mapping"} {
-		name, found, err := append(p.hashed[:0], r.Type...), r.Type != "", error(nil)
-		if !r.Hit {
-			name, found, err = p.metadata(p.hashed, "", r.Type, member)
-		}
-		if p.hashed = name; err == nil && found && string(name) != "_doc" {
-			err = p.parser.Put("type", name)
+	if r.Hit {
+		p.hashed = append(p.hashed[:0], r.Type...)
+		return p.putType(p.hashed, r.Type != "")
+	}
+	for _, member := range typeMembers {
+		name, found, err := p.metadata(p.hashed, "", r.Type, member)
+		if p.hashed = name; err == nil {
+			err = p.putType(name, found)
 		}
 		if err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+var typeMembers = []string{"_type", "_mapping"}
+
+func (p *recordParser) putType(name []byte, found bool) error {
+	if !found || string(name) == "_doc" {
+		return nil
+	}
+	return p.parser.Put("type", name)
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/shardsmith/shardsmith/segment"
 )
@@ -25,7 +26,9 @@ func (r *Rejection) Unwrap() error { return r.Cause }
 // once its fault is mended. Text that is not a JSON object is only put on one line.
 func (r *Rejection) Line() []byte {
 	line := bytes.TrimSpace(r.Record.Source)
-	if metadata := r.Record.metadataJSON(); len(metadata) > len("{}") && bytes.HasPrefix(line, []byte("{")) {
+	if metadata := r.Record.metadataJSON(); r.Record.hasFieldLikeType() {
+		line = fmt.Appendf(nil, `%s,"_source":%s}`, metadata[:len(metadata)-1], line)
+	} else if len(metadata) > len("{}") && bytes.HasPrefix(line, []byte("{")) {
 		members := bytes.TrimSpace(line[1:])
 		if line = metadata[:len(metadata)-1]; !bytes.HasPrefix(members, []byte("}")) {
 			line = append(line, ',')
@@ -36,6 +39,13 @@ func (r *Rejection) Line() []byte {
 		line = bytes.ReplaceAll(line, []byte(lineBreak), []byte(" "))
 	}
 	return append(line, '\n')
+}
+
+// hasFieldLikeType reports whether the record must stay a search hit, or else one of its fields would be taken for its type.
+func (r *Record) hasFieldLikeType() bool {
+	var members map[string]json.RawMessage
+	return r.Hit && r.ID+r.Index != "" && json.Unmarshal(r.Source, &members) == nil &&
+		slices.ContainsFunc(typeMembers, func(name string) bool { return members[name] != nil })
 }
 
 // metadataJSON returns the metadata that comes beside the source, as an object.
@@ -55,7 +65,7 @@ func (b *build) spooledRejection(x *index, entry segment.Entry, cause error) Rej
 	n := decodeNote(entry.Note())
 	record := Record{
 		Source: bytes.Clone(entry.Source()), ID: string(n.id), Routing: string(n.routingKey),
-		Place: n.place(b.inputs),
+		Hit: true, Place: n.place(b.inputs), // as its metadata has been taken out
 	}
 	if x.name != b.Index {
 		record.Index = x.name

@@ -49,6 +49,9 @@ func (m *Mapping) NewParser() *Parser {
 	return &Parser{mapping: m, settled: m.settled, guesses: map[guessKey]*guess{}}
 }
 
+// Use makes the parser one of another mapping. The scanned document stays.
+func (p *Parser) Use(m *Mapping) { p.mapping, p.settled = m, m.settled }
+
 var errNotScanned = errors.New("no document has been scanned")
 
 // Scan starts a document, which must be a JSON object. The parser keeps source until the next Scan,

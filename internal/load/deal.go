@@ -65,7 +65,7 @@ func (d *dealer) add(ctx context.Context, r *snapshot.Record) error {
 	if t.built.Field != "" && len(id.RoutingKey) == 0 && d.RoutingField == "" {
 		return fmt.Errorf("%s has no routing, but %w", r.Place, routedOtherwise(t.Name, t.built))
 	}
-	if t.fields.scan(&id) {
+	if t.fields.take(d.identifier) {
 		if !d.surveyed && t.fields.lackSome(&id) {
 			d.read-- // it comes again
 			return d.meetNewField(ctx, r)

@@ -19,7 +19,7 @@ type fields struct {
 	name string
 	// The mapping was before when the load began, and is now current.
 	before, current *mapping.Mapping
-	parser          *mapping.Parser
+	parser          *mapping.Parser // of the scanned record
 	doc             segment.Document
 	// inference is nil once new fields are left to the cluster.
 	inference *mapping.Inference
@@ -74,12 +74,17 @@ func (f *fields) adopt(indices map[string]cluster.Index, dialect mapping.Dialect
 	if !found || m == nil {
 		return false
 	}
-	f.current, f.parser, f.inference = m, m.NewParser(), m.NewInference()
+	f.current, f.inference = m, m.NewInference()
 	return true
 }
 
-// scan takes a record, and reports whether there is anything to ask about it.
-func (f *fields) scan(id *snapshot.Identity) bool { return f != nil && f.parser.Scan(id.Source) == nil }
+// take turns to the record that has just been identified, and reports whether there is anything to ask about it.
+func (f *fields) take(from *snapshot.Identifier) bool {
+	if f != nil {
+		f.parser = from.Parser(f.current)
+	}
+	return f != nil
+}
 
 func metaOf(id *snapshot.Identity) mapping.Meta {
 	return mapping.Meta{ID: id.ID, Routing: id.RoutingKey, Version: 1}

@@ -57,7 +57,7 @@ func (p *parcel) action(d *document) bulk.Action {
 
 // record returns one that a load with the same options turns into the same document.
 func (p *parcel) record(d *document, defaultIndex string) snapshot.Record {
-	r := snapshot.Record{Source: p.text[d.source:d.end], ID: string(p.text[d.id:d.key]), Routing: string(p.text[d.key:d.source]), Place: d.place}
+	r := snapshot.Record{Source: p.text[d.source:d.end], ID: string(p.text[d.id:d.key]), Routing: string(p.text[d.key:d.source]), Hit: true, Place: d.place}
 	if d.target.Name != defaultIndex {
 		r.Index = d.target.Name
 	}

@@ -92,7 +92,7 @@ func (d *dealer) survey(ctx context.Context, records iter.Seq2[snapshot.Record, 
 		} else if err != nil {
 			return err
 		}
-		if f := t.fields; f.scan(&id) && f.lackSome(&id) {
+		if f := t.fields; f.take(d.identifier) && f.lackSome(&id) {
 			f.inference.Observe(f.parser, mapping.Place{Ordinal: ordinal, Input: r.Place.Input, Line: r.Place.Line})
 			f.observed = true
 		}

@@ -42,7 +42,7 @@ type definition struct {
 
 // parse reads the config, which in a node's snapshot may have settings that only a node obeys.
 func (d definition) parse(plugins []analysis.Plugin, read mapping.ReadFile) (*mapping.Config, error) {
-	return mapping.ParseConfig(d.Config, mapping.Options{Dialect: d.Dialect, Plugins: plugins, Node: true, Basis: d.Basis, ReadFile: read})
+	return mapping.ParseConfig(d.Config, mapping.Options{Dialect: d.Dialect, Plugins: plugins, Node: true, ExactNumbers: true, Basis: d.Basis, ReadFile: read})
 }
 
 // catalog is an index's definition in usable form. It keeps the mapping of the shards.
@@ -59,7 +59,7 @@ type catalog struct {
 
 // defineCatalog returns the catalog of a new index, in a folder unless that is "".
 func defineCatalog(o *Options, folder string) (*catalog, error) {
-	config, err := mapping.ParseConfig([]byte(o.Config), mapping.Options{Shards: o.Shards, Plugins: o.Plugins, ReadFile: o.readFile})
+	config, err := mapping.ParseConfig([]byte(o.Config), mapping.Options{Shards: o.Shards, Plugins: o.Plugins, ExactNumbers: true, ReadFile: o.readFile})
 	if err != nil {
 		return nil, err
 	}
@@ -131,7 +131,7 @@ func (c *catalog) amended(o *Options) (*mapping.Config, error) {
 		return nil, nil
 	}
 	config := c.config.Load()
-	opts := mapping.Options{Dialect: config.Mapping.Dialect(), Plugins: o.Plugins, Basis: config.Basis, ReadFile: o.readFile}
+	opts := mapping.Options{Dialect: config.Mapping.Dialect(), Plugins: o.Plugins, ExactNumbers: true, Basis: config.Basis, ReadFile: o.readFile}
 	_, err := mapping.ParseConfig(c.stored.Config, opts)
 	opts.Shards, opts.Node = o.Shards, err != nil // only a node's index may have a node's settings
 	next, err := config.Amend([]byte(o.Config), opts)

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/shardsmith/shardsmith"
+	"github.com/shardsmith/shardsmith/internal/expect"
 )
 
 type object = map[string]any
@@ -116,5 +117,23 @@ func TestLaterNumbersAreNotCutToFitTheFirst(t *testing.T) {
 	must(0, json.Unmarshal(must(json.Marshal(must(ix.Search(ctx, []byte(`{"aggs": {"s": {"sum": {"field": "Price"}}}}`))))), &response))
 	if sum := response.Aggregations["s"].Value; sum != 30.75 {
 		t.Errorf("the sum is %v", sum)
+	}
+}
+
+func TestNoFractionInJSONIsCutToFitAnEarlierInteger(t *testing.T) {
+	ctx, path := t.Context(), t.TempDir()
+	ix := openAt(t, path, nil)
+	var batch shardsmith.Batch
+	for i, doc := range []string{`{"price": 10, "stock": 3, "rate": 0.5}`, `{"price": 11}`, `{"price": 10.99}`} {
+		batch.Put(fmt.Sprint(i), doc)
+	}
+	must(ix.Bulk(ctx, &batch))
+	must(0, ix.Close())
+	ix = openAt(t, path, &options{Config: `{"mappings": {"properties": {"other": {"type": "keyword"}}}}`})
+	must(ix.Put(ctx, "3", `{"rate": 1234567.89, "stock": 4.0, "late": 1}`, shardsmith.Refresh()))
+	wantCount(t, ix, "price:>10.5 OR rate:>1234567.88", 3)
+	for _, field := range []string{"stock", "late"} {
+		_, err := ix.Put(ctx, "4", `{"`+field+`": 1.5}`)
+		expect.Error(t, err, field, "has a fraction")
 	}
 }

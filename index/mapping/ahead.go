@@ -2,6 +2,7 @@ package mapping
 
 import (
 	"math/bits"
+	"slices"
 
 	"github.com/shardsmith/shardsmith/segment"
 )
@@ -15,6 +16,7 @@ type Arrival struct {
 
 // GrownFor returns in one step the mapping that [Parser.ParseAlone] would make of some documents in turn. It stops
 // before a document whose fate might depend on their order. If fewer than two before that add a field, it returns nil.
+// With [Options.ExactNumbers], a fraction also makes a double of the field that an earlier integer adds.
 func (m *Mapping) GrownFor(arrivals []Arrival) *Mapping {
 	inference, open, adding := m.observeAlike(arrivals)
 	if adding < 2 {
@@ -40,9 +42,9 @@ func (m *Mapping) observeAlike(arrivals []Arrival) (inference *Inference, open [
 		if _, err := p.Parse(a.Meta, &doc); err != nil || p.nullPending || !inference.agrees(p) || inference.Overflowed() {
 			break
 		}
-		known := len(inference.fields)
+		known, widens := len(inference.fields), slices.ContainsFunc(p.unmapped, inference.isWidenedBy)
 		inference.Observe(p, Place{Ordinal: int64(i)})
-		if open = append(open, i); len(inference.fields) > known {
+		if open = append(open, i); len(inference.fields) > known || widens {
 			adding++
 		}
 	}
@@ -52,7 +54,7 @@ func (m *Mapping) observeAlike(arrivals []Arrival) (inference *Inference, open [
 // agrees reports whether observing a document would leave the type of each field that has been seen as it is.
 func (in *Inference) agrees(p *Parser) bool {
 	for _, g := range p.unmapped {
-		if e := in.fields[g.path]; e != nil && (e.sorts != g.sorts || e.ruledOut != ^g.formats) {
+		if e := in.fields[g.path]; e != nil && (e.sorts != g.sorts || e.ruledOut != ^g.formats) && !in.isWidenedBy(g) {
 			return false
 		}
 		if len(in.base.templates) > 0 && (bits.OnesCount16(uint16(g.sorts)) > 1 || g.formats == 0) {
@@ -60,6 +62,12 @@ func (in *Inference) agrees(p *Parser) bool {
 		}
 	}
 	return true
+}
+
+// isWidenedBy reports whether integers and fractions meet in a field, which a double is to hold.
+func (in *Inference) isWidenedBy(g *guess) bool {
+	e := in.fields[g.path]
+	return in.base.exactNumbers && e != nil && e.sorts|g.sorts == 1<<integerSort|1<<doubleOnlySort
 }
 
 // takes reports whether the documents of some ranks are neither rejected nor need a field.

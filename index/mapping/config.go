@@ -24,6 +24,9 @@ type Options struct {
 	Node bool
 	// ForServer refuses the types that only native segments hold: flattened and wildcard.
 	ForServer bool
+	// ExactNumbers lets no new field change a later number, as a server's do: fractions get a double, and integers a
+	// field that does not coerce. Templates prevail.
+	ExactNumbers bool
 	// Basis is that of [Config], for a body that has been read before.
 	Basis
 	// ReadFile, unless it is nil, gives the files that the basis lacks.

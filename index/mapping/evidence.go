@@ -50,6 +50,8 @@ func (m *Mapping) classify(path string, v value) (sort valueSort, formats uint64
 	}
 	sort, ok := numberSort(v)
 	switch {
+	case sort == floatSort && m.exactNumbers:
+		return doubleOnlySort, all
 	case ok:
 		return sort, all
 	case v.kind == jsonscan.String:

@@ -125,7 +125,11 @@ func (m *Mapping) newField(parent *node, path string, s shape) ([]*node, error) 
 	}
 	var problems problems
 	c := compiler{environment: m.environment, problems: &problems}
-	c.node(parent, name, template.define(path, s, m.dialect, &problems))
+	definition := template.define(path, s, m.dialect, &problems)
+	if m.exactNumbers && template == nil && (s == longShape || s == unsignedShape) {
+		definition["coerce"] = false
+	}
+	c.node(parent, name, definition)
 	c.checkCopies(m)
 	if len(problems) > 0 {
 		return nil, &FieldError{Field: path, Err: errors.Unwrap(problems[0])}

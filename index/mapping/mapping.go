@@ -55,6 +55,7 @@ type environment struct {
 	dialect      Dialect
 	onNode       bool
 	forServer    bool
+	exactNumbers bool
 	analyzers    *analysis.Registry
 	similarities map[string]*Similarity
 	order        segment.Order

@@ -171,6 +171,7 @@ func (s settings) environment(opts Options, problems *problems) *environment {
 		dialect:         opts.Dialect,
 		onNode:          opts.Node,
 		forServer:       opts.ForServer,
+		exactNumbers:    opts.ExactNumbers,
 		similarities:    s.similarities(opts.Dialect, problems),
 		staysFlat:       opts.FlatSort && len(s.list("sort.field")) > 0,
 		search:          s.search(),

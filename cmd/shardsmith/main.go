@@ -8,6 +8,7 @@ import (
 	"syscall"
 
 	"github.com/shardsmith/shardsmith/internal/cli"
+	_ "github.com/shardsmith/shardsmith/internal/unmetered" // for a quick start
 )
 
 func main() {

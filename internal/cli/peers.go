@@ -6,16 +6,17 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 
 	"github.com/shardsmith/shardsmith/server"
 	"github.com/shardsmith/shardsmith/server/etcd"
 )
 
 type peerFlags struct {
-	Peers          map[string]string `mapsep:"," placeholder:"NODE=HOST:PORT,..." help:"The nodes that found the cluster, or some that are in it."`
-	PeerListen     string            `placeholder:"HOST:PORT" help:"The address for other nodes (default: the node's own in --peers). The embedded etcd takes the two ports above it."`
-	PeerSecret     string            `xor:"peer-secret" placeholder:"SECRET" help:"What all nodes share, of at least 32 random characters; prefer the variable or the file. Needed beyond loopback."`
-	PeerSecretFile string            `xor:"peer-secret" placeholder:"FILE" help:"A file that holds the secret."`
+	Peers          []string `placeholder:"NODE=HOST:PORT,..." help:"The nodes that found the cluster, or some that are in it."`
+	PeerListen     string   `placeholder:"HOST:PORT" help:"The address for other nodes (default: the node's own in --peers). The embedded etcd takes the two ports above it."`
+	PeerSecret     string   `xor:"peer-secret" placeholder:"SECRET" help:"What all nodes share, of at least 32 random characters; prefer the variable or the file. Needed beyond loopback."`
+	PeerSecretFile string   `xor:"peer-secret" placeholder:"FILE" help:"A file that holds the secret."`
 
 	Etcd             []string `placeholder:"URL" help:"An external etcd, in place of the embedded one."`
 	EtcdCA           string   `name:"etcd-ca" placeholder:"FILE" help:"The certificates to trust for it, as PEM."`
@@ -28,7 +29,16 @@ type peerFlags struct {
 
 // peers returns nil for a lone node.
 func (f *peerFlags) peers() (p *server.Peers, err error) {
-	p = &server.Peers{Listen: f.PeerListen, Nodes: f.Peers, Etcd: etcd.Embedded{}}
+	p = &server.Peers{Listen: f.PeerListen, Nodes: map[string]string{}, Etcd: etcd.Embedded{}}
+	for _, entry := range f.Peers {
+		name, address, found := strings.Cut(entry, "=")
+		if !found {
+			return nil, fmt.Errorf("--peers: %q is not NODE=HOST:PORT", entry)
+		} else if _, repeated := p.Nodes[name]; repeated {
+			return nil, fmt.Errorf("--peers has the name %q twice", name)
+		}
+		p.Nodes[name] = address
+	}
 	if p.Secret, err = secret(f.PeerSecret, f.PeerSecretFile); err != nil {
 		return nil, err
 	}

@@ -51,16 +51,16 @@ func (*serveCommand) Help() string {
 }
 
 type securityFlags struct {
-	Username         string `default:"admin" placeholder:"NAME" help:"The user who may read and write (default: ${default})."`
-	Password         string `xor:"password" placeholder:"SECRET" help:"Its password; prefer the variable or the file."`
-	PasswordFile     string `xor:"password" placeholder:"FILE" help:"A file that holds the password."`
-	APIKey           string `xor:"key" placeholder:"SECRET" help:"An API key that may read and write, encoded or as ID:KEY."`
-	APIKeyFile       string `xor:"key" placeholder:"FILE" help:"A file that holds the API key."`
-	ReadUsername     string `default:"reader" placeholder:"NAME" help:"The user who may only read (default: ${default})."`
-	ReadPassword     string `xor:"read-password" placeholder:"SECRET" help:"Its password."`
-	ReadPasswordFile string `xor:"read-password" placeholder:"FILE" help:"A file that holds that password."`
-	ReadAPIKey       string `xor:"read-key" placeholder:"SECRET" help:"An API key that may only read."`
-	ReadAPIKeyFile   string `xor:"read-key" placeholder:"FILE" help:"A file that holds that key."`
+	Username         string     `default:"admin" placeholder:"NAME" help:"The user who may read and write (default: ${default})."`
+	Password         credential `xor:"password" placeholder:"SECRET" help:"Its password; prefer the variable or the file."`
+	PasswordFile     string     `xor:"password" placeholder:"FILE" help:"A file that holds the password."`
+	APIKey           credential `xor:"key" placeholder:"SECRET" help:"An API key that may read and write, encoded or as ID:KEY."`
+	APIKeyFile       string     `xor:"key" placeholder:"FILE" help:"A file that holds the API key."`
+	ReadUsername     string     `default:"reader" placeholder:"NAME" help:"The user who may only read (default: ${default})."`
+	ReadPassword     credential `xor:"read-password" placeholder:"SECRET" help:"Its password."`
+	ReadPasswordFile string     `xor:"read-password" placeholder:"FILE" help:"A file that holds that password."`
+	ReadAPIKey       credential `xor:"read-key" placeholder:"SECRET" help:"An API key that may only read."`
+	ReadAPIKeyFile   string     `xor:"read-key" placeholder:"FILE" help:"A file that holds that key."`
 
 	TLSCert    string `placeholder:"FILE" help:"The certificate chain for HTTPS, as PEM."`
 	TLSKeyFile string `placeholder:"FILE" help:"Its private key, as PEM."`
@@ -69,10 +69,20 @@ type securityFlags struct {
 	InsecureAllowAnonymous bool     `help:"Listen on any address without credentials. Whoever reaches it may read and delete everything."`
 }
 
+// credential is a flag that may not be empty, or else an unset shell variable would open the node to all.
+type credential string
+
+func (c *credential) UnmarshalText(text []byte) error {
+	if *c = credential(text); *c == "" {
+		return errors.New("it is empty")
+	}
+	return nil
+}
+
 func (f *securityFlags) apply(opts *server.Options) error {
 	var problems []error
-	read := func(value, file string) string {
-		value, err := secret(value, file)
+	read := func(given credential, file string) string {
+		value, err := secret(string(given), file)
 		if err == nil && file != "" && value == "" {
 			err = fmt.Errorf("%s is empty", file)
 		}

@@ -101,7 +101,9 @@ func TestServeRefusesWrongCalls(t *testing.T) {
 	for args, mention := range map[string]string{
 		"--listen 0.0.0.0:0":    "--insecure-allow-anonymous",
 		"--password-file empty": "empty is empty",
-		"--api-key-file none":   "none",
+		"--password=":           "--password: it is empty",
+		"--name a --peers a=127.0.0.1:1,a=127.0.0.1:5": `"a" twice`,
+		"--api-key-file none":                          "none",
 
 		"--name a --peers a=127.0.0.1:1 --peer-secret-file empty": "empty is empty",
 		"--name a --peers a=127.0.0.1:1,b=127.0.0.1:x":            "not HOST:PORT",

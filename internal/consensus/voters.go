@@ -179,7 +179,7 @@ func (e *embedded) vote(ctx context.Context) error {
 	case <-server.StopNotify():
 		return errors.New("the node is no longer one of etcd's voters")
 	case <-ctx.Done():
-		return errors.Join(errors.New("too few of etcd's voters answer"), e.whySilent(ctx))
+		return errors.Join(errors.New("too few of etcd's voters answer"), e.checkFolder(), e.whySilent(ctx))
 	}
 	for self := server.MemberID(); ; parallel.Sleep(ctx, 25*time.Millisecond) {
 		if m := server.Cluster().Member(self); m != nil && !m.IsLearner {
@@ -200,6 +200,17 @@ func (e *embedded) vote(ctx context.Context) error {
 		e.Log.Info("the node is a voter")
 	}
 	return err
+}
+
+// checkFolder fails if the voter's data is that of a node which the peers list at another address.
+func (e *embedded) checkFolder() error {
+	self := e.server.Server.Cluster().Member(e.server.Server.MemberID())
+	for _, seed := range e.Seeds {
+		if self != nil && slices.Contains(self.PeerURLs, urlOf(seed, raftPort).String()) {
+			return fmt.Errorf("the data folder is that of the node at %s: give each node its own", seed)
+		}
+	}
+	return nil
 }
 
 // whySilent asks the listed nodes once a wait has timed out, as etcd does not tell a wrong secret from a node that is down.

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/shardsmith/shardsmith/internal/clustertest"
+	"github.com/shardsmith/shardsmith/internal/expect"
 	"github.com/shardsmith/shardsmith/server"
 	"github.com/shardsmith/shardsmith/server/servertest"
 )
@@ -112,4 +113,18 @@ func TestALoneNodeGrowsAndItsNodesComeAndGo(t *testing.T) {
 	if _, err := server.Start(t.Context(), lone); err == nil || !strings.Contains(err.Error(), "cluster's node") {
 		t.Errorf("a member's folder has opened alone: %v", err)
 	}
+}
+
+func TestANodeWithTheNameOfARunningOneIsRefused(t *testing.T) {
+	t.Parallel()
+	c := clustertest.Start(t, server.Options{})
+	twin := *c.Options["b"]
+	twin.Data, twin.Listen, twin.Peers = t.TempDir(), "127.0.0.1:0", new(*twin.Peers)
+	twin.Peers.Listen = clustertest.FreePorts(t)
+	node, err := server.Start(t.Context(), twin)
+	expect.Success(t, err)
+	<-node.Done()
+	expect.Error(t, node.Close(), "another node is running at")
+	c.Stop("a")
+	c.Await("c", "2", "green") // so b has kept its vote
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/shardsmith/shardsmith/internal/meta"
 	"github.com/shardsmith/shardsmith/internal/parallel"
+	"github.com/shardsmith/shardsmith/internal/peer"
 	"github.com/shardsmith/shardsmith/internal/vfs"
 	"github.com/shardsmith/shardsmith/replication"
 )
@@ -46,6 +47,7 @@ func (m *Member) takeSeat(data vfs.Dir) error {
 	if err != nil {
 		return err
 	}
+	whoIsThere.Serve(m.network, func(_ context.Context, _ *peer.None, id *string) error { *id = m.ID(); return nil })
 	seat := Seat{
 		Cluster: m.opts.Cluster, Node: m.ID(), Listen: m.opts.Listener.Addr().String(), Address: m.opts.Self.PeerAddress,
 		Seeds: m.opts.Seeds, Joined: uuid != "", HasData: len(m.Host.Meta().State().Indices) > 0,
@@ -64,10 +66,27 @@ func (m *Member) takeSeat(data vfs.Dir) error {
 	return err
 }
 
+// whoIsThere returns the id of the node at an address.
+var whoIsThere peer.Method[peer.None, string] = "node/id"
+
+// checkAddress fails if another node answers where this one is to be reached, since joining would put that one out.
+func (m *Member) checkAddress() error {
+	ctx, cancel := context.WithTimeout(m.ctx, time.Second)
+	defer cancel()
+	self, id := m.opts.Self, ""
+	if err := whoIsThere.Call(ctx, m.network, peer.Address{HostPort: self.PeerAddress}, new(peer.None), &id); err == nil && id != self.ID {
+		return Fatal{fmt.Errorf("another node is running at %s, where the peers list [%s]: give this one a name of its own", self.PeerAddress, self.Name)}
+	}
+	return nil
+}
+
 // join returns once the state has the node, or with a fatal error.
 func (m *Member) join() error {
 	for complained := time.Now(); ; parallel.Sleep(m.ctx, 100*time.Millisecond) {
-		err := m.session.Join(m.ctx)
+		err := m.checkAddress()
+		if err == nil {
+			err = m.session.Join(m.ctx)
+		}
 		if err == nil {
 			err = m.enrol()
 		}
@@ -94,7 +113,8 @@ func (m *Member) enrol() error {
 		}
 		if uuid == "" && s.Members[m.ID()] == nil {
 			if err := m.bringData(s); err != nil {
-				return Fatal{fmt.Errorf("the node's data cannot join the cluster: %w", err)}
+				return Fatal{fmt.Errorf("the node's data cannot join the cluster: %w\nIt is unchanged. Free that name in the cluster and start the node again, "+
+					"or remove %s to serve the data without peers", err, m.dir.Path(""))}
 			}
 		}
 		return m.register(s)

@@ -111,6 +111,10 @@ func TestARemoteIsShardsmithAtOneOfItsAddresses(t *testing.T) {
 	near.Must("PUT", "/_cluster/settings", settings("other.mode", "proxy", "other.proxy_address", other.Listener.Addr().String()))
 	want(t, near.Do("PUT", "/c/_ccr/follow", `{"remote_cluster":"other","leader_index":"a"}`), 503, "error.reason", "~it is not shardsmith")
 	want(t, near.Do("GET", "/_remote/info", ""), 200, "other.connected", "false", "other.error", "~it is not shardsmith")
+	secure := httptest.NewTLSServer(http.NotFoundHandler())
+	defer secure.Close()
+	near.Must("PUT", "/_cluster/settings", settings("other.proxy_address", secure.Listener.Addr().String()))
+	want(t, near.Do("GET", "/_remote/info", ""), 200, "other.error", "~needs https://")
 	near.Must("PUT", "/_cluster/settings", settings("other.*", ""))
 	want(t, near.Do("GET", "/_remote/info", ""), 200, "other", "")
 

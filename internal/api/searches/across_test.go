@@ -112,6 +112,7 @@ func TestASearchSpansClusters(t *testing.T) {
 	defer gone.Close()
 	leader.define("east", gone.URL, false)
 	leader.define("west", gone.URL, true)
+	reader.want(200, "GET /a,west:c/_count", "", "count", "100", "_clusters.skipped", "1")
 	reader.want(200, "GET /a,west:c/_search", "", "hits.total.value", "100", "_clusters.skipped", "1", "_clusters.details.(local).status", "successful")
 	reader.want(200, "GET /a,west:c/_field_caps?fields=n", "", "indices", `["a"]`, "failures.0.indices", `["west:c"]`)
 	reader.want(503, "GET /a,east:b/_search", "", "error.type", "connect_transport_exception")

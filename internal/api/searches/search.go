@@ -79,15 +79,18 @@ func (a api) count(r *rest.Request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return counted{result.Response}, nil
+	return counted{result}, nil
 }
 
 // counted is the response of a count.
-type counted struct{ *search.Response }
+type counted struct{ *searching.Result }
 
 func (c counted) AppendJSON(dst []byte) []byte {
 	if dst = strconv.AppendInt(append(dst, `{"count":`...), int64(c.Hits.Total.Value), 10); c.TerminatedEarly != nil {
 		dst = strconv.AppendBool(append(dst, `,"terminated_early":`...), *c.TerminatedEarly)
 	}
-	return append(c.AppendShards(dst), '}')
+	if dst = c.AppendShards(dst); c.Clusters != nil {
+		dst = append(append(dst, `,"_clusters":`...), c.Clusters...)
+	}
+	return append(dst, '}')
 }

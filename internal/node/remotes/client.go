@@ -219,6 +219,9 @@ func (c *client) greet(ctx context.Context, a *address) (*refusal, error) {
 	if refused := c.refusalOf(status, answer); refused != nil && (refused.Type != "" || isPassing(refused)) {
 		return refused, nil
 	}
+	if status == http.StatusBadRequest && bytes.Contains(answer, []byte("HTTPS")) {
+		return nil, errors.New("it speaks HTTPS, so its address needs https://")
+	}
 	var info struct{ Shardsmith *struct{} }
 	if json.Unmarshal(answer, &info) != nil || info.Shardsmith == nil {
 		return nil, errForeign

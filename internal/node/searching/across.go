@@ -75,7 +75,7 @@ func (f *federation) search(ctx context.Context, r *Request) (_ *Result, err err
 	if err == nil && !json.Valid(append(findings, '}')) {
 		err = failure.New(http.StatusBadGateway, "illegal_state_exception", "a remote cluster has sent findings that are not JSON")
 	}
-	return &Result{Response: response, findings: findings[len(`{"":0`):]}, err
+	return &Result{Response: response, Clusters: summary, findings: findings[len(`{"":0`):]}, err
 }
 
 // Do implements [search.Worker]. In the first step, one origin stands for all of a cluster's, which its answer tells.

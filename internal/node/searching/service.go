@@ -3,6 +3,7 @@ package searching
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"strconv"
 	"time"
 
@@ -64,6 +65,8 @@ func (s *Service) Close() {
 type Result struct {
 	// Response may be nil for a request that [Request.Summarises], or that goes on with a scroll or a point in time.
 	*search.Response
+	// Clusters is the "_clusters" of a search that spans some.
+	Clusters json.RawMessage
 
 	took                  time.Duration
 	scrollID, pointInTime string

@@ -30,6 +30,7 @@ type promoteCommand struct {
 	AllowEmpty      bool `group:"Checks" help:"Let a snapshot without documents replace an index."`
 	AllowSmaller    bool `group:"Checks" help:"Let a snapshot replace an index that has more than twice its documents."`
 	AllowTypeChange bool `group:"Checks" help:"Let a field's inferred type differ from its type in the live index."`
+	AllowUnrouted   bool `group:"Checks" help:"Let an index without routings replace one with some."`
 	AllowRejects    bool `group:"Checks" help:"Swap although the new index rejected streamed records that the live one took."`
 	SkipDiskCheck   bool `group:"Checks" help:"Restore without asking whether the cluster's disks have room."`
 	SkipChecksums   bool `group:"Checks" help:"Leave the checking of checksums to the cluster."`
@@ -108,7 +109,7 @@ func (p *promoteCommand) Run(ctx context.Context, c *console) error {
 		Cluster: destination, Snapshot: p.Snapshot, Index: p.Index, Alias: p.Alias,
 		DryRun: p.DryRun, NoSwap: p.NoSwap, Rollback: p.Rollback, Keep: &p.KeepOld, Timeout: p.Timeout, Lease: p.Lease,
 		DeleteIndex: p.DeleteIndex, AllowEmpty: p.AllowEmpty, AllowSmaller: p.AllowSmaller, AllowTypeChange: p.AllowTypeChange,
-		AllowRejects: p.AllowRejects, SkipDiskCheck: p.SkipDiskCheck, SkipChecksums: p.SkipChecksums, SkipPreflight: p.SkipPreflight,
+		AllowUnrouted: p.AllowUnrouted, AllowRejects: p.AllowRejects, SkipDiskCheck: p.SkipDiskCheck, SkipChecksums: p.SkipChecksums, SkipPreflight: p.SkipPreflight,
 		Location: p.Location, RepoName: p.RepoName, RepoSettings: settings,
 		Progress: func(p promote.Progress) {
 			if p.Stage == promote.CatchingUp {

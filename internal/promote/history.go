@@ -20,8 +20,28 @@ type history struct {
 // step is what a rollback needs to know of a promotion.
 type step struct {
 	To         []string   `json:"to"`
-	From       aliasTable `json:"from"` // the replaced indices
+	From       aliasTable `json:"from"`              // the replaced indices
+	Defined    aliasTable `json:"defined,omitempty"` // the aliases that the build has brought
 	RolledBack bool       `json:"rolled_back,omitempty"`
+}
+
+// undoing returns the aliases that a rollback gives to the replaced indices. What has been changed or removed by hand since stays so.
+func (s *step) undoing(now aliasTable) aliasTable {
+	back := aliasTable{}
+	for old, aliases := range s.From {
+		for alias, was := range aliases {
+			holders := slices.DeleteFunc(slices.Clone(s.To), func(index string) bool { return !now.has(index, alias) })
+			if len(holders) == 0 {
+				continue
+			}
+			heir := holders[max(0, slices.IndexFunc(holders, func(index string) bool { return sourceOf(index) == sourceOf(old) }))]
+			if is := now[heir][alias]; !sameView(is, overlay(s.Defined[heir][alias], was)) {
+				was.Filter, was.IndexRouting, was.SearchRouting = is.Filter, is.IndexRouting, is.SearchRouting
+			}
+			back.set(old, alias, was)
+		}
+	}
+	return back
 }
 
 // made is an index that a promotion has restored, and so may drop.
@@ -71,7 +91,7 @@ func (h *history) record(now aliasTable, m move) {
 	for _, index := range holders {
 		from[index] = now[index]
 	}
-	h.Steps = append(slices.DeleteFunc(h.Steps, func(s step) bool { return slices.Equal(s.To, to) }), step{To: to, From: from})
+	h.Steps = append(slices.DeleteFunc(h.Steps, func(s step) bool { return slices.Equal(s.To, to) }), step{To: to, From: from, Defined: m.to})
 	h.Steps = h.Steps[max(0, len(h.Steps)-maxSteps):]
 }
 

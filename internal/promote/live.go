@@ -28,7 +28,7 @@ func (p *promotion) compareWithLive(ctx context.Context, now aliasTable, m move,
 			if !slices.Contains(m.heirs(old), r.Name) {
 				continue
 			}
-			if err := p.checkTypes(ctx, old, r); err != nil {
+			if err := p.checkInferred(ctx, old, r); err != nil {
 				return err
 			}
 			live, err := p.readReplicas(ctx, old)
@@ -70,42 +70,30 @@ func (p *promotion) checkSize(ctx context.Context, alias string, replaced []stri
 	return nil
 }
 
-// property is a field or an object in a mapping.
-type property struct {
-	Type       string
-	Properties map[string]property
-}
-
-// collectTypes adds the type of each field below a property, by path.
-func (f property) collectTypes(prefix string, types map[string]string) {
-	for name, child := range f.Properties {
-		types[prefix+name] = cmp.Or(child.Type, "object")
-		child.collectTypes(prefix+name+".", types)
-	}
-}
-
-// checkTypes looks for fields whose type the data has changed, and not a person.
-func (p *promotion) checkTypes(ctx context.Context, old string, r *restore) error {
-	if p.AllowTypeChange || len(r.manifest.Inferred) == 0 {
+// checkRouted refuses a restored index that has lost the routing of the one that it replaces, as routed searches would miss its documents.
+func (p *promotion) checkRouted(ctx context.Context, now aliasTable, m move, r *restore) error {
+	if p.AllowUnrouted || r.manifest.RoutingField != "" || len(r.manifest.Shards) == 1 || r.manifest.Documents == 0 {
 		return nil
 	}
-	var reply map[string]struct{ Mappings property }
-	if err := p.client.Get(ctx, cluster.Path(old, "_mapping"), &reply); err != nil {
-		return err
-	}
-	live := map[string]string{}
-	reply[old].Mappings.collectTypes("", live)
-	var changes []string
-	for _, path := range keys(r.manifest.Inferred) {
-		if was, is := live[path], r.manifest.Inferred[path]; was != "" && was != is {
-			changes = append(changes, fmt.Sprintf("  %q is %s there, and %s in the build", path, was, is))
+	for _, old := range m.replaced(now) {
+		if was, _ := p.hasRouted(ctx, old); !was || !slices.Contains(m.heirs(old), r.Name) { // one that cannot be searched is no guide
+			continue
 		}
-	}
-	if len(changes) > 0 {
-		return fmt.Errorf("snapshot %q has inferred other types than %s has:\n%s\nMap these fields in the build's config, or give --allow-type-change",
-			p.result.Snapshot, old, strings.Join(changes, "\n"))
+		if is, err := p.hasRouted(ctx, r.Name); err != nil || is {
+			return err
+		}
+		return fmt.Errorf("%s has documents with a routing, and snapshot %q has none, so searches by routing would miss documents: "+
+			"build with --routing-field, or give --allow-unrouted", old, p.result.Snapshot)
 	}
 	return nil
+}
+
+// hasRouted reports whether some document of an index has a routing.
+func (p *promotion) hasRouted(ctx context.Context, index string) (bool, error) {
+	var reply struct{ Count int64 }
+	routed := map[string]any{"query": map[string]any{"exists": map[string]any{"field": "_routing"}}}
+	err := p.client.Do(ctx, http.MethodPost, cluster.Path(index, "_count"), routed, &reply)
+	return reply.Count > 0, err
 }
 
 // replicaSettings are the settings of an index that say how many replicas it has.

@@ -110,3 +110,50 @@ func TestAnExistingRegistrationAndFurtherSettings(t *testing.T) {
 		f.has("/_snapshot/"+result.Repository, `"compress":"true"`)
 	})
 }
+
+func TestAForgottenConfigIsRefused(t *testing.T) {
+	everywhere(t, func(f *fixture) {
+		f.do("PUT", "/NAME-old", `{"aliases":{"NAME":{}},"settings":{"analysis":{"analyzer":{"default":{"type":"english"}}}},
+			"mappings":{"_source":{"excludes":["n"]},"properties":{"parts.size":{"type":"text","analyzer":"english"}}}}`)
+		f.build(plain, 2)
+		f.refuses(Options{}, "is text analysed by english there", "_source leaves fields out", "a default analyzer")
+		f.build(`{"settings":{"analysis":{"analyzer":{"default":{"type":"simple"}}}},"mappings":{"_source":{"excludes":["n"]},"properties":{"parts.size":{"type":"text"}}}}`, 2)
+		f.promote(Options{DryRun: true})
+	})
+}
+
+func TestALostRoutingIsRefused(t *testing.T) {
+	everywhere(t, func(f *fixture) {
+		const shards = `{"settings":{"number_of_shards":2,"number_of_replicas":0}}`
+		f.routingKey = "r"
+		for range 2 {
+			f.build(shards, 2)
+			f.promote(Options{})
+		}
+		f.routingKey = ""
+		f.build(shards, 3)
+		f.refuses(Options{}, "--routing-field", "--allow-unrouted")
+		f.serves("NAME", 2)
+		f.promote(Options{AllowUnrouted: true})
+		f.serves("NAME", 3)
+	})
+}
+
+func TestARollbackKeepsWhatWasChangedByHand(t *testing.T) {
+	everywhere(t, func(f *fixture) {
+		upTo := func(n string) string { return `{"filter":{"range":{"n":{"lte":` + n + `}}}}` }
+		f.build(`{"aliases":{"NAME-hand":{},"NAME-gone":{},"NAME-built":`+upTo("1")+`}}`, 5)
+		f.promote(Options{})
+		f.build(`{"aliases":{"NAME-built":`+upTo("2")+`}}`, 4)
+		index := f.promote(Options{}).Indices[0].Name
+		f.do("PUT", "/"+index+"/_alias/NAME-hand", upTo("0"))
+		f.do("DELETE", "/"+index+"/_alias/NAME-gone", "")
+		f.promote(Options{Rollback: true})
+		f.serves("NAME", 5)
+		f.serves("NAME-hand", 1)
+		f.serves("NAME-built", 2)
+		if aliases := f.do("GET", "/NAME/_alias", ""); strings.Contains(aliases, "-gone") {
+			f.Errorf("the aliases are %s", aliases)
+		}
+	})
+}

@@ -37,6 +37,8 @@ type Options struct {
 	AllowSmaller bool
 	// AllowTypeChange lets a field's inferred type differ from its type in the live index.
 	AllowTypeChange bool
+	// AllowUnrouted lets an index without routings replace one with some.
+	AllowUnrouted bool
 	// AllowRejects lets an index serve that has rejected streamed records which the live one took.
 	AllowRejects bool
 	// SkipDiskCheck restores without asking whether there is room.

@@ -1,11 +1,12 @@
 package promote
 
 import (
-	"bytes"
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -195,7 +196,9 @@ func overlay(top, base mapping.Alias) mapping.Alias {
 }
 
 func sameView(a, b mapping.Alias) bool {
-	return bytes.Equal(a.Filter, b.Filter) && a.IndexRouting == b.IndexRouting && a.SearchRouting == b.SearchRouting
+	var filters [2]any // as a server may spell one otherwise than it was given
+	_, _ = json.Unmarshal(a.Filter, &filters[0]), json.Unmarshal(b.Filter, &filters[1])
+	return reflect.DeepEqual(filters[0], filters[1]) && a.IndexRouting == b.IndexRouting && a.SearchRouting == b.SearchRouting
 }
 
 // checkSharing looks at all the indices that an alias will point at.

@@ -135,6 +135,11 @@ func (p *promotion) bringIntoService(ctx context.Context, m *repository.Manifest
 	if err != nil {
 		return unmoved(err)
 	}
+	for _, r := range restores { // a manifest does not tell whether records have brought their own routings
+		if err := p.checkRouted(ctx, now, moves[slices.IndexFunc(moves, func(m move) bool { return m.alias == r.alias })], r); err != nil {
+			return unmoved(err)
+		}
+	}
 	plan, fed, err := p.planSwap(ctx, now, moves, restores)
 	if err == nil {
 		err = p.addTargets(ctx, restores, fed)

@@ -55,7 +55,7 @@ func (p *promotion) moveBack(ctx context.Context, aliases []string) error {
 			p.note("%q was already rolled back; to go further back, promote an earlier snapshot", alias)
 			continue
 		}
-		moves = append(moves, move{alias: alias, to: last.From, exact: true})
+		moves = append(moves, move{alias: alias, to: last.undoing(now), exact: true})
 	}
 	if len(p.result.Indices) == 0 {
 		return fmt.Errorf("cannot roll back any of %s: %w", strings.Join(aliases, ", "), errNoPredecessor)

@@ -5,11 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
 	"slices"
 	"strings"
 
-	"github.com/shardsmith/shardsmith/internal/cluster"
 	"github.com/shardsmith/shardsmith/internal/feed"
 	"github.com/shardsmith/shardsmith/snapshot/repository"
 )
@@ -118,10 +116,8 @@ func (p *promotion) routingOf(ctx context.Context, r *restore) (feed.Routing, er
 	if routing.Field != "" {
 		return routing, nil
 	}
-	var reply struct{ Count int64 }
-	routed := map[string]any{"query": map[string]any{"exists": map[string]any{"field": "_routing"}}}
-	err := p.client.Do(ctx, http.MethodPost, cluster.Path(r.Name, "_count"), routed, &reply)
-	routing.Carried = reply.Count > 0
+	var err error
+	routing.Carried, err = p.hasRouted(ctx, r.Name)
 	return routing, err
 }
 

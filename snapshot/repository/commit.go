@@ -122,6 +122,7 @@ func (w *Writer) nextRoot(ctx context.Context, summary Summary, m *Manifest) (*r
 		}
 	}
 	id := newOwnedID(w.uuid)
+	rank := w.rankAmong(ctx, r.Snapshots, m.Time)
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(concurrentCalls)
 	for _, spec := range summary.Indices {
@@ -162,8 +163,21 @@ func (w *Writer) nextRoot(ctx context.Context, summary Summary, m *Manifest) (*r
 		key := w.indexUUID(spec.Name) + "-_na_-1-1-1"
 		snapshot.MetadataKeys[indexID(spec.Name)], r.MetadataIDs[key] = key, w.indexUUID(spec.Name)
 	}
-	r.MinVersion, r.Snapshots = v.minReader, append(r.Snapshots, snapshot)
+	r.MinVersion, r.Snapshots = v.minReader, slices.Insert(r.Snapshots, rank, snapshot)
 	return r, nil
+}
+
+// rankAmong returns the snapshot's place: before those that began later and have overtaken it, since their data is newer.
+// One that seems to end in the future has another clock, and so does not count.
+func (w *Writer) rankAmong(ctx context.Context, others []rootSnapshot, now time.Time) int {
+	for i, other := range slices.Backward(others) {
+		var body snapshotBody
+		_, err := snapshotFormat.read(ctx, w.store, snapshotBlob(other.UUID), &body)
+		if err != nil || body.Snapshot.Start <= w.start.UnixMilli() || body.Snapshot.End > now.UnixMilli() {
+			return i + 1
+		}
+	}
+	return 0
 }
 
 // putRoot syncs this build's blobs and writes r. The error matches fs.ErrExist if r came second.

@@ -59,6 +59,21 @@ func TestPruneKeepsTheNewestOfEachIndex(t *testing.T) {
 	}
 }
 
+func TestOfOverlappingBuildsTheLaterBegunIsTheNewest(t *testing.T) {
+	ctx, st := t.Context(), newDisk().healthy()
+	slow, err := Begin(ctx, st, "slow", OpenSearch)
+	expect.Success(t, err)
+	time.Sleep(2 * time.Millisecond)
+	expect.Success(t, build(ctx, st, "quick", 1, "a"))
+	summary, err := writeIndices(ctx, slow, 1, "a")
+	expect.Success(t, err)
+	_, err = slow.Commit(ctx, summary)
+	expect.Success(t, err)
+	if pruned := mustPrune(t, st, PruneOptions{Keep: 1}); fmt.Sprint(pruned.Deleted, wholeSnapshots(t, st)) != "[slow] [quick]" {
+		t.Errorf("pruned %+v", pruned)
+	}
+}
+
 func TestPruneSparesABuildForAsLongAsAnyTaskWrites(t *testing.T) {
 	ctx, dir := t.Context(), t.TempDir()
 	st := store.NewFolder(dir)

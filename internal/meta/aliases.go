@@ -117,6 +117,9 @@ func (c *aliasChange) apply(a AliasAction, was *Index) error {
 			} else if definition.Writes() && was != stream.WriteIndex() {
 				definition.IsWriteIndex = new(false)
 			}
+			if definition.Filter == nil { // unlike an index's alias, a stream's keeps it
+				definition.Filter = x.Config.Aliases[name].Filter
+			}
 		}
 		if _, has := x.Config.Aliases[name]; !has {
 			if c.count++; c.count > maxAliases {

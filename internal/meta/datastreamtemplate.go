@@ -113,6 +113,14 @@ func (s *State) keepingStreams(change func() error) error {
 	return nil
 }
 
+// ReplaceTemplates takes the composable and the component templates of another state.
+func (s *State) ReplaceTemplates(from *State) error {
+	return s.keepingStreams(func() error {
+		s.IndexTemplates, s.ComponentTemplates = from.IndexTemplates, from.ComponentTemplates
+		return nil
+	})
+}
+
 func (s *State) serves(stream string) bool {
 	_, _, err := s.TemplateOfStream(stream)
 	return err == nil

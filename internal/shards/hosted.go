@@ -124,6 +124,13 @@ func (x *hostedIndex) open(s *hostedShard, fresh bool) error {
 	return err
 }
 
+// openAside opens a shard that is not to serve.
+func (x *hostedIndex) openAside(s *hostedShard) (*index.Shard, error) {
+	opts := x.options(s.number, func(error) {})
+	opts.Replicated, opts.Mappings = x.host.clustered(), fixedMapping{x}
+	return index.Open(x.host.ctx, x.folder(s), opts)
+}
+
 // openFirst opens all shards of a new index.
 func (x *hostedIndex) openFirst(fresh bool) error {
 	x.mu.Lock()

@@ -70,9 +70,7 @@ func (x *hostedIndex) commitCopy(s *hostedShard, next *meta.Index) error {
 	} else if held.holding != nil {
 		return nil
 	}
-	opts := x.options(s.number, func(error) {})
-	opts.Replicated, opts.Mappings = true, fixedMapping{x}
-	shard, err := index.Open(x.host.ctx, x.folder(s), opts)
+	shard, err := x.openAside(s)
 	if err == nil {
 		return errors.Join(shard.Forget(x.host.ctx), shard.Abandon())
 	} else if errors.Is(err, syscall.ENOSPC) || x.host.ctx.Err() != nil {

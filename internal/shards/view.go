@@ -33,22 +33,57 @@ func closeReaders(readers []*index.Reader) {
 }
 
 // readers takes one of each of some shards, or of all if they are nil. A config that is taken afterwards has all of their fields.
-func (x *hostedIndex) readers(numbers []int, take func(openShard) (*index.Reader, error)) ([]*index.Reader, error) {
+func (x *hostedIndex) readers(numbers []int, take func(number int) (*index.Reader, error)) ([]*index.Reader, error) {
 	readers := make([]*index.Reader, len(x.shards))
 	for number := range readers {
 		if numbers != nil && !slices.Contains(numbers, number) {
 			continue
 		}
-		err := x.use(number, func(s openShard) (err error) {
-			readers[number], err = take(s)
-			return err
-		})
-		if err != nil {
+		var err error
+		if readers[number], err = take(number); err != nil {
 			closeReaders(readers[:number])
 			return nil, err
 		}
 	}
 	return readers, nil
+}
+
+// reader takes one of an open shard.
+func (x *hostedIndex) reader(number int, take func(openShard) (*index.Reader, error)) (r *index.Reader, err error) {
+	err = x.use(number, func(s openShard) (err error) {
+		r, err = take(s)
+		return err
+	})
+	return r, err
+}
+
+// latest returns a reader with all writes so far, also of a closed index.
+func (x *hostedIndex) latest(ctx context.Context, number int) (*index.Reader, error) {
+	if x.described.Load().Closed {
+		if r, err := x.readClosed(ctx, x.shards[number]); r != nil || err != nil {
+			return r, err
+		}
+	}
+	return x.reader(number, func(s openShard) (*index.Reader, error) { return s.latest(ctx) })
+}
+
+// readClosed opens a shard of a closed index just to take a reader, which outlasts it. It returns nil if the shard is not closed after all.
+func (x *hostedIndex) readClosed(ctx context.Context, s *hostedShard) (*index.Reader, error) {
+	x.applying.Lock()
+	defer x.applying.Unlock()
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	if x.ended || !x.described.Load().Closed || s.open.Load() != nil {
+		return nil, nil
+	} else if x.damage != nil {
+		return nil, x.unavailable(s.number, x.damage)
+	}
+	shard, err := x.openAside(s)
+	if err != nil {
+		return nil, x.unavailable(s.number, err)
+	}
+	defer func() { _ = shard.Abandon() }() // opening has committed all
+	return shard.Latest(ctx)
 }
 
 // ViewOf implements [Service].
@@ -78,7 +113,7 @@ func (h *Host) view(uuid string, numbers []int, take func(openShard) (*index.Rea
 	if err != nil {
 		return nil, err
 	}
-	readers, err := x.readers(numbers, take)
+	readers, err := x.readers(numbers, func(number int) (*index.Reader, error) { return x.reader(number, take) })
 	if err != nil {
 		return nil, err
 	}
@@ -100,7 +135,7 @@ func (h *Host) LatestOf(ctx context.Context, uuid string, numbers []int) (snapsh
 	if err != nil {
 		return snapshot.Live{}, err
 	}
-	readers, err := x.readers(numbers, func(s openShard) (*index.Reader, error) { return s.latest(ctx) })
+	readers, err := x.readers(numbers, func(number int) (*index.Reader, error) { return x.latest(ctx, number) })
 	if err != nil {
 		return snapshot.Live{}, err
 	}

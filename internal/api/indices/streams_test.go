@@ -215,6 +215,36 @@ func TestLogsNeedNoTemplate(t *testing.T) {
 	play(t, servertest.Start(t, server.Options{Profile: "opensearch"}), `POST /logs-a-b/_doc {} => 201 _index=logs-a-b`)
 }
 
+func TestASnapshotLosesNothingOfAStream(t *testing.T) {
+	const restore = "POST /_snapshot/r/all/_restore?wait_for_completion "
+	script := streamTemplate + `
+		PUT /_snapshot/r {"type": "fs", "settings": {"location": "r"}}
+		POST /s/_doc {"@timestamp": 1}
+		PUT /s/_alias/a {"filter": {"term": {"@timestamp": 1}}}
+		POST /s/_rollover
+		POST /s/_doc {"@timestamp": 2}
+		PUT /plain/_doc/1 {}
+		PUT /plain/_block/read
+		POST /#s1/_close
+		PUT /_snapshot/r/all?wait_for_completion {"indices": "*,-.*"} => 200 snapshot.data_streams=["s"] snapshot.indices.2=plain
+		POST /#s1/_open
+		PUT /s/_alias/a {"is_write_index": true}
+		POST /a/_doc?refresh {"@timestamp": 3}
+		GET /a/_count => 200 count=1
+		POST /s/_close
+		` + restore + `{"indices": "*,-.*,-plain", "rename_pattern": "^s$", "rename_replacement": "second", "include_aliases": false}
+		GET /second/_count => 200 count=2
+		POST /s/_open
+		GET /s/_count => 200 count=3
+		PUT /_index_template/n {"index_patterns": "new", "data_stream": {}}
+		PUT /_data_stream/new
+		` + restore + `{"indices": "-*", "include_global_state": true} => 500 error.type=snapshot_restore_exception
+		POST /new/_rollover`
+	playStreams(t, servertest.Start(t, server.Options{Data: t.TempDir(), RepoRoots: []string{t.TempDir()}}), script)
+	playStreams(t, servertest.Start(t, server.Options{RepoRoots: []string{t.TempDir()}}), script)
+	playStreams(t, clustertest.Start(t, server.Options{RepoRoots: []string{t.TempDir()}}).Nodes["b"], script)
+}
+
 func TestAStreamOutlastsARestartAndComesBackFromASnapshot(t *testing.T) {
 	opts := server.Options{Data: t.TempDir(), RepoRoots: []string{t.TempDir()}}
 	n := servertest.Start(t, opts)

@@ -30,8 +30,12 @@ func ReadShared(key string, v dsl.Value, sel *meta.Selection) {
 		sel.Open, sel.Closed, sel.Hidden = false, false, false
 		for _, kind := range ReadList(v) {
 			switch kind {
-			case "open", "all":
-				sel.Open, sel.Hidden = true, sel.Hidden || kind == "all"
+			case "all":
+				sel.Open, sel.Closed, sel.Hidden = true, true, true
+			case "open":
+				sel.Open = true
+			case "closed":
+				sel.Closed = true
 			case "hidden":
 				sel.Hidden = true
 			case "none":
@@ -52,7 +56,7 @@ func ReadShared(key string, v dsl.Value, sel *meta.Selection) {
 
 // ReadTake reads the body of a request for a snapshot. It raises what is wrong with it, as the others here do.
 func ReadTake(body dsl.Value) TakeRequest {
-	r := TakeRequest{GlobalState: true, Selection: meta.Selection{Open: true, Hidden: true, AllowNoIndices: true, ForbidClosed: true}}
+	r := TakeRequest{GlobalState: true, Selection: meta.Selection{Open: true, Closed: true, Hidden: true, AllowNoIndices: true}}
 	for key, v := range body.Members() {
 		switch key {
 		case "indices":

@@ -177,7 +177,9 @@ func addRestored(state *meta.State, j *meta.Job) error {
 		return restoreError(j, "its global state cannot be read: %v", err)
 	}
 	state.Templates, state.Scripts, state.Persistent = merged(state.Templates, g.Templates), g.Scripts, remotes.Replace(g.Persistent, state.Persistent)
-	state.IndexTemplates, state.ComponentTemplates = g.IndexTemplates, g.ComponentTemplates
+	if err := state.ReplaceTemplates(g); err != nil {
+		return restoreError(j, "its global state would replace the templates, but %v", err)
+	}
 	state.Lifecycle.Restore(g.Lifecycle, j.Started)
 	return nil
 }

@@ -99,7 +99,7 @@ func (s *Snapshot) Shards() (count int) {
 
 // Only returns the snapshot with just the indices and data streams that some names and wildcards stand for.
 func (s *Snapshot) Only(patterns []string, ignoreMissing bool) (*Snapshot, error) {
-	found, missing := pick(s.IndexNames(), s.withBacking(patterns))
+	found, missing := pick(s.IndexNames(), s.withBacking(keepingWhole(s.Backing, patterns)))
 	if len(missing) > 0 && !ignoreMissing {
 		return nil, failure.IndexNotFound(missing[0])
 	}

@@ -31,13 +31,34 @@ func backingOf(state *meta.State, indices []*meta.Index) map[string]Backed {
 }
 
 // StreamNames returns the names of the snapshot's data streams.
-func (s *Snapshot) StreamNames() []string {
+func (s *Snapshot) StreamNames() []string { return streamsOf(s.Backing) }
+
+func streamsOf(backing map[string]Backed) []string {
 	streams := []string{}
-	for _, b := range s.Backing {
+	for _, b := range backing {
 		streams = append(streams, b.Stream)
 	}
 	slices.Sort(streams)
 	return slices.Compact(streams)
+}
+
+// keepingWhole adds to some patterns the indices of their streams that -.* would take, which is meant for a server's own indices.
+func keepingWhole(backing map[string]Backed, patterns []string) []string {
+	const noDots = "-.*"
+	if !slices.Contains(patterns, noDots) {
+		return patterns
+	}
+	streams, _ := pick(streamsOf(backing), patterns)
+	all := slices.Clone(patterns)
+	for index, b := range backing {
+		leavesOut := func(pattern string) bool {
+			return pattern != noDots && strings.HasPrefix(pattern, "-") && names.Fits(pattern[1:], index)
+		}
+		if slices.Contains(streams, b.Stream) && !slices.ContainsFunc(patterns, leavesOut) {
+			all = append(all, index)
+		}
+	}
+	return all
 }
 
 // withBacking returns the patterns, each followed by the indices of the streams that it fits.
@@ -71,7 +92,8 @@ func (s *Snapshot) onlyBacking(patterns, indices []string) map[string]Backed {
 	return backing
 }
 
-// name gives a restored index its name, and its place in a stream. A stream's indices are renamed behind their prefix.
+// name gives a restored index its name, and its place in a stream. A stream's indices are renamed behind their prefix,
+// and those that bear its name follow it.
 func (r *restoration) name(x *meta.Index, source string) (err error) {
 	b, backs := r.from.Backing[source]
 	prefix := ""
@@ -82,19 +104,30 @@ func (r *restoration) name(x *meta.Index, source string) (err error) {
 	if x.Name, x.ProvidedName = prefix+renamed, prefix+renamed; err != nil || !backs {
 		return err
 	}
-	b.Stream, err = r.request.RenameIndex.apply(b.Stream)
+	suffix, bears := strings.CutPrefix(source, meta.BackingPrefix+b.Stream+"-")
+	was := b.Stream
+	if b.Stream, err = r.request.RenameIndex.apply(was); bears && b.Stream != was {
+		x.Name = meta.BackingPrefix + b.Stream + "-" + suffix
+		x.ProvidedName = x.Name
+	}
 	if x.Backs = &b.Backing; b.Rollover != nil {
 		x.Rollovers = map[string]json.RawMessage{b.Stream: b.Rollover}
 	}
 	return err
 }
 
-// checkStreams refuses to restore a stream into one that takes writes, or to give one another write index.
+// checkStreams refuses to restore a stream into one that takes writes, to give one another write index, or to take an index from another.
 func checkStreams(state *meta.State, j *meta.Job) error {
 	for _, x := range j.Indices {
-		if d := state.StreamOf(x); d != nil && (!d.WriteIndex().Closed || x.Name != d.WriteIndex().Name && x.Backs.Generation >= d.WriteIndex().Backs.Generation) {
-			return restoreError(j, "cannot restore data stream [%s] because one with the same name is open, or has been created anew. "+
-				"Either close or delete it, or restore under a different name by providing a rename pattern and replacement name", d.Name)
+		const orRename = "or restore under a different name by providing a rename pattern and replacement name"
+		switch d, old := state.StreamOf(x), state.Indices[x.Name]; {
+		case old != nil && old.Backs != nil && x.Backs != nil && old.Backs.Stream != x.Backs.Stream:
+			return restoreError(j, "cannot restore [%s] into data stream [%s], since it would replace an index of [%s]: rename the index too", x.Name, x.Backs.Stream, old.Backs.Stream)
+		case d == nil:
+		case x.Name != d.WriteIndex().Name && x.Backs.Generation >= d.WriteIndex().Backs.Generation:
+			return restoreError(j, "cannot restore data stream [%s] because it has been created anew. Either delete it, "+orRename, d.Name)
+		case !d.WriteIndex().Closed:
+			return restoreError(j, "cannot restore data stream [%s] because one with the same name is open. Either close or delete it, "+orRename, d.Name)
 		}
 	}
 	return nil

@@ -4,6 +4,8 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"maps"
+	"slices"
 	"sync"
 	"time"
 
@@ -44,16 +46,9 @@ func (s *Service) Take(ctx context.Context, r TakeRequest) (*Job, error) {
 		return nil, err
 	}
 	state := s.node.Meta.State()
-	indices, err := state.Resolve(r.Indices, r.Selection)
+	indices, err := state.Resolve(keepingWhole(backingOf(state, slices.Collect(maps.Values(state.Indices))), r.Indices), r.Selection)
 	if err != nil {
 		return nil, err
-	}
-	for _, x := range indices {
-		if err := x.Allows(meta.Read); err != nil {
-			return nil, err
-		} else if x.Closed {
-			return nil, x.ClosedError()
-		}
 	}
 	attached := Attached{Started: s.node.Now(), Cluster: state.ClusterUUID, Metadata: r.Metadata, Backing: backingOf(state, indices)}
 	if r.GlobalState {

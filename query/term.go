@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unsafe"
 
 	"github.com/shardsmith/shardsmith/index/mapping"
 	"github.com/shardsmith/shardsmith/internal/automaton"
@@ -55,6 +56,16 @@ func (q Term) lower(e *Env) plan.Node {
 		return &plan.Constant{Node: termNode(f, q.Value)}
 	}
 	return termNode(f, q.Value)
+}
+
+// Literal returns the term, if it is a string that a text or keyword field indexes just as it is.
+func (q Term) Literal(m *mapping.Mapping) (t plan.Term, ok bool) {
+	word, ok := q.Value.(string)
+	f := m.Field(q.Field)
+	if !ok || q.CaseInsensitive || f == nil || f.Type != "text" && f.Type != "keyword" || f.Normalizer != nil || f.Keyed != nil || !hasPostings(f) {
+		return t, false
+	}
+	return plan.Term{Field: f.Path, Term: unsafe.Slice(unsafe.StringData(word), len(word))}, true
 }
 
 func termNode(f *mapping.Field, value any) plan.Node {

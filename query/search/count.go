@@ -20,6 +20,13 @@ func (ix *Index) Count(ctx context.Context, q query.Query) (count int, err error
 		r := &Request{Query: q, Options: hits.Options{Size: new(0)}, TrackTotalHits: new(TrackAll)}
 		return gather(ctx, r, time.Now(), []*Index{ix}).Hits.Total.Value, nil
 	}
+	if t, ok := q.(query.Term); ok && ctx.Err() == nil { // for which lowering would take longer than the dictionaries
+		if term, ok := t.Literal(ix.Config.Mapping); ok {
+			if count, known := plan.LookUpCount(&term, ix.Shards[0]); known {
+				return count, nil
+			}
+		}
+	}
 	env := ix.borrowEnv(ctx)
 	node := env.Unscored(env.Lower(q))
 	count, known := plan.LookUpCount(node, ix.Shards[0])

@@ -176,6 +176,9 @@ func (b *buildCommand) report(ctx context.Context, c *console, run *buildRun, ma
 	if err := errors.Join(rejects.dropStale(), printManifest(c, manifest)); err != nil {
 		return err
 	}
+	if _, err := manifest.Index(b.Index); b.Index != "" && b.IndexField == "" && err != nil && len(manifest.Indices) > 0 {
+		c.notef("No record went to %s, since each names its own _index. To serve one index under that name, promote it with --alias %[1]s.", b.Index)
+	}
 	if manifest.Rejected > 0 {
 		c.notef("The rejected records are in %s.", rejects.path)
 	}

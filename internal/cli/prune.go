@@ -12,10 +12,10 @@ import (
 
 type pruneCommand struct {
 	repoFlag
-	Keep         *int          `placeholder:"N" help:"Keep the N newest snapshots of each index, and delete the others. An empty one displaces none with documents."`
-	Delete       []string      `placeholder:"SNAPSHOT" help:"A snapshot to delete."`
-	AbandonAfter time.Duration `default:"24h" placeholder:"TIME" help:"How long an unfinished build may write nothing before its blobs go (default: ${default}). 0s spares none, not even a running one."`
-	DryRun       bool          `help:"Print what would go, and change nothing."`
+	Keep         *int           `placeholder:"N" help:"Keep the N newest snapshots of each index, and delete the others. An empty one displaces none with documents."`
+	Delete       []string       `placeholder:"SNAPSHOT" help:"A snapshot to delete."`
+	AbandonAfter *time.Duration `placeholder:"TIME" help:"How long an unfinished build may write nothing before its blobs go (default: 24h). 0s spares none, not even a running one."`
+	DryRun       bool           `help:"Print what would go, and change nothing."`
 }
 
 func (*pruneCommand) Help() string {
@@ -26,12 +26,13 @@ func (*pruneCommand) Help() string {
 }
 
 func (p *pruneCommand) Run(ctx context.Context, c *console) error {
-	opts := repository.PruneOptions{Delete: p.Delete, AbandonAfter: cmp.Or(p.AbandonAfter, -1), DryRun: p.DryRun}
+	after := *cmp.Or(p.AbandonAfter, new(repository.DefaultAbandonAfter))
+	opts := repository.PruneOptions{Delete: p.Delete, AbandonAfter: cmp.Or(after, -1), DryRun: p.DryRun}
 	switch {
-	case p.AbandonAfter < 0:
+	case after < 0:
 		return usagef("--abandon-after must not be negative")
-	case p.Keep == nil && p.Delete == nil && p.AbandonAfter == repository.DefaultAbandonAfter:
-		return usagef("give --keep N, --delete SNAPSHOT, or another --abandon-after")
+	case p.Keep == nil && p.Delete == nil && p.AbandonAfter == nil:
+		return usagef("give --keep N, --delete SNAPSHOT, or --abandon-after TIME")
 	case p.Keep != nil:
 		if opts.Keep = *p.Keep; opts.Keep < 1 {
 			return usagef("--keep must be at least 1; --delete takes the last snapshot of an index")

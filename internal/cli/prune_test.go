@@ -36,7 +36,8 @@ func checkCommands(t *testing.T, repo string) {
 	expect.Success(t, err)
 
 	for _, step := range []struct{ flags, want string }{
-		{"--keep 1 --dry-run", "[monday] [tuesday] 1"}, {"--keep 1", "[monday] [tuesday] 1"}, {"--keep 1 --abandon-after 0s", "[] [tuesday] 0"},
+		{"--keep 1 --dry-run", "[monday] [tuesday] 1"}, {"--keep 1", "[monday] [tuesday] 1"}, {"--abandon-after 24h", "[] [tuesday] 1"},
+		{"--keep 1 --abandon-after 0s", "[] [tuesday] 0"},
 	} {
 		pruned := decode[repository.Pruned](t, on(strings.Fields("prune "+step.flags)...))
 		if got := fmt.Sprint(pruned.Deleted, pruned.Kept, len(pruned.Spared)); got != step.want {

@@ -47,7 +47,7 @@ func (q *Question) Answer(ctx context.Context, n *node.Node, others *remotes.Cli
 			return nil, err
 		}
 	}
-	all, told, errs := newCapabilities(), make([]Capabilities, len(clusters)), make([]error, len(clusters))
+	all, told, errs := newCapabilities(), make([]toldCapabilities, len(clusters)), make([]error, len(clusters))
 	err = parallel.SideBySide(len(clusters), func(i int) error {
 		if clusters[i].Name == "" {
 			return q.addOwn(ctx, n, clusters[i].Indices, all)
@@ -114,7 +114,7 @@ func prefixed(cluster string, indices []string) []string {
 }
 
 // addTold takes the answer of a cluster that has listed its unmapped fields, and so leaves out only the lists that have all its indices.
-func (all *Capabilities) addTold(cluster string, told *Capabilities) {
+func (all *Capabilities) addTold(cluster string, told *toldCapabilities) {
 	everywhere := prefixed(cluster, told.Indices)
 	all.Indices = append(all.Indices, everywhere...)
 	for name, types := range told.Fields {
@@ -138,7 +138,7 @@ func (all *Capabilities) addTold(cluster string, told *Capabilities) {
 			c.NonSearchable = append(c.NonSearchable, unable(theirs.Searchable, theirs.NonSearchable)...)
 			c.NonAggregatable = append(c.NonAggregatable, unable(theirs.Aggregatable, theirs.NonAggregatable)...)
 			for key, values := range theirs.Meta {
-				c.Meta[key] = append(c.Meta[key], values...)
+				c.addMeta(key, values...)
 			}
 		}
 	}

@@ -3,6 +3,7 @@ package inspect
 import (
 	"cmp"
 	"context"
+	"iter"
 	"slices"
 	"strings"
 	"time"
@@ -17,16 +18,21 @@ import (
 
 // Capabilities says what the fields of some indices can do.
 type Capabilities struct {
-	Indices []string `json:"indices"`
-	// Fields has each field's types.
-	Fields map[string]map[string]*Capability `json:"fields"`
+	Indices []string
 	// FailedIndices counts the expressions of the Failures.
-	FailedIndices int              `json:"failed_indices,omitempty"`
-	Failures      []ClusterFailure `json:"failures,omitempty"`
+	FailedIndices int
+	Failures      []ClusterFailure
+
+	list   []*Capability // in the end, by field and type
+	byName map[fieldType]*Capability
 }
+
+type fieldType struct{ field, typ string }
 
 // Capability says what a field can do in all indices in which it has one type.
 type Capability struct {
+	field string
+
 	Type         string `json:"type"`
 	Metadata     bool   `json:"metadata_field"`
 	Searchable   bool   `json:"searchable"`
@@ -40,14 +46,15 @@ type Capability struct {
 }
 
 func newCapabilities() *Capabilities {
-	return &Capabilities{Indices: []string{}, Fields: map[string]map[string]*Capability{}}
+	return &Capabilities{Indices: []string{}, byName: map[fieldType]*Capability{}}
 }
 
 // addIndices adds the fields that fit patterns, and the objects around them.
 func (all *Capabilities) addIndices(ctx context.Context, indices []*meta.Index, patterns []string) error {
+	seen := map[string]bool{}
 	for _, x := range indices {
 		all.Indices = append(all.Indices, x.Name)
-		seen := map[string]bool{}
+		clear(seen)
 		for _, pattern := range patterns {
 			if ctx.Err() != nil {
 				return context.Cause(ctx)
@@ -65,15 +72,41 @@ func (all *Capabilities) addIndices(ctx context.Context, indices []*meta.Index, 
 // settle is the last step.
 func (all *Capabilities) settle(unmapped bool) {
 	slices.Sort(all.Indices)
-	for _, types := range all.Fields {
-		for _, c := range types {
-			c.sort()
-		}
-		if unmapped {
+	all.sort()
+	for _, c := range all.list {
+		c.sort()
+	}
+	if unmapped {
+		for types := range all.fields() {
 			all.addUnmapped(types)
 		}
+		all.sort()
+	}
+	for types := range all.fields() {
 		for _, c := range types {
 			c.settle(len(types) > 1)
+		}
+	}
+}
+
+func (all *Capabilities) sort() {
+	slices.SortFunc(all.list, func(a, b *Capability) int {
+		return cmp.Or(strings.Compare(a.field, b.field), strings.Compare(a.Type, b.Type))
+	})
+}
+
+// fields yields the types of each field, of a list that is sorted.
+func (all *Capabilities) fields() iter.Seq[[]*Capability] {
+	return func(yield func([]*Capability) bool) {
+		for rest := all.list; len(rest) > 0; {
+			n := 1
+			for n < len(rest) && rest[n].field == rest[0].field {
+				n++
+			}
+			if !yield(rest[:n]) {
+				return
+			}
+			rest = rest[n:]
 		}
 	}
 }
@@ -90,7 +123,14 @@ func (c *Capability) sort() {
 
 func (all *Capabilities) addWithObjects(x *meta.Index, f *mapping.Field, seen map[string]bool) {
 	for path := f.Name; path != ""; path = path[:max(strings.LastIndexByte(path, '.'), 0)] {
-		if around := x.Config.Mapping.Field(path); !seen[path] && (path == f.Name || around != nil && around.IsObject()) {
+		if seen[path] {
+			continue
+		}
+		around := f
+		if path != f.Name {
+			around = x.Config.Mapping.Field(path)
+		}
+		if around == f || around != nil && around.IsObject() {
 			seen[path] = true
 			all.add(x.Name, around)
 		}
@@ -98,13 +138,19 @@ func (all *Capabilities) addWithObjects(x *meta.Index, f *mapping.Field, seen ma
 }
 
 func (all *Capabilities) capability(field, typ string, metadata bool) *Capability {
-	if all.Fields[field] == nil {
-		all.Fields[field] = map[string]*Capability{}
+	c := all.byName[fieldType{field, typ}]
+	if c == nil {
+		c = &Capability{field: field, Type: typ, Metadata: metadata}
+		all.byName[fieldType{field, typ}], all.list = c, append(all.list, c)
 	}
-	if all.Fields[field][typ] == nil {
-		all.Fields[field][typ] = &Capability{Type: typ, Metadata: metadata, Meta: map[string][]string{}}
+	return c
+}
+
+func (c *Capability) addMeta(key string, values ...string) {
+	if c.Meta == nil {
+		c.Meta = map[string][]string{}
 	}
-	return all.Fields[field][typ]
+	c.Meta[key] = append(c.Meta[key], values...)
 }
 
 func (all *Capabilities) add(index string, f *mapping.Field) {
@@ -116,13 +162,13 @@ func (all *Capabilities) add(index string, f *mapping.Field) {
 		c.NonAggregatable = append(c.NonAggregatable, index)
 	}
 	for key, value := range f.Meta() {
-		c.Meta[key] = append(c.Meta[key], value)
+		c.addMeta(key, value)
 	}
 }
 
 const unmappedType = "unmapped"
 
-func (all *Capabilities) addUnmapped(types map[string]*Capability) {
+func (all *Capabilities) addUnmapped(types []*Capability) {
 	lacking := slices.Clone(all.Indices)
 	for _, c := range types {
 		lacking = slices.DeleteFunc(lacking, func(index string) bool {
@@ -131,7 +177,8 @@ func (all *Capabilities) addUnmapped(types map[string]*Capability) {
 		})
 	}
 	if len(lacking) > 0 {
-		types[unmappedType] = &Capability{Type: unmappedType, Indices: lacking, NonSearchable: lacking, NonAggregatable: lacking}
+		c := all.capability(types[0].field, unmappedType, false)
+		c.Indices, c.NonSearchable, c.NonAggregatable = lacking, lacking, lacking
 	}
 }
 

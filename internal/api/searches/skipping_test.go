@@ -154,8 +154,10 @@ func (d *days) test(t *testing.T) {
 	node{d.nodes[0], t}.want("PUT /a-6/_block/read", "")
 	node{d.nodes[0], t}.want("GET /a-*/_search?"+skipAll, day(1), "", "403")
 	node{d.nodes[0], t}.want("PUT /a-6/_settings", `{"blocks.read":false}`)
-	if rapid.Check(t, d.check); d.skipped == 0 {
-		t.Error("no search has skipped a shard")
+	for round := 0; d.skipped == 0 && !t.Failed(); round++ { // as a few draws may all miss
+		if rapid.Check(t, d.check); round == 30 {
+			t.Error("no search has skipped a shard")
+		}
 	}
 }
 

@@ -127,6 +127,7 @@ func (c *aliasChange) apply(a AliasAction, was *Index) error {
 			}
 		}
 		x.Config.Aliases[name], c.added[name], c.found = definition, true, true
+		x.ownAlias(name)
 		if err := c.checkFilter(x, name, c.now); err != nil {
 			return err
 		}
@@ -143,6 +144,7 @@ func (c *aliasChange) remove(a AliasAction, was *Index) error {
 				c.count--
 			}
 			delete(own, name)
+			c.edit(was).ownAlias(name)
 			removed = append(removed, name)
 		}
 	}

@@ -25,6 +25,8 @@ type Following struct {
 	Version, Rules int64
 	// Aliases names those that have come from the leader.
 	Aliases []string
+	// Own names the aliases that have been added or removed here, and so no longer follow.
+	Own []string `json:",omitempty"`
 	// Written says that the leader is the write index of an alias.
 	Written bool `json:",omitempty"`
 	// Histories names, for each shard, the history of the leader's of which it holds a beginning. It is "" while the shard needs a copy.
@@ -179,6 +181,9 @@ func (s *State) resemble(x, leader *Index) error {
 		if e := table.byName[name]; name == x.Name || e != nil && (!e.isAlias || e.hidden != alias.Hides() && (len(e.indices) > 1 || e.indices[0].UUID != x.UUID)) {
 			continue // the name stands for something else here
 		}
+		if slices.Contains(f.Own, name) {
+			continue
+		}
 		alias.IsWriteIndex = new(false)
 		next.Aliases[name], f.Aliases = alias, append(f.Aliases, name)
 	}
@@ -202,6 +207,15 @@ func (s *State) Resemble(x, leader *Index) error {
 		return nil
 	}
 	return s.resemble(s.Edit(x), leader)
+}
+
+// ownAlias keeps the leader, if any, from undoing a change to an alias of an index that is being edited.
+func (x *Index) ownAlias(name string) {
+	if x.Following != nil && !slices.Contains(x.Following.Own, name) {
+		f := *x.Following
+		f.Aliases = slices.DeleteFunc(slices.Clone(f.Aliases), func(inherited string) bool { return inherited == name })
+		f.Own, x.Following = append(slices.Clip(f.Own), name), &f
+	}
 }
 
 // EditFollowing is [State.Edit] for the way in which an index follows.

@@ -408,7 +408,7 @@ func TestFailedBuildsLeaveEarlierSnapshotsWhole(t *testing.T) {
 
 func TestARejectedHitKeepsAFieldNamedLikeAType(t *testing.T) {
 	for source, want := range map[string]string{
-		`{"_type":"post"}`:    `{"_id":"1","_source":{"_type":"post"}}`,
+		`{"_type":"post"}`:    `{"_source":{"_type":"post"},"_id":"1"}`,
 		`{"o":{"_type":"a"}}`: `{"_id":"1","o":{"_type":"a"}}`,
 	} {
 		r := Rejection{Record: Record{ID: "1", Source: []byte(source), Hit: true}}

@@ -27,7 +27,7 @@ func (r *Rejection) Unwrap() error { return r.Cause }
 func (r *Rejection) Line() []byte {
 	line := bytes.TrimSpace(r.Record.Source)
 	if metadata := r.Record.metadataJSON(); r.Record.hasFieldLikeType() {
-		line = fmt.Appendf(nil, `%s,"_source":%s}`, metadata[:len(metadata)-1], line)
+		line = fmt.Appendf(nil, `{"_source":%s,%s`, line, metadata[1:])
 	} else if len(metadata) > len("{}") && bytes.HasPrefix(line, []byte("{")) {
 		members := bytes.TrimSpace(line[1:])
 		if line = metadata[:len(metadata)-1]; !bytes.HasPrefix(members, []byte("}")) {

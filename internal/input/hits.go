@@ -18,16 +18,20 @@ type hitSplitter struct {
 }
 
 func (s *hitSplitter) next(rec *snapshot.Record) error {
-	if err := s.records.next(rec); err != nil || rec.Err != nil || s.decided && !s.hits {
+	if err := s.records.next(rec); err != nil || rec.Err != nil {
 		return err
+	}
+	alone := hasPrefix(rec.Source, `{"_source":`) // as rejected hits stand among documents
+	if s.decided && !s.hits && !alone {
+		return nil
 	}
 	var h hit
 	isHit := h.parse(rec.Source)
-	if !s.decided {
+	if alone = alone && isHit && h.named; !s.decided && !alone {
 		s.decided, s.hits = true, isHit && h.named
 	}
 	switch {
-	case !s.hits:
+	case !s.hits && !alone:
 	case !isHit:
 		rec.Err = errNotHit
 	case h.fault != nil:

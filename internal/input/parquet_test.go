@@ -138,3 +138,19 @@ func FuzzParquet(f *testing.F) {
 		}
 	})
 }
+
+func TestARangeIndexOfPandasIsAColumn(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "a.parquet")
+	for index, want := range map[string]string{
+		`{"kind":"range","name":"key","start":10,"stop":15,"step":2}`: `,"key":14}`,
+		`{"kind":"range","name":"key","start":3,"stop":0,"step":-1}`:  `,"key":1}`,
+		`{"kind":"range","name":"key","start":0,"stop":9,"step":1}`:   "",
+		`{"kind":"range","name":null,"start":0,"stop":3,"step":1}`:    "",
+		`"key"`: "",
+	} {
+		writeParquet(t, path, make([]parquetRow, 3), pq.MaxRowsPerRowGroup(2), pq.KeyValueMetadata("pandas", `{"index_columns":[`+index+`]}`))
+		if got := transcript(Options{}, path); len(got) != 3 || !strings.HasSuffix(got[2], want) || strings.Contains(got[2], `"key"`) != (want != "") {
+			t.Errorf("%s: got %q", index, got)
+		}
+	}
+}

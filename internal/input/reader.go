@@ -13,6 +13,7 @@ import (
 	"fmt"
 	"io"
 	"iter"
+	"regexp"
 	"slices"
 	"sync/atomic"
 
@@ -130,6 +131,8 @@ func (r *Reader) Records(ctx context.Context) iter.Seq2[snapshot.Record, error] 
 // record, so whatever reads that output fails too.
 const Unfinished = `{"the export has failed, so this input is not whole`
 
+var objectsInArray = regexp.MustCompile(`\[\s*\{`)
+
 var errStopped = errors.New("the caller wants no more records")
 
 func (r *Reader) readAll(ctx context.Context, yield func(snapshot.Record, error) bool) error {
@@ -167,14 +170,18 @@ func (r *Reader) read(ctx context.Context, src *source, yield func(snapshot.Reco
 		records = &memberAdder{records: records, members: src.members}
 	}
 	var rec snapshot.Record
-	for end, hasLines := src.span.end(), src.hasLines(); ; {
+	wraps := len(r.sources) == 1 && src.format == formatMixed && src.span.Start == 0
+	for end, hasLines, first := src.span.end(), src.hasLines(), true; ; first = false {
 		rec = snapshot.Record{}
 		if err := records.next(&rec); errors.Is(err, io.EOF) || rec.Place.Offset >= end {
+			if wraps && !first && err != nil {
+				r.noteOnce(src.name, "it is one JSON object, and so one document. To index the objects of an array in it, pipe it through jq -c '.KEY[]'")
+			}
 			return nil
 		} else if err != nil {
 			return src.blame(err)
 		}
-		if !hasLines {
+		if wraps = wraps && first && !rec.Hit && objectsInArray.Match(rec.Source); !hasLines {
 			rec.Place.Line = 0
 		}
 		if rec.Err != nil && bytes.HasSuffix(rec.Source, []byte(Unfinished)) {

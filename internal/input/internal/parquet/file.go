@@ -33,12 +33,13 @@ type File struct {
 	Groups []Group
 	Notes  []string // what users should know of its columns
 
-	opts   Options
-	ahead  int64 // bytes of a row group that are buffered
-	stored io.ReaderAt
-	file   *pq.File
-	root   *node
-	leaves []*node
+	opts    Options
+	ahead   int64 // bytes of a row group that are buffered
+	stored  io.ReaderAt
+	file    *pq.File
+	root    *node
+	leaves  []*node
+	counter *counter // or nil
 }
 
 // Group is a row group.
@@ -88,6 +89,7 @@ func Open(stored io.ReaderAt, size int64, opts Options) (_ *File, err error) {
 	if row != meta.NumRows && meta.NumRows != 0 { // Some old writers leave it out.
 		return nil, fmt.Errorf("the Parquet footer counts %d rows, but its row groups have %d", meta.NumRows, row)
 	}
+	f.counter = f.readCounter(row)
 	return f, nil
 }
 
@@ -105,7 +107,7 @@ func checkMagic(tail *readAhead, size int64) error {
 	case "PARE":
 		return errors.New("encrypted Parquet is not supported")
 	}
-	return errors.New("the file does not end as Parquet does: it is truncated, still being written, or of another format")
+	return errors.New("the file does not end as Parquet does: it is truncated, still being written, compressed as a whole, or of another format")
 }
 
 func locate(chunk *format.ColumnChunk, size int64) (extent, error) {

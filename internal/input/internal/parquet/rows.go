@@ -1,6 +1,7 @@
 package parquet
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"runtime"
@@ -73,7 +74,9 @@ func (f *File) readGroup(group *Group, buffer *[]byte, emit func(*Batch) error) 
 		for ; row < group.Rows && len(text) < batchBytes; row++ {
 			start := len(text)
 			a.fault, a.limit = nil, start+f.opts.MaxRowBytes
-			text = a.append(text, f.root)
+			if text = a.append(text, f.root); f.counter != nil && bytes.HasSuffix(text[start:], []byte("}")) {
+				text = f.counter.addTo(text, group.FirstRow+row)
+			}
 			b.Rows = append(b.Rows, Row{text[start:len(text):len(text)], a.fault})
 		}
 		b.text = text

@@ -25,7 +25,7 @@ type Options struct {
 	// ForServer refuses the types that only native segments hold: flattened and wildcard.
 	ForServer bool
 	// ExactNumbers lets no new field change a later number, as a server's do: fractions get a double, and integers a
-	// field that does not coerce. Templates prevail.
+	// field that does not coerce. Templates and numeric_detection prevail.
 	ExactNumbers bool
 	// Basis is that of [Config], for a body that has been read before.
 	Basis

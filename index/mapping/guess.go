@@ -126,7 +126,7 @@ func (m *Mapping) newField(parent *node, path string, s shape) ([]*node, error) 
 	var problems problems
 	c := compiler{environment: m.environment, problems: &problems}
 	definition := template.define(path, s, m.dialect, &problems)
-	if m.exactNumbers && template == nil && (s == longShape || s == unsignedShape) {
+	if m.exactNumbers && template == nil && !m.numericDetection && (s == longShape || s == unsignedShape) {
 		definition["coerce"] = false
 	}
 	c.node(parent, name, definition)

@@ -35,8 +35,12 @@ func (s *step) undoing(now aliasTable) aliasTable {
 				continue
 			}
 			heir := holders[max(0, slices.IndexFunc(holders, func(index string) bool { return sourceOf(index) == sourceOf(old) }))]
-			if is := now[heir][alias]; !sameView(is, overlay(s.Defined[heir][alias], was)) {
-				was.Filter, was.IndexRouting, was.SearchRouting = is.Filter, is.IndexRouting, is.SearchRouting
+			is, given := now[heir][alias], overlay(s.Defined[heir][alias], was)
+			if !sameFilter(is, given) {
+				was.Filter = is.Filter
+			}
+			if !sameRouting(is, given) {
+				was.IndexRouting, was.SearchRouting = is.IndexRouting, is.SearchRouting
 			}
 			back.set(old, alias, was)
 		}
@@ -48,7 +52,7 @@ func (s *step) undoing(now aliasTable) aliasTable {
 type made struct {
 	Index string    `json:"index"`
 	UUID  string    `json:"uuid,omitempty"` // empty until the restore is complete
-	Built time.Time `json:"built"`
+	Built time.Time `json:"built"`          // when that began
 	// Served is higher for an index that had the alias later, and 0 if it has never been replaced.
 	Served int64 `json:"served,omitempty"`
 }
@@ -103,7 +107,7 @@ func (h *history) forget(index string) {
 func (p *promotion) claim(ctx context.Context, r *restore) error {
 	return p.editHistory(ctx, r.alias, func(h *history) {
 		h.forget(r.Name)
-		h.Made = append(h.Made, made{Index: r.Name, Built: r.built})
+		h.Made = append(h.Made, made{Index: r.Name, Built: r.began})
 	})
 }
 

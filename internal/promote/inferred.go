@@ -16,7 +16,10 @@ type property struct {
 	Type, Analyzer, Normalizer string
 	SearchAnalyzer             string `json:"search_analyzer"`
 	Properties                 map[string]property
-	Source                     map[string]any `json:"_source"` // of the root
+	Source                     struct { // of the root
+		Enabled            any
+		Includes, Excludes any
+	} `json:"_source"`
 }
 
 // describe adds the type and the analysis of each field below a property, by path.
@@ -40,12 +43,18 @@ type outline struct {
 	cutsSource, hasOwnAnalyzer bool
 }
 
+// namesSome takes a pattern, or a list of them.
+func namesSome(patterns any) bool {
+	list, isList := patterns.([]any)
+	return patterns != nil && (!isList || len(list) > 0)
+}
+
 func outlineOf(x cluster.Index) outline {
 	var root property
 	_ = json.Unmarshal(x.Mappings, &root) // what it cannot read is not compared
 	o := outline{fields: map[string]string{}}
 	root.describe("", o.fields)
-	o.cutsSource = root.Source["includes"] != nil || root.Source["excludes"] != nil || root.Source["enabled"] == false
+	o.cutsSource = namesSome(root.Source.Includes) || namesSome(root.Source.Excludes) || root.Source.Enabled == false
 	o.hasOwnAnalyzer = slices.ContainsFunc(keys(x.Settings), func(key string) bool { return strings.Contains(key, "analysis.analyzer.default.") })
 	return o
 }

@@ -150,7 +150,7 @@ func (p *plan) inherit(now aliasTable, m move) error {
 				continue
 			}
 			for _, heir := range m.heirs(old) {
-				if rival, met := p.add[heir][alias]; met && !sameView(rival, definition) {
+				if rival, met := p.add[heir][alias]; met && (!sameFilter(rival, definition) || !sameRouting(rival, definition)) {
 					return fmt.Errorf("alias %q has different filters or routing on the indices to be replaced (%s), "+
 						"and one index cannot keep both: make them agree first", alias, strings.Join(m.replaced(now), ", "))
 				} else if !rival.Writes() {
@@ -195,10 +195,14 @@ func overlay(top, base mapping.Alias) mapping.Alias {
 	return top
 }
 
-func sameView(a, b mapping.Alias) bool {
+func sameFilter(a, b mapping.Alias) bool {
 	var filters [2]any // as a server may spell one otherwise than it was given
 	_, _ = json.Unmarshal(a.Filter, &filters[0]), json.Unmarshal(b.Filter, &filters[1])
-	return reflect.DeepEqual(filters[0], filters[1]) && a.IndexRouting == b.IndexRouting && a.SearchRouting == b.SearchRouting
+	return reflect.DeepEqual(filters[0], filters[1])
+}
+
+func sameRouting(a, b mapping.Alias) bool {
+	return a.IndexRouting == b.IndexRouting && a.SearchRouting == b.SearchRouting
 }
 
 // checkSharing looks at all the indices that an alias will point at.

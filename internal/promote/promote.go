@@ -158,7 +158,7 @@ func (p *promotion) bringIntoService(ctx context.Context, m *repository.Manifest
 		return err
 	}
 	for _, move := range moves {
-		if err := p.dropOld(ctx, move.alias, m.Time); err != nil {
+		if err := p.dropOld(ctx, move.alias, m.Began); err != nil {
 			p.note("the old indices of %q could not be dropped, which the next run tries again: %v", move.alias, err)
 		}
 	}
@@ -269,7 +269,7 @@ func (p *promotion) prepare(ctx context.Context, m *repository.Manifest, now ali
 		if byAlias[alias].to == nil {
 			byAlias[alias] = move{alias: alias, to: aliasTable{}}
 		}
-		byAlias[alias].to[r.Name], r.built = aliases, m.Time
+		byAlias[alias].to[r.Name], r.began, r.built = aliases, m.Began, m.Time
 		restores = append(restores, r)
 	}
 	byName := func(a, b move) int { return cmp.Compare(a.alias, b.alias) }

@@ -33,7 +33,7 @@ func (p *promotion) foretell(ctx context.Context, m *repository.Manifest, now al
 			return err
 		}
 		h.record(now, move)
-		for _, index := range h.surplus(after, m.Time, p.keep()) {
+		for _, index := range h.surplus(after, m.Began, p.keep()) {
 			p.noteDropped(index)
 		}
 	}

@@ -18,12 +18,12 @@ import (
 // restore is one index of the snapshot on its way into service.
 type restore struct {
 	Index
-	alias    string
-	manifest repository.IndexManifest
-	built    time.Time
-	found    condition
-	replicas *replicaSettings // those of the live index, if there is one
-	own      bool             // this run has started its restore
+	alias        string
+	manifest     repository.IndexManifest
+	began, built time.Time
+	found        condition
+	replicas     *replicaSettings // those of the live index, if there is one
+	own          bool             // this run has started its restore
 }
 
 func (r *restore) needsRestore() bool { return r.found == absent || r.found == failed }

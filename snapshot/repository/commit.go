@@ -29,7 +29,8 @@ func (w *Writer) Commit(ctx context.Context, summary Summary) (*Manifest, error)
 	if ended {
 		return nil, fmt.Errorf("snapshot %q was already committed or aborted", w.name)
 	}
-	m := &Manifest{Snapshot: w.name, UUID: w.uuid, Target: w.target, Time: time.Now().UTC().Truncate(time.Millisecond)}
+	m := &Manifest{Snapshot: w.name, UUID: w.uuid, Target: w.target}
+	m.Began, m.Time = w.start.UTC().Truncate(time.Millisecond), time.Now().UTC().Truncate(time.Millisecond)
 	err := summary.fill(m)
 	if err == nil {
 		err = w.writeMetadata(ctx, summary, m)

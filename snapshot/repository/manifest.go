@@ -16,7 +16,8 @@ type Manifest struct {
 	Snapshot   string          `json:"snapshot"`
 	UUID       string          `json:"uuid"`
 	Target     Target          `json:"target"`
-	Time       time.Time       `json:"time"` // of the commit
+	Began      time.Time       `json:"began,omitzero"` // zero in a server's snapshot
+	Time       time.Time       `json:"time"`           // of the commit
 	Read       int64           `json:"read"`
 	Rejected   int64           `json:"rejected"`
 	Superseded int64           `json:"superseded"`

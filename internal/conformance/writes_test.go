@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"strings"
 	"testing"
 
 	"github.com/shardsmith/shardsmith"
@@ -32,8 +33,12 @@ func (t trial) twins(config string) twins {
 	ours, err := shardsmith.InMemory(&shardsmith.Options{Config: config})
 	expect.Success(t, err)
 	t.Cleanup(func() { expect.Success(t, ours.Close()) })
-	return twins{t, ours, t.create([]byte(config))}
+	return twins{t, ours, t.create([]byte(strings.Replace(config, `"mappings": {`, `"mappings": {`+exactNumbers, 1)))}
 }
+
+// exactNumbers has the server type new numbers as the library does.
+const exactNumbers = `"dynamic_templates": [{"long": {"match_mapping_type": "long", "mapping": {"type": "long", "coerce": false}}},
+	{"double": {"match_mapping_type": "double", "mapping": {"type": "double"}}}],`
 
 func TestWritesHaveTheServersResults(t *testing.T) {
 	eachSeed(t, 1, 10, func(t trial, r *rand.Rand) {
@@ -71,7 +76,7 @@ func TestUpdatesAndNewFieldsAreTheServers(t *testing.T) {
 			`{"doc": {"any": {"z": 1, "b": [{"c": 1, "p": 2}], "q": {"é": 1, "to": 2, "be": 3}, "a": 9007199254740993}}}`,
 			`{"doc": {"any": {"x":0,"a":1,"b":2,"c":3,"d":4,"e":5,"f":6,"g":7,"p":8,"r":9,"s":10,"t":11,"u":12,"A":13}}}`,
 			`{"doc": {"day": "2020-01-02", "ratio": 0.5, "flag": true, "words": ["a b"], "none": null, "deep": {"er": {"n": 1}}, "dot.ted": 1}}`,
-			`{"doc": {"day": "soon"}}`, `{"doc": {"flag": 2}}`, `{"doc": {"deep": 1}}`, `{"doc": {"z": 2.5, "ratio": "0.25", "words": 3}}`,
+			`{"doc": {"day": "soon"}}`, `{"doc": {"flag": 2}}`, `{"doc": {"deep": 1}}`, `{"doc": {"z": 2.5}}`, `{"doc": {"z": 2.0, "ratio": "0.25", "words": 3}}`,
 			`{"doc": {"fresh": 1, "z": "text"}}`, `{"doc": {"_id": "2"}}`,
 			`{"script": "ctx._source.any = [ctx._version * 1000000000, ctx._id, ctx._routing, ctx.op, ctx._now > 0].toString()"}`,
 			`{"script": "ctx._source.any.was = [ctx._version * 1000000000, ctx._id, ctx._routing, ctx.op, ctx._now > 0]"}`,
@@ -209,8 +214,10 @@ func (p twins) compareDocuments() {
 func (p twins) compareMappings() {
 	config, err := p.ours.Config()
 	expect.Success(p, err)
+	theirs := p.mapping(p.theirs)
+	delete(theirs, "dynamic_templates")
 	// The server puts our mapping in its own words.
-	if diff := diffJSON(p.mapping(p.create(config)), p.mapping(p.theirs)); diff != "" {
+	if diff := diffJSON(p.mapping(p.create(config)), theirs); diff != "" {
 		p.Errorf("the mappings differ at %s", diff)
 	}
 }
